@@ -1,0 +1,41 @@
+// The library never prints or exits. Damage, and whatever prevents a verdict, are findings in the
+// Report; the only exceptions are UsageError, Cancelled and those of the caller's own callbacks.
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "dsverify/options.hpp"
+#include "dsverify/render.hpp"
+#include "dsverify/report.hpp"
+
+namespace dsverify {
+
+// The options are wrong, or contradict each other.
+class UsageError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+std::string_view version();
+
+// Checks a dataset where it was made and, if the verdict is ok, writes its manifest.
+Report write_manifest(const std::string& dataset, const ManifestOptions& options = {});
+
+// Reads a dataset and never writes to it.
+Report check(const std::string& dataset, const CheckOptions& options = {});
+
+// A plain file, or a record of a database.
+struct ListedItem {
+  std::string_view sha256;  // in hex
+  std::string_view path;    // empty for a record, if the dataset is that one database
+  std::string_view database{};
+  std::optional<std::string_view> key{};
+};
+
+// Passes on what a manifest lists, in order. `target` is a manifest, or a dataset that has one.
+Report list(const std::string& target, const std::function<void(const ListedItem&)>& on_item);
+
+}  // namespace dsverify

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dsverify {
+
+enum class Severity { kError, kUnverified, kWarning, kNote };
+
+// The diagnosis behind a finding. Several causes can share a code. New ones may be added, so act
+// on code(); the numeric values are not stable.
+enum class Cause {
+  // Where two causes name one record, the earlier is reported.
+  kTruncated,
+  kNotLmdb,
+  kReadError,
+  kCannotRead,
+  kZeroedTail,
+  kStructure,
+  kRefusedByLiblmdb,
+  kTreeFlags,
+  kRecordCorrupt,
+  kRecordMissing,
+  kRecordExtra,
+  kTreeMissing,
+  kTreeExtra,
+  kKeyOrder,
+  kPagesCorrupt,
+  kEmptyDatabase,
+
+  kFileTruncated,
+  kFileCorrupt,
+  kFileMissing,
+  kFileMoved,
+  kDataFileMissing,
+  kFolderMissing,
+  kBrokenImageLink,
+  kFileExtra,
+  kEmptyFolder,
+  kIdMismatch,
+
+  kNoManifest,
+  kManifestDamaged,
+  kChanged,
+  kOrderUnproven,
+  kNothingSelected,
+  kCannotWrite,
+  kCannotSpill,
+  kOutOfResources,
+
+  kCompacted,
+  kRewritten,
+  kUnusedSpaceDiffers,
+  kMetaDiffers,
+  kLeakedPages,
+  kForeignFormat,
+  kPagesOnly,
+  kHarmlessExtra,
+  kFolderExtra,
+  kUnicodeForm,
+  kStrayFile,
+  kSkipped,
+  kCacheNotBypassed,
+  kLiblmdbNotAsked,
+};
+
+// As listed in docs/findings.md.
+std::string_view code(Cause cause);
+
+// A record, or a file, that a finding is about. Names are bytes.
+struct Example {
+  std::string database;  // the named tree; empty for the main one
+  std::string name;
+  std::string detail{};
+};
+
+// One cause in one file. Which of the optional fields are set depends on the cause.
+struct Finding {
+  // The transaction ids of a database that is not at the manifest's.
+  struct Commits {
+    uint64_t manifest = 0;
+    uint64_t found = 0;
+  };
+
+  Cause cause{};
+  std::string path{};  // relative to the dataset; empty if it concerns the whole
+  std::string detail{};
+  Severity severity = Severity::kError;
+  std::optional<uint64_t> count{};  // of the records or files affected
+  std::optional<uint64_t> total{};  // out of this many
+  std::optional<uint64_t> expected{};
+  std::optional<uint64_t> actual{};
+  std::optional<uint64_t> page{};
+  std::optional<uint64_t> faults{};  // how many rules are broken in all
+  std::optional<uint64_t> offset{};
+  std::optional<uint64_t> length{};
+  std::optional<Commits> commits{};
+  std::vector<Example> examples{};  // the first few
+  // Stands for `count` more findings of this cause, too many to show.
+  bool remainder = false;
+};
+
+// A file, or a record in one, that has an error.
+struct BadItem {
+  std::string_view path;
+  Cause cause{};
+  std::string_view database{};
+  std::optional<std::string_view> key{};
+};
+
+}  // namespace dsverify

@@ -1,0 +1,46 @@
+// Each option is the command's flag of the same name: see docs/commands.md.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "dsverify/finding.hpp"
+#include "dsverify/monitor.hpp"
+
+namespace dsverify {
+
+struct Options {
+  unsigned threads = 0;  // zero: the CPUs that affinity and cgroup allow
+  bool strict = false;
+  bool direct = false;
+  std::vector<std::string> ignore{};
+  std::string tmp_dir{};        // empty: $TMPDIR, or /tmp
+  std::string sha256_kernel{};  // empty: $DSVERIFY_SHA256, or the fastest
+  Monitor* monitor = nullptr;
+  // Told of each cut database as soon as it is seen. The report has the last word.
+  std::function<void(const Finding&)> on_truncation{};
+  // Given every record and file with an error, in order, just before the operation returns.
+  std::function<void(const BadItem&)> on_bad_item{};
+};
+
+struct ManifestOptions : Options {
+  std::string output{};  // empty: where check looks for it
+  bool overwrite = false;
+  std::vector<std::string> exclude{};
+};
+
+enum class Hash { kSha256, kXxh3 };
+
+struct CheckOptions : Options {
+  std::string manifest{};  // empty: the nearest that lists each path
+  bool no_manifest = false;
+  bool quick = false;
+  bool records = false;
+  bool fail_fast = false;
+  Hash hash = Hash::kSha256;
+  std::string expect_id{};
+  std::vector<std::string> only{};
+};
+
+}  // namespace dsverify

@@ -1,0 +1,18 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(dsverify_library STATIC ${sources})
+add_library(dsverify::dsverify ALIAS dsverify_library)
+set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify)
+target_compile_features(dsverify_library PUBLIC cxx_std_20)
+target_include_directories(dsverify_library PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_link_libraries(dsverify_library PRIVATE
+  fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto TBB::tbb Threads::Threads
+  PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd)
+set_property(SOURCE verify/operation.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_VERSION="${PROJECT_VERSION}")
+
+# On x86, distributions can build xxHash to pick AVX2 or AVX-512 at run time, under other names.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
+check_symbol_exists(XXH3_128bits_dispatch xxh_x86dispatch.h DSVERIFY_XXH3_DISPATCH)
+if(DSVERIFY_XXH3_DISPATCH)
+  set_property(SOURCE hash/digest.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_XXH3_DISPATCH)
+endif()

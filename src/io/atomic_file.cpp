@@ -1,0 +1,56 @@
+#include "io/atomic_file.hpp"
+
+#include <fcntl.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <random>
+
+namespace dsverify::io {
+
+AtomicFile::AtomicFile(std::string path)
+    : path_(std::move(path)),
+      folder_(std::filesystem::absolute(path_).parent_path()),
+      partial_path_(folder_ + "/" + std::string(kPartialMark) + std::to_string(std::random_device()())) {
+  // A nameless file leaves nothing behind even after SIGKILL. NFS and FAT cannot make one.
+  if (::access("/proc/self/fd", X_OK) == 0) {
+    descriptor_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  }
+  if (descriptor_) return;
+  const int fd = ::open(partial_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  if (fd < 0) throw Error(Error::Access::kWrite, path_);
+  descriptor_ = Descriptor(fd);
+  named_ = true;
+}
+
+AtomicFile::~AtomicFile() {
+  if (named_) ::unlink(partial_path_.c_str());
+}
+
+void AtomicFile::append(Bytes bytes) {
+  overwrite(size_, bytes);
+  size_ += bytes.size();
+}
+
+void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {
+  if (!descriptor_.write_at(offset, bytes)) throw Error(Error::Access::kWrite, path_);
+}
+
+void AtomicFile::commit() {
+  const auto require = [&](int result) {
+    if (result != 0) throw Error(Error::Access::kWrite, path_);
+  };
+  require(::fsync(descriptor_.get()));
+  if (!named_) {
+    const std::string self = "/proc/self/fd/" + std::to_string(descriptor_.get());
+    require(::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, partial_path_.c_str(), AT_SYMLINK_FOLLOW));
+    named_ = true;
+  }
+  require(std::rename(partial_path_.c_str(), path_.c_str()));
+  named_ = false;
+  // Not every file system can sync a folder, and the file is in place either way.
+  const Descriptor folder(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) ::fsync(folder.get());
+}
+
+}  // namespace dsverify::io

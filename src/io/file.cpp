@@ -1,0 +1,99 @@
+#include "io/file.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+namespace dsverify::io {
+namespace {
+
+int64_t nanoseconds(const timespec& time) {
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
+                              static_cast<uint64_t>(time.tv_nsec));
+}
+
+}  // namespace
+
+Stamp Stamp::of(const struct stat& status) {
+  return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), nanoseconds(status.st_mtim),
+          nanoseconds(status.st_ctim)};
+}
+
+std::optional<Stamp> Stamp::of(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return of(status);
+}
+
+bool Chunk::readable(uint64_t offset, uint64_t size) const {
+  return std::none_of(gaps_.begin(), gaps_.end(),
+                      [&](const Gap& gap) { return gap.begin < offset + size && offset < gap.end; });
+}
+
+File::File(std::string path, Context& context)
+    : path_(std::move(path)),
+      context_(context),
+      descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status {};
+  if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0) throw Error(Error::Access::kRead, path_);
+  if (!S_ISREG(status.st_mode)) {
+    throw Error(Error::Access::kRead, path_, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE);
+  }
+  stamp_ = Stamp::of(status);
+  if (context.direct) {
+    direct_ = ::fcntl(descriptor_.get(), F_SETFL, O_DIRECT) == 0;
+    if (!direct_) context.direct_refused = true;
+  }
+}
+
+Chunk File::read(uint64_t offset, uint64_t size) const {
+  offset = std::min(offset, this->size());
+  size = std::min(size, this->size() - offset);
+  const uint64_t lead = direct_ ? offset % kAlignment : 0;
+  BufferPool::Lease buffer(context_.buffers, direct_ ? round_up(lead + size, kAlignment) : size);
+  std::vector<Gap> gaps = fill(offset - lead, buffer.span(), lead + size);
+  const Bytes bytes(buffer.span().data() + lead, size);
+  return {std::move(buffer), offset, bytes, std::move(gaps)};
+}
+
+void File::read_all_into(std::span<char> buffer) const {
+  fill(0, buffer, std::min<uint64_t>(buffer.size(), size()));
+}
+
+std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t needed) const {
+  if (context_.monitor.cancel) throw Cancelled();
+  std::vector<Gap> gaps;
+  size_t step = buffer.size();
+  for (size_t done = 0; done < needed;) {
+    const size_t end =
+        std::min(step == kAlignment ? round_up(offset + done + 1, step) - offset : step, buffer.size());
+    const size_t wanted = std::min(end, needed) - done;
+    const auto [got, error] = descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted);
+    context_.monitor.bytes_read += std::min(got, wanted);
+    done += std::min(got, wanted);
+    if (got >= wanted) continue;
+    // One bad sector fails a whole request: find it, so that the records around it are not blamed.
+    if (error == EIO && std::exchange(step, kAlignment) != kAlignment) continue;
+    const size_t lost_end = error == EIO ? std::min(end, needed) : needed;
+    std::fill(buffer.data() + done, buffer.data() + lost_end, '\0');
+    gaps.push_back({offset + done, offset + lost_end, error});
+    remember(gaps.back());
+    done = lost_end;
+  }
+  return gaps;
+}
+
+void File::remember(const Gap& gap) const {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) failure_ = gap;
+  failure_->begin = std::min(failure_->begin, gap.begin);
+  failure_->end = std::max(failure_->end, gap.end);
+  if (failure_->error != EIO) failure_->error = gap.error;
+}
+
+std::optional<Gap> File::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
+
+}  // namespace dsverify::io

@@ -1,0 +1,92 @@
+// Sorts more entries than memory holds. It is what lets a database be read in storage order and
+// reported in key order.
+#pragma once
+
+#include <initializer_list>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "io/descriptor.hpp"
+
+namespace dsverify::io {
+
+// Entries are ordered by key and then by payload, so the result never depends on who added them when.
+class Sorter {
+  struct Run {
+    uint64_t begin = 0;
+    uint64_t end = 0;
+  };
+
+ public:
+  static constexpr size_t kDefaultBudget = 16 * kMiB;
+
+  // Entries gathered by one thread.
+  class Batch {
+   public:
+    // The key and the payload are each the concatenation of their parts.
+    void add(std::initializer_list<Bytes> key, std::initializer_list<Bytes> payload);
+    size_t size_bytes() const { return entries_.size(); }
+
+   private:
+    friend class Sorter;
+    void sort();
+    std::string entries_;
+  };
+
+  // Reads the entries in order. Must not outlive its sorter.
+  class Cursor {
+   public:
+    bool done() const { return heap_.empty(); }
+    // Valid until next().
+    Bytes key() const { return heap_.front()->key; }
+    Bytes payload() const { return heap_.front()->payload; }
+    void next();
+
+   private:
+    friend class Sorter;
+    struct Source {
+      Bytes key;
+      Bytes payload;
+      Bytes pending;
+      Run on_disk;
+      std::string buffer;
+    };
+    Cursor(const Sorter& sorter, const std::vector<std::string>& batches, const std::vector<Run>& runs);
+    bool advance(Source& source) const;
+    void refill(Source& source, size_t needed) const;
+    void sift_down(size_t at);
+
+    const Sorter* sorter_;
+    size_t read_size_;
+    std::vector<Source> sources_;
+    std::vector<Source*> heap_;
+  };
+
+  // Holds at most twice `budget` bytes; the rest goes to a nameless file in `tmp_dir`.
+  explicit Sorter(std::string tmp_dir, size_t budget = kDefaultBudget)
+      : tmp_dir_(std::move(tmp_dir)), budget_(budget) {}
+
+  // Thread-safe. Throws Error.
+  void add(Batch batch);
+  void add(std::initializer_list<Bytes> key, std::initializer_list<Bytes> payload);
+
+  // For when all has been added. May be called again for another pass.
+  Cursor cursor() const { return {*this, batches_, runs_}; }
+  bool empty() const { return batches_.empty() && runs_.empty(); }
+
+ private:
+  void spill(const std::vector<std::string>& batches);
+
+  std::string tmp_dir_;
+  size_t budget_;
+  std::mutex batches_mutex_;
+  std::vector<std::string> batches_;
+  size_t held_ = 0;
+  std::mutex spill_mutex_;
+  Descriptor spill_file_;
+  std::vector<Run> runs_;
+};
+
+}  // namespace dsverify::io

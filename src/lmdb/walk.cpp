@@ -1,0 +1,171 @@
+#include "lmdb/walk.hpp"
+
+#include "base/parallel.hpp"
+#include "lmdb/walk_state.hpp"
+
+namespace dsverify::lmdb {
+namespace {
+
+constexpr size_t kVisitsPerTask = 64;
+// Damage can lead to a page more than once on a level, and the rightful visit should be among
+// those made. Together with the limit on depth, this bounds the work on a tree with cycles.
+constexpr unsigned kMaxVisitsPerPage = 4;
+
+using EncodedVisit = std::pair<std::string, std::string>;
+
+void read_pages(WalkState& state, const std::vector<EncodedVisit>& encoded) {
+  std::vector<Visit> visits;
+  visits.reserve(encoded.size());
+  for (const auto& [key, payload] : encoded) visits.push_back(Visit::read(key, payload));
+  Harvest harvest(state);
+  std::vector<io::Chunk> chunks;
+  const uint32_t page_size = state.head.page_size;
+  for (auto visit = visits.begin(); visit != visits.end(); ++visit) {
+    const uint64_t offset = state.offset_of(visit->page);
+    if (chunks.empty() || offset >= chunks.back().end()) {
+      auto last = visit;
+      while (last + 1 != visits.end() && (last + 1)->page <= last->page + 1) ++last;
+      chunks.push_back(state.file.read(offset, state.offset_of(last->page + 1) - offset));
+    }
+    if (chunks.back().readable(offset, page_size)) {
+      read_tree_page(*visit, chunks.back().slice(offset, page_size - state.head.checksum_size), harvest);
+    } else {
+      harvest.lose_page(*visit, Loss::kUnreadable);
+    }
+  }
+  if (std::vector<hash::Job> jobs = harvest.hash_jobs(); !jobs.empty()) state.plan.kernel.run(jobs);
+  harvest.deliver();
+}
+
+class Level {
+ public:
+  explicit Level(WalkState& state)
+      : state_(state),
+        visits_(std::exchange(state.next_level, std::make_unique<io::Sorter>(state.file.context().tmp_dir))),
+        cursor_(visits_->cursor()) {}
+
+  bool done() const { return cursor_.done(); }
+
+  std::vector<EncodedVisit> take() {
+    std::vector<EncodedVisit> taken;
+    for (; !cursor_.done() && taken.size() < kVisitsPerTask; cursor_.next()) {
+      repeats_ = cursor_.key() == previous_ ? repeats_ + 1 : 1;
+      previous_ = cursor_.key();
+      if (repeats_ <= kMaxVisitsPerPage) {
+        taken.emplace_back(cursor_.key(), cursor_.payload());
+      } else {
+        const Visit visit = Visit::read(cursor_.key(), cursor_.payload());
+        Harvest harvest(state_);
+        harvest.faults().add({visit.page, "a page has one owner"});
+        harvest.lose_page(visit, Loss::kBroken);
+        harvest.deliver();
+      }
+    }
+    return taken;
+  }
+
+ private:
+  WalkState& state_;
+  std::unique_ptr<io::Sorter> visits_;
+  io::Sorter::Cursor cursor_;
+  std::string previous_;
+  unsigned repeats_ = 0;
+};
+
+void walk_trees(WalkState& state, const std::vector<uint32_t>& indexes) {
+  Harvest roots(state);
+  for (const uint32_t index : indexes) {
+    const Tree& tree = state.tree(index);
+    roots.open_tree(tree.record, tree.record_page, {.tree = index, .unchanged = tree.unchanged});
+  }
+  roots.deliver();
+  while (!state.next_level->empty()) {
+    Level level(state);
+    // Most levels are a few pages, and --quick should not have to start threads for them.
+    read_pages(state, level.take());
+    if (level.done()) continue;
+    parallel::drain([&]() -> parallel::Task {
+      if (level.done()) return {};
+      return [&state, visits = level.take()] { read_pages(state, visits); };
+    });
+  }
+}
+
+std::vector<uint32_t> adopt_named_trees(WalkState& state) {
+  std::sort(state.named_trees.begin(), state.named_trees.end(), [](const Tree& a, const Tree& b) {
+    return std::tie(a.name, a.record_page, a.record.root) < std::tie(b.name, b.record_page, b.record.root);
+  });
+  std::vector<uint32_t> indexes;
+  for (Tree& tree : state.named_trees) {
+    indexes.push_back(static_cast<uint32_t>(state.trees.size()));
+    state.trees.push_back(std::move(tree));
+  }
+  return indexes;
+}
+
+// What DUPSORT counters mean differs between releases of liblmdb.
+void check_counters(const Tree& tree, Faults& faults) {
+  const TreeRecord& record = tree.record;
+  const Tally& seen = tree.tally;
+  if (record.has(tree_flag::kDupSort) || seen.loss != Loss::kNone) return;
+  faults.expect(tree.record_page, "a tree has the entries it counts", record.entries, seen.entries);
+  faults.expect(tree.record_page, "a tree has the branch pages it counts", record.branch_pages,
+                seen.branch_pages);
+  faults.expect(tree.record_page, "a tree has the leaves it counts", record.leaf_pages, seen.leaf_pages);
+  if (seen.skipped_runs) return;
+  faults.expect(tree.record_page, "a tree has the overflow pages it counts", record.overflow_pages,
+                seen.overflow_pages);
+}
+
+// Adds the tree's faults of order, unless it has integers of odd sizes. Says whether it could.
+bool judge_order(const Tally& tally, Faults& faults) {
+  constexpr unsigned kMixedSizes = 3;
+  for (size_t i = 0; i < tally.sizes.size(); ++i) {
+    if (tally.sizes[i] != kMixedSizes) faults.add(tally.disorder[i]);
+  }
+  return tally.sizes[0] != kMixedSizes && tally.sizes[1] != kMixedSizes;
+}
+
+Walk conclude(WalkState& state) {
+  Walk result;
+  result.records = std::move(state.records);
+  result.record_count = state.record_count;
+  result.cut = state.cut;
+  result.structure = state.faults;
+  result.structure.add(state.pages.conflicts());
+  // After another fault, wrong counts are its consequence and no news.
+  const bool sound = !result.structure;
+  bool accounted = sound && !state.cut && state.free_tree.tally.loss == Loss::kNone;
+  if (sound) check_counters(state.free_tree, result.structure);
+  if (!judge_order(state.free_tree.tally, result.structure)) {
+    result.structure.add({state.head.meta_page, "the free tree's keys are transaction ids"});
+  }
+  for (const Tree& tree : state.trees) {
+    if (sound) check_counters(tree, result.structure);
+    accounted = accounted && !tree.tally.skipped_runs && tree.tally.loss == Loss::kNone;
+    result.trees.push_back(
+        {tree.name, tree.record, tree.tally.loss, judge_order(tree.tally, result.key_order)});
+  }
+  if (accounted) result.leaked_pages = state.head.meta.last_page + 1 - kFirstDataPage - state.pages.size();
+  return result;
+}
+
+}  // namespace
+
+Walk walk(const io::File& file, const Head& head, const WalkPlan& plan) {
+  WalkState state(file, head, plan);
+  walk_trees(state, {kFreeTree, kMainTree});
+  walk_trees(state, adopt_named_trees(state));
+  read_values(state);
+  return conclude(state);
+}
+
+bool missing_pages_are_free(const io::File& file, const Head& head) {
+  const WalkPlan plan{};
+  WalkState state(file, head, plan);
+  walk_trees(state, {kFreeTree});
+  return !state.cut && !state.pages.conflicts() &&
+         state.whole_pages() + state.free_pages_past_end == head.meta.last_page + 1;
+}
+
+}  // namespace dsverify::lmdb

@@ -1,0 +1,64 @@
+// Holds a database to the hard rules of the format and finds its records, carrying on past damage.
+// Each level of its trees, and then its values, are read in storage order and in parallel.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "hash/extent.hpp"
+#include "lmdb/head.hpp"
+#include "lmdb/record.hpp"
+
+namespace dsverify::lmdb {
+
+// Longer values are hashed in pieces, and a visitor is told only their size.
+constexpr uint64_t kLargestVisitedValue = kGiB;
+
+struct Value {
+  uint32_t tree = 0;
+  Bytes key;
+  uint64_t size = 0;
+  Bytes bytes;
+};
+
+struct WalkPlan {
+  hash::Kernel kernel;
+  bool hash_records = false;
+  // If not empty, filled with the digests of the first `extents_length` bytes, from the same reads.
+  std::span<hash::ExtentDigest> extents{};
+  uint64_t extents_length = 0;
+  hash::Algorithms extent_algorithms = hash::Algorithms::kBoth;
+  // If set, the meta is known to be unchanged, and so is each byte range for which this holds.
+  std::function<bool(uint64_t offset, uint64_t size)> unchanged{};
+  // Called from many threads, for each value that was read.
+  std::function<void(const Value&)> visit{};
+};
+
+struct TreeSummary {
+  std::string name;  // empty for the main tree
+  TreeRecord record;
+  Loss loss = Loss::kNone;  // the worst that befell one of its pages
+  // False for integer keys of odd sizes, which have no order to check.
+  bool order_known = true;
+};
+
+struct Walk {
+  std::vector<TreeSummary> trees;  // sorted by name; records refer to them by index
+  std::unique_ptr<io::Sorter> records;
+  uint64_t record_count = 0;  // those whose key was seen
+  Faults structure;
+  Faults key_order;
+  bool cut = false;           // a page in use lies past the end of the file
+  uint64_t leaked_pages = 0;  // neither in use nor free; counted only in a sound database
+};
+
+// `head` is walkable. Throws io::Error if it cannot spill, and Cancelled.
+Walk walk(const io::File& file, const Head& head, const WalkPlan& plan);
+
+// Whether a file that ends before its last page lacks free pages only. Reads just the free tree.
+bool missing_pages_are_free(const io::File& file, const Head& head);
+
+}  // namespace dsverify::lmdb

@@ -1,0 +1,192 @@
+#include "lmdb/walk_state.hpp"
+
+namespace dsverify::lmdb {
+namespace {
+
+// A Visit in a Sorter: this, then the low bound, the high bound and the owner.
+struct PackedVisit {
+  static constexpr uint32_t kAbsent = UINT32_MAX;
+  uint32_t tree;
+  uint16_t level;
+  uint16_t depth;
+  uint16_t unchanged;
+  uint16_t owner_misplaced;
+  uint32_t item_size;
+  std::array<uint32_t, 3> sizes;
+};
+
+}  // namespace
+
+void Tally::add(const Tally& more) {
+  branch_pages += more.branch_pages;
+  leaf_pages += more.leaf_pages;
+  overflow_pages += more.overflow_pages;
+  entries += more.entries;
+  skipped_runs = skipped_runs || more.skipped_runs;
+  loss = std::max(loss, more.loss);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    disorder[i].add(more.disorder[i]);
+    sizes[i] |= more.sizes[i];
+  }
+}
+
+void Visit::write(io::Sorter::Batch& batch) const {
+  const auto size = [](const std::optional<Bytes>& part) {
+    return part ? static_cast<uint32_t>(part->size()) : PackedVisit::kAbsent;
+  };
+  const PackedVisit packed{tree,
+                           level,
+                           depth,
+                           unchanged,
+                           owner_misplaced,
+                           item_size,
+                           {size(bounds.low), size(bounds.high), size(owner)}};
+  batch.add({view(encode(page, std::endian::big))},
+            {raw_bytes(packed), bounds.low.value_or(""), bounds.high.value_or(""), owner.value_or("")});
+}
+
+Visit Visit::read(Bytes key, Bytes payload) {
+  const auto packed = from_raw_bytes<PackedVisit>(payload);
+  payload.remove_prefix(sizeof packed);
+  std::array<std::optional<Bytes>, 3> parts;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    if (packed.sizes[i] == PackedVisit::kAbsent) continue;
+    parts[i] = payload.substr(0, packed.sizes[i]);
+    payload.remove_prefix(packed.sizes[i]);
+  }
+  return {.page = load<uint64_t>(key, 0, std::endian::big),
+          .tree = packed.tree,
+          .level = packed.level,
+          .depth = packed.depth,
+          .unchanged = packed.unchanged != 0,
+          .bounds = {parts[0], parts[1]},
+          .owner = parts[2],
+          .owner_misplaced = packed.owner_misplaced != 0,
+          .item_size = packed.item_size};
+}
+
+WalkState::WalkState(const io::File& source, const Head& source_head, const WalkPlan& walk_plan)
+    : file(source),
+      head(source_head),
+      plan(walk_plan),
+      records(std::make_unique<io::Sorter>(file.context().tmp_dir)),
+      next_level(std::make_unique<io::Sorter>(file.context().tmp_dir)),
+      runs(file.context().tmp_dir),
+      free_tree{"", head.meta.free, head.meta_page},
+      trees{Tree{"", head.meta.main, head.meta_page, static_cast<bool>(plan.unchanged)}} {
+  // These are the environment's flags. The free tree itself always has integer keys.
+  free_tree.record.flags = tree_flag::kIntegerKey;
+}
+
+bool Harvest::in_range(uint64_t referrer, uint64_t first, uint64_t count) {
+  const uint64_t last = state_.head.meta.last_page;
+  if (first >= kFirstDataPage && first <= last && count <= last - first + 1) return true;
+  faults_.add({referrer, "a page in use lies between the metas and the last page", last,
+               first <= last && first >= kFirstDataPage ? first + count - 1 : first});
+  return false;
+}
+
+void Harvest::claim(uint64_t first, uint64_t count) {
+  if (!claims_.empty() && claims_.back().first + claims_.back().second == first) {
+    claims_.back().second += count;
+  } else {
+    claims_.emplace_back(first, count);
+  }
+}
+
+void Harvest::claim_free(uint64_t page) {
+  claim(page, 1);
+  if (page >= state_.whole_pages()) ++free_pages_past_end_;
+}
+
+bool Harvest::claim_run(uint32_t tree, uint64_t page, uint64_t value_size, Bytes header_bytes) {
+  const PageHeader header = PageHeader::read(state_.head.format, header_bytes);
+  const uint64_t needed = state_.pages_needed(value_size);
+  if (!faults_.expect(page, "a page stores its own number", page, header.number) ||
+      !faults_.expect(page, "a long value starts on an overflow page", page_flag::kOverflow, header.flags)) {
+    return false;
+  }
+  if (header.run_length < needed) {
+    faults_.add({page, "an overflow run has the pages that its value needs", needed, header.run_length});
+    return false;
+  }
+  if (!in_range(page, page, header.run_length)) return false;
+  if (page + header.run_length > state_.whole_pages()) cut_ = true;
+  claim(page, std::min<uint64_t>(header.run_length, state_.whole_pages() - page));
+  tally(tree).overflow_pages += header.run_length;
+  return true;
+}
+
+void Harvest::open_tree(const TreeRecord& record, uint64_t record_page, Visit root) {
+  root.page = record.root;
+  root.depth = record.depth;
+  if (record.root != kNoPage || root.owner) return descend(record_page, root);
+  if (!faults_.expect(record_page, "a tree without a root has no depth", 0, record.depth)) {
+    lose_page(root, Loss::kBroken);
+  }
+}
+
+void Harvest::descend(uint64_t referrer, const Visit& child) {
+  if (child.level > kMaxDepth) {
+    faults_.add({referrer, "a tree is at most 32 pages deep"});
+    return lose_page(child, Loss::kBroken);
+  }
+  if (!in_range(referrer, child.page, 1)) return lose_page(child, Loss::kBroken);
+  if (child.page >= state_.whole_pages()) return lose_page(child, Loss::kCut);
+  child.write(visits_);
+}
+
+void Harvest::lose_page(const Visit& visit, Loss loss) {
+  tally(visit.tree).loss = std::max(tally(visit.tree).loss, loss);
+  if (loss == Loss::kCut) cut_ = true;
+  if (visit.tree == kFreeTree) return;
+  if (visit.owner) return add_record(records_, visit.tree, *visit.owner, {RecordState::Kind::kLost, loss});
+  // In another order, the page's keys could be anywhere among the bytewise ones.
+  const bool bytewise = Order::of_keys(state_.tree(visit.tree).record, state_.head.format).bytewise();
+  const Bounds bounds = bytewise ? visit.bounds : Bounds{};
+  add_record(records_, visit.tree, bounds.low.value_or(""), {RecordState::Kind::kGap, loss},
+             bounds.high.value_or(""));
+}
+
+void Harvest::add_value(uint32_t tree, Bytes key, const RecordState& record, Bytes value) {
+  values_.push_back({{tree, key, value.size(), value}, record});
+}
+
+void Harvest::add_without_value(uint32_t tree, Bytes key, const RecordState& record) {
+  if (record.loss == Loss::kCut) cut_ = true;
+  add_record(records_, tree, key, record);
+  ++record_count_;
+}
+
+void Harvest::add_run(uint64_t page, Bytes key, const RunReference& run) {
+  runs_.add({view(encode(page, std::endian::big))}, {raw_bytes(run), key});
+}
+
+std::vector<hash::Job> Harvest::hash_jobs() {
+  std::vector<hash::Job> jobs;
+  if (!state_.plan.hash_records) return jobs;
+  jobs.reserve(values_.size());
+  for (Pending& pending : values_) jobs.push_back({pending.value.bytes, &pending.record.digest});
+  return jobs;
+}
+
+void Harvest::deliver() {
+  for (const Pending& pending : values_) {
+    add_without_value(pending.value.tree, pending.value.key, pending.record);
+    if (state_.plan.visit) state_.plan.visit(pending.value);
+  }
+  state_.records->add(std::move(records_));
+  state_.next_level->add(std::move(visits_));
+  state_.runs.add(std::move(runs_));
+
+  const std::lock_guard lock(state_.mutex);
+  state_.faults.add(faults_);
+  for (const auto& [tree, tally] : tallies_) state_.tree(tree).tally.add(tally);
+  for (const auto& [first, count] : claims_) state_.pages.claim(first, count);
+  for (Tree& tree : named_trees_) state_.named_trees.push_back(std::move(tree));
+  state_.record_count += record_count_;
+  state_.free_pages_past_end += free_pages_past_end_;
+  state_.cut = state_.cut || cut_;
+}
+
+}  // namespace dsverify::lmdb

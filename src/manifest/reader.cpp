@@ -1,0 +1,108 @@
+#include "manifest/reader.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "io/path.hpp"
+#include "manifest/sections.hpp"
+
+namespace dsverify::manifest {
+namespace {
+
+void require(bool condition, const char* complaint) {
+  if (!condition) throw Damaged(complaint);
+}
+
+void validate(const Contents& contents) {
+  require(contents.dataset_id == dataset_id(contents.files), "its dataset id is not that of its files");
+  const Entry* previous = nullptr;
+  for (const Entry& file : contents.files) {
+    require(contents.single_file() || io::stays_inside(file.path), "a path leaves the dataset");
+    require(previous == nullptr || previous->path < file.path, "its files are out of order");
+    require(file.pages ? file.pages->covered <= file.size : file.size <= kLargestSmallFile,
+            "a file's size does not suit its digests");
+    require(!file.pages || file.database || file.pages->covered == file.size,
+            "a plain file is not wholly covered");
+    previous = &file;
+  }
+  require(std::all_of(contents.folders.begin(), contents.folders.end(), io::stays_inside),
+          "a path leaves the dataset");
+  require(std::is_sorted(contents.folders.begin(), contents.folders.end()), "its folders are out of order");
+}
+
+}  // namespace
+
+Reader::Reader(std::string path) : path_(std::move(path)) {
+  const std::optional<io::Stamp> stamp = io::Stamp::of(path_);
+  if (!stamp) throw io::Error(io::Error::Access::kRead, path_);
+  size_ = stamp->size;
+  const Header header = decode_header(read_range(0, std::min<uint64_t>(size_, kHeaderSize)));
+  if (size_ != header.file_size) {
+    throw Damaged("it has " + std::to_string(size_) + " bytes and was written with " +
+                  std::to_string(header.file_size));
+  }
+  for (const Section& section : decode_directory(read(header.directory))) {
+    switch (static_cast<SectionType>(section.type)) {
+      case SectionType::kSummary: decode_summary(read(section.block), contents_); break;
+      case SectionType::kFiles: decode_files(read(section.block), contents_.files); break;
+      case SectionType::kFolders: decode_folders(read(section.block), contents_.folders); break;
+      default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
+    }
+  }
+  validate(contents_);
+}
+
+// The file is opened for each read: a tree of databases can have more manifests than a process
+// has descriptors. If it is replaced meanwhile, the checksums tell.
+std::string Reader::read_range(uint64_t offset, uint64_t size) const {
+  require(offset <= size_ && size <= size_ - offset && size <= kMaxBlockSize, "a block lies outside it");
+  const io::Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!file) throw io::Error(io::Error::Access::kRead, path_);
+  std::string bytes(size, '\0');
+  const auto [got, error] = file.read_at(offset, bytes, size);
+  if (error != 0) throw io::Error(io::Error::Access::kRead, path_, error);
+  require(got == size, "it shrank while it was being read");
+  return bytes;
+}
+
+std::string Reader::read(const Block& block) const {
+  std::string bytes = read_range(block.offset, block.size);
+  if (hash::xxh128(bytes) != block.checksum) {
+    throw Damaged("the block at byte " + std::to_string(block.offset) + " fails its checksum");
+  }
+  return bytes;
+}
+
+std::vector<hash::ExtentDigest> Reader::extents(const Pages& pages) const {
+  std::vector<hash::ExtentDigest> extents;
+  for (const Block& block : pages.blocks) {
+    const std::string bytes = read(block);
+    for (Decoder digests(bytes); !digests.rest().empty();) {
+      extents.push_back(from_raw_bytes<hash::ExtentDigest>(digests.take(sizeof(hash::ExtentDigest))));
+    }
+  }
+  require(extents.size() == hash::extent_count(pages.covered), "a file has the wrong number of extents");
+  return extents;
+}
+
+std::vector<Tree> Reader::trees(const Database& database) const { return decode_index(read(database.index)); }
+
+void RecordReader::next() {
+  if (digests_.rest().empty()) {
+    done_ = next_block_ == tree_.blocks.size();
+    if (done_) return;
+    const RecordBlock& entry = tree_.blocks[next_block_++];
+    block_ = reader_.read(entry.block);
+    require(entry.records <= block_.size(), "a block ends too soon");
+    Decoder parts(block_);
+    digests_ = Decoder(parts.take(entry.records * sizeof(hash::Sha256)));
+    unpacked_keys_ = decompress(parts.rest());
+    keys_ = Decoder(unpacked_keys_);
+    key_.clear();
+  }
+  keys_.update(key_);
+  digest_ = digests_.take(sizeof(hash::Sha256));
+}
+
+}  // namespace dsverify::manifest

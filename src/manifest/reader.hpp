@@ -1,0 +1,51 @@
+#pragma once
+
+#include "io/file.hpp"
+#include "manifest/manifest.hpp"
+#include "manifest/wire.hpp"
+
+namespace dsverify::manifest {
+
+// Opening reads the list of files; extents and records are read when asked for. No block is used
+// before its checksum has passed. Thread-safe. Throws Damaged, and io::Error.
+class Reader {
+ public:
+  explicit Reader(std::string path);
+
+  const Contents& contents() const { return contents_; }
+  std::vector<hash::ExtentDigest> extents(const Pages& pages) const;
+  std::vector<Tree> trees(const Database& database) const;
+  std::string read(const Block& block) const;
+
+ private:
+  std::string read_range(uint64_t offset, uint64_t size) const;
+
+  std::string path_;
+  uint64_t size_ = 0;
+  Contents contents_;
+};
+
+// One tree's records, by key and then by digest. Holds one block at a time.
+class RecordReader {
+ public:
+  RecordReader(const Reader& reader, const Tree& tree) : reader_(reader), tree_(tree) { next(); }
+
+  bool done() const { return done_; }
+  Bytes key() const { return key_; }
+  Bytes digest() const { return digest_; }
+  void next();
+
+ private:
+  const Reader& reader_;
+  const Tree& tree_;
+  size_t next_block_ = 0;
+  std::string block_;
+  std::string unpacked_keys_;
+  Decoder keys_;
+  Decoder digests_;
+  std::string key_;
+  Bytes digest_;
+  bool done_ = false;
+};
+
+}  // namespace dsverify::manifest

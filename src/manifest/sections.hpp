@@ -1,0 +1,48 @@
+// The layout of a manifest file's parts. Each decode function throws Damaged.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "manifest/manifest.hpp"
+
+namespace dsverify::manifest {
+
+constexpr Bytes kMagic =
+    "\x89"
+    "DSVERI\n";
+constexpr uint32_t kFormatVersion = 1;
+constexpr size_t kHeaderSize = 72;
+
+struct Header {
+  uint64_t file_size = 0;
+  Block directory;
+};
+
+std::string encode_header(const Header& header);
+Header decode_header(Bytes bytes);
+
+// Odd types can be skipped by a reader that does not know them; even ones cannot.
+enum class SectionType : uint64_t { kSummary = 2, kFiles = 4, kFolders = 6 };
+
+struct Section {
+  uint64_t type = 0;
+  Block block;
+};
+
+std::string encode_directory(const std::vector<Section>& sections);
+std::vector<Section> decode_directory(Bytes bytes);
+
+std::string encode_summary(const Contents& contents);
+void decode_summary(Bytes bytes, Contents& contents);
+
+// Sections of these two types may repeat, and decoding appends.
+std::string encode_files(std::span<const Entry> files);
+void decode_files(Bytes bytes, std::vector<Entry>& files);
+std::string encode_folders(std::span<const std::string> folders);
+void decode_folders(Bytes bytes, std::vector<std::string>& folders);
+
+std::string encode_index(const std::vector<Tree>& trees);
+std::vector<Tree> decode_index(Bytes bytes);
+
+}  // namespace dsverify::manifest

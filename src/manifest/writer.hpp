@@ -1,0 +1,45 @@
+#pragma once
+
+#include "io/atomic_file.hpp"
+#include "manifest/manifest.hpp"
+#include "manifest/wire.hpp"
+
+namespace dsverify::manifest {
+
+// Streams a manifest to disk. Nothing appears at the path before commit(). Blocks are stored in
+// the order of the calls, which must not depend on scheduling. Throws io::Error.
+class Writer {
+ public:
+  explicit Writer(const std::string& path);
+
+  Block add_block(Bytes bytes);
+  Pages add_pages(std::span<const hash::ExtentDigest> extents, uint64_t covered);
+  void commit(const Contents& contents);
+
+ private:
+  io::AtomicFile file_;
+};
+
+// Writes one database's records, in the order that RecordsDigest asks for.
+class RecordWriter {
+ public:
+  explicit RecordWriter(Writer& writer) : writer_(writer) {}
+
+  void add_tree(Bytes name, uint16_t flags);
+  void add_record(Bytes key, const hash::Sha256& digest);
+  // Returns the block of the index.
+  Block finish();
+
+ private:
+  void flush();
+
+  Writer& writer_;
+  std::vector<Tree> trees_;
+  RecordBlock open_block_;
+  std::string previous_key_;
+  Encoder keys_;
+  std::string digests_;
+  size_t key_bytes_ = 0;
+};
+
+}  // namespace dsverify::manifest

@@ -1,0 +1,97 @@
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.hpp"
+#include "dsverify/render.hpp"
+#include "report/phrases.hpp"
+#include "report/wording.hpp"
+
+namespace dsverify {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+
+void set_name(Json& object, const std::string& field, Bytes name) {
+  if (is_utf8(name)) {
+    object[field] = name;
+  } else {
+    object[field + "_hex"] = to_hex(name);
+  }
+}
+
+template <class T>
+Json or_null(const std::optional<T>& value) {
+  return value ? Json(*value) : Json();
+}
+
+std::string message_of(const Finding& finding, Bytes dataset) {
+  const report::Explanation explanation = report::explain(finding, dataset);
+  std::string message = explanation.headline;
+  for (const auto* lines : {&explanation.details, &explanation.advice}) {
+    for (const std::string& line : *lines) message += "\n" + line;
+  }
+  return message;
+}
+
+Json json_of(const Finding& finding, Bytes dataset) {
+  Json object = {{"code", code(finding.cause)},
+                 {"severity", report::name_of(finding.severity)},
+                 {"message", message_of(finding, dataset)}};
+  if (!finding.path.empty()) set_name(object, "path", finding.path);
+  const std::initializer_list<std::pair<const char*, std::optional<uint64_t>>> numbers = {
+      {"count", finding.count},   {"total", finding.total}, {"expected", finding.expected},
+      {"actual", finding.actual}, {"page", finding.page},   {"offset", finding.offset},
+      {"length", finding.length}};
+  for (const auto& [field, value] : numbers) {
+    if (value) object[field] = *value;
+  }
+  return object;
+}
+
+Json json_of(const Coverage& coverage) {
+  return {{"manifest", coverage.manifest},     {"complete", coverage.complete},
+          {"limited_by", coverage.limited_by}, {"cached", coverage.cached},
+          {"phases", coverage.phases},         {"hash", coverage.hash.empty() ? Json() : Json(coverage.hash)},
+          {"ignored", coverage.ignored},       {"files", coverage.files},
+          {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
+          {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded}};
+}
+
+Json json_of(const DatabaseSummary& database) {
+  Json object;
+  set_name(object, "path", database.path);
+  object["records"] = or_null(database.records);
+  object["page_size"] = or_null(database.page_size);
+  object["page_digest"] = or_null(database.page_digest);
+  return object;
+}
+
+// In ASCII, so that no key can reach a terminal as a control sequence.
+std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string to_json(const Report& report) {
+  Json object = {{"schema", kSchema}, {"verdict", report::name_of(report.verdict)}};
+  set_name(object, "dataset", report.dataset);
+  object["dataset_id"] = or_null(report.dataset_id);
+  if (report.manifest_written) set_name(object, "manifest_written", *report.manifest_written);
+  object["coverage"] = json_of(report.coverage);
+  Json& databases = object["databases"] = Json::array();
+  for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
+  Json& findings = object["findings"] = Json::array();
+  for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report.dataset));
+  return dump(object);
+}
+
+std::string to_json(const BadItem& item) {
+  Json object;
+  set_name(object, "path", item.path);
+  object["code"] = code(item.cause);
+  if (!item.database.empty()) set_name(object, "database", item.database);
+  if (item.key) set_name(object, "key", *item.key);
+  return dump(object);
+}
+
+}  // namespace dsverify

@@ -1,0 +1,103 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "dsverify/render.hpp"
+#include "report/phrases.hpp"
+#include "report/wording.hpp"
+
+namespace dsverify {
+namespace {
+
+using report::counted;
+
+constexpr std::string_view kRed = "1;31";
+constexpr std::string_view kGreen = "1;32";
+constexpr std::string_view kYellow = "1;33";
+constexpr std::string_view kMagenta = "1;35";
+constexpr std::string_view kCyan = "1;36";
+
+std::string painted(std::string_view text, std::string_view style, bool colour) {
+  return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
+}
+
+std::string tally(const Report& report) {
+  std::array<uint64_t, 4> counts{};
+  for (const Finding& finding : report.findings) {
+    counts.at(static_cast<size_t>(finding.severity)) += finding.remainder ? finding.count.value_or(0) : 1;
+  }
+  const auto [errors, doubts, warnings, notes] = counts;
+  const Coverage& coverage = report.coverage;
+  std::vector<std::string> parts;
+  if (errors != 0) {
+    parts.push_back(counted(errors, "error"));
+  } else {
+    if (coverage.records != 0) parts.push_back(counted(coverage.records, "record"));
+    if (coverage.files != 1 || coverage.records == 0) parts.push_back(counted(coverage.files, "file"));
+  }
+  if (warnings != 0) {
+    parts.push_back(counted(warnings, "warning") +
+                    (errors == 0 && report.verdict == Verdict::kDamaged ? " under --strict" : ""));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string caveats(const Report& report) {
+  const Coverage& coverage = report.coverage;
+  std::string text;
+  for (const std::string& reason : coverage.limited_by) {
+    text += reason == "quick"  ? "; quick: sizes and headers only"
+            : reason == "only" ? "; only a part"
+                               : "; stopped at the first error";
+  }
+  if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0) text += "; no manifest";
+  if (!coverage.ignored.empty())
+    text += "; ignoring " + printable(fmt::format("{}", fmt::join(coverage.ignored, ", ")));
+  return text;
+}
+
+std::string verdict_line(const Report& report, bool colour) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kWords = {
+      {{"OK", kGreen}, {"DAMAGED", kRed}, {"UNVERIFIED", kMagenta}}};
+  const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
+  return fmt::format("{}  {}: {}{}; {} read in {}\n", painted(word, style, colour), printable(report.dataset),
+                     tally(report), caveats(report), report::size(report.coverage.bytes_read),
+                     report::duration(report.seconds));
+}
+
+}  // namespace
+
+std::string to_headline(const Finding& finding, bool colour) {
+  constexpr std::array kStyles = {kRed, kMagenta, kYellow, kCyan};
+  const std::string label = std::string(report::name_of(finding.severity)) + ":";
+  return fmt::format("{} {}\n", painted(label, kStyles.at(static_cast<size_t>(finding.severity)), colour),
+                     report::explain(finding, "").headline);
+}
+
+std::string to_text(const Report& report, bool colour) {
+  std::vector<report::Explanation> explanations;
+  for (const Finding& finding : report.findings)
+    explanations.push_back(report::explain(finding, report.dataset));
+  std::string text;
+  for (size_t i = 0; i < explanations.size(); ++i) {
+    const Finding& finding = report.findings[i];
+    text += to_headline(finding, colour);
+    std::vector<std::string> lines = explanations[i].details;
+    // Advice that the next finding repeats is given once, there. What is ignored needs none.
+    const bool repeated = i + 1 < explanations.size() &&
+                          explanations[i + 1].advice == explanations[i].advice &&
+                          report.findings[i + 1].severity == finding.severity;
+    if (!repeated && finding.severity != Severity::kNote) {
+      lines.insert(lines.end(), explanations[i].advice.begin(), explanations[i].advice.end());
+    }
+    for (const std::string& line : lines) text += "       " + line + "\n";
+  }
+  if (report.manifest_written) {
+    text += fmt::format("wrote {}\ndataset id {}\n", printable(*report.manifest_written),
+                        report.dataset_id.value_or(""));
+  }
+  return text + verdict_line(report, colour);
+}
+
+}  // namespace dsverify

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "base/bytes.hpp"
+
+namespace dsverify::sample {
+
+// What a failed download or copy typically leaves in place of data, if `content` starts like it.
+// The phrase completes "it is ...".
+std::optional<Bytes> impostor(Bytes content);
+
+// Files that loaders take for images.
+bool has_image_extension(Bytes path);
+
+}  // namespace dsverify::sample

@@ -1,0 +1,89 @@
+#include "verify/causes.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace dsverify {
+namespace {
+
+using enum Cause;
+using enum Severity;
+
+struct Row {
+  Cause cause;
+  std::string_view code;
+  Severity severity;
+};
+
+constexpr auto kRows = std::to_array<Row>({
+    {kTruncated, "truncated", kError},
+    {kNotLmdb, "not-lmdb", kError},
+    {kReadError, "read-error", kError},
+    {kCannotRead, "read-error", kUnverified},
+    {kZeroedTail, "structure", kError},
+    {kStructure, "structure", kError},
+    {kRefusedByLiblmdb, "structure", kError},
+    {kTreeFlags, "structure", kError},
+    {kRecordCorrupt, "record-corrupt", kError},
+    {kRecordMissing, "record-missing", kError},
+    {kRecordExtra, "record-extra", kError},
+    {kTreeMissing, "record-missing", kError},
+    {kTreeExtra, "record-extra", kError},
+    {kKeyOrder, "key-order", kError},
+    {kPagesCorrupt, "file-corrupt", kError},
+    {kEmptyDatabase, "empty-dataset", kError},
+    {kFileTruncated, "truncated", kError},
+    {kFileCorrupt, "file-corrupt", kError},
+    {kFileMissing, "file-missing", kError},
+    {kFileMoved, "file-missing", kError},
+    {kDataFileMissing, "file-missing", kError},
+    {kFolderMissing, "file-missing", kError},
+    {kBrokenImageLink, "file-missing", kError},
+    {kFileExtra, "file-extra", kError},
+    {kEmptyFolder, "empty-dataset", kError},
+    {kIdMismatch, "id-mismatch", kError},
+    {kNoManifest, "no-manifest", kUnverified},
+    {kManifestDamaged, "manifest-damaged", kUnverified},
+    {kChanged, "changed-during-check", kUnverified},
+    {kOrderUnproven, "order-unproven", kUnverified},
+    {kNothingSelected, "nothing-selected", kUnverified},
+    {kCannotWrite, "write-error", kUnverified},
+    {kCannotSpill, "write-error", kUnverified},
+    {kOutOfResources, "out-of-resources", kUnverified},
+    {kCompacted, "bytes-differ", kWarning},
+    {kRewritten, "bytes-differ", kWarning},
+    {kUnusedSpaceDiffers, "bytes-differ", kWarning},
+    {kMetaDiffers, "meta-differs", kWarning},
+    {kLeakedPages, "leaked-pages", kWarning},
+    {kForeignFormat, "foreign-format", kWarning},
+    {kPagesOnly, "pages-only", kWarning},
+    {kHarmlessExtra, "file-extra", kWarning},
+    {kFolderExtra, "file-extra", kWarning},
+    {kUnicodeForm, "unicode-form", kWarning},
+    {kStrayFile, "stray-file", kWarning},
+    {kSkipped, "skipped", kWarning},
+    {kCacheNotBypassed, "cache-not-bypassed", kWarning},
+    {kLiblmdbNotAsked, "liblmdb-not-asked", kNote},
+});
+
+constexpr bool has_a_row_for_each_cause() {
+  for (size_t i = 0; i < kRows.size(); ++i) {
+    if (kRows[i].cause != static_cast<Cause>(i)) return false;
+  }
+  return true;
+}
+static_assert(has_a_row_for_each_cause());
+
+}  // namespace
+
+std::string_view code(Cause cause) { return kRows.at(static_cast<size_t>(cause)).code; }
+
+Severity verify::severity_of(Cause cause) { return kRows.at(static_cast<size_t>(cause)).severity; }
+
+bool verify::can_be_ignored(std::string_view code) {
+  return std::any_of(kRows.begin(), kRows.end(), [&](const Row& row) {
+    return row.code == code && (row.severity == kError || row.severity == kWarning);
+  });
+}
+
+}  // namespace dsverify

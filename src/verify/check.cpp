@@ -1,0 +1,121 @@
+#include <algorithm>
+
+#include "verify/describe.hpp"
+#include "verify/plain_files.hpp"
+
+namespace dsverify {
+namespace verify {
+namespace {
+
+// As the report gives ids. Empty if none was asked for.
+std::string expected_id(const CheckOptions& options) {
+  if (options.expect_id.empty()) return "";
+  const std::string id = ascii_lower(options.expect_id);
+  const std::string hex = id.starts_with("sha256:") ? id.substr(7) : id;
+  if (from_hex(hex).value_or("").size() != sizeof(hash::Sha256)) {
+    throw UsageError("--expect-id takes sha256: and 64 hex digits, as `dsverify manifest` prints them");
+  }
+  return "sha256:" + hex;
+}
+
+void validate(const CheckOptions& options) {
+  if (options.no_manifest && !options.manifest.empty())
+    throw UsageError("--manifest and --no-manifest exclude each other");
+  if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
+  if (!expected_id(options).empty() && options.no_manifest && (options.quick || !options.only.empty())) {
+    throw UsageError("without a manifest, --expect-id has to read everything: drop --quick and --only");
+  }
+}
+
+Sources find_sources(Operation& operation, const CheckOptions& options) {
+  Sources sources = options.no_manifest ? Sources() : find_main_source(operation, options.manifest);
+  const Source* main = sources.empty() ? nullptr : &sources.back();
+  const bool same_root = main != nullptr && main->prefix.empty();
+  operation.dataset.list(same_root ? main->contents().excludes : std::vector<std::string>(),
+                         {options.manifest}, operation.io);
+  if (main != nullptr && main->reader)
+    operation.report.dataset_id = hash::labelled(main->contents().dataset_id);
+  // A pinned id speaks for one manifest, which others must not overrule.
+  const bool pinned = !options.expect_id.empty();
+  if (!options.no_manifest && options.manifest.empty() && !pinned) add_nested_sources(operation, sources);
+
+  Coverage& coverage = operation.report.coverage;
+  for (const Source& source : sources) {
+    const std::vector<std::string>& ignored = source.contents().ignored;
+    coverage.ignored.insert(coverage.ignored.end(), ignored.begin(), ignored.end());
+    if (source.failed) continue;
+    coverage.manifest = true;
+    if (options.quick) continue;
+    coverage.hash = source.list.md5                                ? "md5"
+                    : options.hash == Hash::kXxh3 && source.reader ? "xxh3"
+                                                                   : "sha256";
+  }
+  return sources;
+}
+
+void report_ungoverned(Operation& operation, const Sources& sources, const Inventory& inventory) {
+  if (inventory.ungoverned.empty()) return;
+  Finding finding{Cause::kNoManifest};
+  if (!sources.empty()) {
+    finding.count = inventory.ungoverned.size();
+    finding.total = inventory.files;
+    for (size_t i = 0; i < std::min(kMaxExamples, inventory.ungoverned.size()); ++i) {
+      finding.examples.push_back({"", inventory.ungoverned[i]->path});
+    }
+  }
+  operation.findings.add(finding);
+}
+
+void compare_id(Operation& operation, const std::string& id, const CheckOptions& options) {
+  if (id == expected_id(options)) return;
+  operation.findings.add(
+      {.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", expected_id(options)}}});
+}
+
+void check(Operation& operation, const CheckOptions& options) {
+  const Sources sources = find_sources(operation, options);
+  Inventory inventory =
+      take_inventory(operation, sources, {options.only, !options.quick && !options.fail_fast});
+  if (!options.no_manifest) report_ungoverned(operation, sources, inventory);
+  if (!options.only.empty()) operation.limited_by("only");
+  const std::optional<std::string>& listed_id = operation.report.dataset_id;
+  if (!options.expect_id.empty() && listed_id) compare_id(operation, *listed_id, options);
+  if (!options.expect_id.empty() && !listed_id && operation.report.coverage.manifest) {
+    throw UsageError("a list of checksums has no dataset id for --expect-id");
+  }
+
+  Databases databases = survey_databases(operation, inventory);
+  if (!options.expect_id.empty() && options.no_manifest) {
+    const manifest::Contents contents = describe_dataset(operation, inventory, databases, nullptr);
+    if (operation.findings.clean()) compare_id(operation, hash::labelled(contents.dataset_id), options);
+    return;
+  }
+  const bool survey_failed =
+      std::any_of(databases.begin(), databases.end(), std::mem_fn(&Database::survey_found_errors));
+  const auto stop = [&] {
+    if (!options.quick && !(options.fail_fast && (survey_failed || operation.findings.damaged())))
+      return false;
+    operation.limited_by(options.quick ? "quick" : "fail-fast");
+    return true;
+  };
+  for (Database& database : databases) {
+    if (stop()) {
+      database.conclude_from_survey();
+    } else {
+      database.check(options);
+    }
+  }
+  if ((options.quick || !inventory.plain_files.empty()) && !stop())
+    check_plain_files(operation, inventory.plain_files, options);
+}
+
+}  // namespace
+}  // namespace verify
+
+Report check(const std::string& dataset, const CheckOptions& options) {
+  verify::validate(options);
+  return verify::Operation::run(dataset, options,
+                                [&](verify::Operation& operation) { verify::check(operation, options); });
+}
+
+}  // namespace dsverify

@@ -1,0 +1,151 @@
+#include "verify/compare.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using Kind = lmdb::RecordState::Kind;
+
+void blame_tree(const manifest::Reader& reader, const manifest::Tree& tree, Cause cause,
+                RecordFindings& findings) {
+  for (manifest::RecordReader records(reader, tree); !records.done();) {
+    const std::string key(records.key());
+    uint64_t count = 0;
+    for (; !records.done() && records.key() == key; records.next()) ++count;
+    findings.blame(cause, tree.name, key, count);
+  }
+}
+
+// How one key's records, one unless the tree has duplicates, stand to the manifest's.
+struct KeyTally {
+  uint64_t absent = 0;
+  uint64_t surplus = 0;
+  uint64_t out_of_reach = 0;  // right, but not where a lookup goes
+  bool zeroed = false;
+  lmdb::Loss loss = lmdb::Loss::kNone;
+};
+
+class TreeComparison {
+ public:
+  TreeComparison(lmdb::RecordCursor& found, uint32_t index, manifest::RecordReader& expected,
+                 const Damage& damage)
+      : found_(found), index_(index), expected_(expected), damage_(damage) {}
+
+  void run(Bytes tree_name, bool check_reach, RecordFindings& findings) {
+    while (found_.in_tree(index_) || !expected_.done()) {
+      const bool found_first = found_.in_tree(index_) && (expected_.done() || found_.key() < expected_.key());
+      key_ = found_first ? found_.key() : expected_.key();
+      const KeyTally tally = tally_key();
+      const uint64_t count = std::max({tally.absent, tally.surplus, tally.out_of_reach, uint64_t{1}});
+      if (const std::optional<Cause> cause = judge(tally, check_reach))
+        findings.blame(*cause, tree_name, key_, count);
+    }
+  }
+
+ private:
+  bool expecting() const { return !expected_.done() && expected_.key() == key_; }
+
+  KeyTally tally_key() {
+    KeyTally tally;
+    std::optional<hash::Sha256> matched;
+    bool unchanged = false;
+    for (; found_.in_tree(index_) && found_.key() == key_; found_.next()) {
+      const lmdb::RecordState record = found_.state();
+      if (record.kind == Kind::kGap) {
+        gap_loss_ = record.loss;
+        gap_limit_ = found_.gap_limit();
+        continue;
+      }
+      if (record.kind == Kind::kLost) {
+        tally.loss = std::max(tally.loss, record.loss);
+        continue;
+      }
+      if (record.kind == Kind::kRead) {
+        for (; expecting() && expected_.digest() < view(record.digest); expected_.next()) ++tally.absent;
+      }
+      if (expecting() && (record.kind == Kind::kUnchanged || expected_.digest() == view(record.digest))) {
+        unchanged = record.kind == Kind::kUnchanged;
+        matched = from_raw_bytes<hash::Sha256>(expected_.digest());
+        tally.out_of_reach += record.misplaced ? 1 : 0;
+        expected_.next();
+      } else if (matched != record.digest && !(unchanged && record.kind == Kind::kUnchanged)) {
+        // A second sighting of a sound record, through a wrong pointer, is no fault of the record's.
+        ++tally.surplus;
+        tally.zeroed = tally.zeroed || record.offset + record.size > damage_.zeros_from;
+      }
+    }
+    for (; expecting(); expected_.next()) ++tally.absent;
+    return tally;
+  }
+
+  std::optional<Cause> judge(const KeyTally& tally, bool check_reach) const {
+    if (tally.loss != lmdb::Loss::kNone) return damage_.cause_of(tally.loss);
+    if (tally.zeroed) return Cause::kZeroedTail;
+    if (tally.absent != 0 && tally.surplus != 0) return Cause::kRecordCorrupt;
+    if (tally.absent != 0) {
+      const bool in_gap = gap_loss_ != lmdb::Loss::kNone && (gap_limit_.empty() || key_ < gap_limit_);
+      return in_gap ? damage_.cause_of(gap_loss_) : Cause::kRecordMissing;
+    }
+    if (tally.surplus != 0) return Cause::kRecordExtra;
+    if (tally.out_of_reach != 0 && check_reach) return Cause::kKeyOrder;
+    return std::nullopt;
+  }
+
+  lmdb::RecordCursor& found_;
+  uint32_t index_;
+  manifest::RecordReader& expected_;
+  const Damage& damage_;
+  std::string key_;
+  lmdb::Loss gap_loss_ = lmdb::Loss::kNone;
+  std::string gap_limit_;
+};
+
+void note_tree(RecordFindings& findings, Cause cause, const std::string& name) {
+  std::vector<Example>& examples = findings.note(cause).examples;
+  if (examples.size() < kMaxExamples) examples.push_back({"", name});
+}
+
+// Says whether they are the same.
+bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& found, RecordFindings& findings) {
+  const uint16_t flags = found.record.flags & lmdb::tree_flag::kAll;
+  if (flags != expected.flags && !findings.has(Cause::kTreeFlags)) {
+    Finding& finding = findings.note(Cause::kTreeFlags);
+    finding.detail = found.name;
+    finding.expected = expected.flags;
+    finding.actual = flags;
+  }
+  return flags == expected.flags;
+}
+
+}  // namespace
+
+void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
+                     const manifest::Database& expected, const Damage& damage, RecordFindings& findings) {
+  const std::vector<manifest::Tree> listed_trees = reader.trees(expected);
+  const lmdb::Loss main_loss = walk.trees[0].loss;
+  lmdb::RecordCursor found(*walk.records);
+  auto listed = listed_trees.begin();
+  for (uint32_t index = 0; index < walk.trees.size() || listed != listed_trees.end();) {
+    if (index == walk.trees.size() ||
+        (listed != listed_trees.end() && listed->name < walk.trees[index].name)) {
+      const bool lost = main_loss != lmdb::Loss::kNone;
+      if (listed->blocks.empty() && !lost) note_tree(findings, Cause::kTreeMissing, listed->name);
+      blame_tree(reader, *listed++, lost ? damage.cause_of(main_loss) : Cause::kRecordMissing, findings);
+      continue;
+    }
+    const lmdb::TreeSummary& tree = walk.trees[index];
+    const manifest::Tree unlisted;
+    const bool is_listed = listed != listed_trees.end() && listed->name == tree.name;
+    const manifest::Tree& counterpart = is_listed ? *listed++ : unlisted;
+    if (!is_listed && !found.in_tree(index)) note_tree(findings, Cause::kTreeExtra, tree.name);
+    const bool same_flags = is_listed && compare_flags(counterpart, tree, findings);
+    manifest::RecordReader records(reader, counterpart);
+    TreeComparison(found, index++, records, damage).run(tree.name, tree.order_known && same_flags, findings);
+  }
+}
+
+void blame_all_records(const manifest::Reader& reader, const manifest::Database& expected, Cause cause,
+                       RecordFindings& findings) {
+  for (const manifest::Tree& tree : reader.trees(expected)) blame_tree(reader, tree, cause, findings);
+}
+
+}  // namespace dsverify::verify

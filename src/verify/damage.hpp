@@ -1,0 +1,30 @@
+// From what a walk saw to the causes behind it.
+#pragma once
+
+#include "lmdb/walk.hpp"
+#include "verify/findings.hpp"
+
+namespace dsverify::verify {
+
+// Which cause accounts for each kind of loss in one database.
+struct Damage {
+  Cause broken = Cause::kStructure;
+  Cause unreadable = Cause::kReadError;
+  uint64_t zeros_from = UINT64_MAX;  // where a zeroed tail starts
+
+  Cause cause_of(lmdb::Loss loss) const {
+    return loss == lmdb::Loss::kCut ? Cause::kTruncated : loss == lmdb::Loss::kBroken ? broken : unreadable;
+  }
+};
+
+void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faults);
+
+// Notes the broken rules, as a zeroed tail if that explains them all.
+Damage diagnose(const io::File& file, const lmdb::Head& head, const lmdb::Walk& walk,
+                RecordFindings& findings);
+
+// Without a manifest: blames the records that structure shows to be lost, and counts those whose
+// keys went with their pages. Returns how many records the database should have.
+uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, RecordFindings& findings);
+
+}  // namespace dsverify::verify

@@ -1,0 +1,204 @@
+// The sweep and the walk of one database.
+#include "verify/database.hpp"
+
+#include "lmdb/liblmdb.hpp"
+#include "verify/compare.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using State = lmdb::Head::State;
+
+bool sound(const lmdb::Head& head, const lmdb::Walk& walk) {
+  return !head.faults && !walk.structure && !walk.cut;
+}
+
+bool compacted(const lmdb::Meta& meta) {
+  return meta.commit == 1 && meta.free.root == lmdb::kNoPage && meta.main.root == meta.last_page;
+}
+
+// Passes the records to the manifest, if one is being written, and returns their digest.
+hash::Sha256 record_walk(const lmdb::Walk& walk, manifest::Writer* writer, manifest::Database& database) {
+  manifest::RecordsDigest digest;
+  std::optional<manifest::RecordWriter> out;
+  if (writer != nullptr) out.emplace(*writer);
+  lmdb::RecordCursor cursor(*walk.records);
+  for (uint32_t index = 0; index < walk.trees.size(); ++index) {
+    const lmdb::TreeSummary& tree = walk.trees[index];
+    const uint16_t flags = tree.record.flags & lmdb::tree_flag::kAll;
+    digest.add_tree(tree.name, flags);
+    if (out) out->add_tree(tree.name, flags);
+    for (; cursor.in_tree(index); cursor.next()) {
+      const lmdb::RecordState record = cursor.state();
+      if (record.kind != lmdb::RecordState::Kind::kRead) continue;
+      digest.add_record(cursor.key(), record.digest);
+      if (out) out->add_record(cursor.key(), record.digest);
+      ++database.records;
+    }
+  }
+  if (out) database.index = out->finish();
+  return digest.finish();
+}
+
+}  // namespace
+
+void Database::check(const CheckOptions& options) {
+  conclude([&](const io::File& file) {
+    if (expected_ == nullptr) {
+      if (head_.state == State::kWalkable) walk_alone(file, {operation_.kernel});
+      return;
+    }
+    const bool consulted = consult(operation_, item_.source->path, [&] {
+      if (!recognised()) {
+        walked_ = !expected_->opaque;
+        if (walked_)
+          blame_all_records(*item_.source->reader, *expected_, findings_.causes().front(), findings_);
+      } else if (expected_->opaque || head_.state == State::kOpaque) {
+        check_pages_only(file, options);
+      } else {
+        check_against_manifest(file, options);
+      }
+    });
+    if (!consulted && !walked_ && head_.state == State::kWalkable) walk_alone(file, {operation_.kernel});
+  });
+}
+
+void Database::check_pages_only(const io::File& file, const CheckOptions& options) {
+  const manifest::Pages& pages = *item_.expected->pages;
+  const ExtentMap map = sweep(operation_, file, pages.covered, item_.source->reader->extents(pages),
+                              options.hash, options.fail_fast);
+  if (map.all_match()) return excuse_as_source([](Cause) { return true; });
+  if (!findings_.has_errors() && !file.failure()) map.locate(findings_.note(Cause::kPagesCorrupt));
+}
+
+void Database::check_against_manifest(const io::File& file, const CheckOptions& options) {
+  const manifest::Pages& pages = *item_.expected->pages;
+  const std::vector<hash::ExtentDigest> expected = item_.source->reader->extents(pages);
+  if (options.records || !same_meta()) return walk_and_compare(file, options, expected);
+
+  extents_ = sweep(operation_, file, pages.covered, expected, options.hash, options.fail_fast);
+  if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
+  if (options.fail_fast) {
+    // Take the rest on trust and see whether this one extent holds an error. If it does not, start over.
+    const lmdb::WalkPlan plan{
+        .kernel = operation_.kernel, .hash_records = true, .unchanged = [&](uint64_t offset, uint64_t size) {
+          return extents_->matches(offset, size);
+        }};
+    RecordFindings trial(operation_.findings, path(), operation_.io.tmp_dir);
+    const lmdb::Walk walk = lmdb::walk(file, head_, plan);
+    compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, trial), trial);
+    for (const Cause cause : trial.causes()) {
+      if (item_.ignores(cause)) trial.excuse(cause);
+    }
+    if (trial.has_errors()) {
+      operation_.limited_by("fail-fast");
+    } else {
+      operation_.plan(pages.covered);
+      extents_ = sweep(operation_, file, pages.covered, expected, options.hash, false);
+    }
+  }
+  walk_and_compare(file, options, expected);
+}
+
+void Database::walk_and_compare(const io::File& file, const CheckOptions& options,
+                                std::span<const hash::ExtentDigest> expected) {
+  const uint64_t covered = item_.expected->pages->covered;
+  lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
+  std::vector<hash::ExtentDigest> found;
+  if (extents_) {
+    plan.unchanged = [&](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
+  } else if (same_meta() && file.size() >= covered) {
+    operation_.ran(Phase::kSweep);
+    found.resize(expected.size());
+    plan.extents = found;
+    plan.extents_length = covered;
+    plan.extent_algorithms = algorithms_for(options.hash);
+  }
+  const lmdb::Walk walk = lmdb::walk(file, head_, plan);
+  walked_ = true;
+  if (!found.empty()) extents_ = compare_extents(covered, expected, found, options.hash);
+
+  compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings_), findings_);
+  finish_walk(file, walk);
+  if (extents_ && extents_->all_match()) return excuse_as_source([](Cause) { return true; });
+  excuse_as_source([](Cause cause) { return cause == Cause::kKeyOrder || cause >= Cause::kLeakedPages; });
+  if (!file.failure()) explain_difference(walk);
+}
+
+// The bytes are not the manifest's. Sees to it that some finding says why.
+void Database::explain_difference(const lmdb::Walk& walk) {
+  const std::vector<Cause> causes = findings_.causes();
+  const bool records_differ =
+      std::any_of(causes.begin(), causes.end(), [](Cause cause) { return cause <= Cause::kTreeExtra; });
+  if (records_differ) return;
+  if (same_commit() && !same_meta() && (!laid_out_anew() || walk.leaked_pages != 0)) {
+    return note_faults(findings_, Cause::kStructure,
+                       lmdb::compare_metas(head_.meta_page, expected_->meta, head_.meta));
+  }
+  if (findings_.has_errors()) return;
+  if (!same_meta()) {
+    findings_.note(compacted(head_.meta) ? Cause::kCompacted : Cause::kRewritten);
+    return;
+  }
+  // In an order that cannot be checked, a changed separator would pass for unused space.
+  const bool order_proven =
+      !walk.key_order && std::all_of(walk.trees.begin(), walk.trees.end(),
+                                     [](const lmdb::TreeSummary& tree) { return tree.order_known; });
+  Finding& finding = findings_.note(order_proven ? Cause::kUnusedSpaceDiffers : Cause::kOrderUnproven);
+  if (extents_) extents_->locate(finding);
+}
+
+lmdb::Walk Database::walk_alone(const io::File& file, const lmdb::WalkPlan& plan) {
+  lmdb::Walk walk = lmdb::walk(file, head_, plan);
+  walked_ = true;
+  const Damage damage = diagnose(file, head_, walk, findings_);
+  const bool intact = sound(head_, walk) && !walk.key_order && !file.failure();
+  summary_.records = intact ? walk.record_count : blame_losses(walk, damage, findings_);
+  finish_walk(file, walk);
+  return walk;
+}
+
+void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {
+  operation_.ran(Phase::kWalk);
+  // Under changed flags, keys are out of order through no fault of their own.
+  if (!findings_.has(Cause::kTreeFlags)) note_faults(findings_, Cause::kKeyOrder, walk.key_order);
+  if (!sound(head_, walk) || file.failure()) return;
+  if (walk.record_count == 0) findings_.note(Cause::kEmptyDatabase);
+  if (walk.leaked_pages != 0 && !findings_.has(Cause::kTruncated))
+    findings_.note(Cause::kLeakedPages).actual = walk.leaked_pages;
+  if (!lmdb::is_native(head_.format) || findings_.has(Cause::kTruncated) || file.changed()) return;
+  const lmdb::Opinion opinion = lmdb::ask_liblmdb(file.path(), head_);
+  note_faults(findings_, Cause::kStructure, opinion.disagreements);
+  if (opinion.refusal.empty()) return;
+  findings_.note(opinion.out_of_resources ? Cause::kLiblmdbNotAsked : Cause::kRefusedByLiblmdb).detail =
+      opinion.refusal;
+}
+
+manifest::Entry Database::describe(manifest::Writer* writer) {
+  manifest::Entry entry{path()};
+  conclude([&](const io::File& file) {
+    if (!recognised()) return;
+    entry.size = file.size();
+    entry.database = std::make_unique<manifest::Database>(
+        manifest::Database{head_.format, head_.page_size, head_.meta, head_.state == State::kOpaque, 0, {}});
+    const uint64_t covered = head_.covered(file.size());
+    std::vector<hash::ExtentDigest> extents;
+    if (entry.database->opaque) {
+      extents = digest_extents(operation_, file, covered);
+      entry.digest = hash::page_digest(extents, covered);
+    } else {
+      if (writer != nullptr) extents.resize(hash::extent_count(covered));
+      const lmdb::Walk walk =
+          walk_alone(file, {operation_.kernel, true, extents, writer != nullptr ? covered : 0});
+      if (findings_.has_errors()) return;
+      entry.digest = record_walk(walk, writer, *entry.database);
+    }
+    if (writer == nullptr) return;
+    operation_.ran(Phase::kSweep);
+    entry.pages = std::make_unique<manifest::Pages>(writer->add_pages(extents, covered));
+    summary_.page_digest = hash::labelled(entry.pages->digest);
+  });
+  return entry;
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,63 @@
+// One database, from its survey to its verdict.
+#pragma once
+
+#include "manifest/writer.hpp"
+#include "verify/damage.hpp"
+#include "verify/inventory.hpp"
+#include "verify/sweep.hpp"
+
+namespace dsverify::verify {
+
+// Call survey(), then one of the three methods that conclude. In between, the file is closed: a
+// dataset can have more databases than a process has descriptors.
+class Database {
+ public:
+  Database(Operation& operation, const Item& item);
+
+  // Reads the metas, and the free tree if the file is short.
+  void survey();
+  // Whether the verdict is sure to be "damaged", whatever the rest of the file holds.
+  bool survey_found_errors() const;
+  const std::string& path() const { return item_.file->path; }
+  // Whether it is a database at all. If not, it can be described as a plain file.
+  bool recognised() const { return head_.state >= lmdb::Head::State::kOpaque; }
+
+  void conclude_from_survey();
+  void check(const CheckOptions& options);
+  // Checks it on its own and returns its manifest entry. Without a writer, only what the dataset id needs.
+  manifest::Entry describe(manifest::Writer* writer);
+
+ private:
+  // database_survey.cpp
+  void survey_head(const io::File& file);
+  void survey_length(const io::File& file);
+  void compare_head();
+  bool same_commit() const;
+  bool same_meta() const;
+  bool laid_out_anew() const;
+  void conclude(const std::function<void(const io::File&)>& examine);
+  bool still_being_written(const io::File& file) const;
+  void annotate();
+  void excuse_as_source(bool (*applies)(Cause));
+
+  // database.cpp
+  void check_pages_only(const io::File& file, const CheckOptions& options);
+  void check_against_manifest(const io::File& file, const CheckOptions& options);
+  void walk_and_compare(const io::File& file, const CheckOptions& options,
+                        std::span<const hash::ExtentDigest> expected);
+  void explain_difference(const lmdb::Walk& walk);
+  lmdb::Walk walk_alone(const io::File& file, const lmdb::WalkPlan& plan);
+  void finish_walk(const io::File& file, const lmdb::Walk& walk);
+
+  Operation& operation_;
+  Item item_;
+  const manifest::Database* expected_;
+  RecordFindings findings_;
+  lmdb::Head head_;
+  std::optional<io::Stamp> stamp_;  // as surveyed; null if it could not be opened
+  std::optional<ExtentMap> extents_;
+  bool walked_ = false;
+  DatabaseSummary summary_;
+};
+
+}  // namespace dsverify::verify

@@ -1,0 +1,42 @@
+// Reads plain files once each, many at a time, in the order of their inodes.
+#pragma once
+
+#include "hash/extent.hpp"
+#include "verify/operation.hpp"
+
+namespace dsverify::verify {
+
+// A longer file is hashed in pieces, and its bytes are not handed on.
+constexpr uint64_t kLargestWholeFile = kGiB;
+
+struct FileRequest {
+  const File* file = nullptr;
+  bool sha256 = false;
+  bool md5 = false;
+  bool xxh128 = false;  // only for a small file
+  bool extents = false;
+  bool bytes = false;
+};
+
+struct FileContent {
+  hash::Sha256 digest{};  // or an MD5, in its first half
+  hash::Xxh128 xxh128{};
+  std::vector<hash::ExtentDigest> extents;
+  Bytes bytes;
+};
+
+// One file's findings, each with whether it is excused.
+using FileFindings = std::vector<std::pair<Finding, bool>>;
+
+// Calls `on_file` from many threads, for each file that was read whole and did not change
+// meanwhile; reports the others. With `fail_fast` it stops at the first file with an error, and
+// reports nothing about later ones.
+void read_files(
+    Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
+    const std::function<void(size_t index, FileContent& content, FileFindings& findings)>& on_file);
+
+// Opens a plain file and runs `read` on it. Returns what went wrong, if anything did.
+std::optional<Finding> with_file(Operation& operation, const File& listed,
+                                 const std::function<void(const io::File&)>& read);
+
+}  // namespace dsverify::verify

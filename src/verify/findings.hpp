@@ -1,0 +1,97 @@
+// Gathers findings, so that what is reported does not depend on who found what first.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+
+#include "dsverify/options.hpp"
+#include "dsverify/report.hpp"
+#include "io/file.hpp"
+#include "io/sorter.hpp"
+
+namespace dsverify::verify {
+
+constexpr size_t kMaxExamples = 5;
+constexpr size_t kMaxFindingsPerCause = 20;
+
+// Those of a whole operation. Thread-safe.
+class Findings {
+ public:
+  Findings(const Options& options, const std::string& tmp_dir) : options_(options), bad_items_(tmp_dir) {}
+
+  // After --ignore. An excused finding is one that the manifest's source was let off too.
+  Severity severity(Cause cause, bool excused = false) const;
+
+  // An error also puts its path on the list of bad items.
+  void add(Finding finding, bool excused = false);
+  void list(const BadItem& item);
+
+  // Whether the verdict is already "damaged".
+  bool damaged() const;
+  // Whether it is still "ok".
+  bool clean() const;
+
+  // Sets the findings and the verdict.
+  void conclude(Report& report) const;
+  void deliver_bad_items() const;
+
+ private:
+  friend class RecordFindings;
+  struct Group {
+    std::map<std::pair<std::string, std::string>, Finding> shown;  // by path and detail
+    uint64_t hidden = 0;
+  };
+
+  void keep(Finding finding);
+  Verdict verdict() const;
+
+  const Options& options_;
+  mutable std::mutex mutex_;
+  std::map<std::pair<Severity, Cause>, Group> groups_;
+  io::Sorter bad_items_;
+};
+
+// Those of one database, held back until it is known not to have changed meanwhile. Each cause
+// makes one finding, and each record is blamed on one cause.
+class RecordFindings {
+ public:
+  RecordFindings(Findings& findings, std::string path, const std::string& tmp_dir)
+      : findings_(findings), path_(std::move(path)), blamed_(tmp_dir) {}
+
+  // The finding of this cause, for its fields to be filled in.
+  Finding& note(Cause cause);
+  Finding* find(Cause cause);
+  // `records` is above one for a key's duplicates.
+  void blame(Cause cause, Bytes tree, Bytes key, uint64_t records = 1, Bytes detail = {});
+  void excuse(Cause cause) { excused_.insert(cause); }
+
+  bool has(Cause cause) const { return noted_.contains(cause); }
+  bool has_errors() const;
+  std::vector<Cause> causes() const;
+
+  void commit();
+
+ private:
+  struct Noted {
+    Finding finding;
+    bool only_for_records = false;  // dropped if other causes claim them all
+  };
+
+  Severity severity(Cause cause) const { return findings_.severity(cause, excused_.contains(cause)); }
+  // Returns whether any record was listed.
+  bool count_records();
+
+  Findings& findings_;
+  std::string path_;
+  std::map<Cause, Noted> noted_;
+  std::set<Cause> excused_;
+  io::Sorter blamed_;
+  io::Sorter::Batch batch_;
+};
+
+// For a system call that failed on the dataset's `path`, or for a gap in it.
+Finding read_failure(std::string path, int error);
+Finding read_failure(std::string path, const io::Gap& gap);
+
+}  // namespace dsverify::verify

@@ -1,0 +1,330 @@
+#include "verify/inventory.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "base/parallel.hpp"
+#include "io/path.hpp"
+#include "sample/impostor.hpp"
+#include "verify/file_reading.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using Oddity = io::Listing::Oddity;
+
+// Whether any of the sorted `items` lies in `folder`.
+template <class Items>
+bool any_inside(const Items& items, const std::string& folder, auto path_of) {
+  const std::string start = folder + "/";
+  const auto first = std::partition_point(items.begin(), items.end(),
+                                          [&](const auto& item) { return path_of(item) < start; });
+  return first != items.end() && path_of(*first).starts_with(start);
+}
+
+class Stocktaking {
+ public:
+  Stocktaking(Operation& operation, const Sources& sources, const Selection& selection)
+      : operation_(operation), sources_(sources), selection_(selection), listing_(operation.dataset.listing) {
+    items_.reserve(listing_.files.size());
+    for (const File& file : listing_.files) items_.push_back({&file});
+  }
+
+  Inventory run() {
+    match_entries();
+    set_aside_extras();
+    pair_unicode_forms();
+    if (selection_.trace_moves) pair_moves();
+    report_oddities();
+    report_absent_data_files();
+    report_missing_and_extra();
+    report_folders();
+    report_strays();
+    sort_by_kind();
+    if (inventory_.files == 0 && !reported_)
+      add({selection_.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
+    return std::move(inventory_);
+  }
+
+ private:
+  void add(Finding finding, bool excused = false) {
+    reported_ = reported_ || operation_.findings.severity(finding.cause) < Severity::kWarning;
+    operation_.findings.add(std::move(finding), excused);
+  }
+  bool selected(Bytes path) const {
+    return selection_.only.empty() || io::matches_any(selection_.only, path);
+  }
+  bool excluded(Bytes path) const {
+    return std::any_of(sources_.begin(), sources_.end(),
+                       [&](const Source& source) { return source.excludes(path); });
+  }
+  const Source* governor(Bytes path) const {
+    const auto found = std::find_if(sources_.begin(), sources_.end(),
+                                    [&](const Source& source) { return source.governs(path); });
+    return found == sources_.end() ? nullptr : &*found;
+  }
+  bool excused(Cause cause, Bytes path) const {
+    return governor(path) != nullptr && governor(path)->ignores(cause);
+  }
+  // What lies in a folder that could not be listed is unverified, not missing.
+  bool hidden(Bytes path) const {
+    for (;; path = io::folder_of(path)) {
+      if (unreadable_.contains(path)) return true;
+      if (path.empty()) return false;
+    }
+  }
+
+  void match_entries() {
+    for (const Oddity& oddity : listing_.oddities) {
+      if (oddity.kind == Oddity::Kind::kUnreadable) unreadable_.insert(oddity.path);
+    }
+    for (const Source& source : sources_) {
+      for (const manifest::Entry& entry : source.contents().files) {
+        std::optional<std::string> path = source.to_dataset(entry.path);
+        if (!path || !selected(*path)) continue;
+        if (const File* file = listing_.find(*path)) {
+          Item& item = items_[static_cast<size_t>(file - listing_.files.data())];
+          if (item.expected == nullptr) item = {file, &entry, &source};
+        } else if (!hidden(*path) && (source.reader || !is_bookkeeping(*path))) {
+          missing_.try_emplace(std::move(*path), Item{nullptr, &entry, &source});
+        }
+      }
+    }
+  }
+
+  // A checksum list may name lock files, manifests and itself, which the listing leaves out.
+  bool is_bookkeeping(const std::string& path) const {
+    std::error_code ignored;
+    return path.ends_with("lock.mdb") ||
+           std::filesystem::is_regular_file(operation_.dataset.on_disk(path), ignored);
+  }
+
+  void set_aside_extras() {
+    std::erase_if(items_, [&](const Item& item) {
+      if (item.expected != nullptr) return false;
+      const std::string& path = item.file->path;
+      if (!selected(path) || excluded(path)) return true;
+      const Source* source = governor(path);
+      if (source == nullptr) inventory_.ungoverned.push_back(item.file);
+      if (source == nullptr || source->failed) return false;
+      extras_.emplace(path, item.file);
+      return true;
+    });
+  }
+
+  void pair_unicode_forms() {
+    if (missing_.empty() || extras_.empty()) return;
+    std::map<std::string, std::string> missing_by_form;
+    for (const auto& [path, item] : missing_) missing_by_form.emplace(io::composed(path), path);
+    Finding finding{.cause = Cause::kUnicodeForm, .count = 0};
+    std::erase_if(extras_, [&](const auto& extra) {
+      const auto listed = missing_by_form.extract(io::composed(extra.first));
+      if (!listed) return false;
+      Item item = missing_.extract(listed.mapped()).mapped();
+      item.file = extra.second;
+      items_.push_back(item);
+      if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", extra.first});
+      finding.count = finding.count.value_or(0) + 1;
+      return true;
+    });
+    if (finding.examples.empty()) return;
+    finding.path = finding.examples[0].name;
+    add(finding);
+  }
+
+  void pair_moves() {
+    if (missing_.empty() || extras_.empty()) return;
+    std::multimap<hash::Sha256, std::string> by_digest;
+    std::set<uint64_t> sizes;
+    const Source* list = nullptr;
+    for (const auto& [path, item] : missing_) {
+      if (item.expected->database) continue;
+      by_digest.emplace(item.expected->digest, path);
+      sizes.insert(item.expected->size);
+      if (!item.source->reader) list = item.source;
+    }
+    std::vector<FileRequest> requests;
+    for (const auto& [path, file] : extras_) {
+      const bool md5 = list != nullptr && list->list.md5;
+      if (file->stamp.size == 0 || (list == nullptr && !sizes.contains(file->stamp.size))) continue;
+      requests.push_back({.file = file, .sha256 = !md5, .md5 = md5});
+    }
+    std::vector<hash::Sha256> digests(requests.size());
+    read_files(operation_, requests, false,
+               [&](size_t i, FileContent& content, FileFindings&) { digests[i] = content.digest; });
+    for (size_t i = 0; i < requests.size(); ++i) {
+      const auto match = by_digest.lower_bound(digests[i]);
+      if (match == by_digest.end() || match->first != digests[i]) continue;
+      const File& file = *requests[i].file;
+      add({Cause::kFileMoved, match->second, file.path});
+      if (would_be_loaded(file) && operation_.findings.severity(Cause::kFileExtra) == Severity::kError) {
+        // With the move ignored, the new place still has to be reported.
+        if (operation_.findings.severity(Cause::kFileMoved) != Severity::kError)
+          add({Cause::kFileExtra, file.path});
+        operation_.findings.list({file.path, Cause::kFileExtra});
+      }
+      ++inventory_.files;
+      missing_.erase(match->second);
+      extras_.erase(file.path);
+      by_digest.erase(match);
+    }
+  }
+
+  bool would_be_loaded(const File& file) const {
+    return sample::has_image_extension(file.path) || is_database(operation_.dataset, file, operation_.io);
+  }
+
+  void report_oddities() {
+    for (const auto& [path, kind, error] : listing_.oddities) {
+      if (excluded(path)) continue;
+      // --only may have asked for something inside a folder that cannot be listed.
+      if (kind == Oddity::Kind::kUnreadable) add(read_failure(path, error));
+      if (kind == Oddity::Kind::kUnreadable || missing_.contains(path) || !selected(path)) continue;
+      const bool loaded = sample::has_image_extension(path) || io::name_of(path) == kDataFileName;
+      if (kind == Oddity::Kind::kBrokenLink && loaded) {
+        add({Cause::kBrokenImageLink, path}, excused(Cause::kBrokenImageLink, path));
+      } else if (kind == Oddity::Kind::kSpecial && loaded) {
+        add({Cause::kCannotRead, path, "it is a FIFO, socket or device"});
+      } else {
+        const char* what = kind == Oddity::Kind::kSpecial ? "a FIFO, socket or device"
+                           : kind == Oddity::Kind::kLoop  ? "a link to a folder that contains it"
+                                                          : "a link that leads nowhere";
+        add({Cause::kSkipped, path, what}, excused(Cause::kSkipped, path));
+      }
+    }
+  }
+
+  // A lock.mdb on its own shows that a database was here. Browsers rename large downloads.
+  void report_absent_data_files() {
+    for (const std::string& folder : operation_.dataset.lock_folders) {
+      const std::string path = io::join(folder, kDataFileName);
+      if (listing_.find(path) != nullptr || !selected(path) || hidden(path) ||
+          io::Stamp::of(operation_.dataset.on_disk(path))) {
+        continue;
+      }
+      const bool listed = missing_.erase(path) != 0;
+      if (!listed && governor(path) != nullptr && !governor(path)->failed) continue;
+      const auto renamed = std::find_if(listing_.files.begin(), listing_.files.end(), [&](const File& file) {
+        return io::folder_of(file.path) == folder && io::name_of(file.path).find(".mdb") != Bytes::npos;
+      });
+      const std::string other = renamed == listing_.files.end() ? "" : renamed->path;
+      extras_.erase(other);
+      add({Cause::kDataFileMissing, path, other});
+      inventory_.files += listed ? 1 : 0;
+    }
+  }
+
+  void report_missing_and_extra() {
+    inventory_.files += missing_.size();
+    for (const auto& [path, item] : missing_) {
+      Finding finding{Cause::kFileMissing, path};
+      if (item.expected->database) finding.count = item.expected->database->records;
+      add(finding);
+    }
+    for (const auto& [path, file] : extras_)
+      add({would_be_loaded(*file) ? Cause::kFileExtra : Cause::kHarmlessExtra, path});
+  }
+
+  // Only folders with nothing in them: the others show through their files.
+  void report_folders() {
+    if (!selection_.only.empty()) return;
+    const auto itself = [](const std::string& path) -> const std::string& { return path; };
+    const auto path_of = [](const auto& file) -> const std::string& { return file.path; };
+    std::set<std::string> present;
+    std::set<std::string> listed;
+    for (const std::string& folder : listing_.folders) present.insert(io::composed(folder));
+    for (const Source& source : sources_) {
+      const manifest::Contents& contents = source.contents();
+      for (const std::string& folder : contents.folders) {
+        const std::optional<std::string> path = source.to_dataset(folder);
+        if (!path || !listed.insert(io::composed(*path)).second || present.contains(io::composed(*path)))
+          continue;
+        if (any_inside(contents.files, folder, path_of) || any_inside(contents.folders, folder, itself))
+          continue;
+        if (!hidden(*path)) add({Cause::kFolderMissing, *path});
+      }
+    }
+    for (const std::string& folder : listing_.folders) {
+      const Source* source = governor(folder);
+      if (source == nullptr || !source->reader || listed.contains(io::composed(folder)) || excluded(folder))
+        continue;
+      if (any_inside(listing_.files, folder, path_of) || any_inside(listing_.folders, folder, itself))
+        continue;
+      if (!hidden(folder)) add({Cause::kFolderExtra, folder});
+    }
+  }
+
+  // What editors and file managers leave among images, where loaders then pick it up.
+  void report_strays() {
+    bool has_images = false;
+    for (const Item& item : items_) {
+      const std::string& path = item.file->path;
+      if (!sample::has_image_extension(path)) continue;
+      has_images = true;
+      if (item.expected == nullptr && io::name_of(path).starts_with("._")) {
+        add({Cause::kStrayFile, path, "is macOS metadata, and loaders will take it for an image"});
+      }
+    }
+    for (const std::string& folder : listing_.folders) {
+      const Bytes name = io::name_of(folder);
+      if (has_images && (name == ".ipynb_checkpoints" || name == "__MACOSX") && selected(folder) &&
+          !excluded(folder)) {
+        add({Cause::kStrayFile, folder,
+             "is not data, and loaders that take folders for classes will count it as one"},
+            excused(Cause::kStrayFile, folder));
+      }
+    }
+  }
+
+  void sort_by_kind() {
+    inventory_.files += items_.size();
+    const auto described = [](const Item& item) { return item.source != nullptr && item.source->reader; };
+    std::vector<char> databases(items_.size());
+    const auto classify = [&](size_t i) {
+      const Item& item = items_[i];
+      databases[i] =
+          static_cast<char>(described(item) ? item.expected->database != nullptr
+                                            : is_database(operation_.dataset, *item.file, operation_.io));
+    };
+    parallel::for_each_index(items_.size(), classify);
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const Item& item = items_[i];
+      const uint64_t size = item.file->stamp.size;
+      if (databases[i] != 0) {
+        inventory_.databases.push_back(described(item) ? item : Item{item.file});
+        // A checksum list covers a database as it does any file.
+        if (!described(item) && item.expected != nullptr) inventory_.plain_files.push_back(item);
+      } else if (described(item) && size != item.expected->size) {
+        add({.cause = size < item.expected->size ? Cause::kFileTruncated : Cause::kFileCorrupt,
+             .path = item.file->path,
+             .expected = item.expected->size,
+             .actual = size});
+      } else {
+        inventory_.plain_files.push_back(item);
+      }
+    }
+  }
+
+  Operation& operation_;
+  const Sources& sources_;
+  const Selection& selection_;
+  const io::Listing& listing_;
+  std::vector<Item> items_;
+  std::map<std::string, Item> missing_;
+  std::map<std::string, const File*> extras_;
+  std::set<std::string, std::less<>> unreadable_;
+  Inventory inventory_;
+  bool reported_ = false;  // something explains an absence of files
+};
+
+}  // namespace
+
+Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection) {
+  operation.ran(Phase::kSurvey);
+  Inventory inventory = Stocktaking(operation, sources, selection).run();
+  operation.report.coverage.files = inventory.files;
+  return inventory;
+}
+
+}  // namespace dsverify::verify

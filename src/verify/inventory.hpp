@@ -1,0 +1,33 @@
+// The survey of a dataset's files: which are there, which should be, and what kind each is.
+#pragma once
+
+#include "verify/sources.hpp"
+
+namespace dsverify::verify {
+
+// A file to be checked.
+struct Item {
+  const File* file = nullptr;
+  const manifest::Entry* expected = nullptr;  // null if nothing lists it
+  const Source* source = nullptr;
+
+  bool ignores(Cause cause) const { return source != nullptr && source->ignores(cause); }
+};
+
+struct Inventory {
+  std::vector<Item> databases;
+  std::vector<Item> plain_files;  // of the right size, as far as that is known
+  uint64_t files = 0;
+  std::vector<const File*> ungoverned;  // no manifest, readable or not, speaks for them
+};
+
+struct Selection {
+  std::vector<std::string> only;
+  // Whether files may be read to tell a move from a loss.
+  bool trace_moves = false;
+};
+
+// Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.
+Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection);
+
+}  // namespace dsverify::verify

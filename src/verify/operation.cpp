@@ -1,0 +1,117 @@
+#include "verify/operation.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include "base/parallel.hpp"
+#include "verify/causes.hpp"
+
+namespace dsverify {
+namespace verify {
+namespace {
+
+constexpr unsigned kMaxThreads = 1024;
+constexpr std::array<Bytes, 5> kPhaseNames = {"survey", "sweep", "walk", "layout", "decode"};
+
+std::string setting(const std::string& option, const char* variable, const char* fallback) {
+  if (!option.empty()) return option;
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : fallback;
+}
+
+hash::Kernel kernel_for(const Options& options) {
+  const std::string name = setting(options.sha256_kernel, "DSVERIFY_SHA256", "auto");
+  try {
+    return hash::choose_kernel(name);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError("DSVERIFY_SHA256 asks for '" + printable(name) + "', but " + error.what());
+  }
+}
+
+void validate(const Options& options) {
+  if (options.threads > kMaxThreads)
+    throw UsageError("--threads takes at most " + std::to_string(kMaxThreads));
+  for (const std::string& code : options.ignore) {
+    if (!can_be_ignored(code)) {
+      throw UsageError("--ignore takes the code of an error or a warning, and '" + printable(code) +
+                       "' is neither");
+    }
+  }
+}
+
+Finding failure_of(const io::Error& error) {
+  if (error.access() == io::Error::Access::kRead) return read_failure(error.path(), error.code().value());
+  const Cause cause = error.access() == io::Error::Access::kWrite ? Cause::kCannotWrite : Cause::kCannotSpill;
+  return {cause, error.path(), error.code().message()};
+}
+
+}  // namespace
+
+Operation::Operation(const Options& given)
+    : options(given),
+      io{given.monitor != nullptr ? *given.monitor : own_monitor_, given.direct,
+         setting(given.tmp_dir, "TMPDIR", "/tmp")},
+      kernel(kernel_for(given)),
+      findings(given, io.tmp_dir) {}
+
+Report Operation::run(const std::string& path, const Options& options,
+                      const std::function<void(Operation&)>& body) {
+  validate(options);
+  const auto start = std::chrono::steady_clock::now();
+  Operation operation(options);
+  const uint64_t read_before = operation.io.monitor.bytes_read;
+  Report& report = operation.report;
+  report.dataset = path;
+  report.coverage.ignored = options.ignore;
+  const auto guarded = [&](const parallel::Task& task) {
+    try {
+      return task();
+    } catch (const io::Error& error) {
+      operation.findings.add(failure_of(error));
+    } catch (const std::bad_alloc&) {
+      operation.findings.add({Cause::kOutOfResources, "", "memory ran out"});
+    } catch (const std::length_error& error) {
+      operation.findings.add({Cause::kOutOfResources, "", error.what()});
+    }
+    report.coverage.complete = false;
+  };
+  guarded([&] {
+    operation.dataset = Dataset::locate(path);
+    parallel::with_threads(options.threads != 0 ? options.threads : parallel::available_cpus(),
+                           [&] { body(operation); });
+  });
+  guarded([&] { operation.findings.deliver_bad_items(); });
+  if (operation.io.direct_refused) operation.findings.add({Cause::kCacheNotBypassed});
+
+  operation.findings.conclude(report);
+  report.coverage.phases = operation.phases();
+  report.coverage.bytes_read = operation.io.monitor.bytes_read - read_before;
+  std::vector<std::string>& ignored = report.coverage.ignored;
+  std::sort(ignored.begin(), ignored.end());
+  ignored.erase(std::unique(ignored.begin(), ignored.end()), ignored.end());
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return std::move(report);
+}
+
+void Operation::ran(Phase phase) { phases_ |= 1U << static_cast<unsigned>(phase); }
+
+std::vector<std::string> Operation::phases() const {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < kPhaseNames.size(); ++i) {
+    if ((phases_ >> i & 1U) != 0) names.emplace_back(kPhaseNames[i]);
+  }
+  return names;
+}
+
+void Operation::limited_by(const std::string& reason) {
+  std::vector<std::string>& reasons = report.coverage.limited_by;
+  report.coverage.complete = false;
+  if (std::find(reasons.begin(), reasons.end(), reason) == reasons.end()) reasons.push_back(reason);
+}
+
+}  // namespace verify
+
+std::string_view version() { return DSVERIFY_VERSION; }
+
+}  // namespace dsverify

@@ -1,0 +1,44 @@
+// The frame around every operation: threads, timing, and failures turned into findings.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "dsverify/dsverify.hpp"
+#include "hash/batch.hpp"
+#include "verify/dataset.hpp"
+#include "verify/findings.hpp"
+
+namespace dsverify::verify {
+
+enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode };
+
+class Operation {
+ public:
+  // Locates the dataset and calls `body`. Throws UsageError and Cancelled.
+  static Report run(const std::string& path, const Options& options,
+                    const std::function<void(Operation&)>& body);
+
+  // Thread-safe.
+  void ran(Phase phase);
+  std::vector<std::string> phases() const;
+  // Tells the progress bar of reading to come.
+  void plan(uint64_t bytes) { io.monitor.bytes_planned += bytes; }
+  void limited_by(const std::string& reason);
+
+ private:
+  explicit Operation(const Options& given);
+
+  Monitor own_monitor_;
+  std::atomic<unsigned> phases_{0};
+
+ public:
+  const Options& options;
+  io::Context io;
+  hash::Kernel kernel;
+  Findings findings;
+  Dataset dataset;
+  Report report;
+};
+
+}  // namespace dsverify::verify

@@ -1,0 +1,96 @@
+#include "verify/plain_files.hpp"
+
+#include "verify/file_reading.hpp"
+#include "verify/sweep.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+FileRequest request_for(const Item& item, Hash hash) {
+  FileRequest request{item.file};
+  if (item.expected == nullptr) return request;
+  request.md5 = item.source->list.md5;
+  request.xxh128 = hash == Hash::kXxh3 && item.source->reader && !item.expected->pages;
+  request.sha256 = !request.md5 && !request.xxh128;
+  return request;
+}
+
+void sweep_large_file(Operation& operation, const Item& item, const CheckOptions& options) {
+  const manifest::Pages& pages = *item.expected->pages;
+  std::vector<hash::ExtentDigest> expected;
+  if (!consult(operation, item.source->path, [&] { expected = item.source->reader->extents(pages); })) return;
+  ExtentMap map;
+  const std::optional<Finding> failure = with_file(operation, *item.file, [&](const io::File& file) {
+    map = sweep(operation, file, pages.covered, expected, options.hash, options.fail_fast);
+  });
+  if (failure) return operation.findings.add(*failure);
+  if (map.all_match()) return;
+  Finding finding{Cause::kFileCorrupt, item.file->path};
+  map.locate(finding);
+  operation.findings.add(finding);
+}
+
+}  // namespace
+
+uint64_t total_size(const std::vector<Item>& items) {
+  uint64_t size = 0;
+  for (const Item& item : items) size += item.file->stamp.size;
+  return size;
+}
+
+void check_plain_files(Operation& operation, const std::vector<Item>& items, const CheckOptions& options) {
+  std::vector<const Item*> large;
+  std::vector<const Item*> whole;
+  std::vector<FileRequest> requests;
+  for (const Item& item : items) {
+    if (item.expected != nullptr) operation.ran(Phase::kSweep);
+    if (item.expected != nullptr && item.expected->pages) {
+      large.push_back(&item);
+    } else {
+      whole.push_back(&item);
+      requests.push_back(request_for(item, options.hash));
+    }
+  }
+  read_files(
+      operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
+        const Item& item = *whole[i];
+        const manifest::Entry* expected = item.expected;
+        if (expected != nullptr &&
+            (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
+          findings.emplace_back(Finding{Cause::kFileCorrupt, item.file->path}, false);
+        }
+      });
+  // One after another, each on all threads: a disk then sees one stream.
+  for (const Item* item : large) {
+    if (options.fail_fast && operation.findings.damaged()) return operation.limited_by("fail-fast");
+    sweep_large_file(operation, *item, options);
+  }
+}
+
+std::vector<manifest::Entry> describe_plain_files(Operation& operation, const std::vector<Item>& items,
+                                                  manifest::Writer* writer) {
+  std::vector<manifest::Entry> entries;
+  std::vector<FileRequest> requests;
+  std::map<size_t, std::vector<hash::ExtentDigest>> extents;
+  entries.reserve(items.size());
+  requests.reserve(items.size());
+  for (const Item& item : items) {
+    const bool large = item.file->stamp.size > manifest::kLargestSmallFile;
+    if (large && writer != nullptr) extents.try_emplace(entries.size());
+    entries.push_back({item.file->path, item.file->stamp.size});
+    requests.push_back(
+        {.file = item.file, .sha256 = true, .xxh128 = !large, .extents = large && writer != nullptr});
+    operation.ran(Phase::kSweep);
+  }
+  read_files(operation, requests, false, [&](size_t i, FileContent& content, FileFindings&) {
+    entries[i].digest = content.digest;
+    entries[i].xxh128 = content.xxh128;
+    if (requests[i].extents) extents.at(i) = std::move(content.extents);
+  });
+  for (const auto& [i, digests] : extents) {
+    entries[i].pages = std::make_unique<manifest::Pages>(writer->add_pages(digests, entries[i].size));
+  }
+  return entries;
+}
+
+}  // namespace dsverify::verify

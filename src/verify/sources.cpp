@@ -1,0 +1,195 @@
+#include "verify/sources.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/path.hpp"
+#include "manifest/sections.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string read_start(const std::string& path, uint64_t size) {
+  Monitor uncounted;
+  io::Context context{uncounted};
+  const io::File file(path, context);
+  std::string start(file.read(0, size).bytes());
+  if (const auto gap = file.failure())
+    throw io::Error(io::Error::Access::kRead, path, gap->error != 0 ? gap->error : EIO);
+  return start;
+}
+
+manifest::ChecksumList read_checksum_list(const std::string& path) {
+  // A first look, so that a wrong file of any size is refused at once.
+  if (read_start(path, 4 * kKiB).find('\0') != Bytes::npos) {
+    throw manifest::Damaged("it is neither a dsverify manifest nor a UTF-8 list of checksums");
+  }
+  if (io::Stamp::of(path).value_or(io::Stamp{}).size > manifest::kMaxBlockSize) {
+    throw manifest::Damaged("a list of checksums is limited to 1 GiB");
+  }
+  return manifest::parse_checksum_list(read_start(path, manifest::kMaxBlockSize));
+}
+
+Source open_source(Operation& operation, const std::string& path, bool may_be_list) {
+  Source source{path};
+  source.failed = !consult(operation, path, [&] {
+    if (may_be_list && !manifest::kMagic.starts_with(read_start(path, manifest::kMagic.size()))) {
+      source.list = read_checksum_list(path);
+    } else {
+      source.reader = std::make_unique<manifest::Reader>(path);
+    }
+  });
+  return source;
+}
+
+bool lists_something(const Source& source) {
+  const auto& files = source.contents().files;
+  return std::any_of(files.begin(), files.end(),
+                     [&](const auto& file) { return source.to_dataset(file.path).has_value(); });
+}
+
+// Points a source at the dataset, which it calls `prefix`.
+void aim(Source& source, const Dataset& dataset, std::string prefix) {
+  source.scope = dataset.single_file;
+  source.one_file = !dataset.single_file.empty();
+  source.prefix = std::move(prefix);
+}
+
+// The names that a dataset goes by: as typed, and with links resolved.
+std::vector<fs::path> absolute_names(const Dataset& dataset) {
+  std::error_code ignored;
+  const fs::path real = fs::canonical(dataset.root, ignored);
+  fs::path typed = fs::absolute(dataset.root, ignored).lexically_normal();
+  if (!typed.has_filename()) typed = typed.parent_path();
+  std::vector<fs::path> names{real};
+  if (typed != real && fs::equivalent(typed, real, ignored)) names.insert(names.begin(), typed);
+  if (!dataset.single_file.empty()) {
+    for (fs::path& name : names) name /= dataset.single_file;
+  }
+  return names;
+}
+
+// A manifest that the user chose may have been made of the dataset in its other form (a folder or
+// a single file), or of a folder above it.
+void aim_chosen(Source& source, const Dataset& dataset) {
+  const manifest::Contents& contents = source.contents();
+  if (contents.single_file()) {
+    aim(source, dataset, "");
+    if (source.one_file) return;
+    source.scope = kDataFileName;
+    source.one_file = true;
+    return;
+  }
+  std::error_code ignored;
+  const std::string folder = fs::canonical(fs::absolute(source.path, ignored).parent_path(), ignored);
+  for (const fs::path& name : absolute_names(dataset)) {
+    if (const auto prefix = io::relative_to(folder, name.native())) {
+      aim(source, dataset, std::string(*prefix));
+      if (lists_something(source)) return;
+    }
+  }
+  aim(source, dataset, dataset.single_file);
+  if (source.one_file && contents.files.size() == 1 && contents.files[0].database)
+    source.prefix = contents.files[0].path;
+}
+
+std::optional<Source> find_in_parents(Operation& operation) {
+  for (const fs::path& name : absolute_names(operation.dataset)) {
+    for (fs::path folder = name; folder.has_relative_path();) {
+      folder = folder.parent_path();
+      const std::string path = folder / kManifestName;
+      if (!io::Stamp::of(path)) continue;
+      Source source = open_source(operation, path, false);
+      aim(source, operation.dataset, name.lexically_relative(folder));
+      if (source.failed || lists_something(source)) return source;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Source::ignores(Cause cause) const {
+  const std::vector<std::string>& codes = contents().ignored;
+  return std::find(codes.begin(), codes.end(), code(cause)) != codes.end();
+}
+
+std::optional<std::string> Source::to_dataset(Bytes listed) const {
+  if (one_file) return listed == prefix ? std::optional(scope) : std::nullopt;
+  const std::optional<Bytes> inner = io::relative_to(prefix, listed);
+  return inner ? std::optional(io::join(scope, *inner)) : std::nullopt;
+}
+
+bool Source::governs(Bytes dataset_path) const {
+  return one_file ? dataset_path == scope : io::relative_to(scope, dataset_path).has_value();
+}
+
+bool Source::excludes(Bytes dataset_path) const {
+  const std::optional<Bytes> inner = one_file ? std::nullopt : io::relative_to(scope, dataset_path);
+  return inner && !contents().excludes.empty() &&
+         io::matches_any(contents().excludes, io::join(prefix, *inner));
+}
+
+Sources find_main_source(Operation& operation, const std::string& chosen) {
+  const Dataset& dataset = operation.dataset;
+  Sources sources;
+  if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
+    Source& source = sources.emplace_back(
+        open_source(operation, chosen.empty() ? dataset.default_manifest() : chosen, !chosen.empty()));
+    aim_chosen(source, dataset);
+  } else if (std::optional<Source> above = find_in_parents(operation)) {
+    sources.push_back(std::move(*above));
+  }
+  return sources;
+}
+
+void add_nested_sources(Operation& operation, Sources& sources) {
+  std::vector<std::string> paths = operation.dataset.manifests;
+  const auto nearness = [](Bytes path) {
+    return std::pair(std::count(path.begin(), path.end(), '/'), path.ends_with(kSidecarSuffix));
+  };
+  std::stable_sort(paths.begin(), paths.end(), [&](Bytes a, Bytes b) { return nearness(a) < nearness(b); });
+  for (const std::string& path : paths) {
+    const auto excluded = [&](const Source& source) { return source.excludes(path); };
+    if (path == kManifestName || io::name_of(path).starts_with("._") ||
+        std::any_of(sources.begin(), sources.end(), excluded)) {
+      continue;
+    }
+    Source source = open_source(operation, operation.dataset.on_disk(path), false);
+    source.one_file = path.ends_with(kSidecarSuffix);
+    source.scope =
+        source.one_file ? path.substr(0, path.size() - kSidecarSuffix.size()) : io::folder_of(path);
+    // Under such a name, anything else is a manifest that someone keeps here for another dataset.
+    if (source.failed || source.one_file == source.contents().single_file())
+      sources.push_front(std::move(source));
+  }
+}
+
+bool is_manifest(const std::string& path) {
+  try {
+    return read_start(path, manifest::kMagic.size()) == manifest::kMagic;
+  } catch (const io::Error&) {
+    return false;
+  }
+}
+
+bool consult(Operation& operation, const std::string& source_path, const std::function<void()>& use) {
+  try {
+    use();
+    return true;
+  } catch (const manifest::Damaged& damage) {
+    operation.findings.add({Cause::kManifestDamaged, source_path, damage.what()});
+  } catch (const io::Error& error) {
+    if (error.path() != source_path) throw;
+    const int number = error.code().value();
+    const Cause cause = number == ENOENT ? Cause::kNoManifest
+                        : number == EIO  ? Cause::kManifestDamaged
+                                         : Cause::kCannotRead;
+    operation.findings.add({cause, source_path, error.code().message()});
+  }
+  return false;
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,107 @@
+#include "verify/sweep.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using hash::ExtentDigest;
+using hash::kExtentSize;
+
+bool same(const ExtentDigest& a, const ExtentDigest& b, Hash hash) {
+  return hash == Hash::kSha256 ? a.sha256 == b.sha256 : a.xxh128 == b.xxh128;
+}
+
+// An extent at a time, so that it is hashed while it is still in the core's own cache. `on_extent`
+// gets null for one that could not be read, and returns whether to go on.
+void for_each_extent(Operation& operation, const io::File& file, uint64_t length, hash::Algorithms algorithms,
+                     const std::function<bool(uint64_t, const ExtentDigest*)>& on_extent) {
+  operation.ran(Phase::kSweep);
+  std::atomic<bool> stopped = false;
+  uint64_t next = 0;
+  parallel::drain([&]() -> parallel::Task {
+    if (next >= length || stopped) return {};
+    return [&, offset = std::exchange(next, next + kExtentSize)] {
+      const io::Chunk chunk = file.read(offset, std::min(kExtentSize, length - offset));
+      ExtentDigest digest;
+      hash::hash_extents(operation.kernel, algorithms, offset, chunk.bytes(), {&digest, 1});
+      if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
+    };
+  });
+}
+
+}  // namespace
+
+ExtentMap::ExtentMap(uint64_t covered, uint64_t file_size)
+    : covered_(covered), differs_(hash::extent_count(covered)) {
+  if (file_size >= covered) return;
+  std::fill(differs_.begin() + static_cast<ptrdiff_t>(file_size / kExtentSize), differs_.end(), 1);
+}
+
+void ExtentMap::forget_marks_after(uint64_t extent) {
+  std::fill(differs_.begin() + static_cast<ptrdiff_t>(extent + 1), differs_.end(), 0);
+}
+
+bool ExtentMap::matches(uint64_t offset, uint64_t size) const {
+  if (offset + size > covered_) return false;
+  for (uint64_t extent = offset / kExtentSize; extent < hash::extent_count(offset + size); ++extent) {
+    if (differs_[extent] != 0) return false;
+  }
+  return true;
+}
+
+std::optional<uint64_t> ExtentMap::first_difference() const {
+  const auto found = std::find(differs_.begin(), differs_.end(), 1);
+  return found == differs_.end() ? std::nullopt
+                                 : std::optional(static_cast<uint64_t>(found - differs_.begin()));
+}
+
+void ExtentMap::locate(Finding& finding) const {
+  const std::optional<uint64_t> first = first_difference();
+  if (!first) return;
+  const auto end = static_cast<uint64_t>(differs_.rend() - std::find(differs_.rbegin(), differs_.rend(), 1));
+  finding.offset = *first * kExtentSize;
+  finding.length = std::min(end * kExtentSize, covered_) - *first * kExtentSize;
+}
+
+hash::Algorithms algorithms_for(Hash hash) {
+  return hash == Hash::kSha256 ? hash::Algorithms::kSha256 : hash::Algorithms::kXxh3;
+}
+
+ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered,
+                std::span<const ExtentDigest> expected, Hash hash, bool stop_early) {
+  ExtentMap map(covered, file.size());
+  const uint64_t present = file.size() >= covered ? covered : round_down(file.size(), kExtentSize);
+  for_each_extent(operation, file, present, algorithms_for(hash),
+                  [&](uint64_t extent, const ExtentDigest* digest) {
+                    if (digest != nullptr && same(*digest, expected[extent], hash)) return true;
+                    map.mark(extent);
+                    return !stop_early;
+                  });
+  if (const std::optional<uint64_t> first = map.first_difference(); first && stop_early)
+    map.forget_marks_after(*first);
+  return map;
+}
+
+ExtentMap compare_extents(uint64_t covered, std::span<const ExtentDigest> expected,
+                          std::span<const ExtentDigest> found, Hash hash) {
+  ExtentMap map(covered, covered);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    if (i >= found.size() || !same(expected[i], found[i], hash)) map.mark(i);
+  }
+  return map;
+}
+
+std::vector<ExtentDigest> digest_extents(Operation& operation, const io::File& file, uint64_t covered) {
+  std::vector<ExtentDigest> extents(hash::extent_count(covered));
+  for_each_extent(operation, file, covered, hash::Algorithms::kBoth,
+                  [&](uint64_t extent, const ExtentDigest* digest) {
+                    if (digest != nullptr) extents[extent] = *digest;
+                    return true;
+                  });
+  return extents;
+}
+
+}  // namespace dsverify::verify

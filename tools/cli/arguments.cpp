@@ -1,0 +1,128 @@
+#include "cli/arguments.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "dsverify/dsverify.hpp"
+
+namespace dsverify::cli {
+namespace {
+
+// An unset shell variable must not quietly switch an option off.
+std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
+
+CLI::Option* add_text(CLI::App& app, const std::string& names, std::string& value, const std::string& type,
+                      const std::string& help) {
+  return app.add_option(names, value, help)->type_name(type)->check(not_empty);
+}
+
+void add_repeatable(CLI::App& app, const std::string& names, std::vector<std::string>& values,
+                    const std::string& type, const std::string& help) {
+  app.add_option(names, values, help + " (repeatable)")
+      ->type_name(type)
+      ->allow_extra_args(false)
+      ->check(not_empty);
+}
+
+void add_common(CLI::App& app, Options& options, Arguments& arguments) {
+  app.add_flag("--strict", options.strict, "Fail on warnings too");
+  add_repeatable(app, "--ignore", options.ignore, "CODE", "Turn findings with this code into notes");
+  app.add_flag("--direct", options.direct, "Bypass the page cache: read the drive, not memory");
+  add_text(app, "--list-bad", arguments.list_bad, "FILE",
+           "Write every bad record and file there, as JSON Lines");
+  app.add_flag("--json", arguments.json, "Report as one JSON object");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print nothing on a pass");
+  app.add_option("--progress", arguments.progress, "Show a progress bar on stderr")
+      ->check(CLI::IsMember({"auto", "always", "never"}));
+  app.add_option("--threads", options.threads, "Default: the CPUs that affinity and cgroup allow")
+      ->check(CLI::Range(1, 1024));
+  add_text(app, "--tmp-dir", options.tmp_dir, "DIR",
+           "Scratch space for sorting records (default: $TMPDIR or /tmp)");
+}
+
+void add_check_options(CLI::App& app, Arguments& arguments) {
+  CheckOptions& options = arguments.check;
+  add_text(app, "--manifest", options.manifest, "FILE", "A manifest, or a SHA256SUMS or MD5SUMS list");
+  app.add_flag("--no-manifest", options.no_manifest,
+               "Use no manifest, and accept what can be checked without");
+  app.add_flag("--quick", options.quick, "Sizes and headers only: finds truncation in milliseconds");
+  app.add_flag("--records", options.records, "Walk databases and hash each record even if their pages match");
+  app.add_option_function<std::string>(
+         "--hash",
+         [&](const std::string& name) { options.hash = name == "xxh3" ? Hash::kXxh3 : Hash::kSha256; },
+         "xxh3 is faster, and enough for accidents")
+      ->check(CLI::IsMember({"sha256", "xxh3"}));
+  add_text(app, "--expect-id", options.expect_id, "ID", "Fail unless the dataset has this id");
+  add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
+  app.add_flag("--fail-fast", options.fail_fast, "Stop at the first error");
+  add_common(app, options, arguments);
+}
+
+CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
+                      const std::string& help) {
+  CLI::App& added = *app.add_subcommand(name, help);
+  added.callback([&arguments, command] { arguments.command = command; });
+  const char* what =
+      command == Command::kList ? "A manifest, or a dataset that has one" : "A database, a folder or a file";
+  CLI::Option* datasets =
+      added.add_option("DATASET", arguments.datasets, what)->required()->type_name("")->check(not_empty);
+  if (command != Command::kRun) datasets->expected(1);
+  return added;
+}
+
+void define(CLI::App& app, Arguments& arguments) {
+  app.set_version_flag("--version", "dsverify " + std::string(version()));
+  app.require_subcommand(1);
+  app.footer("Exit codes: 0 ok, 1 damaged, 2 bad usage, 3 unverified. `run` adds 120 to the last three.");
+
+  CLI::App& manifest = add_command(app, arguments, Command::kManifest, "manifest",
+                                   "Check a dataset where it was made, and write its manifest");
+  add_text(manifest, "-o,--output", arguments.manifest.output, "FILE", "Default: where `check` looks for it");
+  manifest.add_flag("--overwrite", arguments.manifest.overwrite, "Replace an existing manifest");
+  add_repeatable(manifest, "--exclude", arguments.manifest.exclude, "GLOB",
+                 "Leave paths out, now and in every check");
+  add_common(manifest, arguments.manifest, arguments);
+
+  add_check_options(add_command(app, arguments, Command::kCheck, "check", "Verify a dataset"), arguments);
+  add_command(app, arguments, Command::kList, "list",
+              "Print the SHA-256 and name of each record and file in a manifest");
+  add_check_options(
+      add_command(app, arguments, Command::kRun, "run",
+                  "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]..."),
+      arguments);
+}
+
+}  // namespace
+
+std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
+  Arguments arguments;
+  const bool run = !words.empty() && words[0] == "run";
+  if (const auto dashes = std::find(words.begin(), words.end(), "--"); run && dashes != words.end()) {
+    arguments.job.assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  CLI::App app("Verifies LMDB and image datasets before training starts.", "dsverify");
+  define(app, arguments);
+  if (words.empty()) {
+    err << app.help();
+    return kUsageExit;
+  }
+  try {
+    std::reverse(words.begin(), words.end());
+    app.parse(words);
+    if (run && arguments.job.empty())
+      throw CLI::ValidationError("run needs a command: run DATASET... -- COMMAND [ARG]...");
+  } catch (const CLI::Success& request) {
+    return app.exit(request, out, err);
+  } catch (const CLI::ParseError& error) {
+    const std::vector<std::string> unknown = app.remaining(true);
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    err << "dsverify: " << printable(unknown.empty() ? error.what() : "unexpected argument: " + unknown[0])
+        << "\nTry: dsverify " << command << "--help\n";
+    return kUsageExit + (run ? kRunExitBase : 0);
+  }
+  return arguments;
+}
+
+}  // namespace dsverify::cli

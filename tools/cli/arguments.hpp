@@ -1,0 +1,35 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "dsverify/options.hpp"
+
+namespace dsverify::cli {
+
+enum class Command { kManifest, kCheck, kList, kRun };
+
+struct Arguments {
+  Command command = Command::kCheck;
+  std::vector<std::string> datasets;
+  std::vector<std::string> job;  // what follows "--" in `run`
+  ManifestOptions manifest;
+  CheckOptions check;
+  bool json = false;
+  bool quiet = false;
+  std::string progress = "auto";
+  std::string list_bad;
+};
+
+// The arguments, or an exit code once help or a complaint has been printed. `words` lacks the program's name.
+std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream& out, std::ostream& err);
+
+constexpr int kDamagedExit = 1;
+constexpr int kUsageExit = 2;
+constexpr int kUnverifiedExit = 3;
+// `run` adds this to them, so that its verdict cannot be taken for the job's.
+constexpr int kRunExitBase = 120;
+
+}  // namespace dsverify::cli

@@ -1,0 +1,66 @@
+#include "cli/bad_list.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "dsverify/dsverify.hpp"
+
+namespace dsverify::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool lies_in(const fs::path& file, const fs::path& input) {
+  std::error_code ignored;
+  // An input may stand for its folder, and has its manifest beside it.
+  const fs::path whole = input.filename() == "data.mdb" ? fs::absolute(input, ignored).parent_path() : input;
+  if (fs::equivalent(file, input.string() + ".dsverify", ignored)) return true;
+  for (fs::path above = fs::absolute(file, ignored).lexically_normal(); above.has_relative_path();
+       above = above.parent_path()) {
+    if (fs::equivalent(above, whole, ignored)) return true;
+  }
+  return false;
+}
+
+bool is_earlier_list(const std::string& path) {
+  std::string start(6, '\0');
+  std::ifstream file(path);
+  file.read(start.data(), static_cast<std::streamsize>(start.size()));
+  return file.gcount() == 0 || start == "{\"path";
+}
+
+}  // namespace
+
+BadList::BadList(std::string path, const std::vector<std::string>& inputs) : path_(std::move(path)) {
+  std::error_code ignored;
+  const auto holds_it = [&](const std::string& input) { return lies_in(path_, input); };
+  if (fs::is_regular_file(path_, ignored) && !is_earlier_list(path_) &&
+      std::any_of(inputs.begin(), inputs.end(), holds_it)) {
+    throw UsageError("--list-bad would overwrite " + printable(path_) + ", which is being checked");
+  }
+  const fs::path place =
+      fs::exists(path_, ignored) ? fs::path(path_) : fs::absolute(path_, ignored).parent_path();
+  const int error = fs::is_directory(path_, ignored)     ? EISDIR
+                    : ::access(place.c_str(), W_OK) != 0 ? errno
+                                                         : 0;
+  if (error != 0) {
+    throw UsageError("--list-bad cannot write " + printable(path_) + ": " +
+                     std::generic_category().message(error));
+  }
+}
+
+std::ofstream& BadList::stream() {
+  if (!stream_.is_open() && stream_.good()) stream_.open(path_);
+  return stream_;
+}
+
+void BadList::add(const BadItem& item) { stream() << to_json(item) << '\n'; }
+
+bool BadList::close() {
+  stream().close();
+  return stream_.good();
+}
+
+}  // namespace dsverify::cli

@@ -1,0 +1,144 @@
+#include "cli/command.hpp"
+
+#include <ostream>
+
+#include "cli/arguments.hpp"
+#include "cli/bad_list.hpp"
+#include "cli/progress.hpp"
+#include "dsverify/dsverify.hpp"
+
+namespace dsverify::cli {
+namespace {
+
+int exit_code_of(Verdict verdict) {
+  return verdict == Verdict::kOk ? 0 : verdict == Verdict::kDamaged ? kDamagedExit : kUnverifiedExit;
+}
+
+// As sha256sum writes it, so that `sha256sum --check` reads it back.
+std::string checksum_line(const ListedItem& item) {
+  std::string name;
+  for (const char c : item.path)
+    name += c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\\' ? "\\\\" : std::string(1, c);
+  return (name == item.path ? "" : "\\") + std::string(item.sha256) + "  " + name;
+}
+
+std::string listing_line(const ListedItem& item, bool terminal) {
+  if (!item.key)
+    return terminal ? std::string(item.sha256) + "  " + printable(item.path) : checksum_line(item);
+  return std::string(item.sha256) + "  " + (item.path.empty() ? "" : printable(item.path) + ":") +
+         (item.database.empty() ? "" : printable(item.database) + "/") + printable(*item.key);
+}
+
+class Invocation {
+ public:
+  Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor)
+      : arguments_(std::move(arguments)),
+        out_(arguments_.command == Command::kRun ? err : out),
+        err_(err),
+        monitor_(monitor) {}
+
+  int run() {
+    if (!arguments_.list_bad.empty()) {
+      std::vector<std::string> inputs = arguments_.datasets;
+      inputs.push_back(arguments_.check.manifest);
+      bad_list_.emplace(arguments_.list_bad, inputs);
+    }
+    int exit_code = dispatch();
+    const auto lost = [&](const std::string& what) {
+      err_.stream << "dsverify: could not write " << what << "\n";
+      if (exit_code == 0) exit_code = kUnverifiedExit;
+    };
+    if (bad_list_ && !bad_list_->close()) lost(printable(arguments_.list_bad));
+    if (!out_.stream.flush() && arguments_.command != Command::kRun) lost("to standard output");
+    return exit_code;
+  }
+
+ private:
+  int dispatch() {
+    const std::string& dataset = arguments_.datasets.front();
+    switch (arguments_.command) {
+      case Command::kManifest:
+        return report(arguments_.manifest, [&] { return write_manifest(dataset, arguments_.manifest); });
+      case Command::kCheck: return report(arguments_.check, [&] { return check(dataset, arguments_.check); });
+      case Command::kList: return list_items(dataset);
+      default: return check_all();
+    }
+  }
+
+  int check_all() {
+    arguments_.check.fail_fast = true;
+    int worst = 0;
+    for (const std::string& dataset : arguments_.datasets) {
+      const int exit_code = report(arguments_.check, [&] { return check(dataset, arguments_.check); });
+      if (exit_code == kDamagedExit) return exit_code;
+      worst = std::max(worst, exit_code);
+    }
+    return worst;
+  }
+
+  int list_items(const std::string& target) {
+    const Report result = list(target, [&](const ListedItem& item) {
+      if (monitor_.cancel) throw Cancelled();
+      out_.stream << listing_line(item, out_.terminal) << '\n';
+    });
+    for (const Finding& finding : result.findings) err_.stream << to_headline(finding, err_.colour);
+    return exit_code_of(result.verdict);
+  }
+
+  // Runs `operation`, which uses `options`, with a progress bar, and prints its report.
+  int report(Options& options, const std::function<Report()>& operation) {
+    monitor_.bytes_read = 0;
+    monitor_.bytes_planned = 0;
+    std::optional<ProgressBar> bar;
+    if (arguments_.progress == "always" ||
+        (arguments_.progress == "auto" && err_.terminal && !arguments_.quiet)) {
+      bar.emplace(monitor_, err_.stream, err_.terminal);
+    }
+    // The first cut is printed at once. The report then carries on from that line.
+    std::string early;
+    options.monitor = &monitor_;
+    options.on_truncation = [&](const Finding& finding) {
+      if (!early.empty() || (arguments_.json && (arguments_.quiet || &out_ == &err_))) return;
+      const Stream& to = arguments_.json ? err_ : out_;
+      early = to_headline(finding, to.colour);
+      if (bar) return bar->interject(to.stream, early);
+      to.stream << early << std::flush;
+    };
+    if (bad_list_) options.on_bad_item = [&](const BadItem& item) { bad_list_->add(item); };
+    const Report result = operation();
+    bar.reset();
+
+    if (arguments_.json) {
+      out_.stream << to_json(result) << '\n';
+    } else if (!arguments_.quiet || result.verdict != Verdict::kOk) {
+      const std::string text = to_text(result, out_.colour);
+      out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
+    }
+    return exit_code_of(result.verdict);
+  }
+
+  Arguments arguments_;
+  const Stream& out_;
+  const Stream& err_;
+  Monitor& monitor_;
+  std::optional<BadList> bad_list_;
+};
+
+}  // namespace
+
+Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err,
+                Monitor& monitor) {
+  const std::variant<Arguments, int> parsed = parse(words, out.stream, err.stream);
+  if (const int* exit_code = std::get_if<int>(&parsed)) return {*exit_code};
+  const auto& arguments = std::get<Arguments>(parsed);
+  int exit_code = kUsageExit;
+  try {
+    exit_code = Invocation(arguments, out, err, monitor).run();
+  } catch (const UsageError& error) {
+    err.stream << "dsverify: " << error.what() << "\n";
+  }
+  if (arguments.command != Command::kRun) return {exit_code};
+  return exit_code == 0 ? Outcome{0, arguments.job} : Outcome{kRunExitBase + exit_code};
+}
+
+}  // namespace dsverify::cli

@@ -1,0 +1,27 @@
+// The command as a function of its arguments and streams.
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "dsverify/monitor.hpp"
+
+namespace dsverify::cli {
+
+struct Stream {
+  std::ostream& stream;
+  bool terminal = false;
+  bool colour = false;
+};
+
+struct Outcome {
+  int exit_code = 0;
+  std::vector<std::string> job{};  // to be exec'd, if `run` passed
+};
+
+// `words` lacks the program's name. Throws Cancelled.
+Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err,
+                Monitor& monitor);
+
+}  // namespace dsverify::cli

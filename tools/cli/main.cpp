@@ -1,0 +1,73 @@
+// What only a process has: terminals, signals and exec.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <iostream>
+
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
+#include "dsverify/render.hpp"
+
+namespace {
+
+using dsverify::cli::Stream;
+
+// A signal handler can reach nothing else.
+dsverify::Monitor monitor;
+volatile std::sig_atomic_t caught_signal = 0;
+
+// Lets `manifest` remove its partial file before it dies. A second signal is not caught.
+void unwind_on_signals() {
+  struct sigaction action {};
+  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int signal) {
+    caught_signal = signal;
+    monitor.cancel = true;
+  };
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction inherited {};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+Stream describe(std::ostream& stream, int fd) {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const bool terminal = isatty(fd) != 0;
+  return {stream, terminal, terminal && (no_colour == nullptr || *no_colour == '\0')};
+}
+
+// Fails as a shell does.
+int become(std::vector<std::string> job) {
+  std::vector<char*> words;
+  words.reserve(job.size() + 1);
+  for (std::string& word : job) words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  const int error = errno;
+  std::cerr << "dsverify: cannot run " << dsverify::printable(job[0]) << ": " << std::strerror(error) << "\n";
+  return error == ENOENT ? 127 : 126;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::string_view command = argc > 1 ? argv[1] : "";
+  try {
+    std::ios::sync_with_stdio(false);
+    if (command == "manifest") unwind_on_signals();
+    const dsverify::cli::Outcome outcome =
+        dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
+                               describe(std::cerr, STDERR_FILENO), monitor);
+    return outcome.job.empty() ? outcome.exit_code : become(outcome.job);
+  } catch (const dsverify::Cancelled&) {
+    std::cerr << "dsverify: interrupted; no manifest was written\n";
+    std::raise(caught_signal);
+  } catch (const std::exception& error) {
+    std::cerr << "dsverify: could not finish: " << error.what() << "\n";
+  }
+  return dsverify::cli::kUnverifiedExit + (command == "run" ? dsverify::cli::kRunExitBase : 0);
+}

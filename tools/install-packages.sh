@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# Installs whichever Debian or Ubuntu packages are missing.
+# usage: install-packages.sh [build] [test] [lint]
+set -euo pipefail
+
+declare -A groups=(
+  [build]="g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev liblmdb-dev libssl-dev libtbb-dev
+           libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils"
+  [test]="libgtest-dev libgmock-dev libsimde-dev"
+  [lint]="clang-format-14 clang-tidy-14 shellcheck git"
+)
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "This is not Debian or Ubuntu: install the packages that docs/building.md lists." >&2
+  exit 0
+fi
+
+missing=()
+for group in "$@"; do
+  for package in ${groups[$group]:?is not a group of packages}; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+done
+((${#missing[@]})) || exit 0
+
+echo "Installing: ${missing[*]}"
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+"${as_root[@]}" apt-get update -qq
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"

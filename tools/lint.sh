@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Runs the formatter and the linters. Needs a build folder that tools/test.sh has configured.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/install-packages.sh lint
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
+files '*.sh' .ci/run | xargs -0 shellcheck
+files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" \
+  clang-tidy-14 -p "${BUILD_DIR:-build}" --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

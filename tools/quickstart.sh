@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Builds dsverify, then shows it at work on a small database and on a copy that was cut short.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+tools/install-packages.sh build
+[[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja -DDSVERIFY_TESTS=OFF
+cmake --build build --target dsverify --parallel "$(nproc)"
+PATH=$PWD/build:$PATH
+
+demo=$(mktemp -d)
+trap 'rm -rf "$demo"' EXIT
+cd "$demo"
+
+show() {
+  printf '\n$ %s\n' "$*"
+  "$@"
+}
+
+# 1,000 records of 20 KB, in the text form that mdb_load reads.
+mkdir train_lmdb
+{
+  printf 'VERSION=3\nformat=print\ntype=btree\nmapsize=1073741824\nHEADER=END\n'
+  for ((i = 0; i < 1000; i++)); do printf ' %08d_image.jpg\n %020000d\n' "$i" "$i"; done
+  echo DATA=END
+} | mdb_load train_lmdb
+
+show dsverify manifest train_lmdb
+show dsverify check train_lmdb
+show cp -r train_lmdb copy
+show truncate --size 15MB copy/data.mdb
+status=0
+show dsverify check copy || status=$?
+printf '\nThat exit code was %d, for "damaged". The command is build/dsverify.\n' "$status"
+((status == 1))

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Installs missing packages, builds, and runs the tests.
+# usage: [BUILD_DIR=build] test.sh [CMAKE_OPTION]...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=${BUILD_DIR:-build}
+
+tools/install-packages.sh build test
+cmake -S . -B "$build" -G Ninja -DDSVERIFY_TESTS=ON "$@"
+cmake --build "$build" --parallel "$(nproc)"
+ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure
