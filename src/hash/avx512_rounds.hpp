@@ -16,6 +16,8 @@ constexpr int kXor3 = 0x96;
 constexpr int kChoose = 0xCA;
 constexpr int kMajority = 0xE8;
 
+DSVERIFY_AVX512 __m512i add(__m512i a, __m512i b) { return _mm512_add_epi32(a, b); }
+
 template <int A, int B, int C>
 DSVERIFY_AVX512 __m512i state_sigma(__m512i x) {
   return _mm512_ternarylogic_epi32(_mm512_ror_epi32(x, A), _mm512_ror_epi32(x, B), _mm512_ror_epi32(x, C),
@@ -72,9 +74,8 @@ DSVERIFY_AVX512 void compress_16_lanes(Lanes<16>& lanes, size_t blocks) {
     for (size_t t = 0; t < 64; ++t) {
       __m512i& word = w[t % 16];
       if (t >= 16) {
-        word =
-            _mm512_add_epi32(_mm512_add_epi32(word, schedule_sigma<7, 18, 3>(w[(t - 15) % 16])),
-                             _mm512_add_epi32(w[(t - 7) % 16], schedule_sigma<17, 19, 10>(w[(t - 2) % 16])));
+        word = add(add(word, schedule_sigma<7, 18, 3>(w[(t - 15) % 16])),
+                   add(w[(t - 7) % 16], schedule_sigma<17, 19, 10>(w[(t - 2) % 16])));
       }
       // The names rotate through the array, in place of the standard's eight assignments.
       const __m512i a = s[(64 - t) % 8];
@@ -85,18 +86,14 @@ DSVERIFY_AVX512 void compress_16_lanes(Lanes<16>& lanes, size_t blocks) {
       const __m512i f = s[(69 - t) % 8];
       const __m512i g = s[(70 - t) % 8];
       __m512i& h = s[(71 - t) % 8];
-      h = _mm512_add_epi32(h,
-                           _mm512_add_epi32(word, _mm512_set1_epi32(static_cast<int>(kRoundConstants[t]))));
-      h = _mm512_add_epi32(
-          h, _mm512_add_epi32(state_sigma<6, 11, 25>(e), _mm512_ternarylogic_epi32(e, f, g, kChoose)));
-      d = _mm512_add_epi32(d, h);
-      h = _mm512_add_epi32(
-          h, _mm512_add_epi32(state_sigma<2, 13, 22>(a), _mm512_ternarylogic_epi32(a, b, c, kMajority)));
+      h = add(h, add(word, _mm512_set1_epi32(static_cast<int>(kRoundConstants[t]))));
+      h = add(h, add(state_sigma<6, 11, 25>(e), _mm512_ternarylogic_epi32(e, f, g, kChoose)));
+      d = add(d, h);
+      h = add(h, add(state_sigma<2, 13, 22>(a), _mm512_ternarylogic_epi32(a, b, c, kMajority)));
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) {
-      _mm512_storeu_si512(lanes.state[i].data(),
-                          _mm512_add_epi32(s[i], _mm512_loadu_si512(lanes.state[i].data())));
+      _mm512_storeu_si512(lanes.state[i].data(), add(s[i], _mm512_loadu_si512(lanes.state[i].data())));
     }
   }
 }

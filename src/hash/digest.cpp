@@ -11,6 +11,17 @@
 #endif
 
 namespace dsverify::hash {
+namespace {
+
+// xxHash's AVX code returns with the upper halves of the registers in use. Until they are cleared,
+// the SHA extensions run at a third of their speed.
+void clear_upper_registers() {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
+#endif
+}
+
+}  // namespace
 
 Sha256 sha256(Bytes message) {
   SHA256_CTX state;
@@ -24,6 +35,7 @@ Sha256 sha256(Bytes message) {
 Xxh128 xxh128(Bytes message) {
   XXH128_canonical_t canonical;
   XXH128_canonicalFromHash(&canonical, XXH3_128bits(message.data(), message.size()));
+  clear_upper_registers();
   return std::bit_cast<Xxh128>(canonical);
 }
 

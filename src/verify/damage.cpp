@@ -77,7 +77,6 @@ Damage diagnose(const io::File& file, const lmdb::Head& head, const lmdb::Walk& 
 }
 
 uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, RecordFindings& findings) {
-  if (findings.causes().empty() && !walk.key_order) return walk.record_count;
   for (lmdb::RecordCursor cursor(*walk.records); !cursor.done();) {
     blame_key(cursor, walk.trees[cursor.tree()], damage, findings);
   }

@@ -1,0 +1,145 @@
+#include "manifest/sections.hpp"
+#include "manifest/writer.hpp"
+#include "support/databases.hpp"
+#include "support/failing_io.hpp"
+#include "support/outcome.hpp"
+
+namespace dsverify::test {
+namespace {
+
+const Strings kDamaged = {"unverified manifest-damaged"};
+const ManifestOptions kOverwrite = with<ManifestOptions>(&ManifestOptions::overwrite, true);
+
+class ManifestFile : public testing::Test {
+ protected:
+  ManifestFile() { make_manifest(db); }
+
+  // Adds a section and a new directory, as a later release might.
+  void append_section(uint64_t type) const {
+    std::string bytes = read_file(path);
+    const manifest::Block old = manifest::decode_header(bytes).directory;
+    std::vector<manifest::Section> sections = manifest::decode_directory(bytes.substr(old.offset, old.size));
+    const auto add = [&](const std::string& block) {
+      bytes += block;
+      return manifest::Block{bytes.size() - block.size(), block.size(), hash::xxh128(block)};
+    };
+    sections.push_back({type, add("from the future")});
+    const manifest::Block directory = add(manifest::encode_directory(sections));
+    write_file(path,
+               bytes.replace(0, manifest::kHeaderSize, manifest::encode_header({bytes.size(), directory})));
+  }
+
+  TempDir dir;
+  fs::path db = write_database(dir / "db", numbered_records(5, 5000));
+  fs::path path = db / "dsverify.manifest";
+};
+
+TEST_F(ManifestFile, IsTheSameForTheSameFiles) {
+  fs::copy(db, dir / "elsewhere");
+  make_manifest(dir / "elsewhere", with<ManifestOptions>(&ManifestOptions::overwrite, true, &Options::threads,
+                                                         5, &Options::sha256_kernel, std::string("openssl")));
+  EXPECT_EQ(read_file(dir / "elsewhere/dsverify.manifest"), read_file(path));
+}
+
+TEST_F(ManifestFile, IsRefusedIfCutAnywhere) {
+  for (uint64_t size = fs::file_size(path); size-- > 0;) {
+    fs::resize_file(path, size);
+    ASSERT_EQ(check(db, with(&CheckOptions::quick, true)).findings, kDamaged) << size;
+  }
+}
+
+TEST_F(ManifestFile, HasNoByteOutsideAChecksum) {
+  for (uint64_t offset = 0; offset < fs::file_size(path); ++offset) {
+    flip(path, offset, offset % 8);
+    ASSERT_EQ(check(db, with(&CheckOptions::records, true)).findings, kDamaged) << offset;
+    flip(path, offset, offset % 8);
+  }
+}
+
+TEST_F(ManifestFile, DoesNotHideDamageWhenItIsDamagedItself) {
+  fs::resize_file(path, 100);
+  fs::resize_file(db / "data.mdb", 20'000);
+  EXPECT_EQ(check(db).findings, (Strings{"error truncated", "unverified manifest-damaged"}));
+}
+
+TEST_F(ManifestFile, MayHaveSectionsFromLaterReleases) {
+  append_section(101);
+  EXPECT_EQ(check(db).findings, Strings{});
+  append_section(102);
+  EXPECT_THAT(check(db).text, HasSubstr("needs a newer dsverify"));
+}
+
+TEST_F(ManifestFile, CannotNameAPathOutsideTheDataset) {
+  manifest::Contents contents;
+  contents.files.push_back({"../secret"});
+  contents.dataset_id = manifest::dataset_id(contents.files);
+  manifest::Writer(path).commit(contents);
+  EXPECT_THAT(check(db).text, HasSubstr("a path leaves the dataset"));
+}
+
+TEST_F(ManifestFile, IsNotReplacedByAccidentAndReplacesNoData) {
+  EXPECT_THROW(try_manifest(db), UsageError);
+  EXPECT_THROW(try_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true,
+                                                      &ManifestOptions::output, (db / "data.mdb").string())),
+               UsageError);
+  EXPECT_EQ(check(db).findings, Strings{});
+}
+
+TEST_F(ManifestFile, SurvivesAFullDiskACancellationAndADamagedSource) {
+  const std::string before = read_file(path);
+  {
+    const FailingIo full({.disk_size = 200});
+    EXPECT_EQ(try_manifest(db, kOverwrite).findings, Strings{"unverified write-error"});
+  }
+  {
+    Monitor monitor;
+    const FailingIo interrupted({.file = db / "data.mdb", .meanwhile = [&] { monitor.cancel = true; }});
+    ManifestOptions options = kOverwrite;
+    options.monitor = &monitor;
+    EXPECT_THROW(try_manifest(db, options), Cancelled);
+  }
+  fs::resize_file(db / "data.mdb", 20'000);
+  EXPECT_EQ(try_manifest(db, kOverwrite).findings, Strings{"error truncated"});
+  EXPECT_EQ(read_file(path), before);
+  EXPECT_EQ(std::distance(fs::directory_iterator(db), {}), 3);
+}
+
+TEST(ManyRecords, SpanBlocksAndSpillsAtUnder40BytesEach) {
+  constexpr size_t kCount = 260'000;
+  const TempDir dir;
+  Environment(dir / "db").commit([](Transaction& txn) {
+    const MDB_dbi tree = txn.tree();
+    for (size_t i = 0; i < kCount; ++i) txn.put(tree, key(i * 7919 % kCount), "value");
+  });
+  EXPECT_EQ(check_bare(dir / "db", with(&Options::tmp_dir, dir / "absent")).findings,
+            Strings{"unverified write-error"});
+  EXPECT_EQ(make_manifest(dir / "db").report.coverage.records, kCount);
+  EXPECT_LT(fs::file_size(dir / "db/dsverify.manifest"), 40 * kCount);
+  const Anatomy at(dir / "db/data.mdb");
+  flip(dir / "db/data.mdb", at.data_of(at.node_of(key(200'000))));
+  EXPECT_EQ(check(dir / "db").bad, each("record-corrupt", {key(200'000)}));
+}
+
+// testdata/README.md says what is in it. It is never to be written again.
+TEST(FormatVersion1, StillOpensWhole) {
+  const TempDir dir;
+  const fs::path root = dir / "dataset";
+  fs::copy(source_file("testdata/manifest-v1/dataset"), root, fs::copy_options::recursive);
+  fs::create_directories(root / "empty-class");
+  write_file(root / "shard.tar", std::string(9 * kMiB, 's'));
+  write_file(root / "run.log", "excluded");
+
+  const Strings findings = {"warning pages-only"};
+  const Outcome outcome = check(root, with(&CheckOptions::records, true));
+  EXPECT_EQ(outcome.findings, findings);
+  EXPECT_EQ(check(root, with(&CheckOptions::hash, Hash::kXxh3)).findings, findings);
+  EXPECT_EQ(outcome.report.coverage.ignored, Strings{"leaked-pages"});
+  EXPECT_EQ(command({"list", root}).out, read_file(source_file("testdata/manifest-v1/list.txt")));
+  EXPECT_EQ(outcome.report.dataset_id,
+            "sha256:fbbb2e5995b665a3cb4a745fa181da9e5bf89ee1857fabc8885db5efd1a7fdfe");
+  fs::remove(root / "run.log");
+  EXPECT_EQ(make_manifest(root, kOverwrite).report.dataset_id, outcome.report.dataset_id);
+}
+
+}  // namespace
+}  // namespace dsverify::test

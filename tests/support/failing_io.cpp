@@ -1,0 +1,58 @@
+#include "support/failing_io.hpp"
+
+#include <atomic>
+
+#include "io/file.hpp"
+
+namespace dsverify::test {
+namespace {
+
+std::atomic<const IoFaults*> active = nullptr;
+std::atomic<bool> interfered = false;
+
+bool is_open_on(int fd, const fs::path& file) {
+  struct stat status {};
+  return fstat(fd, &status) == 0 &&
+         io::Stamp::of(status).same_file(io::Stamp::of(file).value_or(io::Stamp{}));
+}
+
+}  // namespace
+
+FailingIo::FailingIo(IoFaults faults) : faults_(std::move(faults)) {
+  interfered = false;
+  active = &faults_;
+}
+
+FailingIo::~FailingIo() { active = nullptr; }
+
+// The linker's --wrap dictates these names.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+extern "C" {
+
+ssize_t __real_pread(int fd, void* buffer, size_t size, off_t offset);
+ssize_t __real_pwrite(int fd, const void* buffer, size_t size, off_t offset);
+
+ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
+  const IoFaults* faults = active;
+  if (faults == nullptr || !is_open_on(fd, faults->file)) return __real_pread(fd, buffer, size, offset);
+  if (faults->meanwhile && size > 4096 && !interfered.exchange(true)) faults->meanwhile();
+  const auto begin = static_cast<uint64_t>(offset);
+  if (begin < faults->bad_end && faults->bad_begin < begin + size) {
+    errno = faults->error;
+    return -1;
+  }
+  return __real_pread(fd, buffer, std::min(size, faults->longest_read), offset);
+}
+
+ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {
+  const IoFaults* faults = active;
+  if (faults == nullptr || static_cast<uint64_t>(offset) + size <= faults->disk_size) {
+    return __real_pwrite(fd, buffer, size, offset);
+  }
+  errno = ENOSPC;
+  return -1;
+}
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+}  // namespace dsverify::test

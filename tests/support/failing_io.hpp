@@ -1,0 +1,35 @@
+// Makes pread and pwrite fail, for as long as an object exists. Tests may run as root, to whom
+// chmod denies nothing.
+#pragma once
+
+#include <functional>
+
+#include "support/files.hpp"
+
+namespace dsverify::test {
+
+struct IoFaults {
+  fs::path file{};  // whose reads are affected
+  // A read that touches this range fails whole, as on a bad sector.
+  uint64_t bad_begin = 0;
+  uint64_t bad_end = 0;
+  int error = EIO;
+  size_t longest_read = SIZE_MAX;
+  // Called once, before the first read of more than a page.
+  std::function<void()> meanwhile{};
+  // Writes to any file fail with ENOSPC beyond this offset.
+  uint64_t disk_size = UINT64_MAX;
+};
+
+class FailingIo {
+ public:
+  explicit FailingIo(IoFaults faults);
+  FailingIo(const FailingIo&) = delete;
+  FailingIo& operator=(const FailingIo&) = delete;
+  ~FailingIo();
+
+ private:
+  IoFaults faults_;
+};
+
+}  // namespace dsverify::test

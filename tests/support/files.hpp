@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "base/bytes.hpp"
+
+namespace dsverify::test {
+
+namespace fs = std::filesystem;
+
+class TempDir {
+ public:
+  TempDir();
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
+
+  const fs::path& path() const { return path_; }
+  fs::path operator/(const fs::path& name) const { return path_ / name; }
+
+ private:
+  fs::path path_;
+};
+
+// In the source tree.
+fs::path source_file(const fs::path& name);
+
+// The same bytes for the same seed, on any platform.
+std::string noise(Bytes seed, size_t size);
+
+std::string read_file(const fs::path& path);
+// Creates its folders.
+void write_file(const fs::path& path, Bytes content);
+void overwrite(const fs::path& path, uint64_t offset, Bytes bytes);
+void flip(const fs::path& path, uint64_t offset, unsigned bit = 0);
+
+}  // namespace dsverify::test
