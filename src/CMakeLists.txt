@@ -6,7 +6,11 @@ target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto TBB::tbb Threads::Threads
-  PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd)
+  PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd
+  GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
+target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
+set_property(SOURCE base/module.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+  DSVERIFY_PREFIX="${CMAKE_INSTALL_PREFIX}" DSVERIFY_MODULE_SUBDIR="${DSVERIFY_MODULE_SUBDIR}")
 set_property(SOURCE verify/operation.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_VERSION="${PROJECT_VERSION}")
 
 # On x86, distributions can build xxHash to pick AVX2 or AVX-512 at run time, under other names.
@@ -15,4 +19,12 @@ set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
 check_symbol_exists(XXH3_128bits_dispatch xxh_x86dispatch.h DSVERIFY_XXH3_DISPATCH)
 if(DSVERIFY_XXH3_DISPATCH)
   set_property(SOURCE hash/digest.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_XXH3_DISPATCH)
+endif()
+
+if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGCODECS)
+  dsverify_add_module(opencv decode/opencv/module.cpp)
+  target_include_directories(dsverify_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+  target_link_libraries(dsverify_opencv PRIVATE ${OPENCV_IMGCODECS} ${OPENCV_CORE})
+else()
+  message(WARNING "OpenCV's imgcodecs was not found: only JPEG, PNG and GIF images can be decoded")
 endif()

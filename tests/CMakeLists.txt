@@ -8,7 +8,8 @@ target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 target_compile_definitions(dsverify_tests PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(dsverify_tests PRIVATE
-  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb)
+  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb
+  JPEG::JPEG ZLIB::ZLIB)
 # All reading and writing goes through these two calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pread,--wrap=pwrite)
 set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")

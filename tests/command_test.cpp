@@ -87,7 +87,7 @@ TEST_F(Command, CutIsPrintedOnceAndTheVerdictLast) {
 
 TEST_F(Command, KeysStayText) {
   Environment(db).commit([](Transaction& txn) {
-    txn.put("\x1b[2J\xe2\x80\xae", "v");
+    txn.put("\x1b[2J\xe2\x80\xae", "v");  // NOLINT(misc-misleading-bidirectional): that is the test
     txn.put(Bytes("\xff\0", 2), "v");
   });
   const CommandResult result = command({"check", db, "--list-bad", dir / "bad"});

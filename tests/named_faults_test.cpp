@@ -242,7 +242,7 @@ TEST_P(NamedFault, IsReportedExactly) {
 
   const Strings bad = fault.apply({db / "data.mdb", Anatomy(db / "data.mdb")});
   for (const CheckOptions& options :
-       {CheckOptions{}, with(&CheckOptions::records, true, &Options::threads, 5),
+       {CheckOptions{}, with(&CheckOptions::records, true, &Options::threads, 5U),
         with(&CheckOptions::hash, Hash::kXxh3)}) {
     const Outcome outcome = check(db, options);
     EXPECT_EQ(outcome.findings, fault.findings) << outcome.text;

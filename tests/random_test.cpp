@@ -124,14 +124,14 @@ TEST_P(Seeded, PassIsTrueAfterRandomDamage) {
          times > 0 && fs::file_size(db / "data.mdb") == healthy.size(); --times) {
       damage(db / "data.mdb", healthy, workload);
     }
-    const Outcome outcome = check(db, with(&Options::threads, 1));
+    const Outcome outcome = check(db, with(&Options::threads, 1U));
     SCOPED_TRACE("round " + std::to_string(round) + "\n" + outcome.text);
     ASSERT_NE(outcome.report.verdict, Verdict::kUnverified);
     EXPECT_TRUE(!outcome.ok() || read_with_liblmdb(db) == truth);
     failures += outcome.ok() ? 0 : 1;
 
     // Neither threads nor shortcuts may change the result.
-    const Outcome thorough = check(db, with(&CheckOptions::records, true, &Options::threads, 4));
+    const Outcome thorough = check(db, with(&CheckOptions::records, true, &Options::threads, 4U));
     EXPECT_EQ(thorough.ok(), outcome.ok());
     EXPECT_EQ(thorough.bad, outcome.bad);
     EXPECT_EQ(check(db, with(&CheckOptions::fail_fast, true)).ok(), outcome.ok());

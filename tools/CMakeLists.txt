@@ -4,3 +4,4 @@ target_link_libraries(dsverify_cli PUBLIC dsverify::dsverify fmt::fmt PRIVATE CL
 
 add_executable(dsverify cli/main.cpp)
 target_link_libraries(dsverify PRIVATE dsverify_cli)
+add_dependencies(dsverify dsverify_modules)

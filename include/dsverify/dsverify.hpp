@@ -27,6 +27,9 @@ Report write_manifest(const std::string& dataset, const ManifestOptions& options
 // Reads a dataset and never writes to it.
 Report check(const std::string& dataset, const CheckOptions& options = {});
 
+// Loads every sample, as a check without a manifest does, and fills in the report's profile.
+Report inspect(const std::string& dataset, const InspectOptions& options = {});
+
 // A plain file, or a record of a database.
 struct ListedItem {
   std::string_view sha256;  // in hex

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct Options {
   unsigned threads = 0;  // zero: the CPUs that affinity and cgroup allow
   bool strict = false;
   bool direct = false;
+  bool decode = false;
+  std::optional<uint64_t> classes{};  // implies decode
   std::vector<std::string> ignore{};
   std::string tmp_dir{};        // empty: $TMPDIR, or /tmp
   std::string sha256_kernel{};  // empty: $DSVERIFY_SHA256, or the fastest
@@ -42,5 +45,7 @@ struct CheckOptions : Options {
   std::string expect_id{};
   std::vector<std::string> only{};
 };
+
+struct InspectOptions : Options {};
 
 }  // namespace dsverify

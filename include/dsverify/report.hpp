@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dsverify/finding.hpp"
+#include "dsverify/profile.hpp"
 
 namespace dsverify {
 
@@ -42,6 +43,7 @@ struct Report {
   Coverage coverage;
   std::vector<DatabaseSummary> databases;
   std::vector<Finding> findings;  // errors first
+  std::optional<Profile> profile;
   double seconds = 0;
 };
 

@@ -22,4 +22,10 @@ Bytes trimmed(Bytes text) {
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
 }
 
+std::string with_forward_slashes(Bytes path) {
+  std::string text(path);
+  std::replace(text.begin(), text.end(), '\\', '/');
+  return text;
+}
+
 }  // namespace dsverify

@@ -18,6 +18,10 @@ struct Line {
 std::vector<Line> lines_of(Bytes text);
 
 Bytes trimmed(Bytes text);
+// A path that may have been written on Windows.
+std::string with_forward_slashes(Bytes path);
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Null unless the number is all of `text`.
 template <class T>

@@ -12,9 +12,9 @@ namespace dsverify::hash {
 namespace {
 
 // Truth tables for vpternlogd.
-constexpr int kXor3 = 0x96;
-constexpr int kChoose = 0xCA;
-constexpr int kMajority = 0xE8;
+inline constexpr int kXor3 = 0x96;
+inline constexpr int kChoose = 0xCA;
+inline constexpr int kMajority = 0xE8;
 
 DSVERIFY_AVX512 __m512i add(__m512i a, __m512i b) { return _mm512_add_epi32(a, b); }
 

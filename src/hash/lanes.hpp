@@ -29,6 +29,14 @@ template <size_t N>
 struct Lanes {
   alignas(64) std::array<std::array<uint32_t, N>, 8> state{};  // [word][lane]
   std::array<const char*, N> input{};
+
+  void reset(size_t lane) {
+    for (size_t word = 0; word < 8; ++word) state[word][lane] = kInitialState[word];
+  }
+  void read_digest(size_t lane, Sha256& digest) const {
+    for (size_t word = 0; word < 8; ++word)
+      view(encode(state[word][lane], std::endian::big)).copy(&digest[4 * word], 4);
+  }
 };
 
 // Each compresses `blocks` blocks from every lane's input into its state.
@@ -96,7 +104,7 @@ void run_in_lanes(std::span<Job> jobs) {
     for (size_t lane = 0; lane < N; ++lane) {
       if (feeds[lane].current().empty() && waiting != jobs.end()) {
         feeds[lane].start(*waiting++);
-        for (size_t word = 0; word < 8; ++word) lanes.state[word][lane] = kInitialState[word];
+        lanes.reset(lane);
       }
       const Bytes input = feeds[lane].current();
       if (!input.empty() && (shortest.empty() || input.size() < shortest.size())) shortest = input;
@@ -110,10 +118,7 @@ void run_in_lanes(std::span<Job> jobs) {
     for (size_t lane = 0; lane < N; ++lane) {
       if (feeds[lane].current().empty()) continue;
       feeds[lane].consume(shortest.size());
-      if (!feeds[lane].current().empty()) continue;
-      for (size_t word = 0; word < 8; ++word) {
-        view(encode(lanes.state[word][lane], std::endian::big)).copy(&feeds[lane].digest()[4 * word], 4);
-      }
+      if (feeds[lane].current().empty()) lanes.read_digest(lane, feeds[lane].digest());
     }
   }
 }

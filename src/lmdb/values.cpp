@@ -83,7 +83,8 @@ void stream_run(WalkState& state, const Run& run) {
   if (readable) {
     if (state.plan.hash_records) record.digest = digest.finish();
     harvest.add_without_value(run.reference.tree, run.key, record);
-    if (state.plan.visit) state.plan.visit({run.reference.tree, run.key, record.size, {}});
+    const Value value{run.reference.tree, state.tree(run.reference.tree).name, run.key, record.size, {}};
+    if (state.plan.visit) state.plan.visit({&value, 1});
   } else {
     lose_run(run, Loss::kUnreadable, harvest);
   }

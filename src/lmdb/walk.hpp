@@ -19,6 +19,7 @@ constexpr uint64_t kLargestVisitedValue = kGiB;
 
 struct Value {
   uint32_t tree = 0;
+  Bytes tree_name;
   Bytes key;
   uint64_t size = 0;
   Bytes bytes;
@@ -33,8 +34,8 @@ struct WalkPlan {
   hash::Algorithms extent_algorithms = hash::Algorithms::kBoth;
   // If set, the meta is known to be unchanged, and so is each byte range for which this holds.
   std::function<bool(uint64_t offset, uint64_t size)> unchanged{};
-  // Called from many threads, for each value that was read.
-  std::function<void(const Value&)> visit{};
+  // Called from many threads, with the values that were read.
+  std::function<void(std::span<const Value>)> visit{};
 };
 
 struct TreeSummary {

@@ -37,8 +37,8 @@ void Visit::write(io::Sorter::Batch& batch) const {
   const PackedVisit packed{tree,
                            level,
                            depth,
-                           unchanged,
-                           owner_misplaced,
+                           static_cast<uint16_t>(unchanged),
+                           static_cast<uint16_t>(owner_misplaced),
                            item_size,
                            {size(bounds.low), size(bounds.high), size(owner)}};
   batch.add({view(encode(page, std::endian::big))},
@@ -149,7 +149,8 @@ void Harvest::lose_page(const Visit& visit, Loss loss) {
 }
 
 void Harvest::add_value(uint32_t tree, Bytes key, const RecordState& record, Bytes value) {
-  values_.push_back({{tree, key, value.size(), value}, record});
+  values_.push_back({tree, state_.tree(tree).name, key, value.size(), value});
+  value_states_.push_back(record);
 }
 
 void Harvest::add_without_value(uint32_t tree, Bytes key, const RecordState& record) {
@@ -166,15 +167,14 @@ std::vector<hash::Job> Harvest::hash_jobs() {
   std::vector<hash::Job> jobs;
   if (!state_.plan.hash_records) return jobs;
   jobs.reserve(values_.size());
-  for (Pending& pending : values_) jobs.push_back({pending.value.bytes, &pending.record.digest});
+  for (size_t i = 0; i < values_.size(); ++i) jobs.push_back({values_[i].bytes, &value_states_[i].digest});
   return jobs;
 }
 
 void Harvest::deliver() {
-  for (const Pending& pending : values_) {
-    add_without_value(pending.value.tree, pending.value.key, pending.record);
-    if (state_.plan.visit) state_.plan.visit(pending.value);
-  }
+  for (size_t i = 0; i < values_.size(); ++i)
+    add_without_value(values_[i].tree, values_[i].key, value_states_[i]);
+  if (state_.plan.visit && !values_.empty()) state_.plan.visit(values_);
   state_.records->add(std::move(records_));
   state_.next_level->add(std::move(visits_));
   state_.runs.add(std::move(runs_));

@@ -128,17 +128,13 @@ class Harvest {
   void deliver();
 
  private:
-  struct Pending {
-    Value value;
-    RecordState record;
-  };
-
   WalkState& state_;
   Faults faults_;
   std::map<uint32_t, Tally> tallies_;
   std::vector<std::pair<uint64_t, uint64_t>> claims_;
   std::vector<Tree> named_trees_;
-  std::vector<Pending> values_;
+  std::vector<Value> values_;
+  std::vector<RecordState> value_states_;
   io::Sorter::Batch records_;
   io::Sorter::Batch visits_;
   io::Sorter::Batch runs_;

@@ -67,6 +67,49 @@ Json json_of(const DatabaseSummary& database) {
   return object;
 }
 
+Json json_of(const Location& location) {
+  Json object;
+  set_name(object, "path", location.path);
+  if (!location.database.empty()) set_name(object, "database", location.database);
+  if (location.key) set_name(object, "key", *location.key);
+  return object;
+}
+
+Json json_of(const std::vector<Location>& locations) {
+  Json list = Json::array();
+  for (const Location& location : locations) list.push_back(json_of(location));
+  return list;
+}
+
+Json json_of(const Shape& shape) {
+  return {{"channels", shape.channels}, {"height", shape.height}, {"width", shape.width}};
+}
+
+Json json_of(const Profile& profile) {
+  Json object = {{"layouts", profile.layouts}, {"formats", profile.formats}, {"samples", profile.samples}};
+  Json& shapes = object["shapes"] = Json::array();
+  for (const auto& [shape, count] : profile.shapes) shapes.emplace_back(json_of(shape))["count"] = count;
+  // Appended, because each insertion would search all that came before.
+  auto& labels = (object["labels"] = Json::object()).get_ref<Json::object_t&>();
+  for (const auto& [label, count] : profile.labels)
+    labels.emplace_back(is_utf8(label) ? label : printable(label), count);
+  Json& largest = object["largest"];
+  if (profile.largest) {
+    largest = json_of(profile.largest->location);
+    largest.update(json_of(profile.largest->shape));
+    largest["elements"] = profile.largest->elements;
+  }
+  object["duplicates"] = profile.duplicates;
+  Json& most_copied = object["most_copied"] = Json::array();
+  for (const auto& [count, locations] : profile.most_copied)
+    most_copied.push_back({{"count", count}, {"examples", json_of(locations)}});
+  Json& overlaps = object["overlaps"] = Json::array();
+  for (const auto& [first, second, count, example] : profile.overlaps)
+    overlaps.push_back(
+        {{"splits", Json::array({first, second})}, {"count", count}, {"examples", json_of(example)}});
+  return object;
+}
+
 // In ASCII, so that no key can reach a terminal as a control sequence.
 std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
@@ -82,6 +125,7 @@ std::string to_json(const Report& report) {
   for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
   Json& findings = object["findings"] = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report.dataset));
+  if (report.profile) object["profile"] = json_of(*report.profile);
   return dump(object);
 }
 

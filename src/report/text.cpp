@@ -5,6 +5,7 @@
 
 #include "dsverify/render.hpp"
 #include "report/phrases.hpp"
+#include "report/profile_text.hpp"
 #include "report/wording.hpp"
 
 namespace dsverify {
@@ -36,6 +37,8 @@ std::string tally(const Report& report) {
     if (coverage.records != 0) parts.push_back(counted(coverage.records, "record"));
     if (coverage.files != 1 || coverage.records == 0) parts.push_back(counted(coverage.files, "file"));
   }
+  if (coverage.decoded != 0) parts.push_back(report::number(coverage.decoded) + " decoded");
+  if (coverage.not_decoded != 0) parts.push_back(report::number(coverage.not_decoded) + " not decoded");
   if (warnings != 0) {
     parts.push_back(counted(warnings, "warning") +
                     (errors == 0 && report.verdict == Verdict::kDamaged ? " under --strict" : ""));
@@ -51,7 +54,8 @@ std::string caveats(const Report& report) {
             : reason == "only" ? "; only a part"
                                : "; stopped at the first error";
   }
-  if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0) text += "; no manifest";
+  if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0)
+    text += report.profile ? "; not compared with a manifest" : "; no manifest";
   if (!coverage.ignored.empty())
     text += "; ignoring " + printable(fmt::format("{}", fmt::join(coverage.ignored, ", ")));
   return text;
@@ -93,6 +97,7 @@ std::string to_text(const Report& report, bool colour) {
     }
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
+  if (report.profile) text += report::profile_table(*report.profile);
   if (report.manifest_written) {
     text += fmt::format("wrote {}\ndataset id {}\n", printable(*report.manifest_written),
                         report.dataset_id.value_or(""));

@@ -10,30 +10,9 @@ namespace {
 
 using enum Cause;
 using fmt::format;
-using Lines = std::vector<std::string>;
 
 constexpr uint64_t kLargestFat32File = (uint64_t{1} << 32) - 1;
 constexpr size_t kLongestShownKey = 120;
-
-std::string name_of(const Example& example) {
-  const std::string_view name = example.name;
-  std::string text =
-      printable(name.substr(0, kLongestShownKey)) + (name.size() > kLongestShownKey ? "..." : "");
-  return example.database.empty() ? text : printable(example.database) + "/" + text;
-}
-
-// The examples on one line, or each on its own if they come with reasons.
-Lines list_examples(const Finding& finding) {
-  if (finding.examples.empty()) return {};
-  const bool reasons = !finding.examples[0].detail.empty();
-  Lines lines;
-  for (const Example& example : finding.examples) {
-    lines.push_back(name_of(example) + (example.detail.empty() ? "" : ": " + printable(example.detail)));
-  }
-  const uint64_t count = finding.count.value_or(0);
-  if (count > lines.size()) lines.push_back(format("and {} more", number(count - lines.size())));
-  return reasons ? lines : Lines{format("{}", fmt::join(lines, ", "))};
-}
 
 Lines operator+(Lines lines, const Lines& more) {
   lines.insert(lines.end(), more.begin(), more.end());
@@ -333,8 +312,30 @@ class Wording {
 
 }  // namespace
 
+std::string name_of(const Example& example) {
+  const std::string_view name = example.name;
+  std::string text =
+      printable(name.substr(0, kLongestShownKey)) + (name.size() > kLongestShownKey ? "..." : "");
+  return example.database.empty() ? text : printable(example.database) + "/" + text;
+}
+
+Lines list_examples(const Finding& finding) {
+  if (finding.examples.empty()) return {};
+  const bool reasons = !finding.examples[0].detail.empty();
+  Lines lines;
+  for (const Example& example : finding.examples) {
+    lines.push_back(name_of(example) + (example.detail.empty() ? "" : ": " + printable(example.detail)));
+  }
+  const uint64_t count = finding.count.value_or(0);
+  if (count > lines.size()) lines.push_back(format("and {} more", number(count - lines.size())));
+  return reasons ? lines : Lines{format("{}", fmt::join(lines, ", "))};
+}
+
 Explanation explain(const Finding& finding, std::string_view dataset) {
-  if (!finding.remainder) return Wording(finding, dataset).explain();
+  if (!finding.remainder) {
+    const std::optional<Explanation> of_samples = explain_samples(finding);
+    return of_samples ? *of_samples : Wording(finding, dataset).explain();
+  }
   return {
       format("and {} like these ({})", counted(finding.count.value_or(0), "more file"), code(finding.cause)),
       finding.severity == Severity::kError ? Lines{"--list-bad FILE names them all."} : Lines{}};

@@ -7,14 +7,23 @@
 
 namespace dsverify::report {
 
+using Lines = std::vector<std::string>;
+
 // A finding in words, with users' bytes escaped.
 struct Explanation {
   std::string headline;
-  std::vector<std::string> details{};  // how many records, and which
-  std::vector<std::string> advice{};   // what it means and what to do; alike for findings of one cause
+  Lines details{};  // how many records, and which
+  Lines advice{};   // what it means and what to do; alike for findings of one cause
 };
 
 // `dataset` is for suggested commands.
 Explanation explain(const Finding& finding, std::string_view dataset);
+
+// The part of explain() for indexes and samples. Null for other causes.
+std::optional<Explanation> explain_samples(const Finding& finding);
+
+std::string name_of(const Example& example);
+// The examples on one line, or each on its own if they come with reasons.
+Lines list_examples(const Finding& finding);
 
 }  // namespace dsverify::report

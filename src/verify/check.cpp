@@ -22,6 +22,8 @@ void validate(const CheckOptions& options) {
   if (options.no_manifest && !options.manifest.empty())
     throw UsageError("--manifest and --no-manifest exclude each other");
   if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
+  if (options.quick && (options.decode || options.classes))
+    throw UsageError("--quick reads no sample, so it cannot decode them");
   if (!expected_id(options).empty() && options.no_manifest && (options.quick || !options.only.empty())) {
     throw UsageError("without a manifest, --expect-id has to read everything: drop --quick and --only");
   }
@@ -29,10 +31,8 @@ void validate(const CheckOptions& options) {
 
 Sources find_sources(Operation& operation, const CheckOptions& options) {
   Sources sources = options.no_manifest ? Sources() : find_main_source(operation, options.manifest);
+  list_dataset(operation, sources, options.manifest);
   const Source* main = sources.empty() ? nullptr : &sources.back();
-  const bool same_root = main != nullptr && main->prefix.empty();
-  operation.dataset.list(same_root ? main->contents().excludes : std::vector<std::string>(),
-                         {options.manifest}, operation.io);
   if (main != nullptr && main->reader)
     operation.report.dataset_id = hash::labelled(main->contents().dataset_id);
   // A pinned id speaks for one manifest, which others must not overrule.
@@ -74,8 +74,8 @@ void compare_id(Operation& operation, const std::string& id, const CheckOptions&
 
 void check(Operation& operation, const CheckOptions& options) {
   const Sources sources = find_sources(operation, options);
-  Inventory inventory =
-      take_inventory(operation, sources, {options.only, !options.quick && !options.fail_fast});
+  Inventory inventory = take_inventory(operation, sources,
+                                       {options.only, !options.quick && !options.fail_fast, !options.quick});
   if (!options.no_manifest) report_ungoverned(operation, sources, inventory);
   if (!options.only.empty()) operation.limited_by("only");
   const std::optional<std::string>& listed_id = operation.report.dataset_id;
@@ -106,7 +106,7 @@ void check(Operation& operation, const CheckOptions& options) {
     }
   }
   if ((options.quick || !inventory.plain_files.empty()) && !stop())
-    check_plain_files(operation, inventory.plain_files, options);
+    check_plain_files(operation, inventory, options);
 }
 
 }  // namespace

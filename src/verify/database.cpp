@@ -1,8 +1,10 @@
 // The sweep and the walk of one database.
 #include "verify/database.hpp"
 
+#include "base/parallel.hpp"
 #include "lmdb/liblmdb.hpp"
 #include "verify/compare.hpp"
+#include "verify/contents.hpp"
 
 namespace dsverify::verify {
 namespace {
@@ -74,7 +76,8 @@ void Database::check_pages_only(const io::File& file, const CheckOptions& option
 void Database::check_against_manifest(const io::File& file, const CheckOptions& options) {
   const manifest::Pages& pages = *item_.expected->pages;
   const std::vector<hash::ExtentDigest> expected = item_.source->reader->extents(pages);
-  if (options.records || !same_meta()) return walk_and_compare(file, options, expected);
+  if (options.records || operation_.decoding.asked || !same_meta())
+    return walk_and_compare(file, options, expected);
 
   extents_ = sweep(operation_, file, pages.covered, expected, options.hash, options.fail_fast);
   if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
@@ -114,14 +117,21 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
     plan.extents_length = covered;
     plan.extent_algorithms = algorithms_for(options.hash);
   }
+  Contents contents(operation_, path(), plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
   walked_ = true;
   if (!found.empty()) extents_ = compare_extents(covered, expected, found, options.hash);
 
   compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings_), findings_);
   finish_walk(file, walk);
+  // Keys that the manifest has are those of a source that passed, and others have been reported.
+  if (options.records && !findings_.has_errors() && !file.failure())
+    contents.conclude_layout(file, walk, findings_);
+  contents.conclude_decoding(walk, findings_);
   if (extents_ && extents_->all_match()) return excuse_as_source([](Cause) { return true; });
-  excuse_as_source([](Cause cause) { return cause == Cause::kKeyOrder || cause >= Cause::kLeakedPages; });
+  excuse_as_source([](Cause cause) {
+    return (cause >= Cause::kKeyOrder && cause <= Cause::kIndexCorrupt) || cause >= Cause::kLeakedPages;
+  });
   if (!file.failure()) explain_difference(walk);
 }
 
@@ -148,14 +158,26 @@ void Database::explain_difference(const lmdb::Walk& walk) {
   if (extents_) extents_->locate(finding);
 }
 
-lmdb::Walk Database::walk_alone(const io::File& file, const lmdb::WalkPlan& plan) {
-  lmdb::Walk walk = lmdb::walk(file, head_, plan);
+void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
+                          const std::function<void(const lmdb::Walk&)>& if_sound) {
+  Contents contents(operation_, path(), plan);
+  const lmdb::Walk walk = lmdb::walk(file, head_, plan);
   walked_ = true;
   const Damage damage = diagnose(file, head_, walk, findings_);
   const bool intact = sound(head_, walk) && !walk.key_order && !file.failure();
   summary_.records = intact ? walk.record_count : blame_losses(walk, damage, findings_);
   finish_walk(file, walk);
-  return walk;
+  const bool has_every_key = sound(head_, walk) && !file.failure() && !findings_.has_errors();
+  contents.conclude_decoding(walk, findings_);
+  const bool wanted = if_sound && !findings_.has_errors();
+  // Each is one serial pass over the keys.
+  parallel::both(
+      [&] {
+        if (has_every_key) contents.conclude_layout(file, walk, findings_);
+      },
+      [&] {
+        if (wanted) if_sound(walk);
+      });
 }
 
 void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {
@@ -188,10 +210,9 @@ manifest::Entry Database::describe(manifest::Writer* writer) {
       entry.digest = hash::page_digest(extents, covered);
     } else {
       if (writer != nullptr) extents.resize(hash::extent_count(covered));
-      const lmdb::Walk walk =
-          walk_alone(file, {operation_.kernel, true, extents, writer != nullptr ? covered : 0});
+      walk_alone(file, {operation_.kernel, true, extents, writer != nullptr ? covered : 0},
+                 [&](const lmdb::Walk& walk) { entry.digest = record_walk(walk, writer, *entry.database); });
       if (findings_.has_errors()) return;
-      entry.digest = record_walk(walk, writer, *entry.database);
     }
     if (writer == nullptr) return;
     operation_.ran(Phase::kSweep);

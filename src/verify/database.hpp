@@ -46,7 +46,8 @@ class Database {
   void walk_and_compare(const io::File& file, const CheckOptions& options,
                         std::span<const hash::ExtentDigest> expected);
   void explain_difference(const lmdb::Walk& walk);
-  lmdb::Walk walk_alone(const io::File& file, const lmdb::WalkPlan& plan);
+  void walk_alone(const io::File& file, lmdb::WalkPlan plan,
+                  const std::function<void(const lmdb::Walk&)>& if_sound = {});
   void finish_walk(const io::File& file, const lmdb::Walk& walk);
 
   Operation& operation_;

@@ -26,7 +26,7 @@ Database::Database(Operation& operation, const Item& item)
       expected_(item.expected != nullptr ? item.expected->database.get() : nullptr),
       findings_(operation.findings, item.file->path, operation.io.tmp_dir),
       summary_{item.file->path, {}, {}, {}} {
-  if (expected_ == nullptr) return;
+  if (item.expected == nullptr || expected_ == nullptr) return;
   if (!expected_->opaque) summary_.records = expected_->records;
   summary_.page_digest = hash::labelled(item.expected->pages->digest);
 }
@@ -183,7 +183,7 @@ void Database::annotate() {
     if ((against_manifest || cause == Cause::kRewritten) && expected_ != nullptr && !same_commit()) {
       finding.commits = {expected_->meta.commit, head_.meta.commit};
     }
-    if (cause > Cause::kKeyOrder || (!walked_ && !against_manifest)) continue;
+    if (cause > Cause::kLabelRange || (!walked_ && !against_manifest)) continue;
     finding.total = summary_.records;
     if (cause == Cause::kTruncated || cause == Cause::kZeroedTail) finding.count = finding.count.value_or(0);
   }

@@ -27,8 +27,7 @@ manifest::Contents describe_dataset(Operation& operation, Inventory& inventory, 
     }
   }
   manifest::Contents contents;
-  std::vector<manifest::Entry>& files = contents.files =
-      describe_plain_files(operation, inventory.plain_files, writer);
+  std::vector<manifest::Entry>& files = contents.files = describe_plain_files(operation, inventory, writer);
   std::move(described.begin(), described.end(), std::back_inserter(files));
   std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
   if (!operation.dataset.single_file.empty() && !files.empty()) files[0].path.clear();

@@ -35,6 +35,7 @@ class Stocktaking {
     match_entries();
     set_aside_extras();
     pair_unicode_forms();
+    for (const auto& [path, item] : missing_) inventory_.missing.insert(path);
     if (selection_.trace_moves) pair_moves();
     report_oddities();
     report_absent_data_files();
@@ -262,7 +263,7 @@ class Stocktaking {
       const std::string& path = item.file->path;
       if (!sample::has_image_extension(path)) continue;
       has_images = true;
-      if (item.expected == nullptr && io::name_of(path).starts_with("._")) {
+      if (item.expected == nullptr && !selection_.decodes_unlisted && io::name_of(path).starts_with("._")) {
         add({Cause::kStrayFile, path, "is macOS metadata, and loaders will take it for an image"});
       }
     }

@@ -1,6 +1,8 @@
 // The survey of a dataset's files: which are there, which should be, and what kind each is.
 #pragma once
 
+#include <set>
+
 #include "verify/sources.hpp"
 
 namespace dsverify::verify {
@@ -18,13 +20,16 @@ struct Inventory {
   std::vector<Item> databases;
   std::vector<Item> plain_files;  // of the right size, as far as that is known
   uint64_t files = 0;
+  std::set<std::string> missing;        // listed, and reported as absent
   std::vector<const File*> ungoverned;  // no manifest, readable or not, speaks for them
 };
 
 struct Selection {
-  std::vector<std::string> only;
+  std::vector<std::string> only{};
   // Whether files may be read to tell a move from a loss.
   bool trace_moves = false;
+  // Whether images that nothing lists will be decoded, and named then if they are none.
+  bool decodes_unlisted = false;
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

@@ -32,6 +32,7 @@ hash::Kernel kernel_for(const Options& options) {
 void validate(const Options& options) {
   if (options.threads > kMaxThreads)
     throw UsageError("--threads takes at most " + std::to_string(kMaxThreads));
+  if (options.classes == 0U) throw UsageError("--classes takes at least 1");
   for (const std::string& code : options.ignore) {
     if (!can_be_ignored(code)) {
       throw UsageError("--ignore takes the code of an error or a warning, and '" + printable(code) +
@@ -53,7 +54,8 @@ Operation::Operation(const Options& given)
       io{given.monitor != nullptr ? *given.monitor : own_monitor_, given.direct,
          setting(given.tmp_dir, "TMPDIR", "/tmp")},
       kernel(kernel_for(given)),
-      findings(given, io.tmp_dir) {}
+      findings(given, io.tmp_dir),
+      decoding(given) {}
 
 Report Operation::run(const std::string& path, const Options& options,
                       const std::function<void(Operation&)>& body) {
@@ -80,6 +82,7 @@ Report Operation::run(const std::string& path, const Options& options,
     operation.dataset = Dataset::locate(path);
     parallel::with_threads(options.threads != 0 ? options.threads : parallel::available_cpus(),
                            [&] { body(operation); });
+    operation.decoding.conclude(operation.findings, report.coverage);
   });
   guarded([&] { operation.findings.deliver_bad_items(); });
   if (operation.io.direct_refused) operation.findings.add({Cause::kCacheNotBypassed});

@@ -7,6 +7,7 @@
 #include "dsverify/dsverify.hpp"
 #include "hash/batch.hpp"
 #include "verify/dataset.hpp"
+#include "verify/decoding.hpp"
 #include "verify/findings.hpp"
 
 namespace dsverify::verify {
@@ -37,6 +38,7 @@ class Operation {
   io::Context io;
   hash::Kernel kernel;
   Findings findings;
+  Decoding decoding;
   Dataset dataset;
   Report report;
 };

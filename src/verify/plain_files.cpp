@@ -1,5 +1,6 @@
 #include "verify/plain_files.hpp"
 
+#include "verify/file_decoding.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/sweep.hpp"
 
@@ -38,17 +39,19 @@ uint64_t total_size(const std::vector<Item>& items) {
   return size;
 }
 
-void check_plain_files(Operation& operation, const std::vector<Item>& items, const CheckOptions& options) {
+void check_plain_files(Operation& operation, const Inventory& inventory, const CheckOptions& options) {
+  FileDecoder decoder(operation, inventory, true);
   std::vector<const Item*> large;
   std::vector<const Item*> whole;
   std::vector<FileRequest> requests;
-  for (const Item& item : items) {
+  for (const Item& item : inventory.plain_files) {
     if (item.expected != nullptr) operation.ran(Phase::kSweep);
-    if (item.expected != nullptr && item.expected->pages) {
+    if (item.expected != nullptr && item.expected->pages && !decoder.wants(item)) {
       large.push_back(&item);
     } else {
       whole.push_back(&item);
       requests.push_back(request_for(item, options.hash));
+      requests.back().bytes = decoder.wants(item);
     }
   }
   read_files(
@@ -58,8 +61,11 @@ void check_plain_files(Operation& operation, const std::vector<Item>& items, con
         if (expected != nullptr &&
             (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
           findings.emplace_back(Finding{Cause::kFileCorrupt, item.file->path}, false);
+        } else if (requests[i].bytes) {
+          decoder.decode(item, content.bytes, findings);
         }
       });
+  decoder.conclude();
   // One after another, each on all threads: a disk then sees one stream.
   for (const Item* item : large) {
     if (options.fail_fast && operation.findings.damaged()) return operation.limited_by("fail-fast");
@@ -67,8 +73,10 @@ void check_plain_files(Operation& operation, const std::vector<Item>& items, con
   }
 }
 
-std::vector<manifest::Entry> describe_plain_files(Operation& operation, const std::vector<Item>& items,
+std::vector<manifest::Entry> describe_plain_files(Operation& operation, const Inventory& inventory,
                                                   manifest::Writer* writer) {
+  const std::vector<Item>& items = inventory.plain_files;
+  FileDecoder decoder(operation, inventory, false);
   std::vector<manifest::Entry> entries;
   std::vector<FileRequest> requests;
   std::map<size_t, std::vector<hash::ExtentDigest>> extents;
@@ -78,15 +86,20 @@ std::vector<manifest::Entry> describe_plain_files(Operation& operation, const st
     const bool large = item.file->stamp.size > manifest::kLargestSmallFile;
     if (large && writer != nullptr) extents.try_emplace(entries.size());
     entries.push_back({item.file->path, item.file->stamp.size});
-    requests.push_back(
-        {.file = item.file, .sha256 = true, .xxh128 = !large, .extents = large && writer != nullptr});
+    requests.push_back({.file = item.file,
+                        .sha256 = true,
+                        .xxh128 = !large,
+                        .extents = large && writer != nullptr,
+                        .bytes = decoder.wants(item)});
     operation.ran(Phase::kSweep);
   }
-  read_files(operation, requests, false, [&](size_t i, FileContent& content, FileFindings&) {
+  read_files(operation, requests, false, [&](size_t i, FileContent& content, FileFindings& findings) {
+    if (requests[i].bytes) decoder.decode(items[i], content.bytes, findings);
     entries[i].digest = content.digest;
     entries[i].xxh128 = content.xxh128;
     if (requests[i].extents) extents.at(i) = std::move(content.extents);
   });
+  decoder.conclude();
   for (const auto& [i, digests] : extents) {
     entries[i].pages = std::make_unique<manifest::Pages>(writer->add_pages(digests, entries[i].size));
   }

@@ -8,11 +8,12 @@ namespace dsverify::verify {
 
 uint64_t total_size(const std::vector<Item>& items);
 
-// Holds each to its manifest entry or checksum. One that has neither is read, to show that it can be.
-void check_plain_files(Operation& operation, const std::vector<Item>& items, const CheckOptions& options);
+// Holds each to its manifest entry or checksum. One that has neither is read, to show that it can be,
+// and decoded if it is an image.
+void check_plain_files(Operation& operation, const Inventory& inventory, const CheckOptions& options);
 
 // Their manifest entries. Without a writer, only what the dataset id needs.
-std::vector<manifest::Entry> describe_plain_files(Operation& operation, const std::vector<Item>& items,
+std::vector<manifest::Entry> describe_plain_files(Operation& operation, const Inventory& inventory,
                                                   manifest::Writer* writer);
 
 }  // namespace dsverify::verify

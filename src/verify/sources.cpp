@@ -145,6 +145,12 @@ Sources find_main_source(Operation& operation, const std::string& chosen) {
   return sources;
 }
 
+void list_dataset(Operation& operation, const Sources& main, const std::string& chosen) {
+  const bool same_root = !main.empty() && main.back().prefix.empty();
+  operation.dataset.list(same_root ? main.back().contents().excludes : std::vector<std::string>(), {chosen},
+                         operation.io);
+}
+
 void add_nested_sources(Operation& operation, Sources& sources) {
   std::vector<std::string> paths = operation.dataset.manifests;
   const auto nearness = [](Bytes path) {

@@ -37,6 +37,8 @@ using Sources = std::deque<Source>;
 // that lists something in it. Reports those that cannot be read.
 Sources find_main_source(Operation& operation, const std::string& chosen);
 
+// Lists the dataset, without what its main source excludes and without the file `chosen`.
+void list_dataset(Operation& operation, const Sources& main, const std::string& chosen);
 // Adds those inside a listed dataset.
 void add_nested_sources(Operation& operation, Sources& sources);
 

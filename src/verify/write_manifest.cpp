@@ -35,7 +35,7 @@ void write(Operation& operation, const ManifestOptions& options) {
   manifest::Writer writer(output);
 
   operation.dataset.list(options.exclude, {output}, operation.io);
-  Inventory inventory = take_inventory(operation, {}, {});
+  Inventory inventory = take_inventory(operation, {}, {.decodes_unlisted = operation.decoding.asked});
   Databases databases = survey_databases(operation, inventory);
   manifest::Contents contents = describe_dataset(operation, inventory, databases, &writer);
   Report& report = operation.report;

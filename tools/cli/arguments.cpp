@@ -40,6 +40,13 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
            "Scratch space for sorting records (default: $TMPDIR or /tmp)");
 }
 
+void add_decode_options(CLI::App& app, Options& options) {
+  app.add_flag("--decode", options.decode, "Load every sample, and name those that fail");
+  app.add_option("--classes", options.classes, "Labels must be below N; implies --decode")
+      ->type_name("N")
+      ->check(CLI::Range(1, INT32_MAX).description(""));
+}
+
 void add_check_options(CLI::App& app, Arguments& arguments) {
   CheckOptions& options = arguments.check;
   add_text(app, "--manifest", options.manifest, "FILE", "A manifest, or a SHA256SUMS or MD5SUMS list");
@@ -52,6 +59,7 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
          [&](const std::string& name) { options.hash = name == "xxh3" ? Hash::kXxh3 : Hash::kSha256; },
          "xxh3 is faster, and enough for accidents")
       ->check(CLI::IsMember({"sha256", "xxh3"}));
+  add_decode_options(app, options);
   add_text(app, "--expect-id", options.expect_id, "ID", "Fail unless the dataset has this id");
   add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
   app.add_flag("--fail-fast", options.fail_fast, "Stop at the first error");
@@ -81,11 +89,15 @@ void define(CLI::App& app, Arguments& arguments) {
   manifest.add_flag("--overwrite", arguments.manifest.overwrite, "Replace an existing manifest");
   add_repeatable(manifest, "--exclude", arguments.manifest.exclude, "GLOB",
                  "Leave paths out, now and in every check");
+  add_decode_options(manifest, arguments.manifest);
   add_common(manifest, arguments.manifest, arguments);
 
   add_check_options(add_command(app, arguments, Command::kCheck, "check", "Verify a dataset"), arguments);
   add_command(app, arguments, Command::kList, "list",
               "Print the SHA-256 and name of each record and file in a manifest");
+  CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
+                                  "Show what a dataset holds: formats, shapes, labels and duplicates");
+  add_common(inspect, arguments.inspect, arguments);
   add_check_options(
       add_command(app, arguments, Command::kRun, "run",
                   "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]..."),

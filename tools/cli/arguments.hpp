@@ -9,7 +9,7 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kRun };
+enum class Command { kManifest, kCheck, kList, kInspect, kRun };
 
 struct Arguments {
   Command command = Command::kCheck;
@@ -17,6 +17,7 @@ struct Arguments {
   std::vector<std::string> job;  // what follows "--" in `run`
   ManifestOptions manifest;
   CheckOptions check;
+  InspectOptions inspect;
   bool json = false;
   bool quiet = false;
   std::string progress = "auto";

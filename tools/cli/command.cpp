@@ -60,6 +60,8 @@ class Invocation {
       case Command::kManifest:
         return report(arguments_.manifest, [&] { return write_manifest(dataset, arguments_.manifest); });
       case Command::kCheck: return report(arguments_.check, [&] { return check(dataset, arguments_.check); });
+      case Command::kInspect:
+        return report(arguments_.inspect, [&] { return inspect(dataset, arguments_.inspect); });
       case Command::kList: return list_items(dataset);
       default: return check_all();
     }

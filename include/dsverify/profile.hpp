@@ -1,0 +1,66 @@
+// What `inspect` finds in a dataset. docs/reports.md describes the fields.
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace dsverify {
+
+// Of an image or a tensor.
+struct Shape {
+  uint64_t channels = 0;
+  uint64_t height = 0;
+  uint64_t width = 0;
+
+  uint64_t elements() const { return channels * height * width; }
+  std::string text() const {
+    return std::to_string(channels) + "x" + std::to_string(height) + "x" + std::to_string(width);
+  }
+  auto operator<=>(const Shape&) const = default;
+};
+
+// A file, or a record in one. Names are bytes.
+struct Location {
+  std::string path;
+  std::string database{};  // the named tree; empty for the main one
+  std::optional<std::string> key{};
+
+  auto operator<=>(const Location&) const = default;
+};
+
+struct Profile {
+  struct Largest {
+    Location location;
+    Shape shape;  // of its largest image or tensor
+    uint64_t elements = 0;
+  };
+  struct Copies {
+    uint64_t count = 0;
+    std::vector<Location> locations;  // the first few
+  };
+  // Samples that two splits both have.
+  struct Overlap {
+    std::string first;
+    std::string second;
+    uint64_t count = 0;
+    std::vector<Location> example;  // one of them, in each split
+  };
+
+  std::set<std::string> layouts;
+  std::map<std::string, uint64_t> formats;
+  uint64_t samples = 0;   // the records and files that loaded
+  uint64_t elements = 0;  // in all of them, decoded
+  std::map<Shape, uint64_t> shapes;
+  std::map<std::string, uint64_t> labels;
+  std::optional<Largest> largest;
+  uint64_t duplicates = 0;          // samples that repeat another
+  std::vector<Copies> most_copied;  // the first few
+  std::vector<Overlap> overlaps;
+};
+
+}  // namespace dsverify

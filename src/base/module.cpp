@@ -1,0 +1,36 @@
+#include "base/module.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <vector>
+
+namespace dsverify {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<fs::path> module_folders() {
+  const char* chosen = std::getenv("DSVERIFY_MODULE_DIR");
+  if (chosen != nullptr && *chosen != '\0') return {chosen};
+  std::error_code ignored;
+  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  return {beside, beside / ".." / DSVERIFY_MODULE_SUBDIR, fs::path(DSVERIFY_PREFIX) / DSVERIFY_MODULE_SUBDIR};
+}
+
+}  // namespace
+
+ModuleEntry load_module(const std::string& name) {
+  const std::string file = "dsverify-" + name + ".so";
+  for (const fs::path& folder : module_folders()) {
+    std::error_code ignored;
+    if (!fs::exists(folder / file, ignored)) continue;
+    void* module = ::dlopen((folder / file).c_str(), RTLD_LAZY | RTLD_LOCAL);
+    void* address = module != nullptr ? ::dlsym(module, ("dsverify_" + name).c_str()) : nullptr;
+    return {address, address != nullptr ? "" : ::dlerror()};
+  }
+  return {nullptr, file + " is not installed"};
+}
+
+}  // namespace dsverify

@@ -1,0 +1,139 @@
+// libjpeg returns an image for a cut or corrupt file, and only warns. So its warnings are the verdict.
+#include <algorithm>
+#include <csetjmp>
+#include <cstdio>
+#include <new>
+
+// In this order.
+#include <jpeglib.h>
+//
+#include <jerror.h>
+
+#include "decode/decoders.hpp"
+
+namespace dsverify::decode {
+namespace {
+
+// Each scan is a pass over the whole image. Encoders write about ten.
+constexpr int kMaxScans = 1000;
+// How far the entropy decoder reads ahead of what it uses.
+constexpr size_t kReadAhead = 16;
+
+// libjpeg reports by longjmp, so whatever has a destructor is a member.
+class JpegDecoder {
+ public:
+  JpegDecoder(Bytes content, bool keep_pixels) : content_(content), keep_pixels_(keep_pixels) {
+    info_.err = jpeg_std_error(&errors_);
+    info_.client_data = this;
+    errors_.error_exit = [](j_common_ptr info) { of(info).on_error(); };
+    errors_.emit_message = [](j_common_ptr info, int level) {
+      if (level < 0) of(info).on_warning();
+    };
+    progress_.progress_monitor = [](j_common_ptr info) { of(info).limit_scans(); };
+  }
+  JpegDecoder(const JpegDecoder&) = delete;
+  JpegDecoder& operator=(const JpegDecoder&) = delete;
+  ~JpegDecoder() { jpeg_destroy_decompress(&info_); }
+
+  Image run() {
+    if (setjmp(escape_) == 0) decode();
+    if (errors_.msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    return std::move(image_);
+  }
+
+ private:
+  static JpegDecoder& of(j_common_ptr info) { return *static_cast<JpegDecoder*>(info->client_data); }
+
+  void decode() {
+    jpeg_create_decompress(&info_);
+    info_.progress = &progress_;
+    jpeg_mem_src(&info_, reinterpret_cast<const unsigned char*>(content_.data()), content_.size());
+    jpeg_read_header(&info_, TRUE);
+    in_header_ = false;
+    if (!declare_shape(image_,
+                       {static_cast<uint64_t>(info_.num_components), info_.image_height, info_.image_width}))
+      return;
+    if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
+    if (!keep_pixels_) {
+      // Damage shows in the entropy coding, all of which is still decoded.
+      info_.scale_denom = 8;
+      info_.do_fancy_upsampling = FALSE;
+      info_.do_block_smoothing = FALSE;
+      if (info_.jpeg_color_space == JCS_YCbCr) info_.out_color_space = JCS_GRAYSCALE;
+    }
+    jpeg_start_decompress(&info_);
+    const size_t row_size = size_t{info_.output_width} * static_cast<size_t>(info_.output_components);
+    std::string& rows = keep_pixels_ ? image_.pixels : row_;
+    rows.resize(row_size * (keep_pixels_ ? info_.output_height : 1));
+    while (info_.output_scanline < info_.output_height) {
+      auto* row = reinterpret_cast<JSAMPROW>(&rows[keep_pixels_ ? row_size * info_.output_scanline : 0]);
+      jpeg_read_scanlines(&info_, &row, 1);
+    }
+    jpeg_finish_decompress(&info_);
+  }
+
+  std::string message() {
+    std::array<char, JMSG_LENGTH_MAX> text{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&info_), text.data());
+    return text.data();
+  }
+
+  [[noreturn]] void on_error() {
+    image_.fail(message());
+    std::longjmp(escape_, 1);
+  }
+
+  void limit_scans() {
+    if (info_.input_scan_number <= kMaxScans) return;
+    image_.fail("it has more than 1,000 scans, which is the limit");
+    std::longjmp(escape_, 1);
+  }
+
+  // Some cameras fill a buffer before the end marker. But if the fill reaches far back into what
+  // was decoded, it has replaced the picture's end.
+  bool skipped_padding() const {
+    const auto skipped = static_cast<size_t>(errors_.msg_parm.i[0]);
+    const Bytes before = content_.substr(0, content_.size() - info_.src->bytes_in_buffer);
+    const size_t fill = before.size() - (before.find_last_not_of(before.back()) + 1);
+    return fill >= std::max<size_t>(skipped, 2) && fill <= skipped + kReadAhead;
+  }
+
+  void on_warning() {
+    switch (errors_.msg_code) {
+      case JWRN_JFIF_MAJOR:
+      case JWRN_ADOBE_XFORM:
+      case JWRN_NOT_SEQUENTIAL: return;
+      case JWRN_EXTRANEOUS_DATA:
+        if (in_header_) {
+          image_.remark = "it has stray bytes between its header segments";
+          return;
+        }
+        if (skipped_padding()) return;
+        image_.fail(message());
+        break;
+      case JWRN_JPEG_EOF:
+        image_.fail(content_.ends_with(Bytes("\0\0\0\0", 4)) ? "it ends in zeros, with no end marker"
+                                                             : "it is cut short");
+        break;
+      default: image_.fail(message());
+    }
+    // What a damaged picture looks like is worth seeing, unless its size is damaged too.
+    if (!keep_pixels_ || in_header_ || image_.shape.elements() > 64 * kMiB) std::longjmp(escape_, 1);
+  }
+
+  Bytes content_;
+  bool keep_pixels_;
+  bool in_header_ = true;
+  jpeg_decompress_struct info_{};
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
+  std::jmp_buf escape_{};
+  Image image_;
+  std::string row_;
+};
+
+}  // namespace
+
+Image load_jpeg(Bytes content, bool keep_pixels) { return JpegDecoder(content, keep_pixels).run(); }
+
+}  // namespace dsverify::decode

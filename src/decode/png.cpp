@@ -1,0 +1,89 @@
+#include <png.h>
+
+#include <new>
+
+#include "decode/decoders.hpp"
+
+namespace dsverify::decode {
+namespace {
+
+// libpng reports by longjmp, so whatever has a destructor is a member.
+class PngDecoder {
+ public:
+  PngDecoder(Bytes content, bool keep_pixels)
+      : rest_(content),
+        keep_pixels_(keep_pixels),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
+        info_(png_create_info_struct(png_)) {}
+  PngDecoder(const PngDecoder&) = delete;
+  PngDecoder& operator=(const PngDecoder&) = delete;
+  ~PngDecoder() { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Image run() {
+    if (info_ == nullptr) throw std::bad_alloc();
+    if (setjmp(png_jmpbuf(png_)) == 0) decode();
+    return std::move(image_);
+  }
+
+ private:
+  static PngDecoder& of(png_structp png) { return *static_cast<PngDecoder*>(png_get_error_ptr(png)); }
+
+  static void on_error(png_structp png, const char* message) {
+    of(png).image_.fail(message);
+    png_longjmp(png, 1);
+  }
+
+  // A wrong checksum after the last row is only a warning to libpng.
+  static void on_warning(png_structp png, const char* message) {
+    const Bytes text = message;
+    if (text.ends_with("incorrect data check") || text.ends_with("checksum mismatch")) on_error(png, message);
+  }
+
+  static void read(png_structp png, png_bytep out, size_t size) {
+    Bytes& rest = of(png).rest_;
+    if (size > rest.size()) png_error(png, "it is cut short");
+    rest.remove_prefix(rest.copy(reinterpret_cast<char*>(out), size));
+  }
+
+  void decode() {
+    png_set_read_fn(png_, nullptr, read);
+    png_set_crc_action(png_, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    // Text and colour profiles of any size are held to their CRC, and not unpacked.
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_chunk_malloc_max(png_, 0);
+    png_read_info(png_, info_);
+
+    const bool palette = png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE;
+    const unsigned palette_channels = png_get_valid(png_, info_, PNG_INFO_tRNS) != 0 ? 4 : 3;
+    const Shape shape{palette ? palette_channels : png_get_channels(png_, info_),
+                      png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
+    if (!declare_shape(image_, shape)) return;
+    if (keep_pixels_) {
+      (palette ? png_set_palette_to_rgb : png_set_expand_gray_1_2_4_to_8)(png_);
+      png_set_strip_16(png_);
+    }
+    const int passes = png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+    const size_t row_size = png_get_rowbytes(png_, info_);
+    if (keep_pixels_) image_.pixels.resize(row_size * shape.height);
+    for (int pass = 0; pass < passes; ++pass) {
+      for (uint64_t y = 0; y < shape.height; ++y) {
+        png_read_row(png_, keep_pixels_ ? reinterpret_cast<png_bytep>(&image_.pixels[y * row_size]) : nullptr,
+                     nullptr);
+      }
+    }
+    png_read_end(png_, nullptr);
+  }
+
+  Bytes rest_;
+  bool keep_pixels_;
+  Image image_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+Image load_png(Bytes content, bool keep_pixels) { return PngDecoder(content, keep_pixels).run(); }
+
+}  // namespace dsverify::decode

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dsverify/profile.hpp"
+
+namespace dsverify::report {
+
+// What `inspect` found, as a table for people.
+std::string profile_table(const Profile& profile);
+
+// "cat/1.jpg", or "db/data.mdb:key", escaped.
+std::string text_of(const Location& location);
+
+using Histogram = std::vector<std::pair<std::string, uint64_t>>;
+// The commonest first.
+Histogram shape_histogram(const Profile& profile);
+// Numbers by their value, and then names.
+Histogram label_histogram(const Profile& profile);
+
+}  // namespace dsverify::report

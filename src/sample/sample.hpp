@@ -1,0 +1,58 @@
+// Loading a value or an image file as a trainer would.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "dsverify/profile.hpp"
+
+namespace dsverify::sample {
+
+// What is kept of each tensor, beyond its shape.
+enum class Keep {
+  kNothing,
+  kFingerprint,
+  kUpload,  // the data, with a JPEG left as it is
+  kPixels,  // the data, of damaged images too
+};
+
+// An image or an array.
+struct Tensor {
+  enum class Form { kInterleavedBytes, kPlanarBytes, kPlanarFloats, kJpeg };
+
+  Shape shape;
+  Form form = Form::kInterleavedBytes;
+  std::string data{};
+};
+
+struct Sample {
+  // In order of how sure it is that the value was meant as a sample.
+  enum class State : uint8_t {
+    kUnknown,
+    kText,
+    kJunk,       // empty, zeros or an error page: `remark` says which
+    kContainer,  // a well-formed pickle, msgpack or stream with nothing to load in it
+    kUnsupported,
+    kNoDecoder,
+    kFailed,
+    kLoaded,
+  };
+
+  State state = State::kUnknown;
+  std::string format{};  // "JPEG in pickle"
+  // Why it did not load; or, if it did, what is odd about it.
+  std::string remark{};
+  std::vector<Tensor> tensors{};
+  std::vector<int64_t> labels{};
+  bool raw_datum = false;
+  // Of its images and arrays as they are stored, without labels and wrapping.
+  std::string fingerprint{};
+};
+
+// Both are thread-safe, and never throw for what the bytes hold.
+Sample load_value(Bytes value, Keep keep);
+// A file that loaders will take for an image, so anything else has failed.
+Sample load_image_file(Bytes path, Bytes content, Keep keep);
+
+}  // namespace dsverify::sample

@@ -1,0 +1,83 @@
+#include "sample/yolo.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "sample/impostor.hpp"
+
+namespace dsverify::sample {
+namespace {
+
+// What Ultralytics forgives in rounding.
+constexpr double kTolerance = 0.01;
+
+// Empty if any word is not a number.
+std::vector<double> numbers_in(Bytes line) {
+  std::vector<double> numbers;
+  for (line = trimmed(line); !line.empty();) {
+    const Bytes word = line.substr(0, line.find_first_of(" \t"));
+    const std::optional<double> number = parse_number<double>(word);
+    if (!number) return {};
+    numbers.push_back(*number);
+    line = trimmed(line.substr(word.size()));
+  }
+  return numbers;
+}
+
+std::string complaint_about(const std::vector<double>& numbers) {
+  if (numbers.size() < 5) return "is not a class and at least four numbers";
+  if (!(numbers[0] >= 0 && numbers[0] < 1e15) || numbers[0] != std::floor(numbers[0]))
+    return fmt::format("has the class {}", numbers[0]);
+  for (size_t i = 1; i < numbers.size(); ++i) {
+    // After the box, a pose has x, y and a visibility of 0, 1 or 2 for each keypoint.
+    const bool visibility = numbers.size() % 3 == 2 && i > 4 && i % 3 == 1 && numbers[i] == 2;
+    if (!visibility && !(numbers[i] >= -kTolerance && numbers[i] <= 1 + kTolerance))
+      return fmt::format("has the coordinate {}, outside 0 to 1", numbers[i]);
+  }
+  return "";
+}
+
+}  // namespace
+
+BoxFile read_boxes(Bytes text) {
+  BoxFile file;
+  for (const Line& line : lines_of(text)) {
+    const std::vector<double> numbers = numbers_in(line.text);
+    const std::string complaint = complaint_about(numbers);
+    file.blank = false;
+    file.looks_like_boxes =
+        file.looks_like_boxes || (numbers.size() >= 5 && numbers[0] == std::floor(numbers[0]));
+    if (complaint.empty()) {
+      file.classes.push_back(static_cast<int64_t>(numbers[0]));
+    } else if (file.failure.empty()) {
+      file.failure = fmt::format("line {} {}", line.number, complaint);
+    }
+  }
+  return file;
+}
+
+std::vector<std::string> box_files_of(Bytes image_path) {
+  const std::string beside = std::string(image_path.substr(0, image_path.rfind('.'))) + ".txt";
+  std::vector<std::string> paths{beside};
+  for (const Bytes folder : {"/images/", "/JPEGImages/"}) {
+    std::string path = "/" + beside;
+    if (const size_t at = path.rfind(folder); at != Bytes::npos)
+      paths.push_back(path.replace(at, folder.size(), "/labels/").substr(1));
+  }
+  return paths;
+}
+
+std::vector<std::string> read_image_list(Bytes text) {
+  const std::vector<Line> lines = lines_of(text);
+  std::vector<std::string> paths;
+  for (const Line& line : lines) {
+    const Bytes path = trimmed(line.text);
+    if (!path.starts_with('#') && has_image_extension(path)) paths.push_back(with_forward_slashes(path));
+  }
+  return 2 * paths.size() > lines.size() ? paths : std::vector<std::string>();
+}
+
+}  // namespace dsverify::sample

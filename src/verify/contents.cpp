@@ -1,0 +1,50 @@
+#include "verify/contents.hpp"
+
+#include "base/text.hpp"
+#include "io/path.hpp"
+#include "sample/layouts.hpp"
+#include "verify/file_reading.hpp"
+#include "verify/layout.hpp"
+#include "verify/profiler.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+// A failure to read it is reported when it is checked as a file.
+sample::MetaInfo read_meta_info_beside(Operation& operation, Bytes database) {
+  const File* listed =
+      operation.dataset.listing.find(io::join(io::folder_of(database), sample::kMetaInfoName));
+  sample::MetaInfo info;
+  if (listed == nullptr || io::name_of(database) != kDataFileName) return info;
+  with_file(operation, *listed, [&](const io::File& file) {
+    const io::Chunk text = file.read(0, kLargestWholeFile);
+    if (text.whole()) info = sample::read_meta_info(text.bytes());
+    if (text.whole() && info.empty() && !lines_of(text.bytes()).empty())
+      operation.findings.add(
+          {Cause::kSkipped, listed->path, "not UTF-8 lines of the form `key.png (h,w,c) level`"});
+  });
+  return info;
+}
+
+}  // namespace
+
+Contents::Contents(Operation& operation, const std::string& path, lmdb::WalkPlan& plan)
+    : operation_(operation), meta_info_(read_meta_info_beside(operation, path)) {
+  if (!operation.decoding.asked) return;
+  plan.visit = [&decoder = decoder_.emplace(operation, path, meta_info_)](auto values) {
+    decoder.visit(values);
+  };
+}
+
+void Contents::conclude_decoding(const lmdb::Walk& walk, RecordFindings& findings) {
+  if (decoder_) decoder_->conclude(walk, findings);
+}
+
+void Contents::conclude_layout(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) const {
+  operation_.ran(Phase::kLayout);
+  const Bytes layout = check_layout(file, walk, meta_info_, findings);
+  if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !layout.empty())
+    profiler->add_layout(layout);
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,23 @@
+// What a database's keys and values mean: the layout and decode phases around one walk.
+#pragma once
+
+#include "verify/value_decoding.hpp"
+
+namespace dsverify::verify {
+
+class Contents {
+ public:
+  // Has the walk that follows `plan` decode the values, if that was asked for.
+  Contents(Operation& operation, const std::string& path, lmdb::WalkPlan& plan);
+
+  void conclude_decoding(const lmdb::Walk& walk, RecordFindings& findings);
+  // Only for a walk that found every key.
+  void conclude_layout(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) const;
+
+ private:
+  Operation& operation_;
+  sample::MetaInfo meta_info_;
+  std::optional<ValueDecoder> decoder_;
+};
+
+}  // namespace dsverify::verify

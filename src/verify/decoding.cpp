@@ -1,0 +1,40 @@
+#include "verify/decoding.hpp"
+
+#include <fmt/format.h>
+
+#include "verify/profiler.hpp"
+
+namespace dsverify::verify {
+
+void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample) {
+  using State = sample::Sample::State;
+  if (sample.state == State::kNoDecoder) {
+    const std::lock_guard lock(mutex_);
+    missing_decoder_ = sample.remark;
+  }
+  if (sample.state == State::kLoaded) decoded_ += sample.tensors.size();
+  if (profiler == nullptr && !on_sample) return;
+  const Location location{std::string(path), std::string(tree),
+                          key ? std::optional<std::string>(*key) : std::nullopt};
+  if (profiler != nullptr) profiler->add(location, sample);
+  if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
+}
+
+std::string Decoding::complaint_about(const std::vector<int64_t>& labels) const {
+  for (const int64_t label : labels) {
+    if (classes && static_cast<uint64_t>(label) >= *classes) return fmt::format("label {}", label);
+  }
+  return "";
+}
+
+void Decoding::conclude(Findings& findings, Coverage& coverage) const {
+  coverage.decoded = decoded_;
+  coverage.not_decoded = not_decoded_;
+  if (!missing_decoder_.empty()) {
+    findings.add({Cause::kNoDecoder, "", missing_decoder_});
+  } else if (asked && must_find_samples && decoded_ == 0 && coverage.files != 0 && !findings.damaged()) {
+    findings.add({.cause = Cause::kNothingDecoded, .count = not_decoded_});
+  }
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,144 @@
+#include "verify/file_decoding.hpp"
+
+#include "io/path.hpp"
+#include "sample/folders.hpp"
+#include "sample/impostor.hpp"
+#include "sample/yolo.hpp"
+#include "verify/image_list.hpp"
+#include "verify/profiler.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using State = sample::Sample::State;
+
+void add(FileFindings& findings, const Item& item, Finding finding) {
+  const bool excused = item.ignores(finding.cause);
+  findings.emplace_back(std::move(finding), excused);
+}
+
+}  // namespace
+
+FileDecoder::FileDecoder(Operation& operation, const Inventory& inventory, bool unlisted_too)
+    : operation_(operation), inventory_(inventory), unlisted_too_(unlisted_too) {
+  if (!operation.decoding.asked) return;
+  const io::Listing& listing = operation.dataset.listing;
+  for (const File& file : listing.files) {
+    if (!sample::has_image_extension(file.path)) continue;
+    for (const std::string& path : sample::box_files_of(file.path)) {
+      if (const File* boxes = listing.find(path)) box_files_.insert(boxes);
+    }
+  }
+}
+
+bool FileDecoder::wants(const Item& item) const {
+  const bool asked = operation_.decoding.asked;
+  if (sample::has_image_extension(item.file->path))
+    return asked || (unlisted_too_ && item.expected == nullptr);
+  // Enough for a list of ten million images.
+  return asked && io::extension_of(item.file->path) == "txt" && item.file->stamp.size <= kLargestWholeFile;
+}
+
+void FileDecoder::decode(const Item& item, Bytes content, FileFindings& findings) {
+  if (operation_.io.monitor.cancel) throw Cancelled();
+  operation_.ran(Phase::kDecode);
+  if (box_files_.contains(item.file)) return read_box_file(item, content);
+  if (sample::has_image_extension(item.file->path)) return decode_image(item, content, findings);
+  read_list(item, content, findings);
+}
+
+void FileDecoder::decode_image(const Item& item, Bytes content, FileFindings& findings) {
+  const std::string& path = item.file->path;
+  sample::Sample sample = content.size() == item.file->stamp.size
+                              ? sample::load_image_file(path, content, operation_.decoding.keep)
+                              : sample::Sample{State::kUnsupported};
+  if (sample.state == State::kFailed) {
+    add(findings, item, {Cause::kDecodeFailed, path, sample.remark});
+  } else if (sample.state != State::kLoaded) {
+    operation_.decoding.count_not_decoded(1);
+  } else if (!sample.remark.empty()) {
+    add(findings, item, {Cause::kOddSample, path, sample.remark});
+  }
+  operation_.decoding.accept(path, "", std::nullopt, sample);
+}
+
+void FileDecoder::read_box_file(const Item& item, Bytes content) {
+  const sample::BoxFile file = sample::read_boxes(content);
+  if (file.blank) return;
+  const std::string& path = item.file->path;
+  const std::string complaint = operation_.decoding.complaint_about(file.classes);
+  const std::lock_guard lock(mutex_);
+  ++(file.looks_like_boxes ? boxes_ : other_texts_);
+  darknet_proven_ = darknet_proven_ || !file.classes.empty() ||
+                    (file.looks_like_boxes && ("/" + path).find("/labels/") != Bytes::npos);
+  for (const int64_t label : file.classes) ++box_classes_[label];
+  if (!file.failure.empty()) {
+    add(box_findings_, item, {Cause::kDecodeFailed, path, file.failure});
+  } else if (!complaint.empty()) {
+    add(box_findings_, item,
+        {.cause = Cause::kLabelRange,
+         .path = path,
+         .detail = complaint,
+         .expected = operation_.decoding.classes});
+  }
+}
+
+void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findings) {
+  const std::string& path = item.file->path;
+  const Bytes split = sample::split_of(io::name_of(path));
+  const std::vector<std::string> lines = sample::read_image_list(content);
+  const ResolvedList list = resolve_image_list(operation_.dataset, path, lines);
+  if (list.present.empty() && !split.empty() && !lines.empty()) {
+    add(findings, item, {Cause::kSkipped, path, "a list of images, none of which is in the dataset"});
+  }
+  // Under another name, it may be a list of what was removed.
+  if (list.present.empty() || (split.empty() && list.present.size() < list.absent.size())) return;
+  for (const std::string& absent : list.absent) {
+    if (!inventory_.missing.contains(absent)) add(findings, item, {Cause::kListedImageMissing, absent, path});
+  }
+  if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !split.empty())
+    profiler->add_split(split, list.present);
+  const std::lock_guard lock(mutex_);
+  darknet_proven_ = true;
+}
+
+bool FileDecoder::conclude_boxes() {
+  if (!darknet_proven_ || boxes_ == 0 || (boxes_ < other_texts_ && box_classes_.empty())) return false;
+  // One caption in a thousand may be five numbers.
+  if (10 * boxes_ < other_texts_) return false;
+  for (auto& [finding, excused] : box_findings_) operation_.findings.add(std::move(finding), excused);
+  if (Profiler* profiler = operation_.decoding.profiler) {
+    profiler->add_layout("Darknet or YOLO");
+    for (const auto& [label, count] : box_classes_) profiler->add_label(std::to_string(label), count);
+  }
+  return true;
+}
+
+// Loaders number the folders of each split in order, so those past --classes are the last.
+void FileDecoder::conclude_class_folders() {
+  const Decoding& decoding = operation_.decoding;
+  std::map<Bytes, uint64_t> images;
+  for (const Item& item : inventory_.plain_files) {
+    if (sample::has_image_extension(item.file->path)) ++images[sample::class_folder_of(item.file->path)];
+  }
+  images.erase("");
+  std::map<Bytes, int64_t> classes_in;
+  for (const auto& [folder, count] : images) {
+    const std::string complaint = decoding.complaint_about({classes_in[io::folder_of(folder)]++});
+    if (!complaint.empty()) {
+      operation_.findings.add({.cause = Cause::kLabelRange,
+                               .path = std::string(folder),
+                               .detail = complaint,
+                               .expected = decoding.classes});
+    }
+    if (decoding.profiler == nullptr) continue;
+    decoding.profiler->add_layout("class folders");
+    decoding.profiler->add_label(std::string(io::name_of(folder)), count);
+  }
+}
+
+void FileDecoder::conclude() {
+  if (operation_.decoding.asked && !conclude_boxes()) conclude_class_folders();
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,36 @@
+// Gathers what `inspect` reports. Thread-safe, and the result does not depend on the order of the calls.
+#pragma once
+
+#include <mutex>
+
+#include "io/sorter.hpp"
+#include "sample/sample.hpp"
+#include "verify/dataset.hpp"
+
+namespace dsverify::verify {
+
+class Profiler {
+ public:
+  explicit Profiler(const std::string& tmp_dir) : fingerprints_(tmp_dir) {}
+
+  // In any state. Duplicates are looked for among those that have a fingerprint.
+  void add(const Location& location, const sample::Sample& sample);
+  void add_layout(Bytes name);
+  void add_label(const std::string& label, uint64_t count);
+  // The images that a list such as train.txt names.
+  void add_split(Bytes split, const std::vector<const File*>& images);
+
+  Profile finish();
+
+ private:
+  std::set<std::string> splits_of(const Location& location) const;
+  void find_duplicates();
+
+  std::mutex mutex_;
+  Profile profile_;
+  io::Sorter fingerprints_;
+  io::Sorter::Batch batch_;
+  std::multimap<Bytes, Bytes> listed_splits_;  // by path
+};
+
+}  // namespace dsverify::verify

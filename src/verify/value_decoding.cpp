@@ -1,0 +1,163 @@
+#include "verify/value_decoding.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "base/text.hpp"
+#include "sample/impostor.hpp"
+#include "sample/layouts.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using State = sample::Sample::State;
+using Tally = ValueDecoder::Tally;
+
+constexpr Bytes kTallyMark = "a";
+constexpr Bytes kSuspectMark = "b";
+
+// Follows kSuspectMark, and is followed by the key and the remark.
+struct Suspect {
+  uint16_t key_size;
+  uint16_t images;
+  State state;
+  uint8_t cause;  // if it loaded
+};
+
+std::string family_of(const lmdb::Value& value) {
+  std::string family(view(encode(value.tree)));
+  for (size_t i = 0; i < value.key.size(); ++i) {
+    if (!is_digit(value.key[i])) {
+      family += value.key[i];
+    } else if (i == 0 || !is_digit(value.key[i - 1])) {
+      family += '0';
+    }
+  }
+  return family;
+}
+
+std::pair<uint32_t, bool> pool_of(Bytes family) {
+  return {load<uint32_t>(family, 0), family.find('0', sizeof(uint32_t)) != Bytes::npos};
+}
+
+// Over two thirds, so that images interleaved with labels do not count. Junk has no vote.
+bool mostly_samples(const Tally& tally, bool or_containers) {
+  const uint64_t samples = tally[State::kLoaded] + tally[State::kFailed] + tally[State::kUnsupported] +
+                           (or_containers ? tally[State::kContainer] : 0);
+  return samples > 2 * (tally.total() - tally[State::kJunk] - samples);
+}
+
+// For a value that did not load.
+bool has_failed(const Suspect& suspect, Bytes key, const Tally& family, const Tally& pool) {
+  // A small family says little, and its pool may hold metadata too: there, only a plain fault counts.
+  const bool small = family.total() < (family[State::kLoaded] == 0 ? 4 : 64);
+  switch (suspect.state) {
+    case State::kFailed: {
+      const Tally& peers = small ? pool : family;
+      return peers[State::kLoaded] != 0 || 100 * peers[State::kFailed] >= peers.total() ||
+             (suspect.images == 0 && mostly_samples(peers, true));
+    }
+    case State::kJunk: return mostly_samples(family, true) || (small && mostly_samples(pool, true));
+    case State::kUnknown: return mostly_samples(family, false) || (small && mostly_samples(pool, false));
+    case State::kText:
+    case State::kContainer:
+      return mostly_samples(family, false) ||
+             (small && sample::has_image_extension(key) && mostly_samples(pool, false));
+    default: return false;
+  }
+}
+
+}  // namespace
+
+void Tally::add(const Tally& more) {
+  for (size_t i = 0; i < values.size(); ++i) values[i] += more.values[i];
+}
+
+uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
+
+ValueDecoder::ValueDecoder(Operation& operation, std::string path, const sample::MetaInfo& meta_info)
+    : operation_(operation), path_(std::move(path)), meta_info_(meta_info), families_(operation.io.tmp_dir) {
+  operation.ran(Phase::kDecode);
+}
+
+void ValueDecoder::remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
+                                    const std::function<void(Cause, Bytes)>& remark) const {
+  if (const std::string complaint = operation_.decoding.complaint_about(sample.labels); !complaint.empty())
+    remark(Cause::kLabelRange, complaint);
+  if (!sample.remark.empty()) remark(Cause::kOddSample, sample.remark);
+  const auto listed = meta_info_.find(value.key);
+  const Shape& shape = sample.tensors[0].shape;
+  const Shape due = listed == meta_info_.end() ? shape : listed->second.value_or(shape);
+  if (due.height != shape.height || due.width != shape.width)
+    remark(Cause::kListedShape, fmt::format("{}, listed as {}", shape.text(), due.text()));
+}
+
+void ValueDecoder::visit(std::span<const lmdb::Value> values) {
+  Decoding& decoding = operation_.decoding;
+  std::map<std::string, Tally> tallies;
+  std::set<Shape> raw_shapes;
+  io::Sorter::Batch batch;
+  for (const lmdb::Value& value : values) {
+    if (operation_.io.monitor.cancel) throw Cancelled();
+    if (sample::is_bookkeeping(value.key)) continue;
+    sample::Sample sample = value.bytes.size() == value.size ? sample::load_value(value.bytes, decoding.keep)
+                                                             : sample::Sample{State::kUnsupported};
+    const std::string family = family_of(value);
+    ++tallies[family][sample.state];
+    const auto remark = [&](Cause cause, Bytes text) {
+      const Suspect suspect{static_cast<uint16_t>(value.key.size()),
+                            static_cast<uint16_t>(!sample.tensors.empty()), sample.state,
+                            static_cast<uint8_t>(cause)};
+      batch.add({family}, {kSuspectMark, raw_bytes(suspect), value.key, text});
+    };
+    if (sample.state == State::kLoaded) {
+      remark_on_loaded(value, sample, remark);
+      if (sample.raw_datum) raw_shapes.insert(sample.tensors[0].shape);
+    } else {
+      remark(Cause::kDecodeFailed, sample.remark);
+    }
+    decoding.accept(path_, value.tree_name, value.key, sample);
+  }
+  for (const auto& [family, tally] : tallies) batch.add({family}, {kTallyMark, raw_bytes(tally)});
+  families_.add(std::move(batch));
+
+  const std::lock_guard lock(mutex_);
+  for (const auto& [family, tally] : tallies) pools_[pool_of(family)].add(tally);
+  for (const Shape& shape : raw_shapes) {
+    const auto [least, greatest] = raw_shapes_.value_or(std::pair(shape, shape));
+    raw_shapes_ = {std::min(least, shape), std::max(greatest, shape)};
+  }
+}
+
+void ValueDecoder::conclude(const lmdb::Walk& walk, RecordFindings& findings) {
+  const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
+                                      [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
+  std::string family;
+  Tally tally;
+  for (auto cursor = families_.cursor(); !cursor.done(); cursor.next()) {
+    if (cursor.key() != family) std::tie(family, tally) = std::pair(cursor.key(), Tally{});
+    const Bytes entry = cursor.payload().substr(1);
+    if (cursor.payload().starts_with(kTallyMark)) {
+      tally.add(from_raw_bytes<Tally>(entry));
+      continue;
+    }
+    const auto suspect = from_raw_bytes<Suspect>(entry);
+    const auto [key_size, images, state, cause] = suspect;
+    const Bytes key = entry.substr(sizeof(Suspect), key_size);
+    const Bytes remark = entry.substr(sizeof(Suspect) + key_size);
+    if (state == State::kLoaded || has_failed(suspect, key, tally, pools_.at(pool_of(family)))) {
+      findings.blame(static_cast<Cause>(cause), walk.trees[pool_of(family).first].name, key, 1,
+                     remark.empty() ? "it holds no image or tensor, unlike the others" : remark);
+      continue;
+    }
+    const bool text = state == State::kText || (state == State::kJunk && tally[State::kText] != 0);
+    if (!text || !(any_loaded || key.starts_with("label"))) operation_.decoding.count_not_decoded(1);
+  }
+  if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = operation_.decoding.classes;
+  if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)
+    findings.note(Cause::kMixedShapes).detail =
+        raw_shapes_->first.text() + " and " + raw_shapes_->second.text();
+}
+
+}  // namespace dsverify::verify
