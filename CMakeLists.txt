@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(dsverify VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DSVERIFY_TESTS "Build the tests" ON)
+option(DSVERIFY_CUDA "Build the CUDA module if nvcc and nvJPEG are found" ON)
 option(DSVERIFY_WERROR "Treat warnings as errors" OFF)
 set(DSVERIFY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -61,6 +62,9 @@ function(dsverify_add_module name)
 endfunction()
 
 add_subdirectory(src)
+if(DSVERIFY_CUDA)
+  add_subdirectory(cuda)
+endif()
 add_subdirectory(tools)
 if(DSVERIFY_TESTS)
   enable_testing()

@@ -1,21 +1,30 @@
 find_package(GTest REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
+include(GoogleTest)
+# Optimising the tests themselves would only slow the build.
+add_compile_options(-O0)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp support/*.cpp)
-add_executable(dsverify_tests ${sources})
-target_include_directories(dsverify_tests PRIVATE .)
-target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
-target_compile_definitions(dsverify_tests PRIVATE
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(dsverify_test_support STATIC ${support})
+target_include_directories(dsverify_test_support PUBLIC .)
+target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-target_link_libraries(dsverify_tests PRIVATE
-  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb
-  JPEG::JPEG ZLIB::ZLIB)
+target_link_libraries(dsverify_test_support PUBLIC
+  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG ZLIB::ZLIB)
+
+function(dsverify_add_tests name pattern)
+  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE dsverify_test_support)
+  add_dependencies(${name} dsverify)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+endfunction()
+
+dsverify_add_tests(dsverify_tests *.cpp)
+target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these two calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pread,--wrap=pwrite)
 set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
-# Optimising the tests themselves would only slow the build.
-target_compile_options(dsverify_tests PRIVATE -O0)
-add_dependencies(dsverify_tests dsverify)
 
-include(GoogleTest)
-gtest_discover_tests(dsverify_tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+# A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
+dsverify_add_tests(dsverify_gpu_tests gpu/*.cpp)

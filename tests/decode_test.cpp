@@ -18,7 +18,11 @@ class Decode : public testing::Test {
     fs::remove_all(dir / "db");
     return check_bare(write_database(dir / "db", records), options);
   }
-  json profile() { return json::parse(command({"inspect", dir.path(), "--json"}).out)["profile"]; }
+  json profile() {
+    json found = json::parse(command({"inspect", dir.path(), "--json"}).out)["profile"];
+    found.erase("memory");
+    return found;
+  }
 
   TempDir dir;
 };

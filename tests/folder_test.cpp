@@ -99,7 +99,7 @@ TEST_F(Folder, PublishedChecksumsStandInForAManifest) {
   for (const std::string tool : {"sha256sum", "md5sum", "sha256sum --tag", "md5sum -b"}) {
     write_file(root / "cat/1.jpg", jpeg(1));
     write_file(dir / "SUMS",
-               "\xEF\xBB\xBF" + shell("cd \"$1\"; " + tool + " ./*/* | sed 's/$/\\r/'", {root}).out);
+               "\xEF\xBB\xBF" + shell("cd \"$1\"; " + tool + " ./*/* | sed 's/$/ \\r/'", {root}).out);
     const CheckOptions options = with(&CheckOptions::manifest, dir / "SUMS");
     EXPECT_EQ(check(root, options).findings, Strings{}) << tool;
     flip(root / "cat/1.jpg", 2000);

@@ -113,6 +113,8 @@ TEST_F(Layouts, MetaInfoIsReadAsPeopleSaveIt) {
   }
   write_file(db / "meta_info.txt", "a/b c.1.png (99,24,3) 1");
   EXPECT_EQ(check_bare(db, with(&Options::decode, true)).findings, Strings{"warning shape-differs"});
+  write_file(db / "meta_info.txt", "a/b c.1.png (16,24,3) 1\nno key");
+  EXPECT_THAT(check_bare(db).text, HasSubstr("meta_info.txt: line 2 was skipped"));
 }
 
 TEST_F(Layouts, AnIgnoredLackIsNotHeldAgainstTheCopy) {

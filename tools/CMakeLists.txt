@@ -1,4 +1,6 @@
-add_library(dsverify_cli STATIC cli/arguments.cpp cli/bad_list.cpp cli/command.cpp cli/progress.cpp)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER sources EXCLUDE REGEX /main.cpp$)
+add_library(dsverify_cli STATIC ${sources})
 target_include_directories(dsverify_cli PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dsverify_cli PUBLIC dsverify::dsverify fmt::fmt PRIVATE CLI11::CLI11 Threads::Threads)
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing.
-# usage: install-packages.sh [build] [test] [lint]
+# usage: install-packages.sh [build] [test] [python] [lint]
 set -euo pipefail
 
 declare -A groups=(
@@ -8,6 +8,7 @@ declare -A groups=(
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev"
+  [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
 )
 

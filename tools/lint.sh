@@ -6,7 +6,10 @@ cd "$(dirname "$0")/.."
 tools/install-packages.sh lint
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
-files '*.cpp' '*.hpp' | xargs -0 clang-format-14 --dry-run --Werror
+files '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
 files '*.sh' .ci/run | xargs -0 shellcheck
-files '*.cpp' | xargs -0 -n 1 -P "$(nproc)" \
+# The CUDA module's host code is linted where it is built. clang 14 cannot parse the kernels' toolkit.
+unbuilt=()
+[[ -f ${BUILD_DIR:-build}/dsverify-cuda.so ]] || unbuilt=(':!cuda')
+files '*.cpp' "${unbuilt[@]}" | xargs -0 -n 1 -P "$(nproc)" \
   clang-tidy-14 -p "${BUILD_DIR:-build}" --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics

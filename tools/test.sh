@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 build=${BUILD_DIR:-build}
 
 tools/install-packages.sh build test
+tools/install-nvjpeg.sh
 cmake -S . -B "$build" -G Ninja -DDSVERIFY_TESTS=ON "$@"
 cmake --build "$build" --parallel "$(nproc)"
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dsverify/finding.hpp"
+#include "dsverify/gpu.hpp"
 #include "dsverify/monitor.hpp"
 
 namespace dsverify {
@@ -44,8 +45,13 @@ struct CheckOptions : Options {
   Hash hash = Hash::kSha256;
   std::string expect_id{};
   std::vector<std::string> only{};
+  bool gpu = false;  // implies decode
+  int device = 0;
+  MemoryOptions memory{};  // needs gpu
 };
 
-struct InspectOptions : Options {};
+struct InspectOptions : Options {
+  MemoryOptions memory{};
+};
 
 }  // namespace dsverify

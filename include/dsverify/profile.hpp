@@ -53,8 +53,9 @@ struct Profile {
 
   std::set<std::string> layouts;
   std::map<std::string, uint64_t> formats;
-  uint64_t samples = 0;   // the records and files that loaded
-  uint64_t elements = 0;  // in all of them, decoded
+  uint64_t samples = 0;        // the records and files that loaded
+  uint64_t elements = 0;       // in all of them, decoded
+  uint64_t most_channels = 0;  // in one sample
   std::map<Shape, uint64_t> shapes;
   std::map<std::string, uint64_t> labels;
   std::optional<Largest> largest;

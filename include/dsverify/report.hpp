@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "dsverify/finding.hpp"
+#include "dsverify/gpu.hpp"
 #include "dsverify/profile.hpp"
 
 namespace dsverify {
@@ -44,6 +45,8 @@ struct Report {
   std::vector<DatabaseSummary> databases;
   std::vector<Finding> findings;  // errors first
   std::optional<Profile> profile;
+  std::optional<MemoryPlan> memory;
+  std::optional<GpuSummary> gpu;
   double seconds = 0;
 };
 

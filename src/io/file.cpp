@@ -68,7 +68,8 @@ std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t need
     const size_t end =
         std::min(step == kAlignment ? round_up(offset + done + 1, step) - offset : step, buffer.size());
     const size_t wanted = std::min(end, needed) - done;
-    const auto [got, error] = descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted);
+    const auto [got, error] = context_.reading.time(
+        [&] { return descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted); });
     context_.monitor.bytes_read += std::min(got, wanted);
     done += std::min(got, wanted);
     if (got >= wanted) continue;

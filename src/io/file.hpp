@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "base/stopwatch.hpp"
 #include "dsverify/monitor.hpp"
 #include "io/buffer_pool.hpp"
 #include "io/descriptor.hpp"
@@ -22,6 +23,7 @@ struct Context {
   bool direct = false;  // bypass the page cache
   std::string tmp_dir = "/tmp";
   BufferPool buffers{};
+  Stopwatch reading{};
   std::atomic<bool> direct_refused{false};
 };
 

@@ -52,7 +52,13 @@ std::string path_of(Bytes name, bool escaped) {
 ChecksumList parse_checksum_list(Bytes text) {
   ChecksumList list;
   std::vector<Entry>& files = list.contents.files;
-  for (auto [number, line] : lines_of(text)) {
+  const std::vector<Line> lines = lines_of(text);
+  // A name can end in a space, but if all do, they came with a web page or an editor.
+  const bool padded = std::all_of(lines.begin(), lines.end(), [](const Line& line) {
+    return line.text.ends_with(' ') || line.text.ends_with('\t');
+  });
+  for (auto [number, line] : lines) {
+    if (padded) line = trimmed(line);
     line.remove_prefix(line.find_first_not_of(" \t"));
     if (line.starts_with('#')) continue;
     const bool escaped = line.starts_with('\\');

@@ -2,6 +2,7 @@
 
 #include "base/bytes.hpp"
 #include "dsverify/render.hpp"
+#include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 #include "report/wording.hpp"
 
@@ -110,6 +111,34 @@ Json json_of(const Profile& profile) {
   return object;
 }
 
+Json json_of(const MemoryPlan& plan) {
+  return {{"dtype", report::name_of(plan.dtype)},
+          {"batch", plan.batch},
+          {"activation_factor", or_null(plan.activation_factor)},
+          {"dataset_bytes", plan.dataset_bytes},
+          {"input_bytes", plan.input_bytes},
+          {"batch_bytes", plan.batch_bytes},
+          {"gpu_memory", or_null(plan.gpu_memory)},
+          {"fits", or_null(plan.fits)},
+          {"largest_batch", or_null(plan.largest_batch)},
+          {"subdivisions", or_null(plan.subdivisions)},
+          {"resolution", plan.resolution
+                             ? Json{{"width", plan.resolution->width}, {"height", plan.resolution->height}}
+                             : Json()},
+          {"allocated", or_null(plan.allocated)}};
+}
+
+Json json_of(const GpuSummary& gpu) {
+  return {{"device", gpu.device},
+          {"name", gpu.name},
+          {"free_bytes", gpu.free_bytes},
+          {"total_bytes", gpu.total_bytes},
+          {"uploaded", gpu.uploaded},
+          {"nvjpeg_decoded", gpu.nvjpeg_decoded},
+          {"rates", {{"read", gpu.rates.read}, {"decode", gpu.rates.decode}, {"upload", gpu.rates.upload}}},
+          {"slowest", gpu.slowest.empty() ? Json() : Json(gpu.slowest)}};
+}
+
 // In ASCII, so that no key can reach a terminal as a control sequence.
 std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
@@ -126,6 +155,8 @@ std::string to_json(const Report& report) {
   Json& findings = object["findings"] = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report.dataset));
   if (report.profile) object["profile"] = json_of(*report.profile);
+  if (report.memory) object["profile"]["memory"] = json_of(*report.memory);
+  if (report.gpu) object["gpu"] = json_of(*report.gpu);
   return dump(object);
 }
 

@@ -17,12 +17,6 @@ using fmt::format;
 constexpr size_t kMostRows = 12;
 constexpr uint64_t kBarWidth = 24;
 
-std::string section(std::string_view title, const Lines& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += format("{:<12}{}\n", text.empty() ? title : "", line);
-  return text;
-}
-
 Histogram commonest_first(Histogram rows) {
   std::stable_sort(rows.begin(), rows.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
@@ -76,6 +70,12 @@ Lines duplicate_lines(const Profile& profile) {
 }
 
 }  // namespace
+
+std::string section(std::string_view title, const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += format("{:<12}{}\n", text.empty() ? title : "", line);
+  return text;
+}
 
 std::string text_of(const Location& location) {
   return printable(location.path) +

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "dsverify/render.hpp"
+#include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 #include "report/wording.hpp"
 
@@ -44,14 +45,19 @@ std::optional<Explanation> of_index(const Finding& finding) {
       return {{format("{} skips {} in its keys", path, counted(count, "number")),
                examples,
                {"Writers such as Caffe's skip the images that they cannot read: see the writer's log."}}};
+    case kUnreadLines:
+      return {{format(
+          "{}: line {} was skipped, with any like it: it is not UTF-8 of the form `key.png (h,w,c) level`",
+          path, finding.actual.value_or(0))}};
     case kListedShape:
       return {{format("{}: meta_info.txt gives the wrong shape for {}", path, counted(count, "image")),
                examples}};
-    default: return std::nullopt;
+    default: return explain_gpu(finding);
   }
 }
 
-// Of one file, or of the records of a database.
+}  // namespace
+
 Explanation of_samples(const Finding& finding, std::string_view one, std::string_view many, Lines advice) {
   const std::string path = printable(finding.path);
   if (finding.examples.empty())
@@ -60,8 +66,6 @@ Explanation of_samples(const Finding& finding, std::string_view one, std::string
   return {format("{}: {} {}", path, counted(count, "sample"), count == 1 ? one : many),
           list_examples(finding), std::move(advice)};
 }
-
-}  // namespace
 
 std::optional<Explanation> explain_samples(const Finding& finding) {
   const std::string detail = printable(finding.detail);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "dsverify/render.hpp"
+#include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 #include "report/profile_text.hpp"
 #include "report/wording.hpp"
@@ -98,6 +99,8 @@ std::string to_text(const Report& report, bool colour) {
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
   if (report.profile) text += report::profile_table(*report.profile);
+  if (report.gpu) text += report::gpu_table(*report.gpu);
+  if (report.memory) text += report::memory_table(*report.memory);
   if (report.manifest_written) {
     text += fmt::format("wrote {}\ndataset id {}\n", printable(*report.manifest_written),
                         report.dataset_id.value_or(""));

@@ -19,8 +19,10 @@ struct Explanation {
 // `dataset` is for suggested commands.
 Explanation explain(const Finding& finding, std::string_view dataset);
 
-// The part of explain() for indexes and samples. Null for other causes.
+// The part of explain() for indexes, samples and the GPU. Null for other causes.
 std::optional<Explanation> explain_samples(const Finding& finding);
+// Says that one file, or some records of a database, do something: in the singular and the plural.
+Explanation of_samples(const Finding& finding, std::string_view one, std::string_view many, Lines advice);
 
 std::string name_of(const Example& example);
 // The examples on one line, or each on its own if they come with reasons.

@@ -65,14 +65,17 @@ bool is_damaged_index(Bytes value) {
   return junk || (starts_as_pickle(value) && !scan_pickle(value, [](const Atom&) {}).whole);
 }
 
-MetaInfo read_meta_info(Bytes text) {
+MetaInfo read_meta_info(Bytes text, size_t& first_bad_line) {
   MetaInfo info;
   for (const Line& line : lines_of(text)) {
-    const size_t open = line.text.rfind('(');
-    const std::optional<Shape> shape =
-        open == Bytes::npos ? std::nullopt : read_shape(line.text.substr(open + 1));
-    const Bytes name = trimmed(shape ? line.text.substr(0, open) : line.text);
-    if (has_image_extension(name)) info.emplace(name.substr(0, name.rfind('.')), shape);
+    const size_t open = has_image_extension(trimmed(line.text)) ? Bytes::npos : line.text.rfind('(');
+    const Bytes name = trimmed(line.text.substr(0, open));
+    if (has_image_extension(name)) {
+      info.emplace(name.substr(0, name.rfind('.')),
+                   open == Bytes::npos ? std::nullopt : read_shape(line.text.substr(open + 1)));
+    } else if (first_bad_line == 0) {
+      first_bad_line = line.number;
+    }
   }
   return info;
 }

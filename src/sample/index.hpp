@@ -23,6 +23,7 @@ bool is_damaged_index(Bytes value);
 
 // BasicSR's lines of `key.png (h,w,c) level`: each key, and its shape if that is given.
 using MetaInfo = std::map<std::string, std::optional<Shape>, std::less<>>;
-MetaInfo read_meta_info(Bytes text);
+// `first_bad_line` starts as zero, and stays so if every line is understood.
+MetaInfo read_meta_info(Bytes text, size_t& first_bad_line);
 
 }  // namespace dsverify::sample

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "verify/describe.hpp"
+#include "verify/gpu_phase.hpp"
 #include "verify/plain_files.hpp"
 
 namespace dsverify {
@@ -22,8 +23,12 @@ void validate(const CheckOptions& options) {
   if (options.no_manifest && !options.manifest.empty())
     throw UsageError("--manifest and --no-manifest exclude each other");
   if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
-  if (options.quick && (options.decode || options.classes))
+  if (options.quick && (options.decode || options.classes || options.gpu))
     throw UsageError("--quick reads no sample, so it cannot decode them");
+  if (options.memory.any() && !options.gpu)
+    throw UsageError("planning a batch takes --gpu, or `dsverify inspect`");
+  if (options.device < 0) throw UsageError("--device counts from 0");
+  verify::validate(options.memory);
   if (!expected_id(options).empty() && options.no_manifest && (options.quick || !options.only.empty())) {
     throw UsageError("without a manifest, --expect-id has to read everything: drop --quick and --only");
   }
@@ -110,12 +115,21 @@ void check(Operation& operation, const CheckOptions& options) {
 }
 
 }  // namespace
+
+Report check_with(const std::string& dataset, const CheckOptions& options, const DeviceOpener& open) {
+  validate(options);
+  return Operation::run(dataset, options, [&](Operation& operation) {
+    std::optional<GpuPhase> gpu;
+    if (options.gpu) gpu.emplace(operation, options, open);
+    check(operation, options);
+    if (gpu) gpu->conclude();
+  });
+}
+
 }  // namespace verify
 
 Report check(const std::string& dataset, const CheckOptions& options) {
-  verify::validate(options);
-  return verify::Operation::run(dataset, options,
-                                [&](verify::Operation& operation) { verify::check(operation, options); });
+  return verify::check_with(dataset, options, gpu::open_cuda_device);
 }
 
 }  // namespace dsverify

@@ -1,6 +1,5 @@
 #include "verify/contents.hpp"
 
-#include "base/text.hpp"
 #include "io/path.hpp"
 #include "sample/layouts.hpp"
 #include "verify/file_reading.hpp"
@@ -18,10 +17,10 @@ sample::MetaInfo read_meta_info_beside(Operation& operation, Bytes database) {
   if (listed == nullptr || io::name_of(database) != kDataFileName) return info;
   with_file(operation, *listed, [&](const io::File& file) {
     const io::Chunk text = file.read(0, kLargestWholeFile);
-    if (text.whole()) info = sample::read_meta_info(text.bytes());
-    if (text.whole() && info.empty() && !lines_of(text.bytes()).empty())
-      operation.findings.add(
-          {Cause::kSkipped, listed->path, "not UTF-8 lines of the form `key.png (h,w,c) level`"});
+    size_t bad_line = 0;
+    if (text.whole()) info = sample::read_meta_info(text.bytes(), bad_line);
+    if (bad_line != 0)
+      operation.findings.add({.cause = Cause::kUnreadLines, .path = listed->path, .actual = bad_line});
   });
   return info;
 }

@@ -32,6 +32,7 @@ class Decoding {
   sample::Keep keep = sample::Keep::kNothing;
   std::function<void(const Location&, sample::Sample&)> on_sample;
   Profiler* profiler = nullptr;
+  Stopwatch loading;
 
  private:
   std::atomic<uint64_t> decoded_ = 0;

@@ -49,9 +49,10 @@ void FileDecoder::decode(const Item& item, Bytes content, FileFindings& findings
 
 void FileDecoder::decode_image(const Item& item, Bytes content, FileFindings& findings) {
   const std::string& path = item.file->path;
-  sample::Sample sample = content.size() == item.file->stamp.size
-                              ? sample::load_image_file(path, content, operation_.decoding.keep)
-                              : sample::Sample{State::kUnsupported};
+  sample::Sample sample = content.size() == item.file->stamp.size ? operation_.decoding.loading.time([&] {
+    return sample::load_image_file(path, content, operation_.decoding.keep);
+  })
+                                                                  : sample::Sample{State::kUnsupported};
   if (sample.state == State::kFailed) {
     add(findings, item, {Cause::kDecodeFailed, path, sample.remark});
   } else if (sample.state != State::kLoaded) {

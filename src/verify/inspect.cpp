@@ -1,4 +1,6 @@
+#include "gpu/plan.hpp"
 #include "verify/describe.hpp"
+#include "verify/gpu_phase.hpp"
 #include "verify/plain_files.hpp"
 #include "verify/profiler.hpp"
 
@@ -6,7 +8,7 @@ namespace dsverify {
 namespace verify {
 namespace {
 
-void inspect(Operation& operation) {
+void inspect(Operation& operation, const InspectOptions& options) {
   Profiler profiler(operation.io.tmp_dir);
   Decoding& decoding = operation.decoding;
   decoding.asked = true;
@@ -19,14 +21,17 @@ void inspect(Operation& operation) {
   const CheckOptions plain;
   for (Database& database : survey_databases(operation, inventory)) database.check(plain);
   check_plain_files(operation, inventory, plain);
-  operation.report.profile = profiler.finish();
+  operation.report.memory =
+      gpu::plan_memory(operation.report.profile.emplace(profiler.finish()), options.memory);
 }
 
 }  // namespace
 }  // namespace verify
 
 Report inspect(const std::string& dataset, const InspectOptions& options) {
-  return verify::Operation::run(dataset, options, verify::inspect);
+  verify::validate(options.memory);
+  return verify::Operation::run(dataset, options,
+                                [&](verify::Operation& operation) { verify::inspect(operation, options); });
 }
 
 }  // namespace dsverify

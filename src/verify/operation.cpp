@@ -12,7 +12,7 @@ namespace verify {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
-constexpr std::array<Bytes, 5> kPhaseNames = {"survey", "sweep", "walk", "layout", "decode"};
+constexpr std::array<Bytes, 6> kPhaseNames = {"survey", "sweep", "walk", "layout", "decode", "gpu"};
 
 std::string setting(const std::string& option, const char* variable, const char* fallback) {
   if (!option.empty()) return option;
@@ -51,6 +51,7 @@ Finding failure_of(const io::Error& error) {
 
 Operation::Operation(const Options& given)
     : options(given),
+      threads(given.threads != 0 ? given.threads : parallel::available_cpus()),
       io{given.monitor != nullptr ? *given.monitor : own_monitor_, given.direct,
          setting(given.tmp_dir, "TMPDIR", "/tmp")},
       kernel(kernel_for(given)),
@@ -80,8 +81,7 @@ Report Operation::run(const std::string& path, const Options& options,
   };
   guarded([&] {
     operation.dataset = Dataset::locate(path);
-    parallel::with_threads(options.threads != 0 ? options.threads : parallel::available_cpus(),
-                           [&] { body(operation); });
+    parallel::with_threads(operation.threads, [&] { body(operation); });
     operation.decoding.conclude(operation.findings, report.coverage);
   });
   guarded([&] { operation.findings.deliver_bad_items(); });

@@ -12,7 +12,7 @@
 
 namespace dsverify::verify {
 
-enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode };
+enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode, kGpu };
 
 class Operation {
  public:
@@ -35,6 +35,7 @@ class Operation {
 
  public:
   const Options& options;
+  unsigned threads;
   io::Context io;
   hash::Kernel kernel;
   Findings findings;

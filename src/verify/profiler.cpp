@@ -40,13 +40,16 @@ void Profiler::add(const Location& location, const sample::Sample& sample) {
   if (sample.state != State::kLoaded) return;
 
   Profile::Largest size{};
+  uint64_t channels = 0;
   for (const sample::Tensor& tensor : sample.tensors) {
     ++profile_.shapes[tensor.shape];
     size.elements += tensor.shape.elements();
+    channels += tensor.shape.channels;
     if (tensor.shape.elements() > size.shape.elements()) size.shape = tensor.shape;
   }
   ++profile_.samples;
   profile_.elements += size.elements;
+  profile_.most_channels = std::max(profile_.most_channels, channels);
   for (const int64_t label : sample.labels) ++profile_.labels[std::to_string(label)];
   std::optional<Profile::Largest>& largest = profile_.largest;
   if (!largest || std::tie(size.elements, largest->location) > std::tie(largest->elements, location)) {

@@ -101,8 +101,10 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
   for (const lmdb::Value& value : values) {
     if (operation_.io.monitor.cancel) throw Cancelled();
     if (sample::is_bookkeeping(value.key)) continue;
-    sample::Sample sample = value.bytes.size() == value.size ? sample::load_value(value.bytes, decoding.keep)
-                                                             : sample::Sample{State::kUnsupported};
+    sample::Sample sample =
+        value.bytes.size() == value.size
+            ? decoding.loading.time([&] { return sample::load_value(value.bytes, decoding.keep); })
+            : sample::Sample{State::kUnsupported};
     const std::string family = family_of(value);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, Bytes text) {

@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "cli/quantities.hpp"
 #include "dsverify/dsverify.hpp"
 
 namespace dsverify::cli {
@@ -24,6 +26,32 @@ void add_repeatable(CLI::App& app, const std::string& names, std::vector<std::st
       ->check(not_empty);
 }
 
+// `type` names the value in the help, and `example` shows it in a complaint.
+template <class Field, class Parse>
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, Field& field, Parse parse,
+                        const std::string& type, const std::string& example, const std::string& help) {
+  const auto store = [&field, parse, name, example](const std::string& text) {
+    const auto value = parse(text);
+    if (!value)
+      throw CLI::ValidationError(name + " takes a value such as " + example + ", not '" + text + "'");
+    field = *value;
+  };
+  return app.add_option_function<std::string>(name, store, help)->type_name(type);
+}
+
+void add_memory_options(CLI::App& app, MemoryOptions& options) {
+  add_parsed(app, "--batch", options.batch, parse_number<uint64_t>, "N", "64",
+             "Plan memory for this batch (default: all samples)");
+  add_parsed(app, "--resize", options.resize, parse_resolution, "WxH", "416x416",
+             "Default: the size of the largest sample");
+  add_parsed(app, "--dtype", options.dtype, parse_dtype, "TYPE", "uint8, float16 or float32",
+             "uint8, float16 or float32 (default)");
+  add_parsed(app, "--gpu-memory", options.gpu_memory, parse_size, "SIZE", "512MiB or 8GB",
+             "What the batch has to fit in");
+  add_parsed(app, "--activation-factor", options.activation_factor, parse_number<double>, "F", "50",
+             "Add F times the inputs for the model");
+}
+
 void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   app.add_flag("--strict", options.strict, "Fail on warnings too");
   add_repeatable(app, "--ignore", options.ignore, "CODE", "Turn findings with this code into notes");
@@ -42,9 +70,8 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
 
 void add_decode_options(CLI::App& app, Options& options) {
   app.add_flag("--decode", options.decode, "Load every sample, and name those that fail");
-  app.add_option("--classes", options.classes, "Labels must be below N; implies --decode")
-      ->type_name("N")
-      ->check(CLI::Range(1, INT32_MAX).description(""));
+  add_parsed(app, "--classes", options.classes, parse_number<uint64_t>, "N", "1000",
+             "Labels must be below N; implies --decode");
 }
 
 void add_check_options(CLI::App& app, Arguments& arguments) {
@@ -60,6 +87,11 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
          "xxh3 is faster, and enough for accidents")
       ->check(CLI::IsMember({"sha256", "xxh3"}));
   add_decode_options(app, options);
+  CLI::Option* gpu =
+      app.add_flag("--gpu", options.gpu, "Take every sample into GPU memory; implies --decode");
+  add_parsed(app, "--device", options.device, parse_number<int>, "N", "0", "Which GPU (default: 0)")
+      ->needs(gpu);
+  add_memory_options(app, options.memory);
   add_text(app, "--expect-id", options.expect_id, "ID", "Fail unless the dataset has this id");
   add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
   app.add_flag("--fail-fast", options.fail_fast, "Stop at the first error");
@@ -97,6 +129,7 @@ void define(CLI::App& app, Arguments& arguments) {
               "Print the SHA-256 and name of each record and file in a manifest");
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
+  add_memory_options(inspect, arguments.inspect.memory);
   add_common(inspect, arguments.inspect, arguments);
   add_check_options(
       add_command(app, arguments, Command::kRun, "run",

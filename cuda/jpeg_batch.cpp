@@ -1,0 +1,97 @@
+#include "jpeg_batch.hpp"
+
+#include <array>
+
+namespace dsverify::cuda {
+namespace {
+
+void require(nvjpegStatus_t status, const char* call) {
+  // In the order of nvjpegStatus_t.
+  constexpr std::array kReasons = {"success",          "not initialised",     "invalid parameter",
+                                   "bad JPEG",         "JPEG not supported",  "out of memory",
+                                   "execution failed", "wrong architecture",  "internal error",
+                                   "not implemented",  "incomplete bitstream"};
+  if (status == NVJPEG_STATUS_SUCCESS) return;
+  const auto index = static_cast<size_t>(status);
+  throw Error(
+      std::string(call) + ": " + (index < kReasons.size() ? kReasons.at(index) : std::to_string(index)),
+      status == NVJPEG_STATUS_ALLOCATOR_FAILURE);
+}
+
+}  // namespace
+
+JpegBatch::Backend::Backend(nvjpegBackend_t kind) {
+  nvjpegHandle_t created = nullptr;
+  require(nvjpegCreateEx(kind, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &created), "nvjpegCreateEx");
+  library.reset(created);
+  nvjpegJpegState_t created_state = nullptr;
+  require(nvjpegJpegStateCreate(created, &created_state), "nvjpegJpegStateCreate");
+  state.reset(created_state);
+}
+
+JpegBatch::JpegBatch() {
+  backends_.emplace_back(NVJPEG_BACKEND_GPU_HYBRID);
+  try {
+    backends_.emplace_back(NVJPEG_BACKEND_HARDWARE);
+  } catch (const Error&) {
+    return;  // Most GPUs have none.
+  }
+  nvjpegJpegStream_t header = nullptr;
+  require(nvjpegJpegStreamCreate(backends_.back().library.get(), &header), "nvjpegJpegStreamCreate");
+  header_.reset(header);
+}
+
+void JpegBatch::clear() {
+  for (Backend& backend : backends_) {
+    backend.files.clear();
+    backend.sizes.clear();
+    backend.outputs.clear();
+  }
+}
+
+bool JpegBatch::hardware_takes(const unsigned char* file, size_t size) {
+  nvjpegHandle_t library = backends_.back().library.get();
+  int unsupported = 1;
+  return header_ &&
+         nvjpegJpegStreamParseHeader(library, file, size, header_.get()) == NVJPEG_STATUS_SUCCESS &&
+         nvjpegDecodeBatchedSupported(library, header_.get(), &unsupported) == NVJPEG_STATUS_SUCCESS &&
+         unsupported == 0;
+}
+
+void JpegBatch::add(const gpu::Item& item, unsigned char* output) {
+  const auto* file = reinterpret_cast<const unsigned char*>(item.data.data());
+  int components = 0;
+  nvjpegChromaSubsampling_t subsampling{};
+  std::array<int, NVJPEG_MAX_COMPONENT> widths{};
+  std::array<int, NVJPEG_MAX_COMPONENT> heights{};
+  require(nvjpegGetImageInfo(backends_[0].library.get(), file, item.data.size(), &components, &subsampling,
+                             widths.data(), heights.data()),
+          "nvjpegGetImageInfo");
+  if (components != 1 && components != 3) throw Error("its batched decoder takes no CMYK", false);
+  // Or it would write past the output.
+  if (static_cast<uint64_t>(widths[0]) != item.jpeg_width ||
+      static_cast<uint64_t>(heights[0]) != item.storage.pixels / item.jpeg_width) {
+    throw Error("it reads another size in the header than libjpeg does", false);
+  }
+  Backend& backend = hardware_takes(file, item.data.size()) ? backends_.back() : backends_.front();
+  backend.files.push_back(file);
+  backend.sizes.push_back(item.data.size());
+  nvjpegImage_t& image = backend.outputs.emplace_back();
+  image.channel[0] = output;
+  image.pitch[0] = 3 * item.jpeg_width;
+}
+
+void JpegBatch::decode(cudaStream_t stream) {
+  for (Backend& backend : backends_) {
+    if (backend.files.empty()) continue;
+    // This also resets it after a batch that failed.
+    require(nvjpegDecodeBatchedInitialize(backend.library.get(), backend.state.get(),
+                                          static_cast<int>(backend.files.size()), 1, NVJPEG_OUTPUT_RGBI),
+            "nvjpegDecodeBatchedInitialize");
+    require(nvjpegDecodeBatched(backend.library.get(), backend.state.get(), backend.files.data(),
+                                backend.sizes.data(), backend.outputs.data(), stream),
+            "nvjpegDecodeBatched");
+  }
+}
+
+}  // namespace dsverify::cuda

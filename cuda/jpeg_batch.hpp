@@ -1,0 +1,40 @@
+// nvJPEG's batched decoding: in hardware where the GPU has a decoder that takes the file.
+#pragma once
+
+#include <nvjpeg.h>
+
+#include <vector>
+
+#include "gpu/device.hpp"
+#include "runtime.hpp"
+
+namespace dsverify::cuda {
+
+// Every method throws Error.
+class JpegBatch {
+ public:
+  JpegBatch();
+
+  void clear();
+  // `output` takes interleaved RGB. The item's data has to last until the stream is synchronised.
+  void add(const gpu::Item& item, unsigned char* output);
+  void decode(cudaStream_t stream);
+
+ private:
+  struct Backend {
+    Handle<nvjpegHandle_t, nvjpegDestroy> library;
+    Handle<nvjpegJpegState_t, nvjpegJpegStateDestroy> state;
+    std::vector<const unsigned char*> files{};
+    std::vector<size_t> sizes{};
+    std::vector<nvjpegImage_t> outputs{};
+
+    explicit Backend(nvjpegBackend_t kind);
+  };
+
+  bool hardware_takes(const unsigned char* file, size_t size);
+
+  std::vector<Backend> backends_;  // the general one, and then any in hardware
+  Handle<nvjpegJpegStream_t, nvjpegJpegStreamDestroy> header_;
+};
+
+}  // namespace dsverify::cuda

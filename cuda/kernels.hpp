@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "gpu/arithmetic.hpp"
+
+namespace dsverify::cuda {
+
+// One sample in device memory. The kernels add to the last two fields.
+struct Slot {
+  gpu::Storage storage;
+  unsigned char* stored = nullptr;
+  float* tensor = nullptr;
+  bool prefilled = false;
+  unsigned long long checksum = 0;
+  unsigned long long untouched = 0;
+};
+
+// `slots` is in device memory, and the largest has `most_elements`. Each returns the status of its launch.
+cudaError_t launch_prefill(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream);
+cudaError_t launch_convert(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream);
+cudaError_t launch_checksum(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream);
+
+}  // namespace dsverify::cuda

@@ -1,0 +1,170 @@
+#include "gpu/pass.hpp"
+
+#include <algorithm>
+
+#include "decode/image.hpp"
+
+namespace dsverify::gpu {
+namespace {
+
+using Form = sample::Tensor::Form;
+using Kind = Status::Kind;
+
+// nvJPEG does its Huffman decoding on the GPU in batches of over 50.
+constexpr size_t kMostJpegs = 256;
+constexpr size_t kMostItems = 4096;
+constexpr uint64_t kLargestBatch = 2 * kGiB;
+constexpr size_t kNamedExamples = 5;
+// In a smaller JPEG, a picture could be taken for the prefill.
+constexpr uint64_t kFewestJpegPixels = 4;
+
+// One byte in 256 equals the prefill by chance.
+bool left_unwritten(const Item& item, const Receipt& receipt) {
+  return receipt.untouched >= std::min(item.elements(), 16 + item.elements() / 32);
+}
+
+void add_example(Finding& finding, Example example) {
+  std::vector<Example>& examples = finding.examples;
+  const auto later = [&](const Example& other) {
+    return std::tie(example.database, example.name) < std::tie(other.database, other.name);
+  };
+  examples.insert(std::find_if(examples.begin(), examples.end(), later), example);
+  examples.resize(std::min(examples.size(), kNamedExamples));
+}
+
+}  // namespace
+
+uint64_t host_checksum(const Item& item) {
+  const auto* data = reinterpret_cast<const unsigned char*>(item.data.data());
+  const Storage& storage = item.storage;
+  uint64_t sum = 0;
+  for (uint64_t channel = 0; channel < storage.channels; ++channel) {
+    for (uint64_t pixel = 0; pixel < storage.pixels; ++pixel)
+      sum += checksum_term(channel * storage.pixels + pixel, element(storage, data, channel, pixel));
+  }
+  return sum;
+}
+
+Pass::Job::Job(Location where, sample::Tensor what) : location(std::move(where)), tensor(std::move(what)) {
+  if (!is_jpeg()) checksum = host_checksum(item());
+}
+
+Item Pass::Job::item() const {
+  const Shape& shape = tensor.shape;
+  return {{is_jpeg() ? 3 : shape.channels, shape.height * shape.width,
+           is_jpeg() || tensor.form == Form::kInterleavedBytes, tensor.form == Form::kPlanarFloats},
+          tensor.data,
+          is_jpeg() ? shape.width : 0};
+}
+
+// nvJPEG keeps its own coefficients and planes.
+uint64_t Pass::Job::cost() const {
+  return item().device_bytes() + (is_jpeg() ? 3 * item().elements() + tensor.data.size() : 0);
+}
+
+Pass::Job Pass::Job::decoded_on_cpu() const {
+  decode::Image image = decode::load_image(decode::Format::kJpeg, tensor.data, true);
+  image.pixels.resize(tensor.shape.elements());
+  return {location, {tensor.shape, Form::kInterleavedBytes, std::move(image.pixels)}};
+}
+
+// The driver's figure is an estimate, and others may use the card.
+Pass::Pass(Device& device) : device_(device), budget_(device.describe().free_bytes / 5 * 4) {}
+
+void Pass::submit(const Location& location, sample::Tensor tensor) {
+  Job job(location, std::move(tensor));
+  if (job.is_jpeg() && job.item().storage.pixels < kFewestJpegPixels) job = job.decoded_on_cpu();
+  const std::lock_guard lock(mutex_);
+  if (open_cost_ + job.cost() > std::min(budget_, kLargestBatch)) dispatch();
+  open_cost_ += job.cost();
+  open_jpegs_ += job.is_jpeg() ? 1U : 0U;
+  open_.push_back(std::move(job));
+  if (open_jpegs_ == kMostJpegs || open_.size() == kMostItems) dispatch();
+}
+
+void Pass::dispatch() {
+  if (running_.valid()) running_.get();
+  if (open_.empty()) return;
+  running_ = std::async(std::launch::async, [this, batch = std::exchange(open_, {})] { run(batch); });
+  open_cost_ = 0;
+  open_jpegs_ = 0;
+}
+
+void Pass::run(std::span<const Job> jobs) {
+  if (loss_) {
+    loss_->total = loss_->total.value_or(0) + jobs.size();
+    return;
+  }
+  // One that is over the budget is in a batch of its own.
+  if (jobs[0].cost() > budget_) return settle_failure(jobs[0], {Kind::kOutOfMemory});
+
+  std::vector<Item> items;
+  for (const Job& job : jobs) items.push_back(job.item());
+  std::vector<Receipt> receipts(jobs.size());
+  const Status status = device_.process(items, receipts);
+  if (status.kind == Kind::kOk) {
+    totals_.decode_seconds += status.decode_seconds;
+    totals_.upload_seconds += status.upload_seconds;
+    for (size_t i = 0; i < jobs.size(); ++i) settle(jobs[i], receipts[i]);
+  } else if (status.kind == Kind::kLost) {
+    loss_ = {.cause = Cause::kGpuLost, .detail = status.message, .count = jobs.size(), .total = jobs.size()};
+    for (const Job& job : jobs)
+      add_example(*loss_, {"", job.location.path + (job.location.key ? ":" + *job.location.key : "")});
+  } else if (jobs.size() == 1) {
+    settle_failure(jobs[0], status);
+  } else {
+    // A batch has one status, and no index.
+    for (const Job& job : jobs) run({&job, 1});
+  }
+}
+
+void Pass::settle(const Job& job, const Receipt& receipt) {
+  if (job.is_jpeg() && left_unwritten(job.item(), receipt))
+    return take_cpu_route(job, "it reported success, and left pixels unwritten");
+  if (!job.is_jpeg() && receipt.checksum != job.checksum)
+    return note(Cause::kGpuFault, job.location, "its checksum in GPU memory is not the host's");
+  ++totals_.uploaded;
+  totals_.nvjpeg_decoded += job.is_jpeg() ? 1U : 0U;
+}
+
+void Pass::settle_failure(const Job& job, const Status& status) {
+  if (status.kind != Kind::kOutOfMemory) {
+    return job.is_jpeg() ? take_cpu_route(job, status.message)
+                         : note(Cause::kGpuFault, job.location, status.message);
+  }
+  // Without nvJPEG's working memory, it may fit.
+  if (job.is_jpeg() && job.item().device_bytes() <= budget_)
+    return take_cpu_route(job, "it lacks the memory");
+  note(Cause::kTooLargeForGpu, job.location,
+       job.tensor.shape.text() + " takes " + std::to_string(divide_up(job.item().device_bytes(), kMiB)) +
+           " MiB");
+  findings_.at({Cause::kTooLargeForGpu, job.location.path}).expected = budget_;
+}
+
+void Pass::take_cpu_route(const Job& job, const std::string& reason) {
+  note(Cause::kRefusedByNvjpeg, job.location, reason);
+  const Job decoded = job.decoded_on_cpu();
+  run({&decoded, 1});
+}
+
+void Pass::note(Cause cause, const Location& location, const std::string& detail) {
+  Finding& finding =
+      findings_.try_emplace({cause, location.path}, Finding{cause, location.path}).first->second;
+  if (!location.key) {
+    finding.detail = detail;
+    return;
+  }
+  finding.count = finding.count.value_or(0) + 1;
+  add_example(finding, {location.database, *location.key, detail});
+}
+
+Pass::Totals Pass::finish() {
+  dispatch();
+  if (running_.valid()) running_.get();
+  for (auto& [id, finding] : findings_) totals_.findings.push_back(std::move(finding));
+  if (loss_) totals_.findings.push_back(*loss_);
+  totals_.device_lost = loss_.has_value();
+  return std::move(totals_);
+}
+
+}  // namespace dsverify::gpu

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "dsverify/gpu.hpp"
+#include "report/wording.hpp"
+
+namespace dsverify::report {
+
+// Rows of the table that profile_table() starts.
+std::string memory_table(const MemoryPlan& plan);
+std::string gpu_table(const GpuSummary& summary);
+
+std::string_view name_of(Dtype dtype);
+
+// The part of explain() for the GPU pass. Null for other causes.
+std::optional<Explanation> explain_gpu(const Finding& finding);
+
+}  // namespace dsverify::report

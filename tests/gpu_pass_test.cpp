@@ -1,0 +1,222 @@
+// The GPU pass on a fake device, and the memory plan.
+#include <nlohmann/json.hpp>
+
+#include "support/outcome.hpp"
+#include "support/samples.hpp"
+#include "verify/gpu_phase.hpp"
+
+namespace dsverify::test {
+namespace {
+
+using nlohmann::json;
+using Kind = gpu::Status::Kind;
+
+struct Script {
+  uint64_t free_bytes = kGiB;
+  uint64_t allocatable = UINT64_MAX;
+  // What happens to a batch that holds an item with these bytes.
+  std::string trigger = "none";
+  Kind outcome = Kind::kOk;
+  bool wrong_receipt = false;
+
+  std::vector<size_t> batches{};
+  uint64_t most_bytes = 0;
+};
+
+class FakeDevice : public gpu::Device {
+ public:
+  explicit FakeDevice(Script& script) : script_(script) {}
+
+  Description describe() const override { return {"Fake", script_.free_bytes, 2 * script_.free_bytes}; }
+
+  gpu::Status process(std::span<const gpu::Item> items, std::span<gpu::Receipt> receipts) override {
+    script_.batches.push_back(items.size());
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < items.size(); ++i) {
+      const bool triggered = items[i].data == script_.trigger;
+      if (triggered && script_.outcome != Kind::kOk) return {script_.outcome, "scripted"};
+      bytes += items[i].device_bytes();
+      receipts[i] = {items[i].jpeg_width != 0 ? 1 : gpu::host_checksum(items[i]), items[i].elements() / 256};
+      if (triggered && script_.wrong_receipt) receipts[i] = {0, items[i].elements() / 2};
+    }
+    script_.most_bytes = std::max(script_.most_bytes, bytes);
+    return bytes > script_.allocatable ? gpu::Status{Kind::kOutOfMemory} : gpu::Status{Kind::kOk, "", 0, 1};
+  }
+
+  gpu::Status try_allocating(uint64_t bytes) override {
+    return bytes > script_.allocatable ? gpu::Status{Kind::kOutOfMemory, "out of memory"} : gpu::Status{};
+  }
+
+ private:
+  Script& script_;
+};
+
+class GpuPass : public testing::Test {
+ protected:
+  json run(const MemoryOptions& memory = {}) {
+    const CheckOptions options = with(&CheckOptions::gpu, true, &CheckOptions::no_manifest, true,
+                                      &CheckOptions::memory, memory, &Options::threads, 1U);
+    const Report report = verify::check_with(
+        dir.path(), options, [&](int) { return gpu::Opened{std::make_unique<FakeDevice>(script)}; });
+    text = to_text(report);
+    return json::parse(to_json(report));
+  }
+  static Strings codes(const json& report) {
+    Strings found;
+    for (const json& finding : report["findings"])
+      found.push_back(finding["severity"].get<std::string>() + " " + finding["code"].get<std::string>() +
+                      " " + finding.value("path", ""));
+    return found;
+  }
+
+  TempDir dir;
+  Script script;
+  std::string text;
+};
+
+TEST(Checksum, IsOfAFloatTensorInChannelOrder) {
+  const uint64_t planar = gpu::host_checksum({{2, 2, false, false}, Bytes("\0\xFF\xFF\xFF", 4)});
+  EXPECT_EQ(gpu::host_checksum({{2, 2, false, true}, floats({0, 1, 1, 1})}), planar);
+  EXPECT_NE(gpu::host_checksum({{2, 2, false, true}, floats({1, 0, 1, 1})}), planar);
+  EXPECT_EQ(gpu::host_checksum({{2, 3, true, false}, "adbecf"}),
+            gpu::host_checksum({{2, 3, false, false}, "abcdef"}));
+}
+
+TEST_F(GpuPass, OnlyWhatTheCpuAcceptedGoesInBatches) {
+  write_files(image_folder(dir.path(), 300),
+              {{"cat/x.png", fixture("still.png")}, {"cat/cut.jpg", first_half(jpeg(1))}});
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"error decode-failed cat/cut.jpg"});
+  EXPECT_EQ(report["gpu"]["uploaded"], 301);
+  EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 300);
+  EXPECT_EQ(script.batches.size(), 2U);
+  EXPECT_EQ(report["gpu"]["rates"]["upload"], 150.5);
+  EXPECT_EQ(report["gpu"]["slowest"], "upload");
+}
+
+TEST_F(GpuPass, AJpegThatNvjpegRefusesOrSkipsTakesTheCpuRoute) {
+  image_folder(dir.path());
+  for (const Script& each : {Script{.trigger = jpeg(3), .outcome = Kind::kFailed},
+                             Script{.trigger = jpeg(3), .wrong_receipt = true}}) {
+    script = each;
+    const json report = run();
+    EXPECT_EQ(codes(report), Strings{"warning nvjpeg-refused cat/3.jpg"});
+    EXPECT_EQ(report["gpu"]["uploaded"], 6);
+    EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 5);
+  }
+}
+
+TEST_F(GpuPass, AWrongChecksumIsTheDevicesFault) {
+  write_database(dir.path(), {{"a", raw_datum({1, 1, 3}, "abc")}, {"b", raw_datum({1, 1, 3}, "def")}});
+  script = {.trigger = "def", .wrong_receipt = true};
+  EXPECT_EQ(codes(run()), Strings{"unverified gpu-error data.mdb"});
+  EXPECT_THAT(text, HasSubstr("b: its checksum in GPU memory is not the host's"));
+}
+
+TEST_F(GpuPass, AfterAStickyErrorTheRestIsUnverified) {
+  Records records;
+  for (size_t i = 0; i < 600; ++i) records[key(i)] = encoded_datum(jpeg(i, {1, 8, 8}));
+  write_database(dir.path(), records, 600);
+  script = {.trigger = jpeg(300, {1, 8, 8}), .outcome = Kind::kLost};
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"unverified gpu-error "});
+  EXPECT_EQ(report["gpu"]["uploaded"], 256);
+  EXPECT_EQ(script.batches, (std::vector<size_t>{256, 256}));
+  EXPECT_THAT(text, HasSubstr("a batch of 256 samples:\n       data.mdb:00000256, "));
+  EXPECT_THAT(text, HasSubstr("344 samples did not reach it"));
+}
+
+TEST_F(GpuPass, MemoryStaysWithinTheBudgetAndWhatCannotIsNamed) {
+  write_file(image_folder(dir.path(), 40) / "cat/huge.jpg", jpeg(1, {3, 400, 400}));
+  script.free_bytes = kMiB;
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"unverified gpu-memory cat/huge.jpg"});
+  EXPECT_EQ(report["gpu"]["uploaded"], 40);
+  EXPECT_LE(script.most_bytes, kMiB * 4 / 5);
+
+  script = {.allocatable = 3 * kMiB};
+  EXPECT_EQ(run()["gpu"]["uploaded"], 41);
+}
+
+TEST_F(GpuPass, TheFitIsProvedByAllocating) {
+  image_folder(dir.path());
+  script.allocatable = 100 * 3 * 64 * 96 * 4;
+  EXPECT_EQ(run({.batch = 100})["profile"]["memory"]["allocated"], true);
+  const json report = run({.batch = 101});
+  EXPECT_EQ(codes(report), Strings{"unverified gpu-memory "});
+  EXPECT_EQ(report["profile"]["memory"]["fits"], false);
+}
+
+TEST_F(GpuPass, EachReasonForNoGpuHasItsMessage) {
+  make_manifest(image_folder(dir.path()));
+  const std::vector<std::pair<Finding, std::string>> cases = {
+      {{Cause::kNoGpuDriver}, "no NVIDIA driver"},
+      {{.cause = Cause::kOldGpuDriver, .expected = 13000, .actual = 12040},
+       "it has CUDA 12.4, and dsverify was built with CUDA 13.0"},
+      {{.cause = Cause::kNoGpuDevice, .expected = 2, .actual = 1}, "no device 2; the driver shows 1 GPU"}};
+  for (const auto& each : cases) {
+    const Report report = verify::check_with(dir.path(), with(&CheckOptions::gpu, true), [&](int) {
+      return gpu::Opened{nullptr, each.first};
+    });
+    EXPECT_EQ(report.verdict, Verdict::kUnverified);
+    EXPECT_EQ(report.coverage.decoded, 6U);
+    EXPECT_THAT(to_text(report), HasSubstr(each.second));
+  }
+  const CommandResult result =
+      shell(R"(DSVERIFY_MODULE_DIR=/none "$dsverify" check --gpu "$1")", {dir.path()});
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.out, HasSubstr("dsverify-cuda.so is not installed"));
+}
+
+class Plan : public testing::Test {
+ protected:
+  Plan() { write_files(dir.path(), {{"a.jpg", jpeg(1, {3, 10, 20})}, {"b.jpg", jpeg(2, {1, 30, 30})}}); }
+  CommandResult inspect(Strings flags) const {
+    flags.insert(flags.begin(), {"inspect", dir.path()});
+    return command(flags);
+  }
+  json memory(Strings flags) const {
+    flags.emplace_back("--json");
+    return json::parse(inspect(flags).out)["profile"]["memory"];
+  }
+
+  TempDir dir;
+};
+
+TEST_F(Plan, ABatchIsSizedByTheLargestSample) {
+  const json plan = memory({"--batch", "10", "--dtype", "float16", "--gpu-memory", "18kB"});
+  EXPECT_EQ(plan["dataset_bytes"], 3000);
+  EXPECT_EQ(plan["batch_bytes"], 18'000);
+  EXPECT_EQ(plan["fits"], true);
+  EXPECT_EQ(memory({"--batch", "10", "--dtype", "uint8", "--activation-factor", "0.1"})["batch_bytes"], 9900);
+  EXPECT_TRUE(memory({})["fits"].is_null());
+}
+
+TEST_F(Plan, SaysWhatWouldFit) {
+  const Strings flags = {"--batch", "64", "--resize", "896x896", "--gpu-memory", "0.5GiB"};
+  const json plan = memory(flags);
+  EXPECT_EQ(plan["batch_bytes"], 64 * 3 * 896 * 896 * 4);
+  EXPECT_EQ(plan["largest_batch"], 55);
+  EXPECT_THAT(inspect(flags).out,
+              testing::AllOf(HasSubstr("counting inputs only"), HasSubstr("batch=64 with subdivisions=2"),
+                             HasSubstr("would at 832x832")));
+  EXPECT_EQ(memory({"--batch", "64", "--resize", "832x832", "--gpu-memory", "512MiB"})["fits"], true);
+}
+
+TEST_F(Plan, BadValuesAreUsageErrors) {
+  for (const Strings& flags : std::vector<Strings>{{"--batch", "0"},
+                                                   {"--batch", "-1"},
+                                                   {"--resize", "416"},
+                                                   {"--resize", "0x5"},
+                                                   {"--gpu-memory", "8 apples"},
+                                                   {"--gpu-memory", "-1GB"},
+                                                   {"--activation-factor", "nan"}}) {
+    const CommandResult result = inspect(flags);
+    EXPECT_EQ(result.exit_code, 2) << flags[1];
+    EXPECT_THAT(result.err, HasSubstr(flags[0]));
+  }
+  EXPECT_EQ(command({"check", dir.path(), "--batch", "4"}).exit_code, 2);
+}
+
+}  // namespace
+}  // namespace dsverify::test
