@@ -78,8 +78,13 @@ TEST_F(Decode, AValueThatIsNoImageFailsAmongImages) {
 }
 
 TEST_F(Decode, NamedKeysAreJudgedTogetherAndMetadataIsSpared) {
-  const Outcome outcome =
-      decode({{"ant", jpeg(1)}, {"bee", jpeg(2)}, {"cat", jpeg(3)}, {"dog", ""}, {"classes", "ant bee cat"}});
+  const Outcome outcome = decode({{"ant", jpeg(1)},
+                                  {"bee", jpeg(2)},
+                                  {"cat", jpeg(3)},
+                                  {"dog", ""},
+                                  {"elk", jpeg(4)},
+                                  {"classes", "ant bee cat"},
+                                  {"mean", noise("mean", 12)}});
   EXPECT_EQ(outcome.bad, Strings{"decode-failed dog"});
 }
 
@@ -105,8 +110,25 @@ TEST_F(Decode, ClassesBoundLabelsAndMixedShapesWarn) {
                            {key(2), raw_datum({1, 2, 3}, "123456", -1)}};
   EXPECT_EQ(decode(records).findings, Strings{"warning shape-differs"});
   EXPECT_EQ(decode(records, with(&Options::classes, 3U)).bad, each("label-range", {key(1), key(2)}));
-  EXPECT_EQ(check_bare(image_folder(dir / "folders"), with(&Options::classes, 1U)).bad,
-            Strings{"label-range dog"});
+  EXPECT_EQ(decode({{"a", jpeg(1)}}, with(&Options::classes, 3U)).findings, Strings{"warning no-labels"});
+}
+
+TEST_F(Decode, ClassFoldersAreThoseThatLoadersSee) {
+  for (const char* path :
+       {"train/bus/a/1.jpg", "train/bus/b/1.jpg", "train/car/1.jpg", "train/train/1.jpg", "val/bus/1.jpg"})
+    write_file(dir / "set" / path, jpeg(1));
+  EXPECT_EQ(profile()["labels"], json::parse(R"({"bus": 3, "car": 1, "train": 1})"));
+  EXPECT_EQ(check_bare(dir / "set/train", with(&Options::classes, 3U)).findings, Strings{});
+  fs::create_directory(dir / "set/train/ant");
+  EXPECT_THAT(check_bare(dir.path(), with(&Options::classes, 3U)).text,
+              HasSubstr("set/train has 4 class folders, and --classes is 3"));
+}
+
+TEST_F(Decode, ManyBadImagesDoNotOutvoteTheLayout) {
+  Records records = recognition_records(10);
+  for (size_t i = 2; i <= 10; ++i) records[fmt::format("image-{:09}", i)] = "404: Not Found";
+  records["label-000000001"] = std::string(20, '\0');
+  EXPECT_EQ(decode(records).bad.size(), 10U);
 }
 
 TEST_F(Decode, YoloListsAndBoxesAreReadAsPeopleSaveThem) {
@@ -133,6 +155,11 @@ TEST_F(Decode, YoloListsAndBoxesAreReadAsPeopleSaveThem) {
 TEST_F(Decode, CaptionsAreNotBoxes) {
   write_files(dir.path(), {{"a.jpg", jpeg(1)}, {"a.txt", "a cat on 2 mats"}});
   EXPECT_EQ(check_bare(dir.path(), with(&Options::decode, true)).findings, Strings{});
+}
+
+TEST_F(Decode, LabelsInAnotherFormatAreNotPassedOverInSilence) {
+  write_files(dir.path(), {{"images/a.jpg", jpeg(1)}, {"labels/a.txt", "0 0,5 0,5 0,2 0,2"}});
+  EXPECT_EQ(check_bare(dir.path(), with(&Options::decode, true)).findings, Strings{"warning skipped"});
 }
 
 TEST_F(Decode, OpenCvIsLoadedOnlyOnNeedAndItsAbsenceIsNoPass) {

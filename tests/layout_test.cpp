@@ -70,8 +70,15 @@ TEST_F(Layouts, NumberedFromZeroAndReadFromOne) {
 
 TEST_F(Layouts, AnIndexAloneOrDamagedFails) {
   EXPECT_EQ(check_records({{"num-samples", "1"}}).bad, Strings{"record-missing image-000000001"});
-  EXPECT_EQ(check_records(with_keys({{"__keys__", first_half(fixture("keys.pickle4"))}}, {"0"})).bad,
-            Strings{"record-corrupt __keys__"});
+  EXPECT_EQ(check_records({{"num-samples", "0"}}).findings, Strings{"error empty-dataset"});
+  for (const std::string& list :
+       Strings{fixture("keys.pickle4"), fixture("keys.msgpack"), R"(["0", "1", "2"])"})
+    EXPECT_EQ(check_records(with_keys({{"__keys__", first_half(list)}}, {"0"})).bad,
+              Strings{"record-corrupt __keys__"});
+  EXPECT_EQ(
+      check_records(with_keys({{"__keys__", fixture("keys.msgpack")}, {"__len__", "4"}}, {"0", "1", "2"}))
+          .bad,
+      Strings{"record-missing 3"});
 }
 
 TEST_F(Layouts, AHugeCountIsCountedAndNotEnumerated) {

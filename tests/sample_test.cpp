@@ -97,6 +97,11 @@ TEST(Tiff, NanFailsAndManyBandsAreNotCalledCorrupt) {
   EXPECT_EQ(load(file), "not decoded TIFF");
 }
 
+TEST(Tiff, ACorruptStripFails) {
+  EXPECT_EQ(load(fixture("deflate.tif")), "TIFF 3x16x24");
+  EXPECT_THAT(load(fixture("deflate.tif").replace(8, 100, 100, '\0')), fails("corrupt"));
+}
+
 TEST(Limits, AreRefusedByName) {
   std::string huge = jpeg(1);
   huge.replace(huge.find("\xFF\xC0") + 5, 4, "\xFD\xE8\xFD\xE8");

@@ -6,7 +6,8 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev liblmdb-dev libssl-dev libtbb-dev
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
-           libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev zlib1g-dev"
+           libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
+           libtiff-dev zlib1g-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"

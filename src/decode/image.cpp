@@ -54,6 +54,14 @@ bool is_netpbm(Bytes content) {
          content.substr(0, 256).find_first_of("\r\n") != Bytes::npos;
 }
 
+// OpenCV refuses gray with alpha, and other valid forms. Only the lack of an end marker proves damage.
+Image load_jpeg2000(Bytes content, bool keep_pixels) {
+  Image image = load_with_opencv(content, keep_pixels);
+  const bool whole =
+      content.find("\xFF\xD9", content.size() - std::min<size_t>(content.size(), 64)) != Bytes::npos;
+  return image.state == Image::State::kFailed && whole ? Image{Image::State::kUnsupported} : image;
+}
+
 }  // namespace
 
 std::optional<Format> format_of(Bytes content) {
@@ -92,6 +100,7 @@ Image load_image(Format format, Bytes content, bool keep_pixels) {
     case kGif: return load_gif(content, keep_pixels);
     case kWebp: return load_webp(content, keep_pixels);
     case kTiff: return load_tiff(content, keep_pixels);
+    case kJpeg2000: return load_jpeg2000(content, keep_pixels);
     case kExr:
     case kHeif: return {Image::State::kUnsupported};
     default: return load_with_opencv(content, keep_pixels);

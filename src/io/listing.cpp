@@ -98,6 +98,13 @@ const Listing::Regular* Listing::find(Bytes path) const {
   return found != files.end() && found->path == path ? &*found : nullptr;
 }
 
+bool Listing::has_files_in(Bytes folder) const {
+  const std::string start = std::string(folder) + "/";
+  const auto first = std::partition_point(files.begin(), files.end(),
+                                          [&](const Regular& file) { return file.path < start; });
+  return first != files.end() && first->path.starts_with(start);
+}
+
 Listing list_tree(const std::string& root, const std::vector<std::string>& excludes, const Monitor& monitor) {
   constexpr size_t kFoldersAtOnce = 64;
   Listing listing;

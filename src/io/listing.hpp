@@ -28,6 +28,7 @@ struct Listing {
   std::vector<Oddity> oddities;
 
   const Regular* find(Bytes path) const;
+  bool has_files_in(Bytes folder) const;  // at any depth
 };
 
 // Follows links, as loaders do, except back to a folder that contains them. Opens no file.

@@ -48,8 +48,10 @@ Lines label_lines(const Profile& profile) {
   if (rows.empty()) return {"none found"};
   const Histogram by_count = commonest_first(rows);
   Lines lines = bars(rows);
-  lines.insert(lines.begin(), format("{} distinct, with {} to {} each", number(rows.size()),
-                                     number(by_count.back().second), number(by_count.front().second)));
+  if (rows.size() <= kMostRows) return lines;
+  lines.insert(lines.begin(),
+               format("{} distinct; the rarest has {}, and the commonest {}", number(rows.size()),
+                      number(by_count.back().second), number(by_count.front().second)));
   return lines;
 }
 

@@ -78,6 +78,17 @@ std::optional<Explanation> explain_samples(const Finding& finding) {
           finding, "has a label out of range", "have labels out of range",
           {format("--classes {} allows 0 to {}. `dsverify inspect` shows the labels that there are.",
                   finding.expected.value_or(0), finding.expected.value_or(1) - 1)});
+    case kTooManyClasses:
+      return {{format("{} has {} class folders, and --classes is {}",
+                      finding.path.empty() ? "the dataset" : printable(finding.path),
+                      number(finding.actual.value_or(0)), number(finding.expected.value_or(0))),
+               {},
+               {"Loaders number every folder, an empty or hidden one too. `dsverify inspect` lists them."}}};
+    case kForeignLabels:
+      return {{"no label file is in YOLO's format, so they were skipped",
+               {format("In {}, {}.", printable(finding.path), detail)}}};
+    case kNoLabels:
+      return {{"--classes found no label to check", {}, {"`dsverify inspect` shows what the samples are."}}};
     case kOddSample: return of_samples(finding, "loads, but is odd", "load, but are odd", {});
     case kMixedShapes:
       return {

@@ -57,6 +57,8 @@ std::string caveats(const Report& report) {
   }
   if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0)
     text += report.profile ? "; not compared with a manifest" : "; no manifest";
+  if (report.manifest_written && std::count(coverage.phases.begin(), coverage.phases.end(), "decode") == 0)
+    text += "; samples not loaded";
   if (!coverage.ignored.empty())
     text += "; ignoring " + printable(fmt::format("{}", fmt::join(coverage.ignored, ", ")));
   return text;

@@ -29,27 +29,51 @@ Bytes split_named(Bytes name) {
   return {};
 }
 
-// The outermost, because a class can be called "train" or "test_tube".
-Bytes split_folder(Bytes path) {
-  Bytes found;
-  for (; !path.empty(); path = io::folder_of(path)) {
-    if (!split_named(io::name_of(path)).empty()) found = path;
-  }
-  return found;
+using Counts = std::map<Bytes, uint64_t>;
+
+bool is_generic(Bytes name) {
+  constexpr std::array<Bytes, 6> kGeneric = {"image", "images", "img", "imgs", "jpegimages", "obj"};
+  return std::count(kGeneric.begin(), kGeneric.end(), ascii_lower(name)) != 0;
+}
+
+// Passes through splits and mere wrapping, down to the first folders that are neither.
+void find_classes(Bytes folder, const std::map<Bytes, Counts>& children_of, Counts& classes) {
+  const auto found = children_of.find(folder);
+  if (found == children_of.end()) return;
+  const Counts& children = found->second;
+  const auto wraps = [&](const Counts::value_type& child) {
+    const Bytes name = io::name_of(child.first);
+    return is_generic(name) || !split_named(name).empty() ||
+           (children.size() == 1 && children_of.contains(child.first));
+  };
+  const auto wrappers = static_cast<size_t>(std::count_if(children.begin(), children.end(), wraps));
+  if (2 * wrappers <= children.size()) return classes.insert(children.begin(), children.end());
+  for (const auto& [child, images] : children) find_classes(child, children_of, classes);
 }
 
 }  // namespace
 
-Bytes split_of(Bytes path) { return split_named(io::name_of(split_folder(path))); }
-
-Bytes class_folder_of(Bytes image_path) {
-  constexpr std::array<Bytes, 6> kGeneric = {"image", "images", "img", "imgs", "jpegimages", "obj"};
-  const Bytes split = split_folder(io::folder_of(image_path));
-  for (Bytes folder = io::folder_of(image_path); folder.size() > split.size();
-       folder = io::folder_of(folder)) {
-    if (std::count(kGeneric.begin(), kGeneric.end(), ascii_lower(io::name_of(folder))) == 0) return folder;
+Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes) {
+  Bytes split;
+  for (; !path.empty(); path = io::folder_of(path)) {
+    const Bytes named = split_named(io::name_of(path));
+    if (!named.empty() && !classes.contains(path)) split = named;
   }
-  return {};
+  return split;
+}
+
+Counts class_folders(const std::vector<Bytes>& images, const std::vector<Bytes>& empty) {
+  std::map<Bytes, Counts> children_of;
+  for (const Bytes image : images) {
+    for (Bytes folder = io::folder_of(image); !folder.empty(); folder = io::folder_of(folder))
+      ++children_of[io::folder_of(folder)][folder];
+  }
+  for (const Bytes folder : empty) {
+    if (children_of.contains(io::folder_of(folder))) children_of[io::folder_of(folder)].emplace(folder, 0);
+  }
+  Counts classes;
+  find_classes("", children_of, classes);
+  return classes;
 }
 
 }  // namespace dsverify::sample

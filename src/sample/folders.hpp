@@ -1,14 +1,21 @@
-// What the names in a path say about the sample in it.
+// What the names of folders say about the samples in them.
 #pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
 
 #include "base/bytes.hpp"
 
 namespace dsverify::sample {
 
 // "train", "val" or "test", from the first name in the path that has such a word. Otherwise empty.
-Bytes split_of(Bytes path);
+// A class can be called "train" too, so the folders in `classes` are passed over.
+Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes = {});
 
-// The nearest folder above an image that is not a split's, or called "images" or the like. Otherwise empty.
-Bytes class_folder_of(Bytes image_path);
+// Each class folder with its number of images, as torchvision's ImageFolder would see them when
+// given the dataset's folder or a split's. `empty` are the folders with no file in them.
+std::map<Bytes, uint64_t> class_folders(const std::vector<Bytes>& images, const std::vector<Bytes>& empty);
 
 }  // namespace dsverify::sample

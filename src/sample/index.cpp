@@ -1,5 +1,7 @@
 #include "sample/index.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "sample/atoms.hpp"
 #include "sample/impostor.hpp"
@@ -62,7 +64,13 @@ bool read_key_list(Bytes value, const std::function<void(Bytes)>& on_key) {
 bool is_damaged_index(Bytes value) {
   // A raw integer can be all zeros.
   const bool junk = value.empty() || (value.size() > sizeof(uint64_t) && all_zero(value));
-  return junk || (starts_as_pickle(value) && !scan_pickle(value, [](const Atom&) {}).whole);
+  if (junk) return true;
+  if (starts_as_pickle(value)) return !scan_pickle(value, [](const Atom&) {}).whole;
+  return std::any_of(kScanners.begin(), kScanners.end(), [&](const auto scan_with) {
+    bool has_keys = false;
+    const Scan scan = scan_with(value, [&](const Atom& atom) { has_keys = has_keys || !atom.bytes.empty(); });
+    return scan_with != scan_pickle && scan.has_list && has_keys && !scan.whole;
+  });
 }
 
 MetaInfo read_meta_info(Bytes text, size_t& first_bad_line) {

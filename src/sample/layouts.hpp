@@ -38,7 +38,7 @@ constexpr auto kLayouts = [] {
       {"folder2lmdb, tensorpack or UNITER", kKeyList, "__keys__"},
       {"MMF", kKeyList, "keys", kWeak},
       {"folder2lmdb", kCount, "__len__", kStrong, {"#"}},
-      {"StyleGAN2", kCount, "length", kWeak, {"#-#"}, 5},
+      {"StyleGAN2", kCount, "length", kStrong, {"#-#"}, 5},
       {"fairchem", kCount, "length", kWeak, {"#"}},
       {"ATOM3D", kCount, "num_examples", kStrong, {"#"}},
       {"text recognition",

@@ -17,7 +17,10 @@ using State = Sample::State;
 
 constexpr Bytes kTooDeep = "it is nested past the limit of 200 levels";
 
-bool names_a_label(Bytes key) { return key == "label" || key == "target" || key == "class" || key == "cls"; }
+bool names_a_label(Bytes key) {
+  constexpr std::array<Bytes, 6> kNames = {"label", "target", "class", "class_id", "cls", "y"};
+  return std::count(kNames.begin(), kNames.end(), key) != 0;
+}
 
 bool is_text(Bytes value) {
   const auto control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
@@ -32,6 +35,8 @@ class Unwrapper {
   Sample run(Bytes value) {
     Sample& sample = builder_.sample;
     if (read(value, 0)) return std::move(sample);
+    // A raw integer can be all zeros.
+    if (!value.empty() && value.size() <= sizeof(uint64_t) && all_zero(value)) return {};
     if (const std::optional<Bytes> what = impostor(value))
       return {.state = State::kJunk, .remark = fmt::format("it is {}", *what)};
     return {is_text(value) ? State::kText : State::kUnknown};
@@ -84,20 +89,25 @@ class Unwrapper {
     return true;
   }
 
-  // The label is the integer under a key such as "label", or the one that ends an (image, label) pair.
+  // The label is the integer under a key such as "label", or a tuple's only one, or the one that follows
+  // its image and ends it.
   Scan read_atoms(Scan (*scan_with)(Bytes, const OnAtom&), Bytes value, size_t depth) {
     Sample& sample = builder_.sample;
     bool after_label_key = false;
     bool after_image = false;
-    std::optional<int64_t> last_of_pair;
+    bool last_of_pair = false;
+    uint64_t integers = 0;
+    int64_t last_integer = 0;
     const Scan scan = scan_with(value, [&](const Atom& atom) {
       const bool integer = atom.kind == Atom::Kind::kInteger;
       if (integer && after_label_key) sample.labels.push_back(atom.integer);
-      last_of_pair = integer && after_image ? std::optional(atom.integer) : std::nullopt;
+      last_of_pair = integer && after_image;
+      if (integer) std::tie(integers, last_integer) = std::pair(integers + 1, atom.integer);
       after_label_key = names_a_label(atom.bytes);
       after_image = !atom.bytes.empty() && read_embedded(atom.bytes, depth + 1);
     });
-    if (last_of_pair && !scan.has_map) sample.labels.push_back(*last_of_pair);
+    if (!scan.has_map && (last_of_pair || (integers == 1 && !scan.has_object && sample.labels.empty())))
+      sample.labels.push_back(last_integer);
     return scan;
   }
 

@@ -34,7 +34,10 @@ std::string complaint_about(const std::vector<double>& numbers) {
   for (size_t i = 1; i < numbers.size(); ++i) {
     // After the box, a pose has x, y and a visibility of 0, 1 or 2 for each keypoint.
     const bool visibility = numbers.size() % 3 == 2 && i > 4 && i % 3 == 1 && numbers[i] == 2;
-    if (!visibility && !(numbers[i] >= -kTolerance && numbers[i] <= 1 + kTolerance))
+    // YOLOv5-face marks an absent landmark with -1, and tracking sets put an id before the box.
+    const bool marker = (i > 4 && numbers[i] == -1) ||
+                        (i == 1 && numbers.size() == 6 && numbers[i] == std::floor(numbers[i]));
+    if (!visibility && !marker && !(numbers[i] >= -kTolerance && numbers[i] <= 1 + kTolerance))
       return fmt::format("has the coordinate {}, outside 0 to 1", numbers[i]);
   }
   return "";
@@ -75,7 +78,8 @@ std::vector<std::string> read_image_list(Bytes text) {
   std::vector<std::string> paths;
   for (const Line& line : lines) {
     const Bytes path = trimmed(line.text);
-    if (!path.starts_with('#') && has_image_extension(path)) paths.push_back(with_forward_slashes(path));
+    if (!path.starts_with('#') && path.find("://") == Bytes::npos && has_image_extension(path))
+      paths.push_back(with_forward_slashes(path));
   }
   return 2 * paths.size() > lines.size() ? paths : std::vector<std::string>();
 }

@@ -20,7 +20,8 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
 }
 
-std::string Decoding::complaint_about(const std::vector<int64_t>& labels) const {
+std::string Decoding::complaint_about(const std::vector<int64_t>& labels) {
+  if (!labels.empty() && !saw_labels_) saw_labels_ = true;
   for (const int64_t label : labels) {
     if (classes && static_cast<uint64_t>(label) >= *classes) return fmt::format("label {}", label);
   }
@@ -30,6 +31,7 @@ std::string Decoding::complaint_about(const std::vector<int64_t>& labels) const 
 void Decoding::conclude(Findings& findings, Coverage& coverage) const {
   coverage.decoded = decoded_;
   coverage.not_decoded = not_decoded_;
+  if (classes && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
   } else if (asked && must_find_samples && decoded_ == 0 && coverage.files != 0 && !findings.damaged()) {

@@ -70,8 +70,7 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const std::string complaint = operation_.decoding.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
   ++(file.looks_like_boxes ? boxes_ : other_texts_);
-  darknet_proven_ = darknet_proven_ || !file.classes.empty() ||
-                    (file.looks_like_boxes && ("/" + path).find("/labels/") != Bytes::npos);
+  under_labels_ = under_labels_ || ("/" + path).find("/labels/") != Bytes::npos;
   for (const int64_t label : file.classes) ++box_classes_[label];
   if (!file.failure.empty()) {
     add(box_findings_, item, {Cause::kDecodeFailed, path, file.failure});
@@ -89,7 +88,9 @@ void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findi
   const Bytes split = sample::split_of(io::name_of(path));
   const std::vector<std::string> lines = sample::read_image_list(content);
   const ResolvedList list = resolve_image_list(operation_.dataset, path, lines);
-  if (list.present.empty() && !split.empty() && !lines.empty()) {
+  // With a space, it may be a table that has the path in one column.
+  if (list.present.empty() && !split.empty() && !lines.empty() &&
+      lines[0].find_first_of(" \t,") == Bytes::npos) {
     add(findings, item, {Cause::kSkipped, path, "a list of images, none of which is in the dataset"});
   }
   // Under another name, it may be a list of what was removed.
@@ -100,13 +101,21 @@ void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findi
   if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !split.empty())
     profiler->add_split(split, list.present);
   const std::lock_guard lock(mutex_);
-  darknet_proven_ = true;
+  listed_ = true;
 }
 
 bool FileDecoder::conclude_boxes() {
-  if (!darknet_proven_ || boxes_ == 0 || (boxes_ < other_texts_ && box_classes_.empty())) return false;
   // One caption in a thousand may be five numbers.
-  if (10 * boxes_ < other_texts_) return false;
+  const bool some_sound = !box_classes_.empty() && 10 * boxes_ >= other_texts_;
+  const bool shaped_as_boxes = boxes_ > other_texts_;
+  if (!some_sound && !(shaped_as_boxes && (under_labels_ || listed_))) {
+    if (box_findings_.empty() || !(under_labels_ || shaped_as_boxes)) return false;
+    // They may be sound in another format, such as KITTI's.
+    const auto by_path = [](const auto& a, const auto& b) { return a.first.path < b.first.path; };
+    const Finding& first = std::min_element(box_findings_.begin(), box_findings_.end(), by_path)->first;
+    operation_.findings.add({Cause::kForeignLabels, first.path, first.detail});
+    return true;
+  }
   for (auto& [finding, excused] : box_findings_) operation_.findings.add(std::move(finding), excused);
   if (Profiler* profiler = operation_.decoding.profiler) {
     profiler->add_layout("Darknet or YOLO");
@@ -115,26 +124,28 @@ bool FileDecoder::conclude_boxes() {
   return true;
 }
 
-// Loaders number the folders of each split in order, so those past --classes are the last.
 void FileDecoder::conclude_class_folders() {
-  const Decoding& decoding = operation_.decoding;
-  std::map<Bytes, uint64_t> images;
-  for (const Item& item : inventory_.plain_files) {
-    if (sample::has_image_extension(item.file->path)) ++images[sample::class_folder_of(item.file->path)];
+  Decoding& decoding = operation_.decoding;
+  const io::Listing& listing = operation_.dataset.listing;
+  std::vector<Bytes> images;
+  for (const File& file : listing.files) {
+    if (sample::has_image_extension(file.path)) images.emplace_back(file.path);
   }
-  images.erase("");
+  std::vector<Bytes> empty;
+  for (const std::string& folder : listing.folders) {
+    if (!listing.has_files_in(folder)) empty.emplace_back(folder);
+  }
   std::map<Bytes, int64_t> classes_in;
-  for (const auto& [folder, count] : images) {
-    const std::string complaint = decoding.complaint_about({classes_in[io::folder_of(folder)]++});
-    if (!complaint.empty()) {
-      operation_.findings.add({.cause = Cause::kLabelRange,
-                               .path = std::string(folder),
-                               .detail = complaint,
-                               .expected = decoding.classes});
-    }
-    if (decoding.profiler == nullptr) continue;
-    decoding.profiler->add_layout("class folders");
-    decoding.profiler->add_label(std::string(io::name_of(folder)), count);
+  for (const auto& [folder, count] : sample::class_folders(images, empty)) {
+    ++classes_in[io::folder_of(folder)];
+    if (decoding.profiler != nullptr) decoding.profiler->add_class_folder(folder, count);
+  }
+  for (const auto& [parent, count] : classes_in) {
+    if (decoding.complaint_about({count - 1}).empty()) continue;
+    operation_.findings.add({.cause = Cause::kTooManyClasses,
+                             .path = std::string(parent),
+                             .expected = decoding.classes,
+                             .actual = count});
   }
 }
 

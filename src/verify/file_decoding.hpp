@@ -34,7 +34,8 @@ class FileDecoder {
   std::mutex mutex_;
   uint64_t boxes_ = 0;
   uint64_t other_texts_ = 0;
-  bool darknet_proven_ = false;
+  bool under_labels_ = false;
+  bool listed_ = false;  // there is a list of images
   FileFindings box_findings_;
   std::map<int64_t, uint64_t> box_classes_;
 };

@@ -250,8 +250,7 @@ class Stocktaking {
       const Source* source = governor(folder);
       if (source == nullptr || !source->reader || listed.contains(io::composed(folder)) || excluded(folder))
         continue;
-      if (any_inside(listing_.files, folder, path_of) || any_inside(listing_.folders, folder, itself))
-        continue;
+      if (listing_.has_files_in(folder) || any_inside(listing_.folders, folder, itself)) continue;
       if (!hidden(folder)) add({Cause::kFolderExtra, folder});
     }
   }

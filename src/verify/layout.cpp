@@ -42,9 +42,12 @@ class LayoutCheck {
       case Layout::Index::kMetaInfo: return apply_meta_info();
       case Layout::Index::kKeyList: return apply_key_list();
       case Layout::Index::kCount: return apply_count();
-      default: return apply_numbering();
+      default: return !listed_ && apply_numbering();
     }
   }
+
+  // Whether a list has accounted for every key. A count can still contradict it.
+  bool listed() const { return listed_; }
 
  private:
   std::optional<io::Chunk> read_index() const {
@@ -125,7 +128,8 @@ class LayoutCheck {
     if (!certain && !convinces(found, found + absent)) return false;
     if (absent != 0) note(Cause::kPromisedKey).total = found + absent;
     if (unlisted != 0) note(Cause::kBeyondIndex);
-    if (absent + unlisted == 0) return true;
+    listed_ = absent + unlisted == 0;
+    if (listed_) return true;
     merge(
         listed, [&](Bytes key) { findings_.blame(Cause::kPromisedKey, "", key); },
         [&](Bytes key) { findings_.blame(Cause::kBeyondIndex, "", key); });
@@ -185,7 +189,7 @@ class LayoutCheck {
     std::vector<const Family*> found = families();
     const std::optional<io::Chunk> index = read_index();
     if (!index)
-      return layout_->evidence == Evidence::kRequired && hold_most_keys(found) &&
+      return !listed_ && layout_->evidence == Evidence::kRequired && hold_most_keys(found) &&
              report_index(Cause::kIndexAbsent);
     const bool weak = layout_->evidence == Evidence::kWeak;
     const std::optional<uint64_t> count = sample::read_count(index->bytes());
@@ -198,7 +202,11 @@ class LayoutCheck {
     const Family none{.pattern = pattern,
                       .prefix = std::string(pattern.substr(0, pattern.find('#'))),
                       .padded_to = layout_->digits};
-    if (census_.keys == 0 && !weak) found.push_back(&none);
+    const bool bare_index = census_.keys == 0 && layout_->index_key != "length";
+    if (bare_index && count == 0U) return findings_.note(Cause::kEmptyDatabase), true;
+    if (bare_index) found.push_back(&none);
+    // Beside a list, the keys need not be the first numbers. Only a count above theirs says more.
+    if (listed_ && *count <= census_.keys) return false;
     return !found.empty() && (!weak || hold_most_keys(found)) &&
            hold_to_count(found, std::min(*count, uint64_t{1} << 48));
   }
@@ -255,6 +263,7 @@ class LayoutCheck {
   RecordFindings& findings_;
   Census census_;
   const Layout* layout_ = nullptr;
+  bool listed_ = false;
 };
 
 }  // namespace
@@ -262,10 +271,13 @@ class LayoutCheck {
 Bytes check_layout(const io::File& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
                    RecordFindings& findings) {
   LayoutCheck check(file, walk, meta_info, findings);
+  Bytes name;
   for (const Layout& layout : sample::kLayouts) {
-    if (check.apply(layout)) return layout.name;
+    if (!check.apply(layout)) continue;
+    if (name.empty()) name = layout.name;
+    if (!check.listed() || layout.index == Layout::Index::kCount) break;
   }
-  return {};
+  return name;
 }
 
 }  // namespace dsverify::verify

@@ -70,6 +70,13 @@ void Profiler::add_label(const std::string& label, uint64_t count) {
   profile_.labels[label] += count;
 }
 
+void Profiler::add_class_folder(Bytes folder, uint64_t images) {
+  add_layout("class folders");
+  add_label(std::string(io::name_of(folder)), images);
+  const std::lock_guard lock(mutex_);
+  class_folders_.emplace(folder);
+}
+
 void Profiler::add_split(Bytes split, const std::vector<const File*>& images) {
   const std::lock_guard lock(mutex_);
   for (const File* image : images) listed_splits_.emplace(image->path, split);
@@ -79,8 +86,9 @@ std::set<std::string> Profiler::splits_of(const Location& location) const {
   std::set<std::string> splits;
   for (auto [listed, end] = listed_splits_.equal_range(location.path); listed != end; ++listed)
     splits.emplace(listed->second);
-  const Bytes named = location.key ? sample::split_of(io::join(location.path, location.database))
-                                   : sample::split_of(io::folder_of(location.path));
+  const Bytes named = location.key ? sample::split_of(io::join(io::join(location.path, location.database),
+                                                               io::folder_of(*location.key)))
+                                   : sample::split_of(io::folder_of(location.path), class_folders_);
   if (splits.empty() && !named.empty()) splits.emplace(named);
   return splits;
 }

@@ -17,6 +17,7 @@ class Profiler {
   void add(const Location& location, const sample::Sample& sample);
   void add_layout(Bytes name);
   void add_label(const std::string& label, uint64_t count);
+  void add_class_folder(Bytes folder, uint64_t images);
   // The images that a list such as train.txt names.
   void add_split(Bytes split, const std::vector<const File*>& images);
 
@@ -30,6 +31,7 @@ class Profiler {
   Profile profile_;
   io::Sorter fingerprints_;
   io::Sorter::Batch batch_;
+  std::set<std::string, std::less<>> class_folders_;
   std::multimap<Bytes, Bytes> listed_splits_;  // by path
 };
 

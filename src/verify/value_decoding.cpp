@@ -27,6 +27,8 @@ struct Suspect {
 
 std::string family_of(const lmdb::Value& value) {
   std::string family(view(encode(value.tree)));
+  const bool hash = value.key.size() >= 32 && value.key.find_first_not_of("0123456789abcdef") == Bytes::npos;
+  if (hash) return family + "hash";
   for (size_t i = 0; i < value.key.size(); ++i) {
     if (!is_digit(value.key[i])) {
       family += value.key[i];
@@ -41,31 +43,48 @@ std::pair<uint32_t, bool> pool_of(Bytes family) {
   return {load<uint32_t>(family, 0), family.find('0', sizeof(uint32_t)) != Bytes::npos};
 }
 
-// Over two thirds, so that images interleaved with labels do not count. Junk has no vote.
+// Over half, so that images interleaved with labels do not count. Junk has no vote.
 bool mostly_samples(const Tally& tally, bool or_containers) {
   const uint64_t samples = tally[State::kLoaded] + tally[State::kFailed] + tally[State::kUnsupported] +
                            (or_containers ? tally[State::kContainer] : 0);
-  return samples > 2 * (tally.total() - tally[State::kJunk] - samples);
+  return 2 * samples > tally.total() - tally[State::kJunk];
 }
 
-// For a value that did not load.
-bool has_failed(const Suspect& suspect, Bytes key, const Tally& family, const Tally& pool) {
-  // A small family says little, and its pool may hold metadata too: there, only a plain fault counts.
-  const bool small = family.total() < (family[State::kLoaded] == 0 ? 4 : 64);
-  switch (suspect.state) {
-    case State::kFailed: {
-      const Tally& peers = small ? pool : family;
-      return peers[State::kLoaded] != 0 || 100 * peers[State::kFailed] >= peers.total() ||
-             (suspect.images == 0 && mostly_samples(peers, true));
+// A value that did not load, and what is known of those like it.
+struct Case {
+  Suspect suspect;
+  Bytes key;
+  Bytes remark;
+  bool image_due;  // by the layout
+  const Tally& family;
+  const Tally& pool;
+
+  bool has_failed() const {
+    const bool some_loaded = family[State::kLoaded] != 0;
+    // A small family says little, and its pool may hold metadata too: there, only a plain fault counts.
+    const bool small = family.total() < (some_loaded ? 64 : 4);
+    switch (suspect.state) {
+      case State::kFailed: {
+        const Tally& peers = small ? pool : family;
+        return image_due || peers[State::kLoaded] != 0 || 5 * peers[State::kFailed] >= peers.total() ||
+               (suspect.images == 0 && mostly_samples(peers, true));
+      }
+      case State::kJunk:
+        return image_due || mostly_samples(family, true) || (small && mostly_samples(pool, true)) ||
+               (2 * family[State::kText] > family.total() && remark.find("zeros") != Bytes::npos);
+      case State::kUnknown:
+      case State::kText:
+      case State::kContainer:
+        return (image_due && some_loaded) || mostly_samples(family, false) ||
+               (small && (some_loaded || sample::has_image_extension(key)) && mostly_samples(pool, false));
+      default: return false;
     }
-    case State::kJunk: return mostly_samples(family, true) || (small && mostly_samples(pool, true));
-    case State::kUnknown: return mostly_samples(family, false) || (small && mostly_samples(pool, false));
-    case State::kText:
-    case State::kContainer:
-      return mostly_samples(family, false) ||
-             (small && sample::has_image_extension(key) && mostly_samples(pool, false));
-    default: return false;
   }
+};
+
+bool names_an_image(Bytes key) {
+  const std::optional<sample::NumberedKey> numbered = sample::NumberedKey::parse(key);
+  return numbered && numbered->pattern.starts_with("image");
 }
 
 }  // namespace
@@ -148,13 +167,16 @@ void ValueDecoder::conclude(const lmdb::Walk& walk, RecordFindings& findings) {
     const auto [key_size, images, state, cause] = suspect;
     const Bytes key = entry.substr(sizeof(Suspect), key_size);
     const Bytes remark = entry.substr(sizeof(Suspect) + key_size);
-    if (state == State::kLoaded || has_failed(suspect, key, tally, pools_.at(pool_of(family)))) {
+    const bool image_due = names_an_image(key) || meta_info_.contains(key);
+    if (state == State::kLoaded ||
+        Case{suspect, key, remark, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
       findings.blame(static_cast<Cause>(cause), walk.trees[pool_of(family).first].name, key, 1,
-                     remark.empty() ? "it holds no image or tensor, unlike the others" : remark);
+                     remark.empty() ? "it is cut short, corrupt, or not a sample like the others" : remark);
       continue;
     }
     const bool text = state == State::kText || (state == State::kJunk && tally[State::kText] != 0);
-    if (!text || !(any_loaded || key.starts_with("label"))) operation_.decoding.count_not_decoded(1);
+    if (!text || tally[State::kLoaded] != 0 || !(any_loaded || key.starts_with("label")))
+      operation_.decoding.count_not_decoded(1);
   }
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = operation_.decoding.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)

@@ -19,6 +19,7 @@ def main() -> None:
         noise(1).save(HERE / f"still.{extension}")
     for extension in ("gif", "webp"):
         noise(1).save(HERE / f"animated.{extension}", save_all=True, append_images=[noise(2)])
+    noise(1).save(HERE / "deflate.tif", compression="tiff_adobe_deflate")
     Image.new("F", (24, 16), float("nan")).save(HERE / "nan.tif")
 
     jpeg = (HERE / "still.jpg").read_bytes()

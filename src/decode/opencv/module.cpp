@@ -1,4 +1,6 @@
 // The only code that links OpenCV, which brings over a hundred libraries with it.
+#include <tiffio.h>
+
 #include <iostream>
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
@@ -10,6 +12,14 @@ namespace dsverify::decode {
 namespace {
 
 thread_local bool decoding = false;
+thread_local bool tiff_damaged = false;
+
+// OpenCV returns a picture though libtiff could not decode a strip. Complaints about tags do no harm.
+void on_tiff_error(thandle_t, const char* where, const char*, va_list) {
+  const Bytes function = where != nullptr ? where : "";
+  const auto has = [&](Bytes word) { return function.find(word) != Bytes::npos; };
+  if (!has("Field") && !has("Fetch") && !has("Directory")) tiff_damaged = true;
+}
 
 // imdecode writes its failures straight to std::cerr. This drops what is written from inside it.
 class Muffler : public std::streambuf {
@@ -45,12 +55,14 @@ std::string pixels_of(const cv::Mat& decoded) {
 }
 
 void decode(Bytes content, bool keep_pixels, Image& image) {
+  tiff_damaged = false;
   const cv::Mat decoded = cv::imdecode(
       cv::_InputArray(reinterpret_cast<const uchar*>(content.data()), static_cast<int>(content.size())),
       cv::IMREAD_UNCHANGED);
   if (decoded.empty()) return image.fail("it is cut short or corrupt");
   image.shape = {static_cast<uint64_t>(decoded.channels()), static_cast<uint64_t>(decoded.rows),
                  static_cast<uint64_t>(decoded.cols)};
+  if (tiff_damaged) image.fail("its compressed data is corrupt");
   if (decoded.depth() >= CV_32F && !cv::checkRange(decoded)) image.fail("it has a NaN or infinite value");
   if (keep_pixels) image.pixels = pixels_of(decoded);
 }
@@ -61,6 +73,7 @@ extern "C" __attribute__((visibility("default"))) OpenCvEntry dsverify_opencv;
 
 void dsverify_opencv(Bytes content, bool keep_pixels, Image& image) {
   static const Muffler muffler;
+  [[maybe_unused]] static const TIFFErrorHandlerExt earlier_handler = TIFFSetErrorHandlerExt(on_tiff_error);
   struct Scope {
     Scope() { decoding = true; }
     ~Scope() { decoding = false; }
