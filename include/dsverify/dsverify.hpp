@@ -30,6 +30,9 @@ Report check(const std::string& dataset, const CheckOptions& options = {});
 // Loads every sample, as a check without a manifest does, and fills in the report's profile.
 Report inspect(const std::string& dataset, const InspectOptions& options = {});
 
+// Joins the JSON reports of shards. It passes only if they cover one copy completely.
+Report merge(const std::vector<std::string>& report_paths);
+
 // A plain file, or a record of a database.
 struct ListedItem {
   std::string_view sha256;  // in hex

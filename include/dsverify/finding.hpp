@@ -54,6 +54,7 @@ enum class Cause {
   kChanged,
   kOrderUnproven,
   kNothingSelected,
+  kShardsIncomplete,
   kNothingDecoded,
   kNoDecoder,
   kNoGpuModule,
@@ -126,6 +127,8 @@ struct Finding {
   std::optional<uint64_t> length{};
   std::optional<Commits> commits{};
   std::vector<Example> examples{};  // the first few
+  // Set in a finding that was read back from a report, which has lost its finer cause and its examples.
+  std::string message{};
   // Stands for `count` more findings of this cause, too many to show.
   bool remainder = false;
 };

@@ -1,6 +1,7 @@
 // Each option is the command's flag of the same name: see docs/commands.md.
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <optional>
 #include <string>
@@ -36,6 +37,11 @@ struct ManifestOptions : Options {
 
 enum class Hash { kSha256, kXxh3 };
 
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+};
+
 struct CheckOptions : Options {
   std::string manifest{};  // empty: the nearest that lists each path
   bool no_manifest = false;
@@ -45,6 +51,11 @@ struct CheckOptions : Options {
   Hash hash = Hash::kSha256;
   std::string expect_id{};
   std::vector<std::string> only{};
+  std::optional<double> sample{};  // in percent
+  std::optional<uint64_t> seed{};  // none: a new one, which the report gives
+  std::optional<Shard> shard{};
+  bool cached = false;
+  std::chrono::duration<double> max_age = std::chrono::days(7);
   bool gpu = false;  // implies decode
   int device = 0;
   MemoryOptions memory{};  // needs gpu

@@ -6,6 +6,7 @@
 
 #include "dsverify/finding.hpp"
 #include "dsverify/gpu.hpp"
+#include "dsverify/options.hpp"
 #include "dsverify/profile.hpp"
 
 namespace dsverify {
@@ -14,6 +15,11 @@ enum class Verdict { kOk, kDamaged, kUnverified };
 
 // What a verdict rests on. docs/reports.md describes the fields.
 struct Coverage {
+  struct Sample {
+    double percent = 0;
+    uint64_t seed = 0;
+  };
+
   bool manifest = false;
   bool complete = true;
   bool cached = false;
@@ -25,8 +31,9 @@ struct Coverage {
   uint64_t bytes_read = 0;
   uint64_t decoded = 0;
   uint64_t not_decoded = 0;
-  // Why it is not complete: "quick", "only" or "fail-fast".
+  // Why it is not complete: "quick", "only", "sample", "shard" or "fail-fast".
   std::vector<std::string> limited_by;
+  std::optional<Sample> sample;
 };
 
 struct DatabaseSummary {
@@ -34,6 +41,15 @@ struct DatabaseSummary {
   std::optional<uint64_t> records;
   std::optional<uint32_t> page_size;
   std::optional<std::string> page_digest;  // the manifest's
+};
+
+// What merge() needs of a shard. The fingerprints are equal in shards that belong together.
+struct ShardSummary {
+  Shard part;
+  std::string manifests;
+  std::string options;
+  std::string copy;
+  bool decodes = false;
 };
 
 struct Report {
@@ -44,6 +60,7 @@ struct Report {
   Coverage coverage;
   std::vector<DatabaseSummary> databases;
   std::vector<Finding> findings;  // errors first
+  std::optional<ShardSummary> shard;
   std::optional<Profile> profile;
   std::optional<MemoryPlan> memory;
   std::optional<GpuSummary> gpu;

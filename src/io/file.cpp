@@ -97,4 +97,14 @@ std::optional<Gap> File::failure() const {
   return failure_;
 }
 
+std::string read_start(const std::string& path, uint64_t size) {
+  Monitor uncounted;
+  Context context{uncounted};
+  const File file(path, context);
+  std::string start(file.read(0, size).bytes());
+  if (const auto gap = file.failure())
+    throw Error(Error::Access::kRead, path, gap->error != 0 ? gap->error : EIO);
+  return start;
+}
+
 }  // namespace dsverify::io

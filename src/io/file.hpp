@@ -105,4 +105,7 @@ class File {
   mutable std::optional<Gap> failure_;
 };
 
+// Up to `size` bytes of a file that is not part of the dataset. Throws Error.
+std::string read_start(const std::string& path, uint64_t size);
+
 }  // namespace dsverify::io

@@ -152,12 +152,15 @@ class TreePage {
   }
 
   // Duplicates are matched to the manifest's by digest, so they are hashed even where unchanged.
-  bool may_skip() const { return unchanged_ && !tree_.has(tree_flag::kDupSort); }
+  bool may_skip(uint64_t offset, uint64_t size) const {
+    return !tree_.has(tree_flag::kDupSort) &&
+           (!state_.wanted(offset) || (unchanged_ && state_.unchanged(offset, size)));
+  }
 
   void read_inline(const Node& node, bool misplaced) {
     if (visit_.tree == kFreeTree) return read_free_list(visit_.page, node.data, harvest_);
     RecordState record = located(node.data, misplaced);
-    if (!may_skip()) return harvest_.add_value(visit_.tree, node.key, record, node.data);
+    if (!may_skip(record.offset, 0)) return harvest_.add_value(visit_.tree, node.key, record, node.data);
     record.kind = Kind::kUnchanged;
     harvest_.add_without_value(visit_.tree, node.key, record);
   }
@@ -176,7 +179,7 @@ class TreePage {
       if (!run.whole()) return lose(node, Loss::kUnreadable);
       if (!harvest_.claim_run(kFreeTree, page, size, run.bytes())) return lose(node, Loss::kBroken);
       read_free_list(page, run.bytes().substr(header), harvest_);
-    } else if (may_skip() && state_.unchanged(start, pages * state_.head.page_size)) {
+    } else if (may_skip(start, pages * state_.head.page_size)) {
       tally_.skipped_runs = true;
       harvest_.claim(page, pages);
       harvest_.add_without_value(

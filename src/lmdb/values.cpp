@@ -104,10 +104,13 @@ class Planner {
 
   parallel::Task next() {
     const uint64_t length = state_.plan.extents_length;
+    while (swept_ < length && !state_.wanted(swept_)) swept_ = std::min(swept_ + hash::kExtentSize, length);
     const bool sweeping = swept_ < length;
-    const uint64_t begin = sweeping || !next_ ? swept_ : next_->begin;
-    Unit unit{swept_, sweeping ? std::min(swept_ + kUnitSize, length) : swept_, {}};
-    while (next_ && next_->begin < begin + kUnitSize && unit.runs.size() < kMaxRunsPerUnit) {
+    Unit unit{swept_, swept_, {}};
+    while (unit.extents_end < std::min(swept_ + kUnitSize, length) && state_.wanted(unit.extents_end))
+      unit.extents_end = std::min(unit.extents_end + hash::kExtentSize, length);
+    const uint64_t end = sweeping ? unit.extents_end : (next_ ? next_->begin : 0) + kUnitSize;
+    while (next_ && next_->begin < end && unit.runs.size() < kMaxRunsPerUnit) {
       if (next_->reference.size > largest_whole_) {
         if (!unit.runs.empty()) break;
         return [&state = state_, run = take()] { stream_run(state, run); };

@@ -34,6 +34,9 @@ struct WalkPlan {
   hash::Algorithms extent_algorithms = hash::Algorithms::kBoth;
   // If set, the meta is known to be unchanged, and so is each byte range for which this holds.
   std::function<bool(uint64_t offset, uint64_t size)> unchanged{};
+  // If set, only the extents for which it holds are hashed, and only the values that start in them
+  // are read. The others count as unchanged.
+  std::function<bool(uint64_t offset)> wanted{};
   // Called from many threads, with the values that were read.
   std::function<void(std::span<const Value>)> visit{};
 };

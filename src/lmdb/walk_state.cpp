@@ -174,7 +174,15 @@ std::vector<hash::Job> Harvest::hash_jobs() {
 void Harvest::deliver() {
   for (size_t i = 0; i < values_.size(); ++i)
     add_without_value(values_[i].tree, values_[i].key, value_states_[i]);
-  if (state_.plan.visit && !values_.empty()) state_.plan.visit(values_);
+  if (state_.plan.visit) {
+    // Duplicates are hashed whether they are wanted or not.
+    size_t kept = 0;
+    for (size_t i = 0; i < values_.size(); ++i) {
+      if (state_.wanted(round_down(value_states_[i].offset, state_.head.page_size)))
+        values_[kept++] = values_[i];
+    }
+    if (kept != 0) state_.plan.visit(std::span(values_).first(kept));
+  }
   state_.records->add(std::move(records_));
   state_.next_level->add(std::move(visits_));
   state_.runs.add(std::move(runs_));

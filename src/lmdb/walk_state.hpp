@@ -71,6 +71,7 @@ struct WalkState {
   uint64_t pages_needed(uint64_t value_size) const {
     return divide_up(head.format.header_size() + value_size + head.checksum_size, head.page_size);
   }
+  bool wanted(uint64_t offset) const { return !plan.wanted || plan.wanted(offset); }
   bool unchanged(uint64_t offset, uint64_t size) const {
     return plan.unchanged && plan.unchanged(offset, size);
   }

@@ -42,6 +42,7 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
     throw Damaged("it has " + std::to_string(size_) + " bytes and was written with " +
                   std::to_string(header.file_size));
   }
+  checksum_ = header.directory.checksum;
   for (const Section& section : decode_directory(read(header.directory))) {
     switch (static_cast<SectionType>(section.type)) {
       case SectionType::kSummary: decode_summary(read(section.block), contents_); break;

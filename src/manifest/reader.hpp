@@ -13,6 +13,8 @@ class Reader {
   explicit Reader(std::string path);
 
   const Contents& contents() const { return contents_; }
+  // The directory's, which covers every block through the checksums that it holds.
+  const hash::Xxh128& checksum() const { return checksum_; }
   std::vector<hash::ExtentDigest> extents(const Pages& pages) const;
   std::vector<Tree> trees(const Database& database) const;
   std::string read(const Block& block) const;
@@ -22,6 +24,7 @@ class Reader {
 
   std::string path_;
   uint64_t size_ = 0;
+  hash::Xxh128 checksum_{};
   Contents contents_;
 };
 

@@ -3,6 +3,7 @@
 #include "base/bytes.hpp"
 #include "dsverify/render.hpp"
 #include "report/gpu_text.hpp"
+#include "report/json_reader.hpp"
 #include "report/phrases.hpp"
 #include "report/wording.hpp"
 
@@ -40,23 +41,23 @@ Json json_of(const Finding& finding, Bytes dataset) {
                  {"severity", report::name_of(finding.severity)},
                  {"message", message_of(finding, dataset)}};
   if (!finding.path.empty()) set_name(object, "path", finding.path);
-  const std::initializer_list<std::pair<const char*, std::optional<uint64_t>>> numbers = {
-      {"count", finding.count},   {"total", finding.total}, {"expected", finding.expected},
-      {"actual", finding.actual}, {"page", finding.page},   {"offset", finding.offset},
-      {"length", finding.length}};
-  for (const auto& [field, value] : numbers) {
-    if (value) object[field] = *value;
+  for (const auto& [field, member] : report::kNumbersOfFinding) {
+    if (const std::optional<uint64_t>& value = finding.*member) object[field] = *value;
   }
   return object;
 }
 
 Json json_of(const Coverage& coverage) {
-  return {{"manifest", coverage.manifest},     {"complete", coverage.complete},
-          {"limited_by", coverage.limited_by}, {"cached", coverage.cached},
-          {"phases", coverage.phases},         {"hash", coverage.hash.empty() ? Json() : Json(coverage.hash)},
-          {"ignored", coverage.ignored},       {"files", coverage.files},
-          {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
-          {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded}};
+  Json object = {
+      {"manifest", coverage.manifest},     {"complete", coverage.complete},
+      {"limited_by", coverage.limited_by}, {"cached", coverage.cached},
+      {"phases", coverage.phases},         {"hash", coverage.hash.empty() ? Json() : Json(coverage.hash)},
+      {"ignored", coverage.ignored},       {"files", coverage.files},
+      {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
+      {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded}};
+  if (coverage.sample)
+    object["sample"] = {{"percent", coverage.sample->percent}, {"seed", coverage.sample->seed}};
+  return object;
 }
 
 Json json_of(const DatabaseSummary& database) {
@@ -154,6 +155,11 @@ std::string to_json(const Report& report) {
   for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
   Json& findings = object["findings"] = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report.dataset));
+  if (const auto& shard = report.shard) {
+    object["shard"] = {{"index", shard->part.index},    {"count", shard->part.count},
+                       {"manifests", shard->manifests}, {"options", shard->options},
+                       {"copy", shard->copy},           {"decodes", shard->decodes}};
+  }
   if (report.profile) object["profile"] = json_of(*report.profile);
   if (report.memory) object["profile"]["memory"] = json_of(*report.memory);
   if (report.gpu) object["gpu"] = json_of(*report.gpu);

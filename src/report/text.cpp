@@ -51,10 +51,14 @@ std::string caveats(const Report& report) {
   const Coverage& coverage = report.coverage;
   std::string text;
   for (const std::string& reason : coverage.limited_by) {
-    text += reason == "quick"  ? "; quick: sizes and headers only"
-            : reason == "only" ? "; only a part"
-                               : "; stopped at the first error";
+    if (reason == "quick") text += "; quick: sizes and headers only";
+    if (reason == "only") text += "; only a part";
+    if (reason == "fail-fast") text += "; stopped at the first error";
   }
+  if (coverage.sample)
+    text += fmt::format("; a {}% sample with --seed {}", coverage.sample->percent, coverage.sample->seed);
+  if (report.shard) text += fmt::format("; shard {}/{}", report.shard->part.index, report.shard->part.count);
+  if (coverage.cached) text += "; cached";
   if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0)
     text += report.profile ? "; not compared with a manifest" : "; no manifest";
   if (report.manifest_written && std::count(coverage.phases.begin(), coverage.phases.end(), "decode") == 0)
@@ -68,9 +72,10 @@ std::string verdict_line(const Report& report, bool colour) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kWords = {
       {{"OK", kGreen}, {"DAMAGED", kRed}, {"UNVERIFIED", kMagenta}}};
   const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
-  return fmt::format("{}  {}: {}{}; {} read in {}\n", painted(word, style, colour), printable(report.dataset),
-                     tally(report), caveats(report), report::size(report.coverage.bytes_read),
-                     report::duration(report.seconds));
+  return fmt::format("{}  {}: {}{}; {} read{}\n", painted(word, style, colour),
+                     report.dataset.empty() ? "no dataset" : printable(report.dataset), tally(report),
+                     caveats(report), report::size(report.coverage.bytes_read),
+                     report.seconds > 0 ? " in " + report::duration(report.seconds) : "");
 }
 
 }  // namespace

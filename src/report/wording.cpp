@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "dsverify/render.hpp"
 #include "report/phrases.hpp"
 
@@ -239,6 +240,10 @@ class Wording {
             {copy_again()}};
       case kNothingSelected:
         return {"--only matches no file", {}, {"Globs are held against paths relative to the dataset."}};
+      case kShardsIncomplete:
+        return {f_.path.empty() ? detail_ : format("{} does not count as a shard: {}", path_, detail_),
+                {},
+                {"Run every shard again on one copy, with the same options and --json."}};
       case kCannotWrite:
         return {format("{} could not be written: {}", path_, detail_),
                 {},
@@ -310,6 +315,16 @@ class Wording {
   uint64_t actual_;
 };
 
+// It was escaped when it was written, but comes from a file: all but its backslashes are escaped again.
+Explanation as_worded(std::string_view message) {
+  Lines lines;
+  for (const Line& line : lines_of(message)) {
+    std::string& text = lines.emplace_back(printable(line.text));
+    for (size_t at = 0; (at = text.find("\\\\", at)) != std::string::npos; ++at) text.erase(at, 1);
+  }
+  return lines.empty() ? Explanation{} : Explanation{lines[0], {lines.begin() + 1, lines.end()}};
+}
+
 }  // namespace
 
 std::string name_of(const Example& example) {
@@ -332,6 +347,7 @@ Lines list_examples(const Finding& finding) {
 }
 
 Explanation explain(const Finding& finding, std::string_view dataset) {
+  if (!finding.message.empty()) return as_worded(finding.message);
   if (!finding.remainder) {
     const std::optional<Explanation> of_samples = explain_samples(finding);
     return of_samples ? *of_samples : Wording(finding, dataset).explain();

@@ -1,6 +1,9 @@
 #include <algorithm>
+#include <random>
 
+#include "verify/cache.hpp"
 #include "verify/describe.hpp"
+#include "verify/fingerprint.hpp"
 #include "verify/gpu_phase.hpp"
 #include "verify/plain_files.hpp"
 
@@ -27,10 +30,18 @@ void validate(const CheckOptions& options) {
     throw UsageError("--quick reads no sample, so it cannot decode them");
   if (options.memory.any() && !options.gpu)
     throw UsageError("planning a batch takes --gpu, or `dsverify inspect`");
+  if (options.sample && !(*options.sample > 0 && *options.sample <= 100))
+    throw UsageError("--sample takes more than 0% and at most 100%");
+  if (options.seed && !options.sample) throw UsageError("--seed needs --sample");
+  if (options.sample && options.quick) throw UsageError("--quick and --sample exclude each other");
+  if (options.shard && (options.shard->index >= options.shard->count || options.shard->count > 1'000'000))
+    throw UsageError("--shard takes I/N, with I from 0 to N - 1 and N up to 1,000,000");
   if (options.device < 0) throw UsageError("--device counts from 0");
   verify::validate(options.memory);
-  if (!expected_id(options).empty() && options.no_manifest && (options.quick || !options.only.empty())) {
-    throw UsageError("without a manifest, --expect-id has to read everything: drop --quick and --only");
+  if (!expected_id(options).empty() && options.no_manifest &&
+      (options.quick || !options.only.empty() || !Portion(options).whole())) {
+    throw UsageError(
+        "without a manifest, --expect-id has to read everything: drop --quick, --only, --sample and --shard");
   }
 }
 
@@ -77,7 +88,22 @@ void compare_id(Operation& operation, const std::string& id, const CheckOptions&
       {.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", expected_id(options)}}});
 }
 
-void check(Operation& operation, const CheckOptions& options) {
+void divide(Operation& operation, const CheckOptions& options, const Sources& sources,
+            const Databases& databases) {
+  if (options.sample) {
+    operation.limited_by("sample");
+    operation.report.coverage.sample = {*options.sample, options.seed.value_or(0)};
+  }
+  if (!options.shard) return;
+  operation.limited_by("shard");
+  // Another shard may have the samples, so that is for merge to say.
+  operation.decoding.must_find_samples = false;
+  operation.report.shard = {*options.shard, fingerprint_manifests(sources), fingerprint_options(options),
+                            fingerprint_copy(operation.dataset, databases, false), operation.decoding.asked};
+}
+
+void check(Operation& operation, const CheckOptions& options, Cache* cache) {
+  operation.portion = Portion(options);
   const Sources sources = find_sources(operation, options);
   Inventory inventory = take_inventory(operation, sources,
                                        {options.only, !options.quick && !options.fail_fast, !options.quick});
@@ -90,6 +116,9 @@ void check(Operation& operation, const CheckOptions& options) {
   }
 
   Databases databases = survey_databases(operation, inventory);
+  divide(operation, options, sources, databases);
+  if (cache != nullptr) operation.recalled = cache->recall(operation, sources, databases);
+  if (operation.recalled) return;
   if (!options.expect_id.empty() && options.no_manifest) {
     const manifest::Contents contents = describe_dataset(operation, inventory, databases, nullptr);
     if (operation.findings.clean()) compare_id(operation, hash::labelled(contents.dataset_id), options);
@@ -116,14 +145,21 @@ void check(Operation& operation, const CheckOptions& options) {
 
 }  // namespace
 
-Report check_with(const std::string& dataset, const CheckOptions& options, const DeviceOpener& open) {
-  validate(options);
-  return Operation::run(dataset, options, [&](Operation& operation) {
+Report check_with(const std::string& dataset, const CheckOptions& given, const DeviceOpener& open) {
+  validate(given);
+  CheckOptions options = given;
+  if (options.sample && !options.seed) options.seed = std::random_device()() % 1'000'000;
+  // A GPU's state is no part of an entry, and a new seed would never be asked for again.
+  const bool cacheable = options.cached && !options.gpu && options.seed == given.seed;
+  Cache cache(options);
+  Report report = Operation::run(dataset, options, [&](Operation& operation) {
     std::optional<GpuPhase> gpu;
     if (options.gpu) gpu.emplace(operation, options, open);
-    check(operation, options);
+    check(operation, options, cacheable ? &cache : nullptr);
     if (gpu) gpu->conclude();
   });
+  cache.remember(report);
+  return report;
 }
 
 }  // namespace verify

@@ -67,7 +67,7 @@ void Database::check(const CheckOptions& options) {
 
 void Database::check_pages_only(const io::File& file, const CheckOptions& options) {
   const manifest::Pages& pages = *item_.expected->pages;
-  const ExtentMap map = sweep(operation_, file, pages.covered, item_.source->reader->extents(pages),
+  const ExtentMap map = sweep(operation_, file, pages.covered, ours_, item_.source->reader->extents(pages),
                               options.hash, options.fail_fast);
   if (map.all_match()) return excuse_as_source([](Cause) { return true; });
   if (!findings_.has_errors() && !file.failure()) map.locate(findings_.note(Cause::kPagesCorrupt));
@@ -79,7 +79,7 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
   if (options.records || operation_.decoding.asked || !same_meta())
     return walk_and_compare(file, options, expected);
 
-  extents_ = sweep(operation_, file, pages.covered, expected, options.hash, options.fail_fast);
+  extents_ = sweep(operation_, file, pages.covered, ours_, expected, options.hash, options.fail_fast);
   if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
   if (options.fail_fast) {
     // Take the rest on trust and see whether this one extent holds an error. If it does not, start over.
@@ -97,7 +97,7 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
       operation_.limited_by("fail-fast");
     } else {
       operation_.plan(pages.covered);
-      extents_ = sweep(operation_, file, pages.covered, expected, options.hash, false);
+      extents_ = sweep(operation_, file, pages.covered, ours_, expected, options.hash, false);
     }
   }
   walk_and_compare(file, options, expected);
@@ -108,6 +108,7 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
   const uint64_t covered = item_.expected->pages->covered;
   lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
   std::vector<hash::ExtentDigest> found;
+  if (!extents_) confine(plan);
   if (extents_) {
     plan.unchanged = [&](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
   } else if (same_meta() && file.size() >= covered) {
@@ -120,7 +121,7 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
   Contents contents(operation_, path(), plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
   walked_ = true;
-  if (!found.empty()) extents_ = compare_extents(covered, expected, found, options.hash);
+  if (!found.empty()) extents_ = compare_extents(covered, ours_, expected, found, options.hash);
 
   compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings_), findings_);
   finish_walk(file, walk);
@@ -160,6 +161,7 @@ void Database::explain_difference(const lmdb::Walk& walk) {
 
 void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
                           const std::function<void(const lmdb::Walk&)>& if_sound) {
+  confine(plan);
   Contents contents(operation_, path(), plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
   walked_ = true;
@@ -178,6 +180,13 @@ void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
       [&] {
         if (wanted) if_sound(walk);
       });
+}
+
+void Database::confine(lmdb::WalkPlan& plan) const {
+  if (operation_.portion.whole()) return;
+  plan.wanted = [this](uint64_t offset) {
+    return ours_[std::min(offset / hash::kExtentSize, ours_.size() - 1)];
+  };
 }
 
 void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {

@@ -19,6 +19,7 @@ class Database {
   // Whether the verdict is sure to be "damaged", whatever the rest of the file holds.
   bool survey_found_errors() const;
   const std::string& path() const { return item_.file->path; }
+  const std::string& metas() const { return head_.raw; }
   // Whether it is a database at all. If not, it can be described as a plain file.
   bool recognised() const { return head_.state >= lmdb::Head::State::kOpaque; }
 
@@ -48,6 +49,7 @@ class Database {
   void explain_difference(const lmdb::Walk& walk);
   void walk_alone(const io::File& file, lmdb::WalkPlan plan,
                   const std::function<void(const lmdb::Walk&)>& if_sound = {});
+  void confine(lmdb::WalkPlan& plan) const;
   void finish_walk(const io::File& file, const lmdb::Walk& walk);
 
   Operation& operation_;
@@ -56,6 +58,7 @@ class Database {
   RecordFindings findings_;
   lmdb::Head head_;
   std::optional<io::Stamp> stamp_;  // as surveyed; null if it could not be opened
+  std::vector<bool> ours_;          // for each extent, whether this shard or sample has it
   std::optional<ExtentMap> extents_;
   bool walked_ = false;
   DatabaseSummary summary_;

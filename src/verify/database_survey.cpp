@@ -66,7 +66,10 @@ void Database::survey_head(const io::File& file) {
   if (!recognised()) return;
 
   if (head_.page_size != 0) summary_.page_size = head_.page_size;
-  operation_.plan(head_.covered(file.size()));
+  const uint64_t length =
+      std::max(head_.covered(file.size()), expected_ != nullptr ? item_.expected->pages->covered : 0);
+  ours_ = operation_.portion.extents_of(path(), length);
+  operation_.plan(std::min(size_of_ours(ours_), head_.covered(file.size())));
   if (head_.state == State::kOpaque) {
     findings_.note(Cause::kPagesOnly).detail =
         head_.encrypted() ? "is encrypted"

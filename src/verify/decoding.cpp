@@ -31,7 +31,7 @@ std::string Decoding::complaint_about(const std::vector<int64_t>& labels) {
 void Decoding::conclude(Findings& findings, Coverage& coverage) const {
   coverage.decoded = decoded_;
   coverage.not_decoded = not_decoded_;
-  if (classes && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
+  if (classes && must_find_samples && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
   } else if (asked && must_find_samples && decoded_ == 0 && coverage.files != 0 && !findings.damaged()) {

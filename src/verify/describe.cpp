@@ -9,7 +9,7 @@ namespace dsverify::verify {
 Databases survey_databases(Operation& operation, const Inventory& inventory) {
   Databases databases;
   for (const Item& item : inventory.databases) databases.emplace_back(operation, item).survey();
-  operation.plan(total_size(inventory.plain_files));
+  operation.plan(operation.portion.share_of(total_size(inventory.plain_files)));
   return databases;
 }
 

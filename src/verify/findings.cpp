@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "verify/causes.hpp"
+#include "base/causes.hpp"
 
 namespace dsverify::verify {
 namespace {

@@ -4,8 +4,8 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "base/causes.hpp"
 #include "base/parallel.hpp"
-#include "verify/causes.hpp"
 
 namespace dsverify {
 namespace verify {
@@ -65,7 +65,6 @@ Report Operation::run(const std::string& path, const Options& options,
   Operation operation(options);
   const uint64_t read_before = operation.io.monitor.bytes_read;
   Report& report = operation.report;
-  report.dataset = path;
   report.coverage.ignored = options.ignore;
   const auto guarded = [&](const parallel::Task& task) {
     try {
@@ -89,6 +88,8 @@ Report Operation::run(const std::string& path, const Options& options,
 
   operation.findings.conclude(report);
   report.coverage.phases = operation.phases();
+  if (operation.recalled) report = std::move(*operation.recalled);
+  report.dataset = path;
   report.coverage.bytes_read = operation.io.monitor.bytes_read - read_before;
   std::vector<std::string>& ignored = report.coverage.ignored;
   std::sort(ignored.begin(), ignored.end());

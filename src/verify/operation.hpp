@@ -9,6 +9,7 @@
 #include "verify/dataset.hpp"
 #include "verify/decoding.hpp"
 #include "verify/findings.hpp"
+#include "verify/portion.hpp"
 
 namespace dsverify::verify {
 
@@ -41,7 +42,9 @@ class Operation {
   Findings findings;
   Decoding decoding;
   Dataset dataset;
+  Portion portion;
   Report report;
+  std::optional<Report> recalled;  // from the cache, to stand in for `report`
 };
 
 }  // namespace dsverify::verify

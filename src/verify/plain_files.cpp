@@ -16,13 +16,24 @@ FileRequest request_for(const Item& item, Hash hash) {
   return request;
 }
 
+void keep_ours(const Portion& portion, std::vector<const Item*>& items) {
+  if (portion.whole()) return;
+  std::vector<uint64_t> sizes;
+  sizes.reserve(items.size());
+  for (const Item* item : items) sizes.push_back(item->file->stamp.size);
+  const std::vector<bool> ours = portion.files(sizes);
+  for (size_t i = 0; i < items.size(); ++i) items[i] = ours[i] ? items[i] : nullptr;
+  std::erase(items, nullptr);
+}
+
 void sweep_large_file(Operation& operation, const Item& item, const CheckOptions& options) {
   const manifest::Pages& pages = *item.expected->pages;
   std::vector<hash::ExtentDigest> expected;
   if (!consult(operation, item.source->path, [&] { expected = item.source->reader->extents(pages); })) return;
   ExtentMap map;
   const std::optional<Finding> failure = with_file(operation, *item.file, [&](const io::File& file) {
-    map = sweep(operation, file, pages.covered, expected, options.hash, options.fail_fast);
+    map = sweep(operation, file, pages.covered, operation.portion.extents_of(item.file->path, pages.covered),
+                expected, options.hash, options.fail_fast);
   });
   if (failure) return operation.findings.add(*failure);
   if (map.all_match()) return;
@@ -43,17 +54,19 @@ void check_plain_files(Operation& operation, const Inventory& inventory, const C
   FileDecoder decoder(operation, inventory, true);
   std::vector<const Item*> large;
   std::vector<const Item*> whole;
-  std::vector<FileRequest> requests;
   for (const Item& item : inventory.plain_files) {
     if (item.expected != nullptr) operation.ran(Phase::kSweep);
     if (item.expected != nullptr && item.expected->pages && !decoder.wants(item)) {
       large.push_back(&item);
     } else {
       whole.push_back(&item);
-      requests.push_back(request_for(item, options.hash));
-      requests.back().bytes = decoder.wants(item);
     }
   }
+  keep_ours(operation.portion, whole);
+  std::vector<FileRequest> requests;
+  requests.reserve(whole.size());
+  for (const Item* item : whole)
+    requests.emplace_back(request_for(*item, options.hash)).bytes = decoder.wants(*item);
   read_files(
       operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
         const Item& item = *whole[i];

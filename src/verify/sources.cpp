@@ -11,34 +11,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string read_start(const std::string& path, uint64_t size) {
-  Monitor uncounted;
-  io::Context context{uncounted};
-  const io::File file(path, context);
-  std::string start(file.read(0, size).bytes());
-  if (const auto gap = file.failure())
-    throw io::Error(io::Error::Access::kRead, path, gap->error != 0 ? gap->error : EIO);
-  return start;
-}
-
-manifest::ChecksumList read_checksum_list(const std::string& path) {
+void read_checksum_list(Source& source) {
+  const std::string& path = source.path;
   // A first look, so that a wrong file of any size is refused at once.
-  if (read_start(path, 4 * kKiB).find('\0') != Bytes::npos) {
+  if (io::read_start(path, 4 * kKiB).find('\0') != Bytes::npos) {
     throw manifest::Damaged("it is neither a dsverify manifest nor a UTF-8 list of checksums");
   }
   if (io::Stamp::of(path).value_or(io::Stamp{}).size > manifest::kMaxBlockSize) {
     throw manifest::Damaged("a list of checksums is limited to 1 GiB");
   }
-  return manifest::parse_checksum_list(read_start(path, manifest::kMaxBlockSize));
+  const std::string text = io::read_start(path, manifest::kMaxBlockSize);
+  source.list = manifest::parse_checksum_list(text);
+  source.checksum = hash::xxh128(text);
 }
 
 Source open_source(Operation& operation, const std::string& path, bool may_be_list) {
   Source source{path};
   source.failed = !consult(operation, path, [&] {
-    if (may_be_list && !manifest::kMagic.starts_with(read_start(path, manifest::kMagic.size()))) {
-      source.list = read_checksum_list(path);
+    if (may_be_list && !manifest::kMagic.starts_with(io::read_start(path, manifest::kMagic.size()))) {
+      read_checksum_list(source);
     } else {
       source.reader = std::make_unique<manifest::Reader>(path);
+      source.checksum = source.reader->checksum();
     }
   });
   return source;
@@ -175,7 +169,7 @@ void add_nested_sources(Operation& operation, Sources& sources) {
 
 bool is_manifest(const std::string& path) {
   try {
-    return read_start(path, manifest::kMagic.size()) == manifest::kMagic;
+    return io::read_start(path, manifest::kMagic.size()) == manifest::kMagic;
   } catch (const io::Error&) {
     return false;
   }

@@ -16,6 +16,7 @@ struct Source {
   std::unique_ptr<manifest::Reader> reader{};  // null for a checksum list, and if it could not be read
   manifest::ChecksumList list{};
   bool failed = false;
+  hash::Xxh128 checksum{};
 
   std::string scope{};  // the part of the dataset that it governs: a folder, or one file
   bool one_file = false;

@@ -16,12 +16,14 @@ bool same(const ExtentDigest& a, const ExtentDigest& b, Hash hash) {
 
 // An extent at a time, so that it is hashed while it is still in the core's own cache. `on_extent`
 // gets null for one that could not be read, and returns whether to go on.
-void for_each_extent(Operation& operation, const io::File& file, uint64_t length, hash::Algorithms algorithms,
+void for_each_extent(Operation& operation, const io::File& file, uint64_t length,
+                     const std::vector<bool>& ours, hash::Algorithms algorithms,
                      const std::function<bool(uint64_t, const ExtentDigest*)>& on_extent) {
   operation.ran(Phase::kSweep);
   std::atomic<bool> stopped = false;
   uint64_t next = 0;
   parallel::drain([&]() -> parallel::Task {
+    while (next < length && !ours[next / kExtentSize]) next += kExtentSize;
     if (next >= length || stopped) return {};
     return [&, offset = std::exchange(next, next + kExtentSize)] {
       const io::Chunk chunk = file.read(offset, std::min(kExtentSize, length - offset));
@@ -70,11 +72,11 @@ hash::Algorithms algorithms_for(Hash hash) {
   return hash == Hash::kSha256 ? hash::Algorithms::kSha256 : hash::Algorithms::kXxh3;
 }
 
-ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered,
+ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered, const std::vector<bool>& ours,
                 std::span<const ExtentDigest> expected, Hash hash, bool stop_early) {
   ExtentMap map(covered, file.size());
   const uint64_t present = file.size() >= covered ? covered : round_down(file.size(), kExtentSize);
-  for_each_extent(operation, file, present, algorithms_for(hash),
+  for_each_extent(operation, file, present, ours, algorithms_for(hash),
                   [&](uint64_t extent, const ExtentDigest* digest) {
                     if (digest != nullptr && same(*digest, expected[extent], hash)) return true;
                     map.mark(extent);
@@ -85,18 +87,19 @@ ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered,
   return map;
 }
 
-ExtentMap compare_extents(uint64_t covered, std::span<const ExtentDigest> expected,
-                          std::span<const ExtentDigest> found, Hash hash) {
+ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
+                          std::span<const ExtentDigest> expected, std::span<const ExtentDigest> found,
+                          Hash hash) {
   ExtentMap map(covered, covered);
   for (size_t i = 0; i < expected.size(); ++i) {
-    if (i >= found.size() || !same(expected[i], found[i], hash)) map.mark(i);
+    if (ours[i] && !same(expected[i], found[i], hash)) map.mark(i);
   }
   return map;
 }
 
 std::vector<ExtentDigest> digest_extents(Operation& operation, const io::File& file, uint64_t covered) {
   std::vector<ExtentDigest> extents(hash::extent_count(covered));
-  for_each_extent(operation, file, covered, hash::Algorithms::kBoth,
+  for_each_extent(operation, file, covered, std::vector(extents.size(), true), hash::Algorithms::kBoth,
                   [&](uint64_t extent, const ExtentDigest* digest) {
                     if (digest != nullptr) extents[extent] = *digest;
                     return true;

@@ -31,11 +31,13 @@ class ExtentMap {
 hash::Algorithms algorithms_for(Hash hash);
 
 // With `stop_early`, only the first difference is marked, and what follows it may not have been read.
-ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered,
+// Only the extents that are `ours` are compared.
+ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered, const std::vector<bool>& ours,
                 std::span<const hash::ExtentDigest> expected, Hash hash, bool stop_early);
 
 // For digests that a walk has computed.
-ExtentMap compare_extents(uint64_t covered, std::span<const hash::ExtentDigest> expected,
+ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
+                          std::span<const hash::ExtentDigest> expected,
                           std::span<const hash::ExtentDigest> found, Hash hash);
 
 // For a file whose records cannot be read.

@@ -64,7 +64,8 @@ CommandResult command(const Strings& words) {
 
 CommandResult shell(const std::string& script, const Strings& arguments) {
   const TempDir dir;
-  write_file(dir / "script", "dsverify=" + report::shell_word(DSVERIFY_COMMAND) + "\n" + script);
+  write_file(dir / "script",
+             "export XDG_CACHE_HOME=$PWD\ndsverify=" + report::shell_word(DSVERIFY_COMMAND) + "\n" + script);
   std::string line = "cd " + report::shell_word(dir.path().string()) + " && bash script";
   for (const std::string& argument : arguments) line += " " + report::shell_word(argument);
   const int status = std::system((line + " >out 2>err").c_str());

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/job.hpp"
 #include "cli/quantities.hpp"
 #include "dsverify/dsverify.hpp"
 
@@ -52,14 +53,18 @@ void add_memory_options(CLI::App& app, MemoryOptions& options) {
              "Add F times the inputs for the model");
 }
 
+void add_output_options(CLI::App& app, Arguments& arguments) {
+  app.add_flag("--json", arguments.json, "Report as one JSON object");
+  app.add_flag("-q,--quiet", arguments.quiet, "Print nothing on a pass");
+}
+
 void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   app.add_flag("--strict", options.strict, "Fail on warnings too");
   add_repeatable(app, "--ignore", options.ignore, "CODE", "Turn findings with this code into notes");
   app.add_flag("--direct", options.direct, "Bypass the page cache: read the drive, not memory");
   add_text(app, "--list-bad", arguments.list_bad, "FILE",
            "Write every bad record and file there, as JSON Lines");
-  app.add_flag("--json", arguments.json, "Report as one JSON object");
-  app.add_flag("-q,--quiet", arguments.quiet, "Print nothing on a pass");
+  add_output_options(app, arguments);
   app.add_option("--progress", arguments.progress, "Show a progress bar on stderr")
       ->check(CLI::IsMember({"auto", "always", "never"}));
   app.add_option("--threads", options.threads, "Default: the CPUs that affinity and cgroup allow")
@@ -94,6 +99,11 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
   add_memory_options(app, options.memory);
   add_text(app, "--expect-id", options.expect_id, "ID", "Fail unless the dataset has this id");
   add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
+  add_parsed(app, "--sample", options.sample, parse_percent, "P%", "5%",
+             "Check only this share of extents and files");
+  add_parsed(app, "--seed", options.seed, parse_number<uint64_t>, "N", "1", "Choose the same sample again");
+  add_parsed(app, "--max-age", options.max_age, parse_duration, "TIME", "7d, 12h or 30m",
+             "How long a cached pass holds (default: 7d)");
   app.add_flag("--fail-fast", options.fail_fast, "Stop at the first error");
   add_common(app, options, arguments);
 }
@@ -102,11 +112,13 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
                       const std::string& help) {
   CLI::App& added = *app.add_subcommand(name, help);
   added.callback([&arguments, command] { arguments.command = command; });
-  const char* what =
-      command == Command::kList ? "A manifest, or a dataset that has one" : "A database, a folder or a file";
-  CLI::Option* datasets =
-      added.add_option("DATASET", arguments.datasets, what)->required()->type_name("")->check(not_empty);
-  if (command != Command::kRun) datasets->expected(1);
+  const char* what = command == Command::kList    ? "A manifest, or a dataset that has one"
+                     : command == Command::kMerge ? "The output of `check --shard I/N --json`"
+                                                  : "A database, a folder or a file";
+  CLI::Option* inputs =
+      added.add_option(command == Command::kMerge ? "REPORT" : "DATASET", arguments.datasets, what);
+  inputs->required()->type_name("")->check(not_empty);
+  if (command != Command::kRun && command != Command::kMerge) inputs->expected(1);
   return added;
 }
 
@@ -124,17 +136,32 @@ void define(CLI::App& app, Arguments& arguments) {
   add_decode_options(manifest, arguments.manifest);
   add_common(manifest, arguments.manifest, arguments);
 
-  add_check_options(add_command(app, arguments, Command::kCheck, "check", "Verify a dataset"), arguments);
+  CLI::App& check = add_command(app, arguments, Command::kCheck, "check", "Verify a dataset");
+  check.add_flag("--cached", arguments.check.cached, "Accept an earlier pass if nothing has changed");
+  add_parsed(check, "--shard", arguments.check.shard, parse_shard, "I/N|auto", "0/4, or auto",
+             "Check one part, for `merge`");
+  add_check_options(check, arguments);
+
   add_command(app, arguments, Command::kList, "list",
               "Print the SHA-256 and name of each record and file in a manifest");
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
   add_memory_options(inspect, arguments.inspect.memory);
   add_common(inspect, arguments.inspect, arguments);
-  add_check_options(
-      add_command(app, arguments, Command::kRun, "run",
-                  "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]..."),
-      arguments);
+
+  CLI::App& run = add_command(app, arguments, Command::kRun, "run",
+                              "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]...");
+  run.add_flag("--no-cache", arguments.no_cache, "Check again, even after a recent pass");
+  run.add_flag("--cached")->group("");
+  const auto refuse = [](const std::string&) -> void {
+    throw CLI::ValidationError("run takes no --shard: a part is no ground to start training");
+  };
+  run.add_option_function<std::string>("--shard", refuse)->group("");
+  add_check_options(run, arguments);
+
+  add_output_options(add_command(app, arguments, Command::kMerge, "merge",
+                                 "Join the JSON reports of shards into one verdict"),
+                     arguments);
 }
 
 }  // namespace
@@ -159,6 +186,9 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
       throw CLI::ValidationError("run needs a command: run DATASET... -- COMMAND [ARG]...");
   } catch (const CLI::Success& request) {
     return app.exit(request, out, err);
+  } catch (const UsageError& error) {
+    err << "dsverify: " << error.what() << "\n";
+    return kUsageExit;
   } catch (const CLI::ParseError& error) {
     const std::vector<std::string> unknown = app.remaining(true);
     const std::string command =

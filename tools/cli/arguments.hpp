@@ -9,7 +9,7 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kInspect, kRun };
+enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRun };
 
 struct Arguments {
   Command command = Command::kCheck;
@@ -20,6 +20,7 @@ struct Arguments {
   InspectOptions inspect;
   bool json = false;
   bool quiet = false;
+  bool no_cache = false;
   std::string progress = "auto";
   std::string list_bad;
 };

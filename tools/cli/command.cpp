@@ -4,6 +4,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/bad_list.hpp"
+#include "cli/job.hpp"
 #include "cli/progress.hpp"
 #include "dsverify/dsverify.hpp"
 
@@ -62,6 +63,7 @@ class Invocation {
       case Command::kCheck: return report(arguments_.check, [&] { return check(dataset, arguments_.check); });
       case Command::kInspect:
         return report(arguments_.inspect, [&] { return inspect(dataset, arguments_.inspect); });
+      case Command::kMerge: return report(arguments_.check, [&] { return merge(arguments_.datasets); });
       case Command::kList: return list_items(dataset);
       default: return check_all();
     }
@@ -69,11 +71,21 @@ class Invocation {
 
   int check_all() {
     arguments_.check.fail_fast = true;
+    arguments_.check.cached = !arguments_.no_cache;
     int worst = 0;
     for (const std::string& dataset : arguments_.datasets) {
       const int exit_code = report(arguments_.check, [&] { return check(dataset, arguments_.check); });
-      if (exit_code == kDamagedExit) return exit_code;
-      worst = std::max(worst, exit_code);
+      worst = exit_code == kDamagedExit ? exit_code : std::max(worst, exit_code);
+      if (worst == kDamagedExit) break;
+    }
+    if (worst == 0 && arguments_.quiet) return worst;
+    if (worst == 0) err_.stream << shared_memory_warning("/dev/shm");
+    if (arguments_.datasets.size() > 1 && !arguments_.json) {
+      err_.stream << (worst == 0              ? "OK"
+                      : worst == kDamagedExit ? "DAMAGED"
+                                              : "UNVERIFIED")
+                  << "  " << arguments_.datasets.size() << " datasets"
+                  << (worst == 0 ? "\n" : ": the command was not started\n");
     }
     return worst;
   }

@@ -33,6 +33,15 @@ std::optional<uint64_t> parse_size(Bytes text) {
   return size ? std::optional(static_cast<uint64_t>(std::llround(*size))) : std::nullopt;
 }
 
+std::optional<std::chrono::duration<double>> parse_duration(Bytes text) {
+  const std::optional<double> seconds = parse_with_unit(
+      text,
+      {{"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}});
+  return seconds ? std::optional(std::chrono::duration<double>(*seconds)) : std::nullopt;
+}
+
+std::optional<double> parse_percent(Bytes text) { return parse_with_unit(text, {{"%", 1}}); }
+
 std::optional<Resolution> parse_resolution(Bytes text) {
   const size_t cross = text.find_first_of("xX");
   if (cross == Bytes::npos) return std::nullopt;

@@ -1,4 +1,4 @@
-#include "verify/causes.hpp"
+#include "base/causes.hpp"
 
 #include <algorithm>
 #include <array>
@@ -54,6 +54,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kChanged, "changed-during-check", kUnverified},
     {kOrderUnproven, "order-unproven", kUnverified},
     {kNothingSelected, "nothing-selected", kUnverified},
+    {kShardsIncomplete, "shards-incomplete", kUnverified},
     {kNothingDecoded, "nothing-decoded", kUnverified},
     {kNoDecoder, "no-decoder", kUnverified},
     {kNoGpuModule, "no-gpu", kUnverified},
@@ -105,9 +106,15 @@ static_assert(has_a_row_for_each_cause());
 
 std::string_view code(Cause cause) { return kRows.at(static_cast<size_t>(cause)).code; }
 
-Severity verify::severity_of(Cause cause) { return kRows.at(static_cast<size_t>(cause)).severity; }
+Severity severity_of(Cause cause) { return kRows.at(static_cast<size_t>(cause)).severity; }
 
-bool verify::can_be_ignored(std::string_view code) {
+std::optional<Cause> some_cause_of(std::string_view code) {
+  const auto* row =
+      std::find_if(kRows.begin(), kRows.end(), [&](const Row& each) { return each.code == code; });
+  return row != kRows.end() ? std::optional(row->cause) : std::nullopt;
+}
+
+bool can_be_ignored(std::string_view code) {
   return std::any_of(kRows.begin(), kRows.end(), [&](const Row& row) {
     return row.code == code && (row.severity == kError || row.severity == kWarning);
   });

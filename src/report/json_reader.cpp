@@ -1,0 +1,106 @@
+#include "report/json_reader.hpp"
+
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "base/bytes.hpp"
+#include "base/causes.hpp"
+#include "report/phrases.hpp"
+
+namespace dsverify::report {
+namespace {
+
+using Json = nlohmann::json;
+
+template <class T>
+void read(const Json& object, const char* field, std::optional<T>& value) {
+  if (object.contains(field) && !object[field].is_null()) value = object[field].get<T>();
+}
+
+std::string name_in(const Json& object, const std::string& field) {
+  return object.contains(field) ? object[field].get<std::string>()
+                                : from_hex(object.value(field + "_hex", "")).value_or("");
+}
+
+template <class Enum>
+Enum named(const Json& name, Enum last) {
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    if (name.get<std::string>() == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
+  }
+  throw std::runtime_error("it has an unknown verdict or severity");
+}
+
+Finding finding_of(const Json& object) {
+  const std::optional<Cause> cause = some_cause_of(object.at("code").get<std::string>());
+  if (!cause) throw std::runtime_error("it has a finding of another version of dsverify");
+  Finding finding{.cause = *cause,
+                  .path = name_in(object, "path"),
+                  .severity = named(object.at("severity"), Severity::kNote)};
+  object.at("message").get_to(finding.message);
+  for (const auto& [field, member] : kNumbersOfFinding) read(object, field, finding.*member);
+  return finding;
+}
+
+Coverage coverage_of(const Json& object) {
+  Coverage coverage;
+  coverage.manifest = object.at("manifest");
+  coverage.complete = object.at("complete");
+  coverage.cached = object.at("cached");
+  coverage.hash = object.at("hash").is_null() ? "" : object["hash"];
+  object.at("phases").get_to(coverage.phases);
+  object.at("ignored").get_to(coverage.ignored);
+  object.at("limited_by").get_to(coverage.limited_by);
+  coverage.files = object.at("files");
+  coverage.records = object.at("records");
+  coverage.bytes_read = object.at("bytes_read");
+  coverage.decoded = object.at("decoded");
+  coverage.not_decoded = object.at("not_decoded");
+  if (object.contains("sample"))
+    coverage.sample = {object["sample"].at("percent"), object["sample"].at("seed")};
+  return coverage;
+}
+
+Report report_of(const Json& object) {
+  if (object.at("schema") != 1) throw std::runtime_error("its schema needs a newer dsverify");
+  Report report;
+  report.dataset = name_in(object, "dataset");
+  report.verdict = named(object.at("verdict"), Verdict::kUnverified);
+  read(object, "dataset_id", report.dataset_id);
+  report.coverage = coverage_of(object.at("coverage"));
+  for (const Json& each : object.at("databases")) {
+    DatabaseSummary& database = report.databases.emplace_back();
+    database.path = name_in(each, "path");
+    read(each, "records", database.records);
+    read(each, "page_size", database.page_size);
+    read(each, "page_digest", database.page_digest);
+  }
+  for (const Json& each : object.at("findings")) report.findings.push_back(finding_of(each));
+  if (object.contains("shard")) {
+    const Json& shard = object["shard"];
+    report.shard = {{shard.at("index"), shard.at("count")},
+                    shard.at("manifests"),
+                    shard.at("options"),
+                    shard.at("copy"),
+                    shard.at("decodes")};
+  }
+  return report;
+}
+
+}  // namespace
+
+std::vector<Report> read_reports(std::string_view text) {
+  std::vector<Report> reports;
+  std::istringstream stream{std::string(text)};
+  try {
+    for (Json object; !(stream >> std::ws).eof();) {
+      stream >> object;
+      reports.push_back(report_of(object));
+    }
+  } catch (const Json::exception&) {
+    throw std::runtime_error("it is not the whole output of `dsverify check --json`");
+  }
+  if (reports.empty()) throw std::runtime_error("it is empty");
+  return reports;
+}
+
+}  // namespace dsverify::report

@@ -1,0 +1,135 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/causes.hpp"
+#include "dsverify/dsverify.hpp"
+#include "io/file.hpp"
+#include "report/json_reader.hpp"
+
+namespace dsverify {
+namespace verify {
+namespace {
+
+constexpr uint64_t kLargestReportFile = 256 * kMiB;
+
+class Merger {
+ public:
+  void add_file(const std::string& path) {
+    try {
+      for (const Report& report : report::read_reports(io::read_start(path, kLargestReportFile)))
+        add(path, report);
+    } catch (const io::Error& error) {
+      object(path, "it cannot be read: " + error.code().message());
+    } catch (const std::runtime_error& error) {
+      object(path, error.what());
+    }
+  }
+
+  Report finish() {
+    if (first_) require_every_shard(*first_);
+    if (first_ && first_->decodes && merged_.coverage.decoded == 0 && merged_.verdict == Verdict::kOk)
+      doubt({Cause::kNothingDecoded});
+    std::stable_sort(merged_.findings.begin(), merged_.findings.end(),
+                     [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
+    return std::move(merged_);
+  }
+
+ private:
+  void worsen(Verdict verdict) {
+    if (verdict != Verdict::kOk && merged_.verdict != Verdict::kDamaged) merged_.verdict = verdict;
+  }
+
+  void doubt(Finding finding) {
+    finding.severity = severity_of(finding.cause);
+    merged_.findings.push_back(std::move(finding));
+    worsen(Verdict::kUnverified);
+  }
+
+  void object(const std::string& path, std::string why) {
+    doubt({Cause::kShardsIncomplete, path, std::move(why)});
+    merged_.coverage.complete = false;
+  }
+
+  void add(const std::string& path, const Report& report) {
+    // Every shard sees a cut, or a missing file.
+    for (const Finding& finding : report.findings) {
+      if (messages_.insert(finding.message).second) merged_.findings.push_back(finding);
+    }
+    worsen(report.verdict);
+    if (!report.shard) return object(path, "it is not the report of a shard that could start");
+    if (!first_) adopt(report, *report.shard);
+    const std::string objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{}));
+    if (!objection.empty()) object(path, objection);
+
+    Coverage& coverage = merged_.coverage;
+    coverage.bytes_read += report.coverage.bytes_read;
+    coverage.decoded += report.coverage.decoded;
+    coverage.not_decoded += report.coverage.not_decoded;
+    coverage.cached = coverage.cached || report.coverage.cached;
+    for (const std::string& phase : report.coverage.phases) {
+      if (std::count(coverage.phases.begin(), coverage.phases.end(), phase) == 0)
+        coverage.phases.push_back(phase);
+    }
+  }
+
+  // What is the same in every shard.
+  void adopt(const Report& report, const ShardSummary& shard) {
+    first_ = shard;
+    merged_.dataset = report.dataset;
+    merged_.dataset_id = report.dataset_id;
+    merged_.databases = report.databases;
+    Coverage& coverage = merged_.coverage;
+    coverage.manifest = report.coverage.manifest;
+    coverage.hash = report.coverage.hash;
+    coverage.ignored = report.coverage.ignored;
+    coverage.files = report.coverage.files;
+    coverage.records = report.coverage.records;
+  }
+
+  std::string objection_to(const Report& report, const ShardSummary& shard, const ShardSummary& first) {
+    if (shard.part.count != first.part.count || shard.part.index >= first.part.count)
+      return fmt::format("it is shard {}/{}, and the first is one of {}", shard.part.index, shard.part.count,
+                         first.part.count);
+    if (!seen_.insert(shard.part.index).second)
+      return fmt::format("shard {} is given twice", shard.part.index);
+    if (shard.manifests != first.manifests) return "it was checked against another manifest than the first";
+    if (shard.options != first.options)
+      return "it was checked with other options, or another dsverify, than the first";
+    if (shard.copy != first.copy)
+      return "it is of another copy than the first, or the files changed between them";
+    for (const std::string& limit : report.coverage.limited_by) {
+      if (limit != "shard") return "--" + limit + " left part of it unchecked";
+    }
+    return "";
+  }
+
+  void require_every_shard(const ShardSummary& first) {
+    if (seen_.size() == first.part.count) return;
+    std::vector<uint64_t> absent;
+    for (uint64_t index = 0; index < first.part.count && absent.size() < 10; ++index) {
+      if (!seen_.contains(index)) absent.push_back(index);
+    }
+    const uint64_t count = first.part.count - seen_.size();
+    object("", fmt::format("there is no report of {} of the {} shards: {}{}", count, first.part.count,
+                           fmt::join(absent, ", "), count > absent.size() ? ", ..." : ""));
+  }
+
+  Report merged_;
+  std::optional<ShardSummary> first_;
+  std::set<uint64_t> seen_;
+  std::set<std::string> messages_;
+};
+
+}  // namespace
+}  // namespace verify
+
+Report merge(const std::vector<std::string>& report_paths) {
+  if (report_paths.empty()) throw UsageError("merge needs the shards' reports");
+  verify::Merger merger;
+  for (const std::string& path : report_paths) merger.add_file(path);
+  return merger.finish();
+}
+
+}  // namespace dsverify

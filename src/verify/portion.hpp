@@ -1,0 +1,42 @@
+// The part of a dataset that --sample and --shard leave to this run. Every run over the same files
+// with the same options divides them alike.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "dsverify/options.hpp"
+
+namespace dsverify::verify {
+
+class Portion {
+ public:
+  Portion() = default;
+  // A sample has its seed by now.
+  explicit Portion(const CheckOptions& options)
+      : sample_(options.sample), seed_(options.seed.value_or(0)), shard_(options.shard) {}
+
+  bool whole() const { return !sample_ && !shard_; }
+  // Roughly.
+  uint64_t share_of(uint64_t bytes) const {
+    return static_cast<uint64_t>(static_cast<double>(bytes) * sample_.value_or(100) / 100) /
+           shard_.value_or(Shard{}).count;
+  }
+  // For each extent of a file, whether it is ours. A shard's are consecutive.
+  std::vector<bool> extents_of(Bytes path, uint64_t length) const;
+  // The same for files that are read whole, given their sizes in order of path.
+  std::vector<bool> files(std::span<const uint64_t> sizes) const;
+
+ private:
+  std::vector<bool> choose(Bytes name, std::span<const uint64_t> weights) const;
+
+  std::optional<double> sample_;
+  uint64_t seed_ = 0;
+  std::optional<Shard> shard_;
+};
+
+// In bytes, counting whole extents.
+uint64_t size_of_ours(const std::vector<bool>& extents);
+
+}  // namespace dsverify::verify

@@ -1,0 +1,249 @@
+// The cache of passes, samples, shards and merge.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "cli/job.hpp"
+#include "support/outcome.hpp"
+#include "support/samples.hpp"
+
+namespace dsverify::test {
+namespace {
+
+using nlohmann::json;
+
+class Job : public testing::Test {
+ protected:
+  Job() {
+    setenv("DSVERIFY_CACHE_DIR", cache.c_str(), 1);
+    make_manifest(db);
+  }
+  void corrupt(size_t record) const { flip(file, Anatomy(file).run_of(key(record)) + 100); }
+  json report(Strings flags) const {
+    flags.insert(flags.begin(), {"check", db, "--json"});
+    return json::parse(command(flags).out);
+  }
+  bool cached(Strings flags = {}) const {
+    flags.emplace_back("--cached");
+    return report(flags)["coverage"]["cached"];
+  }
+  Strings shards(const Strings& flags = {}, size_t count = 4) const {
+    Strings paths;
+    for (size_t i = 0; i < count; ++i) {
+      Strings words = flags;
+      words.insert(words.end(), {"--shard", fmt::format("{}/{}", i, count)});
+      write_file(paths.emplace_back(dir / fmt::format("{}.json", i)), report(words).dump());
+    }
+    return paths;
+  }
+  static CommandResult merge(Strings paths) {
+    paths.insert(paths.begin(), "merge");
+    return command(paths);
+  }
+
+  TempDir dir;
+  fs::path cache = dir / "cache";
+  fs::path db = write_database(dir / "db", numbered_records(200, 40'000));
+  fs::path file = db / "data.mdb";
+};
+
+TEST_F(Job, APassIsRememberedUntilAnythingChanges) {
+  const auto time = fs::last_write_time(file);
+  const std::vector<std::function<void()>> changes = {
+      [] {}, [&] { corrupt(1), corrupt(1), fs::last_write_time(file, time); },
+      [&] { write_file(db / "notes", ""); },
+      [&] { make_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true)); },
+      [&] {
+        for (const auto& entry : fs::directory_iterator(cache)) overwrite(entry, 300, "x");
+      }};
+  for (const auto& change : changes) {
+    change();
+    EXPECT_FALSE(cached());
+    EXPECT_TRUE(cached());
+  }
+  EXPECT_FALSE(cached({"--max-age", "0s"}));
+  EXPECT_TRUE(cached({"--max-age", "1.5h", "--threads", "1"}));
+}
+
+TEST_F(Job, ACachedReportIsTheSameReport) {
+  write_file(db / "odd\\name", "");
+  json first = report({"--cached"});
+  json second = report({"--cached"});
+  EXPECT_LT(second["coverage"]["bytes_read"], 4096);
+  for (json* each : {&first, &second})
+    (*each)["coverage"].erase("bytes_read"), (*each)["coverage"].erase("cached");
+  EXPECT_EQ(first, second);
+  EXPECT_THAT(command({"check", db, "--cached"}).out,
+              testing::AllOf(HasSubstr("odd\\\\name is not"), HasSubstr("; cached")));
+}
+
+TEST_F(Job, AWeakerCheckNeverStandsIn) {
+  for (const Strings& weaker : std::vector<Strings>{{"--quick"},
+                                                    {"--hash", "xxh3"},
+                                                    {"--no-manifest"},
+                                                    {"--only", "*"},
+                                                    {"--ignore", "truncated"},
+                                                    {"--sample", "5%", "--seed", "1"},
+                                                    {"--shard", "0/2"},
+                                                    {}}) {
+    EXPECT_FALSE(cached(weaker));
+  }
+  for (const char* stronger : {"--records", "--direct", "--strict", "--decode"})
+    EXPECT_FALSE(cached({stronger}));
+}
+
+TEST_F(Job, AFailureIsNotRemembered) {
+  corrupt(7);
+  EXPECT_FALSE(cached());
+  EXPECT_FALSE(cached());
+}
+
+TEST_F(Job, ACacheThatCannotBeUsedCostsOnlyTime) {
+  write_file(cache, "a file in its way");
+  EXPECT_EQ(report({"--cached"})["verdict"], "ok");
+  setenv("DSVERIFY_CACHE_DIR", (db / "inside").c_str(), 1);
+  EXPECT_EQ(report({"--cached"})["verdict"], "ok");
+  EXPECT_FALSE(fs::exists(db / "inside"));
+}
+
+TEST_F(Job, RanksThatWaitShareOneVerdictAndOutliveAKilledHolder) {
+  const std::string script = R"sh(
+    "$dsverify" check --cached "$1" >/dev/null; rm "$2"/*.pass
+    exec 9<"$(echo "$2"/*.lock)"; flock 9
+    sleep 600 & holder=$!
+    exec 9<&-
+    for rank in 1 2 3 4 5 6 7 8; do
+      "$dsverify" check --cached --json "$1" >rank$rank &
+      until ls -l /proc/$!/fd | grep -q '\.lock'; do :; done
+    done
+    kill -KILL $holder; wait; cat rank? | grep -oE '"(verdict|cached)":[^,]*' | sort | uniq -c | tr -s ' ')sh";
+  EXPECT_EQ(shell(script, {db, cache}).out,
+            " 1 \"cached\":false\n 7 \"cached\":true\n 8 \"verdict\":\"ok\"\n");
+  corrupt(7);
+  EXPECT_EQ(shell(script, {db, cache}).out,
+            " 1 \"cached\":false\n 7 \"cached\":true\n 8 \"verdict\":\"damaged\"\n");
+}
+
+TEST_F(Job, RunCachesByDefaultAndRefusesAShard) {
+  const auto run = [&](const std::string& flags) {
+    return shell("\"$dsverify\" run \"$1\" \"$1\" " + flags + " -- true", {db});
+  };
+  EXPECT_THAT(run("").err, testing::AllOf(HasSubstr("; cached"), HasSubstr("OK  2 datasets\n")));
+  EXPECT_THAT(run("--no-cache").err, Not(HasSubstr("; cached")));
+  const CommandResult result = run("--shard 0/2");
+  EXPECT_EQ(result.exit_code, 122);
+  EXPECT_THAT(result.err, HasSubstr("no ground to start training"));
+}
+
+TEST(SharedMemory, ASmallOneIsWarnedOf) {
+  for (const fs::path path : {"/dev", "/dev/shm", "/tmp"})
+    EXPECT_EQ(cli::shared_memory_warning(path).empty(),
+              fs::space(path).available >= kGiB || fs::space(path).capacity == 0)
+        << path;
+}
+
+TEST_F(Job, ASampleIsRoundedUpAndRepeatable) {
+  const json coverage = report({"--sample", "20%", "--seed", "5"})["coverage"];
+  EXPECT_EQ(coverage["sample"], json::parse(R"({"percent": 20, "seed": 5})"));
+  EXPECT_EQ(divide_up(coverage["bytes_read"].get<uint64_t>() - 4096, 512 * kKiB), 4U);  // of 16 extents
+  EXPECT_THAT(command({"check", db, "--sample", "1%"}).out,
+              testing::ContainsRegex("a 1% sample with --seed [0-9]+"));
+
+  make_manifest(image_folder(dir / "images", 20));
+  for (const auto& entry : fs::recursive_directory_iterator(dir / "images")) {
+    if (entry.path().extension() == ".jpg") flip(entry, 1000);
+  }
+  const auto sampled = [&](uint64_t seed) {
+    return check(dir / "images", with(&CheckOptions::sample, 11.0, &CheckOptions::seed, seed)).bad;
+  };
+  EXPECT_EQ(sampled(1).size(), 3U);
+  EXPECT_EQ(sampled(1), sampled(1));
+  EXPECT_NE(sampled(1), sampled(2));
+}
+
+TEST_F(Job, ShardsDivideEveryKindOfCheckAndMissNothing) {
+  for (const Strings& flags : std::vector<Strings>{{}, {"--records"}, {"--no-manifest"}}) {
+    const Strings paths = shards(flags);
+    for (const std::string& path : paths)
+      EXPECT_LT(json::parse(read_file(path))["coverage"]["bytes_read"], fs::file_size(file) * 3 / 10);
+    EXPECT_EQ(merge(paths).exit_code, 0) << merge(paths).out;
+  }
+  Environment(db).compact_into(dir / "packed");
+  fs::copy(db / "dsverify.manifest", dir / "packed");
+  for (const char* copy : {"db", "packed"}) {
+    db = dir / copy;
+    file = db / "data.mdb";
+    for (const size_t record : {0U, 51U, 199U}) {
+      corrupt(record);
+      for (const Strings& flags : std::vector<Strings>{{}, {"--records"}}) {
+        const CommandResult result = merge(shards(flags, 3));
+        EXPECT_EQ(result.exit_code, 1);
+        EXPECT_THAT(result.out, HasSubstr(key(record)));
+      }
+      corrupt(record);
+    }
+  }
+}
+
+TEST_F(Job, ShardsDecodeEachSampleOnce) {
+  db = image_folder(dir / "mixed", 9);
+  write_database(db / "ocr", recognition_records(700));
+  make_manifest(db);
+  Strings words = shards({"--decode"}, 5);
+  words.emplace_back("--json");
+  const json merged = json::parse(merge(words).out);
+  EXPECT_EQ(merged["verdict"], "ok");
+  EXPECT_EQ(merged["coverage"]["decoded"], 709);
+  EXPECT_EQ(merged["coverage"]["complete"], true);
+}
+
+TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
+  const auto refuses = [&](const Strings& paths, const std::string& why) {
+    const CommandResult result = merge(paths);
+    EXPECT_EQ(result.exit_code, 3) << why;
+    EXPECT_THAT(result.out, HasSubstr(why));
+  };
+  refuses(shards({"--quick"}), "--quick left part");
+  refuses(shards({"--decode"}), "no sample is in a format");
+  const Strings paths = shards();
+  refuses({paths[0], paths[1], paths[3]}, "1 of the 4 shards: 2");
+  refuses({paths[0], paths[1], paths[2], paths[3], paths[0]}, "given twice");
+  const std::vector<std::pair<std::function<std::string()>, std::string>> cases = {
+      {[] { return ""; }, "it is empty"},
+      {[] { return "{\"schema\": 1"; }, "not the whole output"},
+      {[&] { return report({}).dump(); }, "not the report of a shard"},
+      {[&] {
+         return report({"--shard", "1/2"}).dump();
+       },
+       "shard 1/2"},
+      {[&] {
+         return report({"--shard", "1/4", "--hash", "xxh3"}).dump();
+       },
+       "other options"},
+      {[&] {
+         return fs::last_write_time(file, {}), report({"--shard", "1/4"}).dump();
+       },
+       "another copy"}};
+  for (const auto& [content, why] : cases) {
+    write_file(paths[1], content());
+    refuses(paths, why);
+  }
+}
+
+TEST_F(Job, ShardAutoAsksTheInnermostLauncher) {
+  const auto shard = [&](const std::string& variables, const std::string& flag = "auto") {
+    return shell("env -i " + variables + R"( "$dsverify" check "$1" --quick --shard )" + flag + " 2>&1", {db})
+        .out;
+  };
+  EXPECT_THAT(shard("SLURM_PROCID=1 SLURM_NTASKS=2"), HasSubstr("shard 1/2"));
+  EXPECT_THAT(shard("SLURM_PROCID=1 SLURM_NTASKS=2 RANK=5 WORLD_SIZE=8"), HasSubstr("shard 5/8"));
+  EXPECT_THAT(shard("OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=3"), HasSubstr("shard 0/3"));
+  EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3", "auto/4"), HasSubstr("shard 3/4"));
+  EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3"), HasSubstr("use --shard auto/N"));
+  EXPECT_THAT(shard(""), HasSubstr("found no rank"));
+  EXPECT_THAT(shard("", "4/4"), HasSubstr("I from 0"));
+}
+
+}  // namespace
+}  // namespace dsverify::test

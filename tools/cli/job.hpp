@@ -1,0 +1,19 @@
+// What the command learns from the job around it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "dsverify/options.hpp"
+
+namespace dsverify::cli {
+
+// "I/N"; "auto", from the launcher's variables; or "auto/N". Null for anything else. Throws UsageError
+// if there is no launcher.
+std::optional<Shard> parse_shard(std::string_view text);
+
+// A warning if the file system at `path`, normally /dev/shm, is too small for a data loader. Otherwise empty.
+std::string shared_memory_warning(const std::string& path);
+
+}  // namespace dsverify::cli
