@@ -1,11 +1,11 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_library(dsverify_library STATIC ${sources})
 add_library(dsverify::dsverify ALIAS dsverify_library)
-set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify)
+set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify EXPORT_NAME dsverify)
 target_compile_features(dsverify_library PUBLIC cxx_std_20)
-target_include_directories(dsverify_library PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
-  fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto TBB::tbb Threads::Threads
+  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
   PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})

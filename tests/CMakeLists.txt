@@ -28,3 +28,7 @@ set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;
 
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
 dsverify_add_tests(dsverify_gpu_tests gpu/*.cpp)
+
+add_test(NAME PythonApi COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
+  "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing.
-# usage: install-packages.sh [build] [test] [python] [lint]
+# usage: install-packages.sh [build|test|python|lint|package|slurm]...
 set -euo pipefail
 
 declare -A groups=(
@@ -8,9 +8,11 @@ declare -A groups=(
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libtiff-dev zlib1g-dev"
-  [test]="libgtest-dev libgmock-dev libsimde-dev"
+  [test]="libgtest-dev libgmock-dev libsimde-dev python3"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
+  [package]="dpkg-dev file"
+  [slurm]="munge slurm-wlm"
 )
 
 if ! command -v dpkg-query >/dev/null; then

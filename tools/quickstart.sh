@@ -7,6 +7,7 @@ tools/install-packages.sh build
 [[ -f build/build.ninja ]] || cmake -S . -B build -G Ninja -DDSVERIFY_TESTS=OFF
 cmake --build build --target dsverify --parallel "$(nproc)"
 PATH=$PWD/build:$PATH
+tools=$PWD/tools
 
 demo=$(mktemp -d)
 trap 'rm -rf "$demo"' EXIT
@@ -17,14 +18,7 @@ show() {
   "$@"
 }
 
-# 1,000 records of 20 KB, in the text form that mdb_load reads.
-mkdir train_lmdb
-{
-  printf 'VERSION=3\nformat=print\ntype=btree\nmapsize=1073741824\nHEADER=END\n'
-  for ((i = 0; i < 1000; i++)); do printf ' %08d_image.jpg\n %020000d\n' "$i" "$i"; done
-  echo DATA=END
-} | mdb_load train_lmdb
-
+"$tools/demo-database.sh" train_lmdb
 show dsverify manifest train_lmdb
 show dsverify check train_lmdb
 show cp -r train_lmdb copy

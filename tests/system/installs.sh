@@ -1,0 +1,65 @@
+#!/usr/bin/env bash
+# Installs dsverify in each way, and uses it from another folder. Needs a finished build; deb needs root,
+# and pip builds the last commit again, which takes minutes.
+# usage: [BUILD_DIR=build] installs.sh [cmake|deb|tarball|pip]...
+set -euo pipefail
+root=$(realpath "$(dirname "$0")/../..")
+build=$(realpath "${BUILD_DIR:-$root/build}")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# The WebP needs the OpenCV module.
+use() {
+  rm -rf data && mkdir data && cp "$root"/testdata/samples/still.{jpg,webp} "$root/testdata/formats/v1-64le.mdb" data
+  "$@" manifest --quiet data
+  "$@" check --quiet data
+  "$@" check --decode data | grep ' 2 decoded'
+}
+
+install_cmake() {
+  cmake --install "$build" --prefix first >/dev/null
+  mv first moved
+  use moved/bin/dsverify
+  grep -q '^\.B \\-\\-no\\-cache' moved/share/man/man1/dsverify.1
+  bash -c '. moved/share/bash-completion/completions/dsverify; COMP_WORDS=(dsverify check --dec) COMP_CWORD=2
+           _dsverify moved/bin/dsverify; [[ ${COMPREPLY[*]} == --decode ]]'
+
+  mkdir user
+  printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(user C CXX)' 'find_package(dsverify 0.1 REQUIRED)' \
+    'add_executable(user user.cpp)' 'target_link_libraries(user dsverify::dsverify)' >user/CMakeLists.txt
+  printf '%s\n' '#include <dsverify/dsverify.hpp>' \
+    'int main() { return dsverify::check("data").verdict == dsverify::Verdict::kOk ? 0 : 1; }' >user/user.cpp
+  cmake -S user -B user/build -G Ninja -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
+  cmake --build user/build >/dev/null
+  user/build/user
+}
+
+install_deb() {
+  cpack --config "$build/CPackConfig.cmake" -B deb >/dev/null
+  dpkg --install deb/dsverify_*.deb >/dev/null
+  use /usr/bin/dsverify
+  dpkg --remove dsverify >/dev/null
+}
+
+install_tarball() {
+  tar -xf "$(BUILD_DIR=$build "$root/tools/package/tarball.sh")"
+  use dsverify-*/bin/dsverify
+  # No library comes from the system.
+  LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded dsverify-*/bin/dsverify check --quiet --decode data
+  sed -n '/calling init: .*libtbb/,$p' "$(grep -l libtbb loaded.*)" | { ! grep 'calling init: /\(usr/\)\?lib'; }
+}
+
+install_pip() {
+  python3 -m venv environment
+  environment/bin/pip wheel --quiet --wheel-dir wheels "git+file://$root"
+  environment/bin/pip install --quiet wheels/dsverify-*.whl
+  use environment/bin/dsverify
+  environment/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
+}
+
+(($#)) || set -- cmake deb tarball pip
+for way in "$@"; do
+  "install_$way"
+  echo "$way works."
+done

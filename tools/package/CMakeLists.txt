@@ -1,0 +1,48 @@
+# What `cmake --install`, CPack and pip install.
+get_property(modules GLOBAL PROPERTY DSVERIFY_MODULES)
+
+# In a wheel, these two folders become the environment's bin/ and lib/dsverify/.
+if(SKBUILD)
+  set(command_dir ${SKBUILD_SCRIPTS_DIR})
+  set(module_dir ${SKBUILD_DATA_DIR}/${DSVERIFY_MODULE_SUBDIR})
+else()
+  set(command_dir bin)
+  set(module_dir ${DSVERIFY_MODULE_SUBDIR})
+endif()
+install(TARGETS dsverify DESTINATION ${command_dir})
+if(modules)
+  install(TARGETS ${modules} DESTINATION ${module_dir})
+endif()
+if(TARGET dsverify_cuda)
+  file(REAL_PATH ${NVJPEG_LIBRARY} nvjpeg)
+  cmake_path(GET NVJPEG_LIBRARY FILENAME soname)
+  install(FILES ${nvjpeg} DESTINATION ${module_dir} RENAME ${soname})
+endif()
+if(SKBUILD)
+  return()
+endif()
+
+add_custom_command(OUTPUT dsverify.1 DEPENDS dsverify man-page.sh
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh $<TARGET_FILE:dsverify> > dsverify.1)
+add_custom_target(dsverify_man ALL DEPENDS dsverify.1)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dsverify.1 DESTINATION share/man/man1)
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME dsverify)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/dsverify USE_SOURCE_PERMISSIONS)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/dsverify)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(dsverify-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dsverify DESTINATION include)
+install(TARGETS dsverify_library EXPORT dsverify-targets DESTINATION lib INCLUDES DESTINATION include)
+install(EXPORT dsverify-targets NAMESPACE dsverify:: DESTINATION lib/cmake/dsverify)
+install(FILES dsverify-config.cmake dependencies.cmake ${CMAKE_CURRENT_BINARY_DIR}/dsverify-config-version.cmake
+  DESTINATION lib/cmake/dsverify)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The dsverify project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Verifies LMDB and image datasets before training starts")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_STRIP_FILES ON)
+include(CPack)
