@@ -25,6 +25,8 @@ double seconds_between(const Event& start, const Event& end) {
 class Device : public gpu::Device {
  public:
   explicit Device(int index) : index_(index) {
+    require(probe_kernels(), "loading the kernels");
+    jpegs_.emplace();
     cudaDeviceProp properties{};
     require(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
     size_t free_bytes = 0;
@@ -143,7 +145,7 @@ class Device : public gpu::Device {
     JpegBatch& batch = jpegs_ ? *jpegs_ : jpegs_.emplace();
     batch.clear();
     for (size_t i = 0; i < items.size(); ++i) {
-      if (slots_[i].prefilled) batch.add(items[i], slots_[i].stored);
+      if (slots_[i].prefilled) batch.add(items[i], slots_[i].stored, items.size() > 1);
     }
     batch.decode(compute_.get());
   }

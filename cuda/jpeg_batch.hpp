@@ -17,7 +17,8 @@ class JpegBatch {
 
   void clear();
   // `output` takes interleaved RGB. The item's data has to last until the stream is synchronised.
-  void add(const gpu::Item& item, unsigned char* output);
+  // A retry leaves the hardware out, in case it was what failed.
+  void add(const gpu::Item& item, unsigned char* output, bool first_try);
   void decode(cudaStream_t stream);
 
  private:

@@ -55,6 +55,11 @@ cudaError_t launch(void (*kernel)(Slot*), Slot* slots, unsigned count, uint64_t 
 
 }  // namespace
 
+cudaError_t probe_kernels() {
+  cudaFuncAttributes attributes{};
+  return cudaFuncGetAttributes(&attributes, convert);
+}
+
 cudaError_t launch_prefill(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream) {
   return launch(prefill, slots, count, most_elements, stream);
 }

@@ -16,6 +16,9 @@ struct Slot {
   unsigned long long untouched = 0;
 };
 
+// Fails if this build has no code for the current device.
+cudaError_t probe_kernels();
+
 // `slots` is in device memory, and the largest has `most_elements`. Each returns the status of its launch.
 cudaError_t launch_prefill(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream);
 cudaError_t launch_convert(Slot* slots, unsigned count, uint64_t most_elements, cudaStream_t stream);

@@ -67,6 +67,7 @@ TEST_F(Command, JsonHasTheContractsFields) {
   EXPECT_EQ(report["databases"][0]["page_size"], 4096);
   json finding = report["findings"][0];
   finding.erase("message");
+  finding.erase("map");
   EXPECT_EQ(finding, (json{{"code", "truncated"},
                            {"severity", "error"},
                            {"path", "data.mdb"},

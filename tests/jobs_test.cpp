@@ -51,8 +51,10 @@ class Job : public testing::Test {
 TEST_F(Job, APassIsRememberedUntilAnythingChanges) {
   const auto time = fs::last_write_time(file);
   const std::vector<std::function<void()>> changes = {
-      [] {}, [&] { corrupt(1), corrupt(1), fs::last_write_time(file, time); },
+      [] {},
+      [&] { corrupt(1), corrupt(1), fs::last_write_time(file, time); },
       [&] { write_file(db / "notes", ""); },
+      [&] { flip(db / "dsverify.manifest", 100), flip(db / "dsverify.manifest", 100); },
       [&] { make_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true)); },
       [&] {
         for (const auto& entry : fs::directory_iterator(cache)) overwrite(entry, 300, "x");
@@ -198,6 +200,23 @@ TEST_F(Job, ShardsDecodeEachSampleOnce) {
   EXPECT_EQ(merged["coverage"]["complete"], true);
 }
 
+TEST_F(Job, AShardThatHoldsOnlyTheDamageStillNamesIt) {
+  Records records;
+  for (size_t i = 0; i < 8; ++i)
+    records[key(i)] = i == 5 ? std::string(600'000, '\0') : jpeg(i) + std::string(600'000, 'x');
+  db = write_database(dir / "images", records);
+  EXPECT_THAT(merge(shards({"--decode", "--no-manifest"}, 10)).out,
+              HasSubstr("1 sample does not load\n       00000005"));
+
+  db = write_files(dir / "yolo", {{"images/day/a.jpg", jpeg(1)},
+                                  {"images/night/b.jpg", jpeg(2)},
+                                  {"labels/day/a.txt", "0 .5 .5 .1 .1"},
+                                  {"labels/night/b.txt", "0 .5 .5 .1 .1"}});
+  EXPECT_EQ(merge(shards({"--classes", "1", "--no-manifest"})).exit_code, 0);
+  write_file(db / "labels/night/b.txt", std::string(13, '\0'));
+  EXPECT_EQ(merge(shards({"--classes", "1", "--no-manifest"})).exit_code, 1);
+}
+
 TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
   const auto refuses = [&](const Strings& paths, const std::string& why) {
     const CommandResult result = merge(paths);
@@ -212,7 +231,7 @@ TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
   const std::vector<std::pair<std::function<std::string()>, std::string>> cases = {
       {[] { return ""; }, "it is empty"},
       {[] { return "{\"schema\": 1"; }, "not the whole output"},
-      {[&] { return report({}).dump(); }, "not the report of a shard"},
+      {[&] { return report({}).dump(); }, "without --shard"},
       {[&] {
          return report({"--shard", "1/2"}).dump();
        },

@@ -33,6 +33,15 @@ Report inspect(const std::string& dataset, const InspectOptions& options = {});
 // Joins the JSON reports of shards. It passes only if they cover one copy completely.
 Report merge(const std::vector<std::string>& report_paths);
 
+// Writes what is wrong in a dataset, or all of one that is absent, from other copies. It never deletes.
+Report repair(const std::string& dataset, const RepairOptions& options);
+
+// Writes a new database of the records that can be recovered from a damaged one.
+Report salvage(const std::string& dataset, const SalvageOptions& options);
+
+// Reads a few samples of the dataset that a report is about, for to_html().
+Gallery make_gallery(const Report& report, const Options& options = {});
+
 // A plain file, or a record of a database.
 struct ListedItem {
   std::string_view sha256;  // in hex

@@ -47,9 +47,18 @@ enum class Cause {
   kTooManyClasses,
   kFileExtra,
   kEmptyFolder,
+  kRepairable,
+  kUnrepaired,
+  kRepairRefused,
+  kOtherData,
+  kNotAsWritten,
+  kRepairStopped,
+  kNotSalvaged,
   kIdMismatch,
 
   kNoManifest,
+  kNoManifestToRepairBy,
+  kLossUnknown,
   kManifestDamaged,
   kChanged,
   kOrderUnproven,
@@ -92,7 +101,11 @@ enum class Cause {
   kStrayFile,
   kSkipped,
   kCacheNotBypassed,
+  kUnproven,
+  kLaterCommitsDropped,
+  kIndexOutdated,
   kLiblmdbNotAsked,
+  kRepaired,
 };
 
 // As listed in docs/findings.md.
@@ -127,6 +140,9 @@ struct Finding {
   std::optional<uint64_t> length{};
   std::optional<Commits> commits{};
   std::vector<Example> examples{};  // the first few
+  // The file from start to end, in equal parts: '.' no damage seen, 'x' a spot of it, '#' a stretch, '_'
+  // missing.
+  std::string map{};
   // Set in a finding that was read back from a report, which has lost its finer cause and its examples.
   std::string message{};
   // Stands for `count` more findings of this cause, too many to show.

@@ -61,6 +61,18 @@ struct CheckOptions : Options {
   MemoryOptions memory{};  // needs gpu
 };
 
+struct RepairOptions : Options {
+  std::vector<std::string> from{};
+  std::string manifest{};
+  bool dry_run = false;
+};
+
+struct SalvageOptions : Options {
+  std::string output{};
+  std::string manifest{};
+  bool no_manifest = false;
+};
+
 struct InspectOptions : Options {
   MemoryOptions memory{};
 };

@@ -1,9 +1,10 @@
-// Reports as text and JSON. Keys and paths are escaped, so the results are safe to print.
+// Reports as text, JSON and HTML. Keys and paths are escaped, so the results are safe to print.
 #pragma once
 
 #include <string>
 #include <string_view>
 
+#include "dsverify/gallery.hpp"
 #include "dsverify/report.hpp"
 
 namespace dsverify {
@@ -16,6 +17,9 @@ std::string to_headline(const Finding& finding, bool colour = false);
 // Each is one line, without its newline.
 std::string to_json(const Report& report);
 std::string to_json(const BadItem& item);
+
+// One page that needs no other file.
+std::string to_html(const Report& report, const Gallery& gallery = {});
 
 // Backslashes are doubled; control characters and bytes that are not UTF-8 become \xNN.
 std::string printable(std::string_view bytes);

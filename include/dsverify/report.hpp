@@ -23,17 +23,17 @@ struct Coverage {
   bool manifest = false;
   bool complete = true;
   bool cached = false;
-  std::vector<std::string> phases;
-  std::string hash;  // empty if nothing was hashed
-  std::vector<std::string> ignored;
+  std::vector<std::string> phases{};
+  std::string hash{};  // empty if nothing was hashed
+  std::vector<std::string> ignored{};
   uint64_t files = 0;
   uint64_t records = 0;
   uint64_t bytes_read = 0;
   uint64_t decoded = 0;
   uint64_t not_decoded = 0;
   // Why it is not complete: "quick", "only", "sample", "shard" or "fail-fast".
-  std::vector<std::string> limited_by;
-  std::optional<Sample> sample;
+  std::vector<std::string> limited_by{};
+  std::optional<Sample> sample{};
 };
 
 struct DatabaseSummary {
@@ -52,11 +52,20 @@ struct ShardSummary {
   bool decodes = false;
 };
 
+struct RepairSummary {
+  bool dry_run = false;
+  uint64_t files = 0;  // made whole, or that would be
+  uint64_t bytes_written = 0;
+  uint64_t bytes_found = 0;  // in the copies, to be written
+};
+
 struct Report {
   std::string dataset;  // as the caller named it
   Verdict verdict = Verdict::kOk;
   std::optional<std::string> dataset_id;        // the manifest's
   std::optional<std::string> manifest_written;  // its path
+  std::optional<std::string> salvaged;          // the path of the new database
+  std::optional<RepairSummary> repair;
   Coverage coverage;
   std::vector<DatabaseSummary> databases;
   std::vector<Finding> findings;  // errors first

@@ -1,6 +1,7 @@
 #include "gpu/pass.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "decode/image.hpp"
 
@@ -20,7 +21,9 @@ constexpr uint64_t kFewestJpegPixels = 4;
 
 // One byte in 256 equals the prefill by chance.
 bool left_unwritten(const Item& item, const Receipt& receipt) {
-  return receipt.untouched >= std::min(item.elements(), 16 + item.elements() / 32);
+  const double by_chance = static_cast<double>(item.elements()) / 256;
+  return receipt.untouched >=
+         std::min(item.elements(), static_cast<uint64_t>(by_chance + 8 * std::sqrt(by_chance)) + 16);
 }
 
 void add_example(Finding& finding, Example example) {
@@ -73,7 +76,9 @@ Pass::Pass(Device& device) : device_(device), budget_(device.describe().free_byt
 
 void Pass::submit(const Location& location, sample::Tensor tensor) {
   Job job(location, std::move(tensor));
-  if (job.is_jpeg() && job.item().storage.pixels < kFewestJpegPixels) job = job.decoded_on_cpu();
+  // CMYK would fail a whole batch, and has had its warning.
+  if (job.is_jpeg() && (job.item().storage.pixels < kFewestJpegPixels || job.tensor.shape.channels == 4))
+    job = job.decoded_on_cpu();
   const std::lock_guard lock(mutex_);
   if (open_cost_ + job.cost() > std::min(budget_, kLargestBatch)) dispatch();
   open_cost_ += job.cost();

@@ -18,13 +18,13 @@ uint64_t subdivisions_for(uint64_t batch, uint64_t largest) {
   return batch / part;
 }
 
-// In the same proportions. Networks want multiples of 32.
+// In the same proportions. Networks want multiples of 32, unless that is too coarse.
 std::optional<Resolution> scaled(const Resolution& full, Size share_of_pixels) {
   for (const uint64_t step : {32U, 1U}) {
     const auto side = [&](uint64_t length) {
       return static_cast<uint64_t>(static_cast<Size>(length) * std::sqrt(share_of_pixels)) / step * step;
     };
-    if (side(full.width) != 0 && side(full.height) != 0)
+    if (std::min(side(full.width), side(full.height)) >= (step == 1 ? 1 : 4 * step))
       return Resolution{side(full.width), side(full.height)};
   }
   return std::nullopt;

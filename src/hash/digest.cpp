@@ -47,9 +47,10 @@ Sha256Stream::~Sha256Stream() = default;
 
 void Sha256Stream::update(Bytes bytes) { SHA256_Update(state_.get(), bytes.data(), bytes.size()); }
 
-Sha256 Sha256Stream::finish() {
+Sha256 Sha256Stream::finish() const {
+  SHA256_CTX state = *state_;
   Sha256 digest;
-  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), state_.get());
+  SHA256_Final(reinterpret_cast<unsigned char*>(digest.data()), &state);
   return digest;
 }
 

@@ -31,7 +31,8 @@ class Sha256Stream {
   ~Sha256Stream();
 
   void update(Bytes bytes);
-  Sha256 finish();
+  // More can be added afterwards.
+  Sha256 finish() const;
 
  private:
   std::unique_ptr<SHA256state_st> state_;

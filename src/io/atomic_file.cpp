@@ -36,11 +36,10 @@ void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {
   if (!descriptor_.write_at(offset, bytes)) throw Error(Error::Access::kWrite, path_);
 }
 
-void AtomicFile::commit() {
+void AtomicFile::commit_unsynced() {
   const auto require = [&](int result) {
     if (result != 0) throw Error(Error::Access::kWrite, path_);
   };
-  require(::fsync(descriptor_.get()));
   if (!named_) {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_.get());
     require(::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, partial_path_.c_str(), AT_SYMLINK_FOLLOW));
@@ -48,6 +47,11 @@ void AtomicFile::commit() {
   }
   require(std::rename(partial_path_.c_str(), path_.c_str()));
   named_ = false;
+}
+
+void AtomicFile::commit() {
+  if (::fsync(descriptor_.get()) != 0) throw Error(Error::Access::kWrite, path_);
+  commit_unsynced();
   // Not every file system can sync a folder, and the file is in place either way.
   const Descriptor folder(::open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (folder) ::fsync(folder.get());

@@ -22,6 +22,8 @@ class AtomicFile {
   void overwrite(uint64_t offset, Bytes bytes);
   // Replaces whatever is at the path.
   void commit();
+  // The same, for a caller that syncs the file system later.
+  void commit_unsynced();
 
  private:
   std::string path_;

@@ -72,6 +72,11 @@ class Sorter {
   void add(Batch batch);
   void add(std::initializer_list<Bytes> key, std::initializer_list<Bytes> payload);
 
+  // For one long loop: takes the batch once it is large enough, and leaves an empty one.
+  void add_if_full(Batch& batch) {
+    if (batch.size_bytes() >= 256 * kKiB) add(std::exchange(batch, {}));
+  }
+
   // For when all has been added. May be called again for another pass.
   Cursor cursor() const { return {*this, batches_, runs_}; }
   bool empty() const { return batches_.empty() && runs_.empty(); }

@@ -19,6 +19,11 @@ struct Meta {
   uint64_t commit = 0;  // the transaction id
 
   bool operator==(const Meta&) const = default;
+  // Compaction resets the commit to 1, and a rebuild repeats its numbers: an equal commit need not be the
+  // same file.
+  bool laid_out_unlike(const Meta& other) const {
+    return main.root != other.main.root || free.root != other.free.root || last_page != other.last_page;
+  }
 };
 
 struct Head {

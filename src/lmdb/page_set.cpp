@@ -5,9 +5,14 @@
 
 namespace dsverify::lmdb {
 
+namespace {
+
+constexpr uint64_t kBits = 64;
+constexpr uint64_t kWordsPerRegion = 64;
+
+}  // namespace
+
 void PageSet::claim(uint64_t first, uint64_t count) {
-  constexpr uint64_t kBits = 64;
-  constexpr uint64_t kWordsPerRegion = 64;
   for (const uint64_t end = first + count; first < end;) {
     const uint64_t index = first / kBits;
     const uint64_t span = std::min(end - first, kBits - first % kBits);
@@ -22,6 +27,12 @@ void PageSet::claim(uint64_t first, uint64_t count) {
     word |= mask;
     first += span;
   }
+}
+
+bool PageSet::contains(uint64_t page) const {
+  const auto region = regions_.find(page / kBits / kWordsPerRegion);
+  return region != regions_.end() &&
+         (region->second[page / kBits % kWordsPerRegion] >> page % kBits & 1) != 0;
 }
 
 }  // namespace dsverify::lmdb

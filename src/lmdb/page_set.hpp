@@ -15,6 +15,7 @@ class PageSet {
   void claim(uint64_t first, uint64_t count);
 
   uint64_t size() const { return size_; }
+  bool contains(uint64_t page) const;
   // One for each repeated claim.
   const Faults& conflicts() const { return conflicts_; }
 

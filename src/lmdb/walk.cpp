@@ -147,6 +147,8 @@ Walk conclude(WalkState& state) {
         {tree.name, tree.record, tree.tally.loss, judge_order(tree.tally, result.key_order)});
   }
   if (accounted) result.leaked_pages = state.head.meta.last_page + 1 - kFirstDataPage - state.pages.size();
+  result.pages = std::move(state.pages);
+  result.free_pages = std::move(state.free_pages);
   return result;
 }
 

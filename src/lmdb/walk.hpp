@@ -10,6 +10,7 @@
 
 #include "hash/extent.hpp"
 #include "lmdb/head.hpp"
+#include "lmdb/page_set.hpp"
 #include "lmdb/record.hpp"
 
 namespace dsverify::lmdb {
@@ -53,6 +54,8 @@ struct Walk {
   std::vector<TreeSummary> trees;  // sorted by name; records refer to them by index
   std::unique_ptr<io::Sorter> records;
   uint64_t record_count = 0;  // those whose key was seen
+  PageSet pages;              // in use or free
+  PageSet free_pages;
   Faults structure;
   Faults key_order;
   bool cut = false;           // a page in use lies past the end of the file

@@ -96,7 +96,7 @@ void Harvest::claim(uint64_t first, uint64_t count) {
 
 void Harvest::claim_free(uint64_t page) {
   claim(page, 1);
-  if (page >= state_.whole_pages()) ++free_pages_past_end_;
+  free_pages_.push_back(page);
 }
 
 bool Harvest::claim_run(uint32_t tree, uint64_t page, uint64_t value_size, Bytes header_bytes) {
@@ -193,7 +193,10 @@ void Harvest::deliver() {
   for (const auto& [first, count] : claims_) state_.pages.claim(first, count);
   for (Tree& tree : named_trees_) state_.named_trees.push_back(std::move(tree));
   state_.record_count += record_count_;
-  state_.free_pages_past_end += free_pages_past_end_;
+  for (const uint64_t page : free_pages_) {
+    state_.free_pages.claim(page, 1);
+    if (page >= state_.whole_pages()) ++state_.free_pages_past_end;
+  }
   state_.cut = state_.cut || cut_;
 }
 

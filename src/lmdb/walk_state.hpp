@@ -89,6 +89,7 @@ struct WalkState {
   std::deque<Tree> trees;
   std::vector<Tree> named_trees;  // found, and not yet in `trees`
   PageSet pages;
+  PageSet free_pages;
   Faults faults;
   uint64_t record_count = 0;
   uint64_t free_pages_past_end = 0;
@@ -133,6 +134,7 @@ class Harvest {
   Faults faults_;
   std::map<uint32_t, Tally> tallies_;
   std::vector<std::pair<uint64_t, uint64_t>> claims_;
+  std::vector<uint64_t> free_pages_;
   std::vector<Tree> named_trees_;
   std::vector<Value> values_;
   std::vector<RecordState> value_states_;
@@ -140,7 +142,6 @@ class Harvest {
   io::Sorter::Batch visits_;
   io::Sorter::Batch runs_;
   uint64_t record_count_ = 0;
-  uint64_t free_pages_past_end_ = 0;
   bool cut_ = false;
 };
 

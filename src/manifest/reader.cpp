@@ -89,6 +89,16 @@ std::vector<hash::ExtentDigest> Reader::extents(const Pages& pages) const {
 
 std::vector<Tree> Reader::trees(const Database& database) const { return decode_index(read(database.index)); }
 
+void Reader::read_all() const {
+  for (const Entry& file : contents_.files) {
+    if (file.pages) extents(*file.pages);
+    if (!file.database || file.database->opaque) continue;
+    for (const Tree& tree : trees(*file.database)) {
+      for (const RecordBlock& records : tree.blocks) read(records.block);
+    }
+  }
+}
+
 void RecordReader::next() {
   if (digests_.rest().empty()) {
     done_ = next_block_ == tree_.blocks.size();

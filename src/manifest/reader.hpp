@@ -18,6 +18,8 @@ class Reader {
   std::vector<hash::ExtentDigest> extents(const Pages& pages) const;
   std::vector<Tree> trees(const Database& database) const;
   std::string read(const Block& block) const;
+  // Holds every block to its checksum.
+  void read_all() const;
 
  private:
   std::string read_range(uint64_t offset, uint64_t size) const;

@@ -107,7 +107,9 @@ std::optional<Explanation> explain_gpu(const Finding& finding) {
                                 size(expected))});
     case kBatchDoesNotFit:
       return {{format("a batch of {} does not fit{}", size(actual),
-                      detail.empty() ? " in --gpu-memory" : " on the GPU: " + detail)}};
+                      detail.empty() ? " in --gpu-memory" : " on the GPU: " + detail),
+               {},
+               {"Try a smaller --batch or --resize."}}};
     case kRefusedByNvjpeg:
       return of_samples(finding, "loads on the CPU, and not with nvJPEG",
                         "load on the CPU, and not with nvJPEG",

@@ -27,8 +27,8 @@ Json or_null(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-std::string message_of(const Finding& finding, Bytes dataset) {
-  const report::Explanation explanation = report::explain(finding, dataset);
+std::string message_of(const Finding& finding, const Report& report) {
+  const report::Explanation explanation = report::explain(finding, report);
   std::string message = explanation.headline;
   for (const auto* lines : {&explanation.details, &explanation.advice}) {
     for (const std::string& line : *lines) message += "\n" + line;
@@ -36,14 +36,15 @@ std::string message_of(const Finding& finding, Bytes dataset) {
   return message;
 }
 
-Json json_of(const Finding& finding, Bytes dataset) {
+Json json_of(const Finding& finding, const Report& report) {
   Json object = {{"code", code(finding.cause)},
                  {"severity", report::name_of(finding.severity)},
-                 {"message", message_of(finding, dataset)}};
+                 {"message", message_of(finding, report)}};
   if (!finding.path.empty()) set_name(object, "path", finding.path);
   for (const auto& [field, member] : report::kNumbersOfFinding) {
     if (const std::optional<uint64_t>& value = finding.*member) object[field] = *value;
   }
+  if (!finding.map.empty()) object["map"] = finding.map;
   return object;
 }
 
@@ -150,11 +151,18 @@ std::string to_json(const Report& report) {
   set_name(object, "dataset", report.dataset);
   object["dataset_id"] = or_null(report.dataset_id);
   if (report.manifest_written) set_name(object, "manifest_written", *report.manifest_written);
+  if (report.salvaged) set_name(object, "salvaged", *report.salvaged);
+  if (const auto& repair = report.repair) {
+    object.update({{"dry_run", repair->dry_run},
+                   {"files_mended", repair->files},
+                   {"bytes_written", repair->bytes_written},
+                   {"bytes_found", repair->bytes_found}});
+  }
   object["coverage"] = json_of(report.coverage);
   Json& databases = object["databases"] = Json::array();
   for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
   Json& findings = object["findings"] = Json::array();
-  for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report.dataset));
+  for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report));
   if (const auto& shard = report.shard) {
     object["shard"] = {{"index", shard->part.index},    {"count", shard->part.count},
                        {"manifests", shard->manifests}, {"options", shard->options},

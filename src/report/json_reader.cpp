@@ -37,6 +37,7 @@ Finding finding_of(const Json& object) {
                   .path = name_in(object, "path"),
                   .severity = named(object.at("severity"), Severity::kNote)};
   object.at("message").get_to(finding.message);
+  finding.map = object.value("map", "");
   for (const auto& [field, member] : kNumbersOfFinding) read(object, field, finding.*member);
   return finding;
 }

@@ -103,7 +103,8 @@ std::string profile_table(const Profile& profile) {
       section("layout", profile.layouts.empty() ? Lines{"none that dsverify knows"}
                                                 : Lines(profile.layouts.begin(), profile.layouts.end()));
   text += section("formats", bars(commonest_first({profile.formats.begin(), profile.formats.end()})));
-  text += section("samples", {number(profile.samples) + " loaded"});
+  text += section("samples", {profile.largest ? number(profile.samples) + " loaded"
+                                              : "none loaded, so there are no shapes and no memory plan"});
   if (!profile.largest) return text;
   Lines shapes = bars(shape_histogram(profile));
   shapes.insert(shapes.begin(), number(profile.shapes.size()) + " distinct, as channels x height x width");

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "dsverify/render.hpp"
-#include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 #include "report/wording.hpp"
 
@@ -52,7 +51,7 @@ std::optional<Explanation> of_index(const Finding& finding) {
     case kListedShape:
       return {{format("{}: meta_info.txt gives the wrong shape for {}", path, counted(count, "image")),
                examples}};
-    default: return explain_gpu(finding);
+    default: return std::nullopt;
   }
 }
 

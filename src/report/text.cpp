@@ -1,3 +1,5 @@
+#include "report/text.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -72,30 +74,51 @@ std::string verdict_line(const Report& report, bool colour) {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kWords = {
       {{"OK", kGreen}, {"DAMAGED", kRed}, {"UNVERIFIED", kMagenta}}};
   const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
-  return fmt::format("{}  {}: {}{}; {} read{}\n", painted(word, style, colour),
-                     report.dataset.empty() ? "no dataset" : printable(report.dataset), tally(report),
-                     caveats(report), report::size(report.coverage.bytes_read),
-                     report.seconds > 0 ? " in " + report::duration(report.seconds) : "");
+  return fmt::format("{}  {}: {}\n", painted(word, style, colour),
+                     report.dataset.empty() ? "no dataset" : printable(report.dataset),
+                     report::summary_of(report));
+}
+
+std::string map_line(const std::string& map) {
+  std::string line = "[" + printable(map) + "]";
+  for (const auto& [mark, name, meaning] : report::kMapMarks) {
+    if (mark != '.' && map.find(mark) != std::string::npos) line += fmt::format("  {} {}", mark, meaning);
+  }
+  return line;
 }
 
 }  // namespace
+
+std::string report::summary_of(const Report& report) {
+  std::string written;
+  if (const auto& repair = report.repair)
+    written = size(repair->bytes_found) + (repair->dry_run ? " to write, " : " written, ");
+  return fmt::format("{}{}; {}{} read{}", tally(report), caveats(report), written,
+                     size(report.coverage.bytes_read),
+                     report.seconds > 0 ? " in " + duration(report.seconds) : "");
+}
+
+std::string report::tables_of(const Report& report) {
+  return (report.profile ? profile_table(*report.profile) : "") + (report.gpu ? gpu_table(*report.gpu) : "") +
+         (report.memory ? memory_table(*report.memory) : "");
+}
 
 std::string to_headline(const Finding& finding, bool colour) {
   constexpr std::array kStyles = {kRed, kMagenta, kYellow, kCyan};
   const std::string label = std::string(report::name_of(finding.severity)) + ":";
   return fmt::format("{} {}\n", painted(label, kStyles.at(static_cast<size_t>(finding.severity)), colour),
-                     report::explain(finding, "").headline);
+                     report::explain(finding, {}).headline);
 }
 
 std::string to_text(const Report& report, bool colour) {
   std::vector<report::Explanation> explanations;
-  for (const Finding& finding : report.findings)
-    explanations.push_back(report::explain(finding, report.dataset));
+  for (const Finding& finding : report.findings) explanations.push_back(report::explain(finding, report));
   std::string text;
   for (size_t i = 0; i < explanations.size(); ++i) {
     const Finding& finding = report.findings[i];
     text += to_headline(finding, colour);
     std::vector<std::string> lines = explanations[i].details;
+    if (!finding.map.empty()) lines.push_back(map_line(finding.map));
     // Advice that the next finding repeats is given once, there. What is ignored needs none.
     const bool repeated = i + 1 < explanations.size() &&
                           explanations[i + 1].advice == explanations[i].advice &&
@@ -105,9 +128,10 @@ std::string to_text(const Report& report, bool colour) {
     }
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
-  if (report.profile) text += report::profile_table(*report.profile);
-  if (report.gpu) text += report::gpu_table(*report.gpu);
-  if (report.memory) text += report::memory_table(*report.memory);
+  text += report::tables_of(report);
+  if (report.salvaged)
+    text += fmt::format("wrote {} to {}\n", counted(report.coverage.records, "record"),
+                        printable(*report.salvaged));
   if (report.manifest_written) {
     text += fmt::format("wrote {}\ndataset id {}\n", printable(*report.manifest_written),
                         report.dataset_id.value_or(""));

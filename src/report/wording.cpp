@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "dsverify/render.hpp"
+#include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 
 namespace dsverify::report {
@@ -22,9 +23,10 @@ Lines operator+(Lines lines, const Lines& more) {
 
 class Wording {
  public:
-  Wording(const Finding& finding, std::string_view dataset)
+  Wording(const Finding& finding, const Report& report)
       : f_(finding),
-        dataset_(shell_word(dataset)),
+        dataset_(shell_word(report.dataset)),
+        repairable_(report.dataset_id && !finding.commits),
         path_(finding.path.empty() ? "the dataset" : printable(finding.path)),
         detail_(printable(finding.detail)),
         count_(finding.count.value_or(0)),
@@ -49,12 +51,8 @@ class Wording {
     return Lines{format("{} {}{}", records("is", "are"), state, f_.examples.empty() ? "." : ":")} +
            list_examples(f_);
   }
-  std::string range() const {
-    return f_.offset && f_.length
-               ? format(" between bytes {} and {}", number(*f_.offset), number(*f_.offset + *f_.length))
-               : "";
-  }
   std::string copy_again() const {
+    if (repairable_) return "Copy only what is wrong: dsverify repair " + dataset_ + " --from SOURCE";
     return "Copy it again from the source, then run: dsverify check --direct " + dataset_;
   }
   std::string renew() const { return "dsverify manifest --overwrite " + dataset_; }
@@ -120,7 +118,7 @@ class Wording {
                 affected("lost"),
                 {"Put the real file in its place, then run: dsverify check " + dataset_}};
       case kReadError:
-        return {format("{} cannot be read{}: {}", path_, range(), detail_),
+        return {format("{} cannot be read{}: {}", path_, byte_range(f_), detail_),
                 affected("unreadable"),
                 {"The drive or the network is failing: see dmesg, and copy the source to another place."}};
       case kCannotRead: return {format("{} could not be read: {}", path_, detail_), affected("unverified")};
@@ -161,7 +159,7 @@ class Wording {
                 {"If its writer set a custom comparator, which is rare, add --ignore key-order.",
                  "If not: " + copy_again()}};
       case kPagesCorrupt:
-        return {format("{} differs from the manifest{}", path_, range()), {}, {copy_again()}};
+        return {format("{} differs from the manifest{}", path_, byte_range(f_)), {}, {copy_again()}};
       default:
         return {path_ + " is a database of no records",
                 {},
@@ -171,7 +169,7 @@ class Wording {
   }
 
   Explanation of_damaged_files() const {
-    const Lines recopy = {"Copy from the source again, then run: dsverify check " + dataset_};
+    const Lines recopy = {copy_again()};
     switch (f_.cause) {
       case kFileTruncated: return {arrived(), fat32(), recopy};
       case kFileCorrupt:
@@ -180,7 +178,9 @@ class Wording {
               format("{} has changed: it has {}, not {}", path_, counted(actual_, "byte"), number(expected_)),
               {},
               recopy};
-        return {format("{} has changed: its bytes differ from the manifest{}", path_, range()), {}, recopy};
+        return {format("{} has changed: its bytes differ from the manifest{}", path_, byte_range(f_)),
+                {},
+                recopy};
       case kFileMissing:
         return {path_ + " is missing" + (count_ != 0 ? ", with its " + counted(count_, "record") : ""),
                 {},
@@ -235,7 +235,7 @@ class Wording {
                 {"Wait for the writer or the copy to finish, then check again."}};
       case kOrderUnproven:
         return {
-            format("{} differs from the manifest{}, though every record matches", path_, range()),
+            format("{} differs from the manifest{}, though every record matches", path_, byte_range(f_)),
             {"Its keys are in an order of their own, so it cannot be shown that lookups still find them."},
             {copy_again()}};
       case kNothingSelected:
@@ -267,10 +267,10 @@ class Wording {
                 {},
                 {"Checks are faster with a manifest of its own: " + renew()}};
       case kUnusedSpaceDiffers:
-        return {
-            format("{} differs from the manifest in unused space{}; every record matches", path_, range()),
-            {},
-            {"Training is safe, but distrust whatever changed it."}};
+        return {format("{} differs from the manifest in unused space{}; every record matches", path_,
+                       byte_range(f_)),
+                {},
+                {"Training is safe, but distrust whatever changed it."}};
       case kMetaDiffers:
         return {path_ + " is not the file that the manifest describes: compacted, written to or rebuilt",
                 {},
@@ -308,6 +308,7 @@ class Wording {
 
   const Finding& f_;
   std::string dataset_;
+  bool repairable_;
   std::string path_;
   std::string detail_;
   uint64_t count_;
@@ -326,6 +327,12 @@ Explanation as_worded(std::string_view message) {
 }
 
 }  // namespace
+
+std::string byte_range(const Finding& finding) {
+  if (!finding.offset || !finding.length) return "";
+  return format(" between bytes {} and {}", number(*finding.offset),
+                number(*finding.offset + *finding.length));
+}
 
 std::string name_of(const Example& example) {
   const std::string_view name = example.name;
@@ -346,11 +353,13 @@ Lines list_examples(const Finding& finding) {
   return reasons ? lines : Lines{format("{}", fmt::join(lines, ", "))};
 }
 
-Explanation explain(const Finding& finding, std::string_view dataset) {
+Explanation explain(const Finding& finding, const Report& report) {
   if (!finding.message.empty()) return as_worded(finding.message);
   if (!finding.remainder) {
-    const std::optional<Explanation> of_samples = explain_samples(finding);
-    return of_samples ? *of_samples : Wording(finding, dataset).explain();
+    for (const auto part : {explain_samples, explain_gpu, explain_recovery}) {
+      if (std::optional<Explanation> explanation = part(finding)) return std::move(*explanation);
+    }
+    return Wording(finding, report).explain();
   }
   return {
       format("and {} like these ({})", counted(finding.count.value_or(0), "more file"), code(finding.cause)),

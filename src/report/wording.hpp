@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "dsverify/finding.hpp"
+#include "dsverify/report.hpp"
 
 namespace dsverify::report {
 
@@ -16,14 +16,18 @@ struct Explanation {
   Lines advice{};   // what it means and what to do; alike for findings of one cause
 };
 
-// `dataset` is for suggested commands.
-Explanation explain(const Finding& finding, std::string_view dataset);
+// The report is for suggested commands.
+Explanation explain(const Finding& finding, const Report& report);
 
-// The part of explain() for indexes, samples and the GPU. Null for other causes.
+// The part of explain() for indexes and samples. Null for other causes.
 std::optional<Explanation> explain_samples(const Finding& finding);
+// The same for repair and salvage.
+std::optional<Explanation> explain_recovery(const Finding& finding);
 // Says that one file, or some records of a database, do something: in the singular and the plural.
 Explanation of_samples(const Finding& finding, std::string_view one, std::string_view many, Lines advice);
 
+// " between bytes 1 and 2", or nothing.
+std::string byte_range(const Finding& finding);
 std::string name_of(const Example& example);
 // The examples on one line, or each on its own if they come with reasons.
 Lines list_examples(const Finding& finding);

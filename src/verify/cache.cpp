@@ -79,6 +79,9 @@ std::optional<Report> Cache::recall(Operation& operation, const Sources& sources
                                        fingerprint_options(options_), shard.index, shard.count, dataset));
   entry_ += kEntrySuffix;
   state_ = fingerprint_manifests(sources) + fingerprint_copy(operation.dataset, databases, true);
+  // A manifest's own checksum says what it should hold, not that it still does.
+  for (const Source& source : sources)
+    state_ = checksum_of(state_.append(raw_bytes(io::Stamp::of(source.path).value_or(io::Stamp{}))));
 
   std::optional<Report> report = read_entry(false);
   if (!report) {

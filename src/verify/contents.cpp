@@ -35,8 +35,8 @@ Contents::Contents(Operation& operation, const std::string& path, lmdb::WalkPlan
   };
 }
 
-void Contents::conclude_decoding(const lmdb::Walk& walk, RecordFindings& findings) {
-  if (decoder_) decoder_->conclude(walk, findings);
+void Contents::conclude_decoding(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) {
+  if (decoder_) decoder_->conclude(file, walk, findings);
 }
 
 void Contents::conclude_layout(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) const {

@@ -128,7 +128,7 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
   // Keys that the manifest has are those of a source that passed, and others have been reported.
   if (options.records && !findings_.has_errors() && !file.failure())
     contents.conclude_layout(file, walk, findings_);
-  contents.conclude_decoding(walk, findings_);
+  contents.conclude_decoding(file, walk, findings_);
   if (extents_ && extents_->all_match()) return excuse_as_source([](Cause) { return true; });
   excuse_as_source([](Cause cause) {
     return (cause >= Cause::kKeyOrder && cause <= Cause::kIndexCorrupt) || cause >= Cause::kLeakedPages;
@@ -142,7 +142,8 @@ void Database::explain_difference(const lmdb::Walk& walk) {
   const bool records_differ =
       std::any_of(causes.begin(), causes.end(), [](Cause cause) { return cause <= Cause::kTreeExtra; });
   if (records_differ) return;
-  if (same_commit() && !same_meta() && (!laid_out_anew() || walk.leaked_pages != 0)) {
+  if (same_commit() && !same_meta() &&
+      (!head_.meta.laid_out_unlike(expected_->meta) || walk.leaked_pages != 0)) {
     return note_faults(findings_, Cause::kStructure,
                        lmdb::compare_metas(head_.meta_page, expected_->meta, head_.meta));
   }
@@ -170,7 +171,7 @@ void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
   summary_.records = intact ? walk.record_count : blame_losses(walk, damage, findings_);
   finish_walk(file, walk);
   const bool has_every_key = sound(head_, walk) && !file.failure() && !findings_.has_errors();
-  contents.conclude_decoding(walk, findings_);
+  contents.conclude_decoding(file, walk, findings_);
   const bool wanted = if_sound && !findings_.has_errors();
   // Each is one serial pass over the keys.
   parallel::both(

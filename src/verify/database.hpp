@@ -35,10 +35,10 @@ class Database {
   void compare_head();
   bool same_commit() const;
   bool same_meta() const;
-  bool laid_out_anew() const;
   void conclude(const std::function<void(const io::File&)>& examine);
   bool still_being_written(const io::File& file) const;
   void annotate();
+  void draw_map(uint64_t file_size);
   void excuse_as_source(bool (*applies)(Cause));
 
   // database.cpp

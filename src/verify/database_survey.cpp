@@ -126,21 +126,13 @@ bool Database::same_meta() const {
   return same_commit() && !lmdb::compare_metas(0, expected_->meta, head_.meta);
 }
 
-// Compaction resets the commit to 1, and a rebuild repeats its numbers: an equal commit need not be the same
-// file.
-bool Database::laid_out_anew() const {
-  const lmdb::Meta& was = expected_->meta;
-  return was.main.root != head_.meta.main.root || was.free.root != head_.meta.free.root ||
-         was.last_page != head_.meta.last_page;
-}
-
 // As much as can be said of a differing meta without a walk.
 void Database::compare_head() {
   const uint64_t listed = expected_->meta.main.entries;
   const uint64_t found = head_.meta.main.entries;
   if (expected_->opaque || head_.state == State::kOpaque) {
     findings_.note(Cause::kPagesCorrupt);
-  } else if (same_commit() && !laid_out_anew()) {
+  } else if (same_commit() && !head_.meta.laid_out_unlike(expected_->meta)) {
     note_faults(findings_, Cause::kStructure,
                 lmdb::compare_metas(head_.meta_page, expected_->meta, head_.meta));
   } else if (found != listed && !head_.meta.main.has(lmdb::tree_flag::kDupSort)) {
@@ -177,6 +169,23 @@ bool Database::still_being_written(const io::File& file) const {
     if (age > 0s && age < 250ms) std::this_thread::sleep_for(250ms - age);
   }
   return file.changed() || lmdb::read_head(file).raw != head_.raw;
+}
+
+// On the first finding. Without a sweep, it shows what the findings themselves locate.
+void Database::draw_map(uint64_t file_size) {
+  const std::vector<Cause> causes = findings_.causes();
+  if (causes.empty() || causes[0] > Cause::kPagesCorrupt || !recognised()) return;
+  // A damaged meta can claim any length.
+  const uint64_t length = findings_.has(Cause::kTruncated) ? std::min(head_.used_length(), 64 * file_size)
+                                                           : head_.covered(file_size);
+  ExtentMap map = extents_.value_or(ExtentMap(length, file_size));
+  for (const Cause cause : causes) {
+    const Finding& finding = *findings_.find(cause);
+    if (extents_ || cause > Cause::kKeyOrder) break;
+    if (finding.offset) map.mark_range(*finding.offset, *finding.offset + finding.length.value_or(1));
+    if (finding.page) map.mark_range(*finding.page * head_.page_size, *finding.page * head_.page_size + 1);
+  }
+  if (!map.all_match()) findings_.find(causes[0])->map = map.draw();
 }
 
 void Database::annotate() {
@@ -225,6 +234,7 @@ void Database::conclude(const std::function<void(const io::File&)>& examine) {
     operation_.findings.add({Cause::kChanged, path()});
   } else {
     annotate();
+    if (stamp_) draw_map(stamp_->size);
     findings_.commit();
   }
   operation_.report.coverage.records += summary_.records.value_or(0);

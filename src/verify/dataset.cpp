@@ -21,12 +21,19 @@ bool has_database_name(Bytes path) { return io::name_of(path) == kDataFileName |
 Dataset Dataset::locate(const std::string& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) throw io::Error(io::Error::Access::kRead, path);
-  Dataset dataset;
-  if (S_ISDIR(status.st_mode)) {
-    dataset.root = path;
-    return dataset;
-  }
+  if (S_ISDIR(status.st_mode)) return of_folder(path);
   if (!S_ISREG(status.st_mode)) throw io::Error(io::Error::Access::kRead, path, ESPIPE);
+  return of_file(path);
+}
+
+Dataset Dataset::of_folder(const std::string& path) {
+  Dataset dataset;
+  dataset.root = path;
+  return dataset;
+}
+
+Dataset Dataset::of_file(const std::string& path) {
+  Dataset dataset;
   const std::filesystem::path file(path);
   dataset.root = file.has_parent_path() ? file.parent_path() : ".";
   if (file.filename() != kDataFileName) dataset.single_file = file.filename();

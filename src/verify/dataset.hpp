@@ -17,6 +17,9 @@ using File = io::Listing::Regular;
 struct Dataset {
   // Throws io::Error. `db/data.mdb` means `db`.
   static Dataset locate(const std::string& path);
+  // For one that need not exist yet.
+  static Dataset of_folder(const std::string& path);
+  static Dataset of_file(const std::string& path);
 
   // Fills in the members below. `own_files` are manifests that have a name of the user's choosing.
   void list(const std::vector<std::string>& excludes, const std::vector<std::string>& own_files,

@@ -34,7 +34,8 @@ void Decoding::conclude(Findings& findings, Coverage& coverage) const {
   if (classes && must_find_samples && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
-  } else if (asked && must_find_samples && decoded_ == 0 && coverage.files != 0 && !findings.damaged()) {
+  } else if (asked && must_find_samples && decoded_ == 0 &&
+             (coverage.sample ? not_decoded_.load() : coverage.files) != 0 && !findings.damaged()) {
     findings.add({.cause = Cause::kNothingDecoded, .count = not_decoded_});
   }
 }

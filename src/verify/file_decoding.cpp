@@ -63,14 +63,33 @@ void FileDecoder::decode_image(const Item& item, Bytes content, FileFindings& fi
   operation_.decoding.accept(path, "", std::nullopt, sample);
 }
 
+void FileDecoder::count_vote(const std::string& path, const sample::BoxFile& file) {
+  ++(file.looks_like_boxes ? boxes_ : other_texts_);
+  under_labels_ = under_labels_ || ("/" + path).find("/labels/") != Bytes::npos;
+  sound_boxes_ = sound_boxes_ || !file.classes.empty();
+}
+
+// A shard or a sample may have none of the box files, or only the damaged ones.
+void FileDecoder::poll_other_parts() {
+  constexpr size_t kVoters = 64;
+  const size_t step = divide_up(box_files_.size(), kVoters);
+  size_t index = 0;
+  for (const File* voter : box_files_) {
+    if (index++ % step != 0) continue;
+    with_file(operation_, *voter, [&](const io::File& file) {
+      const sample::BoxFile boxes = sample::read_boxes(file.read(0, kMiB).bytes());
+      if (!boxes.blank) count_vote(voter->path, boxes);
+    });
+  }
+}
+
 void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const sample::BoxFile file = sample::read_boxes(content);
   if (file.blank) return;
   const std::string& path = item.file->path;
   const std::string complaint = operation_.decoding.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
-  ++(file.looks_like_boxes ? boxes_ : other_texts_);
-  under_labels_ = under_labels_ || ("/" + path).find("/labels/") != Bytes::npos;
+  count_vote(path, file);
   for (const int64_t label : file.classes) ++box_classes_[label];
   if (!file.failure.empty()) {
     add(box_findings_, item, {Cause::kDecodeFailed, path, file.failure});
@@ -106,7 +125,7 @@ void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findi
 
 bool FileDecoder::conclude_boxes() {
   // One caption in a thousand may be five numbers.
-  const bool some_sound = !box_classes_.empty() && 10 * boxes_ >= other_texts_;
+  const bool some_sound = sound_boxes_ && 10 * boxes_ >= other_texts_;
   const bool shaped_as_boxes = boxes_ > other_texts_;
   if (!some_sound && !(shaped_as_boxes && (under_labels_ || listed_))) {
     if (box_findings_.empty() || !(under_labels_ || shaped_as_boxes)) return false;
@@ -150,6 +169,7 @@ void FileDecoder::conclude_class_folders() {
 }
 
 void FileDecoder::conclude() {
+  if (!operation_.portion.whole()) poll_other_parts();
   if (operation_.decoding.asked && !conclude_boxes()) conclude_class_folders();
 }
 

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "sample/yolo.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/inventory.hpp"
 
@@ -22,6 +23,8 @@ class FileDecoder {
   void decode_image(const Item& item, Bytes content, FileFindings& findings);
   void read_box_file(const Item& item, Bytes content);
   void read_list(const Item& item, Bytes content, FileFindings& findings);
+  void count_vote(const std::string& path, const sample::BoxFile& file);
+  void poll_other_parts();
   bool conclude_boxes();
   void conclude_class_folders();
 
@@ -34,6 +37,7 @@ class FileDecoder {
   std::mutex mutex_;
   uint64_t boxes_ = 0;
   uint64_t other_texts_ = 0;
+  bool sound_boxes_ = false;
   bool under_labels_ = false;
   bool listed_ = false;  // there is a list of images
   FileFindings box_findings_;

@@ -122,7 +122,7 @@ class FileReader {
   void finish(size_t position, FileContent& content, const std::optional<Finding>& failure) {
     FileFindings findings;
     if (failure) {
-      findings.emplace_back(*failure, false);
+      if (!at(position).quiet) findings.emplace_back(*failure, false);
     } else {
       if (!at(position).bytes) content.bytes = {};
       on_file_(order_[position], content, findings);

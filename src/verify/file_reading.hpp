@@ -16,6 +16,7 @@ struct FileRequest {
   bool xxh128 = false;  // only for a small file
   bool extents = false;
   bool bytes = false;
+  bool quiet = false;  // a failure to read it is no finding
 };
 
 struct FileContent {

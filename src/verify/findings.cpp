@@ -108,7 +108,7 @@ Finding* RecordFindings::find(Cause cause) { return has(cause) ? &noted_.at(caus
 void RecordFindings::blame(Cause cause, Bytes tree, Bytes key, uint64_t records, Bytes detail) {
   if (!has(cause)) noted_.emplace(cause, Noted{{cause, path_}, true});
   batch_.add({sortable(tree), key}, {view(cause_byte(cause)), view(encode(records)), detail});
-  if (batch_.size_bytes() >= 256 * kKiB) blamed_.add(std::exchange(batch_, {}));
+  blamed_.add_if_full(batch_);
 }
 
 bool RecordFindings::has_errors() const {

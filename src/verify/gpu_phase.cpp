@@ -70,6 +70,8 @@ void GpuPhase::prove_fit(bool device_usable) {
   std::string refusal;
   if (device_usable && fits) {
     const gpu::Status status = device_->try_allocating(plan->batch_bytes);
+    if (status.kind > gpu::Status::Kind::kOutOfMemory)
+      return operation_.findings.add({Cause::kGpuUnusable, "", status.message});
     plan->allocated = fits = status.kind == gpu::Status::Kind::kOk;
     plan->fits = fits;
     refusal = status.message;

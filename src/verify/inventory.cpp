@@ -14,6 +14,8 @@ namespace {
 
 using Oddity = io::Listing::Oddity;
 
+constexpr auto kItself = [](const std::string& path) -> const std::string& { return path; };
+
 // Whether any of the sorted `items` lies in `folder`.
 template <class Items>
 bool any_inside(const Items& items, const std::string& folder, auto path_of) {
@@ -230,27 +232,25 @@ class Stocktaking {
   // Only folders with nothing in them: the others show through their files.
   void report_folders() {
     if (!selection_.only.empty()) return;
-    const auto itself = [](const std::string& path) -> const std::string& { return path; };
-    const auto path_of = [](const auto& file) -> const std::string& { return file.path; };
     std::set<std::string> present;
     std::set<std::string> listed;
     for (const std::string& folder : listing_.folders) present.insert(io::composed(folder));
     for (const Source& source : sources_) {
-      const manifest::Contents& contents = source.contents();
-      for (const std::string& folder : contents.folders) {
+      for (const std::string& folder : source.contents().folders) {
+        if (const std::optional<std::string> path = source.to_dataset(folder))
+          listed.insert(io::composed(*path));
+      }
+      for (const std::string& folder : empty_folders(source.contents())) {
         const std::optional<std::string> path = source.to_dataset(folder);
-        if (!path || !listed.insert(io::composed(*path)).second || present.contains(io::composed(*path)))
-          continue;
-        if (any_inside(contents.files, folder, path_of) || any_inside(contents.folders, folder, itself))
-          continue;
-        if (!hidden(*path)) add({Cause::kFolderMissing, *path});
+        if (path && !present.contains(io::composed(*path)) && !hidden(*path))
+          add({Cause::kFolderMissing, *path});
       }
     }
     for (const std::string& folder : listing_.folders) {
       const Source* source = governor(folder);
       if (source == nullptr || !source->reader || listed.contains(io::composed(folder)) || excluded(folder))
         continue;
-      if (listing_.has_files_in(folder) || any_inside(listing_.folders, folder, itself)) continue;
+      if (listing_.has_files_in(folder) || any_inside(listing_.folders, folder, kItself)) continue;
       if (!hidden(folder)) add({Cause::kFolderExtra, folder});
     }
   }
@@ -319,6 +319,16 @@ class Stocktaking {
 };
 
 }  // namespace
+
+std::vector<std::string> empty_folders(const manifest::Contents& contents) {
+  const auto path_of = [](const manifest::Entry& file) -> const std::string& { return file.path; };
+  std::vector<std::string> empty;
+  for (const std::string& folder : contents.folders) {
+    if (!any_inside(contents.files, folder, path_of) && !any_inside(contents.folders, folder, kItself))
+      empty.push_back(folder);
+  }
+  return empty;
+}
 
 Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection) {
   operation.ran(Phase::kSurvey);

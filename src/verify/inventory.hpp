@@ -35,4 +35,7 @@ struct Selection {
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.
 Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection);
 
+// Those with nothing in them: the others show through their files.
+std::vector<std::string> empty_folders(const manifest::Contents& contents);
+
 }  // namespace dsverify::verify

@@ -92,7 +92,7 @@ class LayoutCheck {
     io::Sorter::Batch batch;
     const bool read = sample::read_key_list(index->bytes(), [&](Bytes key) {
       batch.add({key}, {});
-      if (batch.size_bytes() >= 256 * kKiB) listed.add(std::exchange(batch, {}));
+      listed.add_if_full(batch);
     });
     listed.add(std::move(batch));
     if (read) return hold_to_list(listed, false);

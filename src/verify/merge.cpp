@@ -31,6 +31,14 @@ class Merger {
     if (first_) require_every_shard(*first_);
     if (first_ && first_->decodes && merged_.coverage.decoded == 0 && merged_.verdict == Verdict::kOk)
       doubt({Cause::kNothingDecoded});
+    // One shard's part can match while another's does not.
+    std::set<std::string> damaged;
+    for (const Finding& finding : merged_.findings) {
+      if (finding.severity == Severity::kError) damaged.insert(finding.path);
+    }
+    std::erase_if(merged_.findings, [&](const Finding& finding) {
+      return code(finding.cause) == code(Cause::kCompacted) && damaged.contains(finding.path);
+    });
     std::stable_sort(merged_.findings.begin(), merged_.findings.end(),
                      [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
     return std::move(merged_);
@@ -58,7 +66,7 @@ class Merger {
       if (messages_.insert(finding.message).second) merged_.findings.push_back(finding);
     }
     worsen(report.verdict);
-    if (!report.shard) return object(path, "it is not the report of a shard that could start");
+    if (!report.shard) return object(path, "it was run without --shard, or could not start");
     if (!first_) adopt(report, *report.shard);
     const std::string objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{}));
     if (!objection.empty()) object(path, objection);

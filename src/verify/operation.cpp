@@ -59,7 +59,8 @@ Operation::Operation(const Options& given)
       decoding(given) {}
 
 Report Operation::run(const std::string& path, const Options& options,
-                      const std::function<void(Operation&)>& body) {
+                      const std::function<void(Operation&)>& body,
+                      const std::function<Dataset(const std::string&)>& locate) {
   validate(options);
   const auto start = std::chrono::steady_clock::now();
   Operation operation(options);
@@ -79,7 +80,7 @@ Report Operation::run(const std::string& path, const Options& options,
     report.coverage.complete = false;
   };
   guarded([&] {
-    operation.dataset = Dataset::locate(path);
+    operation.dataset = locate(path);
     parallel::with_threads(operation.threads, [&] { body(operation); });
     operation.decoding.conclude(operation.findings, report.coverage);
   });

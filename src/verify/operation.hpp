@@ -19,7 +19,8 @@ class Operation {
  public:
   // Locates the dataset and calls `body`. Throws UsageError and Cancelled.
   static Report run(const std::string& path, const Options& options,
-                    const std::function<void(Operation&)>& body);
+                    const std::function<void(Operation&)>& body,
+                    const std::function<Dataset(const std::string&)>& locate = Dataset::locate);
 
   // Thread-safe.
   void ran(Phase phase);

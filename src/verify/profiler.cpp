@@ -57,7 +57,7 @@ void Profiler::add(const Location& location, const sample::Sample& sample) {
     largest = size;
   }
   if (!sample.fingerprint.empty()) batch_.add({sample.fingerprint}, {packed(location)});
-  if (batch_.size_bytes() >= 256 * kKiB) fingerprints_.add(std::exchange(batch_, {}));
+  fingerprints_.add_if_full(batch_);
 }
 
 void Profiler::add_layout(Bytes name) {

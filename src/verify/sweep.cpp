@@ -37,7 +37,7 @@ void for_each_extent(Operation& operation, const io::File& file, uint64_t length
 }  // namespace
 
 ExtentMap::ExtentMap(uint64_t covered, uint64_t file_size)
-    : covered_(covered), differs_(hash::extent_count(covered)) {
+    : covered_(covered), present_(std::min(covered, file_size)), differs_(hash::extent_count(covered)) {
   if (file_size >= covered) return;
   std::fill(differs_.begin() + static_cast<ptrdiff_t>(file_size / kExtentSize), differs_.end(), 1);
 }
@@ -60,9 +60,36 @@ std::optional<uint64_t> ExtentMap::first_difference() const {
                                  : std::optional(static_cast<uint64_t>(found - differs_.begin()));
 }
 
+void ExtentMap::mark_range(uint64_t begin, uint64_t end) {
+  for (uint64_t extent = begin / kExtentSize; extent < hash::extent_count(std::min(end, covered_)); ++extent)
+    mark(extent);
+}
+
+std::string ExtentMap::draw() const {
+  constexpr uint64_t kCells = 64;
+  // The extent in which a file was cut differs for that reason alone.
+  const uint64_t whole = present_ == covered_ ? differs_.size() : present_ / kExtentSize;
+  const auto differs = [&](uint64_t extent) { return extent < whole && differs_[extent] != 0; };
+  std::string map(kCells, '.');
+  for (uint64_t cell = 0; cell < kCells; ++cell) {
+    const uint64_t begin = covered_ * cell / kCells;
+    const uint64_t end = covered_ * (cell + 1) / kCells;
+    for (uint64_t extent = begin / kExtentSize; extent < hash::extent_count(end); ++extent) {
+      if (!differs(extent)) continue;
+      // A lone extent gets the one cell that has its middle.
+      const uint64_t middle = (extent * kExtentSize + std::min((extent + 1) * kExtentSize, covered_)) / 2;
+      if (differs(extent - 1) || differs(extent + 1)) map[cell] = '#';
+      if (map[cell] == '.' && middle >= begin && middle < end) map[cell] = 'x';
+    }
+    if (end > present_) map[cell] = '_';
+  }
+  return map;
+}
+
 void ExtentMap::locate(Finding& finding) const {
   const std::optional<uint64_t> first = first_difference();
   if (!first) return;
+  finding.map = draw();
   const auto end = static_cast<uint64_t>(differs_.rend() - std::find(differs_.rbegin(), differs_.rend(), 1));
   finding.offset = *first * kExtentSize;
   finding.length = std::min(end * kExtentSize, covered_) - *first * kExtentSize;

@@ -20,11 +20,16 @@ class ExtentMap {
   bool all_match() const { return !first_difference(); }
   bool matches(uint64_t offset, uint64_t size) const;
   std::optional<uint64_t> first_difference() const;
-  // From the first differing byte range to the last.
+  std::vector<bool> differing() const { return {differs_.begin(), differs_.end()}; }
+  void mark_range(uint64_t begin, uint64_t end);
+  // As Finding::map has it.
+  std::string draw() const;
+  // Gives the finding its map, and the range from the first difference to the last.
   void locate(Finding& finding) const;
 
  private:
   uint64_t covered_ = 0;
+  uint64_t present_ = 0;
   std::vector<char> differs_;
 };
 

@@ -25,14 +25,14 @@ struct Suspect {
   uint8_t cause;  // if it loaded
 };
 
-std::string family_of(const lmdb::Value& value) {
-  std::string family(view(encode(value.tree)));
-  const bool hash = value.key.size() >= 32 && value.key.find_first_not_of("0123456789abcdef") == Bytes::npos;
+std::string family_of(uint32_t tree, Bytes key) {
+  std::string family(view(encode(tree)));
+  const bool hash = key.size() >= 32 && key.find_first_not_of("0123456789abcdef") == Bytes::npos;
   if (hash) return family + "hash";
-  for (size_t i = 0; i < value.key.size(); ++i) {
-    if (!is_digit(value.key[i])) {
-      family += value.key[i];
-    } else if (i == 0 || !is_digit(value.key[i - 1])) {
+  for (size_t i = 0; i < key.size(); ++i) {
+    if (!is_digit(key[i])) {
+      family += key[i];
+    } else if (i == 0 || !is_digit(key[i - 1])) {
       family += '0';
     }
   }
@@ -124,7 +124,7 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
         value.bytes.size() == value.size
             ? decoding.loading.time([&] { return sample::load_value(value.bytes, decoding.keep); })
             : sample::Sample{State::kUnsupported};
-    const std::string family = family_of(value);
+    const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, Bytes text) {
       const Suspect suspect{static_cast<uint16_t>(value.key.size()),
@@ -151,7 +151,35 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
   }
 }
 
-void ValueDecoder::conclude(const lmdb::Walk& walk, RecordFindings& findings) {
+// A shard or a sample may hold nothing but the damage. A few values from the rest vote for all of it.
+void ValueDecoder::poll_other_parts(const io::File& file, const lmdb::Walk& walk) {
+  constexpr size_t kVoters = 32;
+  std::map<hash::Xxh128, std::pair<std::string, lmdb::RecordState>> voters;
+  uint64_t others = 0;
+  for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+    if (cursor.state().kind != lmdb::RecordState::Kind::kUnchanged || sample::is_bookkeeping(cursor.key()))
+      continue;
+    ++others;
+    const hash::Xxh128 lot = hash::xxh128(cursor.key());
+    if (voters.size() == kVoters && lot > voters.rbegin()->first) continue;
+    voters[lot] = {family_of(cursor.tree(), cursor.key()), cursor.state()};
+    if (voters.size() > kVoters) voters.erase(std::prev(voters.end()));
+  }
+  for (const auto& [lot, voter] : voters) {
+    const auto& [family, record] = voter;
+    if (record.size > lmdb::kLargestVisitedValue) continue;
+    Tally tally;
+    tally[sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing).state] =
+        others / voters.size();
+    families_.add({family}, {kTallyMark, raw_bytes(tally)});
+    pools_[pool_of(family)].add(tally);
+  }
+}
+
+void ValueDecoder::conclude(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) {
+  const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
+  if (!operation_.portion.whole() && std::any_of(pools_.begin(), pools_.end(), in_doubt))
+    poll_other_parts(file, walk);
   const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
                                       [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
   std::string family;

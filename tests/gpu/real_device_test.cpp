@@ -53,9 +53,7 @@ TEST_F(RealGpu, EverySampleArrivesByItsRoute) {
   write_database(dir / "db", {{"raw", raw_datum({3, 2, 2}, "twelve bytes")}});
   const Outcome outcome = check_bare(
       dir.path(), with(&CheckOptions::gpu, true, &CheckOptions::memory, MemoryOptions{.batch = 8}));
-  EXPECT_EQ(outcome.findings,
-            (Strings{"error decode-failed", "warning odd-sample", "warning nvjpeg-refused"}))
-      << outcome.text;
+  EXPECT_EQ(outcome.findings, (Strings{"error decode-failed", "warning odd-sample"})) << outcome.text;
   const GpuSummary summary = outcome.report.gpu.value_or(GpuSummary{});
   EXPECT_EQ(summary.uploaded, 304U);
   EXPECT_EQ(summary.nvjpeg_decoded, 302U);

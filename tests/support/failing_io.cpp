@@ -1,6 +1,10 @@
 #include "support/failing_io.hpp"
 
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
 #include <atomic>
+#include <csignal>
 
 #include "io/file.hpp"
 
@@ -9,6 +13,7 @@ namespace {
 
 std::atomic<const IoFaults*> active = nullptr;
 std::atomic<bool> interfered = false;
+std::atomic<uint64_t> writes_seen = 0;
 
 bool is_open_on(int fd, const fs::path& file) {
   struct stat status {};
@@ -20,10 +25,23 @@ bool is_open_on(int fd, const fs::path& file) {
 
 FailingIo::FailingIo(IoFaults faults) : faults_(std::move(faults)) {
   interfered = false;
+  writes_seen = 0;
   active = &faults_;
 }
 
 FailingIo::~FailingIo() { active = nullptr; }
+
+void kill_after_writes(uint64_t writes, const std::function<void()>& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const FailingIo faults({.writes_to_live = writes});
+    work();
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, SIGKILL);
+}
 
 // The linker's --wrap dictates these names.
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -46,6 +64,12 @@ ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
 
 ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {
   const IoFaults* faults = active;
+  if (faults != nullptr && faults->drops_writes)
+    return __real_pwrite(fd, std::string(size, '\0').data(), size, offset);
+  if (faults != nullptr && writes_seen++ == faults->writes_to_live) {
+    __real_pwrite(fd, buffer, size / 2, offset);
+    raise(SIGKILL);
+  }
   if (faults == nullptr || static_cast<uint64_t>(offset) + size <= faults->disk_size) {
     return __real_pwrite(fd, buffer, size, offset);
   }

@@ -19,6 +19,10 @@ struct IoFaults {
   std::function<void()> meanwhile{};
   // Writes to any file fail with ENOSPC beyond this offset.
   uint64_t disk_size = UINT64_MAX;
+  // Writes report success, and store zeros.
+  bool drops_writes = false;
+  // After this many, half of the next is written, and the process is killed.
+  uint64_t writes_to_live = UINT64_MAX;
 };
 
 class FailingIo {
@@ -31,5 +35,8 @@ class FailingIo {
  private:
   IoFaults faults_;
 };
+
+// Runs `work` in a child process, which must come to that many writes.
+void kill_after_writes(uint64_t writes, const std::function<void()>& work);
 
 }  // namespace dsverify::test

@@ -79,6 +79,10 @@ void add_decode_options(CLI::App& app, Options& options) {
              "Labels must be below N; implies --decode");
 }
 
+void add_html(CLI::App& app, Arguments& arguments) {
+  add_text(app, "--html", arguments.html, "FILE", "Write the report as one page, with charts and thumbnails");
+}
+
 void add_check_options(CLI::App& app, Arguments& arguments) {
   CheckOptions& options = arguments.check;
   add_text(app, "--manifest", options.manifest, "FILE", "A manifest, or a SHA256SUMS or MD5SUMS list");
@@ -122,6 +126,24 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
   return added;
 }
 
+void define_recovery(CLI::App& app, Arguments& arguments) {
+  CLI::App& repair = add_command(app, arguments, Command::kRepair, "repair",
+                                 "Mend a dataset from other copies, or make a verified copy");
+  add_repeatable(repair, "--from", arguments.repair.from, "COPY",
+                 "A copy to take pieces from, which may be damaged too");
+  add_text(repair, "--manifest", arguments.repair.manifest, "FILE",
+           "Default: the dataset's, or the copy's if the dataset is empty");
+  repair.add_flag("--dry-run", arguments.repair.dry_run, "Say what would be written");
+  add_common(repair, arguments.repair, arguments);
+
+  CLI::App& salvage = add_command(app, arguments, Command::kSalvage, "salvage",
+                                  "Write a new database of the records that a damaged one still has");
+  add_text(salvage, "-o,--output", arguments.salvage.output, "NEW", "Where to write it")->required();
+  add_text(salvage, "--manifest", arguments.salvage.manifest, "FILE", "Keep only the records that match it");
+  salvage.add_flag("--no-manifest", arguments.salvage.no_manifest, "Use none, and keep what looks right");
+  add_common(salvage, arguments.salvage, arguments);
+}
+
 void define(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "dsverify " + std::string(version()));
   app.require_subcommand(1);
@@ -140,6 +162,9 @@ void define(CLI::App& app, Arguments& arguments) {
   check.add_flag("--cached", arguments.check.cached, "Accept an earlier pass if nothing has changed");
   add_parsed(check, "--shard", arguments.check.shard, parse_shard, "I/N|auto", "0/4, or auto",
              "Check one part, for `merge`");
+  add_text(check, "--resend", arguments.resend, "FILE",
+           "List the files to copy again, for rsync --files-from --from0");
+  add_html(check, arguments);
   add_check_options(check, arguments);
 
   add_command(app, arguments, Command::kList, "list",
@@ -147,6 +172,7 @@ void define(CLI::App& app, Arguments& arguments) {
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
   add_memory_options(inspect, arguments.inspect.memory);
+  add_html(inspect, arguments);
   add_common(inspect, arguments.inspect, arguments);
 
   CLI::App& run = add_command(app, arguments, Command::kRun, "run",
@@ -162,6 +188,7 @@ void define(CLI::App& app, Arguments& arguments) {
   add_output_options(add_command(app, arguments, Command::kMerge, "merge",
                                  "Join the JSON reports of shards into one verdict"),
                      arguments);
+  define_recovery(app, arguments);
 }
 
 }  // namespace

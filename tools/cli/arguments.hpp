@@ -9,7 +9,7 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRun };
+enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kRun };
 
 struct Arguments {
   Command command = Command::kCheck;
@@ -18,11 +18,15 @@ struct Arguments {
   ManifestOptions manifest;
   CheckOptions check;
   InspectOptions inspect;
+  RepairOptions repair;
+  SalvageOptions salvage;
   bool json = false;
   bool quiet = false;
   bool no_cache = false;
   std::string progress = "auto";
   std::string list_bad;
+  std::string resend;
+  std::string html;
 };
 
 // The arguments, or an exit code once help or a complaint has been printed. `words` lacks the program's name.

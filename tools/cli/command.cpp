@@ -3,8 +3,8 @@
 #include <ostream>
 
 #include "cli/arguments.hpp"
-#include "cli/bad_list.hpp"
 #include "cli/job.hpp"
+#include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "dsverify/dsverify.hpp"
 
@@ -39,17 +39,22 @@ class Invocation {
         monitor_(monitor) {}
 
   int run() {
-    if (!arguments_.list_bad.empty()) {
-      std::vector<std::string> inputs = arguments_.datasets;
-      inputs.push_back(arguments_.check.manifest);
-      bad_list_.emplace(arguments_.list_bad, inputs);
-    }
+    std::vector<std::string> inputs = arguments_.datasets;
+    inputs.insert(inputs.end(),
+                  {arguments_.check.manifest, arguments_.repair.manifest, arguments_.salvage.manifest});
+    inputs.insert(inputs.end(), arguments_.repair.from.begin(), arguments_.repair.from.end());
+    if (!arguments_.list_bad.empty()) bad_list_.emplace("--list-bad", arguments_.list_bad, inputs, "{\"path");
+    if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
+    if (!arguments_.html.empty())
+      html_.emplace("--html", arguments_.html, inputs, "<!doctype html>\n<html lang=en><meta");
     int exit_code = dispatch();
     const auto lost = [&](const std::string& what) {
       err_.stream << "dsverify: could not write " << what << "\n";
       if (exit_code == 0) exit_code = kUnverifiedExit;
     };
-    if (bad_list_ && !bad_list_->close()) lost(printable(arguments_.list_bad));
+    for (std::optional<OutputFile>* output : {&bad_list_, &resend_, &html_}) {
+      if (*output && !(*output)->close()) lost(printable((*output)->path()));
+    }
     if (!out_.stream.flush() && arguments_.command != Command::kRun) lost("to standard output");
     return exit_code;
   }
@@ -64,6 +69,10 @@ class Invocation {
       case Command::kInspect:
         return report(arguments_.inspect, [&] { return inspect(dataset, arguments_.inspect); });
       case Command::kMerge: return report(arguments_.check, [&] { return merge(arguments_.datasets); });
+      case Command::kRepair:
+        return report(arguments_.repair, [&] { return repair(dataset, arguments_.repair); });
+      case Command::kSalvage:
+        return report(arguments_.salvage, [&] { return salvage(dataset, arguments_.salvage); });
       case Command::kList: return list_items(dataset);
       default: return check_all();
     }
@@ -99,6 +108,13 @@ class Invocation {
     return exit_code_of(result.verdict);
   }
 
+  void note_bad(const BadItem& item) {
+    if (bad_list_) bad_list_->stream() << to_json(item) << '\n';
+    // The source has no copy of a file that does not belong.
+    if (resend_ && item.cause != Cause::kFileExtra && item.path != last_resent_)
+      resend_->stream() << (last_resent_ = item.path) << '\0';
+  }
+
   // Runs `operation`, which uses `options`, with a progress bar, and prints its report.
   int report(Options& options, const std::function<Report()>& operation) {
     monitor_.bytes_read = 0;
@@ -118,7 +134,7 @@ class Invocation {
       if (bar) return bar->interject(to.stream, early);
       to.stream << early << std::flush;
     };
-    if (bad_list_) options.on_bad_item = [&](const BadItem& item) { bad_list_->add(item); };
+    if (bad_list_ || resend_) options.on_bad_item = [&](const BadItem& item) { note_bad(item); };
     const Report result = operation();
     bar.reset();
 
@@ -128,6 +144,7 @@ class Invocation {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
     }
+    if (html_) html_->stream() << to_html(result, make_gallery(result, options));
     return exit_code_of(result.verdict);
   }
 
@@ -135,7 +152,10 @@ class Invocation {
   const Stream& out_;
   const Stream& err_;
   Monitor& monitor_;
-  std::optional<BadList> bad_list_;
+  std::optional<OutputFile> bad_list_;
+  std::optional<OutputFile> resend_;
+  std::optional<OutputFile> html_;
+  std::string last_resent_;
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ using dsverify::cli::Stream;
 dsverify::Monitor monitor;
 volatile std::sig_atomic_t caught_signal = 0;
 
-// Lets `manifest` remove its partial file before it dies. A second signal is not caught.
+// Lets a command that writes remove its partial file before it dies. A second signal is not caught.
 void unwind_on_signals() {
   struct sigaction action {};
   action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
@@ -58,13 +58,14 @@ int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
     std::ios::sync_with_stdio(false);
-    if (command == "manifest") unwind_on_signals();
+    if (command == "manifest" || command == "repair" || command == "salvage") unwind_on_signals();
     const dsverify::cli::Outcome outcome =
         dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
                                describe(std::cerr, STDERR_FILENO), monitor);
     return outcome.job.empty() ? outcome.exit_code : become(outcome.job);
   } catch (const dsverify::Cancelled&) {
-    std::cerr << "dsverify: interrupted; no manifest was written\n";
+    std::cerr << "dsverify: interrupted; "
+              << (command == "repair" ? "the same command carries on\n" : "nothing was written\n");
     std::raise(caught_signal);
   } catch (const std::exception& error) {
     std::cerr << "dsverify: could not finish: " << error.what() << "\n";

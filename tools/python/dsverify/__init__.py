@@ -68,6 +68,8 @@ def check(path: _Path, **options: _Option) -> Report:
 
 def require(path: _Path, **options: _Option) -> Report:
     """Like check(), but raises DatasetError on anything but a pass."""
+    if options.get("shard"):
+        raise UsageError("require takes no shard: a part is no ground to start training")
     report = check(path, **options)
     if not report.ok:
         raise DatasetError(report)
@@ -80,10 +82,9 @@ def _flags(options: dict[str, _Option]) -> Iterable[str]:
         if value is None or isinstance(value, bool):
             yield from [flag] if value else []
         elif isinstance(value, (str, int, float, os.PathLike)):
-            yield from (flag, str(value))
+            yield f"{flag}={value}"
         else:
-            for each in value:
-                yield from (flag, each)
+            yield from (f"{flag}={each}" for each in value)
 
 
 def _command() -> str:

@@ -1,4 +1,4 @@
-#include "cli/bad_list.hpp"
+#include "cli/output_file.hpp"
 
 #include <unistd.h>
 
@@ -24,21 +24,23 @@ bool lies_in(const fs::path& file, const fs::path& input) {
   return false;
 }
 
-bool is_earlier_list(const std::string& path) {
-  std::string start(6, '\0');
+bool is_earlier_output(const std::string& path, std::string_view signature) {
+  std::string start(signature.size() + 1, '\0');
   std::ifstream file(path);
   file.read(start.data(), static_cast<std::streamsize>(start.size()));
-  return file.gcount() == 0 || start == "{\"path";
+  return file.gcount() == 0 || (!signature.empty() && start.starts_with(signature));
 }
 
 }  // namespace
 
-BadList::BadList(std::string path, const std::vector<std::string>& inputs) : path_(std::move(path)) {
+OutputFile::OutputFile(std::string_view flag, std::string path, const std::vector<std::string>& inputs,
+                       std::string_view signature)
+    : path_(std::move(path)) {
   std::error_code ignored;
   const auto holds_it = [&](const std::string& input) { return lies_in(path_, input); };
-  if (fs::is_regular_file(path_, ignored) && !is_earlier_list(path_) &&
+  if (fs::is_regular_file(path_, ignored) && !is_earlier_output(path_, signature) &&
       std::any_of(inputs.begin(), inputs.end(), holds_it)) {
-    throw UsageError("--list-bad would overwrite " + printable(path_) + ", which is being checked");
+    throw UsageError(std::string(flag) + " would overwrite " + printable(path_) + ", which is being checked");
   }
   const fs::path place =
       fs::exists(path_, ignored) ? fs::path(path_) : fs::absolute(path_, ignored).parent_path();
@@ -46,19 +48,17 @@ BadList::BadList(std::string path, const std::vector<std::string>& inputs) : pat
                     : ::access(place.c_str(), W_OK) != 0 ? errno
                                                          : 0;
   if (error != 0) {
-    throw UsageError("--list-bad cannot write " + printable(path_) + ": " +
+    throw UsageError(std::string(flag) + " cannot write " + printable(path_) + ": " +
                      std::generic_category().message(error));
   }
 }
 
-std::ofstream& BadList::stream() {
+std::ofstream& OutputFile::stream() {
   if (!stream_.is_open() && stream_.good()) stream_.open(path_);
   return stream_;
 }
 
-void BadList::add(const BadItem& item) { stream() << to_json(item) << '\n'; }
-
-bool BadList::close() {
+bool OutputFile::close() {
   stream().close();
   return stream_.good();
 }

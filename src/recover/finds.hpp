@@ -1,0 +1,48 @@
+// What can be recovered from a damaged database.
+#pragma once
+
+#include "lmdb/scan.hpp"
+#include "lmdb/walk.hpp"
+#include "manifest/reader.hpp"
+#include "verify/operation.hpp"
+
+namespace dsverify::recover {
+
+struct Finds {
+  struct Tree {
+    std::string name;
+    uint16_t flags = 0;
+  };
+
+  explicit Finds(const std::string& tmp_dir) : records(tmp_dir) {}
+
+  std::vector<Tree> trees;  // the main one first
+  io::Sorter::Batch batch;  // still to be added to:
+  io::Sorter records;       // for a RecordCursor, with each value's offset and size
+  uint64_t bytes = 0;
+  uint64_t count = 0;
+  std::optional<uint64_t> due;  // how many there were, if that is known
+
+  void add(uint32_t tree, Bytes key, const lmdb::Span& value) {
+    lmdb::add_record(batch, tree, key, {.size = static_cast<uint32_t>(value.size), .offset = value.offset});
+    records.add_if_full(batch);
+    bytes += key.size() + value.size;
+    ++count;
+  }
+};
+
+// The database to search. Its head has a format and a page size even if it is not walkable.
+struct Wreck {
+  verify::Operation& operation;
+  const io::File& file;
+  const lmdb::Head& head;
+  verify::RecordFindings& findings;  // for the records that are known to be lost
+};
+
+// Each record of the manifest for which a value with its digest lies anywhere in the file.
+void find_proven(const Wreck& wreck, const manifest::Reader& reader, const manifest::Database& expected,
+                 Finds& finds);
+// What the trees lead to; and where they have lost pages, the likeliest of what stray leaves hold.
+void find_unproven(const Wreck& wreck, Finds& finds);
+
+}  // namespace dsverify::recover

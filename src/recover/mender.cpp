@@ -1,0 +1,257 @@
+#include "recover/mender.hpp"
+
+#include <fcntl.h>
+
+#include <deque>
+#include <filesystem>
+
+#include "base/parallel.hpp"
+#include "io/atomic_file.hpp"
+#include "io/path.hpp"
+#include "recover/destination.hpp"
+#include "verify/file_reading.hpp"
+#include "verify/sweep.hpp"
+
+namespace dsverify::recover {
+namespace {
+
+namespace fs = std::filesystem;
+using hash::kExtentSize;
+using Access = io::Error::Access;
+
+void make_folders(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw io::Error(Access::kWrite, folder, error.value());
+}
+
+// A file that is written in place. It is opened, and created, only when there is something to write.
+class Output {
+ public:
+  explicit Output(std::string path) : path_(std::move(path)) {}
+
+  void write(uint64_t offset, Bytes bytes) { require(file().write_at(offset, bytes)); }
+  void truncate(uint64_t size) { require(::ftruncate(file().get(), static_cast<off_t>(size)) == 0); }
+  void sync() const { require(!file_ || ::fsync(file_.get()) == 0); }
+
+ private:
+  void require(bool done) const {
+    if (!done) throw io::Error(Access::kWrite, path_);
+  }
+
+  const io::Descriptor& file() {
+    const std::lock_guard lock(mutex_);
+    if (file_) return file_;
+    make_folders(io::folder_of(path_));
+    const int fd = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    require(fd >= 0);
+    return file_ = io::Descriptor(fd);
+  }
+
+  std::string path_;
+  std::mutex mutex_;
+  io::Descriptor file_;
+};
+
+}  // namespace
+
+std::string Mender::path_in(const verify::Dataset& copy, const Target& target) const {
+  if (!copy.single_file.empty()) return copy.on_disk(copy.single_file);
+  const std::string same_name = copy.on_disk(target.listed);
+  return operation_.dataset.single_file.empty() || io::Stamp::of(same_name)
+             ? same_name
+             : copy.on_disk(verify::kDataFileName);
+}
+
+std::optional<std::string> Mender::writable_place(const std::string& path) {
+  std::optional<std::string> place = place_of(operation_.dataset, path);
+  if (!place)
+    operation_.findings.add(
+        {Cause::kRepairRefused, path, "a link leads from there out of the dataset, or nowhere"});
+  return place;
+}
+
+void Mender::make_folder(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_directory(operation_.dataset.on_disk(path), ignored)) return;
+  if (const std::optional<std::string> place = writable_place(path); place && !dry_run_) make_folders(*place);
+}
+
+void Mender::credit(const Target& target, uint64_t bytes) {
+  ++files_;
+  operation_.findings.add(
+      {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path, .length = bytes});
+}
+
+void Mender::sync_all() {
+  const io::Descriptor root(::open(operation_.dataset.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, operation_.dataset.root);
+}
+
+bool Mender::may_patch(const Target& target, const std::string& place) {
+  std::error_code ignored;
+  const auto refuse = [&](const char* why) {
+    return operation_.findings.add({Cause::kRepairRefused, target.path, why}), false;
+  };
+  if (!fs::exists(place, ignored)) return true;
+  if (!fs::is_regular_file(place, ignored)) return refuse("something other than a file is in its place");
+  if (fs::hard_link_count(place, ignored) > 1)
+    return refuse("it has other hard links, which would change with it");
+  return !target.expected->database || !is_open(place) || refuse("the database is open in another program");
+}
+
+void Mender::mend_large(const Target& target) {
+  const uint64_t covered = target.expected->pages->covered;
+  const std::vector<hash::ExtentDigest> expected = target.source->reader->extents(*target.expected->pages);
+  std::vector wrong(expected.size(), true);
+  bool too_long = false;
+  if (target.present != nullptr) {
+    const io::File file(operation_.dataset.on_disk(target.path), operation_.io);
+    if (target.expected->database && is_other_data(file, *target.expected->database, operation_.kernel))
+      return operation_.findings.add({Cause::kOtherData, target.path});
+    wrong = verify::sweep(operation_, file, covered, wrong, expected, Hash::kSha256, false).differing();
+    if (file.changed()) return operation_.findings.add({Cause::kChanged, target.path});
+    too_long = !target.expected->database && file.size() > covered;
+  }
+  if (!too_long && verify::size_of_ours(wrong) == 0) return;
+  if (const std::optional<std::string> place = writable_place(target.path);
+      place && may_patch(target, *place))
+    patch(target, *place, wrong, expected);
+}
+
+void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
+                   std::span<const hash::ExtentDigest> expected) {
+  const uint64_t covered = target.expected->pages->covered;
+  std::deque<io::File> copies;
+  for (const verify::Dataset& copy : copies_) {
+    try {
+      copies.emplace_back(path_in(copy, target), operation_.io);
+    } catch (const io::Error&) {
+      // Another copy may have it.
+    }
+  }
+  operation_.plan((dry_run_ ? 1 : 2) * verify::size_of_ours(wrong));
+  Output output(place);
+  verify::ExtentMap lacking(covered, covered);
+  std::atomic<uint64_t> bytes = 0;
+  const auto fetch = [&](uint64_t extent) {
+    const uint64_t offset = extent * kExtentSize;
+    const uint64_t size = std::min(kExtentSize, covered - offset);
+    for (const io::File& copy : copies) {
+      const io::Chunk piece = copy.read(offset, size);
+      if (piece.bytes().size() != size) continue;
+      hash::ExtentDigest digest;
+      hash::hash_extents(operation_.kernel, hash::Algorithms::kSha256, offset, piece.bytes(), {&digest, 1});
+      if (digest.sha256 != expected[extent].sha256) continue;
+      if (!dry_run_) output.write(offset, piece.bytes());
+      bytes += size;
+      bytes_ += size;
+      return;
+    }
+    lacking.mark(extent);
+  };
+  const uint64_t last = wrong.size() - 1;
+  uint64_t next = 0;
+  parallel::drain([&]() -> parallel::Task {
+    while (next < last && !wrong[next]) ++next;
+    return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
+  });
+  // The end comes last, so that a file whose copying was interrupted is still seen to be short.
+  output.sync();
+  if (wrong[last]) fetch(last);
+  const bool too_long =
+      !target.expected->database && io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
+  if (too_long && lacking.all_match() && !dry_run_) output.truncate(covered);
+  output.sync();
+
+  if (!lacking.all_match()) {
+    Finding finding{Cause::kUnrepaired, target.path};
+    lacking.locate(finding);
+    return operation_.findings.add(finding);
+  }
+  if (!dry_run_ && !verify::sweep(operation_, io::File(place, operation_.io), covered, wrong, expected,
+                                  Hash::kSha256, false)
+                        .all_match())
+    return operation_.findings.add({Cause::kNotAsWritten, target.path});
+  credit(target, bytes);
+}
+
+// One that cannot be read differs too.
+std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets) {
+  std::vector<verify::File> files;
+  files.reserve(targets.size());
+  for (const Target* target : targets) files.push_back({target->path, {}});
+  parallel::for_each_index(files.size(), [&](size_t i) {
+    files[i].stamp =
+        io::Stamp::of(operation_.dataset.on_disk(files[i].path)).value_or(io::Stamp{.size = UINT64_MAX});
+  });
+  std::vector<verify::FileRequest> requests;
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (files[i].stamp.size == targets[i]->expected->size)
+      requests.push_back({.file = &files[i], .sha256 = true, .quiet = true});
+  }
+  std::vector<char> right(targets.size());
+  verify::read_files(operation_, requests, false,
+                     [&](size_t i, verify::FileContent& content, verify::FileFindings&) {
+                       const auto index = static_cast<size_t>(requests[i].file - files.data());
+                       right[index] = static_cast<char>(content.digest == targets[index]->expected->digest);
+                     });
+  std::vector<const Target*> wrong;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    if (right[i] == 0) wrong.push_back(targets[i]);
+  }
+  return wrong;
+}
+
+bool Mender::replace(const Target& target) {
+  const std::optional<std::string> place = writable_place(target.path);
+  if (!place) return false;
+  std::error_code ignored;
+  const fs::file_status old = fs::status(*place, ignored);
+  if (fs::exists(old) && !fs::is_regular_file(old))
+    return operation_.findings.add(
+               {Cause::kRepairRefused, target.path, "something other than a file is in its place"}),
+           false;
+  for (const verify::Dataset& copy : copies_) {
+    std::optional<io::Chunk> content;
+    try {
+      content.emplace(io::File(path_in(copy, target), operation_.io).read(0, target.expected->size));
+    } catch (const io::Error&) {
+      continue;
+    }
+    if (hash::sha256(content->bytes()) != target.expected->digest) continue;
+    if (!dry_run_) {
+      make_folders(io::folder_of(*place));
+      io::AtomicFile file(*place);
+      file.append(content->bytes());
+      file.commit_unsynced();
+      if (fs::exists(old)) fs::permissions(*place, old.permissions(), ignored);
+    }
+    bytes_ += target.expected->size;
+    return true;
+  }
+  operation_.findings.add({Cause::kUnrepaired, target.path});
+  return false;
+}
+
+void Mender::mend_small(const std::vector<const Target*>& targets) {
+  std::vector<const Target*> replaced = differing(targets);
+  for (const Target* target : replaced) operation_.plan((dry_run_ ? 1 : 2) * target->expected->size);
+  parallel::for_each_index(replaced.size(), [&](size_t i) {
+    if (!replace(*replaced[i])) replaced[i] = nullptr;
+  });
+  std::erase(replaced, nullptr);
+  // Once for all: a sync for each file would take longer than the copying.
+  if (!dry_run_ && (files_ != 0 || !replaced.empty())) sync_all();
+  const std::vector<const Target*> unlike = dry_run_ ? std::vector<const Target*>() : differing(replaced);
+  const std::set<const Target*> not_as_written(unlike.begin(), unlike.end());
+  for (const Target* target : replaced) {
+    if (not_as_written.contains(target)) {
+      operation_.findings.add({Cause::kNotAsWritten, target->path});
+    } else {
+      credit(*target, target->expected->size);
+    }
+  }
+}
+
+}  // namespace dsverify::recover

@@ -1,0 +1,48 @@
+// Makes files what their manifest says, from whichever copies have the pieces. No byte is written
+// before it has matched the manifest.
+#pragma once
+
+#include "verify/inventory.hpp"
+
+namespace dsverify::recover {
+
+// A file that a manifest lists, present or not.
+struct Target {
+  std::string path;  // as it is here, which may be another Unicode form
+  std::string listed;
+  const verify::File* present = nullptr;
+  const manifest::Entry* expected = nullptr;
+  const verify::Source* source = nullptr;
+};
+
+class Mender {
+ public:
+  Mender(verify::Operation& operation, std::vector<verify::Dataset> copies, bool dry_run)
+      : operation_(operation), copies_(std::move(copies)), dry_run_(dry_run) {}
+
+  // Each syncs what it wrote, and reads it back.
+  void mend_large(const Target& target);
+  void mend_small(const std::vector<const Target*>& targets);
+  void make_folder(const std::string& path);
+
+  RepairSummary summary() const { return {dry_run_, files_, dry_run_ ? 0 : bytes_.load(), bytes_}; }
+
+ private:
+  std::string path_in(const verify::Dataset& copy, const Target& target) const;
+  std::optional<std::string> writable_place(const std::string& path);
+  bool may_patch(const Target& target, const std::string& place);
+  void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
+             std::span<const hash::ExtentDigest> expected);
+  std::vector<const Target*> differing(const std::vector<const Target*>& targets);
+  bool replace(const Target& target);
+  void credit(const Target& target, uint64_t bytes);
+  void sync_all();
+
+  verify::Operation& operation_;
+  std::vector<verify::Dataset> copies_;
+  bool dry_run_;
+  std::atomic<uint64_t> files_ = 0;
+  std::atomic<uint64_t> bytes_ = 0;
+};
+
+}  // namespace dsverify::recover

@@ -1,0 +1,188 @@
+// Finds what a dataset should hold, and has the Mender see to it.
+#include <filesystem>
+
+#include "io/atomic_file.hpp"
+#include "io/path.hpp"
+#include "recover/mender.hpp"
+
+namespace dsverify {
+namespace recover {
+namespace {
+
+namespace fs = std::filesystem;
+using verify::Dataset;
+using verify::Operation;
+using verify::Source;
+using verify::Sources;
+
+// One that is absent takes the form of its first copy.
+Dataset locate_destination(const std::string& path, const RepairOptions& options) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return Dataset::locate(path);
+  const bool one_file =
+      io::name_of(path) == verify::kDataFileName || !Dataset::locate(options.from[0]).single_file.empty();
+  return one_file ? Dataset::of_file(path) : Dataset::of_folder(path);
+}
+
+void list_if_present(Operation& operation, const Sources& sources, const std::string& chosen) {
+  if (io::Stamp::of(operation.dataset.on_disk(operation.dataset.single_file)))
+    verify::list_dataset(operation, sources, chosen);
+}
+
+Sources find_sources(Operation& operation, const std::string& chosen) {
+  Sources sources = verify::find_main_source(operation, chosen);
+  list_if_present(operation, sources, chosen);
+  if (chosen.empty()) verify::add_nested_sources(operation, sources);
+  return sources;
+}
+
+// The manifests inside a copy, as the destination's. Empty unless they are all whole.
+Sources manifests_of(Operation& operation, const Dataset& copy) {
+  Sources sources;
+  const Report report = Operation::run(
+      "", {.monitor = &operation.io.monitor},
+      [&](Operation& reading) {
+        sources = find_sources(reading, "");
+        for (const Source& source : sources) {
+          if (source.reader) verify::consult(reading, source.path, [&] { source.reader->read_all(); });
+        }
+      },
+      [&](const std::string&) { return copy; });
+  std::erase_if(sources, [](const Source& source) { return !source.prefix.empty(); });
+  if (report.verdict != Verdict::kOk) return {};
+  if (!copy.single_file.empty() && !sources.empty()) {
+    const std::string& name = operation.dataset.single_file;
+    sources[0].scope = name.empty() ? verify::kDataFileName : name;
+  }
+  return sources;
+}
+
+// They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
+void copy_manifests(const Dataset& dataset, const Sources& sources) {
+  for (const Source& source : sources) {
+    const bool own =
+        &source == &sources.back() && (source.scope.empty() || source.scope == dataset.single_file ||
+                                       source.scope == verify::kDataFileName);
+    const fs::path path = own ? dataset.default_manifest()
+                          : source.one_file
+                              ? dataset.on_disk(source.scope) + std::string(verify::kSidecarSuffix)
+                              : dataset.on_disk(io::join(source.scope, verify::kManifestName));
+    std::error_code ignored;
+    fs::create_directories(path.parent_path(), ignored);
+    io::AtomicFile file(path);
+    Monitor uncounted;
+    io::Context context{uncounted};
+    const io::File original(source.path, context);
+    for (uint64_t offset = 0; offset < original.size(); offset += 4 * kMiB)
+      file.append(original.read(offset, 4 * kMiB).bytes());
+    if (original.failure()) throw io::Error(io::Error::Access::kRead, source.path, EIO);
+    file.commit();
+  }
+}
+
+std::map<std::string, Target> targets_of(const Dataset& dataset, const Sources& sources) {
+  std::map<std::string, const verify::File*> by_form;
+  for (const verify::File& file : dataset.listing.files) {
+    if (std::any_of(file.path.begin(), file.path.end(), [](char c) { return (c & 0x80) != 0; }))
+      by_form.emplace(io::composed(file.path), &file);
+  }
+  std::map<std::string, Target> targets;
+  for (const Source& source : sources) {
+    for (const manifest::Entry& entry : source.contents().files) {
+      const std::optional<std::string> path = source.to_dataset(entry.path);
+      if (!path) continue;
+      const verify::File* present = dataset.listing.find(*path);
+      if (present == nullptr && !by_form.empty() && by_form.contains(io::composed(*path)))
+        present = by_form[io::composed(*path)];
+      targets.try_emplace(
+          *path, Target{present != nullptr ? present->path : *path, *path, present, &entry, &source});
+    }
+  }
+  return targets;
+}
+
+void mend(Operation& operation, const Sources& sources, Mender& mender) {
+  const std::map<std::string, Target> targets = targets_of(operation.dataset, sources);
+  Coverage& coverage = operation.report.coverage;
+  coverage.files = targets.size();
+  std::vector<const Target*> small;
+  for (const auto& [path, target] : targets) {
+    if (target.present != nullptr)
+      operation.plan(target.expected->pages ? target.expected->pages->covered : target.expected->size);
+    if (target.expected->database) coverage.records += target.expected->database->records;
+    if (!target.expected->pages) small.push_back(&target);
+  }
+  for (const auto& listed : targets) {
+    const Target& target = listed.second;
+    if (target.expected->pages)
+      verify::consult(operation, target.source->path, [&] { mender.mend_large(target); });
+  }
+  for (const Source& source : sources) {
+    for (const std::string& folder : verify::empty_folders(source.contents())) {
+      if (const std::optional<std::string> path = source.to_dataset(folder)) mender.make_folder(*path);
+    }
+  }
+  mender.mend_small(small);
+}
+
+void repair(Operation& operation, const RepairOptions& options) {
+  operation.report.repair = RepairSummary{options.dry_run};
+  std::vector<Dataset> copies;
+  for (const std::string& path : options.from) {
+    try {
+      copies.push_back(Dataset::locate(path));
+    } catch (const io::Error& error) {
+      throw UsageError("--from " + printable(path) + ": " + error.code().message());
+    }
+  }
+  Sources sources = find_sources(operation, options.manifest);
+  // With files and no manifest it may be other data, which the copies' manifest would overwrite.
+  const bool adopting = options.manifest.empty() && operation.dataset.listing.files.empty() &&
+                        (sources.empty() || !sources.back().scope.empty()) && operation.findings.clean();
+  bool adopted = false;
+  for (auto copy = copies.begin(); adopting && !adopted && copy != copies.end(); ++copy) {
+    Sources theirs = manifests_of(operation, *copy);
+    adopted = theirs.size() > sources.size();
+    if (adopted) sources = std::move(theirs);
+  }
+  if (sources.empty()) return operation.findings.add({Cause::kNoManifestToRepairBy});
+  for (const Source& source : sources) {
+    if (!source.reader && !source.failed)
+      throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
+    if (source.reader && source.scope == operation.dataset.single_file)
+      operation.report.dataset_id = hash::labelled(source.contents().dataset_id);
+  }
+  operation.report.coverage.manifest = true;
+  operation.report.coverage.hash = "sha256";
+
+  Mender mender(operation, std::move(copies), options.dry_run);
+  try {
+    if (adopted && !options.dry_run) copy_manifests(operation.dataset, sources);
+    mend(operation, sources, mender);
+  } catch (const io::Error& error) {
+    if (error.access() != io::Error::Access::kWrite) throw;
+    operation.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
+  }
+  operation.report.repair = mender.summary();
+  if (options.dry_run || !operation.findings.clean()) return;
+
+  // What copying cannot mend, such as an image that does not belong.
+  operation.dataset = Dataset::locate(operation.dataset.on_disk(operation.dataset.single_file));
+  verify::list_dataset(operation, sources, options.manifest);
+  verify::take_inventory(operation, sources, {});
+}
+
+}  // namespace
+}  // namespace recover
+
+Report repair(const std::string& dataset, const RepairOptions& given) {
+  if (given.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
+  RepairOptions options = given;
+  // What the cache holds is no proof of what the drive does.
+  options.direct = true;
+  return verify::Operation::run(
+      dataset, options, [&](verify::Operation& operation) { recover::repair(operation, options); },
+      [&](const std::string& path) { return recover::locate_destination(path, options); });
+}
+
+}  // namespace dsverify

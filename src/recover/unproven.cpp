@@ -1,0 +1,199 @@
+// Without a manifest, a stray leaf may be stale, or of another tree. It is believed only about keys
+// that a tree has lost, and a page on the free list only if the others fall short.
+#include <deque>
+
+#include "recover/finds.hpp"
+#include "verify/damage.hpp"
+
+namespace dsverify::recover {
+namespace {
+
+using Kind = lmdb::RecordState::Kind;
+using lmdb::Span;
+
+// In a sorter, after its tree and key. The likeliest version sorts first.
+struct Version {
+  enum Rank : uint8_t { kReached, kValueLost, kStray, kFree };
+
+  std::array<char, 8> rank_and_age;  // later pages are likelier to be newer
+  Span value;
+  uint64_t in_run;
+
+  Version() = default;
+  Version(Rank rank, uint64_t page, const Span& span, bool run)
+      : rank_and_age(encode(uint64_t{rank} << 56 | (~page << 8 >> 8), std::endian::big)),
+        value(span),
+        in_run(run ? 1 : 0) {}
+  Rank rank() const { return static_cast<Rank>(rank_and_age[0]); }
+};
+
+class Search {
+ public:
+  Search(const Wreck& wreck, Finds& finds)
+      : wreck_(wreck), finds_(finds), versions_(wreck.operation.io.tmp_dir) {}
+
+  void run() {
+    if (wreck_.head.state == lmdb::Head::State::kWalkable) {
+      follow("", wreck_.head);
+    } else {
+      finds_.trees.emplace_back();
+      gaps_.emplace_back().emplace("", "");
+    }
+    if (!gaps_[0].empty()) follow_stray_trees();
+    if (std::any_of(gaps_.begin(), gaps_.end(), [](const Gaps& gaps) { return !gaps.empty(); }))
+      gather_strays();
+    uint64_t live = 0;
+    choose(false, [&](uint32_t, Bytes, std::optional<Span> value) { live += value ? 1U : 0U; });
+    choose(!finds_.due || live < *finds_.due, [&](uint32_t tree, Bytes key, std::optional<Span> value) {
+      if (value) return finds_.add(tree, key, *value);
+      wreck_.findings.blame(Cause::kNotSalvaged, finds_.trees[tree].name, key);
+    });
+  }
+
+ private:
+  // From a key up to a limit, or to the end if that is empty.
+  using Gaps = std::map<std::string, std::string, std::less<>>;
+
+  // Adds the head's main tree as `name`, and the trees in it.
+  void follow(const std::string& name, const lmdb::Head& head) {
+    const lmdb::Walk& walk = walks_.emplace_back(lmdb::walk(wreck_.file, head, {wreck_.operation.kernel}));
+    verify::RecordFindings unreported(wreck_.operation.findings, "", wreck_.operation.io.tmp_dir);
+    zeros_from_ = std::min(zeros_from_, verify::diagnose(wreck_.file, head, walk, unreported).zeros_from);
+    const auto first = static_cast<uint32_t>(finds_.trees.size());
+    for (const lmdb::TreeSummary& tree : walk.trees) {
+      const std::string& tree_name = tree.name.empty() ? name : tree.name;
+      finds_.trees.push_back({tree_name, static_cast<uint16_t>(tree.record.flags & lmdb::tree_flag::kAll)});
+      gaps_.emplace_back();
+      // A named tree is itself an entry of the main one.
+      if (finds_.due || tree_name.empty())
+        finds_.due = finds_.due.value_or(0) + tree.record.entries - (tree_name.empty() ? 0 : 1);
+    }
+    io::Sorter::Batch batch;
+    for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+      const lmdb::RecordState record = cursor.state();
+      if (record.kind == Kind::kGap) {
+        gaps_[first + cursor.tree()].emplace(cursor.key(), cursor.gap_limit());
+        continue;
+      }
+      const bool read = record.kind == Kind::kRead && !record.suspect;
+      add(batch, first + cursor.tree(), cursor.key(),
+          {read ? Version::kReached : Version::kValueLost, 0, {record.offset, record.size}, false});
+      versions_.add_if_full(batch);
+    }
+    versions_.add(std::move(batch));
+  }
+
+  static void add(io::Sorter::Batch& batch, uint32_t tree, Bytes key, const Version& version) {
+    batch.add({view(encode(tree, std::endian::big)), key}, {raw_bytes(version)});
+  }
+
+  bool is_free(uint64_t page) const { return !walks_.empty() && walks_[0].free_pages.contains(page); }
+  bool is_reached(uint64_t page) const {
+    return !is_free(page) && std::any_of(walks_.begin(), walks_.end(),
+                                         [&](const lmdb::Walk& walk) { return walk.pages.contains(page); });
+  }
+
+  bool in_gap(uint32_t tree, Bytes key) const {
+    const auto after = gaps_[tree].upper_bound(key);
+    return after != gaps_[tree].begin() &&
+           (std::prev(after)->second.empty() || key < std::prev(after)->second);
+  }
+
+  // Named trees whose entries in the main one were cut off from its root.
+  void follow_stray_trees() {
+    std::mutex mutex;
+    std::map<std::string, std::pair<std::pair<bool, uint64_t>, lmdb::TreeRecord>> likeliest;
+    lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) {
+      const std::lock_guard lock(mutex);
+      for (const lmdb::ScannedLeaf& leaf : part.leaves) {
+        for (const auto& [name, record] : leaf.trees) {
+          const std::pair standing(!is_free(leaf.page), leaf.page);
+          if (!name.empty() && in_gap(0, name) && likeliest[name].first < standing)
+            likeliest[name] = {standing, record};
+        }
+      }
+    });
+    for (const auto& [name, found] : likeliest) {
+      lmdb::Head head = wreck_.head;
+      head.meta.main = found.second;
+      head.meta.free = {};
+      follow(name, head);
+    }
+  }
+
+  // A named tree before the main one, which seldom has records beside them. None if two could have it.
+  std::optional<uint32_t> tree_that_lost(Bytes key) const {
+    std::optional<uint32_t> found;
+    for (uint32_t tree = 1; tree < gaps_.size(); ++tree) {
+      if (in_gap(tree, key) && std::exchange(found, tree)) return std::nullopt;
+    }
+    return found || !in_gap(0, key) ? found : 0;
+  }
+
+  // Where the free tree is lost, its leaves are strays too: a transaction's id, and a count of pages before
+  // them.
+  bool is_free_list(const lmdb::ScannedLeaf::Entry& entry) const {
+    const lmdb::Format& format = wreck_.head.format;
+    const size_t word = format.word_size;
+    if (entry.key.size() != word || format.word(entry.key, 0) > UINT32_MAX || entry.value.size < word ||
+        entry.value.size % word != 0)
+      return false;
+    const io::Chunk start = wreck_.file.read(entry.value.offset, word);
+    return start.bytes().size() < word || format.word(start.bytes(), 0) == entry.value.size / word - 1;
+  }
+
+  void gather_strays() {
+    lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) {
+      io::Sorter::Batch batch;
+      for (const lmdb::ScannedLeaf& leaf : part.leaves) {
+        if (is_reached(leaf.page) || leaf.entries.empty() || is_free_list(leaf.entries.back())) continue;
+        for (const lmdb::ScannedLeaf::Entry& entry : leaf.entries) {
+          const std::optional<uint32_t> tree = entry.key.empty() ? std::nullopt : tree_that_lost(entry.key);
+          // Without its key, a page of duplicates looks like keys that have no values.
+          if (!tree ||
+              (entry.value.size == 0 && (finds_.trees[*tree].flags & lmdb::tree_flag::kDupSort) != 0))
+            continue;
+          add(batch, *tree, entry.key,
+              {is_free(leaf.page) ? Version::kFree : Version::kStray, leaf.page, entry.value, entry.in_run});
+        }
+      }
+      versions_.add(std::move(batch));
+    });
+  }
+
+  // For each key, the values of its likeliest version; or that it is lost.
+  void choose(bool free_pages_too,
+              const std::function<void(uint32_t, Bytes, std::optional<Span>)>& on_record) const {
+    std::string current;
+    Version best{};
+    for (io::Sorter::Cursor cursor = versions_.cursor(); !cursor.done(); cursor.next()) {
+      const auto version = from_raw_bytes<Version>(cursor.payload());
+      const auto tree = load<uint32_t>(cursor.key(), 0, std::endian::big);
+      if (cursor.key() != current) {
+        current = cursor.key();
+        best = version;
+      } else if (version.rank_and_age != best.rank_and_age ||
+                 (finds_.trees[tree].flags & lmdb::tree_flag::kDupSort) == 0) {
+        continue;
+      }
+      if (version.rank() == Version::kFree && !free_pages_too) continue;
+      const bool whole = version.rank() != Version::kValueLost &&
+                         version.value.offset + version.value.size <= zeros_from_ &&
+                         (version.in_run == 0 || lmdb::is_in_run(wreck_.file, wreck_.head, version.value));
+      on_record(tree, cursor.key().substr(sizeof tree), whole ? std::optional(version.value) : std::nullopt);
+    }
+  }
+
+  const Wreck& wreck_;
+  Finds& finds_;
+  std::deque<lmdb::Walk> walks_;
+  std::vector<Gaps> gaps_;  // for each tree
+  io::Sorter versions_;
+  uint64_t zeros_from_ = UINT64_MAX;
+};
+
+}  // namespace
+
+void find_unproven(const Wreck& wreck, Finds& finds) { Search(wreck, finds).run(); }
+
+}  // namespace dsverify::recover

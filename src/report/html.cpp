@@ -1,0 +1,142 @@
+#include <fmt/format.h>
+#include <openssl/evp.h>
+
+#include <algorithm>
+
+#include "base/bytes.hpp"
+#include "dsverify/render.hpp"
+#include "report/gpu_text.hpp"
+#include "report/html_assets.hpp"
+#include "report/phrases.hpp"
+#include "report/profile_text.hpp"
+#include "report/text.hpp"
+
+namespace dsverify {
+namespace report {
+namespace {
+
+using fmt::format;
+
+constexpr size_t kMostBars = 20;
+
+// For text that printable() has been through.
+std::string escaped(std::string_view text) {
+  std::string html;
+  for (const char c : text)
+    html += Bytes("<>&\"'").find(c) == Bytes::npos ? std::string(1, c) : format("&#{};", int{c});
+  return html;
+}
+
+std::string base64(Bytes bytes) {
+  std::string text(4 * divide_up(bytes.size(), 3), '\0');
+  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
+                  reinterpret_cast<const unsigned char*>(bytes.data()), static_cast<int>(bytes.size()));
+  return text;
+}
+
+std::string map_of(const Finding& finding) {
+  if (finding.map.empty()) return "";
+  std::string cells;
+  std::string legend;
+  for (const char mark : finding.map) {
+    for (const MapMark& known : kMapMarks)
+      cells += known.mark == mark ? format("<i class={}></i>", known.name) : "";
+  }
+  for (const auto& [mark, name, meaning] : kMapMarks) {
+    if (finding.map.find(mark) != Bytes::npos) legend += format("<i class={}></i>{}", name, meaning);
+  }
+  return format(
+      "<div class=map role=img aria-label='Where the damage lies'>{}</div><small>The file, from start to "
+      "end:{}</small>",
+      cells, legend);
+}
+
+std::string findings_of(const Report& report) {
+  if (report.findings.empty()) return "";
+  std::string html =
+      "<h2>Findings</h2><input type=search placeholder=Filter aria-label=Filter> <select "
+      "aria-label=Severity><option value=''>all"
+      "<option>error<option>unverified<option>warning<option>note</select>";
+  for (const Finding& finding : report.findings) {
+    const Explanation explanation = explain(finding, report);
+    html += format("<article class={0}><p><b>{0}</b> {1} <small>{2}</small>", name_of(finding.severity),
+                   escaped(explanation.headline), code(finding.cause));
+    for (const std::string& line : explanation.details) html += "<p>" + escaped(line);
+    for (const std::string& line : explanation.advice) html += "<p class=dim>" + escaped(line);
+    html += map_of(finding) + "</article>\n";
+  }
+  return html + format("<script>{}</script>", kScript);
+}
+
+// Neighbours share a bar if there are too many.
+std::string chart(std::string_view title, std::string_view note, const Histogram& rows) {
+  if (rows.empty()) return "";
+  Histogram bars;
+  const size_t group = divide_up(rows.size(), kMostBars);
+  uint64_t most = 1;
+  for (size_t first = 0; first < rows.size(); first += group) {
+    const size_t last = std::min(first + group, rows.size()) - 1;
+    auto& [name, count] =
+        bars.emplace_back(rows[first].first + (last == first ? "" : " to " + rows[last].first), 0);
+    for (size_t i = first; i <= last; ++i) count += rows[i].second;
+    most = std::max(most, count);
+  }
+  std::string html = format("<section><h2>{} <small>{}</small></h2><table>", title, note);
+  for (const auto& [name, count] : bars)
+    html += format("<tr><td>{}<td>{}<td><div style='width:{}%'></div>", escaped(name), number(count),
+                   100 * count / most);
+  return html + "</table></section>";
+}
+
+std::string charts_of(const Report& report, const Gallery& gallery) {
+  const Profile& profile = report.profile ? *report.profile : gallery.profile;
+  const std::string note =
+      report.profile ? "" : "of " + counted(profile.samples, "sample") + " from all over";
+  std::vector<std::pair<Shape, uint64_t>> shapes(profile.shapes.begin(), profile.shapes.end());
+  std::stable_sort(shapes.begin(), shapes.end(),
+                   [](const auto& a, const auto& b) { return a.first.elements() < b.first.elements(); });
+  // Many sizes are grouped by powers of two, so that the rare large ones stand apart.
+  Histogram sizes;
+  for (const auto& [shape, count] : shapes) {
+    const std::string name =
+        shapes.size() <= kMostBars ? shape.text() : "up to " + size(std::bit_ceil(shape.elements()));
+    if (sizes.empty() || sizes.back().first != name) sizes.emplace_back(name, 0);
+    sizes.back().second += count;
+  }
+  const std::string label_note = profile.layouts.contains("class folders") ? "" : note;
+  return "<div class=charts>" + chart("Labels", label_note, label_histogram(profile)) +
+         chart("Decoded sizes", note, sizes) + "</div>";
+}
+
+std::string thumbnails_of(const Gallery& gallery) {
+  if (gallery.thumbnails.empty()) return "";
+  std::string html = "<h2>Samples</h2><div class=gallery>";
+  for (const auto& [location, problem, caption, jpeg] : gallery.thumbnails) {
+    html += format("<figure{}>{}<figcaption>{}{}<br><span class=dim>{}</span></figcaption></figure>\n",
+                   problem.empty() ? "" : " class=error",
+                   jpeg.empty() ? "<div class=absent></div>"
+                                : format("<img alt='' src='data:image/jpeg;base64,{}'>", base64(jpeg)),
+                   problem.empty() ? "" : format("<b>{}</b><br>", escaped(problem)),
+                   escaped(text_of(location)), escaped(printable(caption)));
+  }
+  return html + "</div>";
+}
+
+}  // namespace
+}  // namespace report
+
+std::string to_html(const Report& report, const Gallery& gallery) {
+  using namespace report;
+  const std::string tables = tables_of(report);
+  return format(
+      "<!doctype html>\n<html lang=en><meta charset=utf-8><meta name=viewport content='width=device-width'>\n"
+      "<meta http-equiv=Content-Security-Policy content=\"default-src 'none'; img-src data:; style-src "
+      "'unsafe-inline'; "
+      "script-src 'unsafe-inline'\">\n<title>{0}: {1}</title><style>{2}</style>\n<h1 class={0}><b>{0}</b> "
+      "{1}</h1><p class=dim>{3}</p>\n{4}{5}{6}{7}</html>\n",
+      name_of(report.verdict), escaped(printable(report.dataset)), kStyle, escaped(summary_of(report)),
+      findings_of(report), charts_of(report, gallery), thumbnails_of(gallery),
+      tables.empty() ? "" : "<h2>Details</h2><pre>" + escaped(tables) + "</pre>");
+}
+
+}  // namespace dsverify
