@@ -44,10 +44,12 @@ install_deb() {
 
 install_tarball() {
   tar -xf "$(BUILD_DIR=$build "$root/tools/package/tarball.sh")"
-  use dsverify-*/bin/dsverify
-  # No library comes from the system.
-  LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded dsverify-*/bin/dsverify check --quiet --decode data
-  sed -n '/calling init: .*libtbb/,$p' "$(grep -l libtbb loaded.*)" | { ! grep 'calling init: /\(usr/\)\?lib'; }
+  mv dsverify-* unpacked
+  use unpacked/bin/dsverify
+  # No library comes from the system, once the launcher's shell is gone.
+  LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded unpacked/bin/dsverify check --quiet --decode data
+  sed -n '/calling init: .*libtbb/,$p' "$(grep -l libtbb loaded.*)" >libraries
+  if grep 'calling init: /\(usr/\)\?lib' libraries; then return 1; fi
 }
 
 install_pip() {
