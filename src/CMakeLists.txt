@@ -1,4 +1,9 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+# TBB's own synchronisation is invisible to ThreadSanitizer, which would report every task.
+if(DSVERIFY_SANITIZE STREQUAL thread)
+  list(FILTER sources EXCLUDE REGEX /base/parallel.cpp$)
+  list(APPEND sources ${PROJECT_SOURCE_DIR}/tests/threads/parallel.cpp)
+endif()
 add_library(dsverify_library STATIC ${sources})
 add_library(dsverify::dsverify ALIAS dsverify_library)
 set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify EXPORT_NAME dsverify)

@@ -32,3 +32,14 @@ dsverify_add_tests(dsverify_gpu_tests gpu/*.cpp)
 add_test(NAME PythonApi COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
+
+# Built here only to be linted: see src/CMakeLists.txt.
+add_library(dsverify_plain_threads OBJECT EXCLUDE_FROM_ALL threads/parallel.cpp)
+target_include_directories(dsverify_plain_threads PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+target_sources(dsverify_tests PRIVATE fuzz/targets.cpp)
+add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+target_compile_options(dsverify_fuzzer PRIVATE -O1)
+target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify)
+target_link_options(dsverify_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -112,6 +112,14 @@ TEST_P(Seeded, LegalWorkloadRaisesNoAlarm) {
 TEST_P(Seeded, PassIsTrueAfterRandomDamage) {
   for (int commit = 0; commit < 10; ++commit)
     Environment(db).commit([&](Transaction& txn) { workload.change(txn); });
+  // Over many extents, so that most of the file matches and is skipped.
+  if (GetParam() % 2 == 1) {
+    Environment(db).commit([&](Transaction& txn) {
+      for (size_t i = 0; i < 3000; ++i)
+        txn.put(txn.tree("tree-bulk"), key(i),
+                noise(key(i), GetParam() % 4 == 1 && i % 50 == 0 ? 9000 : 700));
+    });
+  }
   make_manifest(db);
   const std::string healthy = read_file(db / "data.mdb");
   const std::optional<std::string> truth = read_with_liblmdb(db);

@@ -115,9 +115,25 @@ TEST_F(Repair, AnAbsentDestinationBecomesAVerifiedCopy) {
   }
 }
 
+TEST_F(Repair, AnAbsentPartIsMendedByTheManifestAbove) {
+  fs::remove_all(copy / "db");
+  EXPECT_EQ(repair(copy / "db", with<RepairOptions>(&RepairOptions::from, {source / "db"})).verdict,
+            Verdict::kOk);
+  EXPECT_TRUE(mended());
+}
+
+TEST_F(Repair, AFileThatStillLacksAPieceStillShowsAsCut) {
+  fs::resize_file(file, kExtent);
+  flip(source / "db/data.mdb", 3 * kExtent);
+  EXPECT_EQ(repair_from({source}).verdict, Verdict::kDamaged);
+  EXPECT_EQ(check(copy, with(&CheckOptions::quick, true)).findings, Strings{"error truncated"});
+}
+
 TEST_F(Repair, OtherDataIsRefused) {
   Environment(source / "db").compact_into(dir / "packed");
   Environment(copy / "db").commit([](Transaction& txn) { txn.put("new", "work"); });
+  expect_refusal("is other data");
+  flip(file, Anatomy(file).older_meta() + Anatomy::kMagic);
   expect_refusal("is other data");
   fs::copy(dir / "packed/data.mdb", file, fs::copy_options::overwrite_existing);
   expect_refusal("is other data");
@@ -137,10 +153,12 @@ TEST_F(Repair, NothingIsWrittenThroughLinks) {
   flip(dir / "outside/1.jpg", 100);
   fs::remove(copy / "dog/2.jpg");
   fs::create_symlink(dir / "not-yet", copy / "dog/2.jpg");
+  fs::remove(copy / "dog/4.jpg");
+  fs::create_symlink("6.jpg", copy / "dog/4.jpg");
   fs::create_hard_link(file, dir / "twin");
   flip(file, 2'000'000);
-  for (const char* why :
-       {"cat/1.jpg was not mended: a link", "dog/2.jpg was not mended: a link", "other hard links"})
+  for (const char* why : {"cat/1.jpg was not mended: a link", "dog/2.jpg was not mended: a link",
+                          "dog/4.jpg was not mended: a link", "other hard links"})
     expect_refusal(why);
 }
 

@@ -138,6 +138,12 @@ TEST_F(Salvage, WarnsThatTheIndexNoLongerHolds) {
   EXPECT_TRUE(fs::is_regular_file(out));
 }
 
+TEST_F(Salvage, ALostMetaIsNoPassWithoutAManifest) {
+  write_database(db, numbered_records(150, 9000));
+  zero_page(Anatomy(file).meta());
+  EXPECT_EQ(salvage(false), 3);
+}
+
 TEST_F(Salvage, ReplacesNothing) {
   write_database(db, numbered_records(3, 10));
   write_file(out / "precious", "x");

@@ -151,6 +151,21 @@ TEST_F(Transfer, BadSectorNamesItsRecordAndRange) {
   }
 }
 
+TEST(FlippedBit, IsNamedWithoutReadingTheOtherLeavesAgain) {
+  const TempDir dir;
+  const fs::path file = write_database(dir / "db", numbered_records(60'000, 100), 60'000) / "data.mdb";
+  make_manifest(dir / "db");
+  const Anatomy at(file);
+  for (const size_t record : {0U, 8192U, 30'000U, 59'999U}) {
+    flip(file, at.data_of(at.node_of(key(record))));
+    const Outcome outcome = check(dir / "db");
+    EXPECT_EQ(outcome.bad, each("record-corrupt", {key(record)}));
+    // The others share their extent with a branch, below which nothing is taken on trust.
+    EXPECT_TRUE(record != 30'000 || outcome.report.coverage.bytes_read < at.size() * 12 / 10);
+    flip(file, at.data_of(at.node_of(key(record))));
+  }
+}
+
 TEST_F(Transfer, OtherReadErrorsAreNotDamage) {
   for (const uint64_t offset : {uint64_t{0}, at.root(), at.run_of(key(40))}) {
     const FailingIo faults({.file = file, .bad_begin = offset, .bad_end = offset + 1, .error = ESTALE});

@@ -7,3 +7,12 @@ target_link_libraries(dsverify_cli PUBLIC dsverify::dsverify fmt::fmt PRIVATE CL
 add_executable(dsverify cli/main.cpp)
 target_link_libraries(dsverify PRIVATE dsverify_cli)
 add_dependencies(dsverify dsverify_modules)
+
+# The benchmark's peers that are not commands already.
+add_executable(bare_read EXCLUDE_FROM_ALL benchmark/bare_read.cpp)
+target_link_libraries(bare_read PRIVATE Threads::Threads)
+if(TARGET dsverify_opencv)
+  add_executable(imdecode EXCLUDE_FROM_ALL benchmark/imdecode.cpp)
+  target_include_directories(imdecode SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+  target_link_libraries(imdecode PRIVATE ${OPENCV_IMGCODECS} ${OPENCV_CORE} Threads::Threads)
+endif()

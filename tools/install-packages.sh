@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing.
-# usage: install-packages.sh [build|test|python|lint|package|slurm]...
+# usage: install-packages.sh [build|test|python|lint|package|fuzz|benchmark|slurm]...
 set -euo pipefail
 
 declare -A groups=(
@@ -12,6 +12,8 @@ declare -A groups=(
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="dpkg-dev file"
+  [fuzz]="clang-14 libclang-rt-14-dev"
+  [benchmark]="b3sum hashdeep openssl time xxhash"
   [slurm]="munge slurm-wlm"
 )
 

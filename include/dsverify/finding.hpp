@@ -58,6 +58,7 @@ enum class Cause {
 
   kNoManifest,
   kNoManifestToRepairBy,
+  kNotCopied,
   kLossUnknown,
   kManifestDamaged,
   kChanged,

@@ -58,6 +58,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kIdMismatch, "id-mismatch", kError},
     {kNoManifest, "no-manifest", kUnverified},
     {kNoManifestToRepairBy, "no-manifest", kUnverified},
+    {kNotCopied, "no-manifest", kUnverified},
     {kLossUnknown, "unproven", kUnverified},
     {kManifestDamaged, "manifest-damaged", kUnverified},
     {kChanged, "changed-during-check", kUnverified},

@@ -51,12 +51,14 @@ unsigned available_cpus() {
   return static_cast<unsigned>(std::max(1.0, std::min(cpus, cgroup_cpus())));
 }
 
-void with_threads(unsigned threads, const Task& body) {
-  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+void with_threads(unsigned threads, unsigned most, const Task& body) {
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, std::max(threads, most));
   tbb::task_arena(static_cast<int>(threads)).execute(body);
 }
 
-void drain(const std::function<Task()>& next) {
+void drain(const std::function<Task()>& next, unsigned threads) {
+  if (static_cast<int>(threads) > tbb::this_task_arena::max_concurrency())
+    return tbb::task_arena(static_cast<int>(threads)).execute([&] { drain(next); });
   const auto produce = [&](tbb::flow_control& flow) {
     Task task = next();
     if (!task) flow.stop();

@@ -1,6 +1,7 @@
 #include "io/file.hpp"
 
 #include <fcntl.h>
+#include <sys/uio.h>
 
 #include <algorithm>
 
@@ -82,6 +83,18 @@ std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t need
     done = lost_end;
   }
   return gaps;
+}
+
+unsigned File::readers() const {
+  constexpr uint64_t kProbes = 8;
+  for (uint64_t probe = 0; probe < std::min(kProbes, divide_up(size(), kMiB)); ++probe) {
+    char byte = 0;
+    const iovec place{&byte, 1};
+    const uint64_t offset = size() - 1 - size() / kProbes * probe;
+    if (direct_ || ::preadv2(descriptor_.get(), &place, 1, static_cast<off_t>(offset), RWF_NOWAIT) < 0)
+      return context_.slow_readers;
+  }
+  return 0;
 }
 
 void File::remember(const Gap& gap) const {

@@ -22,6 +22,7 @@ struct Context {
   Monitor& monitor;
   bool direct = false;  // bypass the page cache
   std::string tmp_dir = "/tmp";
+  unsigned slow_readers = 0;  // how many threads read what is not in memory
   BufferPool buffers{};
   Stopwatch reading{};
   std::atomic<bool> direct_refused{false};
@@ -86,6 +87,9 @@ class File {
   Chunk read(uint64_t offset, uint64_t size) const;
   // The same for the whole file, into `buffer`, which is aligned in its start and its length.
   void read_all_into(std::span<char> buffer) const;
+
+  // How many threads should read it: the context's `slow_readers`, or zero if it seems to be in memory.
+  unsigned readers() const;
 
   // Spans every gap met so far.
   std::optional<Gap> failure() const;

@@ -138,6 +138,8 @@ bool Sorter::Cursor::advance(Source& source) const {
   if (source.pending.empty() && source.on_disk.begin == source.on_disk.end) return false;
   if (source.pending.size() < kEntryHeader) refill(source, kEntryHeader);
   if (const size_t size = Entry::size_at(source.pending); source.pending.size() < size) refill(source, size);
+  // Each entry's place depends on the one before, which hides the stream from the CPU.
+  __builtin_prefetch(source.pending.data() + std::min<size_t>(source.pending.size(), 1024));
   const Entry entry = Entry::take(source.pending);
   source.key = entry.key;
   source.payload = entry.payload;

@@ -141,7 +141,8 @@ Head read_head(const io::File& file) {
 
   check_slot(first, 0, head);
   check_slot(second, 1, head);
-  if (first && second) check_succession((head.meta_page == 0 ? second : first)->meta, head);
+  if (first && second)
+    check_succession(head.other_meta.emplace((head.meta_page == 0 ? second : first)->meta), head);
   check_lengths(file.size(), head);
   head.state = head.encrypted() ? Head::State::kOpaque : Head::State::kWalkable;
   if (head.format.is_10()) {

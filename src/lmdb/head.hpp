@@ -41,6 +41,7 @@ struct Head {
   uint32_t checksum_size = 0;  // at the end of each page or overflow run
   Meta meta;                   // the one that liblmdb would pick
   uint64_t meta_page = 0;
+  std::optional<Meta> other_meta;
   Faults faults;
   std::string raw;  // both metas as read: a commit can leave a file's size and times as they were
 

@@ -12,6 +12,7 @@ enum class Loss : uint8_t { kNone, kBroken, kUnreadable, kCut };
 // Entries of one key are sorted by these bytes: gaps first, then by digest, the sounder first.
 struct RecordState {
   enum class Kind : uint8_t {
+    kTrusted,    // no record: those from this key up to a limit lie in matching extents, and are not listed
     kGap,        // no record: keys from this one up to a limit may have been lost with a page
     kLost,       // the key is there, and its value is not
     kUnchanged,  // it lies in extents that match the manifest, as does the way to it
@@ -44,7 +45,7 @@ class RecordCursor {
   uint32_t tree() const { return load<uint32_t>(cursor_.key(), 0, std::endian::big); }
   Bytes key() const { return cursor_.key().substr(sizeof(uint32_t)); }
   RecordState state() const { return from_raw_bytes<RecordState>(cursor_.payload()); }
-  // Of a gap: the first key beyond it, or empty for none.
+  // Of a gap or a trusted range: the first key beyond it, or empty for none.
   Bytes gap_limit() const { return cursor_.payload().substr(sizeof(RecordState)); }
 
  private:

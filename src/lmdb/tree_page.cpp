@@ -47,6 +47,13 @@ class TreePage {
     }
     harvest_.faults().add(node_faults);
     if (!complete) harvest_.lose_page(visit_, Loss::kBroken);
+    if (!branch && may_trust() &&
+        std::all_of(nodes.begin(), nodes.end(), [&](const Node& node) { return is_unchanged(node); })) {
+      for (const Node& node : nodes) {
+        if (node.flags != 0) harvest_.claim(format_.word(node.data, 0), state_.pages_needed(node.number));
+      }
+      return harvest_.trust_leaf(visit_);
+    }
     harvest_.claim(visit_.page, 1);
     const bool in_order = check_order(keyed, visit_.bounds, order_, visit_.owner.has_value(), !branch);
     if (branch) return read_branch(nodes);
@@ -71,6 +78,25 @@ class TreePage {
   }
   void fault(std::string_view rule, uint64_t actual) {
     harvest_.faults().add({visit_.page, rule, std::nullopt, actual});
+  }
+
+  bool may_trust() const {
+    return state_.plan.trust_ranges && unchanged_ && order_.bytewise() && !tree_.has(tree_flag::kDupSort);
+  }
+
+  // Of a node in an unchanged leaf.
+  bool is_unchanged(const Node& node) const {
+    return node.flags == 0 ||
+           (node.flags == node_flag::kOverflow && format_.word(node.data, 0) < state_.whole_pages() &&
+            state_.unchanged(state_.offset_of(format_.word(node.data, 0)),
+                             format_.header_size() + node.number));
+  }
+
+  // A leaf that cannot point anywhere need not even be read.
+  bool is_unchanged(const Visit& child) const {
+    return child.level == child.depth && tree_.overflow_pages == 0 &&
+           (child.tree != kMainTree || !state_.plan.has_named_trees) &&
+           state_.unchanged(state_.offset_of(child.page), state_.head.page_size);
   }
 
   PageKind duplicates_kind() const {
@@ -106,7 +132,11 @@ class TreePage {
       ++child.level;
       if (i > 0) child.bounds.raise_low(nodes[i].key, order_);
       if (i + 1 < nodes.size()) child.bounds.lower_high(nodes[i + 1].key, order_);
-      harvest_.descend(visit_.page, child);
+      if (may_trust() && is_unchanged(child)) {
+        harvest_.trust_leaf(child);
+      } else {
+        harvest_.descend(visit_.page, child);
+      }
     }
   }
 

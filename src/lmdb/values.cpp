@@ -168,7 +168,9 @@ class Planner {
 
 void read_values(WalkState& state) {
   Planner planner(state);
-  parallel::drain([&] { return planner.next(); });
+  // Units are large, so fewer fill a queue; and decoding is limited by the CPUs.
+  const bool long_wait = !state.plan.visit && state.file.size() > 4 * kUnitSize;
+  parallel::drain([&] { return planner.next(); }, long_wait ? state.file.readers() / 4 : 0);
 }
 
 }  // namespace dsverify::lmdb

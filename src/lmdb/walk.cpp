@@ -84,10 +84,12 @@ void walk_trees(WalkState& state, const std::vector<uint32_t>& indexes) {
     // Most levels are a few pages, and --quick should not have to start threads for them.
     read_pages(state, level.take());
     if (level.done()) continue;
-    parallel::drain([&]() -> parallel::Task {
-      if (level.done()) return {};
-      return [&state, visits = level.take()] { read_pages(state, visits); };
-    });
+    parallel::drain(
+        [&]() -> parallel::Task {
+          if (level.done()) return {};
+          return [&state, visits = level.take()] { read_pages(state, visits); };
+        },
+        state.plan.visit ? 0 : state.file.readers());
   }
 }
 
@@ -107,7 +109,7 @@ std::vector<uint32_t> adopt_named_trees(WalkState& state) {
 void check_counters(const Tree& tree, Faults& faults) {
   const TreeRecord& record = tree.record;
   const Tally& seen = tree.tally;
-  if (record.has(tree_flag::kDupSort) || seen.loss != Loss::kNone) return;
+  if (record.has(tree_flag::kDupSort) || seen.loss != Loss::kNone || seen.skipped_leaves) return;
   faults.expect(tree.record_page, "a tree has the entries it counts", record.entries, seen.entries);
   faults.expect(tree.record_page, "a tree has the branch pages it counts", record.branch_pages,
                 seen.branch_pages);
@@ -142,6 +144,7 @@ Walk conclude(WalkState& state) {
   }
   for (const Tree& tree : state.trees) {
     if (sound) check_counters(tree, result.structure);
+    result.counted_all = result.counted_all && !tree.tally.skipped_leaves;
     accounted = accounted && !tree.tally.skipped_runs && tree.tally.loss == Loss::kNone;
     result.trees.push_back(
         {tree.name, tree.record, tree.tally.loss, judge_order(tree.tally, result.key_order)});

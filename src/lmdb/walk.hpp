@@ -35,6 +35,9 @@ struct WalkPlan {
   hash::Algorithms extent_algorithms = hash::Algorithms::kBoth;
   // If set, the meta is known to be unchanged, and so is each byte range for which this holds.
   std::function<bool(uint64_t offset, uint64_t size)> unchanged{};
+  // With `unchanged`: the source's keys are in order, so unchanged leaves may stand as ranges of keys.
+  bool trust_ranges = false;
+  bool has_named_trees = true;
   // If set, only the extents for which it holds are hashed, and only the values that start in them
   // are read. The others count as unchanged.
   std::function<bool(uint64_t offset)> wanted{};
@@ -56,6 +59,7 @@ struct Walk {
   uint64_t record_count = 0;  // those whose key was seen
   PageSet pages;              // in use or free
   PageSet free_pages;
+  bool counted_all = true;  // false if there are trusted ranges
   Faults structure;
   Faults key_order;
   bool cut = false;           // a page in use lies past the end of the file

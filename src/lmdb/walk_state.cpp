@@ -3,6 +3,9 @@
 namespace dsverify::lmdb {
 namespace {
 
+// What a task finds in leaves of small records.
+constexpr size_t kUsualValues = 4096;
+
 // A Visit in a Sorter: this, then the low bound, the high bound and the owner.
 struct PackedVisit {
   static constexpr uint32_t kAbsent = UINT32_MAX;
@@ -23,6 +26,7 @@ void Tally::add(const Tally& more) {
   overflow_pages += more.overflow_pages;
   entries += more.entries;
   skipped_runs = skipped_runs || more.skipped_runs;
+  skipped_leaves = skipped_leaves || more.skipped_leaves;
   loss = std::max(loss, more.loss);
   for (size_t i = 0; i < sizes.size(); ++i) {
     disorder[i].add(more.disorder[i]);
@@ -148,7 +152,22 @@ void Harvest::lose_page(const Visit& visit, Loss loss) {
              bounds.high.value_or(""));
 }
 
+void Harvest::trust_leaf(const Visit& leaf) {
+  claim(leaf.page, 1);
+  tally(leaf.tree).skipped_leaves = tally(leaf.tree).skipped_runs = true;
+  if (!trusted_.empty() && trusted_.back().first == leaf.tree && leaf.bounds.low &&
+      trusted_.back().second.high == leaf.bounds.low) {
+    trusted_.back().second.high = leaf.bounds.high;
+  } else {
+    trusted_.emplace_back(leaf.tree, leaf.bounds);
+  }
+}
+
 void Harvest::add_value(uint32_t tree, Bytes key, const RecordState& record, Bytes value) {
+  if (values_.empty()) {
+    values_.reserve(kUsualValues);
+    value_states_.reserve(kUsualValues);
+  }
   values_.push_back({tree, state_.tree(tree).name, key, value.size(), value});
   value_states_.push_back(record);
 }
@@ -172,6 +191,9 @@ std::vector<hash::Job> Harvest::hash_jobs() {
 }
 
 void Harvest::deliver() {
+  for (const auto& [tree, bounds] : trusted_)
+    add_record(records_, tree, bounds.low.value_or(""), {RecordState::Kind::kTrusted},
+               bounds.high.value_or(""));
   for (size_t i = 0; i < values_.size(); ++i)
     add_without_value(values_[i].tree, values_[i].key, value_states_[i]);
   if (state_.plan.visit) {

@@ -20,7 +20,8 @@ struct Tally {
   uint64_t leaf_pages = 0;
   uint64_t overflow_pages = 0;
   uint64_t entries = 0;
-  bool skipped_runs = false;  // so `overflow_pages` is a lower bound
+  bool skipped_runs = false;    // so `overflow_pages` is a lower bound
+  bool skipped_leaves = false;  // and so are the other counts
   Loss loss = Loss::kNone;
   // For keys and for duplicates. Sizes are bits: 1 for four bytes, 2 for eight, both for any other.
   std::array<Faults, 2> disorder{};
@@ -118,6 +119,8 @@ class Harvest {
   void descend(uint64_t referrer, const Visit& child);
   // Notes that the records below a page, or some of them, are out of reach.
   void lose_page(const Visit& visit, Loss loss);
+  // Takes a leaf, its records and their runs as the manifest has them.
+  void trust_leaf(const Visit& leaf);
   void add_named_tree(Tree tree) { named_trees_.push_back(std::move(tree)); }
 
   // `key` and `value` must last until deliver().
@@ -135,6 +138,7 @@ class Harvest {
   std::map<uint32_t, Tally> tallies_;
   std::vector<std::pair<uint64_t, uint64_t>> claims_;
   std::vector<uint64_t> free_pages_;
+  std::vector<std::pair<uint32_t, Bounds>> trusted_;  // by tree
   std::vector<Tree> named_trees_;
   std::vector<Value> values_;
   std::vector<RecordState> value_states_;

@@ -116,4 +116,16 @@ void RecordReader::next() {
   digest_ = digests_.take(sizeof(hash::Sha256));
 }
 
+void RecordReader::skip_to(Bytes key) {
+  const auto ahead = tree_.blocks.begin() + static_cast<ptrdiff_t>(next_block_);
+  const auto beyond = std::partition_point(ahead, tree_.blocks.end(),
+                                           [&](const RecordBlock& block) { return block.first_key < key; });
+  if (beyond != ahead) {
+    next_block_ = static_cast<size_t>(beyond - tree_.blocks.begin()) - 1;
+    digests_ = Decoder();
+    next();
+  }
+  while (!done_ && key_ < key) next();
+}
+
 }  // namespace dsverify::manifest

@@ -39,6 +39,9 @@ class RecordReader {
   Bytes key() const { return key_; }
   Bytes digest() const { return digest_; }
   void next();
+  // To the first record whose key is not below `key`, without reading the blocks on the way.
+  void skip_to(Bytes key);
+  void skip_all() { done_ = true; }
 
  private:
   const Reader& reader_;

@@ -35,14 +35,14 @@ bool is_mapped(const std::string& path) {
 
 }  // namespace
 
-std::optional<std::string> place_of(const verify::Dataset& dataset, Bytes path) {
+Place place_of(const verify::Dataset& dataset, Bytes path) {
   std::error_code error;
   const fs::path root = fs::weakly_canonical(fs::absolute(dataset.root, error), error);
-  const fs::path place = fs::weakly_canonical(root / path, error);
+  const fs::path real = fs::weakly_canonical(root / path, error);
   // A link that is still there leads nowhere yet, and may lead anywhere.
-  if (error || fs::is_symlink(place, error)) return std::nullopt;
-  const bool inside = !dataset.single_file.empty() || place.native().starts_with((root / "").native());
-  return inside ? std::optional(place.native()) : std::nullopt;
+  if (error || fs::is_symlink(real, error)) return {};
+  if (!dataset.single_file.empty()) return {real, std::string(path)};
+  return {real, std::string(io::relative_to(root.native(), real.native()).value_or(""))};
 }
 
 // Most loaders take no lock. Mappings come first: closing a lock file would drop this process's own lock.
@@ -54,17 +54,22 @@ bool is_open(const std::string& path) {
 
 bool is_other_data(const io::File& file, const manifest::Database& expected, const hash::Kernel& kernel) {
   const lmdb::Head head = lmdb::read_head(file);
-  // A flipped bit in a transaction id breaks the succession of the metas, which is a fault.
-  if (head.state < lmdb::Head::State::kOpaque || head.faults || file.failure()) return false;
-  if (head.format == expected.format && !lmdb::compare_metas(0, expected.meta, head.meta) &&
-      head.meta.commit == expected.meta.commit) {
+  if (head.state < lmdb::Head::State::kOpaque || file.failure()) return false;
+  const lmdb::Meta& was = expected.meta;
+  const auto is_listed = [&](const lmdb::Meta& meta) {
+    return meta.commit == was.commit && !lmdb::compare_metas(0, was, meta);
+  };
+  if (head.format == expected.format && is_listed(head.meta)) return false;
+  // A commit adds one and gives up no page, so the other meta has a flipped bit.
+  if (head.other_meta && is_listed(*head.other_meta) &&
+      (head.meta.commit != was.commit + 1 || head.meta.last_page < was.last_page))
     return false;
-  }
-  if (head.meta.commit != expected.meta.commit && head.meta.last_page != expected.meta.last_page) return true;
-  if (head.state == lmdb::Head::State::kOpaque) return head.meta.commit != expected.meta.commit;
-  if (head.meta.commit == expected.meta.commit && !head.meta.laid_out_unlike(expected.meta)) return false;
+  if (!head.meta.laid_out_unlike(was)) return false;
+  const bool other_commit = head.meta.commit != was.commit;
+  if (head.faults ? head.meta.commit <= was.commit : other_commit) return !head.faults;
+  if (head.state == lmdb::Head::State::kOpaque) return false;
   const lmdb::Walk walk = lmdb::walk(file, head, {kernel});
-  return !walk.structure && !walk.cut && (walk.leaked_pages == 0 || head.meta.commit != expected.meta.commit);
+  return !walk.structure && !walk.cut && walk.leaked_pages == 0;
 }
 
 }  // namespace dsverify::recover

@@ -1,15 +1,17 @@
 // The places that repair may write to, and the databases that it may not.
 #pragma once
 
-#include <optional>
-
 #include "manifest/manifest.hpp"
 #include "verify/dataset.hpp"
 
 namespace dsverify::recover {
 
-// The real path of a dataset's file or folder, which need not exist. Null if a link leads it outside.
-std::optional<std::string> place_of(const verify::Dataset& dataset, Bytes path);
+// Where links take one of a dataset's paths, which need not exist.
+struct Place {
+  std::string on_disk;
+  std::string in_dataset;  // the same path, if there is no link; empty if it is outside
+};
+Place place_of(const verify::Dataset& dataset, Bytes path);
 
 // Whether a process holds the database's lock, or has it mapped as far as this user can see.
 bool is_open(const std::string& path);

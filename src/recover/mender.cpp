@@ -64,11 +64,16 @@ std::string Mender::path_in(const verify::Dataset& copy, const Target& target) c
 }
 
 std::optional<std::string> Mender::writable_place(const std::string& path) {
-  std::optional<std::string> place = place_of(operation_.dataset, path);
-  if (!place)
+  const Place place = place_of(operation_.dataset, path);
+  if (place.in_dataset == path) return place.on_disk;
+  // A link to a file that should have the same bytes is mended with it.
+  const auto link = targets_.find(path);
+  const auto target = targets_.find(place.in_dataset);
+  if (link == targets_.end() || target == targets_.end() ||
+      link->second.expected->digest != target->second.expected->digest)
     operation_.findings.add(
-        {Cause::kRepairRefused, path, "a link leads from there out of the dataset, or nowhere"});
-  return place;
+        {Cause::kRepairRefused, path, "a link leads from there to another file, or nowhere"});
+  return std::nullopt;
 }
 
 void Mender::make_folder(const std::string& path) {
@@ -83,7 +88,7 @@ void Mender::credit(const Target& target, uint64_t bytes) {
       {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path, .length = bytes});
 }
 
-void Mender::sync_all() {
+void Mender::sync_all() const {
   const io::Descriptor root(::open(operation_.dataset.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, operation_.dataset.root);
 }
@@ -156,9 +161,10 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
     while (next < last && !wrong[next]) ++next;
     return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
   });
-  // The end comes last, so that a file whose copying was interrupted is still seen to be short.
+  // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
   output.sync();
-  if (wrong[last]) fetch(last);
+  const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
+  if (wrong[last] && (!is_short || lacking.all_match())) fetch(last);
   const bool too_long =
       !target.expected->database && io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
   if (too_long && lacking.all_match() && !dry_run_) output.truncate(covered);
@@ -166,7 +172,7 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
 
   if (!lacking.all_match()) {
     Finding finding{Cause::kUnrepaired, target.path};
-    lacking.locate(finding);
+    if (!copies.empty()) lacking.locate(finding);
     return operation_.findings.add(finding);
   }
   if (!dry_run_ && !verify::sweep(operation_, io::File(place, operation_.io), covered, wrong, expected,

@@ -15,10 +15,13 @@ struct Target {
   const verify::Source* source = nullptr;
 };
 
+using Targets = std::map<std::string, Target>;  // by the path that is listed
+
 class Mender {
  public:
-  Mender(verify::Operation& operation, std::vector<verify::Dataset> copies, bool dry_run)
-      : operation_(operation), copies_(std::move(copies)), dry_run_(dry_run) {}
+  Mender(verify::Operation& operation, const Targets& targets, std::vector<verify::Dataset> copies,
+         bool dry_run)
+      : operation_(operation), targets_(targets), copies_(std::move(copies)), dry_run_(dry_run) {}
 
   // Each syncs what it wrote, and reads it back.
   void mend_large(const Target& target);
@@ -36,9 +39,10 @@ class Mender {
   std::vector<const Target*> differing(const std::vector<const Target*>& targets);
   bool replace(const Target& target);
   void credit(const Target& target, uint64_t bytes);
-  void sync_all();
+  void sync_all() const;
 
   verify::Operation& operation_;
+  const Targets& targets_;
   std::vector<verify::Dataset> copies_;
   bool dry_run_;
   std::atomic<uint64_t> files_ = 0;

@@ -12,7 +12,7 @@ using lmdb::Span;
 constexpr Bytes kSized = "a";
 constexpr Bytes kRoomOnly = "b";
 // liblmdb fills the rest of a run with zeros. A value may itself end in this many.
-constexpr uint64_t kMostOwnZeros = 3;
+constexpr uint64_t kMostOwnZeros = 32;
 constexpr size_t kRunsPerTask = 32;
 
 class ValueSearch {

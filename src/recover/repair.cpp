@@ -3,6 +3,7 @@
 
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
+#include "recover/destination.hpp"
 #include "recover/mender.hpp"
 
 namespace dsverify {
@@ -37,12 +38,18 @@ Sources find_sources(Operation& operation, const std::string& chosen) {
 }
 
 // The manifests inside a copy, as the destination's. Empty unless they are all whole.
-Sources manifests_of(Operation& operation, const Dataset& copy) {
+Sources manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungoverned) {
   Sources sources;
   const Report report = Operation::run(
       "", {.monitor = &operation.io.monitor},
       [&](Operation& reading) {
         sources = find_sources(reading, "");
+        const std::vector<verify::File>& files = reading.dataset.listing.files;
+        ungoverned =
+            static_cast<uint64_t>(std::count_if(files.begin(), files.end(), [&](const verify::File& file) {
+              return std::none_of(sources.begin(), sources.end(),
+                                  [&](const Source& source) { return source.governs(file.path); });
+            }));
         for (const Source& source : sources) {
           if (source.reader) verify::consult(reading, source.path, [&] { source.reader->read_all(); });
         }
@@ -52,7 +59,7 @@ Sources manifests_of(Operation& operation, const Dataset& copy) {
   if (report.verdict != Verdict::kOk) return {};
   if (!copy.single_file.empty() && !sources.empty()) {
     const std::string& name = operation.dataset.single_file;
-    sources[0].scope = name.empty() ? verify::kDataFileName : name;
+    sources[0].scope = name.empty() ? copy.single_file : name;
   }
   return sources;
 }
@@ -60,13 +67,11 @@ Sources manifests_of(Operation& operation, const Dataset& copy) {
 // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
 void copy_manifests(const Dataset& dataset, const Sources& sources) {
   for (const Source& source : sources) {
-    const bool own =
-        &source == &sources.back() && (source.scope.empty() || source.scope == dataset.single_file ||
-                                       source.scope == verify::kDataFileName);
-    const fs::path path = own ? dataset.default_manifest()
-                          : source.one_file
-                              ? dataset.on_disk(source.scope) + std::string(verify::kSidecarSuffix)
-                              : dataset.on_disk(io::join(source.scope, verify::kManifestName));
+    const std::string name = source.one_file ? source.scope + std::string(verify::kSidecarSuffix)
+                                             : io::join(source.scope, verify::kManifestName);
+    const fs::path path = dataset.on_disk(name);
+    // What lies behind a link is refused, file by file.
+    if (place_of(dataset, name).in_dataset != name) continue;
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
     io::AtomicFile file(path);
@@ -80,29 +85,29 @@ void copy_manifests(const Dataset& dataset, const Sources& sources) {
   }
 }
 
-std::map<std::string, Target> targets_of(const Dataset& dataset, const Sources& sources) {
-  std::map<std::string, const verify::File*> by_form;
-  for (const verify::File& file : dataset.listing.files) {
-    if (std::any_of(file.path.begin(), file.path.end(), [](char c) { return (c & 0x80) != 0; }))
-      by_form.emplace(io::composed(file.path), &file);
-  }
-  std::map<std::string, Target> targets;
+Targets targets_of(const Dataset& dataset, const Sources& sources) {
+  Targets targets;
   for (const Source& source : sources) {
     for (const manifest::Entry& entry : source.contents().files) {
-      const std::optional<std::string> path = source.to_dataset(entry.path);
-      if (!path) continue;
-      const verify::File* present = dataset.listing.find(*path);
-      if (present == nullptr && !by_form.empty() && by_form.contains(io::composed(*path)))
-        present = by_form[io::composed(*path)];
-      targets.try_emplace(
-          *path, Target{present != nullptr ? present->path : *path, *path, present, &entry, &source});
+      if (const auto path = source.to_dataset(entry.path))
+        targets.try_emplace(*path, Target{*path, *path, dataset.listing.find(*path), &entry, &source});
+    }
+  }
+  std::map<std::string, const verify::File*> unlisted_by_form;
+  for (const verify::File& file : dataset.listing.files) {
+    if (!targets.contains(file.path)) unlisted_by_form.emplace(io::composed(file.path), &file);
+  }
+  for (auto& [path, target] : targets) {
+    if (target.present != nullptr || unlisted_by_form.empty()) continue;
+    if (const auto renamed = unlisted_by_form.extract(io::composed(path))) {
+      target.present = renamed.mapped();
+      target.path = target.present->path;
     }
   }
   return targets;
 }
 
-void mend(Operation& operation, const Sources& sources, Mender& mender) {
-  const std::map<std::string, Target> targets = targets_of(operation.dataset, sources);
+void mend(Operation& operation, const Sources& sources, const Targets& targets, Mender& mender) {
   Coverage& coverage = operation.report.coverage;
   coverage.files = targets.size();
   std::vector<const Target*> small;
@@ -125,6 +130,26 @@ void mend(Operation& operation, const Sources& sources, Mender& mender) {
   mender.mend_small(small);
 }
 
+// Returns whether `sources` are now to be copied into the dataset. One that has files and no manifest
+// may be other data, which the copies' manifest would overwrite.
+bool adopt_manifests(Operation& operation, const RepairOptions& options, const std::vector<Dataset>& copies,
+                     Sources& sources) {
+  const Dataset& dataset = operation.dataset;
+  if (!dataset.listing.files.empty() || !operation.findings.clean()) return false;
+  if (!options.manifest.empty())
+    return sources[0].prefix.empty() && !io::Stamp::of(dataset.default_manifest());
+  if (!sources.empty() && sources.back().scope == dataset.single_file) return false;
+  for (const Dataset& copy : copies) {
+    uint64_t ungoverned = 0;
+    Sources theirs = manifests_of(operation, copy, ungoverned);
+    if (theirs.size() <= sources.size()) continue;
+    sources = std::move(theirs);
+    if (ungoverned != 0) operation.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
+    return true;
+  }
+  return false;
+}
+
 void repair(Operation& operation, const RepairOptions& options) {
   operation.report.repair = RepairSummary{options.dry_run};
   std::vector<Dataset> copies;
@@ -136,15 +161,7 @@ void repair(Operation& operation, const RepairOptions& options) {
     }
   }
   Sources sources = find_sources(operation, options.manifest);
-  // With files and no manifest it may be other data, which the copies' manifest would overwrite.
-  const bool adopting = options.manifest.empty() && operation.dataset.listing.files.empty() &&
-                        (sources.empty() || !sources.back().scope.empty()) && operation.findings.clean();
-  bool adopted = false;
-  for (auto copy = copies.begin(); adopting && !adopted && copy != copies.end(); ++copy) {
-    Sources theirs = manifests_of(operation, *copy);
-    adopted = theirs.size() > sources.size();
-    if (adopted) sources = std::move(theirs);
-  }
+  const bool adopted = adopt_manifests(operation, options, copies, sources);
   if (sources.empty()) return operation.findings.add({Cause::kNoManifestToRepairBy});
   for (const Source& source : sources) {
     if (!source.reader && !source.failed)
@@ -155,10 +172,11 @@ void repair(Operation& operation, const RepairOptions& options) {
   operation.report.coverage.manifest = true;
   operation.report.coverage.hash = "sha256";
 
-  Mender mender(operation, std::move(copies), options.dry_run);
+  const Targets targets = targets_of(operation.dataset, sources);
+  Mender mender(operation, targets, std::move(copies), options.dry_run);
   try {
     if (adopted && !options.dry_run) copy_manifests(operation.dataset, sources);
-    mend(operation, sources, mender);
+    mend(operation, sources, targets, mender);
   } catch (const io::Error& error) {
     if (error.access() != io::Error::Access::kWrite) throw;
     operation.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
@@ -175,13 +193,13 @@ void repair(Operation& operation, const RepairOptions& options) {
 }  // namespace
 }  // namespace recover
 
-Report repair(const std::string& dataset, const RepairOptions& given) {
-  if (given.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
-  RepairOptions options = given;
+Report repair(const std::string& dataset, const RepairOptions& options) {
+  if (options.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
+  RepairOptions uncached = options;
   // What the cache holds is no proof of what the drive does.
-  options.direct = true;
+  uncached.direct = true;
   return verify::Operation::run(
-      dataset, options, [&](verify::Operation& operation) { recover::repair(operation, options); },
+      dataset, uncached, [&](verify::Operation& operation) { recover::repair(operation, options); },
       [&](const std::string& path) { return recover::locate_destination(path, options); });
 }
 

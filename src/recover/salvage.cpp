@@ -52,7 +52,7 @@ fs::path checked_output(const verify::Dataset& dataset, const std::string& given
   fs::path output = fs::weakly_canonical(fs::absolute(given, ignored), ignored);
   if (!output.has_filename()) output = output.parent_path();
   if (fs::exists(fs::symlink_status(output, ignored)) &&
-      !(fs::is_directory(output, ignored) && fs::is_empty(output, ignored)))
+      !(dataset.single_file.empty() && fs::is_directory(output, ignored) && fs::is_empty(output, ignored)))
     throw UsageError(printable(given) + " exists, and salvage replaces nothing");
   if (dataset.single_file.empty() &&
       io::relative_to(fs::canonical(dataset.root, ignored).native(), output.native()))
@@ -132,7 +132,8 @@ void salvage(Operation& operation, const SalvageOptions& options) {
   Finds finds(operation.io.tmp_dir);
   if (expected == nullptr) {
     find_unproven(wreck, finds);
-    findings.note(finds.due ? Cause::kUnproven : Cause::kLossUnknown);
+    findings.note(finds.due && !head.faults && finds.count <= *finds.due ? Cause::kUnproven
+                                                                         : Cause::kLossUnknown);
   } else if (!verify::consult(operation, item.source->path,
                               [&] { find_proven(wreck, *item.source->reader, *expected, finds); })) {
     return;

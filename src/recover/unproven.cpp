@@ -60,6 +60,8 @@ class Search {
     verify::RecordFindings unreported(wreck_.operation.findings, "", wreck_.operation.io.tmp_dir);
     zeros_from_ = std::min(zeros_from_, verify::diagnose(wreck_.file, head, walk, unreported).zeros_from);
     const auto first = static_cast<uint32_t>(finds_.trees.size());
+    // A changed key is kept as it reads.
+    verify::note_faults(wreck_.findings, Cause::kKeyOrder, walk.key_order);
     for (const lmdb::TreeSummary& tree : walk.trees) {
       const std::string& tree_name = tree.name.empty() ? name : tree.name;
       finds_.trees.push_back({tree_name, static_cast<uint16_t>(tree.record.flags & lmdb::tree_flag::kAll)});

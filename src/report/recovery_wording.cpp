@@ -41,7 +41,8 @@ std::optional<Explanation> explain_recovery(const Finding& finding) {
     case kUnrepaired:
       return {{format("no copy has {} intact{}", path, byte_range(finding)),
                {},
-               {"That was left as it is. Add another copy with --from; with none, `dsverify salvage` saves a "
+               {"That was left as it is. Is --from the same folder of the same build?",
+                "Add another copy with --from; with none, `dsverify salvage` saves a "
                 "database's sound records."}}};
     case kRepairRefused: return {{format("{} was not mended: {}", path, detail)}};
     case kOtherData:
@@ -61,13 +62,18 @@ std::optional<Explanation> explain_recovery(const Finding& finding) {
       return {{"there is no manifest to repair by",
                {"An absent or empty dataset takes its copy's, if that is whole and inside the copy."},
                {"To overwrite this one with what a manifest describes, name it with --manifest FILE."}}};
+    case kNotCopied:
+      return {{format("no manifest covers {} of the copy, which repair leaves out",
+                      counted(finding.count.value_or(0), "file")),
+               {},
+               {"Run `dsverify manifest` on the whole of the copy."}}};
     case kNotSalvaged: return not_salvaged(finding);
     case kUnproven:
       return {{"without a manifest, the salvaged records are unproven",
                {"Some may be corrupt, or be versions that had been replaced or deleted."}}};
     case kLossUnknown:
-      return {{path + " has lost its header, and there is no manifest: the salvaged records are unproven, "
-                      "and may not be all"}};
+      return {{path + " has no manifest, and its own count is lost or contradicted",
+               {"The salvaged records are unproven, and may be too few or too many."}}};
     case kLaterCommitsDropped:
       return {{path + " has been written to since its manifest was made, and those changes were left out",
                {},

@@ -31,7 +31,7 @@ class TreeComparison {
       : found_(found), index_(index), expected_(expected), damage_(damage) {}
 
   void run(Bytes tree_name, bool check_reach, RecordFindings& findings) {
-    while (found_.in_tree(index_) || !expected_.done()) {
+    while (skip_trusted(), found_.in_tree(index_) || !expected_.done()) {
       const bool found_first = found_.in_tree(index_) && (expected_.done() || found_.key() < expected_.key());
       key_ = found_first ? found_.key() : expected_.key();
       const KeyTally tally = tally_key();
@@ -44,12 +44,29 @@ class TreeComparison {
  private:
   bool expecting() const { return !expected_.done() && expected_.key() == key_; }
 
+  bool is_trusted(Bytes key) const {
+    return trusted_until_ && (trusted_until_->empty() || key < *trusted_until_);
+  }
+
+  // As far as the next key that the walk has something to say about.
+  void skip_trusted() {
+    if (expected_.done() || !is_trusted(expected_.key())) return;
+    const bool found_sooner = found_.in_tree(index_) && is_trusted(found_.key());
+    if (found_sooner || !trusted_until_->empty())
+      return expected_.skip_to(found_sooner ? found_.key() : Bytes(*trusted_until_));
+    expected_.skip_all();
+  }
+
   KeyTally tally_key() {
     KeyTally tally;
     std::optional<hash::Sha256> matched;
     bool unchanged = false;
     for (; found_.in_tree(index_) && found_.key() == key_; found_.next()) {
       const lmdb::RecordState record = found_.state();
+      if (record.kind == Kind::kTrusted) {
+        trusted_until_ = found_.gap_limit();
+        continue;
+      }
       if (record.kind == Kind::kGap) {
         gap_loss_ = record.loss;
         gap_limit_ = found_.gap_limit();
@@ -74,6 +91,8 @@ class TreeComparison {
       }
     }
     for (; expecting(); expected_.next()) ++tally.absent;
+    // A reader finds the right record there, whatever else a wrong pointer leads to.
+    if (is_trusted(key_)) tally.absent = tally.out_of_reach = 0;
     return tally;
   }
 
@@ -97,6 +116,7 @@ class TreeComparison {
   std::string key_;
   lmdb::Loss gap_loss_ = lmdb::Loss::kNone;
   std::string gap_limit_;
+  std::optional<std::string> trusted_until_;  // empty for the end
 };
 
 void note_tree(RecordFindings& findings, Cause cause, const std::string& name) {

@@ -83,10 +83,8 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
   if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
   if (options.fail_fast) {
     // Take the rest on trust and see whether this one extent holds an error. If it does not, start over.
-    const lmdb::WalkPlan plan{
-        .kernel = operation_.kernel, .hash_records = true, .unchanged = [&](uint64_t offset, uint64_t size) {
-          return extents_->matches(offset, size);
-        }};
+    lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
+    skip_what_matches(plan);
     RecordFindings trial(operation_.findings, path(), operation_.io.tmp_dir);
     const lmdb::Walk walk = lmdb::walk(file, head_, plan);
     compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, trial), trial);
@@ -110,7 +108,7 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
   std::vector<hash::ExtentDigest> found;
   if (!extents_) confine(plan);
   if (extents_) {
-    plan.unchanged = [&](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
+    skip_what_matches(plan);
   } else if (same_meta() && file.size() >= covered) {
     operation_.ran(Phase::kSweep);
     found.resize(expected.size());
@@ -183,6 +181,13 @@ void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
       });
 }
 
+void Database::skip_what_matches(lmdb::WalkPlan& plan) const {
+  plan.unchanged = [this](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
+  plan.trust_ranges = !item_.ignores(Cause::kKeyOrder) && !item_.ignores(Cause::kStructure) &&
+                      !item_.ignores(Cause::kTruncated);
+  plan.has_named_trees = item_.source->reader->trees(*expected_).size() > 1;
+}
+
 void Database::confine(lmdb::WalkPlan& plan) const {
   if (operation_.portion.whole()) return;
   plan.wanted = [this](uint64_t offset) {
@@ -195,7 +200,7 @@ void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {
   // Under changed flags, keys are out of order through no fault of their own.
   if (!findings_.has(Cause::kTreeFlags)) note_faults(findings_, Cause::kKeyOrder, walk.key_order);
   if (!sound(head_, walk) || file.failure()) return;
-  if (walk.record_count == 0) findings_.note(Cause::kEmptyDatabase);
+  if (walk.record_count == 0 && walk.counted_all) findings_.note(Cause::kEmptyDatabase);
   if (walk.leaked_pages != 0 && !findings_.has(Cause::kTruncated))
     findings_.note(Cause::kLeakedPages).actual = walk.leaked_pages;
   if (!lmdb::is_native(head_.format) || findings_.has(Cause::kTruncated) || file.changed()) return;
@@ -219,9 +224,19 @@ manifest::Entry Database::describe(manifest::Writer* writer) {
       extents = digest_extents(operation_, file, covered);
       entry.digest = hash::page_digest(extents, covered);
     } else {
-      if (writer != nullptr) extents.resize(hash::extent_count(covered));
-      walk_alone(file, {operation_.kernel, true, extents, writer != nullptr ? covered : 0},
-                 [&](const lmdb::Walk& walk) { entry.digest = record_walk(walk, writer, *entry.database); });
+      // With its values in its leaves, there is no pass over them to share. The extents can then fill
+      // the threads that the serial passes leave idle.
+      const bool inline_values =
+          head_.meta.main.overflow_pages == 0 && 2 * head_.meta.main.leaf_pages > head_.meta.last_page;
+      if (writer != nullptr && !inline_values) extents.resize(hash::extent_count(covered));
+      walk_alone(file, {operation_.kernel, true, extents, extents.empty() ? 0 : covered},
+                 [&](const lmdb::Walk& walk) {
+                   parallel::both([&] { entry.digest = record_walk(walk, writer, *entry.database); },
+                                  [&] {
+                                    if (writer != nullptr && inline_values)
+                                      extents = digest_extents(operation_, file, covered);
+                                  });
+                 });
       if (findings_.has_errors()) return;
     }
     if (writer == nullptr) return;

@@ -49,6 +49,7 @@ class Database {
   void explain_difference(const lmdb::Walk& walk);
   void walk_alone(const io::File& file, lmdb::WalkPlan plan,
                   const std::function<void(const lmdb::Walk&)>& if_sound = {});
+  void skip_what_matches(lmdb::WalkPlan& plan) const;
   void confine(lmdb::WalkPlan& plan) const;
   void finish_walk(const io::File& file, const lmdb::Walk& walk);
 

@@ -192,7 +192,8 @@ void Database::annotate() {
   for (const Cause cause : findings_.causes()) {
     Finding& finding = *findings_.find(cause);
     const bool against_manifest = cause >= Cause::kRecordCorrupt && cause <= Cause::kTreeExtra;
-    if ((against_manifest || cause == Cause::kRewritten) && expected_ != nullptr && !same_commit()) {
+    if ((cause <= Cause::kTreeExtra || cause == Cause::kRewritten) && expected_ != nullptr && recognised() &&
+        !same_commit()) {
       finding.commits = {expected_->meta.commit, head_.meta.commit};
     }
     if (cause > Cause::kLabelRange || (!walked_ && !against_manifest)) continue;

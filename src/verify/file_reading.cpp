@@ -41,17 +41,19 @@ class FileReader {
 
   void run() {
     size_t next = 0;
-    parallel::drain([&]() -> parallel::Task {
-      if (next == order_.size() || first_error_ != SIZE_MAX) return {};
-      const size_t first = next++;
-      if (streamed(at(first))) return [this, first] { stream(first); };
-      uint64_t bytes = room_for(first);
-      for (; next < order_.size() && next - first < kBatchFiles && bytes + room_for(next) <= kBatchBytes;
-           ++next) {
-        bytes += room_for(next);
-      }
-      return [this, first, end = next, bytes] { read_batch(first, end, bytes); };
-    });
+    parallel::drain(
+        [&]() -> parallel::Task {
+          if (next == order_.size() || first_error_ != SIZE_MAX) return {};
+          const size_t first = next++;
+          if (streamed(at(first))) return [this, first] { stream(first); };
+          uint64_t bytes = room_for(first);
+          for (; next < order_.size() && next - first < kBatchFiles && bytes + room_for(next) <= kBatchBytes;
+               ++next) {
+            bytes += room_for(next);
+          }
+          return [this, first, end = next, bytes] { read_batch(first, end, bytes); };
+        },
+        readers());
     if (first_error_ < order_.size() - 1) operation_.limited_by("fail-fast");
     for (auto& [position, findings] : held_) {
       if (position <= first_error_) commit(findings);
@@ -61,6 +63,19 @@ class FileReader {
  private:
   const FileRequest& at(size_t position) const { return requests_[order_[position]]; }
   uint64_t room_for(size_t position) const { return round_up(at(position).file->stamp.size, io::kAlignment); }
+
+  // Judged by a few of the files. Decoding is limited by the CPUs.
+  unsigned readers() const {
+    constexpr size_t kProbes = 4;
+    unsigned most = 0;
+    for (size_t probe = 0; probe < kProbes && order_.size() > kBatchFiles / 4; ++probe) {
+      const FileRequest& request = at(order_.size() / kProbes * probe);
+      if (request.bytes) return 0;
+      with_file(operation_, *request.file,
+                [&](const io::File& file) { most = std::max(most, file.readers()); });
+    }
+    return most;
+  }
 
   void read_batch(size_t first, size_t end, uint64_t bytes) {
     const io::BufferPool::Lease buffer(operation_.io.buffers, bytes);

@@ -12,6 +12,8 @@ namespace verify {
 namespace {
 
 constexpr unsigned kMaxThreads = 1024;
+// A drive or a network is as fast as it can be only with many requests in flight, however few the CPUs.
+constexpr unsigned kSlowReaders = 24;
 constexpr std::array<Bytes, 6> kPhaseNames = {"survey", "sweep", "walk", "layout", "decode", "gpu"};
 
 std::string setting(const std::string& option, const char* variable, const char* fallback) {
@@ -53,7 +55,7 @@ Operation::Operation(const Options& given)
     : options(given),
       threads(given.threads != 0 ? given.threads : parallel::available_cpus()),
       io{given.monitor != nullptr ? *given.monitor : own_monitor_, given.direct,
-         setting(given.tmp_dir, "TMPDIR", "/tmp")},
+         setting(given.tmp_dir, "TMPDIR", "/tmp"), given.threads != 0 ? 0 : kSlowReaders},
       kernel(kernel_for(given)),
       findings(given, io.tmp_dir),
       decoding(given) {}
@@ -81,7 +83,7 @@ Report Operation::run(const std::string& path, const Options& options,
   };
   guarded([&] {
     operation.dataset = locate(path);
-    parallel::with_threads(operation.threads, [&] { body(operation); });
+    parallel::with_threads(operation.threads, operation.io.slow_readers, [&] { body(operation); });
     operation.decoding.conclude(operation.findings, report.coverage);
   });
   guarded([&] { operation.findings.deliver_bad_items(); });

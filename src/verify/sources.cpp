@@ -54,7 +54,8 @@ void aim(Source& source, const Dataset& dataset, std::string prefix) {
 // The names that a dataset goes by: as typed, and with links resolved.
 std::vector<fs::path> absolute_names(const Dataset& dataset) {
   std::error_code ignored;
-  const fs::path real = fs::canonical(dataset.root, ignored);
+  fs::path real = fs::weakly_canonical(fs::absolute(dataset.root, ignored), ignored);
+  if (!real.has_filename()) real = real.parent_path();
   fs::path typed = fs::absolute(dataset.root, ignored).lexically_normal();
   if (!typed.has_filename()) typed = typed.parent_path();
   std::vector<fs::path> names{real};

@@ -22,16 +22,18 @@ void for_each_extent(Operation& operation, const io::File& file, uint64_t length
   operation.ran(Phase::kSweep);
   std::atomic<bool> stopped = false;
   uint64_t next = 0;
-  parallel::drain([&]() -> parallel::Task {
-    while (next < length && !ours[next / kExtentSize]) next += kExtentSize;
-    if (next >= length || stopped) return {};
-    return [&, offset = std::exchange(next, next + kExtentSize)] {
-      const io::Chunk chunk = file.read(offset, std::min(kExtentSize, length - offset));
-      ExtentDigest digest;
-      hash::hash_extents(operation.kernel, algorithms, offset, chunk.bytes(), {&digest, 1});
-      if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
-    };
-  });
+  parallel::drain(
+      [&]() -> parallel::Task {
+        while (next < length && !ours[next / kExtentSize]) next += kExtentSize;
+        if (next >= length || stopped) return {};
+        return [&, offset = std::exchange(next, next + kExtentSize)] {
+          const io::Chunk chunk = file.read(offset, std::min(kExtentSize, length - offset));
+          ExtentDigest digest;
+          hash::hash_extents(operation.kernel, algorithms, offset, chunk.bytes(), {&digest, 1});
+          if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
+        };
+      },
+      length > 8 * kExtentSize ? file.readers() : 0);
 }
 
 }  // namespace

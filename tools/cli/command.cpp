@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 
+#include <filesystem>
 #include <ostream>
 
 #include "cli/arguments.hpp"
@@ -43,6 +44,12 @@ class Invocation {
     inputs.insert(inputs.end(),
                   {arguments_.check.manifest, arguments_.repair.manifest, arguments_.salvage.manifest});
     inputs.insert(inputs.end(), arguments_.repair.from.begin(), arguments_.repair.from.end());
+    const auto normal = [](const std::string& path) {
+      return (std::filesystem::absolute(path) / "").lexically_normal().native();
+    };
+    if (!arguments_.list_bad.empty() && !arguments_.salvage.output.empty() &&
+        normal(arguments_.list_bad).starts_with(normal(arguments_.salvage.output)))
+      throw UsageError("--list-bad would write into the new database");
     if (!arguments_.list_bad.empty()) bad_list_.emplace("--list-bad", arguments_.list_bad, inputs, "{\"path");
     if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
     if (!arguments_.html.empty())

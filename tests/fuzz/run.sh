@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Fuzzes each parser under ASan and UBSan, all at once. Findings are left in build-fuzz/; once one is
+# mended, put it in testdata/fuzz/TARGET/refused/, where the tests replay it.
+# usage: run.sh [SECONDS] [TARGET]...
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+seconds=${1:-600}
+targets=("${@:2}")
+((${#targets[@]})) || targets=(lmdb manifest pickle checksums)
+
+tools/install-packages.sh build test fuzz
+CC=clang-14 CXX=clang++-14 cmake -S . -B build-fuzz -G Ninja -DDSVERIFY_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug \
+  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only" -DDSVERIFY_SANITIZE=address,undefined,fuzzer-no-link
+cmake --build build-fuzz --target dsverify_fuzzer --parallel "$(nproc)"
+
+jobs=()
+for target in "${targets[@]}"; do
+  mkdir -p "build-fuzz/corpus-$target"
+  DSVERIFY_FUZZ_TARGET=$target build-fuzz/dsverify_fuzzer -max_total_time="$seconds" -timeout=20 \
+    -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus-$target" "testdata/fuzz/$target" 2>"build-fuzz/$target.log" &
+  jobs+=($!)
+done
+status=0
+for i in "${!jobs[@]}"; do
+  wait "${jobs[i]}" || status=1
+  echo "${targets[i]}: $(tail -n 1 "build-fuzz/${targets[i]}.log")"
+done
+exit "$status"

@@ -1,0 +1,98 @@
+#include "fuzz/targets.hpp"
+
+#include <sys/mman.h>
+
+#include "lmdb/scan.hpp"
+#include "lmdb/walk.hpp"
+#include "manifest/checksum_list.hpp"
+#include "manifest/reader.hpp"
+#include "manifest/sections.hpp"
+#include "sample/index.hpp"
+#include "sample/sample.hpp"
+#include "sample/yolo.hpp"
+
+namespace dsverify::test {
+namespace {
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(Bytes content) {
+    if (!file_.write_at(0, content)) throw std::bad_alloc();
+  }
+  std::string path() const { return "/proc/self/fd/" + std::to_string(file_.get()); }
+
+ private:
+  io::Descriptor file_{memfd_create("input", 0)};
+};
+
+bool lmdb_pages(Bytes input) {
+  Monitor monitor;
+  io::Context context{monitor};
+  const MemoryFile memory(input);
+  const io::File file(memory.path(), context);
+  const lmdb::Head head = lmdb::read_head(file);
+  if (head.state != lmdb::Head::State::kWalkable) return false;
+  lmdb::missing_pages_are_free(file, head);
+  lmdb::scan(file, head, [](const lmdb::ScannedPart&) {});
+  const lmdb::Walk walk = lmdb::walk(file, head, {hash::choose_kernel("openssl"), true});
+  return !head.faults && !walk.structure && !walk.cut;
+}
+
+// Checksums and compression would stop every mutation at the door. So the input is the content of a
+// block, which is packed here and given to each decoder; and then it is tried as a whole file.
+bool manifest_file(Bytes input) {
+  const std::string block = manifest::compress(input);
+  const MemoryFile memory(input);
+  manifest::Contents contents;
+  const std::vector<std::function<void()>> readings = {
+      [&] { manifest::decode_directory(block); },
+      [&] { manifest::decode_summary(block, contents); },
+      [&] { manifest::decode_files(block, contents.files); },
+      [&] { manifest::decode_folders(block, contents.folders); },
+      [&] { manifest::decode_index(block); },
+      [&] { manifest::Reader(memory.path()).read_all(); }};
+  bool sound = false;
+  for (const auto& read : readings) {
+    try {
+      read();
+      sound = true;
+    } catch (const manifest::Damaged&) {
+      sound = false;
+    }
+  }
+  return sound;
+}
+
+// With every other format of a value, since they nest.
+bool pickle_value(Bytes input) {
+  sample::read_count(input);
+  const bool listed = sample::read_key_list(input, [](Bytes) {});
+  sample::is_damaged_index(input);
+  return sample::load_value(input, sample::Keep::kFingerprint).state == sample::Sample::State::kLoaded ||
+         listed;
+}
+
+// With the other text files.
+bool checksum_list(Bytes input) {
+  size_t bad_line = 0;
+  sample::read_meta_info(input, bad_line);
+  sample::read_boxes(input);
+  sample::read_image_list(input);
+  try {
+    return !manifest::parse_checksum_list(input).contents.files.empty();
+  } catch (const manifest::Damaged&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+const std::map<std::string, FuzzTarget>& fuzz_targets() {
+  static const std::map<std::string, FuzzTarget> targets = {{"lmdb", lmdb_pages},
+                                                            {"manifest", manifest_file},
+                                                            {"pickle", pickle_value},
+                                                            {"checksums", checksum_list}};
+  return targets;
+}
+
+}  // namespace dsverify::test

@@ -1,0 +1,15 @@
+// The parsers that we wrote, each fed arbitrary bytes. A target returns whether it took them for sound.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/bytes.hpp"
+
+namespace dsverify::test {
+
+using FuzzTarget = bool (*)(Bytes input);
+
+const std::map<std::string, FuzzTarget>& fuzz_targets();
+
+}  // namespace dsverify::test

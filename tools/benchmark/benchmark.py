@@ -1,0 +1,156 @@
+"""Times dsverify beside its peers, in turns, and prints a Markdown table for each dataset."""
+
+import argparse
+import os
+import shlex
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import shapes
+
+CPUS = len(os.sched_getaffinity(0))
+SCAN = """
+import hashlib, lmdb, sys
+for _, value in lmdb.open(sys.argv[1], readonly=True, lock=False).begin(buffers=True).cursor():
+    hashlib.sha256(value).digest()
+"""
+FLIPPED = "dsverify check, one bit flipped"
+BARE = "bare read"
+
+
+@dataclass
+class Contender:
+    name: str
+    commands: list[str]  # the fastest counts
+    cold: bool = False
+    status: int = 0
+    seconds: dict[tuple[str, bool], list[float]] = field(default_factory=dict)
+    peak_kib: int = 0
+
+    def time(self, cold: bool) -> float:
+        return min(statistics.median(self.seconds[command, cold]) for command in self.commands)
+
+
+def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
+    folder, listed = shlex.quote(str(data)), shlex.quote(str(manifest))
+    check = f"dsverify check {folder} --manifest {listed}"
+    if shape == "jpegs":
+        return [
+            Contender("dsverify check --decode", [f"{check} --decode"]),
+            Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
+        ]
+    readers = [f"bare_read {folder} {way}" for way in (CPUS, 16, "16 direct", "48 direct")]
+    found = [
+        Contender("dsverify check", [check], cold=True),
+        Contender("dsverify check --hash xxh3", [f"{check} --hash xxh3"], cold=True),
+        Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"], cold=True),
+        Contender(BARE, readers, cold=True),
+    ]
+    each = f"find {folder} -type f -print0 | xargs -0 -P{CPUS} -n500 {{}}"
+    on_data = each if shape == "folder" else f"{{}} {folder}/data.mdb"
+    for tool in ("openssl dgst -sha256", "sha256sum", "b3sum", "xxh128sum"):
+        found.append(Contender(tool, [on_data.format(tool)], cold=tool != "sha256sum"))
+    found.append(Contender("hashdeep", [f"hashdeep -c sha256 -r {folder}"]))
+    if shape != "folder":
+        found += [
+            Contender(FLIPPED, [check], status=1),
+            Contender("py-lmdb scan with hashlib", [f"{sys.executable} -c {shlex.quote(SCAN)} {folder}"]),
+            Contender("python -m lmdb verify", [f"{sys.executable} -m lmdb verify -e {folder}"]),
+        ]
+    return found
+
+
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def evict(folder: Path) -> None:
+    for path in files_in(folder):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+@contextmanager
+def one_bit_flipped(database: Path) -> Iterator[None]:
+    def flip() -> None:
+        with database.open("r+b") as file:
+            file.seek(database.stat().st_size // 2 // 4096 * 4096 + 2000)
+            byte = file.read(1)[0]
+            file.seek(-1, os.SEEK_CUR)
+            file.write(bytes([byte ^ 1]))
+            os.fsync(file.fileno())
+
+    flip()
+    try:
+        yield
+    finally:
+        flip()
+
+
+def run(contender: Contender, command: str, cold: bool) -> None:
+    """GNU time reports the peak: a child of this process would start out with our own."""
+    start = time.perf_counter()
+    words = ["/usr/bin/time", "-f", "\\n%M", "sh", "-c", command]
+    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
+    contender.seconds.setdefault((command, cold), []).append(time.perf_counter() - start)
+    if done.returncode != contender.status:
+        sys.exit(f"{command}: exit status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+    contender.peak_kib = max(contender.peak_kib, int(done.stderr.split()[-1]))
+
+
+def race(entrants: list[Contender], data: Path, rounds: int) -> None:
+    os.sync()
+    for cold in (False, True):
+        subprocess.run(["bare_read", data, "16"], check=True)
+        for _ in range(rounds):
+            for contender in entrants:
+                for command in contender.commands if contender.cold or not cold else []:
+                    if cold:
+                        evict(data)
+                    with one_bit_flipped(data / "data.mdb") if contender.name == FLIPPED else nullcontext():
+                        run(contender, command, cold)
+
+
+def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
+    gigabytes = sum(path.stat().st_size for path in files_in(data)) / 1e9
+    ours = entrants[0]
+    print(f"\n| {shape}, {gigabytes:.1f} GB | Warm | Cold | Peak MiB |\n|---|---|---|---|")
+    for contender in entrants:
+        times = [
+            f"{contender.time(cold):.2f} s ({contender.time(cold) / ours.time(cold):.2f})"
+            if contender.cold or not cold
+            else ""
+            for cold in (False, True)
+        ]
+        peak = str(contender.peak_kib // 1024) if contender.name.startswith("dsverify") else ""
+        print(f"| {contender.name} | {times[0]} | {times[1]} | {peak} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shapes", nargs="*", default=["photos", "cifar", "tiny", "folder", "jpegs"])
+    parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "dsverify-benchmark"))
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    for shape in arguments.shapes:
+        data = arguments.folder / f"{shape}-{arguments.scale:g}"
+        manifest = Path(f"{data}.manifest")
+        if not manifest.exists():
+            shapes.make(shape, data, arguments.scale)
+            subprocess.run(["dsverify", "manifest", "--quiet", data, "-o", manifest], check=True)
+        entrants = contenders(shape, data, manifest)
+        race(entrants, data, arguments.rounds)
+        print_table(shape, data, entrants)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+"""The datasets that the benchmark makes for itself. Except in `jpegs`, values are noise, which hashes like anything."""
+
+import io
+import random
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import lmdb
+from PIL import Image
+
+Items = Iterator[tuple[str, bytes]]
+
+
+def noise(count: int, size: Callable[[random.Random], int]) -> Items:
+    rng = random.Random(1)
+    for number in range(count):
+        yield f"{number:08}", rng.randbytes(size(rng))
+
+
+def like_imagenet(rng: random.Random) -> int:
+    return min(int(rng.lognormvariate(11.43, 0.6)), 4 << 20)
+
+
+def photographs(count: int) -> Items:
+    """500x375 and about 110 kB, as ImageNet's are: smooth colour under grain."""
+    rng = random.Random(1)
+    files = []
+    for number in range(50):
+        colour = Image.frombytes("RGB", (32, 24), rng.randbytes(32 * 24 * 3))
+        colour = colour.resize((500, 375), Image.Resampling.BICUBIC)
+        grain = Image.frombytes("L", (500, 375), rng.randbytes(500 * 375)).convert("RGB")
+        file = io.BytesIO()
+        Image.blend(colour, grain, 0.16).save(file, "JPEG", quality=92, subsampling=number % 2 * 2)
+        files.append(file.getvalue())
+    for number in range(count):
+        yield f"{number:08}.jpg", files[number % len(files)]
+
+
+def write_database(folder: Path, items: Items, per_commit: int) -> None:
+    with lmdb.open(str(folder), map_size=1 << 40, sync=False) as environment:
+        while batch := list(islice(items, per_commit)):
+            with environment.begin(write=True) as transaction:
+                for key, value in batch:
+                    transaction.put(key.encode(), value)
+
+
+def write_files(folder: Path, items: Items, classes: int = 0) -> None:
+    for number, (name, content) in enumerate(items):
+        parent = folder / f"class{number % classes}" if classes else folder
+        parent.mkdir(parents=True, exist_ok=True)
+        (parent / name).write_bytes(content)
+
+
+def make(name: str, folder: Path, scale: float) -> None:
+    def scaled(count: int) -> int:
+        return int(count * scale)
+
+    makers: dict[str, Callable[[], None]] = {
+        "photos": lambda: write_database(folder, noise(scaled(19_000), like_imagenet), 1000),
+        "cifar": lambda: write_database(folder, noise(scaled(500_000), lambda _: 3081), 1000),
+        "tiny": lambda: write_database(folder, noise(scaled(10_000_000), lambda _: 100), 100_000),
+        "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
+        "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
+    }
+    makers[name]()
