@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -123,7 +124,7 @@ Listing list_tree(const std::string& root, const std::vector<std::string>& exclu
         if (child.error != 0) {
           listing.oddities.push_back({child.path, kind_of_failure(child), child.error});
         } else if (S_ISREG(child.mode)) {
-          listing.files.push_back({std::move(child.path), child.stamp});
+          listing.files.push_back({listing.names.keep(child.path), child.stamp});
         } else if (!S_ISDIR(child.mode)) {
           listing.oddities.push_back({child.path, Kind::kSpecial});
         } else if (folders[i]->lies_in(child.stamp)) {
@@ -137,6 +138,8 @@ Listing list_tree(const std::string& root, const std::vector<std::string>& exclu
       }
     }
   }
+  // A million files leave tens of megabytes in the copies that the list grew out of.
+  if (listing.files.size() > 100'000) ::malloc_trim(0);
   const auto by_path = [](const auto& a, const auto& b) { return a.path < b.path; };
   std::sort(listing.files.begin(), listing.files.end(), by_path);
   std::sort(listing.oddities.begin(), listing.oddities.end(), by_path);

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arena.hpp"
 #include "io/file.hpp"
 
 namespace dsverify::io {
@@ -13,7 +14,7 @@ constexpr unsigned kMaxPathsToFolder = 1000;
 // Everything below a folder, each list sorted by path.
 struct Listing {
   struct Regular {
-    std::string path;
+    Bytes path;
     Stamp stamp;
   };
   struct Oddity {
@@ -23,6 +24,7 @@ struct Listing {
     int error = 0;
   };
 
+  Arena names;
   std::vector<Regular> files;
   std::vector<std::string> folders;
   std::vector<Oddity> oddities;

@@ -74,7 +74,7 @@ ChecksumList parse_checksum_list(Bytes text) {
     if (!files.empty() && md5 != list.md5)
       throw Damaged(fmt::format("line {} mixes MD5 with SHA-256", number));
     list.md5 = md5;
-    Entry& file = files.emplace_back(Entry{path_of(fields.name, escaped)});
+    Entry& file = files.emplace_back(Entry{list.contents.paths.keep(path_of(fields.name, escaped))});
     if (!io::stays_inside(file.path))
       throw Damaged(fmt::format("line {} names a path outside the dataset", number));
     digest.copy(file.digest.data(), digest.size());
@@ -83,7 +83,8 @@ ChecksumList parse_checksum_list(Bytes text) {
 
   std::sort(files.begin(), files.end(), [](const Entry& a, const Entry& b) { return a.path < b.path; });
   const auto repeats = [](const Entry& a, const Entry& b) {
-    if (a.path == b.path && a.digest != b.digest) throw Damaged("it gives two checksums for " + a.path);
+    if (a.path == b.path && a.digest != b.digest)
+      throw Damaged("it gives two checksums for " + std::string(a.path));
     return a.path == b.path;
   };
   files.erase(std::unique(files.begin(), files.end(), repeats), files.end());

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/arena.hpp"
 #include "hash/extent.hpp"
 #include "lmdb/head.hpp"
 
@@ -44,7 +45,7 @@ struct Database {
 };
 
 struct Entry {
-  std::string path;  // empty if the dataset is this one file
+  Bytes path;  // empty if the dataset is this one file
   uint64_t size = 0;
   // Of a plain file's bytes, a database's records or an opaque database's pages.
   hash::Sha256 digest{};
@@ -60,6 +61,8 @@ struct Contents {
   std::vector<std::string> phases;   // those that the source passed
   std::vector<Entry> files;          // sorted by path
   std::vector<std::string> folders;  // sorted
+
+  Arena paths;  // those of `files`, if they were read from a file
 
   bool single_file() const { return files.size() == 1 && files[0].path.empty(); }
 };

@@ -43,10 +43,14 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
                   std::to_string(header.file_size));
   }
   checksum_ = header.directory.checksum;
-  for (const Section& section : decode_directory(read(header.directory))) {
+  const std::vector<Section> sections = decode_directory(read(header.directory));
+  // What is reserved and not used takes no memory, but growing would leave the old copies behind.
+  contents_.files.reserve(
+      std::min<uint64_t>(sections.size() * kPathsPerSection, size_ / sizeof(hash::Xxh128)));
+  for (const Section& section : sections) {
     switch (static_cast<SectionType>(section.type)) {
       case SectionType::kSummary: decode_summary(read(section.block), contents_); break;
-      case SectionType::kFiles: decode_files(read(section.block), contents_.files); break;
+      case SectionType::kFiles: decode_files(read(section.block), contents_); break;
       case SectionType::kFolders: decode_folders(read(section.block), contents_.folders); break;
       default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
     }

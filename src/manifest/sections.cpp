@@ -79,9 +79,9 @@ void shape_as(uint8_t kind, Entry& file) {
   file.database->opaque = kind == kOpaqueDatabase;
 }
 
+// What follows its path.
 template <class Wire>
-void lay_out_file(Wire& wire, std::string& previous_path, auto& file) {
-  wire.text_after(previous_path, file.path);
+void lay_out_file(Wire& wire, auto& file) {
   uint8_t kind = kind_of(file);
   wire.number(kind);
   if constexpr (!Wire::kWrites) shape_as(kind, file);
@@ -168,14 +168,21 @@ std::string encode_files(std::span<const Entry> files) {
   std::string previous;
   return packed([&](Encoder& wire) {
     wire.number(files.size());
-    for (const Entry& file : files) lay_out_file(wire, previous, file);
+    for (const Entry& file : files) {
+      wire.text_after(previous, file.path);
+      lay_out_file(wire, file);
+    }
   });
 }
 
-void decode_files(Bytes bytes, std::vector<Entry>& files) {
+void decode_files(Bytes bytes, Contents& contents) {
   std::string previous;
-  unpack(bytes,
-         [&](Decoder& wire) { wire.list(files, [&](Entry& file) { lay_out_file(wire, previous, file); }); });
+  unpack(bytes, [&](Decoder& wire) {
+    wire.list(contents.files, [&](Entry& file) {
+      file.path = contents.paths.keep(wire.update(previous));
+      lay_out_file(wire, file);
+    });
+  });
 }
 
 std::string encode_folders(std::span<const std::string> folders) {

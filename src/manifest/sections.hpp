@@ -13,6 +13,7 @@ constexpr Bytes kMagic =
     "DSVERI\n";
 constexpr uint32_t kFormatVersion = 1;
 constexpr size_t kHeaderSize = 72;
+constexpr size_t kPathsPerSection = 16384;
 
 struct Header {
   uint64_t file_size = 0;
@@ -38,7 +39,7 @@ void decode_summary(Bytes bytes, Contents& contents);
 
 // Sections of these two types may repeat, and decoding appends.
 std::string encode_files(std::span<const Entry> files);
-void decode_files(Bytes bytes, std::vector<Entry>& files);
+void decode_files(Bytes bytes, Contents& contents);
 std::string encode_folders(std::span<const std::string> folders);
 void decode_folders(Bytes bytes, std::vector<std::string>& folders);
 

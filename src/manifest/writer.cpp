@@ -6,7 +6,6 @@ namespace dsverify::manifest {
 namespace {
 
 constexpr size_t kExtentsPerBlock = 16384;
-constexpr size_t kPathsPerSection = 16384;
 constexpr size_t kRecordsPerBlock = 8192;
 constexpr size_t kKeyBytesPerBlock = kMiB;
 

@@ -41,8 +41,7 @@ Sources find_sources(Operation& operation, const std::string& chosen) {
 Sources manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungoverned) {
   Sources sources;
   const Report report = Operation::run(
-      "", {.monitor = &operation.io.monitor},
-      [&](Operation& reading) {
+      copy.on_disk(copy.single_file), {.monitor = &operation.io.monitor}, [&](Operation& reading) {
         sources = find_sources(reading, "");
         const std::vector<verify::File>& files = reading.dataset.listing.files;
         ungoverned =
@@ -53,8 +52,7 @@ Sources manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungove
         for (const Source& source : sources) {
           if (source.reader) verify::consult(reading, source.path, [&] { source.reader->read_all(); });
         }
-      },
-      [&](const std::string&) { return copy; });
+      });
   std::erase_if(sources, [](const Source& source) { return !source.prefix.empty(); });
   if (report.verdict != Verdict::kOk) return {};
   if (!copy.single_file.empty() && !sources.empty()) {
@@ -95,7 +93,7 @@ Targets targets_of(const Dataset& dataset, const Sources& sources) {
   }
   std::map<std::string, const verify::File*> unlisted_by_form;
   for (const verify::File& file : dataset.listing.files) {
-    if (!targets.contains(file.path)) unlisted_by_form.emplace(io::composed(file.path), &file);
+    if (!targets.contains(std::string(file.path))) unlisted_by_form.emplace(io::composed(file.path), &file);
   }
   for (auto& [path, target] : targets) {
     if (target.present != nullptr || unlisted_by_form.empty()) continue;

@@ -120,7 +120,7 @@ void salvage(Operation& operation, const SalvageOptions& options) {
   verify::list_dataset(operation, sources, options.manifest);
   if (!options.no_manifest && options.manifest.empty()) verify::add_nested_sources(operation, sources);
   const verify::Item item = only_database(operation, sources);
-  const std::string& path = item.file->path;
+  const std::string path(item.file->path);
   const manifest::Database* expected = item.expected != nullptr ? item.expected->database.get() : nullptr;
   const io::File file(operation.dataset.on_disk(path), operation.io);
   const lmdb::Head head = head_of(file, expected);

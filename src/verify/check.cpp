@@ -76,7 +76,7 @@ void report_ungoverned(Operation& operation, const Sources& sources, const Inven
     finding.count = inventory.ungoverned.size();
     finding.total = inventory.files;
     for (size_t i = 0; i < std::min(kMaxExamples, inventory.ungoverned.size()); ++i) {
-      finding.examples.push_back({"", inventory.ungoverned[i]->path});
+      finding.examples.push_back({"", std::string(inventory.ungoverned[i]->path)});
     }
   }
   operation.findings.add(finding);

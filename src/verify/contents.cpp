@@ -20,7 +20,8 @@ sample::MetaInfo read_meta_info_beside(Operation& operation, Bytes database) {
     size_t bad_line = 0;
     if (text.whole()) info = sample::read_meta_info(text.bytes(), bad_line);
     if (bad_line != 0)
-      operation.findings.add({.cause = Cause::kUnreadLines, .path = listed->path, .actual = bad_line});
+      operation.findings.add(
+          {.cause = Cause::kUnreadLines, .path = std::string(listed->path), .actual = bad_line});
   });
   return info;
 }

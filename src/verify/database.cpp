@@ -212,7 +212,7 @@ void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {
 }
 
 manifest::Entry Database::describe(manifest::Writer* writer) {
-  manifest::Entry entry{path()};
+  manifest::Entry entry{item_.file->path};
   conclude([&](const io::File& file) {
     if (!recognised()) return;
     entry.size = file.size();

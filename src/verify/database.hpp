@@ -18,7 +18,7 @@ class Database {
   void survey();
   // Whether the verdict is sure to be "damaged", whatever the rest of the file holds.
   bool survey_found_errors() const;
-  const std::string& path() const { return item_.file->path; }
+  const std::string& path() const { return summary_.path; }
   const std::string& metas() const { return head_.raw; }
   // Whether it is a database at all. If not, it can be described as a plain file.
   bool recognised() const { return head_.state >= lmdb::Head::State::kOpaque; }

@@ -24,8 +24,8 @@ Database::Database(Operation& operation, const Item& item)
     : operation_(operation),
       item_(item),
       expected_(item.expected != nullptr ? item.expected->database.get() : nullptr),
-      findings_(operation.findings, item.file->path, operation.io.tmp_dir),
-      summary_{item.file->path, {}, {}, {}} {
+      findings_(operation.findings, std::string(item.file->path), operation.io.tmp_dir),
+      summary_{std::string(item.file->path), {}, {}, {}} {
   if (item.expected == nullptr || expected_ == nullptr) return;
   if (!expected_->opaque) summary_.records = expected_->records;
   summary_.page_digest = hash::labelled(item.expected->pages->digest);

@@ -49,7 +49,8 @@ std::string Dataset::default_manifest() const {
 void Dataset::list(const std::vector<std::string>& excludes, const std::vector<std::string>& own_files,
                    io::Context& context) {
   if (!single_file.empty()) {
-    listing.files.push_back({single_file, io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});
+    listing.files.push_back(
+        {listing.names.keep(single_file), io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});
     return;
   }
   listing = io::list_tree(root, excludes, context.monitor);
@@ -63,7 +64,7 @@ void Dataset::list(const std::vector<std::string>& excludes, const std::vector<s
     const Bytes locked = Bytes(file.path).substr(0, file.path.size() - kLockSuffix.size());
     const File* database = listing.find(locked);
     if (has_database_name(locked) || (database != nullptr && is_database(*this, *database, context))) {
-      locks.push_back(file.path);
+      locks.emplace_back(file.path);
     }
   }
   std::erase_if(listing.files, [&](const File& file) {
@@ -73,7 +74,7 @@ void Dataset::list(const std::vector<std::string>& excludes, const std::vector<s
       return true;
     }
     if (name == kManifestName || name.ends_with(kSidecarSuffix)) {
-      manifests.push_back(file.path);
+      manifests.emplace_back(file.path);
       return true;
     }
     return name.starts_with(io::AtomicFile::kPartialMark) ||

@@ -30,7 +30,7 @@ manifest::Contents describe_dataset(Operation& operation, Inventory& inventory, 
   std::vector<manifest::Entry>& files = contents.files = describe_plain_files(operation, inventory, writer);
   std::move(described.begin(), described.end(), std::back_inserter(files));
   std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
-  if (!operation.dataset.single_file.empty() && !files.empty()) files[0].path.clear();
+  if (!operation.dataset.single_file.empty() && !files.empty()) files[0].path = {};
   contents.folders = operation.dataset.listing.folders;
   contents.dataset_id = manifest::dataset_id(files);
   return contents;

@@ -48,7 +48,7 @@ void FileDecoder::decode(const Item& item, Bytes content, FileFindings& findings
 }
 
 void FileDecoder::decode_image(const Item& item, Bytes content, FileFindings& findings) {
-  const std::string& path = item.file->path;
+  const std::string path(item.file->path);
   sample::Sample sample = content.size() == item.file->stamp.size ? operation_.decoding.loading.time([&] {
     return sample::load_image_file(path, content, operation_.decoding.keep);
   })
@@ -78,7 +78,7 @@ void FileDecoder::poll_other_parts() {
     if (index++ % step != 0) continue;
     with_file(operation_, *voter, [&](const io::File& file) {
       const sample::BoxFile boxes = sample::read_boxes(file.read(0, kMiB).bytes());
-      if (!boxes.blank) count_vote(voter->path, boxes);
+      if (!boxes.blank) count_vote(std::string(voter->path), boxes);
     });
   }
 }
@@ -86,7 +86,7 @@ void FileDecoder::poll_other_parts() {
 void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const sample::BoxFile file = sample::read_boxes(content);
   if (file.blank) return;
-  const std::string& path = item.file->path;
+  const std::string path(item.file->path);
   const std::string complaint = operation_.decoding.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
   count_vote(path, file);
@@ -103,7 +103,7 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
 }
 
 void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findings) {
-  const std::string& path = item.file->path;
+  const std::string path(item.file->path);
   const Bytes split = sample::split_of(io::name_of(path));
   const std::vector<std::string> lines = sample::read_image_list(content);
   const ResolvedList list = resolve_image_list(operation_.dataset, path, lines);

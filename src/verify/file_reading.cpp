@@ -10,7 +10,7 @@ namespace dsverify::verify {
 namespace {
 
 constexpr uint64_t kBatchBytes = 4 * kMiB;
-constexpr size_t kBatchFiles = 256;
+constexpr size_t kBatchFiles = 64;
 
 hash::Sha256 widened(const hash::Md5& md5) {
   hash::Sha256 digest{};
@@ -68,7 +68,7 @@ class FileReader {
   unsigned readers() const {
     constexpr size_t kProbes = 4;
     unsigned most = 0;
-    for (size_t probe = 0; probe < kProbes && order_.size() > kBatchFiles / 4; ++probe) {
+    for (size_t probe = 0; probe < kProbes && order_.size() > kBatchFiles; ++probe) {
       const FileRequest& request = at(order_.size() / kProbes * probe);
       if (request.bytes) return 0;
       with_file(operation_, *request.file,
@@ -160,7 +160,7 @@ class FileReader {
   const std::vector<FileRequest>& requests_;
   bool fail_fast_;
   const OnFile& on_file_;
-  std::vector<size_t> order_;
+  std::vector<uint32_t> order_;
   std::mutex mutex_;
   std::map<size_t, FileFindings> held_;
   std::atomic<size_t> first_error_{SIZE_MAX};
@@ -179,13 +179,16 @@ std::optional<Finding> with_file(Operation& operation, const File& listed,
   try {
     const io::File file(path, operation.io);
     if (file.size() == listed.stamp.size) read(file);
-    if (file.size() != listed.stamp.size || file.changed()) return Finding{Cause::kChanged, listed.path};
-    if (const std::optional<io::Gap> gap = file.failure()) return read_failure(listed.path, *gap);
+    if (file.size() != listed.stamp.size || file.changed())
+      return Finding{Cause::kChanged, std::string(listed.path)};
+    if (const std::optional<io::Gap> gap = file.failure())
+      return read_failure(std::string(listed.path), *gap);
     return std::nullopt;
   } catch (const io::Error& error) {
     if (error.path() != path) throw;
     const int number = error.code().value();
-    return number == ENOENT ? Finding{Cause::kChanged, listed.path} : read_failure(listed.path, number);
+    return number == ENOENT ? Finding{Cause::kChanged, std::string(listed.path)}
+                            : read_failure(std::string(listed.path), number);
   }
 }
 

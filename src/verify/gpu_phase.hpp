@@ -28,7 +28,7 @@ class GpuPhase {
 };
 
 // check(), with the GPU that `open` gives.
-Report check_with(const std::string& dataset, const CheckOptions& options, const DeviceOpener& open);
+Report check_with(const std::string& dataset, const CheckOptions& given, const DeviceOpener& open);
 
 // Throws UsageError.
 void validate(const MemoryOptions& options);

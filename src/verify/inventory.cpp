@@ -106,7 +106,7 @@ class Stocktaking {
   void set_aside_extras() {
     std::erase_if(items_, [&](const Item& item) {
       if (item.expected != nullptr) return false;
-      const std::string& path = item.file->path;
+      const std::string path(item.file->path);
       if (!selected(path) || excluded(path)) return true;
       const Source* source = governor(path);
       if (source == nullptr) inventory_.ungoverned.push_back(item.file);
@@ -160,16 +160,16 @@ class Stocktaking {
       const auto match = by_digest.lower_bound(digests[i]);
       if (match == by_digest.end() || match->first != digests[i]) continue;
       const File& file = *requests[i].file;
-      add({Cause::kFileMoved, match->second, file.path});
+      add({Cause::kFileMoved, match->second, std::string(file.path)});
       if (would_be_loaded(file) && operation_.findings.severity(Cause::kFileExtra) == Severity::kError) {
         // With the move ignored, the new place still has to be reported.
         if (operation_.findings.severity(Cause::kFileMoved) != Severity::kError)
-          add({Cause::kFileExtra, file.path});
+          add({Cause::kFileExtra, std::string(file.path)});
         operation_.findings.list({file.path, Cause::kFileExtra});
       }
       ++inventory_.files;
       missing_.erase(match->second);
-      extras_.erase(file.path);
+      extras_.erase(std::string(file.path));
       by_digest.erase(match);
     }
   }
@@ -211,7 +211,7 @@ class Stocktaking {
       const auto renamed = std::find_if(listing_.files.begin(), listing_.files.end(), [&](const File& file) {
         return io::folder_of(file.path) == folder && io::name_of(file.path).find(".mdb") != Bytes::npos;
       });
-      const std::string other = renamed == listing_.files.end() ? "" : renamed->path;
+      const std::string other(renamed == listing_.files.end() ? "" : renamed->path);
       extras_.erase(other);
       add({Cause::kDataFileMissing, path, other});
       inventory_.files += listed ? 1 : 0;
@@ -259,7 +259,7 @@ class Stocktaking {
   void report_strays() {
     bool has_images = false;
     for (const Item& item : items_) {
-      const std::string& path = item.file->path;
+      const std::string path(item.file->path);
       if (!sample::has_image_extension(path)) continue;
       has_images = true;
       if (item.expected == nullptr && !selection_.decodes_unlisted && io::name_of(path).starts_with("._")) {
@@ -288,22 +288,26 @@ class Stocktaking {
                                             : is_database(operation_.dataset, *item.file, operation_.io));
     };
     parallel::for_each_index(items_.size(), classify);
+    // In place: there may be millions.
+    size_t plain = 0;
     for (size_t i = 0; i < items_.size(); ++i) {
-      const Item& item = items_[i];
+      const Item item = items_[i];
       const uint64_t size = item.file->stamp.size;
       if (databases[i] != 0) {
         inventory_.databases.push_back(described(item) ? item : Item{item.file});
         // A checksum list covers a database as it does any file.
-        if (!described(item) && item.expected != nullptr) inventory_.plain_files.push_back(item);
+        if (!described(item) && item.expected != nullptr) items_[plain++] = item;
       } else if (described(item) && size != item.expected->size) {
         add({.cause = size < item.expected->size ? Cause::kFileTruncated : Cause::kFileCorrupt,
-             .path = item.file->path,
+             .path = std::string(item.file->path),
              .expected = item.expected->size,
              .actual = size});
       } else {
-        inventory_.plain_files.push_back(item);
+        items_[plain++] = item;
       }
     }
+    items_.resize(plain);
+    inventory_.plain_files = std::move(items_);
   }
 
   Operation& operation_;
@@ -321,7 +325,7 @@ class Stocktaking {
 }  // namespace
 
 std::vector<std::string> empty_folders(const manifest::Contents& contents) {
-  const auto path_of = [](const manifest::Entry& file) -> const std::string& { return file.path; };
+  const auto path_of = [](const manifest::Entry& file) { return file.path; };
   std::vector<std::string> empty;
   for (const std::string& folder : contents.folders) {
     if (!any_inside(contents.files, folder, path_of) && !any_inside(contents.folders, folder, kItself))

@@ -37,7 +37,7 @@ void sweep_large_file(Operation& operation, const Item& item, const CheckOptions
   });
   if (failure) return operation.findings.add(*failure);
   if (map.all_match()) return;
-  Finding finding{Cause::kFileCorrupt, item.file->path};
+  Finding finding{Cause::kFileCorrupt, std::string(item.file->path)};
   map.locate(finding);
   operation.findings.add(finding);
 }
@@ -54,6 +54,7 @@ void check_plain_files(Operation& operation, const Inventory& inventory, const C
   FileDecoder decoder(operation, inventory, true);
   std::vector<const Item*> large;
   std::vector<const Item*> whole;
+  whole.reserve(inventory.plain_files.size());
   for (const Item& item : inventory.plain_files) {
     if (item.expected != nullptr) operation.ran(Phase::kSweep);
     if (item.expected != nullptr && item.expected->pages && !decoder.wants(item)) {
@@ -73,7 +74,7 @@ void check_plain_files(Operation& operation, const Inventory& inventory, const C
         const manifest::Entry* expected = item.expected;
         if (expected != nullptr &&
             (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
-          findings.emplace_back(Finding{Cause::kFileCorrupt, item.file->path}, false);
+          findings.emplace_back(Finding{Cause::kFileCorrupt, std::string(item.file->path)}, false);
         } else if (requests[i].bytes) {
           decoder.decode(item, content.bytes, findings);
         }
@@ -93,7 +94,7 @@ std::vector<manifest::Entry> describe_plain_files(Operation& operation, const In
   std::vector<manifest::Entry> entries;
   std::vector<FileRequest> requests;
   std::map<size_t, std::vector<hash::ExtentDigest>> extents;
-  entries.reserve(items.size());
+  entries.reserve(items.size() + inventory.databases.size());
   requests.reserve(items.size());
   for (const Item& item : items) {
     const bool large = item.file->stamp.size > manifest::kLargestSmallFile;

@@ -44,13 +44,12 @@ bool manifest_file(Bytes input) {
   const std::string block = manifest::compress(input);
   const MemoryFile memory(input);
   manifest::Contents contents;
-  const std::vector<std::function<void()>> readings = {
-      [&] { manifest::decode_directory(block); },
-      [&] { manifest::decode_summary(block, contents); },
-      [&] { manifest::decode_files(block, contents.files); },
-      [&] { manifest::decode_folders(block, contents.folders); },
-      [&] { manifest::decode_index(block); },
-      [&] { manifest::Reader(memory.path()).read_all(); }};
+  const std::vector<std::function<void()>> readings = {[&] { manifest::decode_directory(block); },
+                                                       [&] { manifest::decode_summary(block, contents); },
+                                                       [&] { manifest::decode_files(block, contents); },
+                                                       [&] { manifest::decode_folders(block, contents.folders); },
+                                                       [&] { manifest::decode_index(block); },
+                                                       [&] { manifest::Reader(memory.path()).read_all(); }};
   bool sound = false;
   for (const auto& read : readings) {
     try {
