@@ -1,5 +1,7 @@
 #include "verify/operation.hpp"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
@@ -20,6 +22,13 @@ std::string setting(const std::string& option, const char* variable, const char*
   if (!option.empty()) return option;
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' ? value : fallback;
+}
+
+// Each may hold a file open.
+unsigned slow_readers() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return static_cast<unsigned>(std::min<rlim_t>(kSlowReaders, descriptors.rlim_cur / 8));
 }
 
 hash::Kernel kernel_for(const Options& options) {
@@ -55,7 +64,7 @@ Operation::Operation(const Options& given)
     : options(given),
       threads(given.threads != 0 ? given.threads : parallel::available_cpus()),
       io{given.monitor != nullptr ? *given.monitor : own_monitor_, given.direct,
-         setting(given.tmp_dir, "TMPDIR", "/tmp"), given.threads != 0 ? 0 : kSlowReaders},
+         setting(given.tmp_dir, "TMPDIR", "/tmp"), given.threads != 0 ? 0 : slow_readers()},
       kernel(kernel_for(given)),
       findings(given, io.tmp_dir),
       decoding(given) {}
