@@ -50,8 +50,8 @@ class LaneFeed {
     const size_t size = job.message.size();
     const size_t rest = size % kSha256Block;
     const size_t padded = round_up(rest + 1 + sizeof(uint64_t), kSha256Block);
-    padding_.fill(0);
     job.message.copy(padding_.data(), rest, size - rest);
+    std::fill(padding_.data() + rest, padding_.data() + padded, '\0');
     padding_[rest] = '\x80';
     view(encode(uint64_t{size} * 8, std::endian::big))
         .copy(&padding_[padded - sizeof(uint64_t)], sizeof(uint64_t));

@@ -5,8 +5,11 @@
 #include <cstdio>
 #include <filesystem>
 #include <random>
+#include <utility>
 
 namespace dsverify::io {
+
+constexpr uint64_t kWritebackStep = 16 * kMiB;
 
 AtomicFile::AtomicFile(std::string path)
     : path_(std::move(path)),
@@ -30,6 +33,10 @@ AtomicFile::~AtomicFile() {
 void AtomicFile::append(Bytes bytes) {
   overwrite(size_, bytes);
   size_ += bytes.size();
+  if (size_ - on_its_way_ < kWritebackStep) return;
+  // Only a head start for commit(), which reports any failure.
+  const auto from = static_cast<off_t>(std::exchange(on_its_way_, round_down(size_, kMiB)));
+  ::sync_file_range(descriptor_.get(), from, static_cast<off_t>(on_its_way_) - from, SYNC_FILE_RANGE_WRITE);
 }
 
 void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {

@@ -32,6 +32,7 @@ class AtomicFile {
   bool named_ = false;
   Descriptor descriptor_;
   uint64_t size_ = 0;
+  uint64_t on_its_way_ = 0;  // to the disk
 };
 
 }  // namespace dsverify::io

@@ -21,11 +21,17 @@ struct Entry {
   static size_t size_at(Bytes entries) {
     return kEntryHeader + load<uint32_t>(entries, 0) + load<uint32_t>(entries, 4);
   }
-  static Entry take(Bytes& entries) {
-    const Bytes key(entries.data() + kEntryHeader, load<uint32_t>(entries, 0));
-    const Bytes payload(key.data() + key.size(), load<uint32_t>(entries, 4));
-    entries.remove_prefix(size_at(entries));
-    return {key, payload};
+  // In place: a view that is built on the stack and then copied stalls the CPU.
+  static void split(Bytes entries, Bytes& key, Bytes& payload) {
+    const size_t key_size = load<uint32_t>(entries, 0);
+    const size_t payload_size = load<uint32_t>(entries, 4);
+    key = {entries.data() + kEntryHeader, key_size};
+    payload = {entries.data() + kEntryHeader + key_size, payload_size};
+  }
+  static Entry at(Bytes entries, size_t offset) {
+    Entry entry;
+    split(entries.substr(offset), entry.key, entry.payload);
+    return entry;
   }
   // Header, key and payload are contiguous.
   Bytes encoded() const { return {key.data() - kEntryHeader, kEntryHeader + key.size() + payload.size()}; }
@@ -56,16 +62,20 @@ void Sorter::Batch::add(std::initializer_list<Bytes> key, std::initializer_list<
   put(view(encode(payload_size)));
   for (const Bytes part : key) put(part);
   for (const Bytes part : payload) put(part);
+  sorted_ = sorted_ && !precedes(Entry::at(entries_, at), Entry::at(entries_, last_));
+  last_ = at;
 }
 
 void Sorter::Batch::sort() {
+  if (sorted_) return;
   std::vector<Entry> index;
-  for (Bytes rest = entries_; !rest.empty();) index.push_back(Entry::take(rest));
-  if (std::is_sorted(index.begin(), index.end(), precedes<Entry>)) return;
+  for (size_t at = 0; at < entries_.size(); at += index.back().encoded().size())
+    index.push_back(Entry::at(entries_, at));
   std::stable_sort(index.begin(), index.end(), precedes<Entry>);
   std::string sorted;
   sorted.reserve(entries_.size());
   for (const Entry& entry : index) sorted += entry.encoded();
+  last_ = sorted.size() - index.back().encoded().size();
   entries_ = std::move(sorted);
 }
 
@@ -74,14 +84,14 @@ void Sorter::add(Batch batch) {
   batch.sort();
   std::unique_lock adding(batches_mutex_);
   held_ += batch.entries_.capacity() + kBatchOverhead;
-  batches_.push_back(std::move(batch.entries_));
+  batches_.push_back(std::move(batch));
   if (held_ < budget_) return;
   // Taken before the other lock is released, so that only one full set waits for the disk.
   const std::lock_guard spilling(spill_mutex_);
-  const std::vector<std::string> full = std::exchange(batches_, {});
+  std::vector<Batch> full = std::exchange(batches_, {});
   held_ = 0;
   adding.unlock();
-  spill(full);
+  spill(std::move(full));
 }
 
 void Sorter::add(std::initializer_list<Bytes> key, std::initializer_list<Bytes> payload) {
@@ -90,7 +100,18 @@ void Sorter::add(std::initializer_list<Bytes> key, std::initializer_list<Bytes> 
   add(std::move(batch));
 }
 
-void Sorter::spill(const std::vector<std::string>& batches) {
+// Whether they then need no merging, as when keys were inserted in order.
+bool Sorter::put_in_sequence(std::vector<Batch>& batches) {
+  const auto first = [](const Batch& batch) { return Entry::at(batch.entries_, 0); };
+  std::sort(batches.begin(), batches.end(),
+            [&](const Batch& a, const Batch& b) { return precedes(first(a), first(b)); });
+  const auto overlap = [&](const Batch& a, const Batch& b) {
+    return precedes(first(b), Entry::at(a.entries_, a.last_));
+  };
+  return std::adjacent_find(batches.begin(), batches.end(), overlap) == batches.end();
+}
+
+void Sorter::spill(std::vector<Batch> batches) {
   if (!spill_file_) {
     std::string path = tmp_dir_ + "/dsverify-XXXXXX";
     const int fd = ::mkostemp(path.data(), O_CLOEXEC);
@@ -101,37 +122,53 @@ void Sorter::spill(const std::vector<std::string>& batches) {
   const uint64_t begin = runs_.empty() ? 0 : runs_.back().end;
   Run run{begin, begin};
   std::string out;
-  for (Cursor merged(*this, batches, {}); !merged.done();) {
-    out += Entry{merged.key(), merged.payload()}.encoded();
-    merged.next();
-    if (out.size() < kTransferSize && !merged.done()) continue;
+  const auto flush = [&] {
     if (!spill_file_.write_at(run.end, out)) throw Error(Error::Access::kSpill, tmp_dir_);
     run.end += out.size();
     out.clear();
+  };
+  const auto write = [&](Bytes entries) {
+    if ((out += entries).size() >= kTransferSize) flush();
+  };
+  if (put_in_sequence(batches)) {
+    for (const Batch& batch : batches) write(batch.entries_);
+  } else {
+    for (Cursor merged(*this, batches, {}); !merged.done(); merged.next())
+      write(Entry{merged.key(), merged.payload()}.encoded());
   }
+  flush();
   runs_.push_back(run);
 }
 
-Sorter::Cursor::Cursor(const Sorter& sorter, const std::vector<std::string>& batches,
-                       const std::vector<Run>& runs)
+Sorter::Cursor::Cursor(const Sorter& sorter, const std::vector<Batch>& batches, const std::vector<Run>& runs)
     : sorter_(&sorter),
       read_size_(std::clamp<size_t>(sorter.budget_ / 2 / (runs.size() + 1), 4 * kKiB, kTransferSize)),
       sources_(batches.size() + runs.size()) {
   auto source = sources_.begin();
-  for (const std::string& batch : batches) (source++)->pending = batch;
+  for (const Batch& batch : batches) (source++)->pending = batch.entries_;
   for (const Run& run : runs) (source++)->on_disk = run;
   for (Source& each : sources_) {
     if (advance(each)) heap_.push_back(&each);
   }
   for (size_t at = heap_.size() / 2; at-- > 0;) sift_down(at);
+  find_runner_up();
 }
 
+// Input is mostly in order, so the top mostly stays on top, at the cost of one comparison.
 void Sorter::Cursor::next() {
   if (!advance(*heap_.front())) {
     heap_.front() = heap_.back();
     heap_.pop_back();
+  } else if (runner_up_ == nullptr || !precedes(*runner_up_, *heap_.front())) {
+    return;
   }
   sift_down(0);
+  find_runner_up();
+}
+
+void Sorter::Cursor::find_runner_up() {
+  runner_up_ = heap_.size() > 1 ? heap_[1] : nullptr;
+  if (heap_.size() > 2 && precedes(*heap_[2], *runner_up_)) runner_up_ = heap_[2];
 }
 
 bool Sorter::Cursor::advance(Source& source) const {
@@ -140,9 +177,8 @@ bool Sorter::Cursor::advance(Source& source) const {
   if (const size_t size = Entry::size_at(source.pending); source.pending.size() < size) refill(source, size);
   // Each entry's place depends on the one before, which hides the stream from the CPU.
   __builtin_prefetch(source.pending.data() + std::min<size_t>(source.pending.size(), 1024));
-  const Entry entry = Entry::take(source.pending);
-  source.key = entry.key;
-  source.payload = entry.payload;
+  Entry::split(source.pending, source.key, source.payload);
+  source.pending.remove_prefix(kEntryHeader + source.key.size() + source.payload.size());
   return true;
 }
 
@@ -157,7 +193,7 @@ void Sorter::Cursor::refill(Source& source, size_t needed) const {
   source.pending = source.buffer;
 }
 
-// By hand, because input is mostly in order: the top then stays on top for two comparisons.
+// The standard heap has no way to replace its top.
 void Sorter::Cursor::sift_down(size_t at) {
   for (size_t child = 2 * at + 1; child < heap_.size(); at = child, child = 2 * at + 1) {
     if (child + 1 < heap_.size() && precedes(*heap_[child + 1], *heap_[child])) ++child;

@@ -33,6 +33,8 @@ class Sorter {
     friend class Sorter;
     void sort();
     std::string entries_;
+    size_t last_ = 0;  // where the last entry starts
+    bool sorted_ = true;
   };
 
   // Reads the entries in order. Must not outlive its sorter.
@@ -53,15 +55,17 @@ class Sorter {
       Run on_disk;
       std::string buffer;
     };
-    Cursor(const Sorter& sorter, const std::vector<std::string>& batches, const std::vector<Run>& runs);
+    Cursor(const Sorter& sorter, const std::vector<Batch>& batches, const std::vector<Run>& runs);
     bool advance(Source& source) const;
     void refill(Source& source, size_t needed) const;
     void sift_down(size_t at);
+    void find_runner_up();
 
     const Sorter* sorter_;
     size_t read_size_;
     std::vector<Source> sources_;
     std::vector<Source*> heap_;
+    const Source* runner_up_ = nullptr;
   };
 
   // Holds at most twice `budget` bytes; the rest goes to a nameless file in `tmp_dir`.
@@ -82,12 +86,13 @@ class Sorter {
   bool empty() const { return batches_.empty() && runs_.empty(); }
 
  private:
-  void spill(const std::vector<std::string>& batches);
+  void spill(std::vector<Batch> batches);
+  static bool put_in_sequence(std::vector<Batch>& batches);
 
   std::string tmp_dir_;
   size_t budget_;
   std::mutex batches_mutex_;
-  std::vector<std::string> batches_;
+  std::vector<Batch> batches_;
   size_t held_ = 0;
   std::mutex spill_mutex_;
   Descriptor spill_file_;

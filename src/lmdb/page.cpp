@@ -8,9 +8,11 @@ namespace {
 
 constexpr size_t kNodeHeader = 8;
 
-std::optional<Node> read_node(const Format& format, Bytes page, PageKind kind, size_t at) {
-  if (at + kNodeHeader > page.size()) return std::nullopt;
-  Node node{.key = {}, .data = {}, .number = format.u32(page, at), .flags = format.u16(page, at + 4)};
+// False if it does not lie inside the page.
+bool read_node(const Format& format, Bytes page, PageKind kind, size_t at, Node& node) {
+  if (at + kNodeHeader > page.size()) return false;
+  node.number = format.u32(page, at);
+  node.flags = format.u16(page, at + 4);
   const size_t key_size = format.u16(page, at + 6);
   size_t data_at = at + kNodeHeader + key_size;
   uint64_t data_size = 0;
@@ -21,10 +23,10 @@ std::optional<Node> read_node(const Format& format, Bytes page, PageKind kind, s
     const size_t reference_size = format.word_size * (format.is_10() ? 3 : 1);
     data_size = (node.flags & node_flag::kOverflow) != 0 ? reference_size : node.number;
   }
-  if (data_at + data_size > page.size()) return std::nullopt;
+  if (data_at + data_size > page.size()) return false;
   node.key = page.substr(at + kNodeHeader, key_size);
   node.data = page.substr(data_at, data_size);
-  return node;
+  return true;
 }
 
 bool overlap(const std::vector<Node>& nodes) {
@@ -83,11 +85,12 @@ bool read_nodes(const Format& format, Bytes page, PageKind kind, size_t item_siz
 
   for (size_t i = 0; i < count; ++i) {
     const size_t at = format.u16(page, start + 2 * i) + (format.is_10() ? start : 0);
-    const std::optional<Node> node = at >= header.lower ? read_node(format, page, kind, at) : std::nullopt;
-    if (!node || at % 2 != 0 || at < header.upper) {
+    const bool usable =
+        read_node(format, page, kind, at, nodes.emplace_back()) && at >= header.lower && at % 2 == 0;
+    if (!usable || at < header.upper) {
       faults.add({number, "a node is aligned and lies inside its page", std::nullopt, at});
     }
-    if (node && at % 2 == 0) nodes.push_back(*node);
+    if (!usable) nodes.pop_back();
   }
   if (overlap(nodes)) faults.add({number, "nodes do not overlap"});
   return nodes.size() == count;

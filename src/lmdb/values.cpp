@@ -1,5 +1,5 @@
-// The last step of a walk: one pass through the file that reads the long values, and the extents too
-// if they are wanted.
+// The last step of a walk: one pass through the file that reads the long values, and the extents
+// that are still due.
 #include "base/parallel.hpp"
 #include "lmdb/walk_state.hpp"
 
@@ -24,6 +24,11 @@ struct Unit {
   uint64_t extents_begin = 0;
   uint64_t extents_end = 0;
   std::vector<Run> runs;
+
+  bool has_extents() const { return extents_begin < extents_end; }
+  uint64_t begin() const {
+    return std::min(has_extents() ? extents_begin : UINT64_MAX, runs.empty() ? UINT64_MAX : runs[0].begin);
+  }
 };
 
 // Checks the run's header, which `chunk` holds.
@@ -45,14 +50,9 @@ void lose_run(const Run& run, Loss loss, Harvest& harvest) {
 }
 
 void read_unit(WalkState& state, const Unit& unit) {
-  const bool has_extents = unit.extents_begin < unit.extents_end;
-  uint64_t begin = has_extents ? unit.extents_begin : UINT64_MAX;
-  uint64_t end = has_extents ? unit.extents_end : 0;
-  for (const Run& run : unit.runs) {
-    begin = std::min(begin, run.begin);
-    end = std::max(end, run.end);
-  }
-  const io::Chunk chunk = state.file.read(begin, end - begin);
+  uint64_t end = unit.has_extents() ? unit.extents_end : 0;
+  for (const Run& run : unit.runs) end = std::max(end, run.end);
+  const io::Chunk chunk = state.file.read(unit.begin(), end - unit.begin());
   Harvest harvest(state);
   for (const Run& run : unit.runs) {
     const RecordState record = open_run(run, chunk, harvest);
@@ -62,23 +62,27 @@ void read_unit(WalkState& state, const Unit& unit) {
       lose_run(run, Loss::kUnreadable, harvest);
     }
   }
-  const WalkPlan& plan = state.plan;
-  const Bytes extents =
-      has_extents ? chunk.slice(unit.extents_begin, unit.extents_end - unit.extents_begin) : "";
-  hash::hash_extents(plan.kernel, plan.extent_algorithms, unit.extents_begin, extents,
-                     plan.extents.subspan(unit.extents_begin / hash::kExtentSize), harvest.hash_jobs());
+  state.sweep(chunk, unit.extents_begin, unit.extents_end, harvest.hash_jobs());
   harvest.deliver();
 }
 
-void stream_run(WalkState& state, const Run& run) {
+// For a unit of one value that is too long to hold.
+void stream_unit(WalkState& state, const Unit& unit) {
+  const Run& run = unit.runs[0];
   Harvest harvest(state);
   RecordState record = open_run(run, state.file.read(run.begin, state.head.format.header_size()), harvest);
   hash::Sha256Stream digest;
   bool readable = true;
-  for (uint64_t at = record.offset; at < run.end && readable; at += kUnitSize) {
-    const io::Chunk chunk = state.file.read(at, std::min(kUnitSize, run.end - at));
-    readable = chunk.whole();
-    if (state.plan.hash_records) digest.update(chunk.bytes());
+  for (uint64_t at = unit.begin(); at < run.end;) {
+    const uint64_t end = std::min(round_down(at, hash::kExtentSize) + kUnitSize, run.end);
+    const io::Chunk chunk = state.file.read(at, end - at);
+    const uint64_t from = std::max(std::exchange(at, end), record.offset);
+    readable = readable && chunk.readable(from, end - from);
+    parallel::both(
+        [&] {
+          if (state.plan.hash_records) digest.update(chunk.slice(from, end - from));
+        },
+        [&] { state.sweep(chunk, unit.extents_begin, unit.extents_end); });
   }
   if (readable) {
     if (state.plan.hash_records) record.digest = digest.finish();
@@ -97,40 +101,61 @@ class Planner {
   explicit Planner(WalkState& state)
       : state_(state),
         cursor_(state.runs.cursor()),
+        length_(state.plan.extents_length),
         largest_whole_(state.plan.visit ? kLargestVisitedValue : 2 * kUnitSize),
         overlap_allowance_(std::max(2 * state.file.size(), kGiB)) {
     advance();
   }
 
   parallel::Task next() {
-    const uint64_t length = state_.plan.extents_length;
-    while (swept_ < length && !state_.wanted(swept_)) swept_ = std::min(swept_ + hash::kExtentSize, length);
-    const bool sweeping = swept_ < length;
+    while (swept_ < length_ && !state_.extent_is_due(swept_)) swept_ += hash::kExtentSize;
+    const uint64_t due = swept_ < length_ ? swept_ : UINT64_MAX;
+    if (!next_ && due == UINT64_MAX) return {};
     Unit unit{swept_, swept_, {}};
-    while (unit.extents_end < std::min(swept_ + kUnitSize, length) && state_.wanted(unit.extents_end))
-      unit.extents_end = std::min(unit.extents_end + hash::kExtentSize, length);
-    const uint64_t end = sweeping ? unit.extents_end : (next_ ? next_->begin : 0) + kUnitSize;
-    while (next_ && next_->begin < end && unit.runs.size() < kMaxRunsPerUnit) {
-      if (next_->reference.size > largest_whole_) {
-        if (!unit.runs.empty()) break;
-        return [&state = state_, run = take()] { stream_run(state, run); };
-      }
-      if (!sweeping && !unit.runs.empty() && next_->begin > unit.runs.back().end + kMaxGap) break;
-      unit.runs.push_back(take());
-      // Extents that a value covers are hashed while it is in memory.
-      const uint64_t covered = std::min(round_down(unit.runs.back().end, hash::kExtentSize), length);
-      if (sweeping) unit.extents_end = std::max(unit.extents_end, covered);
+    const bool streamed = next_ && is_long(*next_) && round_down(next_->begin, hash::kExtentSize) <= due;
+    if (streamed) {
+      take_into(unit);
+    } else if (next_ && next_->begin < due) {
+      gather_values(unit, std::min(next_->begin + kUnitSize, due));
+    } else {
+      gather_extents(unit);
     }
-    if (!sweeping && unit.runs.empty()) return {};
-    swept_ = unit.extents_end;
-    return [&state = state_, unit = std::move(unit)] { read_unit(state, unit); };
+    swept_ = round_up(unit.extents_end, hash::kExtentSize);
+    return [&state = state_, unit = std::move(unit), streamed] {
+      (streamed ? stream_unit : read_unit)(state, unit);
+    };
   }
 
  private:
-  Run take() {
-    Run run = std::move(next_).value_or(Run{});
+  bool is_long(const Run& run) const { return run.reference.size > largest_whole_; }
+  bool can_join(const Unit& unit, uint64_t end) const {
+    return next_ && next_->begin < end && !is_long(*next_) && unit.runs.size() < kMaxRunsPerUnit;
+  }
+
+  void gather_values(Unit& unit, uint64_t end) {
+    do {
+      take_into(unit);
+    } while (can_join(unit, end) && next_->begin <= unit.runs.back().end + kMaxGap);
+  }
+
+  void gather_extents(Unit& unit) {
+    extend(unit, unit.extents_begin + kUnitSize);
+    for (const uint64_t end = unit.extents_end; can_join(unit, end);) take_into(unit);
+    // The rest will come with the value that did not join.
+    if (next_ && next_->begin < unit.extents_end)
+      unit.extents_end = round_down(next_->begin, hash::kExtentSize);
+  }
+
+  void extend(Unit& unit, uint64_t end) const {
+    while (unit.extents_end < std::min(end, length_) && state_.extent_is_due(unit.extents_end))
+      unit.extents_end = std::min(unit.extents_end + hash::kExtentSize, length_);
+  }
+
+  // Extents that the value covers are hashed while it is in memory.
+  void take_into(Unit& unit) {
+    unit.runs.push_back(std::move(next_).value_or(Run{}));
+    extend(unit, round_down(unit.runs.back().end, hash::kExtentSize));
     advance();
-    return run;
   }
 
   void advance() {
@@ -156,6 +181,7 @@ class Planner {
 
   WalkState& state_;
   io::Sorter::Cursor cursor_;
+  uint64_t length_;
   uint64_t largest_whole_;
   uint64_t overlap_allowance_;
   std::optional<Run> next_;

@@ -13,6 +13,29 @@ constexpr unsigned kMaxVisitsPerPage = 4;
 
 using EncodedVisit = std::pair<std::string, std::string>;
 
+// Reads the first visit's page, and those of the next that come with it. An extent that is mostly
+// such pages is read whole and hashed now, so that the pass over the values can leave it out.
+io::Chunk read_from(WalkState& state, std::span<const Visit> visits) {
+  const uint64_t offset = state.offset_of(visits[0].page);
+  const uint64_t extent = round_down(offset, hash::kExtentSize);
+  const uint64_t extent_end = std::min(extent + hash::kExtentSize, state.plan.extents_length);
+  const auto beyond = std::partition_point(visits.begin(), visits.end(), [&](const Visit& visit) {
+    return state.offset_of(visit.page + 1) <= extent_end;
+  });
+  const auto pages = static_cast<uint64_t>(beyond - visits.begin());
+  if (state.extent_is_due(extent) && 2 * state.offset_of(pages) > extent_end - extent) {
+    io::Chunk chunk = state.file.read(extent, hash::kExtentSize);
+    state.sweep(chunk, extent, extent_end);
+    state.swept[extent / hash::kExtentSize] = 1;
+    return chunk;
+  }
+  const auto apart = [&](const Visit& a, const Visit& b) {
+    return b.page > a.page + 1 || state.extent_of(a.page) != state.extent_of(b.page);
+  };
+  const auto last = std::min(std::adjacent_find(visits.begin(), visits.end(), apart), visits.end() - 1);
+  return state.file.read(offset, state.offset_of(last->page + 1) - offset);
+}
+
 void read_pages(WalkState& state, const std::vector<EncodedVisit>& encoded) {
   std::vector<Visit> visits;
   visits.reserve(encoded.size());
@@ -22,11 +45,8 @@ void read_pages(WalkState& state, const std::vector<EncodedVisit>& encoded) {
   const uint32_t page_size = state.head.page_size;
   for (auto visit = visits.begin(); visit != visits.end(); ++visit) {
     const uint64_t offset = state.offset_of(visit->page);
-    if (chunks.empty() || offset >= chunks.back().end()) {
-      auto last = visit;
-      while (last + 1 != visits.end() && (last + 1)->page <= last->page + 1) ++last;
-      chunks.push_back(state.file.read(offset, state.offset_of(last->page + 1) - offset));
-    }
+    if (chunks.empty() || offset >= chunks.back().end())
+      chunks.push_back(read_from(state, {visit, visits.end()}));
     if (chunks.back().readable(offset, page_size)) {
       read_tree_page(*visit, chunks.back().slice(offset, page_size - state.head.checksum_size), harvest);
     } else {
@@ -46,11 +66,13 @@ class Level {
 
   bool done() const { return cursor_.done(); }
 
+  // Never a part of an extent's visits.
   std::vector<EncodedVisit> take() {
     std::vector<EncodedVisit> taken;
-    for (; !cursor_.done() && taken.size() < kVisitsPerTask; cursor_.next()) {
-      repeats_ = cursor_.key() == previous_ ? repeats_ + 1 : 1;
-      previous_ = cursor_.key();
+    for (; !cursor_.done(); cursor_.next()) {
+      const auto page = load<uint64_t>(cursor_.key(), 0, std::endian::big);
+      if (taken.size() >= kVisitsPerTask && state_.extent_of(page) != state_.extent_of(previous_)) break;
+      repeats_ = std::exchange(previous_, page) == page ? repeats_ + 1 : 1;
       if (repeats_ <= kMaxVisitsPerPage) {
         taken.emplace_back(cursor_.key(), cursor_.payload());
       } else {
@@ -68,7 +90,7 @@ class Level {
   WalkState& state_;
   std::unique_ptr<io::Sorter> visits_;
   io::Sorter::Cursor cursor_;
-  std::string previous_;
+  uint64_t previous_ = 0;
   unsigned repeats_ = 0;
 };
 

@@ -76,10 +76,20 @@ WalkState::WalkState(const io::File& source, const Head& source_head, const Walk
       records(std::make_unique<io::Sorter>(file.context().tmp_dir)),
       next_level(std::make_unique<io::Sorter>(file.context().tmp_dir)),
       runs(file.context().tmp_dir),
+      swept(plan.extents.size()),
       free_tree{"", head.meta.free, head.meta_page},
       trees{Tree{"", head.meta.main, head.meta_page, static_cast<bool>(plan.unchanged)}} {
   // These are the environment's flags. The free tree itself always has integer keys.
   free_tree.record.flags = tree_flag::kIntegerKey;
+}
+
+void WalkState::sweep(const io::Chunk& chunk, uint64_t begin, uint64_t end,
+                      std::vector<hash::Job> riders) const {
+  begin = std::max(begin, chunk.begin());
+  end = std::min(end, chunk.end());
+  if (begin >= end) return plan.kernel.run(riders);
+  hash::hash_extents(plan.kernel, plan.extent_algorithms, begin, chunk.slice(begin, end - begin),
+                     plan.extents.subspan(begin / hash::kExtentSize), std::move(riders));
 }
 
 bool Harvest::in_range(uint64_t referrer, uint64_t first, uint64_t count) {

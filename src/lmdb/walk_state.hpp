@@ -68,6 +68,7 @@ struct WalkState {
 
   Tree& tree(uint32_t index) { return index == kFreeTree ? free_tree : trees[index]; }
   uint64_t offset_of(uint64_t page) const { return page * head.page_size; }
+  uint64_t extent_of(uint64_t page) const { return offset_of(page) / hash::kExtentSize; }
   uint64_t whole_pages() const { return file.size() / head.page_size; }
   uint64_t pages_needed(uint64_t value_size) const {
     return divide_up(head.format.header_size() + value_size + head.checksum_size, head.page_size);
@@ -76,6 +77,12 @@ struct WalkState {
   bool unchanged(uint64_t offset, uint64_t size) const {
     return plan.unchanged && plan.unchanged(offset, size);
   }
+  // Whether the extent that starts at `offset` has yet to be hashed.
+  bool extent_is_due(uint64_t offset) const {
+    return offset < plan.extents_length && wanted(offset) && swept[offset / hash::kExtentSize] == 0;
+  }
+  // Hashes the extents from `begin` to `end` that `chunk` holds, and the `riders` in the same batch.
+  void sweep(const io::Chunk& chunk, uint64_t begin, uint64_t end, std::vector<hash::Job> riders = {}) const;
 
   const io::File& file;
   const Head& head;
@@ -83,6 +90,7 @@ struct WalkState {
   std::unique_ptr<io::Sorter> records;
   std::unique_ptr<io::Sorter> next_level;
   io::Sorter runs;
+  std::vector<char> swept;  // for each extent, whether it was hashed along with tree pages
 
   // Tasks change these only in Harvest::deliver().
   std::mutex mutex;

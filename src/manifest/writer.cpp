@@ -55,6 +55,7 @@ void RecordWriter::add_tree(Bytes name, uint16_t flags) {
 }
 
 void RecordWriter::add_record(Bytes key, const hash::Sha256& digest) {
+  ++count_;
   if (open_block_.records++ == 0) open_block_.first_key = key;
   keys_.text_after(previous_key_, key);
   key_bytes_ += key.size();

@@ -27,6 +27,7 @@ class RecordWriter {
 
   void add_tree(Bytes name, uint16_t flags);
   void add_record(Bytes key, const hash::Sha256& digest);
+  uint64_t count() const { return count_; }
   // Returns the block of the index.
   Block finish();
 
@@ -40,6 +41,7 @@ class RecordWriter {
   Encoder keys_;
   std::string digests_;
   size_t key_bytes_ = 0;
+  uint64_t count_ = 0;
 };
 
 }  // namespace dsverify::manifest

@@ -19,27 +19,30 @@ bool compacted(const lmdb::Meta& meta) {
   return meta.commit == 1 && meta.free.root == lmdb::kNoPage && meta.main.root == meta.last_page;
 }
 
-// Passes the records to the manifest, if one is being written, and returns their digest.
-hash::Sha256 record_walk(const lmdb::Walk& walk, manifest::Writer* writer, manifest::Database& database) {
-  manifest::RecordsDigest digest;
-  std::optional<manifest::RecordWriter> out;
-  if (writer != nullptr) out.emplace(*writer);
+// Feeds a RecordsDigest or a RecordWriter.
+void pass_records(const lmdb::Walk& walk, auto& sink) {
   lmdb::RecordCursor cursor(*walk.records);
   for (uint32_t index = 0; index < walk.trees.size(); ++index) {
     const lmdb::TreeSummary& tree = walk.trees[index];
-    const uint16_t flags = tree.record.flags & lmdb::tree_flag::kAll;
-    digest.add_tree(tree.name, flags);
-    if (out) out->add_tree(tree.name, flags);
+    sink.add_tree(tree.name, tree.record.flags & lmdb::tree_flag::kAll);
     for (; cursor.in_tree(index); cursor.next()) {
       const lmdb::RecordState record = cursor.state();
-      if (record.kind != lmdb::RecordState::Kind::kRead) continue;
-      digest.add_record(cursor.key(), record.digest);
-      if (out) out->add_record(cursor.key(), record.digest);
-      ++database.records;
+      if (record.kind == lmdb::RecordState::Kind::kRead) sink.add_record(cursor.key(), record.digest);
     }
   }
-  if (out) database.index = out->finish();
+}
+
+hash::Sha256 digest_records(const lmdb::Walk& walk) {
+  manifest::RecordsDigest digest;
+  pass_records(walk, digest);
   return digest.finish();
+}
+
+void write_records(const lmdb::Walk& walk, manifest::Writer& writer, manifest::Database& database) {
+  manifest::RecordWriter records(writer);
+  pass_records(walk, records);
+  database.index = records.finish();
+  database.records = records.count();
 }
 
 }  // namespace
@@ -158,8 +161,7 @@ void Database::explain_difference(const lmdb::Walk& walk) {
   if (extents_) extents_->locate(finding);
 }
 
-void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
-                          const std::function<void(const lmdb::Walk&)>& if_sound) {
+void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan, std::vector<Pass> if_sound) {
   confine(plan);
   Contents contents(operation_, path(), plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
@@ -170,15 +172,10 @@ void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan,
   finish_walk(file, walk);
   const bool has_every_key = sound(head_, walk) && !file.failure() && !findings_.has_errors();
   contents.conclude_decoding(file, walk, findings_);
-  const bool wanted = if_sound && !findings_.has_errors();
-  // Each is one serial pass over the keys.
-  parallel::both(
-      [&] {
-        if (has_every_key) contents.conclude_layout(file, walk, findings_);
-      },
-      [&] {
-        if (wanted) if_sound(walk);
-      });
+  std::vector<Pass> passes = findings_.has_errors() ? std::vector<Pass>{} : std::move(if_sound);
+  if (has_every_key)
+    passes.emplace_back([&](const lmdb::Walk&) { contents.conclude_layout(file, walk, findings_); });
+  parallel::for_each_index(passes.size(), [&](size_t i) { passes[i](walk); });
 }
 
 void Database::skip_what_matches(lmdb::WalkPlan& plan) const {
@@ -224,19 +221,12 @@ manifest::Entry Database::describe(manifest::Writer* writer) {
       extents = digest_extents(operation_, file, covered);
       entry.digest = hash::page_digest(extents, covered);
     } else {
-      // With its values in its leaves, there is no pass over them to share. The extents can then fill
-      // the threads that the serial passes leave idle.
-      const bool inline_values =
-          head_.meta.main.overflow_pages == 0 && 2 * head_.meta.main.leaf_pages > head_.meta.last_page;
-      if (writer != nullptr && !inline_values) extents.resize(hash::extent_count(covered));
-      walk_alone(file, {operation_.kernel, true, extents, extents.empty() ? 0 : covered},
-                 [&](const lmdb::Walk& walk) {
-                   parallel::both([&] { entry.digest = record_walk(walk, writer, *entry.database); },
-                                  [&] {
-                                    if (writer != nullptr && inline_values)
-                                      extents = digest_extents(operation_, file, covered);
-                                  });
-                 });
+      std::vector<Pass> passes = {[&](const lmdb::Walk& walk) { entry.digest = digest_records(walk); }};
+      if (writer != nullptr) {
+        extents.resize(hash::extent_count(covered));
+        passes.emplace_back([&](const lmdb::Walk& walk) { write_records(walk, *writer, *entry.database); });
+      }
+      walk_alone(file, {operation_.kernel, true, extents, extents.empty() ? 0 : covered}, std::move(passes));
       if (findings_.has_errors()) return;
     }
     if (writer == nullptr) return;

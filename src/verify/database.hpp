@@ -29,6 +29,9 @@ class Database {
   manifest::Entry describe(manifest::Writer* writer);
 
  private:
+  // One serial pass over a walk's records. Several run side by side.
+  using Pass = std::function<void(const lmdb::Walk&)>;
+
   // database_survey.cpp
   void survey_head(const io::File& file);
   void survey_length(const io::File& file);
@@ -47,8 +50,7 @@ class Database {
   void walk_and_compare(const io::File& file, const CheckOptions& options,
                         std::span<const hash::ExtentDigest> expected);
   void explain_difference(const lmdb::Walk& walk);
-  void walk_alone(const io::File& file, lmdb::WalkPlan plan,
-                  const std::function<void(const lmdb::Walk&)>& if_sound = {});
+  void walk_alone(const io::File& file, lmdb::WalkPlan plan, std::vector<Pass> if_sound = {});
   void skip_what_matches(lmdb::WalkPlan& plan) const;
   void confine(lmdb::WalkPlan& plan) const;
   void finish_walk(const io::File& file, const lmdb::Walk& walk);
