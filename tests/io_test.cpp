@@ -36,6 +36,25 @@ TEST(Sorter, GivesTheSameOrderWhetherOrNotItSpills) {
   }
 }
 
+TEST(Sorter, OrdersBatchesThatAbutOrBarelyOverlap) {
+  const TempDir dir;
+  for (const size_t overlap : {size_t{0}, size_t{1}, size_t{2}}) {
+    io::Sorter sorter(dir.path(), 5000);
+    std::vector<std::string> keys;
+    for (size_t turn = 0; turn < 50; ++turn) {
+      const size_t first = 1000 + (turn ^ 1) * 10;
+      io::Sorter::Batch batch;
+      for (size_t i = first; i < first + 10 + overlap; ++i)
+        batch.add({keys.emplace_back(std::to_string(i))}, {});
+      sorter.add(std::move(batch));
+    }
+    std::sort(keys.begin(), keys.end());
+    std::vector<std::string> sorted;
+    for (auto cursor = sorter.cursor(); !cursor.done(); cursor.next()) sorted.emplace_back(cursor.key());
+    EXPECT_EQ(sorted, keys) << overlap;
+  }
+}
+
 TEST(Sorter, ThrowsIfItCannotSpill) {
   io::Sorter sorter("/no/such/folder", 1);
   EXPECT_THROW(sorter.add({"key"}, {}), io::Error);

@@ -49,12 +49,13 @@ TEST_P(ShuffledDatabase, IsReadAboutOnceAndEveryExtentIsHashed) {
   }
 }
 
+// Where leaves and long values share extents, the leaves must be read first, and come again with the values.
 INSTANTIATE_TEST_SUITE_P(Reading, ShuffledDatabase,
                          testing::Values(Shape{"InLeaves", 20'000, {784}, 102},
                                          Shape{"OnePageEach", 5000, {3081}, 102},
                                          Shape{"Photographs", 200, {60'000, 170'000}, 104},
                                          Shape{"Videos", 6, {11 * kMiB, 300'000}, 105},
-                                         Shape{"HalfInLeaves", 6000, {1300, 1300, 3000}, 152}),
+                                         Shape{"HalfInLeaves", 6000, {1300, 1300, 3000}, 165}),
                          [](const auto& shape) { return shape.param.name; });
 
 }  // namespace

@@ -16,14 +16,20 @@ FileRequest request_for(const Item& item, Hash hash) {
   return request;
 }
 
-void keep_ours(const Portion& portion, std::vector<const Item*>& items) {
-  if (portion.whole()) return;
+// Indexes, since there may be millions.
+using Choice = std::vector<uint32_t>;
+
+Choice ours(const Portion& portion, const std::vector<Item>& items, Choice all) {
+  if (portion.whole()) return all;
   std::vector<uint64_t> sizes;
-  sizes.reserve(items.size());
-  for (const Item* item : items) sizes.push_back(item->file->stamp.size);
-  const std::vector<bool> ours = portion.files(sizes);
-  for (size_t i = 0; i < items.size(); ++i) items[i] = ours[i] ? items[i] : nullptr;
-  std::erase(items, nullptr);
+  sizes.reserve(all.size());
+  for (const uint32_t index : all) sizes.push_back(items[index].file->stamp.size);
+  const std::vector<bool> taken = portion.files(sizes);
+  Choice some;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (taken[i]) some.push_back(all[i]);
+  }
+  return some;
 }
 
 void sweep_large_file(Operation& operation, const Item& item, const CheckOptions& options) {
@@ -53,24 +59,26 @@ uint64_t total_size(const std::vector<Item>& items) {
 void check_plain_files(Operation& operation, const Inventory& inventory, const CheckOptions& options) {
   FileDecoder decoder(operation, inventory, true);
   std::vector<const Item*> large;
-  std::vector<const Item*> whole;
-  whole.reserve(inventory.plain_files.size());
-  for (const Item& item : inventory.plain_files) {
+  const std::vector<Item>& items = inventory.plain_files;
+  Choice whole;
+  whole.reserve(items.size());
+  for (uint32_t index = 0; index < items.size(); ++index) {
+    const Item& item = items[index];
     if (item.expected != nullptr) operation.ran(Phase::kSweep);
     if (item.expected != nullptr && item.expected->pages && !decoder.wants(item)) {
       large.push_back(&item);
     } else {
-      whole.push_back(&item);
+      whole.push_back(index);
     }
   }
-  keep_ours(operation.portion, whole);
+  whole = ours(operation.portion, items, std::move(whole));
   std::vector<FileRequest> requests;
   requests.reserve(whole.size());
-  for (const Item* item : whole)
-    requests.emplace_back(request_for(*item, options.hash)).bytes = decoder.wants(*item);
+  for (const uint32_t index : whole)
+    requests.emplace_back(request_for(items[index], options.hash)).bytes = decoder.wants(items[index]);
   read_files(
       operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
-        const Item& item = *whole[i];
+        const Item& item = items[whole[i]];
         const manifest::Entry* expected = item.expected;
         if (expected != nullptr &&
             (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
