@@ -79,9 +79,11 @@ def evict(folder: Path) -> None:
 
 @contextmanager
 def one_bit_flipped(database: Path) -> Iterator[None]:
+    offset = shapes.offset_of_a_value(database)
+
     def flip() -> None:
         with database.open("r+b") as file:
-            file.seek(database.stat().st_size // 2 // 4096 * 4096 + 2000)
+            file.seek(offset)
             byte = file.read(1)[0]
             file.seek(-1, os.SEEK_CUR)
             file.write(bytes([byte ^ 1]))

@@ -1,6 +1,7 @@
 """The datasets that the benchmark makes for itself. Except in `jpegs`, values are noise, which hashes like anything."""
 
 import io
+import mmap
 import random
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -43,6 +44,14 @@ def write_database(folder: Path, items: Items, per_commit: int) -> None:
             with environment.begin(write=True) as transaction:
                 for key, value in batch:
                     transaction.put(key.encode(), value)
+
+
+def offset_of_a_value(database: Path) -> int:
+    """A third of the way in. A fixed offset could lie in unused space, where a flip damages nothing."""
+    with lmdb.open(str(database.parent), readonly=True, lock=False) as environment:
+        value = environment.begin().get(f"{environment.stat()['entries'] // 3:08}".encode())
+    with database.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
+        return content.find(value)
 
 
 def write_files(folder: Path, items: Items, classes: int = 0) -> None:
