@@ -25,16 +25,17 @@ class Machine : public testing::Test {
     make_manifest(image_folder(dir / "images", 100));
   }
 
+  int exit_code_with_descriptors(int limit) const {
+    const std::string script = R"(
+      for fd in /proc/$$/fd/*; do fd=${fd##*/}; ((fd < 3 || fd == 255)) || exec {fd}>&-; done
+      ulimit -n "$2"; "$dsverify" check --records --threads 2 "$1")";
+    return shell(script, {dir.path(), std::to_string(limit)}).exit_code;
+  }
+
   TempDir dir;
 };
 
-TEST_F(Machine, FewDescriptorsAreEnoughOrAreNoDamage) {
-  const std::string script =
-      R"(for fd in /proc/$$/fd/*; do fd=${fd##*/}; ((fd < 3 || fd == 255)) || exec {fd}>&-; done
-                                ulimit -n "$2"; "$dsverify" check --records --threads 2 "$1")";
-  EXPECT_EQ(shell(script, {dir.path(), "16"}).exit_code, 0);
-  EXPECT_THAT(shell(script, {dir.path(), "4"}).exit_code, testing::AnyOf(0, 3));
-}
+TEST_F(Machine, FewDescriptorsAreEnough) { EXPECT_EQ(exit_code_with_descriptors(16), 0); }
 
 TEST_F(Machine, AClosedStdoutIsNotAPassAndHarmsNoFile) {
   const CommandResult result =
@@ -42,8 +43,13 @@ TEST_F(Machine, AClosedStdoutIsNotAPassAndHarmsNoFile) {
   EXPECT_EQ(result.out, "3\n");
 }
 
+// The sanitizers need descriptors and memory of their own.
 #ifndef __SANITIZE_ADDRESS__
 #ifndef __SANITIZE_THREAD__
+TEST_F(Machine, TooFewDescriptorsAreNoDamage) {
+  EXPECT_THAT(exit_code_with_descriptors(4), testing::AnyOf(0, 3));
+}
+
 TEST(Limits, InputPastThemIsRefusedInLittleMemory) {
   const TempDir dir;
   std::string huge = jpeg(1, {3, 16, 16}, true);

@@ -188,6 +188,52 @@ TEST_F(Job, ShardsDivideEveryKindOfCheckAndMissNothing) {
   }
 }
 
+TEST_F(Job, APartAnswersForValuesThatStartOutsideIt) {
+  const uint64_t border = 8 * 512 * kKiB;  // between two shards
+  const Anatomy anatomy(file);
+  size_t across = 0;
+  while (anatomy.run_of(key(across)) >= border || anatomy.run_of(key(across)) + 40'000 <= border) ++across;
+  const uint64_t size_field = anatomy.node_of(key(across));
+  for (const uint64_t offset : {border, size_field}) {
+    flip(file, offset);
+    int caught = 0;
+    for (uint64_t seed = 0; seed < 12; ++seed) {
+      CheckOptions options = with(&CheckOptions::sample, 50.0, &CheckOptions::seed, seed);
+      const bool seen = !check(db, options).ok();
+      options.records = true;
+      if (!seen) continue;
+      ++caught;
+      EXPECT_EQ(check(db, options).bad, each("record-corrupt", {key(across)})) << seed;
+      options.ignore = {"record-corrupt"};
+      EXPECT_EQ(check(db, options).report.findings.at(0).count, 1U) << seed;
+    }
+    EXPECT_GT(caught, 2);
+    flip(file, offset);
+  }
+}
+
+TEST_F(Job, OnlyACopyThatIsProvedSoundIsOfferedANewManifest) {
+  const auto offered = [](const fs::path& dataset, const CheckOptions& options = {}) {
+    return check(dataset, options).text.find("manifest --overwrite") != std::string::npos;
+  };
+  const fs::path packed = dir / "packed";
+  Environment(db).compact_into(packed);
+  EXPECT_FALSE(offered(packed, with(&CheckOptions::manifest, db / "dsverify.manifest")));
+  fs::copy(db / "dsverify.manifest", packed);
+  EXPECT_TRUE(offered(packed));
+  EXPECT_THAT(check(packed, with(&CheckOptions::sample, 10.0)).text,
+              testing::AllOf(HasSubstr("in the part that was checked"), Not(HasSubstr("--overwrite"))));
+
+  const fs::path images = write_files(dir / "images", {{"val/a.jpg", jpeg(1)}});
+  make_manifest(images);
+  write_file(images / "val/b.jpg", jpeg(2));
+  EXPECT_TRUE(offered(images));
+  EXPECT_FALSE(offered(images / "val"));
+  EXPECT_FALSE(offered(images, with(&CheckOptions::fail_fast, true)));
+  flip(images / "val/a.jpg", 1000);
+  EXPECT_FALSE(offered(images));
+}
+
 TEST_F(Job, ShardsDecodeEachSampleOnce) {
   db = image_folder(dir / "mixed", 9);
   write_database(db / "ocr", recognition_records(700));

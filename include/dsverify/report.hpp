@@ -65,6 +65,7 @@ struct Report {
   std::optional<std::string> dataset_id;        // the manifest's
   std::optional<std::string> manifest_written;  // its path
   std::optional<std::string> salvaged;          // the path of the new database
+  bool own_manifest = false;  // it was held to the one that `manifest` writes by default, and to no other
   std::optional<RepairSummary> repair;
   Coverage coverage;
   std::vector<DatabaseSummary> databases;

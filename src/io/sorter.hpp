@@ -40,6 +40,10 @@ class Sorter {
   // Reads the entries in order. Must not outlive its sorter.
   class Cursor {
    public:
+    Cursor(Cursor&&) = default;
+    Cursor& operator=(Cursor&&) = default;
+    ~Cursor() = default;
+
     bool done() const { return heap_.empty(); }
     // Valid until next().
     Bytes key() const { return heap_.front()->key; }

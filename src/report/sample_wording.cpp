@@ -27,7 +27,7 @@ std::optional<Explanation> of_index(const Finding& finding) {
                     : "Its writer dropped them. Loaders will fail there, or quietly use another sample: "
                       "build it again."}}};
     case kIndexAbsent:
-      return {{format("{} has no {} key, so its build did not finish", path, index),
+      return {{format("{} has no {} key: its build did not finish, or the key was lost", path, index),
                {},
                {"Writers store that key last. See the writer's log, and build it again."}}};
     case kIndexCorrupt:

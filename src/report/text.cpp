@@ -26,6 +26,12 @@ std::string painted(std::string_view text, std::string_view style, bool colour) 
   return colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : std::string(text);
 }
 
+std::string labelled(Severity severity, const std::string& headline, bool colour) {
+  constexpr std::array kStyles = {kRed, kMagenta, kYellow, kCyan};
+  const std::string label = std::string(report::name_of(severity)) + ":";
+  return fmt::format("{} {}\n", painted(label, kStyles.at(static_cast<size_t>(severity)), colour), headline);
+}
+
 std::string tally(const Report& report) {
   std::array<uint64_t, 4> counts{};
   for (const Finding& finding : report.findings) {
@@ -104,10 +110,7 @@ std::string report::tables_of(const Report& report) {
 }
 
 std::string to_headline(const Finding& finding, bool colour) {
-  constexpr std::array kStyles = {kRed, kMagenta, kYellow, kCyan};
-  const std::string label = std::string(report::name_of(finding.severity)) + ":";
-  return fmt::format("{} {}\n", painted(label, kStyles.at(static_cast<size_t>(finding.severity)), colour),
-                     report::explain(finding, {}).headline);
+  return labelled(finding.severity, report::explain(finding, {}).headline, colour);
 }
 
 std::string to_text(const Report& report, bool colour) {
@@ -116,7 +119,7 @@ std::string to_text(const Report& report, bool colour) {
   std::string text;
   for (size_t i = 0; i < explanations.size(); ++i) {
     const Finding& finding = report.findings[i];
-    text += to_headline(finding, colour);
+    text += labelled(finding.severity, explanations[i].headline, colour);
     std::vector<std::string> lines = explanations[i].details;
     if (!finding.map.empty()) lines.push_back(map_line(finding.map));
     // Advice that the next finding repeats is given once, there. What is ignored needs none.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "dsverify/render.hpp"
 #include "report/gpu_text.hpp"
@@ -21,12 +23,24 @@ Lines operator+(Lines lines, const Lines& more) {
   return lines;
 }
 
+// A new manifest of this copy would take for right whatever damage it has, seen or not.
+bool may_renew_manifest(const Report& report) {
+  return report.own_manifest && report.coverage.complete &&
+         std::all_of(report.findings.begin(), report.findings.end(), [](const Finding& finding) {
+           return finding.severity >= Severity::kWarning || finding.cause == kFileExtra ||
+                  finding.cause == kFileMoved ||
+                  (finding.commits && finding.commits->found > finding.commits->manifest);
+         });
+}
+
 class Wording {
  public:
   Wording(const Finding& finding, const Report& report)
       : f_(finding),
         dataset_(shell_word(report.dataset)),
         repairable_(report.dataset_id && !finding.commits),
+        renewable_(may_renew_manifest(report)),
+        in_part_(report.coverage.sample || report.shard),
         path_(finding.path.empty() ? "the dataset" : printable(finding.path)),
         detail_(printable(finding.detail)),
         count_(finding.count.value_or(0)),
@@ -55,7 +69,15 @@ class Wording {
     if (repairable_) return "Copy only what is wrong: dsverify repair " + dataset_ + " --from SOURCE";
     return "Copy it again from the source, then run: dsverify check --direct " + dataset_;
   }
-  std::string renew() const { return "dsverify manifest --overwrite " + dataset_; }
+  std::string renew(std::string_view where = "") const {
+    if (!renewable_) return "make the manifest again at the source.";
+    return format("run{}: dsverify manifest --overwrite {}", where, dataset_);
+  }
+  // For a database whose bytes differ.
+  Explanation records_match(const std::string& headline, std::string advice) const {
+    if (in_part_) return {headline + " every record in the part that was checked matches"};
+    return {headline + " every record matches", {}, {std::move(advice)}};
+  }
 
   std::string arrived() const {
     const uint64_t percent = expected_ == 0 ? 0 : static_cast<uint64_t>(100.0L * actual_ / expected_ + 0.5L);
@@ -105,7 +127,7 @@ class Wording {
     }
     return {
         format("The manifest is stale: it was made at commit {}, and the database is at {}.", listed, found),
-        "If the change was meant, run this where it was made: " + renew()};
+        "If the change was meant, " + renew(" this where it was made")};
   }
 
   Explanation of_damaged_database() const {
@@ -188,7 +210,7 @@ class Wording {
       case kFileMoved:
         return {format("{} has moved to {}", path_, detail_),
                 {},
-                {"Move it back, or if that was meant, run: " + renew()}};
+                {"Move it back, or if that was meant, " + renew()}};
       case kDataFileMissing:
         if (detail_.empty()) return {path_ + " is missing, though its lock.mdb is there", {}, recopy};
         return {format("{} is missing, and {} is beside its lock.mdb", path_, detail_),
@@ -203,7 +225,7 @@ class Wording {
       case kFileExtra:
         return {path_ + " is not in the manifest, and a loader would pick it up",
                 {},
-                {"Remove it, or if it belongs, run: " + renew()}};
+                {"Remove it, or if it belongs, " + renew()}};
       case kEmptyFolder:
         return {"the dataset has no files", {}, {"Is the path right, and is the drive mounted?"}};
       default:
@@ -259,18 +281,14 @@ class Wording {
   Explanation of_oddity() const {
     switch (f_.cause) {
       case kCompacted:
-        return {path_ + " is a compacted copy: other bytes, and every record matches",
-                {},
-                {"Checks are faster with a manifest of its own: " + renew()}};
+        return records_match(path_ + " is a compacted copy: other bytes, and",
+                             "For faster checks, " + renew());
       case kRewritten:
-        return {path_ + " has been rewritten: other bytes, and every record matches",
-                {},
-                {"Checks are faster with a manifest of its own: " + renew()}};
+        return records_match(path_ + " has been rewritten: other bytes, and",
+                             "For faster checks, " + renew());
       case kUnusedSpaceDiffers:
-        return {format("{} differs from the manifest in unused space{}; every record matches", path_,
-                       byte_range(f_)),
-                {},
-                {"Training is safe, but distrust whatever changed it."}};
+        return records_match(format("{} differs from the manifest in unused space{};", path_, byte_range(f_)),
+                             "Training is safe, but distrust whatever changed it.");
       case kMetaDiffers:
         return {path_ + " is not the file that the manifest describes: compacted, written to or rebuilt",
                 {},
@@ -309,6 +327,8 @@ class Wording {
   const Finding& f_;
   std::string dataset_;
   bool repairable_;
+  bool renewable_;
+  bool in_part_;
   std::string path_;
   std::string detail_;
   uint64_t count_;

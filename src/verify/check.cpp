@@ -54,6 +54,8 @@ Sources find_sources(Operation& operation, const CheckOptions& options) {
   // A pinned id speaks for one manifest, which others must not overrule.
   const bool pinned = !options.expect_id.empty();
   if (!options.no_manifest && options.manifest.empty() && !pinned) add_nested_sources(operation, sources);
+  operation.report.own_manifest =
+      sources.size() == 1 && sources[0].path == operation.dataset.default_manifest();
 
   Coverage& coverage = operation.report.coverage;
   for (const Source& source : sources) {

@@ -86,11 +86,8 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
   if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
   if (options.fail_fast) {
     // Take the rest on trust and see whether this one extent holds an error. If it does not, start over.
-    lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
-    skip_what_matches(plan);
     RecordFindings trial(operation_.findings, path(), operation_.io.tmp_dir);
-    const lmdb::Walk walk = lmdb::walk(file, head_, plan);
-    compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, trial), trial);
+    compare_what_differs(file, trial);
     for (const Cause cause : trial.causes()) {
       if (item_.ignores(cause)) trial.excuse(cause);
     }
@@ -102,6 +99,13 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
     }
   }
   walk_and_compare(file, options, expected);
+}
+
+void Database::compare_what_differs(const io::File& file, RecordFindings& findings) const {
+  lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
+  skip_what_matches(plan);
+  const lmdb::Walk walk = lmdb::walk(file, head_, plan);
+  compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings), findings);
 }
 
 void Database::walk_and_compare(const io::File& file, const CheckOptions& options,
@@ -124,6 +128,8 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
   walked_ = true;
   if (!found.empty()) extents_ = compare_extents(covered, ours_, expected, found, options.hash);
 
+  // Values that start outside our part were not read, and a difference inside it may be theirs.
+  if (plan.wanted && extents_ && !extents_->all_match()) compare_what_differs(file, findings_);
   compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings_), findings_);
   finish_walk(file, walk);
   // Keys that the manifest has are those of a source that passed, and others have been reported.

@@ -47,6 +47,7 @@ class Database {
   // database.cpp
   void check_pages_only(const io::File& file, const CheckOptions& options);
   void check_against_manifest(const io::File& file, const CheckOptions& options);
+  void compare_what_differs(const io::File& file, RecordFindings& findings) const;
   void walk_and_compare(const io::File& file, const CheckOptions& options,
                         std::span<const hash::ExtentDigest> expected);
   void explain_difference(const lmdb::Walk& walk);

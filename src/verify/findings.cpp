@@ -126,9 +126,11 @@ bool RecordFindings::count_records() {
   blamed_.add(std::exchange(batch_, {}));
   bool listed = false;
   std::string settled;
+  std::pair<std::string, Cause> previous;
   for (auto cursor = blamed_.cursor(); !cursor.done(); cursor.next()) {
-    if (cursor.key() == settled) continue;
     const Cause cause = cause_at(cursor.payload());
+    if (cursor.key() == settled || (cursor.key() == previous.first && cause == previous.second)) continue;
+    previous = {std::string(cursor.key()), cause};
     Bytes key = cursor.key();
     const std::string tree = take_name(key);
     Finding& finding = note(cause);

@@ -67,7 +67,8 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   add_output_options(app, arguments);
   app.add_option("--progress", arguments.progress, "Show a progress bar on stderr")
       ->check(CLI::IsMember({"auto", "always", "never"}));
-  app.add_option("--threads", options.threads, "Default: the CPUs that affinity and cgroup allow")
+  app.add_option("--threads", options.threads,
+                 "Default: the CPUs allowed, and up to 24 for what is not in the page cache")
       ->check(CLI::Range(1, 1024));
   add_text(app, "--tmp-dir", options.tmp_dir, "DIR",
            "Scratch space for sorting records (default: $TMPDIR or /tmp)");
