@@ -30,11 +30,17 @@ bool read_all(const std::vector<Piece>& pieces, size_t threads, int flags) {
   for (std::thread& reader : readers) {
     reader = std::thread([&] {
       std::vector<Buffer> buffer(1);
+      const fs::path* opened = nullptr;
+      int fd = -1;
       for (size_t i = next++; i < pieces.size(); i = next++) {
-        const int fd = open(pieces[i].file.c_str(), flags);
+        if (opened == nullptr || opened->native() != pieces[i].file.native()) {
+          close(fd);
+          opened = &pieces[i].file;
+          fd = open(opened->c_str(), flags);
+        }
         if (pread(fd, buffer.data(), kPiece, static_cast<off_t>(pieces[i].offset)) <= 0) failed = true;
-        close(fd);
       }
+      close(fd);
     });
   }
   for (std::thread& reader : readers) reader.join();

@@ -82,7 +82,7 @@ def one_bit_flipped(database: Path) -> Iterator[None]:
     offset = shapes.offset_of_a_value(database)
 
     def flip() -> None:
-        with database.open("r+b") as file:
+        with database.open("r+b", buffering=0) as file:
             file.seek(offset)
             byte = file.read(1)[0]
             file.seek(-1, os.SEEK_CUR)
@@ -142,6 +142,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
+    print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for shape in arguments.shapes:
         data = arguments.folder / f"{shape}-{arguments.scale:g}"

@@ -47,11 +47,11 @@ def write_database(folder: Path, items: Items, per_commit: int) -> None:
 
 
 def offset_of_a_value(database: Path) -> int:
-    """A third of the way in. A fixed offset could lie in unused space, where a flip damages nothing."""
+    """A third of the way in. Its last copy, since a page that splits leaves stale ones before it."""
     with lmdb.open(str(database.parent), readonly=True, lock=False) as environment:
         value = environment.begin().get(f"{environment.stat()['entries'] // 3:08}".encode())
     with database.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as content:
-        return content.find(value)
+        return content.rfind(value)
 
 
 def write_files(folder: Path, items: Items, classes: int = 0) -> None:
