@@ -41,6 +41,7 @@ File::File(std::string path, Context& context)
     throw Error(Error::Access::kRead, path_, S_ISDIR(status.st_mode) ? EISDIR : ESPIPE);
   }
   stamp_ = Stamp::of(status);
+  if (size() > kMiB) ::posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
   if (context.direct) {
     direct_ = ::fcntl(descriptor_.get(), F_SETFL, O_DIRECT) == 0;
     if (!direct_) context.direct_refused = true;

@@ -90,6 +90,9 @@ class File {
 
   // How many threads should read it: the context's `slow_readers`, or zero if it seems to be in memory.
   unsigned readers() const;
+  // The same for one pass from end to end. The kernel's read-ahead then keeps the drive busy, and
+  // readers that overtake it cost up to four times the system time.
+  unsigned readers_in_order() const { return direct_ ? readers() : readers() / 3; }
 
   // Spans every gap met so far.
   std::optional<Gap> failure() const;

@@ -33,7 +33,7 @@ void for_each_extent(Operation& operation, const io::File& file, uint64_t length
           if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
         };
       },
-      length > 8 * kExtentSize ? file.readers() : 0);
+      length > 8 * kExtentSize ? file.readers_in_order() : 0);
 }
 
 }  // namespace

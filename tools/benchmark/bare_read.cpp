@@ -37,6 +37,7 @@ bool read_all(const std::vector<Piece>& pieces, size_t threads, int flags) {
           close(fd);
           opened = &pieces[i].file;
           fd = open(opened->c_str(), flags);
+          posix_fadvise(fd, 0, 0, POSIX_FADV_SEQUENTIAL);
         }
         if (pread(fd, buffer.data(), kPiece, static_cast<off_t>(pieces[i].offset)) <= 0) failed = true;
       }

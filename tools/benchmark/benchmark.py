@@ -46,7 +46,7 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
             Contender("dsverify check --decode", [f"{check} --decode"]),
             Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
         ]
-    readers = [f"bare_read {folder} {way}" for way in (CPUS, 16, "16 direct", "48 direct")]
+    readers = [f"bare_read {folder} {way}" for way in (1, CPUS, 16, "16 direct", "48 direct")]
     found = [
         Contender("dsverify check", [check], cold=True),
         Contender("dsverify check --hash xxh3", [f"{check} --hash xxh3"], cold=True),
