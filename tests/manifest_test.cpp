@@ -36,8 +36,9 @@ class ManifestFile : public testing::Test {
 
 TEST_F(ManifestFile, IsTheSameForTheSameFiles) {
   fs::copy(db, dir / "elsewhere");
-  make_manifest(dir / "elsewhere", with<ManifestOptions>(&ManifestOptions::overwrite, true, &Options::threads,
-                                                         5, &Options::sha256_kernel, std::string("openssl")));
+  make_manifest(dir / "elsewhere",
+                with<ManifestOptions>(&ManifestOptions::overwrite, true, &Options::threads, 5U,
+                                      &Options::sha256_kernel, std::string("openssl")));
   EXPECT_EQ(read_file(dir / "elsewhere/dsverify.manifest"), read_file(path));
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <deque>
 #include <filesystem>
 
 #include "base/parallel.hpp"
@@ -124,9 +123,7 @@ void Mender::mend_large(const Target& target) {
     patch(target, *place, wrong, expected);
 }
 
-void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
-                   std::span<const hash::ExtentDigest> expected) {
-  const uint64_t covered = target.expected->pages->covered;
+std::deque<io::File> Mender::open_copies(const Target& target) const {
   std::deque<io::File> copies;
   for (const verify::Dataset& copy : copies_) {
     try {
@@ -135,6 +132,13 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
       // Another copy may have it.
     }
   }
+  return copies;
+}
+
+void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
+                   std::span<const hash::ExtentDigest> expected) {
+  const uint64_t covered = target.expected->pages->covered;
+  const std::deque<io::File> copies = open_copies(target);
   operation_.plan((dry_run_ ? 1 : 2) * verify::size_of_ours(wrong));
   Output output(place);
   verify::ExtentMap lacking(covered, covered);

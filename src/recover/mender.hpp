@@ -2,6 +2,8 @@
 // before it has matched the manifest.
 #pragma once
 
+#include <deque>
+
 #include "verify/inventory.hpp"
 
 namespace dsverify::recover {
@@ -33,6 +35,7 @@ class Mender {
  private:
   std::string path_in(const verify::Dataset& copy, const Target& target) const;
   std::optional<std::string> writable_place(const std::string& path);
+  std::deque<io::File> open_copies(const Target& target) const;
   bool may_patch(const Target& target, const std::string& place);
   void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
              std::span<const hash::ExtentDigest> expected);

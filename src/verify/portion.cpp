@@ -40,7 +40,7 @@ std::vector<bool> Portion::choose(Bytes name, std::span<const uint64_t> weights)
   const uint64_t place = (shard_->index + scrambled(0, 0, name) % shard_->count) % shard_->count;
   uint64_t total = 0;
   for (size_t i = 0; i < weights.size(); ++i) total += chosen[i] ? weights[i] : 0;
-  const uint64_t share = divide_up(total, shard_->count);
+  const uint64_t share = std::max<uint64_t>(1, divide_up(total, shard_->count));
   uint64_t before = 0;
   for (size_t i = 0; i < weights.size(); ++i) {
     if (chosen[i]) chosen[i] = std::exchange(before, before + weights[i]) / share == place;

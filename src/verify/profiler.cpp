@@ -18,7 +18,7 @@ std::string packed(const Location& location) {
 
 Location unpacked(Bytes bytes) {
   const auto take = [&] {
-    const std::string part(bytes.substr(0, bytes.find('\0')));
+    std::string part(bytes.substr(0, bytes.find('\0')));
     bytes.remove_prefix(part.size() + 1);
     return part;
   };
