@@ -32,6 +32,15 @@ TEST_F(Folder, ChangesAreToldApart) {
   }
 }
 
+TEST_F(Folder, EachIsComparedThoughThereAreMoreThanAreReadAtOnce) {
+  constexpr size_t kFiles = 66'000;
+  for (size_t i = 0; i < kFiles; ++i) write_file(root / std::to_string(i), "a");
+  make_manifest(root);
+  for (size_t i = 0; i < kFiles; ++i) overwrite(root / std::to_string(i), 0, "b");
+  EXPECT_EQ(check(root).bad.size(), kFiles);
+  EXPECT_EQ(check(root, with(&CheckOptions::fail_fast, true)).bad.size(), 1U);
+}
+
 TEST_F(Folder, ALargeFileIsLocatedByItsExtents) {
   write_file(root / "shard.tar", noise("shard", 9 * kMiB));
   make_manifest(root);

@@ -1,5 +1,7 @@
 #include "verify/plain_files.hpp"
 
+#include <algorithm>
+
 #include "verify/file_decoding.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/sweep.hpp"
@@ -30,6 +32,28 @@ Choice ours(const Portion& portion, const std::vector<Item>& items, Choice all) 
     if (taken[i]) some.push_back(all[i]);
   }
   return some;
+}
+
+constexpr size_t kFilesAtOnce = 65'536;
+
+void compare_whole_files(Operation& operation, const std::vector<Item>& items,
+                         std::span<const uint32_t> chosen, FileDecoder& decoder,
+                         const CheckOptions& options) {
+  std::vector<FileRequest> requests;
+  requests.reserve(chosen.size());
+  for (const uint32_t index : chosen)
+    requests.emplace_back(request_for(items[index], options.hash)).bytes = decoder.wants(items[index]);
+  read_files(
+      operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
+        const Item& item = items[chosen[i]];
+        const manifest::Entry* expected = item.expected;
+        if (expected != nullptr &&
+            (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
+          findings.emplace_back(Finding{Cause::kFileCorrupt, std::string(item.file->path)}, false);
+        } else if (requests[i].bytes) {
+          decoder.decode(item, content.bytes, findings);
+        }
+      });
 }
 
 void sweep_large_file(Operation& operation, const Item& item, const CheckOptions& options) {
@@ -72,21 +96,19 @@ void check_plain_files(Operation& operation, const Inventory& inventory, const C
     }
   }
   whole = ours(operation.portion, items, std::move(whole));
-  std::vector<FileRequest> requests;
-  requests.reserve(whole.size());
-  for (const uint32_t index : whole)
-    requests.emplace_back(request_for(items[index], options.hash)).bytes = decoder.wants(items[index]);
-  read_files(
-      operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
-        const Item& item = items[whole[i]];
-        const manifest::Entry* expected = item.expected;
-        if (expected != nullptr &&
-            (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
-          findings.emplace_back(Finding{Cause::kFileCorrupt, std::string(item.file->path)}, false);
-        } else if (requests[i].bytes) {
-          decoder.decode(item, content.bytes, findings);
-        }
-      });
+  // Some at a time, which saves 20 bytes a file. Sorting first keeps the order of inodes across them.
+  std::stable_sort(whole.begin(), whole.end(), [&](uint32_t a, uint32_t b) {
+    return items[a].file->stamp.inode < items[b].file->stamp.inode;
+  });
+  for (std::span<const uint32_t> rest = whole; !rest.empty();) {
+    const std::span<const uint32_t> some = rest.first(std::min(rest.size(), kFilesAtOnce));
+    rest = rest.subspan(some.size());
+    compare_whole_files(operation, items, some, decoder, options);
+    if (options.fail_fast && operation.findings.damaged() && !rest.empty()) {
+      operation.limited_by("fail-fast");
+      break;
+    }
+  }
   decoder.conclude();
   // One after another, each on all threads: a disk then sees one stream.
   for (const Item* item : large) {
