@@ -3,6 +3,7 @@ project(dsverify VERSION 0.1.0 LANGUAGES C CXX)
 
 option(DSVERIFY_TESTS "Build the tests" ON)
 option(DSVERIFY_CUDA "Build the CUDA module if nvcc and nvJPEG are found" ON)
+option(DSVERIFY_UNITY "Compile each folder as one unit, which is several times as fast" ON)
 option(DSVERIFY_WERROR "Treat warnings as errors" OFF)
 set(DSVERIFY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -39,6 +40,24 @@ find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
 find_package(TIFF)
+
+# Adds the .cpp files of `folder` to a target, except those that the further arguments name.
+# Most of a file's compile and lint time goes to the standard headers, which one unit reads only once.
+# clang's path analysis follows included .cpp files only from a unit with "UnifiedSource" in its name.
+function(dsverify_add_folder target folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  foreach(left_out ${ARGN})
+    list(FILTER sources EXCLUDE REGEX /${left_out}$)
+  endforeach()
+  if(DSVERIFY_UNITY)
+    list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)\n")
+    list(JOIN sources "" includes)
+    string(MAKE_C_IDENTIFIER ${target}_${folder} name)
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/UnifiedSource-${name}.cpp)
+    file(GENERATE OUTPUT ${sources} CONTENT "${includes}")
+  endif()
+  target_sources(${target} PRIVATE ${sources})
+endfunction()
 
 # Modules are loaded on first need, from beside the command or from here.
 set(DSVERIFY_MODULE_SUBDIR lib/dsverify)

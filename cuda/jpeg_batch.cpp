@@ -5,7 +5,7 @@
 namespace dsverify::cuda {
 namespace {
 
-void require(nvjpegStatus_t status, const char* call) {
+void require_nvjpeg(nvjpegStatus_t status, const char* call) {
   // In the order of nvjpegStatus_t.
   constexpr std::array kReasons = {"success",          "not initialised",     "invalid parameter",
                                    "bad JPEG",         "JPEG not supported",  "out of memory",
@@ -22,10 +22,10 @@ void require(nvjpegStatus_t status, const char* call) {
 
 JpegBatch::Backend::Backend(nvjpegBackend_t kind) {
   nvjpegHandle_t created = nullptr;
-  require(nvjpegCreateEx(kind, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &created), "nvjpegCreateEx");
+  require_nvjpeg(nvjpegCreateEx(kind, nullptr, nullptr, NVJPEG_FLAGS_DEFAULT, &created), "nvjpegCreateEx");
   library.reset(created);
   nvjpegJpegState_t created_state = nullptr;
-  require(nvjpegJpegStateCreate(created, &created_state), "nvjpegJpegStateCreate");
+  require_nvjpeg(nvjpegJpegStateCreate(created, &created_state), "nvjpegJpegStateCreate");
   state.reset(created_state);
 }
 
@@ -37,7 +37,7 @@ JpegBatch::JpegBatch() {
     return;  // Most GPUs have none.
   }
   nvjpegJpegStream_t header = nullptr;
-  require(nvjpegJpegStreamCreate(backends_.back().library.get(), &header), "nvjpegJpegStreamCreate");
+  require_nvjpeg(nvjpegJpegStreamCreate(backends_.back().library.get(), &header), "nvjpegJpegStreamCreate");
   header_.reset(header);
 }
 
@@ -64,9 +64,9 @@ void JpegBatch::add(const gpu::Item& item, unsigned char* output, bool first_try
   nvjpegChromaSubsampling_t subsampling{};
   std::array<int, NVJPEG_MAX_COMPONENT> widths{};
   std::array<int, NVJPEG_MAX_COMPONENT> heights{};
-  require(nvjpegGetImageInfo(backends_[0].library.get(), file, item.data.size(), &components, &subsampling,
-                             widths.data(), heights.data()),
-          "nvjpegGetImageInfo");
+  require_nvjpeg(nvjpegGetImageInfo(backends_[0].library.get(), file, item.data.size(), &components,
+                                    &subsampling, widths.data(), heights.data()),
+                 "nvjpegGetImageInfo");
   // Or it would write past the output.
   if (static_cast<uint64_t>(widths[0]) != item.jpeg_width ||
       static_cast<uint64_t>(heights[0]) != item.storage.pixels / item.jpeg_width) {
@@ -85,12 +85,13 @@ void JpegBatch::decode(cudaStream_t stream) {
   for (Backend& backend : backends_) {
     if (backend.files.empty()) continue;
     // This also resets it after a batch that failed.
-    require(nvjpegDecodeBatchedInitialize(backend.library.get(), backend.state.get(),
-                                          static_cast<int>(backend.files.size()), 1, NVJPEG_OUTPUT_RGBI),
-            "nvjpegDecodeBatchedInitialize");
-    require(nvjpegDecodeBatched(backend.library.get(), backend.state.get(), backend.files.data(),
-                                backend.sizes.data(), backend.outputs.data(), stream),
-            "nvjpegDecodeBatched");
+    require_nvjpeg(
+        nvjpegDecodeBatchedInitialize(backend.library.get(), backend.state.get(),
+                                      static_cast<int>(backend.files.size()), 1, NVJPEG_OUTPUT_RGBI),
+        "nvjpegDecodeBatchedInitialize");
+    require_nvjpeg(nvjpegDecodeBatched(backend.library.get(), backend.state.get(), backend.files.data(),
+                                       backend.sizes.data(), backend.outputs.data(), stream),
+                   "nvjpegDecodeBatched");
   }
 }
 

@@ -1,10 +1,18 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+add_library(dsverify_library STATIC)
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders base decode/opencv)
+foreach(folder ${folders})
+  dsverify_add_folder(dsverify_library ${folder})
+endforeach()
 # TBB's own synchronisation is invisible to ThreadSanitizer, which would report every task.
 if(DSVERIFY_SANITIZE STREQUAL thread)
-  list(FILTER sources EXCLUDE REGEX /base/parallel.cpp$)
-  list(APPEND sources ${PROJECT_SOURCE_DIR}/tests/threads/parallel.cpp)
+  dsverify_add_folder(dsverify_library base parallel.cpp)
+  target_sources(dsverify_library PRIVATE ${PROJECT_SOURCE_DIR}/tests/threads/parallel.cpp)
+else()
+  dsverify_add_folder(dsverify_library base)
 endif()
-add_library(dsverify_library STATIC ${sources})
 add_library(dsverify::dsverify ALIAS dsverify_library)
 set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify EXPORT_NAME dsverify)
 target_compile_features(dsverify_library PUBLIC cxx_std_20)
@@ -14,16 +22,15 @@ target_link_libraries(dsverify_library PRIVATE
   PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})
-set_property(SOURCE base/module.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+target_compile_definitions(dsverify_library PRIVATE DSVERIFY_VERSION="${PROJECT_VERSION}"
   DSVERIFY_PREFIX="${CMAKE_INSTALL_PREFIX}" DSVERIFY_MODULE_SUBDIR="${DSVERIFY_MODULE_SUBDIR}")
-set_property(SOURCE verify/operation.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_VERSION="${PROJECT_VERSION}")
 
 # On x86, distributions can build xxHash to pick AVX2 or AVX-512 at run time, under other names.
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::xxhash)
 check_symbol_exists(XXH3_128bits_dispatch xxh_x86dispatch.h DSVERIFY_XXH3_DISPATCH)
 if(DSVERIFY_XXH3_DISPATCH)
-  set_property(SOURCE hash/digest.cpp APPEND PROPERTY COMPILE_DEFINITIONS DSVERIFY_XXH3_DISPATCH)
+  target_compile_definitions(dsverify_library PRIVATE DSVERIFY_XXH3_DISPATCH)
 endif()
 
 if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGCODECS AND TIFF_FOUND)

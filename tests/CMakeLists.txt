@@ -4,30 +4,30 @@ include(GoogleTest)
 # Optimising the tests themselves would only slow the build.
 add_compile_options(-O0)
 
-file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
-add_library(dsverify_test_support STATIC ${support})
+add_library(dsverify_test_support STATIC)
+dsverify_add_folder(dsverify_test_support support failing_io.cpp)
 target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(dsverify_test_support PUBLIC
   dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG ZLIB::ZLIB)
 
-function(dsverify_add_tests name pattern)
-  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
-  add_executable(${name} ${sources})
+function(dsverify_add_tests name)
+  add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE dsverify_test_support)
   add_dependencies(${name} dsverify)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 
-dsverify_add_tests(dsverify_tests *.cpp)
+dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/targets.cpp support/failing_io.cpp)
+dsverify_add_folder(dsverify_tests . emulated_avx512.cpp)
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these two calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pread,--wrap=pwrite)
 set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
 
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
-dsverify_add_tests(dsverify_gpu_tests gpu/*.cpp)
+dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)
 
 add_test(NAME PythonApi COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
@@ -37,7 +37,6 @@ set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
 add_library(dsverify_plain_threads OBJECT EXCLUDE_FROM_ALL threads/parallel.cpp)
 target_include_directories(dsverify_plain_threads PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
-target_sources(dsverify_tests PRIVATE fuzz/targets.cpp)
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)

@@ -5,8 +5,6 @@
 namespace dsverify::test {
 namespace {
 
-const Strings kNone;
-
 class Formats : public testing::Test {
  protected:
   fs::path sample(const std::string& name) {

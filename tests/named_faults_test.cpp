@@ -16,7 +16,6 @@ Records mixed_records() {
 
 const std::string kLong = key(300);
 const std::string kShort = key(301);
-const Strings kNone;
 const Strings kStructure = {"error structure"};
 const Strings kKeyless = {"structure data.mdb"};
 

@@ -6,8 +6,6 @@
 namespace dsverify::test {
 namespace {
 
-const Strings kNone;
-
 Strings keys_from(size_t first, size_t end) {
   Strings keys;
   for (size_t i = first; i < end; ++i) keys.push_back(key(i));

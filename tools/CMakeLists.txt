@@ -1,6 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER sources EXCLUDE REGEX /main.cpp$)
-add_library(dsverify_cli STATIC ${sources})
+add_library(dsverify_cli STATIC)
+dsverify_add_folder(dsverify_cli cli main.cpp)
+# It only parses arguments and prints, and optimising CLI11 takes longer than any other unit.
+target_compile_options(dsverify_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(dsverify_cli PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dsverify_cli PUBLIC dsverify::dsverify fmt::fmt PRIVATE CLI11::CLI11 Threads::Threads)
 

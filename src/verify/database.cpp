@@ -9,8 +9,6 @@
 namespace dsverify::verify {
 namespace {
 
-using State = lmdb::Head::State;
-
 bool sound(const lmdb::Head& head, const lmdb::Walk& walk) {
   return !head.faults && !walk.structure && !walk.cut;
 }
@@ -50,7 +48,7 @@ void write_records(const lmdb::Walk& walk, manifest::Writer& writer, manifest::D
 void Database::check(const CheckOptions& options) {
   conclude([&](const io::File& file) {
     if (expected_ == nullptr) {
-      if (head_.state == State::kWalkable) walk_alone(file, {operation_.kernel});
+      if (head_.state == lmdb::Head::State::kWalkable) walk_alone(file, {operation_.kernel});
       return;
     }
     const bool consulted = consult(operation_, item_.source->path, [&] {
@@ -58,13 +56,14 @@ void Database::check(const CheckOptions& options) {
         walked_ = !expected_->opaque;
         if (walked_)
           blame_all_records(*item_.source->reader, *expected_, findings_.causes().front(), findings_);
-      } else if (expected_->opaque || head_.state == State::kOpaque) {
+      } else if (expected_->opaque || head_.state == lmdb::Head::State::kOpaque) {
         check_pages_only(file, options);
       } else {
         check_against_manifest(file, options);
       }
     });
-    if (!consulted && !walked_ && head_.state == State::kWalkable) walk_alone(file, {operation_.kernel});
+    if (!consulted && !walked_ && head_.state == lmdb::Head::State::kWalkable)
+      walk_alone(file, {operation_.kernel});
   });
 }
 
@@ -219,8 +218,8 @@ manifest::Entry Database::describe(manifest::Writer* writer) {
   conclude([&](const io::File& file) {
     if (!recognised()) return;
     entry.size = file.size();
-    entry.database = std::make_unique<manifest::Database>(
-        manifest::Database{head_.format, head_.page_size, head_.meta, head_.state == State::kOpaque, 0, {}});
+    entry.database = std::make_unique<manifest::Database>(manifest::Database{
+        head_.format, head_.page_size, head_.meta, head_.state == lmdb::Head::State::kOpaque, 0, {}});
     const uint64_t covered = head_.covered(file.size());
     std::vector<hash::ExtentDigest> extents;
     if (entry.database->opaque) {

@@ -11,8 +11,6 @@
 namespace dsverify::verify {
 namespace {
 
-using State = lmdb::Head::State;
-
 std::string describe_format(const lmdb::Format& format) {
   return fmt::format("LMDB {} on a {}-bit {}-endian machine", format.is_10() ? "1.0" : "0.9",
                      8 * format.word_size, format.order == std::endian::little ? "little" : "big");
@@ -56,13 +54,13 @@ void Database::survey() {
 }
 
 void Database::survey_head(const io::File& file) {
-  if (head_.state == State::kNotLmdb) {
+  if (head_.state == lmdb::Head::State::kNotLmdb) {
     const io::Chunk start = file.read(0, 64 * kKiB);
     findings_.note(Cause::kNotLmdb).detail = sample::impostor(start.bytes()).value_or("");
     return;
   }
   survey_length(file);
-  if (head_.state == State::kBroken) note_faults(findings_, Cause::kStructure, head_.faults);
+  if (head_.state == lmdb::Head::State::kBroken) note_faults(findings_, Cause::kStructure, head_.faults);
   if (!recognised()) return;
 
   if (head_.page_size != 0) summary_.page_size = head_.page_size;
@@ -70,7 +68,7 @@ void Database::survey_head(const io::File& file) {
       std::max(head_.covered(file.size()), expected_ != nullptr ? item_.expected->pages->covered : 0);
   ours_ = operation_.portion.extents_of(path(), length);
   operation_.plan(std::min(size_of_ours(ours_), head_.covered(file.size())));
-  if (head_.state == State::kOpaque) {
+  if (head_.state == lmdb::Head::State::kOpaque) {
     findings_.note(Cause::kPagesOnly).detail =
         head_.encrypted() ? "is encrypted"
                           : fmt::format("has the unknown data version {}", head_.format.version);
@@ -78,7 +76,7 @@ void Database::survey_head(const io::File& file) {
     findings_.note(Cause::kForeignFormat).detail = describe_format(head_.format);
   }
   note_faults(findings_, Cause::kStructure, head_.faults);
-  if (head_.state == State::kWalkable && !head_.faults && head_.meta.main.root == lmdb::kNoPage &&
+  if (head_.state == lmdb::Head::State::kWalkable && !head_.faults && head_.meta.main.root == lmdb::kNoPage &&
       head_.meta.main.entries == 0) {
     findings_.note(Cause::kEmptyDatabase);
   }
@@ -87,12 +85,12 @@ void Database::survey_head(const io::File& file) {
 void Database::survey_length(const io::File& file) {
   const uint64_t listed = expected_ != nullptr ? item_.expected->pages->covered : 0;
   std::optional<uint64_t> due;
-  if (head_.state == State::kCut) {
+  if (head_.state == lmdb::Head::State::kCut) {
     due = listed > file.size() ? listed : std::max<uint64_t>(2 * std::min(head_.page_size, 65536U), 8 * kKiB);
-  } else if (head_.state == State::kOpaque) {
+  } else if (head_.state == lmdb::Head::State::kOpaque) {
     // Its free list cannot be read, so only the manifest can excuse a short file.
     due = same_meta() ? listed : head_.used_length();
-  } else if (head_.state == State::kWalkable && file.size() < head_.used_length()) {
+  } else if (head_.state == lmdb::Head::State::kWalkable && file.size() < head_.used_length()) {
     const bool same_trees =
         same_commit() && head_.meta.main == expected_->meta.main && head_.meta.free == expected_->meta.free;
     if (same_trees && head_.meta.last_page != expected_->meta.last_page) {
@@ -130,7 +128,7 @@ bool Database::same_meta() const {
 void Database::compare_head() {
   const uint64_t listed = expected_->meta.main.entries;
   const uint64_t found = head_.meta.main.entries;
-  if (expected_->opaque || head_.state == State::kOpaque) {
+  if (expected_->opaque || head_.state == lmdb::Head::State::kOpaque) {
     findings_.note(Cause::kPagesCorrupt);
   } else if (same_commit() && !head_.meta.laid_out_unlike(expected_->meta)) {
     note_faults(findings_, Cause::kStructure,

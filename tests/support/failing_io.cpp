@@ -44,7 +44,6 @@ void kill_after_writes(uint64_t writes, const std::function<void()>& work) {
 }
 
 // The linker's --wrap dictates these names.
-// NOLINTBEGIN(bugprone-reserved-identifier)
 extern "C" {
 
 ssize_t __real_pread(int fd, void* buffer, size_t size, off_t offset);
@@ -77,6 +76,5 @@ ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {
   return -1;
 }
 }
-// NOLINTEND(bugprone-reserved-identifier)
 
 }  // namespace dsverify::test

@@ -16,6 +16,8 @@ using Strings = std::vector<std::string>;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+inline const Strings kNone;
+
 struct Outcome {
   Report report;
   Strings findings;  // "error truncated"
