@@ -13,8 +13,16 @@ files '*.sh' '*.sbatch' '*.bash' .ci/run | xargs -0 shellcheck
 files '*.py' | xargs -0 build-lint/bin/ruff check --no-cache --quiet
 files '*.py' ':!tests' | xargs -0 build-lint/bin/mypy --cache-dir /dev/null
 
-# The CUDA module's host code is linted where it is built. clang 14 cannot parse the kernels' toolkit.
+# clang-tidy reads the units that the build compiles, the largest first. The CUDA module's host code is among
+# them where it is built; clang 14 cannot parse the kernels' toolkit.
+build=${BUILD_DIR:-build}
+mapfile -t units < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\{0,1\}$/\1/p' "$build/compile_commands.json" | sort -u)
+linted=$({ printf '%s\n' "${units[@]}"; sed -n 's/^#include "\(\/.*\.cpp\)".*/\1/p' "${units[@]}"; } | xargs -d '\n' realpath)
 unbuilt=()
-[[ -f ${BUILD_DIR:-build}/dsverify-cuda.so ]] || unbuilt=(':!cuda')
-files '*.cpp' "${unbuilt[@]}" | xargs -0 -n 1 -P "$(nproc)" \
-  clang-tidy-14 -p "${BUILD_DIR:-build}" --quiet --extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+[[ -f $build/dsverify-cuda.so ]] || unbuilt=(':!cuda')
+if files '*.cpp' "${unbuilt[@]}" | xargs -0 realpath | grep -vxF "$linted"; then
+  echo "No target compiles these files, so they cannot be linted." >&2
+  exit 1
+fi
+stat --printf '%s %n\0' "${units[@]}" | sort -zrn | cut -zd ' ' -f 2- | xargs -0 -n 1 -P "$(nproc)" \
+  clang-tidy-14 -p "$build" --config-file .clang-tidy --quiet
