@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/arena.hpp"
+#include "container/lmdb/head.hpp"
 #include "hash/extent.hpp"
-#include "lmdb/head.hpp"
 
 namespace dsverify::manifest {
 

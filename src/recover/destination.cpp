@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "container/lmdb/walk.hpp"
 #include "io/path.hpp"
-#include "lmdb/walk.hpp"
 
 namespace dsverify::recover {
 namespace {

@@ -1,8 +1,8 @@
 // What can be recovered from a damaged database.
 #pragma once
 
-#include "lmdb/scan.hpp"
-#include "lmdb/walk.hpp"
+#include "container/lmdb/scan.hpp"
+#include "container/lmdb/walk.hpp"
 #include "manifest/reader.hpp"
 #include "verify/operation.hpp"
 

@@ -1,9 +1,9 @@
 #include <filesystem>
 #include <random>
 
+#include "container/lmdb/writer.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
-#include "lmdb/writer.hpp"
 #include "recover/finds.hpp"
 #include "verify/contents.hpp"
 #include "verify/inventory.hpp"

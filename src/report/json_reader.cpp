@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "base/bytes.hpp"
-#include "base/causes.hpp"
+#include "findings/causes.hpp"
 #include "report/phrases.hpp"
 
 namespace dsverify::report {

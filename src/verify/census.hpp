@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
 #include "sample/layouts.hpp"
 
 namespace dsverify::verify {

@@ -1,7 +1,7 @@
 // From what a walk saw to the causes behind it.
 #pragma once
 
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
 #include "verify/findings.hpp"
 
 namespace dsverify::verify {

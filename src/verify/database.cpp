@@ -2,7 +2,7 @@
 #include "verify/database.hpp"
 
 #include "base/parallel.hpp"
-#include "lmdb/liblmdb.hpp"
+#include "container/lmdb/liblmdb.hpp"
 #include "verify/compare.hpp"
 #include "verify/contents.hpp"
 

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-#include "lmdb/liblmdb.hpp"
+#include "container/lmdb/liblmdb.hpp"
 #include "sample/impostor.hpp"
 #include "verify/database.hpp"
 

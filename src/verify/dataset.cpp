@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "container/lmdb/head.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
-#include "lmdb/head.hpp"
 #include "sample/impostor.hpp"
 
 namespace dsverify::verify {

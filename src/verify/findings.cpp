@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/causes.hpp"
+#include "findings/causes.hpp"
 
 namespace dsverify::verify {
 namespace {

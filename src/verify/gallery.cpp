@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
+#include "content/thumbnail.hpp"
 #include "sample/folders.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
-#include "sample/thumbnail.hpp"
 #include "verify/profiler.hpp"
 #include "verify/sources.hpp"
 
@@ -131,7 +131,7 @@ class Curator {
     if (with_picture && !sample.tensors.empty() &&
         std::none_of(sample.tensors.begin(), sample.tensors.end(), too_large))
       thumbnail.jpeg =
-          sample::thumbnail_of(sample::load_value(content.bytes(), sample::Keep::kPixels).tensors.at(0));
+          content::thumbnail_of(sample::load_value(content.bytes(), sample::Keep::kPixels).tensors.at(0));
   } catch (const io::Error&) {
     // The report has said so.
   }

@@ -1,7 +1,7 @@
 // The layout phase: holds a database to its own index.
 #pragma once
 
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
 #include "sample/index.hpp"
 #include "verify/findings.hpp"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/causes.hpp"
 #include "dsverify/dsverify.hpp"
+#include "findings/causes.hpp"
 #include "io/file.hpp"
 #include "report/json_reader.hpp"
 

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <cstdlib>
 
-#include "base/causes.hpp"
 #include "base/parallel.hpp"
+#include "findings/causes.hpp"
 
 namespace dsverify {
 namespace verify {

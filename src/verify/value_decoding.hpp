@@ -5,7 +5,7 @@
 // arrays, one that starts like a JPEG has not.
 #pragma once
 
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
 #include "sample/index.hpp"
 #include "verify/operation.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "lmdb/scan.hpp"
-#include "lmdb/walk.hpp"
+#include "container/lmdb/scan.hpp"
+#include "container/lmdb/walk.hpp"
 #include "manifest/checksum_list.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/sections.hpp"

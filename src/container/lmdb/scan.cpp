@@ -1,9 +1,9 @@
-#include "lmdb/scan.hpp"
+#include "container/lmdb/scan.hpp"
 
 #include <utility>
 
 #include "base/parallel.hpp"
-#include "lmdb/page.hpp"
+#include "container/lmdb/page.hpp"
 
 namespace dsverify::lmdb {
 namespace {

@@ -1,4 +1,4 @@
-#include "sample/thumbnail.hpp"
+#include "content/thumbnail.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@
 
 #include "gpu/arithmetic.hpp"
 
-namespace dsverify::sample {
+namespace dsverify::content {
 namespace {
 
 constexpr uint64_t kLongestSide = 160;
@@ -45,11 +45,11 @@ std::string encode_jpeg(std::string rgb, uint64_t width, uint64_t height) {
 
 }  // namespace
 
-std::string thumbnail_of(const Tensor& tensor) {
+std::string thumbnail_of(const sample::Tensor& tensor) {
   const Shape& shape = tensor.shape;
   const gpu::Storage storage{shape.channels, shape.height * shape.width,
-                             tensor.form == Tensor::Form::kInterleavedBytes,
-                             tensor.form == Tensor::Form::kPlanarFloats};
+                             tensor.form == sample::Tensor::Form::kInterleavedBytes,
+                             tensor.form == sample::Tensor::Form::kPlanarFloats};
   if (shape.elements() == 0 || tensor.data.size() < shape.elements()) return "";
   const uint64_t step = divide_up(std::max(shape.height, shape.width), kLongestSide);
   const uint64_t height = divide_up(shape.height, step);
@@ -78,4 +78,4 @@ std::string thumbnail_of(const Tensor& tensor) {
   return encode_jpeg(rgb, width, height);
 }
 
-}  // namespace dsverify::sample
+}  // namespace dsverify::content

@@ -1,7 +1,7 @@
 // The rules for one branch or leaf. A page that breaks one is still followed as far as liblmdb would
 // follow it, so that records which a reader gets right are not blamed.
-#include "lmdb/page.hpp"
-#include "lmdb/walk_state.hpp"
+#include "container/lmdb/page.hpp"
+#include "container/lmdb/walk_state.hpp"
 
 namespace dsverify::lmdb {
 namespace {

@@ -1,4 +1,4 @@
-#include "lmdb/page_set.hpp"
+#include "container/lmdb/page_set.hpp"
 
 #include <algorithm>
 #include <bit>

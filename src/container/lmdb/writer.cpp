@@ -1,9 +1,9 @@
-#include "lmdb/writer.hpp"
+#include "container/lmdb/writer.hpp"
 
 #include <lmdb.h>
 
+#include "container/lmdb/format.hpp"
 #include "io/descriptor.hpp"
-#include "lmdb/format.hpp"
 
 namespace dsverify::lmdb {
 namespace {

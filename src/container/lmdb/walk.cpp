@@ -1,7 +1,7 @@
-#include "lmdb/walk.hpp"
+#include "container/lmdb/walk.hpp"
 
 #include "base/parallel.hpp"
-#include "lmdb/walk_state.hpp"
+#include "container/lmdb/walk_state.hpp"
 
 namespace dsverify::lmdb {
 namespace {

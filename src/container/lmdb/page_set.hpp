@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "lmdb/fault.hpp"
+#include "container/lmdb/fault.hpp"
 
 namespace dsverify::lmdb {
 

@@ -1,4 +1,4 @@
-#include "lmdb/page.hpp"
+#include "container/lmdb/page.hpp"
 
 #include <algorithm>
 #include <functional>

@@ -1,4 +1,4 @@
-#include "lmdb/walk_state.hpp"
+#include "container/lmdb/walk_state.hpp"
 
 namespace dsverify::lmdb {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "lmdb/fault.hpp"
-#include "lmdb/format.hpp"
+#include "container/lmdb/fault.hpp"
+#include "container/lmdb/format.hpp"
 
 namespace dsverify::lmdb {
 

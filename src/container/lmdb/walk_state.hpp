@@ -5,9 +5,9 @@
 #include <map>
 #include <mutex>
 
-#include "lmdb/order.hpp"
-#include "lmdb/page_set.hpp"
-#include "lmdb/walk.hpp"
+#include "container/lmdb/order.hpp"
+#include "container/lmdb/page_set.hpp"
+#include "container/lmdb/walk.hpp"
 
 namespace dsverify::lmdb {
 

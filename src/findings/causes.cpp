@@ -1,4 +1,4 @@
-#include "base/causes.hpp"
+#include "findings/causes.hpp"
 
 #include <algorithm>
 #include <array>

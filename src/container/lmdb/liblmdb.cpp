@@ -1,4 +1,4 @@
-#include "lmdb/liblmdb.hpp"
+#include "container/lmdb/liblmdb.hpp"
 
 #include <lmdb.h>
 

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <string>
 
+#include "container/lmdb/fault.hpp"
+#include "container/lmdb/format.hpp"
 #include "io/file.hpp"
-#include "lmdb/fault.hpp"
-#include "lmdb/format.hpp"
 
 namespace dsverify::lmdb {
 

@@ -8,10 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "container/lmdb/head.hpp"
+#include "container/lmdb/page_set.hpp"
+#include "container/lmdb/record.hpp"
 #include "hash/extent.hpp"
-#include "lmdb/head.hpp"
-#include "lmdb/page_set.hpp"
-#include "lmdb/record.hpp"
 
 namespace dsverify::lmdb {
 

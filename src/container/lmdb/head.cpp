@@ -1,4 +1,4 @@
-#include "lmdb/head.hpp"
+#include "container/lmdb/head.hpp"
 
 #include <algorithm>
 

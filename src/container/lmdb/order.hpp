@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "lmdb/format.hpp"
+#include "container/lmdb/format.hpp"
 
 namespace dsverify::lmdb {
 

@@ -1,7 +1,7 @@
 // The last step of a walk: one pass through the file that reads the long values, and the extents
 // that are still due.
 #include "base/parallel.hpp"
-#include "lmdb/walk_state.hpp"
+#include "container/lmdb/walk_state.hpp"
 
 namespace dsverify::lmdb {
 namespace {

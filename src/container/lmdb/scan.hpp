@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "lmdb/head.hpp"
+#include "container/lmdb/head.hpp"
 
 namespace dsverify::lmdb {
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "lmdb/head.hpp"
+#include "container/lmdb/head.hpp"
 
 namespace dsverify::lmdb {
 
