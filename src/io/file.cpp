@@ -26,14 +26,9 @@ std::optional<Stamp> Stamp::of(const std::string& path) {
   return of(status);
 }
 
-bool Chunk::readable(uint64_t offset, uint64_t size) const {
-  return std::none_of(gaps_.begin(), gaps_.end(),
-                      [&](const Gap& gap) { return gap.begin < offset + size && offset < gap.end; });
-}
-
 File::File(std::string path, Context& context)
-    : path_(std::move(path)),
-      context_(context),
+    : Source(context),
+      path_(std::move(path)),
       descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status {};
   if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0) throw Error(Error::Access::kRead, path_);
@@ -44,7 +39,7 @@ File::File(std::string path, Context& context)
   if (size() > kMiB) ::posix_fadvise(descriptor_.get(), 0, 0, POSIX_FADV_SEQUENTIAL);
   if (context.direct) {
     direct_ = ::fcntl(descriptor_.get(), F_SETFL, O_DIRECT) == 0;
-    if (!direct_) context.direct_refused = true;
+    if (!direct_ && context.on_direct_refused) context.on_direct_refused();
   }
 }
 
@@ -52,7 +47,7 @@ Chunk File::read(uint64_t offset, uint64_t size) const {
   offset = std::min(offset, this->size());
   size = std::min(size, this->size() - offset);
   const uint64_t lead = direct_ ? offset % kAlignment : 0;
-  BufferPool::Lease buffer(context_.buffers, direct_ ? round_up(lead + size, kAlignment) : size);
+  BufferPool::Lease buffer(context().buffers, direct_ ? round_up(lead + size, kAlignment) : size);
   std::vector<Gap> gaps = fill(offset - lead, buffer.span(), lead + size);
   const Bytes bytes(buffer.span().data() + lead, size);
   return {std::move(buffer), offset, bytes, std::move(gaps)};
@@ -63,16 +58,16 @@ void File::read_all_into(std::span<char> buffer) const {
 }
 
 std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t needed) const {
-  if (context_.monitor.cancel) throw Cancelled();
+  if (context().monitor.cancel) throw Cancelled();
   std::vector<Gap> gaps;
   size_t step = buffer.size();
   for (size_t done = 0; done < needed;) {
     const size_t end =
         std::min(step == kAlignment ? round_up(offset + done + 1, step) - offset : step, buffer.size());
     const size_t wanted = std::min(end, needed) - done;
-    const auto [got, error] = context_.reading.time(
+    const auto [got, error] = context().reading.time(
         [&] { return descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted); });
-    context_.monitor.bytes_read += std::min(got, wanted);
+    context().monitor.bytes_read += std::min(got, wanted);
     done += std::min(got, wanted);
     if (got >= wanted) continue;
     // One bad sector fails a whole request: find it, so that the records around it are not blamed.
@@ -93,7 +88,7 @@ unsigned File::readers() const {
     const iovec place{&byte, 1};
     const uint64_t offset = size() - 1 - size() / kProbes * probe;
     if (direct_ || ::preadv2(descriptor_.get(), &place, 1, static_cast<off_t>(offset), RWF_NOWAIT) < 0)
-      return context_.slow_readers;
+      return context().slow_readers;
   }
   return 0;
 }
@@ -109,6 +104,14 @@ void File::remember(const Gap& gap) const {
 std::optional<Gap> File::failure() const {
   const std::lock_guard lock(mutex_);
   return failure_;
+}
+
+Opened try_to_open(std::string path, Context& context) {
+  try {
+    return {std::make_unique<File>(std::move(path), context)};
+  } catch (const Error& error) {
+    return {nullptr, error.code().value()};
+  }
 }
 
 std::string read_start(const std::string& path, uint64_t size) {

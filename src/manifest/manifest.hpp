@@ -5,6 +5,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "base/arena.hpp"
@@ -20,6 +21,12 @@ constexpr uint64_t kLargestSmallFile = 8 * kMiB;
 class Damaged : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+// The system would not let it be read.
+class Unreadable : public std::system_error {
+ public:
+  explicit Unreadable(int error) : std::system_error(error, std::generic_category()) {}
 };
 
 // A checksummed range of the manifest file.

@@ -35,7 +35,7 @@ void validate(const Contents& contents) {
 
 Reader::Reader(std::string path) : path_(std::move(path)) {
   const std::optional<io::Stamp> stamp = io::Stamp::of(path_);
-  if (!stamp) throw io::Error(io::Error::Access::kRead, path_);
+  if (!stamp) throw Unreadable(errno);
   size_ = stamp->size;
   const Header header = decode_header(read_range(0, std::min<uint64_t>(size_, kHeaderSize)));
   if (size_ != header.file_size) {
@@ -63,10 +63,10 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
 std::string Reader::read_range(uint64_t offset, uint64_t size) const {
   require(offset <= size_ && size <= size_ - offset && size <= kMaxBlockSize, "a block lies outside it");
   const io::Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  if (!file) throw io::Error(io::Error::Access::kRead, path_);
+  if (!file) throw Unreadable(errno);
   std::string bytes(size, '\0');
   const auto [got, error] = file.read_at(offset, bytes, size);
-  if (error != 0) throw io::Error(io::Error::Access::kRead, path_, error);
+  if (error != 0) throw Unreadable(error);
   require(got == size, "it shrank while it was being read");
   return bytes;
 }

@@ -7,7 +7,7 @@
 namespace dsverify::manifest {
 
 // Opening reads the list of files; extents and records are read when asked for. No block is used
-// before its checksum has passed. Thread-safe. Throws Damaged, and io::Error.
+// before its checksum has passed. Thread-safe. Throws Damaged and Unreadable.
 class Reader {
  public:
   explicit Reader(std::string path);

@@ -15,7 +15,7 @@ sample::MetaInfo read_meta_info_beside(Operation& operation, Bytes database) {
       operation.dataset.listing.find(io::join(io::folder_of(database), sample::kMetaInfoName));
   sample::MetaInfo info;
   if (listed == nullptr || io::name_of(database) != kDataFileName) return info;
-  with_file(operation, *listed, [&](const io::File& file) {
+  with_file(operation, *listed, [&](const io::Source& file) {
     const io::Chunk text = file.read(0, kLargestWholeFile);
     size_t bad_line = 0;
     if (text.whole()) info = sample::read_meta_info(text.bytes(), bad_line);
@@ -36,11 +36,12 @@ Contents::Contents(Operation& operation, const std::string& path, lmdb::WalkPlan
   };
 }
 
-void Contents::conclude_decoding(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) {
+void Contents::conclude_decoding(const io::Source& file, const lmdb::Walk& walk, RecordFindings& findings) {
   if (decoder_) decoder_->conclude(file, walk, findings);
 }
 
-void Contents::conclude_layout(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) const {
+void Contents::conclude_layout(const io::Source& file, const lmdb::Walk& walk,
+                               RecordFindings& findings) const {
   operation_.ran(Phase::kLayout);
   const Bytes layout = check_layout(file, walk, meta_info_, findings);
   if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !layout.empty())

@@ -10,9 +10,9 @@ class Contents {
   // Has the walk that follows `plan` decode the values, if that was asked for.
   Contents(Operation& operation, const std::string& path, lmdb::WalkPlan& plan);
 
-  void conclude_decoding(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings);
+  void conclude_decoding(const io::Source& file, const lmdb::Walk& walk, RecordFindings& findings);
   // Only for a walk that found every key.
-  void conclude_layout(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) const;
+  void conclude_layout(const io::Source& file, const lmdb::Walk& walk, RecordFindings& findings) const;
 
  private:
   Operation& operation_;

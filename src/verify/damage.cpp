@@ -6,7 +6,7 @@ namespace {
 using Kind = lmdb::RecordState::Kind;
 
 // Where the zeros that end the first `length` bytes begin.
-uint64_t start_of_zeros(const io::File& file, uint64_t length) {
+uint64_t start_of_zeros(const io::Source& file, uint64_t length) {
   while (length > 0) {
     const uint64_t begin = round_down(length - 1, kMiB);
     const io::Chunk chunk = file.read(begin, length - begin);
@@ -48,7 +48,7 @@ void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faul
   finding.actual = faults.first.actual;
 }
 
-Damage diagnose(const io::File& file, const lmdb::Head& head, const lmdb::Walk& walk,
+Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk& walk,
                 RecordFindings& findings) {
   Damage damage;
   if (const std::optional<io::Gap> gap = file.failure()) damage.unreadable = read_failure("", *gap).cause;

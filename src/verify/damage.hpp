@@ -20,7 +20,7 @@ struct Damage {
 void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faults);
 
 // Notes the broken rules, as a zeroed tail if that explains them all.
-Damage diagnose(const io::File& file, const lmdb::Head& head, const lmdb::Walk& walk,
+Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk& walk,
                 RecordFindings& findings);
 
 // Without a manifest: blames the records that structure shows to be lost, and counts those whose

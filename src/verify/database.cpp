@@ -206,7 +206,7 @@ void Database::finish_walk(const io::File& file, const lmdb::Walk& walk) {
   if (walk.leaked_pages != 0 && !findings_.has(Cause::kTruncated))
     findings_.note(Cause::kLeakedPages).actual = walk.leaked_pages;
   if (!lmdb::is_native(head_.format) || findings_.has(Cause::kTruncated) || file.changed()) return;
-  const lmdb::Opinion opinion = lmdb::ask_liblmdb(file.path(), head_);
+  const lmdb::Opinion opinion = lmdb::ask_liblmdb(*file.local_path(), head_);
   note_faults(findings_, Cause::kStructure, opinion.disagreements);
   if (opinion.refusal.empty()) return;
   findings_.note(opinion.out_of_resources ? Cause::kLiblmdbNotAsked : Cause::kRefusedByLiblmdb).detail =

@@ -175,21 +175,14 @@ void read_files(Operation& operation, const std::vector<FileRequest>& requests, 
 
 std::optional<Finding> with_file(Operation& operation, const File& listed,
                                  const std::function<void(const io::File&)>& read) {
-  const std::string path = operation.dataset.on_disk(listed.path);
-  try {
-    const io::File file(path, operation.io);
-    if (file.size() == listed.stamp.size) read(file);
-    if (file.size() != listed.stamp.size || file.changed())
-      return Finding{Cause::kChanged, std::string(listed.path)};
-    if (const std::optional<io::Gap> gap = file.failure())
-      return read_failure(std::string(listed.path), *gap);
-    return std::nullopt;
-  } catch (const io::Error& error) {
-    if (error.path() != path) throw;
-    const int number = error.code().value();
-    return number == ENOENT ? Finding{Cause::kChanged, std::string(listed.path)}
-                            : read_failure(std::string(listed.path), number);
-  }
+  const auto [file, error] = io::try_to_open(operation.dataset.on_disk(listed.path), operation.io);
+  const Finding changed{Cause::kChanged, std::string(listed.path)};
+  if (!file) return error == ENOENT ? changed : read_failure(changed.path, error);
+  if (file->size() != listed.stamp.size) return changed;
+  read(*file);
+  if (file->changed()) return changed;
+  if (const std::optional<io::Gap> gap = file->failure()) return read_failure(changed.path, *gap);
+  return std::nullopt;
 }
 
 }  // namespace dsverify::verify

@@ -31,7 +31,7 @@ struct Roll {
 
 class LayoutCheck {
  public:
-  LayoutCheck(const io::File& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
+  LayoutCheck(const io::Source& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
               RecordFindings& findings)
       : file_(file), walk_(walk), meta_info_(meta_info), findings_(findings), census_(walk) {}
 
@@ -257,7 +257,7 @@ class LayoutCheck {
     return true;
   }
 
-  const io::File& file_;
+  const io::Source& file_;
   const lmdb::Walk& walk_;
   const sample::MetaInfo& meta_info_;
   RecordFindings& findings_;
@@ -268,7 +268,7 @@ class LayoutCheck {
 
 }  // namespace
 
-Bytes check_layout(const io::File& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
+Bytes check_layout(const io::Source& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
                    RecordFindings& findings) {
   LayoutCheck check(file, walk, meta_info, findings);
   Bytes name;

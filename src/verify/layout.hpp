@@ -9,7 +9,7 @@ namespace dsverify::verify {
 
 // The walk has found every key. Returns the layout's name; where the evidence for any is weak, it is
 // empty and nothing is reported.
-Bytes check_layout(const io::File& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
+Bytes check_layout(const io::Source& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
                    RecordFindings& findings);
 
 }  // namespace dsverify::verify

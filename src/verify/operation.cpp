@@ -76,6 +76,7 @@ Report Operation::run(const std::string& path, const Options& options,
   const auto start = std::chrono::steady_clock::now();
   Operation operation(options);
   const uint64_t read_before = operation.io.monitor.bytes_read;
+  operation.io.on_direct_refused = [&] { operation.findings.add({Cause::kCacheNotBypassed}); };
   Report& report = operation.report;
   report.coverage.ignored = options.ignore;
   const auto guarded = [&](const parallel::Task& task) {
@@ -96,7 +97,6 @@ Report Operation::run(const std::string& path, const Options& options,
     operation.decoding.conclude(operation.findings, report.coverage);
   });
   guarded([&] { operation.findings.deliver_bad_items(); });
-  if (operation.io.direct_refused) operation.findings.add({Cause::kCacheNotBypassed});
 
   operation.findings.conclude(report);
   report.coverage.phases = operation.phases();

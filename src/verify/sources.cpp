@@ -11,16 +11,24 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string start_of(const std::string& path, uint64_t size) {
+  try {
+    return io::read_start(path, size);
+  } catch (const io::Error& error) {
+    throw manifest::Unreadable(error.code().value());
+  }
+}
+
 void read_checksum_list(Source& source) {
   const std::string& path = source.path;
   // A first look, so that a wrong file of any size is refused at once.
-  if (io::read_start(path, 4 * kKiB).find('\0') != Bytes::npos) {
+  if (start_of(path, 4 * kKiB).find('\0') != Bytes::npos) {
     throw manifest::Damaged("it is neither a dsverify manifest nor a UTF-8 list of checksums");
   }
   if (io::Stamp::of(path).value_or(io::Stamp{}).size > manifest::kMaxBlockSize) {
     throw manifest::Damaged("a list of checksums is limited to 1 GiB");
   }
-  const std::string text = io::read_start(path, manifest::kMaxBlockSize);
+  const std::string text = start_of(path, manifest::kMaxBlockSize);
   source.list = manifest::parse_checksum_list(text);
   source.checksum = hash::xxh128(text);
 }
@@ -28,7 +36,7 @@ void read_checksum_list(Source& source) {
 Source open_source(Operation& operation, const std::string& path, bool may_be_list) {
   Source source{path};
   source.failed = !consult(operation, path, [&] {
-    if (may_be_list && !manifest::kMagic.starts_with(io::read_start(path, manifest::kMagic.size()))) {
+    if (may_be_list && !manifest::kMagic.starts_with(start_of(path, manifest::kMagic.size()))) {
       read_checksum_list(source);
     } else {
       source.reader = std::make_unique<manifest::Reader>(path);
@@ -182,8 +190,7 @@ bool consult(Operation& operation, const std::string& source_path, const std::fu
     return true;
   } catch (const manifest::Damaged& damage) {
     operation.findings.add({Cause::kManifestDamaged, source_path, damage.what()});
-  } catch (const io::Error& error) {
-    if (error.path() != source_path) throw;
+  } catch (const manifest::Unreadable& error) {
     const int number = error.code().value();
     const Cause cause = number == ENOENT ? Cause::kNoManifest
                         : number == EIO  ? Cause::kManifestDamaged

@@ -16,7 +16,7 @@ bool same(const ExtentDigest& a, const ExtentDigest& b, Hash hash) {
 
 // An extent at a time, so that it is hashed while it is still in the core's own cache. `on_extent`
 // gets null for one that could not be read, and returns whether to go on.
-void for_each_extent(Operation& operation, const io::File& file, uint64_t length,
+void for_each_extent(Operation& operation, const io::Source& file, uint64_t length,
                      const std::vector<bool>& ours, hash::Algorithms algorithms,
                      const std::function<bool(uint64_t, const ExtentDigest*)>& on_extent) {
   operation.ran(Phase::kSweep);
@@ -101,7 +101,7 @@ hash::Algorithms algorithms_for(Hash hash) {
   return hash == Hash::kSha256 ? hash::Algorithms::kSha256 : hash::Algorithms::kXxh3;
 }
 
-ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered, const std::vector<bool>& ours,
+ExtentMap sweep(Operation& operation, const io::Source& file, uint64_t covered, const std::vector<bool>& ours,
                 std::span<const ExtentDigest> expected, Hash hash, bool stop_early) {
   ExtentMap map(covered, file.size());
   const uint64_t present = file.size() >= covered ? covered : round_down(file.size(), kExtentSize);
@@ -126,7 +126,7 @@ ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
   return map;
 }
 
-std::vector<ExtentDigest> digest_extents(Operation& operation, const io::File& file, uint64_t covered) {
+std::vector<ExtentDigest> digest_extents(Operation& operation, const io::Source& file, uint64_t covered) {
   std::vector<ExtentDigest> extents(hash::extent_count(covered));
   for_each_extent(operation, file, covered, std::vector(extents.size(), true), hash::Algorithms::kBoth,
                   [&](uint64_t extent, const ExtentDigest* digest) {

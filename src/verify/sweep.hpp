@@ -37,7 +37,7 @@ hash::Algorithms algorithms_for(Hash hash);
 
 // With `stop_early`, only the first difference is marked, and what follows it may not have been read.
 // Only the extents that are `ours` are compared.
-ExtentMap sweep(Operation& operation, const io::File& file, uint64_t covered, const std::vector<bool>& ours,
+ExtentMap sweep(Operation& operation, const io::Source& file, uint64_t covered, const std::vector<bool>& ours,
                 std::span<const hash::ExtentDigest> expected, Hash hash, bool stop_early);
 
 // For digests that a walk has computed.
@@ -46,6 +46,7 @@ ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
                           std::span<const hash::ExtentDigest> found, Hash hash);
 
 // For a file whose records cannot be read.
-std::vector<hash::ExtentDigest> digest_extents(Operation& operation, const io::File& file, uint64_t covered);
+std::vector<hash::ExtentDigest> digest_extents(Operation& operation, const io::Source& file,
+                                               uint64_t covered);
 
 }  // namespace dsverify::verify

@@ -152,7 +152,7 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
 }
 
 // A shard or a sample may hold nothing but the damage. A few values from the rest vote for all of it.
-void ValueDecoder::poll_other_parts(const io::File& file, const lmdb::Walk& walk) {
+void ValueDecoder::poll_other_parts(const io::Source& file, const lmdb::Walk& walk) {
   constexpr size_t kVoters = 32;
   std::map<hash::Xxh128, std::pair<std::string, lmdb::RecordState>> voters;
   uint64_t others = 0;
@@ -176,7 +176,7 @@ void ValueDecoder::poll_other_parts(const io::File& file, const lmdb::Walk& walk
   }
 }
 
-void ValueDecoder::conclude(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings) {
+void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, RecordFindings& findings) {
   const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
   if (!operation_.portion.whole() && std::any_of(pools_.begin(), pools_.end(), in_doubt))
     poll_other_parts(file, walk);

@@ -17,7 +17,7 @@ class ValueDecoder {
 
   // Thread-safe.
   void visit(std::span<const lmdb::Value> values);
-  void conclude(const io::File& file, const lmdb::Walk& walk, RecordFindings& findings);
+  void conclude(const io::Source& file, const lmdb::Walk& walk, RecordFindings& findings);
 
   // How many values of a family are in each state.
   struct Tally {
@@ -30,7 +30,7 @@ class ValueDecoder {
   };
 
  private:
-  void poll_other_parts(const io::File& file, const lmdb::Walk& walk);
+  void poll_other_parts(const io::Source& file, const lmdb::Walk& walk);
   void remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
                         const std::function<void(Cause, Bytes)>& remark) const;
 

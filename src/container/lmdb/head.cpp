@@ -31,7 +31,7 @@ struct Slot {
   uint32_t page_size() const { return meta.free.pad; }
 };
 
-std::optional<Slot> read_slot(const io::File& file, uint64_t offset) {
+std::optional<Slot> read_slot(const io::Source& file, uint64_t offset) {
   std::string raw(file.read(offset, kLongestMeta).bytes());
   const std::optional<Format> format = format_by_magic(raw);
   if (!format) return std::nullopt;
@@ -55,7 +55,7 @@ bool valid_page_size(uint32_t size) {
 }
 
 // The second slot's offset is the page size. It is searched for if the first slot cannot tell.
-std::optional<Slot> find_second_slot(const io::File& file, Head& head) {
+std::optional<Slot> find_second_slot(const io::Source& file, Head& head) {
   if (valid_page_size(head.page_size)) {
     if (auto slot = read_slot(file, head.page_size)) return slot;
   }
@@ -108,7 +108,7 @@ void check_lengths(uint64_t file_size, Head& head) {
 
 bool has_magic(Bytes start) { return format_by_magic(start).has_value(); }
 
-Head read_head(const io::File& file) {
+Head read_head(const io::Source& file) {
   Head head;
   const std::optional<Slot> first = read_slot(file, 0);
   if (first) head.page_size = first->page_size();

@@ -6,7 +6,7 @@
 
 #include "container/lmdb/fault.hpp"
 #include "container/lmdb/format.hpp"
-#include "io/file.hpp"
+#include "io/source.hpp"
 
 namespace dsverify::lmdb {
 
@@ -58,7 +58,7 @@ struct Head {
 constexpr size_t kMagicSpan = 32;
 bool has_magic(Bytes start);
 
-Head read_head(const io::File& file);
+Head read_head(const io::Source& file);
 
 // The fields in which `actual` differs, the map size aside: any reader may change that.
 Faults compare_metas(uint64_t page, const Meta& expected, const Meta& actual);

@@ -82,7 +82,7 @@ class PageScanner {
 
 }  // namespace
 
-void scan(const io::File& file, const Head& head, const std::function<void(const ScannedPart&)>& on_part) {
+void scan(const io::Source& file, const Head& head, const std::function<void(const ScannedPart&)>& on_part) {
   uint64_t next = 0;
   parallel::drain([&]() -> parallel::Task {
     if (next >= file.size()) return {};
@@ -99,7 +99,7 @@ void scan(const io::File& file, const Head& head, const std::function<void(const
   });
 }
 
-bool is_in_run(const io::File& file, const Head& head, const Span& value) {
+bool is_in_run(const io::Source& file, const Head& head, const Span& value) {
   const size_t header_size = head.format.header_size();
   if (value.offset + value.size > file.size()) return false;
   const PageHeader header =

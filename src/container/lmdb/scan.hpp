@@ -35,9 +35,9 @@ struct ScannedPart {
 };
 
 // One pass in storage order. Calls `on_part` from many threads. Only the head's format and sizes are used.
-void scan(const io::File& file, const Head& head, const std::function<void(const ScannedPart&)>& on_part);
+void scan(const io::Source& file, const Head& head, const std::function<void(const ScannedPart&)>& on_part);
 
 // Whether a value that starts here has the header of an overflow run before it, and ends inside the file.
-bool is_in_run(const io::File& file, const Head& head, const Span& value);
+bool is_in_run(const io::Source& file, const Head& head, const Span& value);
 
 }  // namespace dsverify::lmdb

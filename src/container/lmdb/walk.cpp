@@ -179,7 +179,7 @@ Walk conclude(WalkState& state) {
 
 }  // namespace
 
-Walk walk(const io::File& file, const Head& head, const WalkPlan& plan) {
+Walk walk(const io::Source& file, const Head& head, const WalkPlan& plan) {
   WalkState state(file, head, plan);
   walk_trees(state, {kFreeTree, kMainTree});
   walk_trees(state, adopt_named_trees(state));
@@ -187,7 +187,7 @@ Walk walk(const io::File& file, const Head& head, const WalkPlan& plan) {
   return conclude(state);
 }
 
-bool missing_pages_are_free(const io::File& file, const Head& head) {
+bool missing_pages_are_free(const io::Source& file, const Head& head) {
   const WalkPlan plan{};
   WalkState state(file, head, plan);
   walk_trees(state, {kFreeTree});

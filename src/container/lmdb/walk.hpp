@@ -67,9 +67,9 @@ struct Walk {
 };
 
 // `head` is walkable. Throws io::Error if it cannot spill, and Cancelled.
-Walk walk(const io::File& file, const Head& head, const WalkPlan& plan);
+Walk walk(const io::Source& file, const Head& head, const WalkPlan& plan);
 
 // Whether a file that ends before its last page lacks free pages only. Reads just the free tree.
-bool missing_pages_are_free(const io::File& file, const Head& head);
+bool missing_pages_are_free(const io::Source& file, const Head& head);
 
 }  // namespace dsverify::lmdb

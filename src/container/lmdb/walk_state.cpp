@@ -69,7 +69,7 @@ Visit Visit::read(Bytes key, Bytes payload) {
           .item_size = packed.item_size};
 }
 
-WalkState::WalkState(const io::File& source, const Head& source_head, const WalkPlan& walk_plan)
+WalkState::WalkState(const io::Source& source, const Head& source_head, const WalkPlan& walk_plan)
     : file(source),
       head(source_head),
       plan(walk_plan),

@@ -64,7 +64,7 @@ struct RunReference {
 };
 
 struct WalkState {
-  WalkState(const io::File& source, const Head& source_head, const WalkPlan& walk_plan);
+  WalkState(const io::Source& source, const Head& source_head, const WalkPlan& walk_plan);
 
   Tree& tree(uint32_t index) { return index == kFreeTree ? free_tree : trees[index]; }
   uint64_t offset_of(uint64_t page) const { return page * head.page_size; }
@@ -84,7 +84,7 @@ struct WalkState {
   // Hashes the extents from `begin` to `end` that `chunk` holds, and the `riders` in the same batch.
   void sweep(const io::Chunk& chunk, uint64_t begin, uint64_t end, std::vector<hash::Job> riders = {}) const;
 
-  const io::File& file;
+  const io::Source& file;
   const Head& head;
   const WalkPlan& plan;
   std::unique_ptr<io::Sorter> records;
