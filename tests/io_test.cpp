@@ -11,26 +11,28 @@
 namespace dsverify::test {
 namespace {
 
+using Pairs = io::Sorter<Bytes, Bytes>;
+
 TEST(Sorter, GivesTheSameOrderWhetherOrNotItSpills) {
   const TempDir dir;
-  for (const size_t budget : {size_t{1}, size_t{20'000}, io::Sorter::kDefaultBudget}) {
+  for (const size_t budget : {size_t{1}, size_t{20'000}, io::ByteSorter::kDefaultBudget}) {
     std::mt19937 random(1);
-    io::Sorter sorter(dir.path(), budget);
+    Pairs sorter(dir.path(), budget);
     std::vector<std::pair<std::string, std::string>> entries;
     for (int batches = 0; batches < 60; ++batches) {
-      io::Sorter::Batch batch;
+      Pairs::Batch batch;
       for (size_t i = random() % 40; i > 0; --i) {
         const size_t payload_size = random() % 50 == 0 ? 30'000 : random() % 9;
         entries.emplace_back(noise(std::to_string(random()), random() % 3),
                              noise(std::to_string(random()), payload_size));
-        batch.add({entries.back().first}, {entries.back().second});
+        batch.add(entries.back().first, entries.back().second);
       }
       sorter.add(std::move(batch));
     }
     std::sort(entries.begin(), entries.end());
     std::vector<std::pair<std::string, std::string>> sorted;
     for (auto cursor = sorter.cursor(); !cursor.done(); cursor.next())
-      sorted.emplace_back(cursor.key(), cursor.payload());
+      sorted.emplace_back(std::get<0>(cursor.entry()), std::get<1>(cursor.entry()));
     EXPECT_TRUE(sorted == entries) << budget;
     EXPECT_TRUE(fs::is_empty(dir.path()));
   }
@@ -39,25 +41,45 @@ TEST(Sorter, GivesTheSameOrderWhetherOrNotItSpills) {
 TEST(Sorter, OrdersBatchesThatAbutOrBarelyOverlap) {
   const TempDir dir;
   for (const size_t overlap : {size_t{0}, size_t{1}, size_t{2}}) {
-    io::Sorter sorter(dir.path(), 5000);
+    Pairs sorter(dir.path(), 5000);
     std::vector<std::string> keys;
     for (size_t turn = 0; turn < 50; ++turn) {
       const size_t first = 1000 + (turn ^ 1) * 10;
-      io::Sorter::Batch batch;
+      Pairs::Batch batch;
       for (size_t i = first; i < first + 10 + overlap; ++i)
-        batch.add({keys.emplace_back(std::to_string(i))}, {});
+        batch.add(keys.emplace_back(std::to_string(i)), "");
       sorter.add(std::move(batch));
     }
     std::sort(keys.begin(), keys.end());
     std::vector<std::string> sorted;
-    for (auto cursor = sorter.cursor(); !cursor.done(); cursor.next()) sorted.emplace_back(cursor.key());
+    for (auto cursor = sorter.cursor(); !cursor.done(); cursor.next())
+      sorted.emplace_back(std::get<0>(cursor.entry()));
     EXPECT_EQ(sorted, keys) << overlap;
   }
 }
 
+TEST(Sorter, OrdersFieldByField) {
+  using Entry = std::tuple<std::string, uint32_t, std::string, uint8_t>;
+  const TempDir dir;
+  const Strings names = {
+      "", std::string(1, '\0'), std::string(2, '\0'), std::string("\0\1", 2), "\1", "a", "ab", "\xFF"};
+  std::mt19937 random(1);
+  io::Sorter<std::string, uint32_t, Bytes, uint8_t> sorter(dir.path(), 1000);
+  std::vector<Entry> entries;
+  for (int i = 0; i < 500; ++i) {
+    const auto& [first, number, second, last] = entries.emplace_back(
+        names[random() % names.size()], random() % 3 * 255, names[random() % names.size()], random() % 2);
+    sorter.add_one(first, number, second, last);
+  }
+  std::sort(entries.begin(), entries.end());
+  std::vector<Entry> sorted;
+  for (auto cursor = sorter.cursor(); !cursor.done(); cursor.next()) sorted.emplace_back(cursor.entry());
+  EXPECT_EQ(sorted, entries);
+}
+
 TEST(Sorter, ThrowsIfItCannotSpill) {
-  io::Sorter sorter("/no/such/folder", 1);
-  EXPECT_THROW(sorter.add({"key"}, {}), io::Error);
+  Pairs sorter("/no/such/folder", 1);
+  EXPECT_THROW(sorter.add_one("key", ""), io::Error);
 }
 
 class ReadingAFile : public testing::Test {

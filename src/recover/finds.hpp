@@ -16,15 +16,15 @@ struct Finds {
 
   explicit Finds(const std::string& tmp_dir) : records(tmp_dir) {}
 
-  std::vector<Tree> trees;  // the main one first
-  io::Sorter::Batch batch;  // still to be added to:
-  io::Sorter records;       // for a RecordCursor, with each value's offset and size
+  std::vector<Tree> trees;     // the main one first
+  lmdb::Records::Batch batch;  // still to be added to:
+  lmdb::Records records;       // for a RecordCursor, with each value's offset and size
   uint64_t bytes = 0;
   uint64_t count = 0;
   std::optional<uint64_t> due;  // how many there were, if that is known
 
   void add(uint32_t tree, Bytes key, const lmdb::Span& value) {
-    lmdb::add_record(batch, tree, key, {.size = static_cast<uint32_t>(value.size), .offset = value.offset});
+    batch.add(tree, key, {.size = value.size, .offset = value.offset}, "");
     records.add_if_full(batch);
     bytes += key.size() + value.size;
     ++count;

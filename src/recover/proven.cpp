@@ -9,8 +9,11 @@ namespace {
 using lmdb::Span;
 
 // Of what is known of one run, the size that a leaf gives sorts before the room that it has.
-constexpr Bytes kSized = "a";
-constexpr Bytes kRoomOnly = "b";
+enum class Known : uint8_t { kSize, kRoom };
+using Runs = io::Sorter<uint64_t, Known, uint64_t>;  // the offset, and the size or the room
+using Values = io::Sorter<hash::Sha256, Span>;
+using Wanted = io::Sorter<hash::Sha256, uint32_t, Bytes>;  // with the tree and the key
+
 // liblmdb fills the rest of a run with zeros. A value may itself end in this many.
 constexpr uint64_t kMostOwnZeros = 32;
 constexpr size_t kRunsPerTask = 32;
@@ -19,67 +22,65 @@ class ValueSearch {
  public:
   explicit ValueSearch(const Wreck& wreck) : wreck_(wreck), values_(wreck.operation.io.tmp_dir) {}
 
-  const io::Sorter& by_digest() const { return values_; }
+  const Values& by_digest() const { return values_; }
 
   void follow_trees() {
     const lmdb::Walk walk = lmdb::walk(wreck_.file, wreck_.head, {wreck_.operation.kernel, true});
-    io::Sorter::Batch batch;
+    Values::Batch batch;
     for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
       const lmdb::RecordState record = cursor.state();
       if (record.kind == lmdb::RecordState::Kind::kRead)
-        batch.add({view(record.digest)}, {raw_bytes(Span{record.offset, record.size})});
+        batch.add(record.digest, {record.offset, record.size});
       values_.add_if_full(batch);
     }
     values_.add(std::move(batch));
   }
 
   void scan() {
-    io::Sorter runs(wreck_.operation.io.tmp_dir);
+    Runs runs(wreck_.operation.io.tmp_dir);
     lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) { gather(part, runs); });
-    io::Sorter::Cursor cursor = runs.cursor();
-    std::pair<std::string, std::string> previous;
+    Runs::Cursor cursor = runs.cursor();
+    Runs::Entry previous;
     parallel::drain([&]() -> parallel::Task {
       std::vector<std::pair<Span, bool>> taken;
       for (; !cursor.done() && taken.size() < kRunsPerTask; cursor.next()) {
-        const bool sized = cursor.payload().starts_with(kSized);
-        const bool known = previous.first == cursor.key() && (!sized || previous.second == cursor.payload());
-        previous = {std::string(cursor.key()), std::string(cursor.payload())};
-        if (!known) taken.emplace_back(from_raw_bytes<Span>(cursor.payload().substr(1)), sized);
+        const auto [offset, known, size] = cursor.entry();
+        const bool repeats =
+            known == Known::kSize ? cursor.entry() == previous : offset == std::get<0>(previous);
+        previous = cursor.entry();
+        if (!repeats) taken.emplace_back(Span{offset, size}, known == Known::kSize);
       }
       return taken.empty() ? nullptr : parallel::Task([this, taken] { hash_runs(taken); });
     });
   }
 
  private:
-  void gather(const lmdb::ScannedPart& part, io::Sorter& runs) {
-    io::Sorter::Batch values;
-    io::Sorter::Batch references;
-    const auto refer = [&](const Span& run, Bytes kind) {
-      references.add({view(encode(run.offset, std::endian::big))}, {kind, raw_bytes(run)});
-    };
+  void gather(const lmdb::ScannedPart& part, Runs& runs) {
+    Values::Batch values;
+    Runs::Batch references;
     for (const lmdb::ScannedLeaf& leaf : part.leaves) {
       for (const lmdb::ScannedLeaf::Entry& entry : leaf.entries) {
         if (entry.in_run) {
-          refer(entry.value, kSized);
+          references.add(entry.value.offset, Known::kSize, entry.value.size);
           continue;
         }
-        values.add({view(hash::sha256(entry.bytes))}, {raw_bytes(entry.value)});
+        values.add(hash::sha256(entry.bytes), entry.value);
         // In a tree of duplicates, the values are stored as keys.
         if (entry.bytes.empty() && !entry.key.empty()) {
           const Span key{part.offset + static_cast<uint64_t>(entry.key.data() - part.bytes.data()),
                          entry.key.size()};
-          values.add({view(hash::sha256(entry.key))}, {raw_bytes(key)});
+          values.add(hash::sha256(entry.key), key);
         }
       }
     }
-    for (const Span& run : part.runs) refer(run, kRoomOnly);
+    for (const Span& run : part.runs) references.add(run.offset, Known::kRoom, run.size);
     values_.add(std::move(values));
     runs.add(std::move(references));
   }
 
   void hash_runs(const std::vector<std::pair<Span, bool>>& runs) {
     const io::File& file = wreck_.file;
-    io::Sorter::Batch batch;
+    Values::Batch batch;
     for (auto [value, sized] : runs) {
       if (value.offset + value.size > file.size() || value.size > UINT32_MAX) continue;
       const uint64_t room = value.size;
@@ -93,7 +94,7 @@ class ValueSearch {
         digest.update(file.read(value.offset + done, std::min(4 * kMiB, value.size - done)).bytes());
       for (const uint64_t most = std::min(room, value.size + kMostOwnZeros); value.size <= most;
            ++value.size) {
-        batch.add({view(digest.finish())}, {raw_bytes(value)});
+        batch.add(digest.finish(), value);
         digest.update(Bytes("\0", 1));
       }
     }
@@ -101,18 +102,18 @@ class ValueSearch {
   }
 
   const Wreck& wreck_;
-  io::Sorter values_;
+  Values values_;
 };
 
 // Calls `on_record` for each that is wanted, with its value if there is one.
-void join(const io::Sorter& wanted, const io::Sorter& values,
+void join(const Wanted& wanted, const Values& values,
           const std::function<void(uint32_t tree, Bytes key, std::optional<Span>)>& on_record) {
-  io::Sorter::Cursor value = values.cursor();
-  for (io::Sorter::Cursor record = wanted.cursor(); !record.done(); record.next()) {
-    while (!value.done() && value.key() < record.key()) value.next();
-    const bool found = !value.done() && value.key() == record.key();
-    on_record(load<uint32_t>(record.payload(), 0), record.payload().substr(sizeof(uint32_t)),
-              found ? std::optional(from_raw_bytes<Span>(value.payload())) : std::nullopt);
+  Values::Cursor value = values.cursor();
+  for (Wanted::Cursor record = wanted.cursor(); !record.done(); record.next()) {
+    const auto& [digest, tree, key] = record.entry();
+    while (!value.done() && view(std::get<0>(value.entry())) < view(digest)) value.next();
+    const bool found = !value.done() && std::get<0>(value.entry()) == digest;
+    on_record(tree, key, found ? std::optional(std::get<1>(value.entry())) : std::nullopt);
   }
 }
 
@@ -120,13 +121,13 @@ void join(const io::Sorter& wanted, const io::Sorter& values,
 
 void find_proven(const Wreck& wreck, const manifest::Reader& reader, const manifest::Database& expected,
                  Finds& finds) {
-  io::Sorter wanted(wreck.operation.io.tmp_dir);
-  io::Sorter::Batch batch;
+  Wanted wanted(wreck.operation.io.tmp_dir);
+  Wanted::Batch batch;
   for (const manifest::Tree& tree : reader.trees(expected)) {
     const auto index = static_cast<uint32_t>(finds.trees.size());
     finds.trees.push_back({tree.name, tree.flags});
     for (manifest::RecordReader records(reader, tree); !records.done(); records.next()) {
-      batch.add({records.digest()}, {view(encode(index)), records.key()});
+      batch.add(from_raw_bytes<hash::Sha256>(records.digest()), index, records.key());
       wanted.add_if_full(batch);
     }
   }

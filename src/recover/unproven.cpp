@@ -11,21 +11,14 @@ namespace {
 using Kind = lmdb::RecordState::Kind;
 using lmdb::Span;
 
-// In a sorter, after its tree and key. The likeliest version sorts first.
-struct Version {
-  enum Rank : uint8_t { kReached, kValueLost, kStray, kFree };
+enum class Rank : uint8_t { kReached, kValueLost, kStray, kFree };
+enum class Stored : uint8_t { kInLeaf, kInRun };
 
-  std::array<char, 8> rank_and_age;  // later pages are likelier to be newer
-  Span value;
-  uint64_t in_run;
+// After the tree and the key, the likeliest version sorts first: by its rank, and then by its age.
+using Versions = io::Sorter<uint32_t, Bytes, Rank, uint64_t, Span, Stored>;
 
-  Version() = default;
-  Version(Rank rank, uint64_t page, const Span& span, bool run)
-      : rank_and_age(encode(uint64_t{rank} << 56 | (~page << 8 >> 8), std::endian::big)),
-        value(span),
-        in_run(run ? 1 : 0) {}
-  Rank rank() const { return static_cast<Rank>(rank_and_age[0]); }
-};
+// Later pages are likelier to be newer.
+uint64_t age_of(uint64_t page) { return UINT64_MAX - page; }
 
 class Search {
  public:
@@ -70,7 +63,7 @@ class Search {
       if (finds_.due || tree_name.empty())
         finds_.due = finds_.due.value_or(0) + tree.record.entries - (tree_name.empty() ? 0 : 1);
     }
-    io::Sorter::Batch batch;
+    Versions::Batch batch;
     for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
       const lmdb::RecordState record = cursor.state();
       if (record.kind == Kind::kGap) {
@@ -78,15 +71,11 @@ class Search {
         continue;
       }
       const bool read = record.kind == Kind::kRead && !record.suspect;
-      add(batch, first + cursor.tree(), cursor.key(),
-          {read ? Version::kReached : Version::kValueLost, 0, {record.offset, record.size}, false});
+      batch.add(first + cursor.tree(), cursor.key(), read ? Rank::kReached : Rank::kValueLost, 0,
+                {record.offset, record.size}, Stored::kInLeaf);
       versions_.add_if_full(batch);
     }
     versions_.add(std::move(batch));
-  }
-
-  static void add(io::Sorter::Batch& batch, uint32_t tree, Bytes key, const Version& version) {
-    batch.add({view(encode(tree, std::endian::big)), key}, {raw_bytes(version)});
   }
 
   bool is_free(uint64_t page) const { return !walks_.empty() && walks_[0].free_pages.contains(page); }
@@ -146,7 +135,7 @@ class Search {
 
   void gather_strays() {
     lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) {
-      io::Sorter::Batch batch;
+      Versions::Batch batch;
       for (const lmdb::ScannedLeaf& leaf : part.leaves) {
         if (is_reached(leaf.page) || leaf.entries.empty() || is_free_list(leaf.entries.back())) continue;
         for (const lmdb::ScannedLeaf::Entry& entry : leaf.entries) {
@@ -155,8 +144,8 @@ class Search {
           if (!tree ||
               (entry.value.size == 0 && (finds_.trees[*tree].flags & lmdb::tree_flag::kDupSort) != 0))
             continue;
-          add(batch, *tree, entry.key,
-              {is_free(leaf.page) ? Version::kFree : Version::kStray, leaf.page, entry.value, entry.in_run});
+          batch.add(*tree, entry.key, is_free(leaf.page) ? Rank::kFree : Rank::kStray, age_of(leaf.page),
+                    entry.value, entry.in_run ? Stored::kInRun : Stored::kInLeaf);
         }
       }
       versions_.add(std::move(batch));
@@ -166,23 +155,21 @@ class Search {
   // For each key, the values of its likeliest version; or that it is lost.
   void choose(bool free_pages_too,
               const std::function<void(uint32_t, Bytes, std::optional<Span>)>& on_record) const {
-    std::string current;
-    Version best{};
-    for (io::Sorter::Cursor cursor = versions_.cursor(); !cursor.done(); cursor.next()) {
-      const auto version = from_raw_bytes<Version>(cursor.payload());
-      const auto tree = load<uint32_t>(cursor.key(), 0, std::endian::big);
-      if (cursor.key() != current) {
-        current = cursor.key();
-        best = version;
-      } else if (version.rank_and_age != best.rank_and_age ||
+    std::optional<std::pair<uint32_t, std::string>> record;
+    std::pair<Rank, uint64_t> best;
+    for (Versions::Cursor cursor = versions_.cursor(); !cursor.done(); cursor.next()) {
+      const auto& [tree, key, rank, age, value, stored] = cursor.entry();
+      if (!record || record->first != tree || record->second != key) {
+        record.emplace(tree, key);
+        best = {rank, age};
+      } else if (std::pair(rank, age) != best ||
                  (finds_.trees[tree].flags & lmdb::tree_flag::kDupSort) == 0) {
         continue;
       }
-      if (version.rank() == Version::kFree && !free_pages_too) continue;
-      const bool whole = version.rank() != Version::kValueLost &&
-                         version.value.offset + version.value.size <= zeros_from_ &&
-                         (version.in_run == 0 || lmdb::is_in_run(wreck_.file, wreck_.head, version.value));
-      on_record(tree, cursor.key().substr(sizeof tree), whole ? std::optional(version.value) : std::nullopt);
+      if (rank == Rank::kFree && !free_pages_too) continue;
+      const bool whole = rank != Rank::kValueLost && value.offset + value.size <= zeros_from_ &&
+                         (stored == Stored::kInLeaf || lmdb::is_in_run(wreck_.file, wreck_.head, value));
+      on_record(tree, key, whole ? std::optional(value) : std::nullopt);
     }
   }
 
@@ -190,7 +177,7 @@ class Search {
   Finds& finds_;
   std::deque<lmdb::Walk> walks_;
   std::vector<Gaps> gaps_;  // for each tree
-  io::Sorter versions_;
+  Versions versions_;
   uint64_t zeros_from_ = UINT64_MAX;
 };
 

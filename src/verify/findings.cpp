@@ -5,28 +5,6 @@
 #include "findings/causes.hpp"
 
 namespace dsverify::verify {
-namespace {
-
-// Sort keys join names with this, after escaping any NUL in them, which keeps their order.
-constexpr Bytes kSeparator("\0\0", 2);
-
-std::string sortable(Bytes name) {
-  std::string escaped;
-  for (const char c : name) escaped += c == '\0' ? Bytes("\0\1", 2) : Bytes(&c, 1);
-  return escaped += kSeparator;
-}
-
-std::string take_name(Bytes& key) {
-  std::string name;
-  for (; !key.starts_with(kSeparator); key.remove_prefix(key[0] == '\0' ? 2 : 1)) name += key[0];
-  key.remove_prefix(kSeparator.size());
-  return name;
-}
-
-std::array<char, 1> cause_byte(Cause cause) { return {static_cast<char>(cause)}; }
-Cause cause_at(Bytes payload) { return static_cast<Cause>(load<uint8_t>(payload, 0)); }
-
-}  // namespace
 
 Severity Findings::severity(Cause cause, bool excused) const {
   const Severity severity = severity_of(cause);
@@ -53,8 +31,8 @@ void Findings::keep(Finding finding) {
 
 void Findings::list(const BadItem& item) {
   if (!options_.on_bad_item) return;
-  const std::string tree = item.key ? sortable(item.database) : "";
-  bad_items_.add({sortable(item.path), tree, item.key.value_or("")}, {view(cause_byte(item.cause))});
+  bad_items_.add_one(item.path, item.key ? 1 : 0, item.database, item.key.value_or(""),
+                     static_cast<uint8_t>(item.cause));
 }
 
 Verdict Findings::verdict() const {
@@ -82,18 +60,12 @@ void Findings::conclude(Report& report) const {
 }
 
 void Findings::deliver_bad_items() const {
-  std::string previous;
+  std::optional<Location> previous;
   for (auto cursor = bad_items_.cursor(); !cursor.done(); cursor.next()) {
-    if (cursor.key() == previous) continue;
-    previous = cursor.key();
-    Bytes rest = previous;
-    const std::string path = take_name(rest);
-    if (rest.empty()) {
-      options_.on_bad_item({path, cause_at(cursor.payload())});
-    } else {
-      const std::string tree = take_name(rest);
-      options_.on_bad_item({path, cause_at(cursor.payload()), tree, rest});
-    }
+    const auto& [path, is_record, tree, key, cause] = cursor.entry();
+    const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
+    if (std::exchange(previous, location) != location)
+      options_.on_bad_item({path, static_cast<Cause>(cause), tree, location.key});
   }
 }
 
@@ -107,7 +79,7 @@ Finding* RecordFindings::find(Cause cause) { return has(cause) ? &noted_.at(caus
 
 void RecordFindings::blame(Cause cause, Bytes tree, Bytes key, uint64_t records, Bytes detail) {
   if (!has(cause)) noted_.emplace(cause, Noted{{cause, path_}, true});
-  batch_.add({sortable(tree), key}, {view(cause_byte(cause)), view(encode(records)), detail});
+  batch_.add(tree, key, static_cast<uint8_t>(cause), records, detail);
   blamed_.add_if_full(batch_);
 }
 
@@ -125,24 +97,23 @@ std::vector<Cause> RecordFindings::causes() const {
 bool RecordFindings::count_records() {
   blamed_.add(std::exchange(batch_, {}));
   bool listed = false;
-  std::string settled;
-  std::pair<std::string, Cause> previous;
+  Location record;
+  std::optional<Cause> counted_as;
   for (auto cursor = blamed_.cursor(); !cursor.done(); cursor.next()) {
-    const Cause cause = cause_at(cursor.payload());
-    if (cursor.key() == settled || (cursor.key() == previous.first && cause == previous.second)) continue;
-    previous = {std::string(cursor.key()), cause};
-    Bytes key = cursor.key();
-    const std::string tree = take_name(key);
+    const auto& [tree, key, number, records, detail] = cursor.entry();
+    const auto cause = static_cast<Cause>(number);
+    const bool same_record = record.database == tree && record.key == key;
+    if (same_record && (counted_as == cause || severity(counted_as.value_or(cause)) == Severity::kError))
+      continue;
+    record = {"", tree, std::string(key)};
+    counted_as = cause;
     Finding& finding = note(cause);
-    finding.count = finding.count.value_or(0) + load<uint64_t>(cursor.payload(), 1);
-    if (finding.examples.size() < kMaxExamples) {
-      finding.examples.push_back(
-          {tree, std::string(key), std::string(cursor.payload().substr(1 + sizeof(uint64_t)))});
-    }
+    finding.count = finding.count.value_or(0) + records;
+    if (finding.examples.size() < kMaxExamples)
+      finding.examples.push_back({tree, std::string(key), std::string(detail)});
     if (severity(cause) != Severity::kError) continue;
     findings_.list({path_, cause, tree, key});
     listed = true;
-    settled = cursor.key();
   }
   return listed;
 }

@@ -49,7 +49,8 @@ class Findings {
   const Options& options_;
   mutable std::mutex mutex_;
   std::map<std::pair<Severity, Cause>, Group> groups_;
-  io::Sorter bad_items_;
+  // The path, whether a record is meant, its tree and key, and the cause.
+  io::Sorter<std::string, uint8_t, std::string, Bytes, uint8_t> bad_items_;
 };
 
 // Those of one database, held back until it is known not to have changed meanwhile. Each cause
@@ -86,8 +87,10 @@ class RecordFindings {
   std::string path_;
   std::map<Cause, Noted> noted_;
   std::set<Cause> excused_;
-  io::Sorter blamed_;
-  io::Sorter::Batch batch_;
+  // The tree, the key, the cause, how many records, and the detail.
+  using Blames = io::Sorter<std::string, Bytes, uint8_t, uint64_t, Bytes>;
+  Blames blamed_;
+  Blames::Batch batch_;
 };
 
 // For a system call that failed on the dataset's `path`, or for a gap in it.

@@ -14,6 +14,7 @@ using Evidence = Layout::Evidence;
 // A damaged count can promise any number of keys. Beyond this many, they are counted and not named.
 constexpr uint64_t kMostNamedAbsences = 1'000'000;
 
+using Keys = io::Sorter<Bytes>;
 using OnKey = std::function<void(Bytes)>;
 
 // The numbers that a family should have, and which of them it does.
@@ -76,10 +77,10 @@ class LayoutCheck {
 
   bool apply_meta_info() {
     if (meta_info_.empty()) return false;
-    io::Sorter::Batch batch;
+    Keys::Batch batch;
     for (const auto& [key, shape] : meta_info_)
-      batch.add({census_.backslashes ? key : with_forward_slashes(key)}, {});
-    io::Sorter listed(file_.context().tmp_dir);
+      batch.add(census_.backslashes ? key : with_forward_slashes(key));
+    Keys listed(file_.context().tmp_dir);
     listed.add(std::move(batch));
     const bool shaped = meta_info_.begin()->second.has_value();
     return hold_to_list(listed, shaped);
@@ -88,10 +89,10 @@ class LayoutCheck {
   bool apply_key_list() {
     const std::optional<io::Chunk> index = read_index();
     if (!index) return false;
-    io::Sorter listed(file_.context().tmp_dir);
-    io::Sorter::Batch batch;
+    Keys listed(file_.context().tmp_dir);
+    Keys::Batch batch;
     const bool read = sample::read_key_list(index->bytes(), [&](Bytes key) {
-      batch.add({key}, {});
+      batch.add(key);
       listed.add_if_full(batch);
     });
     listed.add(std::move(batch));
@@ -101,26 +102,27 @@ class LayoutCheck {
   }
 
   // Returns how many keys are in both.
-  uint64_t merge(const io::Sorter& listed, const OnKey& on_absent, const OnKey& on_unlisted) const {
+  uint64_t merge(const Keys& listed, const OnKey& on_absent, const OnKey& on_unlisted) const {
     uint64_t found = 0;
-    io::Sorter::Cursor next = listed.cursor();
+    Keys::Cursor next = listed.cursor();
+    const auto listed_key = [&] { return std::get<0>(next.entry()); };
     const auto pass = [&] {
-      for (const std::string key(next.key()); !next.done() && next.key() == key;) next.next();
+      for (const std::string key(listed_key()); !next.done() && listed_key() == key;) next.next();
     };
     for_each_key(walk_, [&](Bytes key, const lmdb::RecordCursor&) {
-      for (; !next.done() && next.key() < key; pass()) on_absent(next.key());
-      if (!next.done() && next.key() == key) {
+      for (; !next.done() && listed_key() < key; pass()) on_absent(listed_key());
+      if (!next.done() && listed_key() == key) {
         ++found;
         pass();
       } else if (!sample::is_bookkeeping(key)) {
         on_unlisted(key);
       }
     });
-    for (; !next.done(); pass()) on_absent(next.key());
+    for (; !next.done(); pass()) on_absent(listed_key());
     return found;
   }
 
-  bool hold_to_list(const io::Sorter& listed, bool certain) {
+  bool hold_to_list(const Keys& listed, bool certain) {
     uint64_t absent = 0;
     uint64_t unlisted = 0;
     const uint64_t found = merge(

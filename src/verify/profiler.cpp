@@ -11,24 +11,6 @@ namespace {
 
 using State = sample::Sample::State;
 
-// Paths and the names of trees have no NUL.
-std::string packed(const Location& location) {
-  return location.path + '\0' + (location.key ? location.database + '\0' + *location.key : "");
-}
-
-Location unpacked(Bytes bytes) {
-  const auto take = [&] {
-    std::string part(bytes.substr(0, bytes.find('\0')));
-    bytes.remove_prefix(part.size() + 1);
-    return part;
-  };
-  Location location{take()};
-  if (bytes.empty()) return location;
-  location.database = take();
-  location.key = bytes;
-  return location;
-}
-
 }  // namespace
 
 void Profiler::add(const Location& location, const sample::Sample& sample) {
@@ -56,7 +38,9 @@ void Profiler::add(const Location& location, const sample::Sample& sample) {
     size.location = location;
     largest = size;
   }
-  if (!sample.fingerprint.empty()) batch_.add({sample.fingerprint}, {packed(location)});
+  if (!sample.fingerprint.empty())
+    batch_.add(sample.fingerprint, location.path, location.key ? 1 : 0, location.database,
+               location.key.value_or(""));
   fingerprints_.add_if_full(batch_);
 }
 
@@ -99,9 +83,10 @@ void Profiler::find_duplicates() {
   for (auto cursor = fingerprints_.cursor(); !cursor.done();) {
     Profile::Copies copies;
     std::map<std::string, Location> in_splits;
-    for (const std::string fingerprint(cursor.key()); !cursor.done() && cursor.key() == fingerprint;
-         cursor.next()) {
-      const Location location = unpacked(cursor.payload());
+    for (const std::string first(std::get<0>(cursor.entry())); !cursor.done(); cursor.next()) {
+      const auto& [fingerprint, path, is_record, tree, key] = cursor.entry();
+      if (fingerprint != first) break;
+      const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
       if (copies.count++ < kMaxExamples) copies.locations.push_back(location);
       for (const std::string& split : splits_of(location)) in_splits.emplace(split, location);
     }

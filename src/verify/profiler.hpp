@@ -29,8 +29,10 @@ class Profiler {
 
   std::mutex mutex_;
   Profile profile_;
-  io::Sorter fingerprints_;
-  io::Sorter::Batch batch_;
+  // Each with its path, whether it is a record's, and its tree and key.
+  using Fingerprints = io::Sorter<Bytes, std::string, uint8_t, std::string, Bytes>;
+  Fingerprints fingerprints_;
+  Fingerprints::Batch batch_;
   std::set<std::string, std::less<>> class_folders_;
   std::multimap<Bytes, Bytes> listed_splits_;  // by path
 };

@@ -14,16 +14,7 @@ namespace {
 using State = sample::Sample::State;
 using Tally = ValueDecoder::Tally;
 
-constexpr Bytes kTallyMark = "a";
-constexpr Bytes kSuspectMark = "b";
-
-// Follows kSuspectMark, and is followed by the key and the remark.
-struct Suspect {
-  uint16_t key_size;
-  uint16_t images;
-  State state;
-  uint8_t cause;  // if it loaded
-};
+using Suspect = ValueDecoder::Suspect;
 
 std::string family_of(uint32_t tree, Bytes key) {
   std::string family(view(encode(tree)));
@@ -67,7 +58,7 @@ struct Case {
       case State::kFailed: {
         const Tally& peers = small ? pool : family;
         return image_due || peers[State::kLoaded] != 0 || 5 * peers[State::kFailed] >= peers.total() ||
-               (suspect.images == 0 && mostly_samples(peers, true));
+               (!suspect.has_images && mostly_samples(peers, true));
       }
       case State::kJunk:
         return image_due || mostly_samples(family, true) || (small && mostly_samples(pool, true)) ||
@@ -96,7 +87,11 @@ void Tally::add(const Tally& more) {
 uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
 
 ValueDecoder::ValueDecoder(Operation& operation, std::string path, const sample::MetaInfo& meta_info)
-    : operation_(operation), path_(std::move(path)), meta_info_(meta_info), families_(operation.io.tmp_dir) {
+    : operation_(operation),
+      path_(std::move(path)),
+      meta_info_(meta_info),
+      tallies_(operation.io.tmp_dir),
+      suspects_(operation.io.tmp_dir) {
   operation.ran(Phase::kDecode);
 }
 
@@ -116,7 +111,7 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
   Decoding& decoding = operation_.decoding;
   std::map<std::string, Tally> tallies;
   std::set<Shape> raw_shapes;
-  io::Sorter::Batch batch;
+  Suspects::Batch suspects;
   for (const lmdb::Value& value : values) {
     if (operation_.io.monitor.cancel) throw Cancelled();
     if (sample::is_bookkeeping(value.key)) continue;
@@ -127,10 +122,8 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, Bytes text) {
-      const Suspect suspect{static_cast<uint16_t>(value.key.size()),
-                            static_cast<uint16_t>(!sample.tensors.empty()), sample.state,
-                            static_cast<uint8_t>(cause)};
-      batch.add({family}, {kSuspectMark, raw_bytes(suspect), value.key, text});
+      suspects.add(family, value.key, {!sample.tensors.empty(), sample.state, static_cast<uint8_t>(cause)},
+                   text);
     };
     if (sample.state == State::kLoaded) {
       remark_on_loaded(value, sample, remark);
@@ -140,8 +133,10 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
     }
     decoding.accept(path_, value.tree_name, value.key, sample);
   }
-  for (const auto& [family, tally] : tallies) batch.add({family}, {kTallyMark, raw_bytes(tally)});
-  families_.add(std::move(batch));
+  Tallies::Batch batch;
+  for (const auto& [family, tally] : tallies) batch.add(family, tally);
+  tallies_.add(std::move(batch));
+  suspects_.add(std::move(suspects));
 
   const std::lock_guard lock(mutex_);
   for (const auto& [family, tally] : tallies) pools_[pool_of(family)].add(tally);
@@ -171,7 +166,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const lmdb::Walk& wa
     Tally tally;
     tally[sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing).state] =
         others / voters.size();
-    families_.add({family}, {kTallyMark, raw_bytes(tally)});
+    tallies_.add_one(family, tally);
     pools_[pool_of(family)].add(tally);
   }
 }
@@ -182,23 +177,20 @@ void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, Reco
     poll_other_parts(file, walk);
   const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
                                       [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
-  std::string family;
+  std::string tallied;
   Tally tally;
-  for (auto cursor = families_.cursor(); !cursor.done(); cursor.next()) {
-    if (cursor.key() != family) std::tie(family, tally) = std::pair(cursor.key(), Tally{});
-    const Bytes entry = cursor.payload().substr(1);
-    if (cursor.payload().starts_with(kTallyMark)) {
-      tally.add(from_raw_bytes<Tally>(entry));
-      continue;
+  Tallies::Cursor parts = tallies_.cursor();
+  for (auto cursor = suspects_.cursor(); !cursor.done(); cursor.next()) {
+    const auto& [family, key, suspect, remark] = cursor.entry();
+    if (std::exchange(tallied, family) != family) tally = {};
+    for (; !parts.done() && std::get<0>(parts.entry()) <= family; parts.next()) {
+      if (std::get<0>(parts.entry()) == family) tally.add(std::get<1>(parts.entry()));
     }
-    const auto suspect = from_raw_bytes<Suspect>(entry);
-    const auto [key_size, images, state, cause] = suspect;
-    const Bytes key = entry.substr(sizeof(Suspect), key_size);
-    const Bytes remark = entry.substr(sizeof(Suspect) + key_size);
+    const State state = suspect.state;
     const bool image_due = names_an_image(key) || meta_info_.contains(key);
     if (state == State::kLoaded ||
         Case{suspect, key, remark, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
-      findings.blame(static_cast<Cause>(cause), walk.trees[pool_of(family).first].name, key, 1,
+      findings.blame(static_cast<Cause>(suspect.cause), walk.trees[pool_of(family).first].name, key, 1,
                      remark.empty() ? "it is cut short, corrupt, or not a sample like the others" : remark);
       continue;
     }

@@ -29,7 +29,18 @@ class ValueDecoder {
     uint64_t total() const;
   };
 
+  // A value that may have a finding.
+  struct Suspect {
+    bool has_images;
+    sample::Sample::State state;
+    uint8_t cause;
+  };
+
  private:
+  // Each starts with the family. A suspect has its key and a remark.
+  using Tallies = io::Sorter<Bytes, Tally>;
+  using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
+
   void poll_other_parts(const io::Source& file, const lmdb::Walk& walk);
   void remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
                         const std::function<void(Cause, Bytes)>& remark) const;
@@ -37,7 +48,8 @@ class ValueDecoder {
   Operation& operation_;
   std::string path_;
   const sample::MetaInfo& meta_info_;
-  io::Sorter families_;  // for each, its tallies and then the values that may have a finding
+  Tallies tallies_;
+  Suspects suspects_;
 
   std::mutex mutex_;
   std::map<std::pair<uint32_t, bool>, Tally> pools_;   // by tree, and by whether keys have numbers

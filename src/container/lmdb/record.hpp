@@ -24,32 +24,31 @@ struct RecordState {
   hash::Sha256 digest{};   // if read and asked for
   bool misplaced = false;  // outside its page's bounds, where a lookup does not go
   bool suspect = false;    // the header of its overflow run is wrong
-  uint32_t size = 0;
+  uint32_t unused = 0;     // in place of padding, which would be sorted too
+  uint64_t size = 0;
   uint64_t offset = 0;  // of the value in the file
 };
 
-inline void add_record(io::Sorter::Batch& batch, uint32_t tree, Bytes key, const RecordState& state,
-                       Bytes gap_limit = {}) {
-  batch.add({view(encode(tree, std::endian::big)), key}, {raw_bytes(state), gap_limit});
-}
+// The tree, the key and what was found. A gap or a trusted range also has the first key beyond it, which
+// is empty if there is none.
+using Records = io::Sorter<uint32_t, Bytes, RecordState, Bytes>;
 
 // By tree, then in bytewise key order whatever the tree's own order is.
 class RecordCursor {
  public:
-  explicit RecordCursor(const io::Sorter& records) : cursor_(records.cursor()) {}
+  explicit RecordCursor(const Records& records) : cursor_(records) {}
 
   bool done() const { return cursor_.done(); }
   bool in_tree(uint32_t index) const { return !done() && tree() == index; }
   void next() { cursor_.next(); }
 
-  uint32_t tree() const { return load<uint32_t>(cursor_.key(), 0, std::endian::big); }
-  Bytes key() const { return cursor_.key().substr(sizeof(uint32_t)); }
-  RecordState state() const { return from_raw_bytes<RecordState>(cursor_.payload()); }
-  // Of a gap or a trusted range: the first key beyond it, or empty for none.
-  Bytes gap_limit() const { return cursor_.payload().substr(sizeof(RecordState)); }
+  uint32_t tree() const { return std::get<0>(cursor_.entry()); }
+  Bytes key() const { return std::get<1>(cursor_.entry()); }
+  const RecordState& state() const { return std::get<2>(cursor_.entry()); }
+  Bytes gap_limit() const { return std::get<3>(cursor_.entry()); }
 
  private:
-  io::Sorter::Cursor cursor_;
+  Records::Cursor cursor_;
 };
 
 }  // namespace dsverify::lmdb

@@ -177,7 +177,7 @@ class TreePage {
 
   RecordState located(Bytes value, bool misplaced) const {
     return {.misplaced = misplaced,
-            .size = static_cast<uint32_t>(value.size()),
+            .size = value.size(),
             .offset = state_.offset_of(visit_.page) + static_cast<uint64_t>(value.data() - page_.data())};
   }
 

@@ -160,11 +160,9 @@ class Planner {
 
   void advance() {
     for (next_.reset(); !next_ && !cursor_.done(); cursor_.next()) {
-      const auto reference = from_raw_bytes<RunReference>(cursor_.payload());
-      const auto page = load<uint64_t>(cursor_.key(), 0, std::endian::big);
+      const auto& [page, reference, key] = cursor_.entry();
       const uint64_t begin = state_.offset_of(page);
-      Run run{begin, begin + state_.head.format.header_size() + reference.size, reference,
-              std::string(cursor_.payload().substr(sizeof reference))};
+      Run run{begin, begin + state_.head.format.header_size() + reference.size, reference, std::string(key)};
       // Damaged sizes could have every value span the whole file, and the pass take for ever.
       if (begin < reached_) overlap_ += reference.size;
       if (begin < reached_ && overlap_ > overlap_allowance_) {
@@ -180,7 +178,7 @@ class Planner {
   }
 
   WalkState& state_;
-  io::Sorter::Cursor cursor_;
+  Runs::Cursor cursor_;
   uint64_t length_;
   uint64_t largest_whole_;
   uint64_t overlap_allowance_;

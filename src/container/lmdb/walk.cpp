@@ -11,8 +11,6 @@ constexpr size_t kVisitsPerTask = 64;
 // those made. Together with the limit on depth, this bounds the work on a tree with cycles.
 constexpr unsigned kMaxVisitsPerPage = 4;
 
-using EncodedVisit = std::pair<std::string, std::string>;
-
 // Reads the first visit's page, and those of the next that come with it. An extent that is mostly
 // such pages is read whole and hashed now, so that the pass over the values can leave it out.
 io::Chunk read_from(WalkState& state, std::span<const Visit> visits) {
@@ -36,10 +34,10 @@ io::Chunk read_from(WalkState& state, std::span<const Visit> visits) {
   return state.file.read(offset, state.offset_of(last->page + 1) - offset);
 }
 
-void read_pages(WalkState& state, const std::vector<EncodedVisit>& encoded) {
+void read_pages(WalkState& state, const std::vector<Visit::Queue::Entry>& encoded) {
   std::vector<Visit> visits;
   visits.reserve(encoded.size());
-  for (const auto& [key, payload] : encoded) visits.push_back(Visit::read(key, payload));
+  for (const Visit::Queue::Entry& entry : encoded) visits.push_back(Visit::read(entry));
   Harvest harvest(state);
   std::vector<io::Chunk> chunks;
   const uint32_t page_size = state.head.page_size;
@@ -61,22 +59,23 @@ class Level {
  public:
   explicit Level(WalkState& state)
       : state_(state),
-        visits_(std::exchange(state.next_level, std::make_unique<io::Sorter>(state.file.context().tmp_dir))),
+        visits_(
+            std::exchange(state.next_level, std::make_unique<Visit::Queue>(state.file.context().tmp_dir))),
         cursor_(visits_->cursor()) {}
 
   bool done() const { return cursor_.done(); }
 
   // Never a part of an extent's visits.
-  std::vector<EncodedVisit> take() {
-    std::vector<EncodedVisit> taken;
+  std::vector<Visit::Queue::Entry> take() {
+    std::vector<Visit::Queue::Entry> taken;
     for (; !cursor_.done(); cursor_.next()) {
-      const auto page = load<uint64_t>(cursor_.key(), 0, std::endian::big);
+      const auto page = std::get<0>(cursor_.entry());
       if (taken.size() >= kVisitsPerTask && state_.extent_of(page) != state_.extent_of(previous_)) break;
       repeats_ = std::exchange(previous_, page) == page ? repeats_ + 1 : 1;
       if (repeats_ <= kMaxVisitsPerPage) {
-        taken.emplace_back(cursor_.key(), cursor_.payload());
+        taken.push_back(cursor_.entry());
       } else {
-        const Visit visit = Visit::read(cursor_.key(), cursor_.payload());
+        const Visit visit = Visit::read(cursor_.entry());
         Harvest harvest(state_);
         harvest.faults().add({visit.page, "a page has one owner"});
         harvest.lose_page(visit, Loss::kBroken);
@@ -88,8 +87,8 @@ class Level {
 
  private:
   WalkState& state_;
-  std::unique_ptr<io::Sorter> visits_;
-  io::Sorter::Cursor cursor_;
+  std::unique_ptr<Visit::Queue> visits_;
+  Visit::Queue::Cursor cursor_;
   uint64_t previous_ = 0;
   unsigned repeats_ = 0;
 };

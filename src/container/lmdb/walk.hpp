@@ -55,7 +55,7 @@ struct TreeSummary {
 
 struct Walk {
   std::vector<TreeSummary> trees;  // sorted by name; records refer to them by index
-  std::unique_ptr<io::Sorter> records;
+  std::unique_ptr<Records> records;
   uint64_t record_count = 0;  // those whose key was seen
   PageSet pages;              // in use or free
   PageSet free_pages;

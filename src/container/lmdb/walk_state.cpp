@@ -6,18 +6,6 @@ namespace {
 // What a task finds in leaves of small records.
 constexpr size_t kUsualValues = 4096;
 
-// A Visit in a Sorter: this, then the low bound, the high bound and the owner.
-struct PackedVisit {
-  static constexpr uint32_t kAbsent = UINT32_MAX;
-  uint32_t tree;
-  uint16_t level;
-  uint16_t depth;
-  uint16_t unchanged;
-  uint16_t owner_misplaced;
-  uint32_t item_size;
-  std::array<uint32_t, 3> sizes;
-};
-
 }  // namespace
 
 void Tally::add(const Tally& more) {
@@ -34,38 +22,30 @@ void Tally::add(const Tally& more) {
   }
 }
 
-void Visit::write(io::Sorter::Batch& batch) const {
-  const auto size = [](const std::optional<Bytes>& part) {
-    return part ? static_cast<uint32_t>(part->size()) : PackedVisit::kAbsent;
-  };
-  const PackedVisit packed{tree,
-                           level,
-                           depth,
-                           static_cast<uint16_t>(unchanged),
-                           static_cast<uint16_t>(owner_misplaced),
-                           item_size,
-                           {size(bounds.low), size(bounds.high), size(owner)}};
-  batch.add({view(encode(page, std::endian::big))},
-            {raw_bytes(packed), bounds.low.value_or(""), bounds.high.value_or(""), owner.value_or("")});
+void Visit::write(Queue::Batch& batch) const {
+  const Packed packed{.tree = tree,
+                      .item_size = item_size,
+                      .depth = depth,
+                      .level = static_cast<uint8_t>(level),
+                      .unchanged = unchanged,
+                      .owner_misplaced = owner_misplaced,
+                      .has_low = bounds.low.has_value(),
+                      .has_high = bounds.high.has_value(),
+                      .has_owner = owner.has_value()};
+  batch.add(page, packed, bounds.low.value_or(""), bounds.high.value_or(""), owner.value_or(""));
 }
 
-Visit Visit::read(Bytes key, Bytes payload) {
-  const auto packed = from_raw_bytes<PackedVisit>(payload);
-  payload.remove_prefix(sizeof packed);
-  std::array<std::optional<Bytes>, 3> parts;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (packed.sizes[i] == PackedVisit::kAbsent) continue;
-    parts[i] = payload.substr(0, packed.sizes[i]);
-    payload.remove_prefix(packed.sizes[i]);
-  }
-  return {.page = load<uint64_t>(key, 0, std::endian::big),
+Visit Visit::read(const Queue::Entry& entry) {
+  const auto& [page, packed, low, high, owner] = entry;
+  const auto text_if = [](bool present, Bytes text) { return present ? std::optional(text) : std::nullopt; };
+  return {.page = page,
           .tree = packed.tree,
           .level = packed.level,
           .depth = packed.depth,
-          .unchanged = packed.unchanged != 0,
-          .bounds = {parts[0], parts[1]},
-          .owner = parts[2],
-          .owner_misplaced = packed.owner_misplaced != 0,
+          .unchanged = packed.unchanged,
+          .bounds = {text_if(packed.has_low, low), text_if(packed.has_high, high)},
+          .owner = text_if(packed.has_owner, owner),
+          .owner_misplaced = packed.owner_misplaced,
           .item_size = packed.item_size};
 }
 
@@ -73,8 +53,8 @@ WalkState::WalkState(const io::Source& source, const Head& source_head, const Wa
     : file(source),
       head(source_head),
       plan(walk_plan),
-      records(std::make_unique<io::Sorter>(file.context().tmp_dir)),
-      next_level(std::make_unique<io::Sorter>(file.context().tmp_dir)),
+      records(std::make_unique<Records>(file.context().tmp_dir)),
+      next_level(std::make_unique<Visit::Queue>(file.context().tmp_dir)),
       runs(file.context().tmp_dir),
       swept(plan.extents.size()),
       free_tree{"", head.meta.free, head.meta_page},
@@ -154,12 +134,12 @@ void Harvest::lose_page(const Visit& visit, Loss loss) {
   tally(visit.tree).loss = std::max(tally(visit.tree).loss, loss);
   if (loss == Loss::kCut) cut_ = true;
   if (visit.tree == kFreeTree) return;
-  if (visit.owner) return add_record(records_, visit.tree, *visit.owner, {RecordState::Kind::kLost, loss});
+  if (visit.owner) return records_.add(visit.tree, *visit.owner, {RecordState::Kind::kLost, loss}, "");
   // In another order, the page's keys could be anywhere among the bytewise ones.
   const bool bytewise = Order::of_keys(state_.tree(visit.tree).record, state_.head.format).bytewise();
   const Bounds bounds = bytewise ? visit.bounds : Bounds{};
-  add_record(records_, visit.tree, bounds.low.value_or(""), {RecordState::Kind::kGap, loss},
-             bounds.high.value_or(""));
+  records_.add(visit.tree, bounds.low.value_or(""), {RecordState::Kind::kGap, loss},
+               bounds.high.value_or(""));
 }
 
 void Harvest::trust_leaf(const Visit& leaf) {
@@ -184,13 +164,11 @@ void Harvest::add_value(uint32_t tree, Bytes key, const RecordState& record, Byt
 
 void Harvest::add_without_value(uint32_t tree, Bytes key, const RecordState& record) {
   if (record.loss == Loss::kCut) cut_ = true;
-  add_record(records_, tree, key, record);
+  records_.add(tree, key, record, "");
   ++record_count_;
 }
 
-void Harvest::add_run(uint64_t page, Bytes key, const RunReference& run) {
-  runs_.add({view(encode(page, std::endian::big))}, {raw_bytes(run), key});
-}
+void Harvest::add_run(uint64_t page, Bytes key, const RunReference& run) { runs_.add(page, run, key); }
 
 std::vector<hash::Job> Harvest::hash_jobs() {
   std::vector<hash::Job> jobs;
@@ -202,8 +180,7 @@ std::vector<hash::Job> Harvest::hash_jobs() {
 
 void Harvest::deliver() {
   for (const auto& [tree, bounds] : trusted_)
-    add_record(records_, tree, bounds.low.value_or(""), {RecordState::Kind::kTrusted},
-               bounds.high.value_or(""));
+    records_.add(tree, bounds.low.value_or(""), {RecordState::Kind::kTrusted}, bounds.high.value_or(""));
   for (size_t i = 0; i < values_.size(); ++i)
     add_without_value(values_[i].tree, values_[i].key, value_states_[i]);
   if (state_.plan.visit) {

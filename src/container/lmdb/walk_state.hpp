@@ -51,17 +51,35 @@ struct Visit {
   bool owner_misplaced = false;
   uint32_t item_size = 0;
 
-  void write(io::Sorter::Batch& batch) const;
-  // The result points into `payload`.
-  static Visit read(Bytes key, Bytes payload);
+  // Its fields of fixed size, other than the page.
+  struct Packed {
+    uint32_t tree;
+    uint32_t item_size;
+    uint16_t depth;
+    uint8_t level;
+    bool unchanged;
+    bool owner_misplaced;
+    bool has_low;
+    bool has_high;
+    bool has_owner;
+  };
+  // By page. The texts are the two bounds and the owner.
+  using Queue = io::Sorter<uint64_t, Packed, std::string, std::string, std::string>;
+
+  void write(Queue::Batch& batch) const;
+  // The result points into `entry`.
+  static Visit read(const Queue::Entry& entry);
 };
 
-// A value on overflow pages, to be read once the trees are done. The record's key follows it.
+// A value on overflow pages, to be read once the trees are done.
 struct RunReference {
   uint32_t tree = 0;
   uint32_t size = 0;
   uint32_t misplaced = 0;
 };
+
+// By page, with the record's key.
+using Runs = io::Sorter<uint64_t, RunReference, Bytes>;
 
 struct WalkState {
   WalkState(const io::Source& source, const Head& source_head, const WalkPlan& walk_plan);
@@ -87,9 +105,9 @@ struct WalkState {
   const io::Source& file;
   const Head& head;
   const WalkPlan& plan;
-  std::unique_ptr<io::Sorter> records;
-  std::unique_ptr<io::Sorter> next_level;
-  io::Sorter runs;
+  std::unique_ptr<Records> records;
+  std::unique_ptr<Visit::Queue> next_level;
+  Runs runs;
   std::vector<char> swept;  // for each extent, whether it was hashed along with tree pages
 
   // Tasks change these only in Harvest::deliver().
@@ -150,9 +168,9 @@ class Harvest {
   std::vector<Tree> named_trees_;
   std::vector<Value> values_;
   std::vector<RecordState> value_states_;
-  io::Sorter::Batch records_;
-  io::Sorter::Batch visits_;
-  io::Sorter::Batch runs_;
+  Records::Batch records_;
+  Visit::Queue::Batch visits_;
+  Runs::Batch runs_;
   uint64_t record_count_ = 0;
   bool cut_ = false;
 };
