@@ -13,7 +13,6 @@ enum class Severity { kError, kUnverified, kWarning, kNote };
 // The diagnosis behind a finding. Several causes can share a code. New ones may be added, so act
 // on code(); the numeric values are not stable.
 enum class Cause {
-  // Where two causes name one record, the earlier is reported.
   kTruncated,
   kNotLmdb,
   kReadError,

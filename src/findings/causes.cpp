@@ -2,131 +2,161 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 
 namespace dsverify {
 namespace {
 
 using enum Cause;
 using enum Severity;
+using namespace trait;
 
 struct Row {
   Cause cause;
+  std::string_view name;
   std::string_view code;
   Severity severity;
+  Traits traits = 0;
 };
 
+// Records are lost or wrong, at a place in the file.
+constexpr Traits kLoss = kExplains | kMapped | kLocated | kCounted;
+
+// Findings are reported in this order. Where two causes name one record, the earlier has it.
 constexpr auto kRows = std::to_array<Row>({
-    {kTruncated, "truncated", kError},
-    {kNotLmdb, "not-lmdb", kError},
-    {kReadError, "read-error", kError},
-    {kCannotRead, "read-error", kUnverified},
-    {kZeroedTail, "structure", kError},
-    {kStructure, "structure", kError},
-    {kRefusedByLiblmdb, "structure", kError},
-    {kTreeFlags, "structure", kError},
-    {kRecordCorrupt, "record-corrupt", kError},
-    {kRecordMissing, "record-missing", kError},
-    {kRecordExtra, "record-extra", kError},
-    {kTreeMissing, "record-missing", kError},
-    {kTreeExtra, "record-extra", kError},
-    {kKeyOrder, "key-order", kError},
-    {kDecodeFailed, "decode-failed", kError},
-    {kLabelRange, "label-range", kError},
-    {kPromisedKey, "record-missing", kError},
-    {kIndexAbsent, "record-missing", kError},
-    {kIndexCorrupt, "record-corrupt", kError},
-    {kPagesCorrupt, "file-corrupt", kError},
-    {kEmptyDatabase, "empty-dataset", kError},
-    {kFileTruncated, "truncated", kError},
-    {kFileCorrupt, "file-corrupt", kError},
-    {kFileMissing, "file-missing", kError},
-    {kFileMoved, "file-missing", kError},
-    {kDataFileMissing, "file-missing", kError},
-    {kFolderMissing, "file-missing", kError},
-    {kBrokenImageLink, "file-missing", kError},
-    {kListedImageMissing, "file-missing", kError},
-    {kTooManyClasses, "label-range", kError},
-    {kFileExtra, "file-extra", kError},
-    {kEmptyFolder, "empty-dataset", kError},
-    {kRepairable, "repairable", kError},
-    {kUnrepaired, "unrepaired", kError},
-    {kRepairRefused, "repair-refused", kError},
-    {kOtherData, "repair-refused", kError},
-    {kNotAsWritten, "unrepaired", kError},
-    {kRepairStopped, "unrepaired", kError},
-    {kNotSalvaged, "record-missing", kError},
-    {kIdMismatch, "id-mismatch", kError},
-    {kNoManifest, "no-manifest", kUnverified},
-    {kNoManifestToRepairBy, "no-manifest", kUnverified},
-    {kNotCopied, "no-manifest", kUnverified},
-    {kLossUnknown, "unproven", kUnverified},
-    {kManifestDamaged, "manifest-damaged", kUnverified},
-    {kChanged, "changed-during-check", kUnverified},
-    {kOrderUnproven, "order-unproven", kUnverified},
-    {kNothingSelected, "nothing-selected", kUnverified},
-    {kShardsIncomplete, "shards-incomplete", kUnverified},
-    {kNothingDecoded, "nothing-decoded", kUnverified},
-    {kNoDecoder, "no-decoder", kUnverified},
-    {kNoGpuModule, "no-gpu", kUnverified},
-    {kNoGpuDriver, "no-gpu", kUnverified},
-    {kOldGpuDriver, "no-gpu", kUnverified},
-    {kNoGpuDevice, "no-gpu", kUnverified},
-    {kGpuUnusable, "no-gpu", kUnverified},
-    {kGpuLost, "gpu-error", kUnverified},
-    {kGpuFault, "gpu-error", kUnverified},
-    {kTooLargeForGpu, "gpu-memory", kUnverified},
-    {kBatchDoesNotFit, "gpu-memory", kUnverified},
-    {kCannotWrite, "write-error", kUnverified},
-    {kCannotSpill, "write-error", kUnverified},
-    {kOutOfResources, "out-of-resources", kUnverified},
-    {kCompacted, "bytes-differ", kWarning},
-    {kRewritten, "bytes-differ", kWarning},
-    {kUnusedSpaceDiffers, "bytes-differ", kWarning},
-    {kMetaDiffers, "meta-differs", kWarning},
-    {kLeakedPages, "leaked-pages", kWarning},
-    {kForeignFormat, "foreign-format", kWarning},
-    {kPagesOnly, "pages-only", kWarning},
-    {kBeyondIndex, "record-extra", kWarning},
-    {kKeyGaps, "key-gap", kWarning},
-    {kUnreadLines, "skipped", kWarning},
-    {kForeignLabels, "skipped", kWarning},
-    {kNoLabels, "no-labels", kWarning},
-    {kListedShape, "shape-differs", kWarning},
-    {kMixedShapes, "shape-differs", kWarning},
-    {kOddSample, "odd-sample", kWarning},
-    {kRefusedByNvjpeg, "nvjpeg-refused", kWarning},
-    {kHarmlessExtra, "file-extra", kWarning},
-    {kFolderExtra, "file-extra", kWarning},
-    {kUnicodeForm, "unicode-form", kWarning},
-    {kStrayFile, "stray-file", kWarning},
-    {kSkipped, "skipped", kWarning},
-    {kCacheNotBypassed, "cache-not-bypassed", kWarning},
-    {kUnproven, "unproven", kWarning},
-    {kLaterCommitsDropped, "record-extra", kWarning},
-    {kIndexOutdated, "index-outdated", kWarning},
-    {kLiblmdbNotAsked, "liblmdb-not-asked", kNote},
-    {kRepaired, "repaired", kNote},
+    {kTruncated, "truncated", "truncated", kError, kLoss},
+    {kNotLmdb, "not-lmdb", "not-lmdb", kError, kLoss},
+    {kReadError, "read-error", "read-error", kError, kLoss},
+    {kCannotRead, "cannot-read", "read-error", kUnverified, kLoss},
+    {kZeroedTail, "zeroed-tail", "structure", kError, kLoss},
+    {kStructure, "structure", "structure", kError, kLoss},
+    {kRefusedByLiblmdb, "refused-by-liblmdb", "structure", kError, kLoss},
+    {kTreeFlags, "tree-flags", "structure", kError, kLoss},
+    {kRecordCorrupt, "record-corrupt", "record-corrupt", kError, kLoss | kByManifest},
+    {kRecordMissing, "record-missing", "record-missing", kError, kLoss | kByManifest},
+    {kRecordExtra, "record-extra", "record-extra", kError, kLoss | kByManifest},
+    {kTreeMissing, "tree-missing", "record-missing", kError, kLoss | kByManifest},
+    {kTreeExtra, "tree-extra", "record-extra", kError, kLoss | kByManifest},
+    {kKeyOrder, "key-order", "key-order", kError, kMapped | kLocated | kCounted | kExcusable},
+    {kDecodeFailed, "decode-failed", "decode-failed", kError, kMapped | kCounted | kExcusable},
+    {kLabelRange, "label-range", "label-range", kError, kMapped | kCounted | kExcusable},
+    {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable},
+    {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable},
+    {kIndexCorrupt, "index-corrupt", "record-corrupt", kError, kMapped | kExcusable},
+    {kPagesCorrupt, "pages-corrupt", "file-corrupt", kError, kMapped},
+    {kEmptyDatabase, "empty-database", "empty-dataset", kError},
+    {kFileTruncated, "file-truncated", "truncated", kError},
+    {kFileCorrupt, "file-corrupt", "file-corrupt", kError},
+    {kFileMissing, "file-missing", "file-missing", kError},
+    {kFileMoved, "file-moved", "file-missing", kError},
+    {kDataFileMissing, "data-file-missing", "file-missing", kError},
+    {kFolderMissing, "folder-missing", "file-missing", kError},
+    {kBrokenImageLink, "broken-image-link", "file-missing", kError},
+    {kListedImageMissing, "listed-image-missing", "file-missing", kError},
+    {kTooManyClasses, "too-many-classes", "label-range", kError},
+    {kFileExtra, "file-extra", "file-extra", kError},
+    {kEmptyFolder, "empty-folder", "empty-dataset", kError},
+    {kRepairable, "repairable", "repairable", kError},
+    {kUnrepaired, "unrepaired", "unrepaired", kError},
+    {kRepairRefused, "repair-refused", "repair-refused", kError},
+    {kOtherData, "other-data", "repair-refused", kError},
+    {kNotAsWritten, "not-as-written", "unrepaired", kError},
+    {kRepairStopped, "repair-stopped", "unrepaired", kError},
+    {kNotSalvaged, "not-salvaged", "record-missing", kError},
+    {kIdMismatch, "id-mismatch", "id-mismatch", kError},
+    {kNoManifest, "no-manifest", "no-manifest", kUnverified},
+    {kNoManifestToRepairBy, "no-manifest-to-repair-by", "no-manifest", kUnverified},
+    {kNotCopied, "not-copied", "no-manifest", kUnverified},
+    {kLossUnknown, "loss-unknown", "unproven", kUnverified},
+    {kManifestDamaged, "manifest-damaged", "manifest-damaged", kUnverified},
+    {kChanged, "changed", "changed-during-check", kUnverified},
+    {kOrderUnproven, "order-unproven", "order-unproven", kUnverified},
+    {kNothingSelected, "nothing-selected", "nothing-selected", kUnverified},
+    {kShardsIncomplete, "shards-incomplete", "shards-incomplete", kUnverified},
+    {kNothingDecoded, "nothing-decoded", "nothing-decoded", kUnverified},
+    {kNoDecoder, "no-decoder", "no-decoder", kUnverified},
+    {kNoGpuModule, "no-gpu-module", "no-gpu", kUnverified},
+    {kNoGpuDriver, "no-gpu-driver", "no-gpu", kUnverified},
+    {kOldGpuDriver, "old-gpu-driver", "no-gpu", kUnverified},
+    {kNoGpuDevice, "no-gpu-device", "no-gpu", kUnverified},
+    {kGpuUnusable, "gpu-unusable", "no-gpu", kUnverified},
+    {kGpuLost, "gpu-lost", "gpu-error", kUnverified},
+    {kGpuFault, "gpu-fault", "gpu-error", kUnverified},
+    {kTooLargeForGpu, "too-large-for-gpu", "gpu-memory", kUnverified},
+    {kBatchDoesNotFit, "batch-does-not-fit", "gpu-memory", kUnverified},
+    {kCannotWrite, "cannot-write", "write-error", kUnverified},
+    {kCannotSpill, "cannot-spill", "write-error", kUnverified},
+    {kOutOfResources, "out-of-resources", "out-of-resources", kUnverified},
+    {kCompacted, "compacted", "bytes-differ", kWarning},
+    {kRewritten, "rewritten", "bytes-differ", kWarning},
+    {kUnusedSpaceDiffers, "unused-space-differs", "bytes-differ", kWarning},
+    {kMetaDiffers, "meta-differs", "meta-differs", kWarning},
+    {kLeakedPages, "leaked-pages", "leaked-pages", kWarning, kExcusable},
+    {kForeignFormat, "foreign-format", "foreign-format", kWarning, kExcusable},
+    {kPagesOnly, "pages-only", "pages-only", kWarning, kExcusable},
+    {kBeyondIndex, "beyond-index", "record-extra", kWarning, kExcusable},
+    {kKeyGaps, "key-gaps", "key-gap", kWarning, kExcusable},
+    {kUnreadLines, "unread-lines", "skipped", kWarning},
+    {kForeignLabels, "foreign-labels", "skipped", kWarning},
+    {kNoLabels, "no-labels", "no-labels", kWarning},
+    {kListedShape, "listed-shape", "shape-differs", kWarning, kExcusable},
+    {kMixedShapes, "mixed-shapes", "shape-differs", kWarning, kExcusable},
+    {kOddSample, "odd-sample", "odd-sample", kWarning, kExcusable},
+    {kRefusedByNvjpeg, "refused-by-nvjpeg", "nvjpeg-refused", kWarning},
+    {kHarmlessExtra, "harmless-extra", "file-extra", kWarning},
+    {kFolderExtra, "folder-extra", "file-extra", kWarning},
+    {kUnicodeForm, "unicode-form", "unicode-form", kWarning},
+    {kStrayFile, "stray-file", "stray-file", kWarning},
+    {kSkipped, "skipped", "skipped", kWarning},
+    {kCacheNotBypassed, "cache-not-bypassed", "cache-not-bypassed", kWarning},
+    {kUnproven, "unproven", "unproven", kWarning},
+    {kLaterCommitsDropped, "later-commits-dropped", "record-extra", kWarning},
+    {kIndexOutdated, "index-outdated", "index-outdated", kWarning},
+    {kLiblmdbNotAsked, "liblmdb-not-asked", "liblmdb-not-asked", kNote, kExcusable},
+    {kRepaired, "repaired", "repaired", kNote},
 });
 
-constexpr bool has_a_row_for_each_cause() {
-  for (size_t i = 0; i < kRows.size(); ++i) {
-    if (kRows[i].cause != static_cast<Cause>(i)) return false;
+// It does not compile unless each cause has one row.
+constexpr auto kRanks = [] {
+  std::array<uint8_t, kRows.size()> ranks{};
+  std::array<bool, kRows.size()> seen{};
+  for (size_t rank = 0; rank < kRows.size(); ++rank) {
+    const auto cause = static_cast<size_t>(kRows[rank].cause);
+    if (seen.at(cause)) throw std::logic_error("a cause has two rows");
+    seen.at(cause) = true;
+    ranks.at(cause) = static_cast<uint8_t>(rank);
   }
-  return true;
+  return ranks;
+}();
+
+const Row& row_of(Cause cause) { return kRows.at(rank_of(cause)); }
+
+std::optional<Cause> first_with(std::string_view Row::*column, std::string_view text) {
+  for (const Row& row : kRows) {
+    if (row.*column == text) return row.cause;
+  }
+  return std::nullopt;
 }
-static_assert(has_a_row_for_each_cause());
 
 }  // namespace
 
-std::string_view code(Cause cause) { return kRows.at(static_cast<size_t>(cause)).code; }
+std::string_view code(Cause cause) { return row_of(cause).code; }
 
-Severity severity_of(Cause cause) { return kRows.at(static_cast<size_t>(cause)).severity; }
+std::string_view name_of(Cause cause) { return row_of(cause).name; }
 
-std::optional<Cause> some_cause_of(std::string_view code) {
-  const auto* row =
-      std::find_if(kRows.begin(), kRows.end(), [&](const Row& each) { return each.code == code; });
-  return row != kRows.end() ? std::optional(row->cause) : std::nullopt;
-}
+Severity severity_of(Cause cause) { return row_of(cause).severity; }
+
+bool has_trait(Cause cause, Traits trait) { return (row_of(cause).traits & trait) != 0; }
+
+uint8_t rank_of(Cause cause) { return kRanks.at(static_cast<size_t>(cause)); }
+
+Cause cause_of_rank(uint8_t rank) { return kRows.at(rank).cause; }
+
+size_t count_of_causes() { return kRows.size(); }
+
+std::optional<Cause> cause_named(std::string_view name) { return first_with(&Row::name, name); }
+
+std::optional<Cause> some_cause_of(std::string_view code) { return first_with(&Row::code, code); }
 
 bool can_be_ignored(std::string_view code) {
   return std::any_of(kRows.begin(), kRows.end(), [&](const Row& row) {

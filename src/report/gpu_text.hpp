@@ -11,7 +11,4 @@ std::string gpu_table(const GpuSummary& summary);
 
 std::string_view name_of(Dtype dtype);
 
-// The part of explain() for the GPU pass. Null for other causes.
-std::optional<Explanation> explain_gpu(const Finding& finding);
-
 }  // namespace dsverify::report

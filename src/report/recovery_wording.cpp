@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "dsverify/render.hpp"
+#include "report/facts.hpp"
 #include "report/phrases.hpp"
-#include "report/wording.hpp"
 
 namespace dsverify::report {
 namespace {
@@ -28,62 +28,85 @@ Explanation not_salvaged(const Finding& finding) {
 
 }  // namespace
 
-std::optional<Explanation> explain_recovery(const Finding& finding) {
-  const std::string path = printable(finding.path);
-  const std::string detail = printable(finding.detail);
-  switch (finding.cause) {
-    case kRepaired:
-      return {{format("mended {}: {} written and read back", path, size(finding.length.value_or(0)))}};
-    case kRepairable:
-      return {{format("would mend {}, writing {}", path, size(finding.length.value_or(0))),
-               {},
-               {"Run it again without --dry-run."}}};
-    case kUnrepaired:
-      return {{format("no copy has {} intact{}", path, byte_range(finding)),
-               {},
-               {"That was left as it is. Is --from the same folder of the same build?",
-                "Add another copy with --from; with none, `dsverify salvage` saves a "
-                "database's sound records."}}};
-    case kRepairRefused: return {{format("{} was not mended: {}", path, detail)}};
-    case kOtherData:
-      return {{path + " is other data, not damage: it was written to, rebuilt or compacted after the "
-                      "manifest was made",
-               {},
-               {"To replace it all the same, move it away and repair again."}}};
-    case kNotAsWritten:
-      return {{path + " does not read back as it was written",
-               {},
-               {"The drive is failing, or smaller than it claims. Use another."}}};
-    case kRepairStopped:
-      return {{"the repair stopped at " + detail,
-               {},
-               {"Nothing is worse than it was. Mend that, and the same command carries on."}}};
-    case kNoManifestToRepairBy:
-      return {{"there is no manifest to repair by",
-               {"An absent or empty dataset takes its copy's, if that is whole and inside the copy."},
-               {"To overwrite this one with what a manifest describes, name it with --manifest FILE."}}};
-    case kNotCopied:
-      return {{format("no manifest covers {} of the copy, which repair leaves out",
-                      counted(finding.count.value_or(0), "file")),
-               {},
-               {"Run `dsverify manifest` on the whole of the copy."}}};
-    case kNotSalvaged: return not_salvaged(finding);
-    case kUnproven:
-      return {{"without a manifest, the salvaged records are unproven",
-               {"Some may be corrupt, or be versions that had been replaced or deleted."}}};
-    case kLossUnknown:
-      return {{path + " has no manifest, and its own count is lost or contradicted",
-               {"The salvaged records are unproven, and may be too few or too many."}}};
-    case kLaterCommitsDropped:
-      return {{path + " has been written to since its manifest was made, and those changes were left out",
-               {},
-               {"To keep them, add --no-manifest."}}};
-    case kIndexOutdated:
-      return {{format("{} no longer holds in the new database", detail),
-               {},
-               {"Loaders will ask for keys that are gone: renumber the records, or rewrite the index."}}};
-    default: return std::nullopt;
-  }
+std::vector<Wording> recovery_wordings() {
+  return {
+      {kRepaired,
+       [](const Facts& f) -> Explanation {
+         return {format("mended {}: {} written and read back", f.path, size(f.finding.length.value_or(0)))};
+       }},
+      {kRepairable,
+       [](const Facts& f) -> Explanation {
+         return {format("would mend {}, writing {}", f.path, size(f.finding.length.value_or(0))),
+                 {},
+                 {"Run it again without --dry-run."}};
+       }},
+      {kUnrepaired,
+       [](const Facts& f) -> Explanation {
+         return {format("no copy has {} intact{}", f.path, byte_range(f.finding)),
+                 {},
+                 {"That was left as it is. Is --from the same folder of the same build?",
+                  "Add another copy with --from; with none, `dsverify salvage` saves a "
+                  "database's sound records."}};
+       }},
+      {kRepairRefused,
+       [](const Facts& f) -> Explanation { return {format("{} was not mended: {}", f.path, f.detail)}; }},
+      {kOtherData,
+       [](const Facts& f) -> Explanation {
+         return {f.path +
+                     " is other data, not damage: it was written to, rebuilt or compacted after the "
+                     "manifest was made",
+                 {},
+                 {"To replace it all the same, move it away and repair again."}};
+       }},
+      {kNotAsWritten,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " does not read back as it was written",
+                 {},
+                 {"The drive is failing, or smaller than it claims. Use another."}};
+       }},
+      {kRepairStopped,
+       [](const Facts& f) -> Explanation {
+         return {"the repair stopped at " + f.detail,
+                 {},
+                 {"Nothing is worse than it was. Mend that, and the same command carries on."}};
+       }},
+      {kNoManifestToRepairBy,
+       [](const Facts&) -> Explanation {
+         return {"there is no manifest to repair by",
+                 {"An absent or empty dataset takes its copy's, if that is whole and inside the copy."},
+                 {"To overwrite this one with what a manifest describes, name it with --manifest FILE."}};
+       }},
+      {kNotCopied,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("no manifest covers {} of the copy, which repair leaves out", counted(f.count, "file")),
+             {},
+             {"Run `dsverify manifest` on the whole of the copy."}};
+       }},
+      {kNotSalvaged, [](const Facts& f) -> Explanation { return not_salvaged(f.finding); }},
+      {kUnproven,
+       [](const Facts&) -> Explanation {
+         return {"without a manifest, the salvaged records are unproven",
+                 {"Some may be corrupt, or be versions that had been replaced or deleted."}};
+       }},
+      {kLossUnknown,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " has no manifest, and its own count is lost or contradicted",
+                 {"The salvaged records are unproven, and may be too few or too many."}};
+       }},
+      {kLaterCommitsDropped,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " has been written to since its manifest was made, and those changes were left out",
+                 {},
+                 {"To keep them, add --no-manifest."}};
+       }},
+      {kIndexOutdated,
+       [](const Facts& f) -> Explanation {
+         return {format("{} no longer holds in the new database", f.detail),
+                 {},
+                 {"Loaders will ask for keys that are gone: renumber the records, or rewrite the index."}};
+       }},
+  };
 }
 
 }  // namespace dsverify::report

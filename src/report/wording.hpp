@@ -19,13 +19,6 @@ struct Explanation {
 // The report is for suggested commands.
 Explanation explain(const Finding& finding, const Report& report);
 
-// The part of explain() for indexes and samples. Null for other causes.
-std::optional<Explanation> explain_samples(const Finding& finding);
-// The same for repair and salvage.
-std::optional<Explanation> explain_recovery(const Finding& finding);
-// Says that one file, or some records of a database, do something: in the singular and the plural.
-Explanation of_samples(const Finding& finding, std::string_view one, std::string_view many, Lines advice);
-
 // " between bytes 1 and 2", or nothing.
 std::string byte_range(const Finding& finding);
 std::string name_of(const Example& example);

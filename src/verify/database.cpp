@@ -136,17 +136,15 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
     contents.conclude_layout(file, walk, findings_);
   contents.conclude_decoding(file, walk, findings_);
   if (extents_ && extents_->all_match()) return excuse_as_source([](Cause) { return true; });
-  excuse_as_source([](Cause cause) {
-    return (cause >= Cause::kKeyOrder && cause <= Cause::kIndexCorrupt) || cause >= Cause::kLeakedPages;
-  });
+  excuse_as_source([](Cause cause) { return has_trait(cause, trait::kExcusable); });
   if (!file.failure()) explain_difference(walk);
 }
 
 // The bytes are not the manifest's. Sees to it that some finding says why.
 void Database::explain_difference(const lmdb::Walk& walk) {
   const std::vector<Cause> causes = findings_.causes();
-  const bool records_differ =
-      std::any_of(causes.begin(), causes.end(), [](Cause cause) { return cause <= Cause::kTreeExtra; });
+  const bool records_differ = std::any_of(causes.begin(), causes.end(),
+                                          [](Cause cause) { return has_trait(cause, trait::kExplains); });
   if (records_differ) return;
   if (same_commit() && !same_meta() &&
       (!head_.meta.laid_out_unlike(expected_->meta) || walk.leaked_pages != 0)) {

@@ -172,14 +172,14 @@ bool Database::still_being_written(const io::File& file) const {
 // On the first finding. Without a sweep, it shows what the findings themselves locate.
 void Database::draw_map(uint64_t file_size) {
   const std::vector<Cause> causes = findings_.causes();
-  if (causes.empty() || causes[0] > Cause::kPagesCorrupt || !recognised()) return;
+  if (causes.empty() || !has_trait(causes[0], trait::kMapped) || !recognised()) return;
   // A damaged meta can claim any length.
   const uint64_t length = findings_.has(Cause::kTruncated) ? std::min(head_.used_length(), 64 * file_size)
                                                            : head_.covered(file_size);
   ExtentMap map = extents_.value_or(ExtentMap(length, file_size));
   for (const Cause cause : causes) {
     const Finding& finding = *findings_.find(cause);
-    if (extents_ || cause > Cause::kKeyOrder) break;
+    if (extents_ || !has_trait(cause, trait::kLocated)) break;
     if (finding.offset) map.mark_range(*finding.offset, *finding.offset + finding.length.value_or(1));
     if (finding.page) map.mark_range(*finding.page * head_.page_size, *finding.page * head_.page_size + 1);
   }
@@ -189,12 +189,12 @@ void Database::draw_map(uint64_t file_size) {
 void Database::annotate() {
   for (const Cause cause : findings_.causes()) {
     Finding& finding = *findings_.find(cause);
-    const bool against_manifest = cause >= Cause::kRecordCorrupt && cause <= Cause::kTreeExtra;
-    if ((cause <= Cause::kTreeExtra || cause == Cause::kRewritten) && expected_ != nullptr && recognised() &&
-        !same_commit()) {
+    const bool against_manifest = has_trait(cause, trait::kByManifest);
+    if ((has_trait(cause, trait::kExplains) || cause == Cause::kRewritten) && expected_ != nullptr &&
+        recognised() && !same_commit()) {
       finding.commits = {expected_->meta.commit, head_.meta.commit};
     }
-    if (cause > Cause::kLabelRange || (!walked_ && !against_manifest)) continue;
+    if (!has_trait(cause, trait::kCounted) || (!walked_ && !against_manifest)) continue;
     finding.total = summary_.records;
     if (cause == Cause::kTruncated || cause == Cause::kZeroedTail) finding.count = finding.count.value_or(0);
   }

@@ -21,7 +21,7 @@ void Findings::add(Finding finding, bool excused) {
 
 void Findings::keep(Finding finding) {
   const std::lock_guard lock(mutex_);
-  Group& group = groups_[{finding.severity, finding.cause}];
+  Group& group = groups_[{finding.severity, rank_of(finding.cause)}];
   std::pair key(finding.path, finding.detail);
   group.shown.emplace(std::move(key), std::move(finding));
   if (group.shown.size() <= kMaxFindingsPerCause) return;
@@ -31,8 +31,7 @@ void Findings::keep(Finding finding) {
 
 void Findings::list(const BadItem& item) {
   if (!options_.on_bad_item) return;
-  bad_items_.add_one(item.path, item.key ? 1 : 0, item.database, item.key.value_or(""),
-                     static_cast<uint8_t>(item.cause));
+  bad_items_.add_one(item.path, item.key ? 1 : 0, item.database, item.key.value_or(""), rank_of(item.cause));
 }
 
 Verdict Findings::verdict() const {
@@ -54,18 +53,20 @@ void Findings::conclude(Report& report) const {
   for (const auto& [kind, group] : groups_) {
     for (const auto& [key, finding] : group.shown) report.findings.push_back(finding);
     if (group.hidden == 0) continue;
-    report.findings.push_back(
-        {.cause = kind.second, .severity = kind.first, .count = group.hidden, .remainder = true});
+    report.findings.push_back({.cause = cause_of_rank(kind.second),
+                               .severity = kind.first,
+                               .count = group.hidden,
+                               .remainder = true});
   }
 }
 
 void Findings::deliver_bad_items() const {
   std::optional<Location> previous;
   for (auto cursor = bad_items_.cursor(); !cursor.done(); cursor.next()) {
-    const auto& [path, is_record, tree, key, cause] = cursor.entry();
+    const auto& [path, is_record, tree, key, rank] = cursor.entry();
     const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
     if (std::exchange(previous, location) != location)
-      options_.on_bad_item({path, static_cast<Cause>(cause), tree, location.key});
+      options_.on_bad_item({path, cause_of_rank(rank), tree, location.key});
   }
 }
 
@@ -79,7 +80,7 @@ Finding* RecordFindings::find(Cause cause) { return has(cause) ? &noted_.at(caus
 
 void RecordFindings::blame(Cause cause, Bytes tree, Bytes key, uint64_t records, Bytes detail) {
   if (!has(cause)) noted_.emplace(cause, Noted{{cause, path_}, true});
-  batch_.add(tree, key, static_cast<uint8_t>(cause), records, detail);
+  batch_.add(tree, key, rank_of(cause), records, detail);
   blamed_.add_if_full(batch_);
 }
 
@@ -100,8 +101,8 @@ bool RecordFindings::count_records() {
   Location record;
   std::optional<Cause> counted_as;
   for (auto cursor = blamed_.cursor(); !cursor.done(); cursor.next()) {
-    const auto& [tree, key, number, records, detail] = cursor.entry();
-    const auto cause = static_cast<Cause>(number);
+    const auto& [tree, key, rank, records, detail] = cursor.entry();
+    const Cause cause = cause_of_rank(rank);
     const bool same_record = record.database == tree && record.key == key;
     if (same_record && (counted_as == cause || severity(counted_as.value_or(cause)) == Severity::kError))
       continue;

@@ -7,6 +7,7 @@
 
 #include "dsverify/options.hpp"
 #include "dsverify/report.hpp"
+#include "findings/causes.hpp"
 #include "io/file.hpp"
 #include "io/sorter.hpp"
 
@@ -48,8 +49,8 @@ class Findings {
 
   const Options& options_;
   mutable std::mutex mutex_;
-  std::map<std::pair<Severity, Cause>, Group> groups_;
-  // The path, whether a record is meant, its tree and key, and the cause.
+  std::map<std::pair<Severity, uint8_t>, Group> groups_;  // by the rank of the cause
+  // The path, whether a record is meant, its tree and key, and the cause's rank.
   io::Sorter<std::string, uint8_t, std::string, Bytes, uint8_t> bad_items_;
 };
 
@@ -85,9 +86,9 @@ class RecordFindings {
 
   Findings& findings_;
   std::string path_;
-  std::map<Cause, Noted> noted_;
+  std::map<Cause, Noted, ByRank> noted_;
   std::set<Cause> excused_;
-  // The tree, the key, the cause, how many records, and the detail.
+  // The tree, the key, the cause's rank, how many records, and the detail.
   using Blames = io::Sorter<std::string, Bytes, uint8_t, uint64_t, Bytes>;
   Blames blamed_;
   Blames::Batch batch_;

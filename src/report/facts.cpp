@@ -1,0 +1,98 @@
+#include "report/facts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "dsverify/render.hpp"
+#include "report/phrases.hpp"
+
+namespace dsverify::report {
+namespace {
+
+using enum Cause;
+using fmt::format;
+
+constexpr uint64_t kLargestFat32File = (uint64_t{1} << 32) - 1;
+
+// A new manifest of this copy would take for right whatever damage it has, seen or not.
+bool may_renew_manifest(const Report& report) {
+  return report.own_manifest && report.coverage.complete &&
+         std::all_of(report.findings.begin(), report.findings.end(), [](const Finding& finding) {
+           return finding.severity >= Severity::kWarning || finding.cause == kFileExtra ||
+                  finding.cause == kFileMoved ||
+                  (finding.commits && finding.commits->found > finding.commits->manifest);
+         });
+}
+
+bool lacks_shards(const Report& report) {
+  return std::any_of(report.findings.begin(), report.findings.end(),
+                     [](const Finding& finding) { return finding.cause == kShardsIncomplete; });
+}
+
+}  // namespace
+
+Facts::Facts(const Finding& given, const Report& report)
+    : finding(given),
+      dataset(shell_word(report.dataset)),
+      path(given.path.empty() ? "the dataset" : printable(given.path)),
+      detail(printable(given.detail)),
+      count(given.count.value_or(0)),
+      expected(given.expected.value_or(0)),
+      actual(given.actual.value_or(0)),
+      repairable(report.dataset_id && !given.commits),
+      renewable(may_renew_manifest(report)),
+      in_part(report.coverage.sample || report.shard || lacks_shards(report)) {}
+
+std::string Facts::records(std::string_view one, std::string_view many) const {
+  const std::string share = finding.total && finding.cause != kRecordExtra
+                                ? format("{} of {}", number(count), counted(*finding.total, "record"))
+                                : counted(count, "record");
+  return format("{} {}", share, count == 1 ? one : many);
+}
+
+Lines Facts::affected(std::string_view state) const {
+  if (count == 0) return {};
+  return Lines{format("{} {}{}", records("is", "are"), state, finding.examples.empty() ? "." : ":")} +
+         list_examples(finding);
+}
+
+std::string Facts::arrived() const {
+  const uint64_t percent = expected == 0 ? 0 : static_cast<uint64_t>(100.0L * actual / expected + 0.5L);
+  if (percent == 100 || size(actual) == size(expected)) {
+    return format("{} is truncated: the last {} of {} did not arrive", path, size(expected - actual),
+                  size(expected));
+  }
+  return format("{} is truncated: {} of {} arrived ({}%)", path, size(actual), size(expected), percent);
+}
+
+Lines Facts::fat32() const {
+  if (actual != kLargestFat32File) return {};
+  return {"It ends at 4 GiB less one byte, the most that FAT32 holds: use an exFAT or ext4 drive."};
+}
+
+std::string Facts::copy_again() const {
+  if (repairable) return "Copy only what is wrong: dsverify repair " + dataset + " --from SOURCE";
+  return "Copy it again from the source, then run: dsverify check --direct " + dataset;
+}
+
+std::string Facts::renew(std::string_view where) const {
+  if (!renewable) return "make the manifest again at the source.";
+  return format("run{}: dsverify manifest --overwrite {}", where, dataset);
+}
+
+Lines operator+(Lines lines, const Lines& more) {
+  lines.insert(lines.end(), more.begin(), more.end());
+  return lines;
+}
+
+Explanation of_samples(const Finding& finding, std::string_view one, std::string_view many, Lines advice) {
+  const std::string path = printable(finding.path);
+  if (finding.examples.empty())
+    return {format("{} {}: {}", path, one, printable(finding.detail)), {}, std::move(advice)};
+  const uint64_t count = finding.count.value_or(0);
+  return {format("{}: {} {}", path, counted(count, "sample"), count == 1 ? one : many),
+          list_examples(finding), std::move(advice)};
+}
+
+}  // namespace dsverify::report

@@ -1,0 +1,109 @@
+// Findings about files and folders: unreadable, changed, missing or extra.
+#include <fmt/format.h>
+
+#include "dsverify/render.hpp"
+#include "report/facts.hpp"
+#include "report/phrases.hpp"
+
+namespace dsverify::report {
+
+using enum Cause;
+using fmt::format;
+
+std::vector<Wording> file_wordings() {
+  return {
+      {kReadError,
+       [](const Facts& f) -> Explanation {
+         return {format("{} cannot be read{}: {}", f.path, byte_range(f.finding), f.detail),
+                 f.affected("unreadable"),
+                 {"The drive or the network is failing: see dmesg, and copy the source to another place."}};
+       }},
+      {kCannotRead,
+       [](const Facts& f) -> Explanation {
+         return {format("{} could not be read: {}", f.path, f.detail), f.affected("unverified")};
+       }},
+      {kFileTruncated,
+       [](const Facts& f) -> Explanation {
+         return {f.arrived(), f.fat32(), {f.copy_again()}};
+       }},
+      {kFileCorrupt,
+       [](const Facts& f) -> Explanation {
+         if (f.finding.actual)
+           return {format("{} has changed: it has {}, not {}", f.path, counted(f.actual, "byte"),
+                          number(f.expected)),
+                   {},
+                   {f.copy_again()}};
+         return {
+             format("{} has changed: its bytes differ from the manifest{}", f.path, byte_range(f.finding)),
+             {},
+             {f.copy_again()}};
+       }},
+      {kFileMissing,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " is missing" + (f.count != 0 ? ", with its " + counted(f.count, "record") : ""),
+                 {},
+                 {f.copy_again()}};
+       }},
+      {kFileMoved,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has moved to {}", f.path, f.detail),
+                 {},
+                 {"Move it back, or if that was meant, " + f.renew()}};
+       }},
+      {kDataFileMissing,
+       [](const Facts& f) -> Explanation {
+         if (f.detail.empty())
+           return {f.path + " is missing, though its lock.mdb is there", {}, {f.copy_again()}};
+         return {format("{} is missing, and {} is beside its lock.mdb", f.path, f.detail),
+                 {},
+                 {"Downloads from Google Drive rename large files. Rename it to data.mdb."}};
+       }},
+      {kFolderMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("the empty folder {} is missing", f.path),
+                 {},
+                 {"Loaders number classes by folder, so labels can shift. Create it again."}};
+       }},
+      {kBrokenImageLink,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " is a link that leads nowhere", {}, {"Restore its target, or remove it."}};
+       }},
+      {kFileExtra,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " is not in the manifest, and a loader would pick it up",
+                 {},
+                 {"Remove it, or if it belongs, " + f.renew()}};
+       }},
+      {kEmptyFolder,
+       [](const Facts&) -> Explanation {
+         return {"the dataset has no files", {}, {"Is the path right, and is the drive mounted?"}};
+       }},
+      {kChanged,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " changed during the check: it is being written right now",
+                 {},
+                 {"Wait for the writer or the copy to finish, then check again."}};
+       }},
+      {kHarmlessExtra, [](const Facts& f) -> Explanation { return {f.path + " is not in the manifest"}; }},
+      {kFolderExtra,
+       [](const Facts& f) -> Explanation {
+         return {format("the empty folder {} is not in the manifest", f.path),
+                 {},
+                 {"Loaders number classes by folder, so labels can shift."}};
+       }},
+      {kUnicodeForm,
+       [](const Facts& f) -> Explanation {
+         return {format("{} changed Unicode form, as on macOS", counted(f.count, "file name")),
+                 list_examples(f.finding),
+                 {"Their contents were compared. A list that names them will no longer find them."}};
+       }},
+      {kStrayFile,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " " + f.detail, {}, {"Remove it."}};
+       }},
+      {kSkipped,
+       [](const Facts& f) -> Explanation { return {format("{} was skipped: it is {}", f.path, f.detail)}; }},
+  };
+}
+
+}  // namespace dsverify::report

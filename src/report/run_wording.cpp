@@ -1,0 +1,76 @@
+// Findings about the run itself: what kept it from a verdict.
+#include <fmt/format.h>
+
+#include "dsverify/render.hpp"
+#include "report/facts.hpp"
+#include "report/phrases.hpp"
+
+namespace dsverify::report {
+namespace {
+
+using enum Cause;
+using fmt::format;
+
+Explanation no_manifest(const Facts& f) {
+  const Lines advice = {"Run `dsverify manifest` where the data was made, and copy its file here too.",
+                        "To accept a check without one, add --no-manifest."};
+  if (!f.finding.path.empty()) return {"there is no manifest at " + f.path, {}, {advice[0]}};
+  const Lines unseen = {"A changed byte inside a value or a file can go unseen."};
+  if (!f.finding.count) return {"there is no manifest, so contents were not compared", unseen, advice};
+  return {
+      format("no manifest covers {} of {}", number(f.count), counted(f.finding.total.value_or(0), "file")),
+      list_examples(f.finding) + unseen, advice};
+}
+
+}  // namespace
+
+std::vector<Wording> run_wordings() {
+  return {
+      {kIdMismatch,
+       [](const Facts& f) -> Explanation {
+         return {
+             "this is other data than --expect-id names",
+             {"found    " + f.detail, "expected " + fmt::to_string(fmt::join(list_examples(f.finding), ""))}};
+       }},
+      {kNoManifest, no_manifest},
+      {kManifestDamaged,
+       [](const Facts& f) -> Explanation {
+         return {format("the manifest {} cannot be used: {}", f.path, f.detail),
+                 {},
+                 {"Copy the manifest again from the source."}};
+       }},
+      {kNothingSelected,
+       [](const Facts&) -> Explanation {
+         return {"--only matches no file", {}, {"Globs are held against paths relative to the dataset."}};
+       }},
+      {kShardsIncomplete,
+       [](const Facts& f) -> Explanation {
+         return {
+             f.finding.path.empty() ? f.detail : format("{} does not count as a shard: {}", f.path, f.detail),
+             {},
+             {"Run every shard again on one copy, with the same options and --json."}};
+       }},
+      {kCannotWrite,
+       [](const Facts& f) -> Explanation {
+         return {format("{} could not be written: {}", f.path, f.detail),
+                 {},
+                 {"Nothing was left there. -o FILE chooses another place."}};
+       }},
+      {kCannotSpill,
+       [](const Facts& f) -> Explanation {
+         return {format("scratch space in {} failed: {}", f.path, f.detail),
+                 {},
+                 {"Large databases are sorted on disk. --tmp-dir DIR chooses another place."}};
+       }},
+      {kOutOfResources,
+       [](const Facts& f) -> Explanation {
+         return {"the check could not finish: " + f.detail, {}, {"Fewer --threads need less memory."}};
+       }},
+      {kCacheNotBypassed,
+       [](const Facts&) -> Explanation {
+         return {"this file system cannot bypass its cache, so --direct may have read memory"};
+       }},
+  };
+}
+
+}  // namespace dsverify::report
