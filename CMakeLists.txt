@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(dsverify VERSION 0.1.0 LANGUAGES C CXX)
+project(dsverify VERSION 0.2.0 LANGUAGES C CXX)
 
 option(DSVERIFY_TESTS "Build the tests" ON)
 option(DSVERIFY_CUDA "Build the CUDA module if nvcc and nvJPEG are found" ON)

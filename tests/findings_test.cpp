@@ -1,6 +1,8 @@
 // The table of causes, their wording, and findings that are read back from a report.
 #include "findings/causes.hpp"
 #include "report/facts.hpp"
+#include "report/json_reader.hpp"
+#include "report/reasons.hpp"
 #include "support/outcome.hpp"
 
 namespace dsverify::test {
@@ -23,6 +25,45 @@ TEST(Causes, EachHasOneWordingAndANameOfItsOwn) {
 TEST(Causes, EachCodeIsDocumented) {
   const std::string page = read_file(source_file("docs/findings.md"));
   for (const Cause cause : every_cause()) EXPECT_THAT(page, HasSubstr("`" + std::string(code(cause)) + "`"));
+}
+
+TEST(Findings, SurviveARoundTripThroughJson) {
+  Report report;
+  report.dataset = "data";
+  report.verdict = Verdict::kDamaged;
+  report.own_manifest = true;
+  for (const Cause cause : every_cause()) {
+    report.findings.push_back({.cause = cause,
+                               .path = "a\xFF/b",
+                               .detail = "it\x1B\xFE",
+                               .severity = severity_of(cause),
+                               .count = 7,
+                               .total = 9,
+                               .expected = 5,
+                               .actual = 4,
+                               .page = 3,
+                               .faults = 2,
+                               .offset = 1,
+                               .length = 8,
+                               .commits = {{10, 11}},
+                               .examples = {{"tree", "k\x80", "label 9", Reason::kLabel}, {"", "key"}},
+                               .map = "..x_",
+                               .reason = Reason::kZeros});
+  }
+  report.findings.push_back({.cause = Cause::kFileMissing, .count = 100, .remainder = true});
+  const Report read = report::read_reports(report::to_lossless_json(report)).at(0);
+  EXPECT_EQ(read.findings, report.findings);
+  EXPECT_EQ(to_text(read), to_text(report));
+}
+
+TEST(Findings, WithoutACauseKeepTheirMessage) {
+  Report report;
+  report.findings = {{.cause = Cause::kFileTruncated, .path = "a.jpg", .expected = 10, .actual = 5}};
+  EXPECT_EQ(to_text(report::read_reports(to_json(report)).at(0)), to_text(report));
+}
+
+TEST(Reasons, TakeTheirValuesInOrderAndAsText) {
+  EXPECT_EQ(report::phrase(Remark::of(Reason::kOtherShape, {"{}", "3x4x5"})), "{}, listed as 3x4x5");
 }
 
 }  // namespace

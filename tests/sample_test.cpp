@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "report/reasons.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -16,12 +17,12 @@ using namespace std::string_literals;
 // "JPEG in pickle 3x16x24 label 7", or "failed: " and why.
 std::string load(Bytes value) {
   const sample::Sample sample = sample::load_value(value, Keep::kNothing);
-  if (sample.state == State::kFailed) return "failed: " + sample.remark;
+  if (sample.state == State::kFailed) return "failed: " + report::phrase(sample.remark);
   if (sample.state != State::kLoaded) return "not decoded " + sample.format;
   std::string text = sample.format;
   for (const sample::Tensor& tensor : sample.tensors) text += " " + tensor.shape.text();
   for (const int64_t label : sample.labels) text += " label " + std::to_string(label);
-  return sample.remark.empty() ? text : text + ", odd";
+  return !sample.remark ? text : text + ", odd";
 }
 
 auto fails(const std::string& why) { return testing::AllOf(testing::StartsWith("failed"), HasSubstr(why)); }

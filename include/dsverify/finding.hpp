@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "dsverify/reason.hpp"
+
 namespace dsverify {
 
 enum class Severity { kError, kUnverified, kWarning, kNote };
@@ -116,6 +118,9 @@ struct Example {
   std::string database;  // the named tree; empty for the main one
   std::string name;
   std::string detail{};
+  Reason reason = Reason::kNone;
+
+  bool operator==(const Example&) const = default;
 };
 
 // One cause in one file. Which of the optional fields are set depends on the cause.
@@ -124,6 +129,8 @@ struct Finding {
   struct Commits {
     uint64_t manifest = 0;
     uint64_t found = 0;
+
+    bool operator==(const Commits&) const = default;
   };
 
   Cause cause{};
@@ -143,10 +150,13 @@ struct Finding {
   // The file from start to end, in equal parts: '.' no damage seen, 'x' a spot of it, '#' a stretch, '_'
   // missing.
   std::string map{};
-  // Set in a finding that was read back from a report, which has lost its finer cause and its examples.
+  // Set only in a finding that was read back from JSON which does not give its cause, as a shard's does.
   std::string message{};
   // Stands for `count` more findings of this cause, too many to show.
   bool remainder = false;
+  Reason reason = Reason::kNone;
+
+  bool operator==(const Finding&) const = default;
 };
 
 // A file, or a record in one, that has an error.

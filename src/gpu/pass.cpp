@@ -125,42 +125,43 @@ void Pass::run(std::span<const Job> jobs) {
 
 void Pass::settle(const Job& job, const Receipt& receipt) {
   if (job.is_jpeg() && left_unwritten(job.item(), receipt))
-    return take_cpu_route(job, "it reported success, and left pixels unwritten");
+    return take_cpu_route(job, {Reason::kPixelsUnwritten});
   if (!job.is_jpeg() && receipt.checksum != job.checksum)
-    return note(Cause::kGpuFault, job.location, "its checksum in GPU memory is not the host's");
+    return note(Cause::kGpuFault, job.location, {Reason::kOtherChecksum});
   ++totals_.uploaded;
   totals_.nvjpeg_decoded += job.is_jpeg() ? 1U : 0U;
 }
 
 void Pass::settle_failure(const Job& job, const Status& status) {
   if (status.kind != Kind::kOutOfMemory) {
-    return job.is_jpeg() ? take_cpu_route(job, status.message)
-                         : note(Cause::kGpuFault, job.location, status.message);
+    return job.is_jpeg() ? take_cpu_route(job, {.detail = status.message})
+                         : note(Cause::kGpuFault, job.location, {.detail = status.message});
   }
   // Without nvJPEG's working memory, it may fit.
   if (job.is_jpeg() && job.item().device_bytes() <= budget_)
-    return take_cpu_route(job, "it lacks the memory");
+    return take_cpu_route(job, {Reason::kNoWorkingMemory});
   note(Cause::kTooLargeForGpu, job.location,
-       job.tensor.shape.text() + " takes " + std::to_string(divide_up(job.item().device_bytes(), kMiB)) +
-           " MiB");
+       Remark::of(Reason::kSizeOnDevice,
+                  {job.tensor.shape.text(), std::to_string(divide_up(job.item().device_bytes(), kMiB))}));
   findings_.at({Cause::kTooLargeForGpu, job.location.path}).expected = budget_;
 }
 
-void Pass::take_cpu_route(const Job& job, const std::string& reason) {
-  note(Cause::kRefusedByNvjpeg, job.location, reason);
+void Pass::take_cpu_route(const Job& job, const Remark& why) {
+  note(Cause::kRefusedByNvjpeg, job.location, why);
   const Job decoded = job.decoded_on_cpu();
   run({&decoded, 1});
 }
 
-void Pass::note(Cause cause, const Location& location, const std::string& detail) {
+void Pass::note(Cause cause, const Location& location, const Remark& why) {
   Finding& finding =
       findings_.try_emplace({cause, location.path}, Finding{cause, location.path}).first->second;
   if (!location.key) {
-    finding.detail = detail;
+    finding.reason = why.reason;
+    finding.detail = why.detail;
     return;
   }
   finding.count = finding.count.value_or(0) + 1;
-  add_example(finding, {location.database, *location.key, detail});
+  add_example(finding, {location.database, *location.key, why.detail, why.reason});
 }
 
 Pass::Totals Pass::finish() {

@@ -51,8 +51,8 @@ class Pass {
   void run(std::span<const Job> jobs);
   void settle(const Job& job, const Receipt& receipt);
   void settle_failure(const Job& job, const Status& status);
-  void take_cpu_route(const Job& job, const std::string& reason);
-  void note(Cause cause, const Location& location, const std::string& detail);
+  void take_cpu_route(const Job& job, const Remark& why);
+  void note(Cause cause, const Location& location, const Remark& why);
 
   Device& device_;
   uint64_t budget_;

@@ -52,6 +52,15 @@ class Output {
   io::Descriptor file_;
 };
 
+std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
+  std::error_code ignored;
+  if (!fs::exists(place, ignored)) return std::nullopt;
+  if (!fs::is_regular_file(place, ignored)) return Reason::kNotAFile;
+  if (fs::hard_link_count(place, ignored) > 1) return Reason::kHardLinks;
+  if (target.expected->database && is_open(place)) return Reason::kInUse;
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string Mender::path_in(const verify::Dataset& copy, const Target& target) const {
@@ -70,8 +79,7 @@ std::optional<std::string> Mender::writable_place(const std::string& path) {
   const auto target = targets_.find(place.in_dataset);
   if (link == targets_.end() || target == targets_.end() ||
       link->second.expected->digest != target->second.expected->digest)
-    operation_.findings.add(
-        {Cause::kRepairRefused, path, "a link leads from there to another file, or nowhere"});
+    operation_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
   return std::nullopt;
 }
 
@@ -92,18 +100,6 @@ void Mender::sync_all() const {
   if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, operation_.dataset.root);
 }
 
-bool Mender::may_patch(const Target& target, const std::string& place) {
-  std::error_code ignored;
-  const auto refuse = [&](const char* why) {
-    return operation_.findings.add({Cause::kRepairRefused, target.path, why}), false;
-  };
-  if (!fs::exists(place, ignored)) return true;
-  if (!fs::is_regular_file(place, ignored)) return refuse("something other than a file is in its place");
-  if (fs::hard_link_count(place, ignored) > 1)
-    return refuse("it has other hard links, which would change with it");
-  return !target.expected->database || !is_open(place) || refuse("the database is open in another program");
-}
-
 void Mender::mend_large(const Target& target) {
   const uint64_t covered = target.expected->pages->covered;
   const std::vector<hash::ExtentDigest> expected = target.source->reader->extents(*target.expected->pages);
@@ -118,9 +114,11 @@ void Mender::mend_large(const Target& target) {
     too_long = !target.expected->database && file.size() > covered;
   }
   if (!too_long && verify::size_of_ours(wrong) == 0) return;
-  if (const std::optional<std::string> place = writable_place(target.path);
-      place && may_patch(target, *place))
-    patch(target, *place, wrong, expected);
+  const std::optional<std::string> place = writable_place(target.path);
+  if (!place) return;
+  if (const std::optional<Reason> objection = objection_to_patching(target, *place))
+    return operation_.findings.add(finding_with(Cause::kRepairRefused, target.path, {*objection}));
+  patch(target, *place, wrong, expected);
 }
 
 std::deque<io::File> Mender::open_copies(const Target& target) const {
@@ -218,10 +216,10 @@ bool Mender::replace(const Target& target) {
   if (!place) return false;
   std::error_code ignored;
   const fs::file_status old = fs::status(*place, ignored);
-  if (fs::exists(old) && !fs::is_regular_file(old))
-    return operation_.findings.add(
-               {Cause::kRepairRefused, target.path, "something other than a file is in its place"}),
-           false;
+  if (fs::exists(old) && !fs::is_regular_file(old)) {
+    operation_.findings.add(finding_with(Cause::kRepairRefused, target.path, {Reason::kNotAFile}));
+    return false;
+  }
   for (const verify::Dataset& copy : copies_) {
     std::optional<io::Chunk> content;
     try {

@@ -36,7 +36,6 @@ class Mender {
   std::string path_in(const verify::Dataset& copy, const Target& target) const;
   std::optional<std::string> writable_place(const std::string& path);
   std::deque<io::File> open_copies(const Target& target) const;
-  bool may_patch(const Target& target, const std::string& place);
   void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
              std::span<const hash::ExtentDigest> expected);
   std::vector<const Target*> differing(const std::vector<const Target*>& targets);

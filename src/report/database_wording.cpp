@@ -64,7 +64,7 @@ std::vector<Wording> database_wordings() {
       {kNotLmdb,
        [](const Facts& f) -> Explanation {
          return {format("{} is not an LMDB database: {}", f.path,
-                        f.detail.empty() ? "it lacks LMDB's magic number" : "it is " + f.detail),
+                        f.detail.empty() ? "it lacks LMDB's magic number" : f.detail),
                  f.affected("lost"),
                  {"Put the real file in its place, then run: dsverify check " + f.dataset}};
        }},

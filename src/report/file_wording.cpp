@@ -102,7 +102,7 @@ std::vector<Wording> file_wordings() {
          return {f.path + " " + f.detail, {}, {"Remove it."}};
        }},
       {kSkipped,
-       [](const Facts& f) -> Explanation { return {format("{} was skipped: it is {}", f.path, f.detail)}; }},
+       [](const Facts& f) -> Explanation { return {format("{} was skipped: {}", f.path, f.detail)}; }},
   };
 }
 

@@ -2,9 +2,11 @@
 
 #include "base/bytes.hpp"
 #include "dsverify/render.hpp"
+#include "findings/causes.hpp"
 #include "report/gpu_text.hpp"
 #include "report/json_reader.hpp"
 #include "report/phrases.hpp"
+#include "report/reasons.hpp"
 #include "report/wording.hpp"
 
 namespace dsverify {
@@ -36,6 +38,19 @@ std::string message_of(const Finding& finding, const Report& report) {
   return message;
 }
 
+void set_remark(Json& object, Reason reason, Bytes detail) {
+  if (reason != Reason::kNone) object["reason"] = report::name_of(reason);
+  if (!detail.empty()) set_name(object, "detail", detail);
+}
+
+Json json_of(const Example& example) {
+  Json object;
+  if (!example.database.empty()) set_name(object, "database", example.database);
+  set_name(object, "name", example.name);
+  set_remark(object, example.reason, example.detail);
+  return object;
+}
+
 Json json_of(const Finding& finding, const Report& report) {
   Json object = {{"code", code(finding.cause)},
                  {"severity", report::name_of(finding.severity)},
@@ -46,6 +61,17 @@ Json json_of(const Finding& finding, const Report& report) {
   }
   if (!finding.map.empty()) object["map"] = finding.map;
   return object;
+}
+
+// What else it takes to read the finding back.
+void add_internals(Json& object, const Finding& finding) {
+  if (finding.message.empty()) object["cause"] = name_of(finding.cause);
+  set_remark(object, finding.reason, finding.detail);
+  if (const auto& commits = finding.commits)
+    object["commits"] = {{"manifest", commits->manifest}, {"found", commits->found}};
+  for (const Example& example : finding.examples) object["examples"].push_back(json_of(example));
+  if (finding.remainder) object["remainder"] = true;
+  if (finding.faults) object["faults"] = *finding.faults;
 }
 
 Json json_of(const Coverage& coverage) {
@@ -141,12 +167,7 @@ Json json_of(const GpuSummary& gpu) {
           {"slowest", gpu.slowest.empty() ? Json() : Json(gpu.slowest)}};
 }
 
-// In ASCII, so that no key can reach a terminal as a control sequence.
-std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::error_handler_t::replace); }
-
-}  // namespace
-
-std::string to_json(const Report& report) {
+Json json_of(const Report& report) {
   Json object = {{"schema", kSchema}, {"verdict", report::name_of(report.verdict)}};
   set_name(object, "dataset", report.dataset);
   object["dataset_id"] = or_null(report.dataset_id);
@@ -171,7 +192,25 @@ std::string to_json(const Report& report) {
   if (report.profile) object["profile"] = json_of(*report.profile);
   if (report.memory) object["profile"]["memory"] = json_of(*report.memory);
   if (report.gpu) object["gpu"] = json_of(*report.gpu);
+  return object;
+}
+
+// In ASCII, so that no key can reach a terminal as a control sequence.
+std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+}  // namespace
+
+std::string report::to_lossless_json(const Report& report) {
+  Json object = json_of(report);
+  object["own_manifest"] = report.own_manifest;
+  for (size_t i = 0; i < report.findings.size(); ++i)
+    add_internals(object["findings"][i], report.findings[i]);
   return dump(object);
+}
+
+// A shard's report is for merge() to read back.
+std::string to_json(const Report& report) {
+  return report.shard ? report::to_lossless_json(report) : dump(json_of(report));
 }
 
 std::string to_json(const BadItem& item) {

@@ -6,6 +6,7 @@
 #include "base/bytes.hpp"
 #include "findings/causes.hpp"
 #include "report/phrases.hpp"
+#include "report/reasons.hpp"
 
 namespace dsverify::report {
 namespace {
@@ -27,16 +28,27 @@ Enum named(const Json& name, Enum last) {
   for (int value = 0; value <= static_cast<int>(last); ++value) {
     if (name.get<std::string>() == name_of(static_cast<Enum>(value))) return static_cast<Enum>(value);
   }
-  throw std::runtime_error("it has an unknown verdict or severity");
+  throw NotAReport(Reason::kNewerReport);
 }
 
 Finding finding_of(const Json& object) {
-  const std::optional<Cause> cause = some_cause_of(object.at("code").get<std::string>());
-  if (!cause) throw std::runtime_error("it has a finding of another version of dsverify");
+  const std::optional<Cause> exact = cause_named(object.value("cause", ""));
+  const std::optional<Cause> cause = exact ? exact : some_cause_of(object.at("code").get<std::string>());
+  if (!cause) throw NotAReport(Reason::kNewerReport);
   Finding finding{.cause = *cause,
                   .path = name_in(object, "path"),
+                  .detail = name_in(object, "detail"),
                   .severity = named(object.at("severity"), Severity::kNote)};
-  object.at("message").get_to(finding.message);
+  if (!exact) object.at("message").get_to(finding.message);
+  finding.reason = reason_named(object.value("reason", ""));
+  read(object, "faults", finding.faults);
+  finding.remainder = object.value("remainder", false);
+  if (object.contains("commits"))
+    finding.commits = {object["commits"].at("manifest"), object["commits"].at("found")};
+  for (const Json& each : object.value("examples", Json::array())) {
+    finding.examples.push_back({name_in(each, "database"), name_in(each, "name"), name_in(each, "detail"),
+                                reason_named(each.value("reason", ""))});
+  }
   finding.map = object.value("map", "");
   for (const auto& [field, member] : kNumbersOfFinding) read(object, field, finding.*member);
   return finding;
@@ -62,11 +74,12 @@ Coverage coverage_of(const Json& object) {
 }
 
 Report report_of(const Json& object) {
-  if (object.at("schema") != 1) throw std::runtime_error("its schema needs a newer dsverify");
+  if (object.at("schema") != 1) throw NotAReport(Reason::kNewerReport);
   Report report;
   report.dataset = name_in(object, "dataset");
   report.verdict = named(object.at("verdict"), Verdict::kUnverified);
   read(object, "dataset_id", report.dataset_id);
+  report.own_manifest = object.value("own_manifest", false);
   report.coverage = coverage_of(object.at("coverage"));
   for (const Json& each : object.at("databases")) {
     DatabaseSummary& database = report.databases.emplace_back();
@@ -98,9 +111,9 @@ std::vector<Report> read_reports(std::string_view text) {
       reports.push_back(report_of(object));
     }
   } catch (const Json::exception&) {
-    throw std::runtime_error("it is not the whole output of `dsverify check --json`");
+    throw NotAReport(Reason::kBrokenReport);
   }
-  if (reports.empty()) throw std::runtime_error("it is empty");
+  if (reports.empty()) throw NotAReport(Reason::kEmptyReport);
   return reports;
 }
 

@@ -24,11 +24,11 @@ bool Builder::add_image(Bytes content) {
     // One part that cannot be judged leaves the whole unjudged.
     if (sample.state == State::kFailed) return true;
     sample.state = image.state == kNoDecoder ? State::kNoDecoder : State::kUnsupported;
-    sample.remark = image.remark;
+    sample.remark = {.detail = image.remark};
     return true;
   }
   if (image.state == kFailed) fail(fmt::format("bad {}: {}", name, image.remark));
-  if (sample.remark.empty()) sample.remark = image.remark;
+  if (!sample.remark) sample.remark.detail = image.remark;
   add(as_jpeg ? Tensor{image.shape, Tensor::Form::kJpeg, std::string(content)}
               : Tensor{image.shape, Tensor::Form::kInterleavedBytes, std::move(image.pixels)},
       content, name);
@@ -36,8 +36,7 @@ bool Builder::add_image(Bytes content) {
 }
 
 void Builder::require_image(Bytes content) {
-  if (!add_image(content))
-    fail(fmt::format("it is {}", impostor(content).value_or("in no known image format")));
+  if (!add_image(content)) fail(Remark{impostor(content).value_or(Reason::kNoKnownImage)});
 }
 
 void Builder::add_array(const Shape& shape, Tensor::Form form, Bytes data) {
@@ -64,7 +63,7 @@ void Builder::require_finite(Bytes floats) {
   }
 }
 
-void Builder::fail(std::string why) {
+void Builder::fail(Remark why) {
   if (std::exchange(sample.state, State::kFailed) != State::kFailed) sample.remark = std::move(why);
 }
 
@@ -78,7 +77,7 @@ void Builder::absorb(Sample part) {
   if (part.state == State::kFailed) fail(part.remark);
   if (sample.state <= State::kContainer) sample.state = part.state;
   if (sample.format.empty()) sample.format = part.format;
-  if (sample.remark.empty()) sample.remark = part.remark;
+  if (!sample.remark) sample.remark = part.remark;
   sample.fingerprint += part.fingerprint;
   sample.labels.insert(sample.labels.end(), part.labels.begin(), part.labels.end());
   std::move(part.tensors.begin(), part.tensors.end(), std::back_inserter(sample.tensors));

@@ -18,7 +18,8 @@ class Builder {
   void add_array(const Shape& shape, Tensor::Form form, Bytes data);
   void require_finite(Bytes floats);
   // The first failure is the one reported.
-  void fail(std::string why);
+  void fail(Remark why);
+  void fail(std::string why) { fail({Reason::kNone, std::move(why)}); }
   // Names the format around what has been added.
   void wrap_in(Bytes format);
   // Adds what was found in a part of the value.

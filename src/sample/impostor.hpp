@@ -3,12 +3,12 @@
 #include <optional>
 
 #include "base/bytes.hpp"
+#include "dsverify/reason.hpp"
 
 namespace dsverify::sample {
 
 // What a failed download or copy typically leaves in place of data, if `content` starts like it.
-// The phrase completes "it is ...".
-std::optional<Bytes> impostor(Bytes content);
+std::optional<Reason> impostor(Bytes content);
 
 // Files that loaders take for images.
 bool has_image_extension(Bytes path);

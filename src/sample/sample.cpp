@@ -15,8 +15,6 @@ namespace {
 
 using State = Sample::State;
 
-constexpr Bytes kTooDeep = "it is nested past the limit of 200 levels";
-
 bool names_a_label(Bytes key) {
   constexpr std::array<Bytes, 6> kNames = {"label", "target", "class", "class_id", "cls", "y"};
   return std::count(kNames.begin(), kNames.end(), key) != 0;
@@ -37,14 +35,16 @@ class Unwrapper {
     if (read(value, 0)) return std::move(sample);
     // A raw integer can be all zeros.
     if (!value.empty() && value.size() <= sizeof(uint64_t) && all_zero(value)) return {};
-    if (const std::optional<Bytes> what = impostor(value))
-      return {.state = State::kJunk, .remark = fmt::format("it is {}", *what)};
+    if (const std::optional<Reason> what = impostor(value)) return {.state = State::kJunk, .remark = {*what}};
     return {is_text(value) ? State::kText : State::kUnknown};
   }
 
  private:
   bool read(Bytes value, size_t depth) {
-    if (depth > kMaxNesting) return builder_.fail(std::string(kTooDeep)), true;
+    if (depth > kMaxNesting) {
+      builder_.fail(Remark{Reason::kTooDeep});
+      return true;
+    }
     // Protocol buffers come first: one can start as zlib does, and is the surer match.
     return builder_.add_image(value) || read_datum(value, builder_) ||
            read_annotated_datum(value, builder_) || read_tensor_protos(value, builder_) ||
@@ -83,7 +83,7 @@ class Unwrapper {
     if (!container && !binary) return false;
     const Scan scan = scan_msgpack(value, [](const Atom&) {});
     if (!scan.whole && !scan.too_deep) return false;
-    if (scan.too_deep) builder_.fail(std::string(kTooDeep));
+    if (scan.too_deep) builder_.fail(Remark{Reason::kTooDeep});
     if (scan.whole) read_atoms(scan_msgpack, value, depth);
     builder_.wrap_in("msgpack");
     return true;
@@ -102,7 +102,10 @@ class Unwrapper {
       const bool integer = atom.kind == Atom::Kind::kInteger;
       if (integer && after_label_key) sample.labels.push_back(atom.integer);
       last_of_pair = integer && after_image;
-      if (integer) std::tie(integers, last_integer) = std::pair(integers + 1, atom.integer);
+      if (integer) {
+        ++integers;
+        last_integer = atom.integer;
+      }
       after_label_key = names_a_label(atom.bytes);
       after_image = !atom.bytes.empty() && read_embedded(atom.bytes, depth + 1);
     });
@@ -119,7 +122,7 @@ class Unwrapper {
     if (!starts_as_gzip(bytes) && !starts_as_zlib(bytes) && !starts_as_pickle(bytes)) return false;
     Sample outer = std::exchange(builder_.sample, {});
     read(bytes, depth);
-    const bool loaded = !builder_.sample.tensors.empty() || builder_.sample.remark == kTooDeep;
+    const bool loaded = !builder_.sample.tensors.empty() || builder_.sample.remark.reason == Reason::kTooDeep;
     std::swap(outer, builder_.sample);
     if (loaded) builder_.absorb(std::move(outer));
     return loaded;
@@ -151,9 +154,8 @@ Sample load_image_file(Bytes path, Bytes content, Keep keep) {
   Sample& sample = builder.sample;
   const std::optional<decode::Format> format = decode::format_of(content);
   const std::string extension = io::extension_of(path);
-  if (format && sample.state == State::kLoaded && sample.remark.empty() &&
-      !extension_suits(*format, extension))
-    sample.remark = fmt::format("it is a {} named .{}", decode::name_of(*format), extension);
+  if (format && sample.state == State::kLoaded && !sample.remark && !extension_suits(*format, extension))
+    sample.remark.detail = fmt::format("it is a {} named .{}", decode::name_of(*format), extension);
   return std::move(sample);
 }
 

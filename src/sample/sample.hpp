@@ -6,6 +6,7 @@
 
 #include "base/bytes.hpp"
 #include "dsverify/profile.hpp"
+#include "findings/remark.hpp"
 
 namespace dsverify::sample {
 
@@ -42,7 +43,7 @@ struct Sample {
   State state = State::kUnknown;
   std::string format{};  // "JPEG in pickle"
   // Why it did not load; or, if it did, what is odd about it.
-  std::string remark{};
+  Remark remark{};
   std::vector<Tensor> tensors{};
   std::vector<int64_t> labels{};
   bool raw_datum = false;

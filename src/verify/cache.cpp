@@ -136,8 +136,8 @@ std::optional<Report> Cache::read_entry(bool waited) const {
 void Cache::remember(const Report& report) const {
   if (entry_.empty()) return;
   try {
-    const std::string body =
-        fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(), to_json(report));
+    const std::string body = fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
+                                         report::to_lossless_json(report));
     io::AtomicFile file(entry_);
     file.append(checksum_of(body) + body);
     file.commit();

@@ -11,9 +11,10 @@
 namespace dsverify::verify {
 namespace {
 
-std::string describe_format(const lmdb::Format& format) {
-  return fmt::format("LMDB {} on a {}-bit {}-endian machine", format.is_10() ? "1.0" : "0.9",
-                     8 * format.word_size, format.order == std::endian::little ? "little" : "big");
+Remark writer_of(const lmdb::Format& format) {
+  return Remark::of(
+      format.order == std::endian::little ? Reason::kLittleEndianWriter : Reason::kBigEndianWriter,
+      {format.is_10() ? "1.0" : "0.9", std::to_string(8 * format.word_size)});
 }
 
 }  // namespace
@@ -56,7 +57,7 @@ void Database::survey() {
 void Database::survey_head(const io::File& file) {
   if (head_.state == lmdb::Head::State::kNotLmdb) {
     const io::Chunk start = file.read(0, 64 * kKiB);
-    findings_.note(Cause::kNotLmdb).detail = sample::impostor(start.bytes()).value_or("");
+    findings_.note(Cause::kNotLmdb).reason = sample::impostor(start.bytes()).value_or(Reason::kNone);
     return;
   }
   survey_length(file);
@@ -69,11 +70,11 @@ void Database::survey_head(const io::File& file) {
   ours_ = operation_.portion.extents_of(path(), length);
   operation_.plan(std::min(size_of_ours(ours_), head_.covered(file.size())));
   if (head_.state == lmdb::Head::State::kOpaque) {
-    findings_.note(Cause::kPagesOnly).detail =
-        head_.encrypted() ? "is encrypted"
-                          : fmt::format("has the unknown data version {}", head_.format.version);
+    findings_.note(Cause::kPagesOnly,
+                   head_.encrypted() ? Remark{Reason::kEncrypted}
+                                     : Remark{Reason::kUnknownVersion, std::to_string(head_.format.version)});
   } else if (!lmdb::is_native(head_.format)) {
-    findings_.note(Cause::kForeignFormat).detail = describe_format(head_.format);
+    findings_.note(Cause::kForeignFormat, writer_of(head_.format));
   }
   note_faults(findings_, Cause::kStructure, head_.faults);
   if (head_.state == lmdb::Head::State::kWalkable && !head_.faults && head_.meta.main.root == lmdb::kNoPage &&

@@ -1,7 +1,5 @@
 #include "verify/decoding.hpp"
 
-#include <fmt/format.h>
-
 #include "verify/profiler.hpp"
 
 namespace dsverify::verify {
@@ -10,7 +8,7 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   using State = sample::Sample::State;
   if (sample.state == State::kNoDecoder) {
     const std::lock_guard lock(mutex_);
-    missing_decoder_ = sample.remark;
+    missing_decoder_ = sample.remark.detail;
   }
   if (sample.state == State::kLoaded) decoded_ += sample.tensors.size();
   if (profiler == nullptr && !on_sample) return;
@@ -20,12 +18,12 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
 }
 
-std::string Decoding::complaint_about(const std::vector<int64_t>& labels) {
+Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {
   if (!labels.empty() && !saw_labels_) saw_labels_ = true;
   for (const int64_t label : labels) {
-    if (classes && static_cast<uint64_t>(label) >= *classes) return fmt::format("label {}", label);
+    if (classes && static_cast<uint64_t>(label) >= *classes) return {Reason::kLabel, std::to_string(label)};
   }
-  return "";
+  return {};
 }
 
 void Decoding::conclude(Findings& findings, Coverage& coverage) const {

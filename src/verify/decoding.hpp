@@ -22,7 +22,7 @@ class Decoding {
   void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample);
   void count_not_decoded(uint64_t values) { not_decoded_ += values; }
   // The complaint about the first label outside --classes, or nothing.
-  std::string complaint_about(const std::vector<int64_t>& labels);
+  Remark complaint_about(const std::vector<int64_t>& labels);
   void conclude(Findings& findings, Coverage& coverage) const;
 
   bool asked;

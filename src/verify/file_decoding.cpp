@@ -54,11 +54,11 @@ void FileDecoder::decode_image(const Item& item, Bytes content, FileFindings& fi
   })
                                                                   : sample::Sample{State::kUnsupported};
   if (sample.state == State::kFailed) {
-    add(findings, item, {Cause::kDecodeFailed, path, sample.remark});
+    add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
   } else if (sample.state != State::kLoaded) {
     operation_.decoding.count_not_decoded(1);
-  } else if (!sample.remark.empty()) {
-    add(findings, item, {Cause::kOddSample, path, sample.remark});
+  } else if (sample.remark) {
+    add(findings, item, finding_with(Cause::kOddSample, path, sample.remark));
   }
   operation_.decoding.accept(path, "", std::nullopt, sample);
 }
@@ -87,18 +87,19 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const sample::BoxFile file = sample::read_boxes(content);
   if (file.blank) return;
   const std::string path(item.file->path);
-  const std::string complaint = operation_.decoding.complaint_about(file.classes);
+  const Remark complaint = operation_.decoding.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
   count_vote(path, file);
   for (const int64_t label : file.classes) ++box_classes_[label];
   if (!file.failure.empty()) {
     add(box_findings_, item, {Cause::kDecodeFailed, path, file.failure});
-  } else if (!complaint.empty()) {
+  } else if (complaint) {
     add(box_findings_, item,
         {.cause = Cause::kLabelRange,
          .path = path,
-         .detail = complaint,
-         .expected = operation_.decoding.classes});
+         .detail = complaint.detail,
+         .expected = operation_.decoding.classes,
+         .reason = complaint.reason});
   }
 }
 
@@ -110,7 +111,7 @@ void FileDecoder::read_list(const Item& item, Bytes content, FileFindings& findi
   // With a space, it may be a table that has the path in one column.
   if (list.present.empty() && !split.empty() && !lines.empty() &&
       lines[0].find_first_of(" \t,") == Bytes::npos) {
-    add(findings, item, {Cause::kSkipped, path, "a list of images, none of which is in the dataset"});
+    add(findings, item, finding_with(Cause::kSkipped, path, {Reason::kForeignList}));
   }
   // Under another name, it may be a list of what was removed.
   if (list.present.empty() || (split.empty() && list.present.size() < list.absent.size())) return;
@@ -132,7 +133,7 @@ bool FileDecoder::conclude_boxes() {
     // They may be sound in another format, such as KITTI's.
     const auto by_path = [](const auto& a, const auto& b) { return a.first.path < b.first.path; };
     const Finding& first = std::min_element(box_findings_.begin(), box_findings_.end(), by_path)->first;
-    operation_.findings.add({Cause::kForeignLabels, first.path, first.detail});
+    operation_.findings.add(finding_with(Cause::kForeignLabels, first.path, {first.reason, first.detail}));
     return true;
   }
   for (auto& [finding, excused] : box_findings_) operation_.findings.add(std::move(finding), excused);
@@ -160,7 +161,7 @@ void FileDecoder::conclude_class_folders() {
     if (decoding.profiler != nullptr) decoding.profiler->add_class_folder(folder, count);
   }
   for (const auto& [parent, count] : classes_in) {
-    if (decoding.complaint_about({count - 1}).empty()) continue;
+    if (!decoding.complaint_about({count - 1})) continue;
     operation_.findings.add({.cause = Cause::kTooManyClasses,
                              .path = std::string(parent),
                              .expected = decoding.classes,

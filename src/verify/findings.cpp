@@ -22,7 +22,7 @@ void Findings::add(Finding finding, bool excused) {
 void Findings::keep(Finding finding) {
   const std::lock_guard lock(mutex_);
   Group& group = groups_[{finding.severity, rank_of(finding.cause)}];
-  std::pair key(finding.path, finding.detail);
+  std::tuple key(finding.path, finding.reason, finding.detail);
   group.shown.emplace(std::move(key), std::move(finding));
   if (group.shown.size() <= kMaxFindingsPerCause) return;
   group.shown.erase(std::prev(group.shown.end()));
@@ -70,17 +70,21 @@ void Findings::deliver_bad_items() const {
   }
 }
 
-Finding& RecordFindings::note(Cause cause) {
+Finding& RecordFindings::note(Cause cause, const Remark& remark) {
   Noted& noted = noted_.try_emplace(cause, Noted{{cause, path_}}).first->second;
   noted.only_for_records = false;
+  if (remark) {
+    noted.finding.reason = remark.reason;
+    noted.finding.detail = remark.detail;
+  }
   return noted.finding;
 }
 
 Finding* RecordFindings::find(Cause cause) { return has(cause) ? &noted_.at(cause).finding : nullptr; }
 
-void RecordFindings::blame(Cause cause, Bytes tree, Bytes key, uint64_t records, Bytes detail) {
+void RecordFindings::blame(Cause cause, Bytes tree, Bytes key, uint64_t records, const Remark& remark) {
   if (!has(cause)) noted_.emplace(cause, Noted{{cause, path_}, true});
-  batch_.add(tree, key, rank_of(cause), records, detail);
+  batch_.add(tree, key, rank_of(cause), records, remark.reason, remark.detail);
   blamed_.add_if_full(batch_);
 }
 
@@ -101,7 +105,7 @@ bool RecordFindings::count_records() {
   Location record;
   std::optional<Cause> counted_as;
   for (auto cursor = blamed_.cursor(); !cursor.done(); cursor.next()) {
-    const auto& [tree, key, rank, records, detail] = cursor.entry();
+    const auto& [tree, key, rank, records, reason, detail] = cursor.entry();
     const Cause cause = cause_of_rank(rank);
     const bool same_record = record.database == tree && record.key == key;
     if (same_record && (counted_as == cause || severity(counted_as.value_or(cause)) == Severity::kError))
@@ -111,7 +115,7 @@ bool RecordFindings::count_records() {
     Finding& finding = note(cause);
     finding.count = finding.count.value_or(0) + records;
     if (finding.examples.size() < kMaxExamples)
-      finding.examples.push_back({tree, std::string(key), std::string(detail)});
+      finding.examples.push_back({tree, std::string(key), std::string(detail), reason});
     if (severity(cause) != Severity::kError) continue;
     findings_.list({path_, cause, tree, key});
     listed = true;
@@ -131,9 +135,9 @@ void RecordFindings::commit() {
 
 Finding read_failure(std::string path, int error) {
   if (error == 0) return {Cause::kChanged, std::move(path)};
-  const std::string reason =
-      error == EMLINK ? "links lead to it by too many paths" : std::generic_category().message(error);
-  return {error == EIO ? Cause::kReadError : Cause::kCannotRead, std::move(path), reason};
+  if (error == EMLINK) return finding_with(Cause::kCannotRead, path, {Reason::kTooManyPaths});
+  return {error == EIO ? Cause::kReadError : Cause::kCannotRead, std::move(path),
+          std::generic_category().message(error)};
 }
 
 Finding read_failure(std::string path, const io::Gap& gap) {

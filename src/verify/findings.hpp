@@ -8,6 +8,7 @@
 #include "dsverify/options.hpp"
 #include "dsverify/report.hpp"
 #include "findings/causes.hpp"
+#include "findings/remark.hpp"
 #include "io/file.hpp"
 #include "io/sorter.hpp"
 
@@ -40,7 +41,7 @@ class Findings {
  private:
   friend class RecordFindings;
   struct Group {
-    std::map<std::pair<std::string, std::string>, Finding> shown;  // by path and detail
+    std::map<std::tuple<std::string, Reason, std::string>, Finding> shown;  // by path and remark
     uint64_t hidden = 0;
   };
 
@@ -62,10 +63,10 @@ class RecordFindings {
       : findings_(findings), path_(std::move(path)), blamed_(tmp_dir) {}
 
   // The finding of this cause, for its fields to be filled in.
-  Finding& note(Cause cause);
+  Finding& note(Cause cause, const Remark& remark = {});
   Finding* find(Cause cause);
   // `records` is above one for a key's duplicates.
-  void blame(Cause cause, Bytes tree, Bytes key, uint64_t records = 1, Bytes detail = {});
+  void blame(Cause cause, Bytes tree, Bytes key, uint64_t records = 1, const Remark& remark = {});
   void excuse(Cause cause) { excused_.insert(cause); }
 
   bool has(Cause cause) const { return noted_.contains(cause); }
@@ -88,8 +89,8 @@ class RecordFindings {
   std::string path_;
   std::map<Cause, Noted, ByRank> noted_;
   std::set<Cause> excused_;
-  // The tree, the key, the cause's rank, how many records, and the detail.
-  using Blames = io::Sorter<std::string, Bytes, uint8_t, uint64_t, Bytes>;
+  // The tree, the key, the cause's rank, how many records, and the remark.
+  using Blames = io::Sorter<std::string, Bytes, uint8_t, uint64_t, Reason, Bytes>;
   Blames blamed_;
   Blames::Batch batch_;
 };

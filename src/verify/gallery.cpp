@@ -4,6 +4,7 @@
 #include "base/parallel.hpp"
 #include "container/lmdb/walk.hpp"
 #include "content/thumbnail.hpp"
+#include "report/reasons.hpp"
 #include "sample/folders.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
@@ -120,7 +121,7 @@ class Curator {
     const io::Chunk content = file.read(pick.offset, std::min(pick.size, kLargestShown));
     const sample::Sample sample = sample::load_value(content.bytes(), sample::Keep::kNothing);
     if (!with_picture) profiler_.add(location, sample);
-    if (!thumbnail.problem.empty() && pick.size != 0) thumbnail.caption = sample.remark;
+    if (!thumbnail.problem.empty() && pick.size != 0) thumbnail.caption = report::phrase(sample.remark);
     if (sample.state == State::kLoaded) {
       thumbnail.caption = sample.tensors[0].shape.text();
       if (!sample.labels.empty()) thumbnail.caption += fmt::format(", label {}", sample.labels[0]);

@@ -188,12 +188,12 @@ class Stocktaking {
       if (kind == Oddity::Kind::kBrokenLink && loaded) {
         add({Cause::kBrokenImageLink, path}, excused(Cause::kBrokenImageLink, path));
       } else if (kind == Oddity::Kind::kSpecial && loaded) {
-        add({Cause::kCannotRead, path, "it is a FIFO, socket or device"});
+        add(finding_with(Cause::kCannotRead, path, {Reason::kSpecialFile}));
       } else {
-        const char* what = kind == Oddity::Kind::kSpecial ? "a FIFO, socket or device"
-                           : kind == Oddity::Kind::kLoop  ? "a link to a folder that contains it"
-                                                          : "a link that leads nowhere";
-        add({Cause::kSkipped, path, what}, excused(Cause::kSkipped, path));
+        const Reason what = kind == Oddity::Kind::kSpecial ? Reason::kSpecialFile
+                            : kind == Oddity::Kind::kLoop  ? Reason::kLinkLoop
+                                                           : Reason::kBrokenLink;
+        add(finding_with(Cause::kSkipped, path, {what}), excused(Cause::kSkipped, path));
       }
     }
   }
@@ -263,15 +263,14 @@ class Stocktaking {
       if (!sample::has_image_extension(path)) continue;
       has_images = true;
       if (item.expected == nullptr && !selection_.decodes_unlisted && io::name_of(path).starts_with("._")) {
-        add({Cause::kStrayFile, path, "is macOS metadata, and loaders will take it for an image"});
+        add(finding_with(Cause::kStrayFile, path, {Reason::kTakenForImage}));
       }
     }
     for (const std::string& folder : listing_.folders) {
       const Bytes name = io::name_of(folder);
       if (has_images && (name == ".ipynb_checkpoints" || name == "__MACOSX") && selected(folder) &&
           !excluded(folder)) {
-        add({Cause::kStrayFile, folder,
-             "is not data, and loaders that take folders for classes will count it as one"},
+        add(finding_with(Cause::kStrayFile, folder, {Reason::kTakenForClass}),
             excused(Cause::kStrayFile, folder));
       }
     }

@@ -57,7 +57,7 @@ void list(Operation& operation, const std::string& target, const OnItem& on_item
     if (!file->database) {
       on_item({to_hex(view(file->digest)), listed.first});
     } else if (file->database->opaque) {
-      operation.findings.add({Cause::kPagesOnly, listed.first, "has no records in the manifest"});
+      operation.findings.add(finding_with(Cause::kPagesOnly, listed.first, {Reason::kNoRecordsListed}));
     } else {
       const Bytes path = files.size() == 1 ? Bytes() : listed.first;
       consult(operation, source->path,

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "dsverify/dsverify.hpp"
 #include "findings/causes.hpp"
 #include "io/file.hpp"
 #include "report/json_reader.hpp"
+#include "report/reasons.hpp"
 
 namespace dsverify {
 namespace verify {
@@ -21,9 +23,9 @@ class Merger {
       for (const Report& report : report::read_reports(io::read_start(path, kLargestReportFile)))
         add(path, report);
     } catch (const io::Error& error) {
-      object(path, "it cannot be read: " + error.code().message());
-    } catch (const std::runtime_error& error) {
-      object(path, error.what());
+      object(path, {Reason::kUnreadableReport, error.code().message()});
+    } catch (const report::NotAReport& error) {
+      object(path, {error.reason});
     }
   }
 
@@ -51,25 +53,33 @@ class Merger {
 
   void doubt(Finding finding) {
     finding.severity = severity_of(finding.cause);
+    report::put_into_words(finding);
     merged_.findings.push_back(std::move(finding));
     worsen(Verdict::kUnverified);
   }
 
-  void object(const std::string& path, std::string why) {
-    doubt({Cause::kShardsIncomplete, path, std::move(why)});
+  void object(const std::string& path, Remark why) {
+    doubt(finding_with(Cause::kShardsIncomplete, path, std::move(why)));
     merged_.coverage.complete = false;
+  }
+
+  bool is_new(const Finding& finding) {
+    std::vector<Finding>& alike = seen_findings_[{finding.cause, finding.path}];
+    if (std::find(alike.begin(), alike.end(), finding) != alike.end()) return false;
+    alike.push_back(finding);
+    return true;
   }
 
   void add(const std::string& path, const Report& report) {
     // Every shard sees a cut, or a missing file.
     for (const Finding& finding : report.findings) {
-      if (messages_.insert(finding.message).second) merged_.findings.push_back(finding);
+      if (is_new(finding)) merged_.findings.push_back(finding);
     }
     worsen(report.verdict);
-    if (!report.shard) return object(path, "it was run without --shard, or could not start");
+    if (!report.shard) return object(path, {Reason::kNoShard});
     if (!first_) adopt(report, *report.shard);
-    const std::string objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{}));
-    if (!objection.empty()) object(path, objection);
+    if (const Remark objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{})))
+      object(path, objection);
 
     Coverage& coverage = merged_.coverage;
     coverage.bytes_read += report.coverage.bytes_read;
@@ -87,6 +97,7 @@ class Merger {
     first_ = shard;
     merged_.dataset = report.dataset;
     merged_.dataset_id = report.dataset_id;
+    merged_.own_manifest = report.own_manifest;
     merged_.databases = report.databases;
     Coverage& coverage = merged_.coverage;
     coverage.manifest = report.coverage.manifest;
@@ -96,21 +107,19 @@ class Merger {
     coverage.records = report.coverage.records;
   }
 
-  std::string objection_to(const Report& report, const ShardSummary& shard, const ShardSummary& first) {
+  Remark objection_to(const Report& report, const ShardSummary& shard, const ShardSummary& first) {
+    const std::string index = std::to_string(shard.part.index);
     if (shard.part.count != first.part.count || shard.part.index >= first.part.count)
-      return fmt::format("it is shard {}/{}, and the first is one of {}", shard.part.index, shard.part.count,
-                         first.part.count);
-    if (!seen_.insert(shard.part.index).second)
-      return fmt::format("shard {} is given twice", shard.part.index);
-    if (shard.manifests != first.manifests) return "it was checked against another manifest than the first";
-    if (shard.options != first.options)
-      return "it was checked with other options, or another dsverify, than the first";
-    if (shard.copy != first.copy)
-      return "it is of another copy than the first, or the files changed between them";
+      return Remark::of(Reason::kOtherDivision,
+                        {index, std::to_string(shard.part.count), std::to_string(first.part.count)});
+    if (!seen_.insert(shard.part.index).second) return {Reason::kRepeatedShard, index};
+    if (shard.manifests != first.manifests) return {Reason::kOtherManifest};
+    if (shard.options != first.options) return {Reason::kOtherOptions};
+    if (shard.copy != first.copy) return {Reason::kOtherCopy};
     for (const std::string& limit : report.coverage.limited_by) {
-      if (limit != "shard") return "--" + limit + " left part of it unchecked";
+      if (limit != "shard") return {Reason::kLimitedShard, limit};
     }
-    return "";
+    return {};
   }
 
   void require_every_shard(const ShardSummary& first) {
@@ -120,14 +129,16 @@ class Merger {
       if (!seen_.contains(index)) absent.push_back(index);
     }
     const uint64_t count = first.part.count - seen_.size();
-    object("", fmt::format("there is no report of {} of the {} shards: {}{}", count, first.part.count,
-                           fmt::join(absent, ", "), count > absent.size() ? ", ..." : ""));
+    const std::string list =
+        fmt::format("{}{}", fmt::join(absent, ", "), count > absent.size() ? ", ..." : "");
+    object("", Remark::of(Reason::kAbsentShards,
+                          {std::to_string(count), std::to_string(first.part.count), list}));
   }
 
   Report merged_;
   std::optional<ShardSummary> first_;
   std::set<uint64_t> seen_;
-  std::set<std::string> messages_;
+  std::map<std::pair<Cause, std::string>, std::vector<Finding>> seen_findings_;  // by cause and path
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include "base/parallel.hpp"
 #include "findings/causes.hpp"
+#include "report/reasons.hpp"
 
 namespace dsverify {
 namespace verify {
@@ -85,7 +86,7 @@ Report Operation::run(const std::string& path, const Options& options,
     } catch (const io::Error& error) {
       operation.findings.add(failure_of(error));
     } catch (const std::bad_alloc&) {
-      operation.findings.add({Cause::kOutOfResources, "", "memory ran out"});
+      operation.findings.add({.cause = Cause::kOutOfResources, .reason = Reason::kOutOfMemory});
     } catch (const std::length_error& error) {
       operation.findings.add({Cause::kOutOfResources, "", error.what()});
     }
@@ -99,6 +100,7 @@ Report Operation::run(const std::string& path, const Options& options,
   guarded([&] { operation.findings.deliver_bad_items(); });
 
   operation.findings.conclude(report);
+  for (Finding& finding : report.findings) report::put_into_words(finding);
   report.coverage.phases = operation.phases();
   if (operation.recalled) report = std::move(*operation.recalled);
   report.dataset = path;

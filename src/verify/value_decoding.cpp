@@ -1,7 +1,5 @@
 #include "verify/value_decoding.hpp"
 
-#include <fmt/format.h>
-
 #include <numeric>
 
 #include "base/text.hpp"
@@ -34,42 +32,69 @@ std::pair<uint32_t, bool> pool_of(Bytes family) {
   return {load<uint32_t>(family, 0), family.find('0', sizeof(uint32_t)) != Bytes::npos};
 }
 
+// A family of fewer values than this is small.
+constexpr uint64_t kFewestWithSamples = 64;
+constexpr uint64_t kFewestWithoutSamples = 4;
+// Fewer than one raw array in this many starts like an image by chance.
+constexpr uint64_t kOneInByChance = 5;
+
+uint64_t samples_in(const Tally& tally) {
+  return tally[State::kLoaded] + tally[State::kFailed] + tally[State::kUnsupported];
+}
+
 // Over half, so that images interleaved with labels do not count. Junk has no vote.
-bool mostly_samples(const Tally& tally, bool or_containers) {
-  const uint64_t samples = tally[State::kLoaded] + tally[State::kFailed] + tally[State::kUnsupported] +
-                           (or_containers ? tally[State::kContainer] : 0);
-  return 2 * samples > tally.total() - tally[State::kJunk];
+bool is_majority(uint64_t values, const Tally& tally) {
+  return 2 * values > tally.total() - tally[State::kJunk];
+}
+
+bool mostly_samples(const Tally& tally) { return is_majority(samples_in(tally), tally); }
+
+// Pickles and the like count too, even with nothing to load in them.
+bool mostly_wrapped_samples(const Tally& tally) {
+  return is_majority(samples_in(tally) + tally[State::kContainer], tally);
 }
 
 // A value that did not load, and what is known of those like it.
 struct Case {
   Suspect suspect;
   Bytes key;
-  Bytes remark;
   bool image_due;  // by the layout
   const Tally& family;
   const Tally& pool;
 
   bool has_failed() const {
-    const bool some_loaded = family[State::kLoaded] != 0;
-    // A small family says little, and its pool may hold metadata too: there, only a plain fault counts.
-    const bool small = family.total() < (some_loaded ? 64 : 4);
     switch (suspect.state) {
-      case State::kFailed: {
-        const Tally& peers = small ? pool : family;
-        return image_due || peers[State::kLoaded] != 0 || 5 * peers[State::kFailed] >= peers.total() ||
-               (!suspect.has_images && mostly_samples(peers, true));
-      }
-      case State::kJunk:
-        return image_due || mostly_samples(family, true) || (small && mostly_samples(pool, true)) ||
-               (2 * family[State::kText] > family.total() && remark.find("zeros") != Bytes::npos);
+      case State::kFailed: return image_due || broken_among_samples();
+      case State::kJunk: return image_due || junk_among_samples() || zeros_among_texts();
       case State::kUnknown:
       case State::kText:
-      case State::kContainer:
-        return (image_due && some_loaded) || mostly_samples(family, false) ||
-               (small && (some_loaded || sample::has_image_extension(key)) && mostly_samples(pool, false));
-      default: return false;
+      case State::kContainer: return (image_due && some_loaded()) || stranger_among_samples();
+      case State::kUnsupported:
+      case State::kNoDecoder:
+      case State::kLoaded: break;
     }
+    return false;
+  }
+
+  bool some_loaded() const { return family[State::kLoaded] != 0; }
+  // A small family says little, and its pool may hold metadata too: there, only a plain fault counts.
+  bool small() const { return family.total() < (some_loaded() ? kFewestWithSamples : kFewestWithoutSamples); }
+
+  bool broken_among_samples() const {
+    const Tally& peers = small() ? pool : family;
+    const bool beyond_chance = kOneInByChance * peers[State::kFailed] >= peers.total();
+    return peers[State::kLoaded] != 0 || beyond_chance ||
+           (!suspect.has_images && mostly_wrapped_samples(peers));
+  }
+  bool junk_among_samples() const {
+    return mostly_wrapped_samples(family) || (small() && mostly_wrapped_samples(pool));
+  }
+  bool zeros_among_texts() const {
+    return suspect.reason == Reason::kZeros && 2 * family[State::kText] > family.total();
+  }
+  bool stranger_among_samples() const {
+    if (mostly_samples(family)) return true;
+    return small() && (some_loaded() || sample::has_image_extension(key)) && mostly_samples(pool);
   }
 };
 
@@ -96,15 +121,15 @@ ValueDecoder::ValueDecoder(Operation& operation, std::string path, const sample:
 }
 
 void ValueDecoder::remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
-                                    const std::function<void(Cause, Bytes)>& remark) const {
-  if (const std::string complaint = operation_.decoding.complaint_about(sample.labels); !complaint.empty())
+                                    const std::function<void(Cause, const Remark&)>& remark) const {
+  if (const Remark complaint = operation_.decoding.complaint_about(sample.labels))
     remark(Cause::kLabelRange, complaint);
-  if (!sample.remark.empty()) remark(Cause::kOddSample, sample.remark);
+  if (sample.remark) remark(Cause::kOddSample, sample.remark);
   const auto listed = meta_info_.find(value.key);
   const Shape& shape = sample.tensors[0].shape;
   const Shape due = listed == meta_info_.end() ? shape : listed->second.value_or(shape);
   if (due.height != shape.height || due.width != shape.width)
-    remark(Cause::kListedShape, fmt::format("{}, listed as {}", shape.text(), due.text()));
+    remark(Cause::kListedShape, Remark::of(Reason::kOtherShape, {shape.text(), due.text()}));
 }
 
 void ValueDecoder::visit(std::span<const lmdb::Value> values) {
@@ -121,9 +146,9 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
             : sample::Sample{State::kUnsupported};
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
-    const auto remark = [&](Cause cause, Bytes text) {
-      suspects.add(family, value.key, {!sample.tensors.empty(), sample.state, static_cast<uint8_t>(cause)},
-                   text);
+    const auto remark = [&](Cause cause, const Remark& why) {
+      suspects.add(family, value.key, {!sample.tensors.empty(), sample.state, rank_of(cause), why.reason},
+                   why.detail);
     };
     if (sample.state == State::kLoaded) {
       remark_on_loaded(value, sample, remark);
@@ -181,7 +206,8 @@ void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, Reco
   Tally tally;
   Tallies::Cursor parts = tallies_.cursor();
   for (auto cursor = suspects_.cursor(); !cursor.done(); cursor.next()) {
-    const auto& [family, key, suspect, remark] = cursor.entry();
+    const auto& [family, key, suspect, detail] = cursor.entry();
+    const Remark remark{suspect.reason, std::string(detail)};
     if (std::exchange(tallied, family) != family) tally = {};
     for (; !parts.done() && std::get<0>(parts.entry()) <= family; parts.next()) {
       if (std::get<0>(parts.entry()) == family) tally.add(std::get<1>(parts.entry()));
@@ -189,9 +215,9 @@ void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, Reco
     const State state = suspect.state;
     const bool image_due = names_an_image(key) || meta_info_.contains(key);
     if (state == State::kLoaded ||
-        Case{suspect, key, remark, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
-      findings.blame(static_cast<Cause>(suspect.cause), walk.trees[pool_of(family).first].name, key, 1,
-                     remark.empty() ? "it is cut short, corrupt, or not a sample like the others" : remark);
+        Case{suspect, key, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
+      findings.blame(cause_of_rank(suspect.cause), walk.trees[pool_of(family).first].name, key, 1,
+                     remark ? remark : Remark{Reason::kUnlikeTheOthers});
       continue;
     }
     const bool text = state == State::kText || (state == State::kJunk && tally[State::kText] != 0);
@@ -200,8 +226,8 @@ void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, Reco
   }
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = operation_.decoding.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)
-    findings.note(Cause::kMixedShapes).detail =
-        raw_shapes_->first.text() + " and " + raw_shapes_->second.text();
+    findings.note(Cause::kMixedShapes,
+                  Remark::of(Reason::kTwoShapes, {raw_shapes_->first.text(), raw_shapes_->second.text()}));
 }
 
 }  // namespace dsverify::verify

@@ -33,7 +33,8 @@ class ValueDecoder {
   struct Suspect {
     bool has_images;
     sample::Sample::State state;
-    uint8_t cause;
+    uint8_t cause;  // its rank
+    Reason reason;
   };
 
  private:
@@ -43,7 +44,7 @@ class ValueDecoder {
 
   void poll_other_parts(const io::Source& file, const lmdb::Walk& walk);
   void remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
-                        const std::function<void(Cause, Bytes)>& remark) const;
+                        const std::function<void(Cause, const Remark&)>& remark) const;
 
   Operation& operation_;
   std::string path_;

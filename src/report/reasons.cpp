@@ -1,0 +1,114 @@
+#include "report/reasons.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace dsverify::report {
+namespace {
+
+struct ReasonRow {
+  Reason reason;
+  std::string_view name;
+  std::string_view phrase;  // each {} takes the next of the remark's values
+};
+
+constexpr auto kReasonRows = [] {
+  using enum Reason;
+  return std::to_array<ReasonRow>({
+      {kEmpty, "empty", "it is empty"},
+      {kZeros, "zeros", "it is filled with zeros, as when space was reserved and the data never came"},
+      {kWebPage, "web-page", "it is an HTML page, saved in place of a download"},
+      {kXmlError, "xml-error", "it is an XML error message, saved in place of a download"},
+      {kLfsPointer, "lfs-pointer", "it is a Git LFS pointer, which `git lfs pull` replaces with the data"},
+      {kAnnexPointer, "annex-pointer",
+       "it is a git-annex pointer, which `git annex get` replaces with the data"},
+      {kAppleDouble, "apple-double", "it is macOS metadata (AppleDouble), which `dot_clean` removes"},
+      {kLibmdbx, "libmdbx", "it is a libmdbx database, which liblmdb cannot read"},
+      {kZip, "zip", "it is a zip archive that is still to be unpacked"},
+      {kTar, "tar", "it is a tar archive that is still to be unpacked"},
+      {kGzip, "gzip", "it is a gzip archive that is still to be unpacked"},
+      {kBzip2, "bzip2", "it is a bzip2 archive that is still to be unpacked"},
+      {kXz, "xz", "it is an xz archive that is still to be unpacked"},
+      {kZstd, "zstd", "it is a zstd archive that is still to be unpacked"},
+      {kSevenZip, "seven-zip", "it is a 7z archive that is still to be unpacked"},
+      {kRar, "rar", "it is a RAR archive that is still to be unpacked"},
+      {kNoKnownImage, "no-known-image", "it is in no known image format"},
+      {kUnlikeTheOthers, "unlike-the-others", "it is cut short, corrupt, or not a sample like the others"},
+      {kTooDeep, "too-deep", "it is nested past the limit of 200 levels"},
+      {kLabel, "label", "label {}"},
+      {kOtherShape, "other-shape", "{}, listed as {}"},
+      {kTwoShapes, "two-shapes", "{} and {}"},
+      {kSpecialFile, "special-file", "it is a FIFO, socket or device"},
+      {kLinkLoop, "link-loop", "it is a link to a folder that contains it"},
+      {kBrokenLink, "broken-link", "it is a link that leads nowhere"},
+      {kTooManyPaths, "too-many-paths", "links lead to it by too many paths"},
+      {kForeignList, "foreign-list", "it is a list of images, none of which is in the dataset"},
+      {kTakenForImage, "taken-for-image", "is macOS metadata, and loaders will take it for an image"},
+      {kTakenForClass, "taken-for-class",
+       "is not data, and loaders that take folders for classes will count it as one"},
+      {kEncrypted, "encrypted", "is encrypted"},
+      {kUnknownVersion, "unknown-version", "has the unknown data version {}"},
+      {kNoRecordsListed, "no-records-listed", "has no records in the manifest"},
+      {kLittleEndianWriter, "little-endian-writer", "LMDB {} on a {}-bit little-endian machine"},
+      {kBigEndianWriter, "big-endian-writer", "LMDB {} on a {}-bit big-endian machine"},
+      {kBehindLink, "behind-link", "a link leads from there to another file, or nowhere"},
+      {kNotAFile, "not-a-file", "something other than a file is in its place"},
+      {kHardLinks, "hard-links", "it has other hard links, which would change with it"},
+      {kInUse, "in-use", "the database is open in another program"},
+      {kUnreadableReport, "unreadable-report", "it cannot be read: {}"},
+      {kEmptyReport, "empty-report", "it is empty"},
+      {kBrokenReport, "broken-report", "it is not the whole output of `dsverify check --json`"},
+      {kNewerReport, "newer-report", "it needs a newer dsverify"},
+      {kNoShard, "no-shard", "it was run without --shard, or could not start"},
+      {kOtherDivision, "other-division", "it is shard {}/{}, and the first is one of {}"},
+      {kRepeatedShard, "repeated-shard", "shard {} is given twice"},
+      {kOtherManifest, "other-manifest", "it was checked against another manifest than the first"},
+      {kOtherOptions, "other-options",
+       "it was checked with other options, or another dsverify, than the first"},
+      {kOtherCopy, "other-copy", "it is of another copy than the first, or the files changed between them"},
+      {kLimitedShard, "limited-shard", "--{} left part of it unchecked"},
+      {kAbsentShards, "absent-shards", "there is no report of {} of the {} shards: {}"},
+      {kOutOfMemory, "out-of-memory", "memory ran out"},
+      {kPixelsUnwritten, "pixels-unwritten", "it reported success, and left pixels unwritten"},
+      {kOtherChecksum, "other-checksum", "its checksum in GPU memory is not the host's"},
+      {kNoWorkingMemory, "no-working-memory", "it lacks the memory"},
+      {kSizeOnDevice, "size-on-device", "{} takes {} MiB"},
+  });
+}();
+
+const ReasonRow& row_of(Reason reason) {
+  const auto* row = std::find_if(kReasonRows.begin(), kReasonRows.end(),
+                                 [&](const ReasonRow& each) { return each.reason == reason; });
+  return kReasonRows.at(static_cast<size_t>(row - kReasonRows.begin()));
+}
+
+}  // namespace
+
+std::string phrase(const Remark& remark) {
+  if (remark.reason == Reason::kNone) return remark.detail;
+  std::string text(row_of(remark.reason).phrase);
+  size_t at = 0;
+  for (const std::string_view value : remark.values()) {
+    at = text.find("{}", at);
+    if (at == std::string::npos) break;
+    text.replace(at, 2, value);
+    at += value.size();
+  }
+  return text;
+}
+
+void put_into_words(Finding& finding) {
+  finding.detail = phrase({finding.reason, finding.detail});
+  for (Example& example : finding.examples) example.detail = phrase({example.reason, example.detail});
+}
+
+std::string_view name_of(Reason reason) { return row_of(reason).name; }
+
+Reason reason_named(std::string_view name) {
+  for (const ReasonRow& row : kReasonRows) {
+    if (row.name == name) return row.reason;
+  }
+  return Reason::kNone;
+}
+
+}  // namespace dsverify::report
