@@ -1,9 +1,9 @@
 // The GPU pass on a fake device, and the memory plan.
 #include <nlohmann/json.hpp>
 
+#include "content/gpu_phase.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
-#include "verify/gpu_phase.hpp"
 
 namespace dsverify::test {
 namespace {

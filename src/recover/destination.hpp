@@ -1,8 +1,8 @@
 // The places that repair may write to, and the databases that it may not.
 #pragma once
 
+#include "dataset/dataset.hpp"
 #include "manifest/manifest.hpp"
-#include "verify/dataset.hpp"
 
 namespace dsverify::recover {
 

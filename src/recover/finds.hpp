@@ -32,17 +32,17 @@ struct Finds {
 };
 
 // The database to search. Its head has a format and a page size even if it is not walkable.
-struct Wreck {
+struct DamagedDatabase {
   verify::Operation& operation;
   const io::File& file;
   const lmdb::Head& head;
-  verify::RecordFindings& findings;  // for the records that are known to be lost
+  FileFindings& findings;  // for the records that are known to be lost
 };
 
 // Each record of the manifest for which a value with its digest lies anywhere in the file.
-void find_proven(const Wreck& wreck, const manifest::Reader& reader, const manifest::Database& expected,
-                 Finds& finds);
+void find_proven(const DamagedDatabase& damaged, const manifest::Reader& reader,
+                 const manifest::Database& expected, Finds& finds);
 // What the trees lead to; and where they have lost pages, the likeliest of what stray leaves hold.
-void find_unproven(const Wreck& wreck, Finds& finds);
+void find_unproven(const DamagedDatabase& damaged, Finds& finds);
 
 }  // namespace dsverify::recover

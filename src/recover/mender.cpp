@@ -102,7 +102,7 @@ void Mender::sync_all() const {
 
 void Mender::mend_large(const Target& target) {
   const uint64_t covered = target.expected->pages->covered;
-  const std::vector<hash::ExtentDigest> expected = target.source->reader->extents(*target.expected->pages);
+  const std::vector<hash::ExtentDigest> expected = target.manifest->reader->extents(*target.expected->pages);
   std::vector wrong(expected.size(), true);
   bool too_long = false;
   if (target.present != nullptr) {
@@ -200,7 +200,7 @@ std::vector<const Target*> Mender::differing(const std::vector<const Target*>& t
   }
   std::vector<char> right(targets.size());
   verify::read_files(operation_, requests, false,
-                     [&](size_t i, verify::FileContent& content, verify::FileFindings&) {
+                     [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
                        const auto index = static_cast<size_t>(requests[i].file - files.data());
                        right[index] = static_cast<char>(content.digest == targets[index]->expected->digest);
                      });

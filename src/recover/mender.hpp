@@ -14,7 +14,7 @@ struct Target {
   std::string listed;
   const verify::File* present = nullptr;
   const manifest::Entry* expected = nullptr;
-  const verify::Source* source = nullptr;
+  const verify::Manifest* manifest = nullptr;
 };
 
 using Targets = std::map<std::string, Target>;  // by the path that is listed

@@ -20,12 +20,13 @@ constexpr size_t kRunsPerTask = 32;
 
 class ValueSearch {
  public:
-  explicit ValueSearch(const Wreck& wreck) : wreck_(wreck), values_(wreck.operation.io.tmp_dir) {}
+  explicit ValueSearch(const DamagedDatabase& damaged)
+      : damaged_(damaged), values_(damaged.operation.io.tmp_dir) {}
 
   const Values& by_digest() const { return values_; }
 
   void follow_trees() {
-    const lmdb::Walk walk = lmdb::walk(wreck_.file, wreck_.head, {wreck_.operation.kernel, true});
+    const lmdb::Walk walk = lmdb::walk(damaged_.file, damaged_.head, {damaged_.operation.kernel, true});
     Values::Batch batch;
     for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
       const lmdb::RecordState record = cursor.state();
@@ -37,8 +38,8 @@ class ValueSearch {
   }
 
   void scan() {
-    Runs runs(wreck_.operation.io.tmp_dir);
-    lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) { gather(part, runs); });
+    Runs runs(damaged_.operation.io.tmp_dir);
+    lmdb::scan(damaged_.file, damaged_.head, [&](const lmdb::ScannedPart& part) { gather(part, runs); });
     Runs::Cursor cursor = runs.cursor();
     Runs::Entry previous;
     parallel::drain([&]() -> parallel::Task {
@@ -79,13 +80,13 @@ class ValueSearch {
   }
 
   void hash_runs(const std::vector<std::pair<Span, bool>>& runs) {
-    const io::File& file = wreck_.file;
+    const io::File& file = damaged_.file;
     Values::Batch batch;
     for (auto [value, sized] : runs) {
       if (value.offset + value.size > file.size() || value.size > UINT32_MAX) continue;
       const uint64_t room = value.size;
       if (!sized) {
-        const uint64_t tail = std::min<uint64_t>(room, wreck_.head.page_size);
+        const uint64_t tail = std::min<uint64_t>(room, damaged_.head.page_size);
         value.size =
             room - tail + file.read(value.offset + room - tail, tail).bytes().find_last_not_of('\0') + 1;
       }
@@ -101,7 +102,7 @@ class ValueSearch {
     values_.add(std::move(batch));
   }
 
-  const Wreck& wreck_;
+  const DamagedDatabase& damaged_;
   Values values_;
 };
 
@@ -119,9 +120,9 @@ void join(const Wanted& wanted, const Values& values,
 
 }  // namespace
 
-void find_proven(const Wreck& wreck, const manifest::Reader& reader, const manifest::Database& expected,
-                 Finds& finds) {
-  Wanted wanted(wreck.operation.io.tmp_dir);
+void find_proven(const DamagedDatabase& damaged, const manifest::Reader& reader,
+                 const manifest::Database& expected, Finds& finds) {
+  Wanted wanted(damaged.operation.io.tmp_dir);
   Wanted::Batch batch;
   for (const manifest::Tree& tree : reader.trees(expected)) {
     const auto index = static_cast<uint32_t>(finds.trees.size());
@@ -134,15 +135,15 @@ void find_proven(const Wreck& wreck, const manifest::Reader& reader, const manif
   wanted.add(std::move(batch));
   finds.due = expected.records;
 
-  ValueSearch search(wreck);
-  if (wreck.head.state == lmdb::Head::State::kWalkable) search.follow_trees();
+  ValueSearch search(damaged);
+  if (damaged.head.state == lmdb::Head::State::kWalkable) search.follow_trees();
   bool lacking = false;
   join(wanted, search.by_digest(),
        [&](uint32_t, Bytes, std::optional<Span> value) { lacking = lacking || !value; });
   if (lacking) search.scan();
   join(wanted, search.by_digest(), [&](uint32_t tree, Bytes key, std::optional<Span> value) {
     if (value) return finds.add(tree, key, *value);
-    wreck.findings.blame(Cause::kNotSalvaged, finds.trees[tree].name, key);
+    damaged.findings.blame(Cause::kNotSalvaged, finds.trees[tree].name, key);
   });
 }
 

@@ -12,9 +12,9 @@ namespace {
 
 namespace fs = std::filesystem;
 using verify::Dataset;
+using verify::Manifest;
+using verify::Manifests;
 using verify::Operation;
-using verify::Source;
-using verify::Sources;
 
 // One that is absent takes the form of its first copy.
 Dataset locate_destination(const std::string& path, const RepairOptions& options) {
@@ -25,48 +25,48 @@ Dataset locate_destination(const std::string& path, const RepairOptions& options
   return one_file ? Dataset::of_file(path) : Dataset::of_folder(path);
 }
 
-void list_if_present(Operation& operation, const Sources& sources, const std::string& chosen) {
+void list_if_present(Operation& operation, const Manifests& manifests, const std::string& chosen) {
   if (io::Stamp::of(operation.dataset.on_disk(operation.dataset.single_file)))
-    verify::list_dataset(operation, sources, chosen);
+    verify::list_dataset(operation, manifests, chosen);
 }
 
-Sources find_sources(Operation& operation, const std::string& chosen) {
-  Sources sources = verify::find_main_source(operation, chosen);
-  list_if_present(operation, sources, chosen);
-  if (chosen.empty()) verify::add_nested_sources(operation, sources);
-  return sources;
+Manifests find_manifests(Operation& operation, const std::string& chosen) {
+  Manifests manifests = verify::find_main_manifest(operation, chosen);
+  list_if_present(operation, manifests, chosen);
+  if (chosen.empty()) verify::add_nested_manifests(operation, manifests);
+  return manifests;
 }
 
 // The manifests inside a copy, as the destination's. Empty unless they are all whole.
-Sources manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungoverned) {
-  Sources sources;
+Manifests manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungoverned) {
+  Manifests manifests;
   const Report report = Operation::run(
       copy.on_disk(copy.single_file), {.monitor = &operation.io.monitor}, [&](Operation& reading) {
-        sources = find_sources(reading, "");
+        manifests = find_manifests(reading, "");
         const std::vector<verify::File>& files = reading.dataset.listing.files;
         ungoverned =
             static_cast<uint64_t>(std::count_if(files.begin(), files.end(), [&](const verify::File& file) {
-              return std::none_of(sources.begin(), sources.end(),
-                                  [&](const Source& source) { return source.governs(file.path); });
+              return std::none_of(manifests.begin(), manifests.end(),
+                                  [&](const Manifest& manifest) { return manifest.governs(file.path); });
             }));
-        for (const Source& source : sources) {
-          if (source.reader) verify::consult(reading, source.path, [&] { source.reader->read_all(); });
+        for (const Manifest& manifest : manifests) {
+          if (manifest.reader) verify::consult(reading, manifest.path, [&] { manifest.reader->read_all(); });
         }
       });
-  std::erase_if(sources, [](const Source& source) { return !source.prefix.empty(); });
+  std::erase_if(manifests, [](const Manifest& manifest) { return !manifest.prefix.empty(); });
   if (report.verdict != Verdict::kOk) return {};
-  if (!copy.single_file.empty() && !sources.empty()) {
+  if (!copy.single_file.empty() && !manifests.empty()) {
     const std::string& name = operation.dataset.single_file;
-    sources[0].scope = name.empty() ? copy.single_file : name;
+    manifests[0].scope = name.empty() ? copy.single_file : name;
   }
-  return sources;
+  return manifests;
 }
 
 // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
-void copy_manifests(const Dataset& dataset, const Sources& sources) {
-  for (const Source& source : sources) {
-    const std::string name = source.one_file ? source.scope + std::string(verify::kSidecarSuffix)
-                                             : io::join(source.scope, verify::kManifestName);
+void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
+  for (const Manifest& manifest : manifests) {
+    const std::string name = manifest.one_file ? manifest.scope + std::string(verify::kSidecarSuffix)
+                                               : io::join(manifest.scope, verify::kManifestName);
     const fs::path path = dataset.on_disk(name);
     // What lies behind a link is refused, file by file.
     if (place_of(dataset, name).in_dataset != name) continue;
@@ -75,20 +75,20 @@ void copy_manifests(const Dataset& dataset, const Sources& sources) {
     io::AtomicFile file(path);
     Monitor uncounted;
     io::Context context{uncounted};
-    const io::File original(source.path, context);
+    const io::File original(manifest.path, context);
     for (uint64_t offset = 0; offset < original.size(); offset += 4 * kMiB)
       file.append(original.read(offset, 4 * kMiB).bytes());
-    if (original.failure()) throw io::Error(io::Error::Access::kRead, source.path, EIO);
+    if (original.failure()) throw io::Error(io::Error::Access::kRead, manifest.path, EIO);
     file.commit();
   }
 }
 
-Targets targets_of(const Dataset& dataset, const Sources& sources) {
+Targets targets_of(const Dataset& dataset, const Manifests& manifests) {
   Targets targets;
-  for (const Source& source : sources) {
-    for (const manifest::Entry& entry : source.contents().files) {
-      if (const auto path = source.to_dataset(entry.path))
-        targets.try_emplace(*path, Target{*path, *path, dataset.listing.find(*path), &entry, &source});
+  for (const Manifest& manifest : manifests) {
+    for (const manifest::Entry& entry : manifest.contents().files) {
+      if (const auto path = manifest.to_dataset(entry.path))
+        targets.try_emplace(*path, Target{*path, *path, dataset.listing.find(*path), &entry, &manifest});
     }
   }
   std::map<std::string, const verify::File*> unlisted_by_form;
@@ -105,7 +105,7 @@ Targets targets_of(const Dataset& dataset, const Sources& sources) {
   return targets;
 }
 
-void mend(Operation& operation, const Sources& sources, const Targets& targets, Mender& mender) {
+void mend(Operation& operation, const Manifests& manifests, const Targets& targets, Mender& mender) {
   Coverage& coverage = operation.report.coverage;
   coverage.files = targets.size();
   std::vector<const Target*> small;
@@ -118,11 +118,11 @@ void mend(Operation& operation, const Sources& sources, const Targets& targets, 
   for (const auto& listed : targets) {
     const Target& target = listed.second;
     if (target.expected->pages)
-      verify::consult(operation, target.source->path, [&] { mender.mend_large(target); });
+      verify::consult(operation, target.manifest->path, [&] { mender.mend_large(target); });
   }
-  for (const Source& source : sources) {
-    for (const std::string& folder : verify::empty_folders(source.contents())) {
-      if (const std::optional<std::string> path = source.to_dataset(folder)) mender.make_folder(*path);
+  for (const Manifest& manifest : manifests) {
+    for (const std::string& folder : verify::empty_folders(manifest.contents())) {
+      if (const std::optional<std::string> path = manifest.to_dataset(folder)) mender.make_folder(*path);
     }
   }
   mender.mend_small(small);
@@ -131,17 +131,17 @@ void mend(Operation& operation, const Sources& sources, const Targets& targets, 
 // Returns whether `sources` are now to be copied into the dataset. One that has files and no manifest
 // may be other data, which the copies' manifest would overwrite.
 bool adopt_manifests(Operation& operation, const RepairOptions& options, const std::vector<Dataset>& copies,
-                     Sources& sources) {
+                     Manifests& manifests) {
   const Dataset& dataset = operation.dataset;
   if (!dataset.listing.files.empty() || !operation.findings.clean()) return false;
   if (!options.manifest.empty())
-    return sources[0].prefix.empty() && !io::Stamp::of(dataset.default_manifest());
-  if (!sources.empty() && sources.back().scope == dataset.single_file) return false;
+    return manifests[0].prefix.empty() && !io::Stamp::of(dataset.default_manifest());
+  if (!manifests.empty() && manifests.back().scope == dataset.single_file) return false;
   for (const Dataset& copy : copies) {
     uint64_t ungoverned = 0;
-    Sources theirs = manifests_of(operation, copy, ungoverned);
-    if (theirs.size() <= sources.size()) continue;
-    sources = std::move(theirs);
+    Manifests theirs = manifests_of(operation, copy, ungoverned);
+    if (theirs.size() <= manifests.size()) continue;
+    manifests = std::move(theirs);
     if (ungoverned != 0) operation.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
     return true;
   }
@@ -158,23 +158,23 @@ void repair(Operation& operation, const RepairOptions& options) {
       throw UsageError("--from " + printable(path) + ": " + error.code().message());
     }
   }
-  Sources sources = find_sources(operation, options.manifest);
-  const bool adopted = adopt_manifests(operation, options, copies, sources);
-  if (sources.empty()) return operation.findings.add({Cause::kNoManifestToRepairBy});
-  for (const Source& source : sources) {
-    if (!source.reader && !source.failed)
+  Manifests manifests = find_manifests(operation, options.manifest);
+  const bool adopted = adopt_manifests(operation, options, copies, manifests);
+  if (manifests.empty()) return operation.findings.add({Cause::kNoManifestToRepairBy});
+  for (const Manifest& manifest : manifests) {
+    if (!manifest.reader && !manifest.failed)
       throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
-    if (source.reader && source.scope == operation.dataset.single_file)
-      operation.report.dataset_id = hash::labelled(source.contents().dataset_id);
+    if (manifest.reader && manifest.scope == operation.dataset.single_file)
+      operation.report.dataset_id = hash::labelled(manifest.contents().dataset_id);
   }
   operation.report.coverage.manifest = true;
   operation.report.coverage.hash = "sha256";
 
-  const Targets targets = targets_of(operation.dataset, sources);
+  const Targets targets = targets_of(operation.dataset, manifests);
   Mender mender(operation, targets, std::move(copies), options.dry_run);
   try {
-    if (adopted && !options.dry_run) copy_manifests(operation.dataset, sources);
-    mend(operation, sources, targets, mender);
+    if (adopted && !options.dry_run) copy_manifests(operation.dataset, manifests);
+    mend(operation, manifests, targets, mender);
   } catch (const io::Error& error) {
     if (error.access() != io::Error::Access::kWrite) throw;
     operation.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
@@ -184,8 +184,8 @@ void repair(Operation& operation, const RepairOptions& options) {
 
   // What copying cannot mend, such as an image that does not belong.
   operation.dataset = Dataset::locate(operation.dataset.on_disk(operation.dataset.single_file));
-  verify::list_dataset(operation, sources, options.manifest);
-  verify::take_inventory(operation, sources, {});
+  verify::list_dataset(operation, manifests, options.manifest);
+  verify::take_inventory(operation, manifests, {});
 }
 
 }  // namespace

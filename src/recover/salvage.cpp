@@ -2,10 +2,10 @@
 #include <random>
 
 #include "container/lmdb/writer.hpp"
+#include "content/contents.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/finds.hpp"
-#include "verify/contents.hpp"
 #include "verify/inventory.hpp"
 
 namespace dsverify {
@@ -29,13 +29,13 @@ class Partial {
   const fs::path path;
 };
 
-verify::Item only_database(Operation& operation, const verify::Sources& sources) {
+verify::Item only_database(Operation& operation, const verify::Manifests& manifests) {
   std::map<std::string, verify::Item> found;
-  for (const verify::Source& source : sources) {
-    for (const manifest::Entry& entry : source.contents().files) {
-      const std::optional<std::string> path = entry.database ? source.to_dataset(entry.path) : std::nullopt;
+  for (const verify::Manifest& manifest : manifests) {
+    for (const manifest::Entry& entry : manifest.contents().files) {
+      const std::optional<std::string> path = entry.database ? manifest.to_dataset(entry.path) : std::nullopt;
       const verify::File* file = path ? operation.dataset.listing.find(*path) : nullptr;
-      if (file != nullptr) found.emplace(file->path, verify::Item{file, &entry, &source});
+      if (file != nullptr) found.emplace(file->path, verify::Item{file, &entry, &manifest});
     }
   }
   for (const verify::File& file : operation.dataset.listing.files) {
@@ -73,7 +73,7 @@ lmdb::Head head_of(const io::File& file, const manifest::Database* expected) {
 }
 
 // Returns how many records were written.
-uint64_t write(const Wreck& wreck, Finds& finds, const std::string& path) {
+uint64_t write(const DamagedDatabase& damaged, Finds& finds, const std::string& path) {
   finds.records.add(std::move(finds.batch));
   lmdb::Writer writer(path, finds.bytes, finds.count, finds.trees.size());
   uint64_t written = 0;
@@ -81,11 +81,11 @@ uint64_t write(const Wreck& wreck, Finds& finds, const std::string& path) {
   for (uint32_t tree = 0; tree < finds.trees.size(); ++tree) {
     writer.open_tree(finds.trees[tree].name, finds.trees[tree].flags);
     for (; cursor.in_tree(tree); cursor.next()) {
-      const io::Chunk value = wreck.file.read(cursor.state().offset, cursor.state().size);
+      const io::Chunk value = damaged.file.read(cursor.state().offset, cursor.state().size);
       if (value.whole() && writer.put(cursor.key(), value.bytes())) {
         ++written;
       } else {
-        wreck.findings.blame(Cause::kNotSalvaged, finds.trees[tree].name, cursor.key());
+        damaged.findings.blame(Cause::kNotSalvaged, finds.trees[tree].name, cursor.key());
       }
     }
   }
@@ -97,7 +97,7 @@ void warn_of_index(Operation& operation, const std::string& original, const std:
   const io::File file(salvaged, operation.io);
   lmdb::WalkPlan plan{.kernel = operation.kernel, .wanted = [](uint64_t) { return false; }};
   const verify::Contents contents(operation, original, plan);
-  verify::RecordFindings layout(operation.findings, original, operation.io.tmp_dir);
+  FileFindings layout(operation.findings, original, operation.io.tmp_dir);
   contents.conclude_layout(file, lmdb::walk(file, lmdb::read_head(file), plan), layout);
   for (const Cause cause : {Cause::kPromisedKey, Cause::kIndexAbsent, Cause::kIndexCorrupt}) {
     if (const Finding* finding = layout.find(cause))
@@ -114,12 +114,12 @@ void publish(const fs::path& partial, const fs::path& output, bool as_folder) {
 
 void salvage(Operation& operation, const SalvageOptions& options) {
   const fs::path output = checked_output(operation.dataset, options.output);
-  verify::Sources sources =
-      options.no_manifest ? verify::Sources() : verify::find_main_source(operation, options.manifest);
+  verify::Manifests manifests =
+      options.no_manifest ? verify::Manifests() : verify::find_main_manifest(operation, options.manifest);
   if (!operation.findings.clean()) return;
-  verify::list_dataset(operation, sources, options.manifest);
-  if (!options.no_manifest && options.manifest.empty()) verify::add_nested_sources(operation, sources);
-  const verify::Item item = only_database(operation, sources);
+  verify::list_dataset(operation, manifests, options.manifest);
+  if (!options.no_manifest && options.manifest.empty()) verify::add_nested_manifests(operation, manifests);
+  const verify::Item item = only_database(operation, manifests);
   const std::string path(item.file->path);
   const manifest::Database* expected = item.expected != nullptr ? item.expected->database.get() : nullptr;
   const io::File file(operation.dataset.on_disk(path), operation.io);
@@ -127,15 +127,15 @@ void salvage(Operation& operation, const SalvageOptions& options) {
   operation.ran(verify::Phase::kWalk);
   operation.plan(3 * file.size());
 
-  verify::RecordFindings findings(operation.findings, path, operation.io.tmp_dir);
-  const Wreck wreck{operation, file, head, findings};
+  FileFindings findings(operation.findings, path, operation.io.tmp_dir);
+  const DamagedDatabase damaged{operation, file, head, findings};
   Finds finds(operation.io.tmp_dir);
   if (expected == nullptr) {
-    find_unproven(wreck, finds);
+    find_unproven(damaged, finds);
     findings.note(finds.due && !head.faults && finds.count <= *finds.due ? Cause::kUnproven
                                                                          : Cause::kLossUnknown);
-  } else if (!verify::consult(operation, item.source->path,
-                              [&] { find_proven(wreck, *item.source->reader, *expected, finds); })) {
+  } else if (!verify::consult(operation, item.manifest->path,
+                              [&] { find_proven(damaged, *item.manifest->reader, *expected, finds); })) {
     return;
   } else if (!head.faults && head.meta.commit > expected->meta.commit) {
     findings.note(Cause::kLaterCommitsDropped);
@@ -144,7 +144,7 @@ void salvage(Operation& operation, const SalvageOptions& options) {
   std::error_code ignored;
   fs::create_directories(output.parent_path(), ignored);
   const Partial partial(output);
-  const uint64_t written = finds.count == 0 ? 0 : write(wreck, finds, partial.path);
+  const uint64_t written = finds.count == 0 ? 0 : write(damaged, finds, partial.path);
   if (file.changed()) return operation.findings.add({Cause::kChanged, path});
   if (written < finds.due.value_or(0) || written == 0) {
     Finding& lost = findings.note(Cause::kNotSalvaged);

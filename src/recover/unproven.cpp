@@ -22,12 +22,12 @@ uint64_t age_of(uint64_t page) { return UINT64_MAX - page; }
 
 class Search {
  public:
-  Search(const Wreck& wreck, Finds& finds)
-      : wreck_(wreck), finds_(finds), versions_(wreck.operation.io.tmp_dir) {}
+  Search(const DamagedDatabase& damaged, Finds& finds)
+      : damaged_(damaged), finds_(finds), versions_(damaged.operation.io.tmp_dir) {}
 
   void run() {
-    if (wreck_.head.state == lmdb::Head::State::kWalkable) {
-      follow("", wreck_.head);
+    if (damaged_.head.state == lmdb::Head::State::kWalkable) {
+      follow("", damaged_.head);
     } else {
       finds_.trees.emplace_back();
       gaps_.emplace_back().emplace("", "");
@@ -39,7 +39,7 @@ class Search {
     choose(false, [&](uint32_t, Bytes, std::optional<Span> value) { live += value ? 1U : 0U; });
     choose(!finds_.due || live < *finds_.due, [&](uint32_t tree, Bytes key, std::optional<Span> value) {
       if (value) return finds_.add(tree, key, *value);
-      wreck_.findings.blame(Cause::kNotSalvaged, finds_.trees[tree].name, key);
+      damaged_.findings.blame(Cause::kNotSalvaged, finds_.trees[tree].name, key);
     });
   }
 
@@ -49,12 +49,13 @@ class Search {
 
   // Adds the head's main tree as `name`, and the trees in it.
   void follow(const std::string& name, const lmdb::Head& head) {
-    const lmdb::Walk& walk = walks_.emplace_back(lmdb::walk(wreck_.file, head, {wreck_.operation.kernel}));
-    verify::RecordFindings unreported(wreck_.operation.findings, "", wreck_.operation.io.tmp_dir);
-    zeros_from_ = std::min(zeros_from_, verify::diagnose(wreck_.file, head, walk, unreported).zeros_from);
+    const lmdb::Walk& walk =
+        walks_.emplace_back(lmdb::walk(damaged_.file, head, {damaged_.operation.kernel}));
+    FileFindings unreported(damaged_.operation.findings, "", damaged_.operation.io.tmp_dir);
+    zeros_from_ = std::min(zeros_from_, verify::diagnose(damaged_.file, head, walk, unreported).zeros_from);
     const auto first = static_cast<uint32_t>(finds_.trees.size());
     // A changed key is kept as it reads.
-    verify::note_faults(wreck_.findings, Cause::kKeyOrder, walk.key_order);
+    verify::note_faults(damaged_.findings, Cause::kKeyOrder, walk.key_order);
     for (const lmdb::TreeSummary& tree : walk.trees) {
       const std::string& tree_name = tree.name.empty() ? name : tree.name;
       finds_.trees.push_back({tree_name, static_cast<uint16_t>(tree.record.flags & lmdb::tree_flag::kAll)});
@@ -94,7 +95,7 @@ class Search {
   void follow_stray_trees() {
     std::mutex mutex;
     std::map<std::string, std::pair<std::pair<bool, uint64_t>, lmdb::TreeRecord>> likeliest;
-    lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) {
+    lmdb::scan(damaged_.file, damaged_.head, [&](const lmdb::ScannedPart& part) {
       const std::lock_guard lock(mutex);
       for (const lmdb::ScannedLeaf& leaf : part.leaves) {
         for (const auto& [name, record] : leaf.trees) {
@@ -105,7 +106,7 @@ class Search {
       }
     });
     for (const auto& [name, found] : likeliest) {
-      lmdb::Head head = wreck_.head;
+      lmdb::Head head = damaged_.head;
       head.meta.main = found.second;
       head.meta.free = {};
       follow(name, head);
@@ -124,17 +125,17 @@ class Search {
   // Where the free tree is lost, its leaves are strays too: a transaction's id, and a count of pages before
   // them.
   bool is_free_list(const lmdb::ScannedLeaf::Entry& entry) const {
-    const lmdb::Format& format = wreck_.head.format;
+    const lmdb::Format& format = damaged_.head.format;
     const size_t word = format.word_size;
     if (entry.key.size() != word || format.word(entry.key, 0) > UINT32_MAX || entry.value.size < word ||
         entry.value.size % word != 0)
       return false;
-    const io::Chunk start = wreck_.file.read(entry.value.offset, word);
+    const io::Chunk start = damaged_.file.read(entry.value.offset, word);
     return start.bytes().size() < word || format.word(start.bytes(), 0) == entry.value.size / word - 1;
   }
 
   void gather_strays() {
-    lmdb::scan(wreck_.file, wreck_.head, [&](const lmdb::ScannedPart& part) {
+    lmdb::scan(damaged_.file, damaged_.head, [&](const lmdb::ScannedPart& part) {
       Versions::Batch batch;
       for (const lmdb::ScannedLeaf& leaf : part.leaves) {
         if (is_reached(leaf.page) || leaf.entries.empty() || is_free_list(leaf.entries.back())) continue;
@@ -168,12 +169,12 @@ class Search {
       }
       if (rank == Rank::kFree && !free_pages_too) continue;
       const bool whole = rank != Rank::kValueLost && value.offset + value.size <= zeros_from_ &&
-                         (stored == Stored::kInLeaf || lmdb::is_in_run(wreck_.file, wreck_.head, value));
+                         (stored == Stored::kInLeaf || lmdb::is_in_run(damaged_.file, damaged_.head, value));
       on_record(tree, key, whole ? std::optional(value) : std::nullopt);
     }
   }
 
-  const Wreck& wreck_;
+  const DamagedDatabase& damaged_;
   Finds& finds_;
   std::deque<lmdb::Walk> walks_;
   std::vector<Gaps> gaps_;  // for each tree
@@ -183,6 +184,6 @@ class Search {
 
 }  // namespace
 
-void find_unproven(const Wreck& wreck, Finds& finds) { Search(wreck, finds).run(); }
+void find_unproven(const DamagedDatabase& damaged, Finds& finds) { Search(damaged, finds).run(); }
 
 }  // namespace dsverify::recover

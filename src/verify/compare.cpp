@@ -6,7 +6,7 @@ namespace {
 using Kind = lmdb::RecordState::Kind;
 
 void blame_tree(const manifest::Reader& reader, const manifest::Tree& tree, Cause cause,
-                RecordFindings& findings) {
+                FileFindings& findings) {
   for (manifest::RecordReader records(reader, tree); !records.done();) {
     const std::string key(records.key());
     uint64_t count = 0;
@@ -30,7 +30,7 @@ class TreeComparison {
                  const Damage& damage)
       : found_(found), index_(index), expected_(expected), damage_(damage) {}
 
-  void run(Bytes tree_name, bool check_reach, RecordFindings& findings) {
+  void run(Bytes tree_name, bool check_reach, FileFindings& findings) {
     while (skip_trusted(), found_.in_tree(index_) || !expected_.done()) {
       const bool found_first = found_.in_tree(index_) && (expected_.done() || found_.key() < expected_.key());
       key_ = found_first ? found_.key() : expected_.key();
@@ -119,13 +119,13 @@ class TreeComparison {
   std::optional<std::string> trusted_until_;  // empty for the end
 };
 
-void note_tree(RecordFindings& findings, Cause cause, const std::string& name) {
+void note_tree(FileFindings& findings, Cause cause, const std::string& name) {
   std::vector<Example>& examples = findings.note(cause).examples;
   if (examples.size() < kMaxExamples) examples.push_back({"", name});
 }
 
 // Says whether they are the same.
-bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& found, RecordFindings& findings) {
+bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& found, FileFindings& findings) {
   const uint16_t flags = found.record.flags & lmdb::tree_flag::kAll;
   if (flags != expected.flags && !findings.has(Cause::kTreeFlags)) {
     Finding& finding = findings.note(Cause::kTreeFlags);
@@ -139,7 +139,7 @@ bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& foun
 }  // namespace
 
 void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
-                     const manifest::Database& expected, const Damage& damage, RecordFindings& findings) {
+                     const manifest::Database& expected, const Damage& damage, FileFindings& findings) {
   const std::vector<manifest::Tree> listed_trees = reader.trees(expected);
   const lmdb::Loss main_loss = walk.trees[0].loss;
   lmdb::RecordCursor found(*walk.records);
@@ -164,7 +164,7 @@ void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
 }
 
 void blame_all_records(const manifest::Reader& reader, const manifest::Database& expected, Cause cause,
-                       RecordFindings& findings) {
+                       FileFindings& findings) {
   for (const manifest::Tree& tree : reader.trees(expected)) blame_tree(reader, tree, cause, findings);
 }
 

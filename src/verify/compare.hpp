@@ -9,10 +9,10 @@ namespace dsverify::verify {
 
 // Blames each record that differs, on the damage that explains it if there is any. Throws manifest::Damaged.
 void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
-                     const manifest::Database& expected, const Damage& damage, RecordFindings& findings);
+                     const manifest::Database& expected, const Damage& damage, FileFindings& findings);
 
 // For a database of which nothing can be read.
 void blame_all_records(const manifest::Reader& reader, const manifest::Database& expected, Cause cause,
-                       RecordFindings& findings);
+                       FileFindings& findings);
 
 }  // namespace dsverify::verify

@@ -19,7 +19,7 @@ uint64_t start_of_zeros(const io::Source& file, uint64_t length) {
 
 // Consumes the entries of one key.
 void blame_key(lmdb::RecordCursor& cursor, const lmdb::TreeSummary& tree, const Damage& damage,
-               RecordFindings& findings) {
+               FileFindings& findings) {
   const uint32_t index = cursor.tree();
   const std::string key(cursor.key());
   std::optional<Cause> cause;
@@ -38,7 +38,7 @@ void blame_key(lmdb::RecordCursor& cursor, const lmdb::TreeSummary& tree, const 
 
 }  // namespace
 
-void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faults) {
+void note_faults(FileFindings& findings, Cause cause, const lmdb::Faults& faults) {
   if (!faults) return;
   Finding& finding = findings.note(cause);
   finding.faults = faults.count;
@@ -49,7 +49,7 @@ void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faul
 }
 
 Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk& walk,
-                RecordFindings& findings) {
+                FileFindings& findings) {
   Damage damage;
   if (const std::optional<io::Gap> gap = file.failure()) damage.unreadable = read_failure("", *gap).cause;
   if (walk.cut) {
@@ -76,7 +76,7 @@ Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk
   return damage;
 }
 
-uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, RecordFindings& findings) {
+uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, FileFindings& findings) {
   for (lmdb::RecordCursor cursor(*walk.records); !cursor.done();) {
     blame_key(cursor, walk.trees[cursor.tree()], damage, findings);
   }

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "container/lmdb/walk.hpp"
-#include "verify/findings.hpp"
+#include "findings/file_findings.hpp"
+#include "findings/findings.hpp"
 
 namespace dsverify::verify {
 
@@ -17,14 +18,14 @@ struct Damage {
   }
 };
 
-void note_faults(RecordFindings& findings, Cause cause, const lmdb::Faults& faults);
+void note_faults(FileFindings& findings, Cause cause, const lmdb::Faults& faults);
 
 // Notes the broken rules, as a zeroed tail if that explains them all.
 Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk& walk,
-                RecordFindings& findings);
+                FileFindings& findings);
 
 // Without a manifest: blames the records that structure shows to be lost, and counts those whose
 // keys went with their pages. Returns how many records the database should have.
-uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, RecordFindings& findings);
+uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, FileFindings& findings);
 
 }  // namespace dsverify::verify

@@ -3,8 +3,8 @@
 
 #include "base/parallel.hpp"
 #include "container/lmdb/liblmdb.hpp"
+#include "content/contents.hpp"
 #include "verify/compare.hpp"
-#include "verify/contents.hpp"
 
 namespace dsverify::verify {
 namespace {
@@ -51,11 +51,11 @@ void Database::check(const CheckOptions& options) {
       if (head_.state == lmdb::Head::State::kWalkable) walk_alone(file, {operation_.kernel});
       return;
     }
-    const bool consulted = consult(operation_, item_.source->path, [&] {
+    const bool consulted = consult(operation_, item_.manifest->path, [&] {
       if (!recognised()) {
         walked_ = !expected_->opaque;
         if (walked_)
-          blame_all_records(*item_.source->reader, *expected_, findings_.causes().front(), findings_);
+          blame_all_records(*item_.manifest->reader, *expected_, findings_.causes().front(), findings_);
       } else if (expected_->opaque || head_.state == lmdb::Head::State::kOpaque) {
         check_pages_only(file, options);
       } else {
@@ -69,7 +69,7 @@ void Database::check(const CheckOptions& options) {
 
 void Database::check_pages_only(const io::File& file, const CheckOptions& options) {
   const manifest::Pages& pages = *item_.expected->pages;
-  const ExtentMap map = sweep(operation_, file, pages.covered, ours_, item_.source->reader->extents(pages),
+  const ExtentMap map = sweep(operation_, file, pages.covered, ours_, item_.manifest->reader->extents(pages),
                               options.hash, options.fail_fast);
   if (map.all_match()) return excuse_as_source([](Cause) { return true; });
   if (!findings_.has_errors() && !file.failure()) map.locate(findings_.note(Cause::kPagesCorrupt));
@@ -77,7 +77,7 @@ void Database::check_pages_only(const io::File& file, const CheckOptions& option
 
 void Database::check_against_manifest(const io::File& file, const CheckOptions& options) {
   const manifest::Pages& pages = *item_.expected->pages;
-  const std::vector<hash::ExtentDigest> expected = item_.source->reader->extents(pages);
+  const std::vector<hash::ExtentDigest> expected = item_.manifest->reader->extents(pages);
   if (options.records || operation_.decoding.asked || !same_meta())
     return walk_and_compare(file, options, expected);
 
@@ -85,7 +85,7 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
   if (extents_->all_match()) return excuse_as_source([](Cause) { return true; });
   if (options.fail_fast) {
     // Take the rest on trust and see whether this one extent holds an error. If it does not, start over.
-    RecordFindings trial(operation_.findings, path(), operation_.io.tmp_dir);
+    FileFindings trial(operation_.findings, path(), operation_.io.tmp_dir);
     compare_what_differs(file, trial);
     for (const Cause cause : trial.causes()) {
       if (item_.ignores(cause)) trial.excuse(cause);
@@ -100,11 +100,11 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
   walk_and_compare(file, options, expected);
 }
 
-void Database::compare_what_differs(const io::File& file, RecordFindings& findings) const {
+void Database::compare_what_differs(const io::File& file, FileFindings& findings) const {
   lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
   skip_what_matches(plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
-  compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings), findings);
+  compare_records(walk, *item_.manifest->reader, *expected_, diagnose(file, head_, walk, findings), findings);
 }
 
 void Database::walk_and_compare(const io::File& file, const CheckOptions& options,
@@ -129,7 +129,8 @@ void Database::walk_and_compare(const io::File& file, const CheckOptions& option
 
   // Values that start outside our part were not read, and a difference inside it may be theirs.
   if (plan.wanted && extents_ && !extents_->all_match()) compare_what_differs(file, findings_);
-  compare_records(walk, *item_.source->reader, *expected_, diagnose(file, head_, walk, findings_), findings_);
+  compare_records(walk, *item_.manifest->reader, *expected_, diagnose(file, head_, walk, findings_),
+                  findings_);
   finish_walk(file, walk);
   // Keys that the manifest has are those of a source that passed, and others have been reported.
   if (options.records && !findings_.has_errors() && !file.failure())
@@ -185,7 +186,7 @@ void Database::skip_what_matches(lmdb::WalkPlan& plan) const {
   plan.unchanged = [this](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
   plan.trust_ranges = !item_.ignores(Cause::kKeyOrder) && !item_.ignores(Cause::kStructure) &&
                       !item_.ignores(Cause::kTruncated);
-  plan.has_named_trees = item_.source->reader->trees(*expected_).size() > 1;
+  plan.has_named_trees = item_.manifest->reader->trees(*expected_).size() > 1;
 }
 
 void Database::confine(lmdb::WalkPlan& plan) const {

@@ -47,7 +47,7 @@ class Database {
   // database.cpp
   void check_pages_only(const io::File& file, const CheckOptions& options);
   void check_against_manifest(const io::File& file, const CheckOptions& options);
-  void compare_what_differs(const io::File& file, RecordFindings& findings) const;
+  void compare_what_differs(const io::File& file, FileFindings& findings) const;
   void walk_and_compare(const io::File& file, const CheckOptions& options,
                         std::span<const hash::ExtentDigest> expected);
   void explain_difference(const lmdb::Walk& walk);
@@ -59,7 +59,7 @@ class Database {
   Operation& operation_;
   Item item_;
   const manifest::Database* expected_;
-  RecordFindings findings_;
+  FileFindings findings_;
   lmdb::Head head_;
   std::optional<io::Stamp> stamp_;  // as surveyed; null if it could not be opened
   std::vector<bool> ours_;          // for each extent, whether this shard or sample has it

@@ -50,7 +50,9 @@ void Database::survey() {
   const Finding* cut = findings_.find(Cause::kTruncated);
   if (cut != nullptr && operation_.options.on_truncation && !item_.ignores(cut->cause) &&
       operation_.findings.severity(cut->cause) == Severity::kError) {
-    operation_.options.on_truncation(*cut);
+    Finding early = *cut;
+    early.path = path();
+    operation_.options.on_truncation(early);
   }
 }
 
@@ -223,7 +225,7 @@ void Database::conclude(const std::function<void(const io::File&)>& examine) {
     const bool own = error.path() == on_disk;
     const Finding failure = own ? read_failure(path(), error.code().value()) : Finding{};
     if (!own) {
-      for (const Cause cause : findings_.causes()) operation_.findings.add(*findings_.find(cause));
+      findings_.commit_without_records();
       throw;
     }
     changed = error.code().value() == ENOENT;

@@ -24,7 +24,7 @@ bool streamed(const FileRequest& request) {
 
 class FileReader {
  public:
-  using OnFile = std::function<void(size_t, FileContent&, FileFindings&)>;
+  using OnFile = std::function<void(size_t, FileContent&, Verdicts&)>;
 
   FileReader(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
              const OnFile& on_file)
@@ -135,7 +135,7 @@ class FileReader {
   }
 
   void finish(size_t position, FileContent& content, const std::optional<Finding>& failure) {
-    FileFindings findings;
+    Verdicts findings;
     if (failure) {
       if (!at(position).quiet) findings.emplace_back(*failure, false);
     } else {
@@ -152,7 +152,7 @@ class FileReader {
     held_.emplace(position, std::move(findings));
   }
 
-  void commit(FileFindings& findings) {
+  void commit(Verdicts& findings) {
     for (auto& [finding, excused] : findings) operation_.findings.add(std::move(finding), excused);
   }
 
@@ -162,14 +162,14 @@ class FileReader {
   const OnFile& on_file_;
   std::vector<uint32_t> order_;
   std::mutex mutex_;
-  std::map<size_t, FileFindings> held_;
+  std::map<size_t, Verdicts> held_;
   std::atomic<size_t> first_error_{SIZE_MAX};
 };
 
 }  // namespace
 
 void read_files(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
-                const std::function<void(size_t, FileContent&, FileFindings&)>& on_file) {
+                const std::function<void(size_t, FileContent&, Verdicts&)>& on_file) {
   if (!requests.empty()) FileReader(operation, requests, fail_fast, on_file).run();
 }
 

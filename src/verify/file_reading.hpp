@@ -27,14 +27,13 @@ struct FileContent {
 };
 
 // One file's findings, each with whether it is excused.
-using FileFindings = std::vector<std::pair<Finding, bool>>;
+using Verdicts = std::vector<std::pair<Finding, bool>>;
 
 // Calls `on_file` from many threads, for each file that was read whole and did not change
 // meanwhile; reports the others. With `fail_fast` it stops at the first file with an error, and
 // reports nothing about later ones.
-void read_files(
-    Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
-    const std::function<void(size_t index, FileContent& content, FileFindings& findings)>& on_file);
+void read_files(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
+                const std::function<void(size_t index, FileContent& content, Verdicts& findings)>& on_file);
 
 // Opens a plain file and runs `read` on it. Returns what went wrong, if anything did.
 std::optional<Finding> with_file(Operation& operation, const File& listed,

@@ -25,10 +25,13 @@ bool any_inside(const Items& items, const std::string& folder, auto path_of) {
   return first != items.end() && path_of(*first).starts_with(start);
 }
 
-class Stocktaking {
+class InventoryTaker {
  public:
-  Stocktaking(Operation& operation, const Sources& sources, const Selection& selection)
-      : operation_(operation), sources_(sources), selection_(selection), listing_(operation.dataset.listing) {
+  InventoryTaker(Operation& operation, const Manifests& manifests, const Selection& selection)
+      : operation_(operation),
+        manifests_(manifests),
+        selection_(selection),
+        listing_(operation.dataset.listing) {
     items_.reserve(listing_.files.size());
     for (const File& file : listing_.files) items_.push_back({&file});
   }
@@ -59,13 +62,13 @@ class Stocktaking {
     return selection_.only.empty() || io::matches_any(selection_.only, path);
   }
   bool excluded(Bytes path) const {
-    return std::any_of(sources_.begin(), sources_.end(),
-                       [&](const Source& source) { return source.excludes(path); });
+    return std::any_of(manifests_.begin(), manifests_.end(),
+                       [&](const Manifest& manifest) { return manifest.excludes(path); });
   }
-  const Source* governor(Bytes path) const {
-    const auto found = std::find_if(sources_.begin(), sources_.end(),
-                                    [&](const Source& source) { return source.governs(path); });
-    return found == sources_.end() ? nullptr : &*found;
+  const Manifest* governor(Bytes path) const {
+    const auto found = std::find_if(manifests_.begin(), manifests_.end(),
+                                    [&](const Manifest& manifest) { return manifest.governs(path); });
+    return found == manifests_.end() ? nullptr : &*found;
   }
   bool excused(Cause cause, Bytes path) const {
     return governor(path) != nullptr && governor(path)->ignores(cause);
@@ -82,15 +85,15 @@ class Stocktaking {
     for (const Oddity& oddity : listing_.oddities) {
       if (oddity.kind == Oddity::Kind::kUnreadable) unreadable_.insert(oddity.path);
     }
-    for (const Source& source : sources_) {
-      for (const manifest::Entry& entry : source.contents().files) {
-        std::optional<std::string> path = source.to_dataset(entry.path);
+    for (const Manifest& manifest : manifests_) {
+      for (const manifest::Entry& entry : manifest.contents().files) {
+        std::optional<std::string> path = manifest.to_dataset(entry.path);
         if (!path || !selected(*path)) continue;
         if (const File* file = listing_.find(*path)) {
           Item& item = items_[static_cast<size_t>(file - listing_.files.data())];
-          if (item.expected == nullptr) item = {file, &entry, &source};
-        } else if (!hidden(*path) && (source.reader || !is_bookkeeping(*path))) {
-          missing_.try_emplace(std::move(*path), Item{nullptr, &entry, &source});
+          if (item.expected == nullptr) item = {file, &entry, &manifest};
+        } else if (!hidden(*path) && (manifest.reader || !is_bookkeeping(*path))) {
+          missing_.try_emplace(std::move(*path), Item{nullptr, &entry, &manifest});
         }
       }
     }
@@ -108,9 +111,9 @@ class Stocktaking {
       if (item.expected != nullptr) return false;
       const std::string path(item.file->path);
       if (!selected(path) || excluded(path)) return true;
-      const Source* source = governor(path);
-      if (source == nullptr) inventory_.ungoverned.push_back(item.file);
-      if (source == nullptr || source->failed) return false;
+      const Manifest* manifest = governor(path);
+      if (manifest == nullptr) inventory_.ungoverned.push_back(item.file);
+      if (manifest == nullptr || manifest->failed) return false;
       extras_.emplace(path, item.file);
       return true;
     });
@@ -140,12 +143,12 @@ class Stocktaking {
     if (missing_.empty() || extras_.empty()) return;
     std::multimap<hash::Sha256, std::string> by_digest;
     std::set<uint64_t> sizes;
-    const Source* list = nullptr;
+    const Manifest* list = nullptr;
     for (const auto& [path, item] : missing_) {
       if (item.expected->database) continue;
       by_digest.emplace(item.expected->digest, path);
       sizes.insert(item.expected->size);
-      if (!item.source->reader) list = item.source;
+      if (!item.manifest->reader) list = item.manifest;
     }
     std::vector<FileRequest> requests;
     for (const auto& [path, file] : extras_) {
@@ -155,7 +158,7 @@ class Stocktaking {
     }
     std::vector<hash::Sha256> digests(requests.size());
     read_files(operation_, requests, false,
-               [&](size_t i, FileContent& content, FileFindings&) { digests[i] = content.digest; });
+               [&](size_t i, FileContent& content, Verdicts&) { digests[i] = content.digest; });
     for (size_t i = 0; i < requests.size(); ++i) {
       const auto match = by_digest.lower_bound(digests[i]);
       if (match == by_digest.end() || match->first != digests[i]) continue;
@@ -235,20 +238,21 @@ class Stocktaking {
     std::set<std::string> present;
     std::set<std::string> listed;
     for (const std::string& folder : listing_.folders) present.insert(io::composed(folder));
-    for (const Source& source : sources_) {
-      for (const std::string& folder : source.contents().folders) {
-        if (const std::optional<std::string> path = source.to_dataset(folder))
+    for (const Manifest& manifest : manifests_) {
+      for (const std::string& folder : manifest.contents().folders) {
+        if (const std::optional<std::string> path = manifest.to_dataset(folder))
           listed.insert(io::composed(*path));
       }
-      for (const std::string& folder : empty_folders(source.contents())) {
-        const std::optional<std::string> path = source.to_dataset(folder);
+      for (const std::string& folder : empty_folders(manifest.contents())) {
+        const std::optional<std::string> path = manifest.to_dataset(folder);
         if (path && !present.contains(io::composed(*path)) && !hidden(*path))
           add({Cause::kFolderMissing, *path});
       }
     }
     for (const std::string& folder : listing_.folders) {
-      const Source* source = governor(folder);
-      if (source == nullptr || !source->reader || listed.contains(io::composed(folder)) || excluded(folder))
+      const Manifest* manifest = governor(folder);
+      if (manifest == nullptr || !manifest->reader || listed.contains(io::composed(folder)) ||
+          excluded(folder))
         continue;
       if (listing_.has_files_in(folder) || any_inside(listing_.folders, folder, kItself)) continue;
       if (!hidden(folder)) add({Cause::kFolderExtra, folder});
@@ -278,7 +282,7 @@ class Stocktaking {
 
   void sort_by_kind() {
     inventory_.files += items_.size();
-    const auto described = [](const Item& item) { return item.source != nullptr && item.source->reader; };
+    const auto described = [](const Item& item) { return item.manifest != nullptr && item.manifest->reader; };
     std::vector<char> databases(items_.size());
     const auto classify = [&](size_t i) {
       const Item& item = items_[i];
@@ -310,7 +314,7 @@ class Stocktaking {
   }
 
   Operation& operation_;
-  const Sources& sources_;
+  const Manifests& manifests_;
   const Selection& selection_;
   const io::Listing& listing_;
   std::vector<Item> items_;
@@ -333,9 +337,9 @@ std::vector<std::string> empty_folders(const manifest::Contents& contents) {
   return empty;
 }
 
-Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection) {
+Inventory take_inventory(Operation& operation, const Manifests& manifests, const Selection& selection) {
   operation.ran(Phase::kSurvey);
-  Inventory inventory = Stocktaking(operation, sources, selection).run();
+  Inventory inventory = InventoryTaker(operation, manifests, selection).run();
   operation.report.coverage.files = inventory.files;
   return inventory;
 }

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "verify/sources.hpp"
+#include "dataset/manifests.hpp"
 
 namespace dsverify::verify {
 
@@ -11,9 +11,9 @@ namespace dsverify::verify {
 struct Item {
   const File* file = nullptr;
   const manifest::Entry* expected = nullptr;  // null if nothing lists it
-  const Source* source = nullptr;
+  const Manifest* manifest = nullptr;
 
-  bool ignores(Cause cause) const { return source != nullptr && source->ignores(cause); }
+  bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
 };
 
 struct Inventory {
@@ -33,7 +33,7 @@ struct Selection {
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.
-Inventory take_inventory(Operation& operation, const Sources& sources, const Selection& selection);
+Inventory take_inventory(Operation& operation, const Manifests& manifests, const Selection& selection);
 
 // Those with nothing in them: the others show through their files.
 std::vector<std::string> empty_folders(const manifest::Contents& contents);

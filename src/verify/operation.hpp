@@ -4,11 +4,12 @@
 #include <functional>
 #include <set>
 
+#include "content/decoding.hpp"
+#include "dataset/dataset.hpp"
 #include "dsverify/dsverify.hpp"
+#include "findings/file_findings.hpp"
+#include "findings/findings.hpp"
 #include "hash/batch.hpp"
-#include "verify/dataset.hpp"
-#include "verify/decoding.hpp"
-#include "verify/findings.hpp"
 #include "verify/portion.hpp"
 
 namespace dsverify::verify {

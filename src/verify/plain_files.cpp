@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "verify/file_decoding.hpp"
+#include "content/file_decoding.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/sweep.hpp"
 
@@ -12,8 +12,8 @@ namespace {
 FileRequest request_for(const Item& item, Hash hash) {
   FileRequest request{item.file};
   if (item.expected == nullptr) return request;
-  request.md5 = item.source->list.md5;
-  request.xxh128 = hash == Hash::kXxh3 && item.source->reader && !item.expected->pages;
+  request.md5 = item.manifest->list.md5;
+  request.xxh128 = hash == Hash::kXxh3 && item.manifest->reader && !item.expected->pages;
   request.sha256 = !request.md5 && !request.xxh128;
   return request;
 }
@@ -43,23 +43,23 @@ void compare_whole_files(Operation& operation, const std::vector<Item>& items,
   requests.reserve(chosen.size());
   for (const uint32_t index : chosen)
     requests.emplace_back(request_for(items[index], options.hash)).bytes = decoder.wants(items[index]);
-  read_files(
-      operation, requests, options.fail_fast, [&](size_t i, FileContent& content, FileFindings& findings) {
-        const Item& item = items[chosen[i]];
-        const manifest::Entry* expected = item.expected;
-        if (expected != nullptr &&
-            (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
-          findings.emplace_back(Finding{Cause::kFileCorrupt, std::string(item.file->path)}, false);
-        } else if (requests[i].bytes) {
-          decoder.decode(item, content.bytes, findings);
-        }
-      });
+  read_files(operation, requests, options.fail_fast, [&](size_t i, FileContent& content, Verdicts& findings) {
+    const Item& item = items[chosen[i]];
+    const manifest::Entry* expected = item.expected;
+    if (expected != nullptr &&
+        (requests[i].xxh128 ? content.xxh128 != expected->xxh128 : content.digest != expected->digest)) {
+      findings.emplace_back(Finding{Cause::kFileCorrupt, std::string(item.file->path)}, false);
+    } else if (requests[i].bytes) {
+      decoder.decode(item, content.bytes, findings);
+    }
+  });
 }
 
 void sweep_large_file(Operation& operation, const Item& item, const CheckOptions& options) {
   const manifest::Pages& pages = *item.expected->pages;
   std::vector<hash::ExtentDigest> expected;
-  if (!consult(operation, item.source->path, [&] { expected = item.source->reader->extents(pages); })) return;
+  if (!consult(operation, item.manifest->path, [&] { expected = item.manifest->reader->extents(pages); }))
+    return;
   ExtentMap map;
   const std::optional<Finding> failure = with_file(operation, *item.file, [&](const io::File& file) {
     map = sweep(operation, file, pages.covered, operation.portion.extents_of(item.file->path, pages.covered),
@@ -137,7 +137,7 @@ std::vector<manifest::Entry> describe_plain_files(Operation& operation, const In
                         .bytes = decoder.wants(item)});
     operation.ran(Phase::kSweep);
   }
-  read_files(operation, requests, false, [&](size_t i, FileContent& content, FileFindings& findings) {
+  read_files(operation, requests, false, [&](size_t i, FileContent& content, Verdicts& findings) {
     if (requests[i].bytes) decoder.decode(items[i], content.bytes, findings);
     entries[i].digest = content.digest;
     entries[i].xxh128 = content.xxh128;

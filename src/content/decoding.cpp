@@ -1,0 +1,41 @@
+#include "content/decoding.hpp"
+
+#include "content/profiler.hpp"
+
+namespace dsverify::verify {
+
+void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample) {
+  using State = sample::Sample::State;
+  if (sample.state == State::kNoDecoder) {
+    const std::lock_guard lock(mutex_);
+    missing_decoder_ = sample.remark.detail;
+  }
+  if (sample.state == State::kLoaded) decoded_ += sample.tensors.size();
+  if (profiler == nullptr && !on_sample) return;
+  const Location location{std::string(path), std::string(tree),
+                          key ? std::optional<std::string>(*key) : std::nullopt};
+  if (profiler != nullptr) profiler->add(location, sample);
+  if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
+}
+
+Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {
+  if (!labels.empty() && !saw_labels_) saw_labels_ = true;
+  for (const int64_t label : labels) {
+    if (classes && static_cast<uint64_t>(label) >= *classes) return {Reason::kLabel, std::to_string(label)};
+  }
+  return {};
+}
+
+void Decoding::conclude(Findings& findings, Coverage& coverage) const {
+  coverage.decoded = decoded_;
+  coverage.not_decoded = not_decoded_;
+  if (classes && must_find_samples && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
+  if (!missing_decoder_.empty()) {
+    findings.add({Cause::kNoDecoder, "", missing_decoder_});
+  } else if (asked && must_find_samples && decoded_ == 0 &&
+             (coverage.sample ? not_decoded_.load() : coverage.files) != 0 && !findings.damaged()) {
+    findings.add({.cause = Cause::kNothingDecoded, .count = not_decoded_});
+  }
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,45 @@
+// The decode phase: what its two halves, for values and for files, share.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "findings/findings.hpp"
+#include "sample/sample.hpp"
+
+namespace dsverify::verify {
+
+class Profiler;
+
+// Thread-safe, once its public members are set.
+class Decoding {
+ public:
+  explicit Decoding(const Options& options)
+      : asked(options.decode || options.classes), classes(options.classes) {}
+
+  // Counts a sample that loaded, and hands it to `on_sample`. Of others, it notes a missing decoder.
+  void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample);
+  void count_not_decoded(uint64_t values) { not_decoded_ += values; }
+  // The complaint about the first label outside --classes, or nothing.
+  Remark complaint_about(const std::vector<int64_t>& labels);
+  void conclude(Findings& findings, Coverage& coverage) const;
+
+  bool asked;
+  std::optional<uint64_t> classes;
+  // Whether it is a finding that nothing could be loaded.
+  bool must_find_samples = true;
+  sample::Keep keep = sample::Keep::kNothing;
+  std::function<void(const Location&, sample::Sample&)> on_sample;
+  Profiler* profiler = nullptr;
+  Stopwatch loading;
+
+ private:
+  std::atomic<uint64_t> decoded_ = 0;
+  std::atomic<uint64_t> not_decoded_ = 0;
+  std::atomic<bool> saw_labels_ = false;
+  std::mutex mutex_;
+  std::string missing_decoder_;
+};
+
+}  // namespace dsverify::verify

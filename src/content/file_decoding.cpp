@@ -1,0 +1,177 @@
+#include "content/file_decoding.hpp"
+
+#include "content/image_list.hpp"
+#include "content/profiler.hpp"
+#include "io/path.hpp"
+#include "sample/folders.hpp"
+#include "sample/impostor.hpp"
+#include "sample/yolo.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using State = sample::Sample::State;
+
+void add(Verdicts& findings, const Item& item, Finding finding) {
+  const bool excused = item.ignores(finding.cause);
+  findings.emplace_back(std::move(finding), excused);
+}
+
+}  // namespace
+
+FileDecoder::FileDecoder(Operation& operation, const Inventory& inventory, bool unlisted_too)
+    : operation_(operation), inventory_(inventory), unlisted_too_(unlisted_too) {
+  if (!operation.decoding.asked) return;
+  const io::Listing& listing = operation.dataset.listing;
+  for (const File& file : listing.files) {
+    if (!sample::has_image_extension(file.path)) continue;
+    for (const std::string& path : sample::box_files_of(file.path)) {
+      if (const File* boxes = listing.find(path)) box_files_.insert(boxes);
+    }
+  }
+}
+
+bool FileDecoder::wants(const Item& item) const {
+  const bool asked = operation_.decoding.asked;
+  if (sample::has_image_extension(item.file->path))
+    return asked || (unlisted_too_ && item.expected == nullptr);
+  // Enough for a list of ten million images.
+  return asked && io::extension_of(item.file->path) == "txt" && item.file->stamp.size <= kLargestWholeFile;
+}
+
+void FileDecoder::decode(const Item& item, Bytes content, Verdicts& findings) {
+  if (operation_.io.monitor.cancel) throw Cancelled();
+  operation_.ran(Phase::kDecode);
+  if (box_files_.contains(item.file)) return read_box_file(item, content);
+  if (sample::has_image_extension(item.file->path)) return decode_image(item, content, findings);
+  read_list(item, content, findings);
+}
+
+void FileDecoder::decode_image(const Item& item, Bytes content, Verdicts& findings) {
+  const std::string path(item.file->path);
+  sample::Sample sample = content.size() == item.file->stamp.size ? operation_.decoding.loading.time([&] {
+    return sample::load_image_file(path, content, operation_.decoding.keep);
+  })
+                                                                  : sample::Sample{State::kUnsupported};
+  if (sample.state == State::kFailed) {
+    add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
+  } else if (sample.state != State::kLoaded) {
+    operation_.decoding.count_not_decoded(1);
+  } else if (sample.remark) {
+    add(findings, item, finding_with(Cause::kOddSample, path, sample.remark));
+  }
+  operation_.decoding.accept(path, "", std::nullopt, sample);
+}
+
+void FileDecoder::count_vote(const std::string& path, const sample::BoxFile& file) {
+  ++(file.looks_like_boxes ? boxes_ : other_texts_);
+  under_labels_ = under_labels_ || ("/" + path).find("/labels/") != Bytes::npos;
+  sound_boxes_ = sound_boxes_ || !file.classes.empty();
+}
+
+// A shard or a sample may have none of the box files, or only the damaged ones.
+void FileDecoder::poll_other_parts() {
+  constexpr size_t kVoters = 64;
+  const size_t step = divide_up(box_files_.size(), kVoters);
+  size_t index = 0;
+  for (const File* voter : box_files_) {
+    if (index++ % step != 0) continue;
+    with_file(operation_, *voter, [&](const io::File& file) {
+      const sample::BoxFile boxes = sample::read_boxes(file.read(0, kMiB).bytes());
+      if (!boxes.blank) count_vote(std::string(voter->path), boxes);
+    });
+  }
+}
+
+void FileDecoder::read_box_file(const Item& item, Bytes content) {
+  const sample::BoxFile file = sample::read_boxes(content);
+  if (file.blank) return;
+  const std::string path(item.file->path);
+  const Remark complaint = operation_.decoding.complaint_about(file.classes);
+  const std::lock_guard lock(mutex_);
+  count_vote(path, file);
+  for (const int64_t label : file.classes) ++box_classes_[label];
+  if (!file.failure.empty()) {
+    add(box_findings_, item, {Cause::kDecodeFailed, path, file.failure});
+  } else if (complaint) {
+    add(box_findings_, item,
+        {.cause = Cause::kLabelRange,
+         .path = path,
+         .detail = complaint.detail,
+         .expected = operation_.decoding.classes,
+         .reason = complaint.reason});
+  }
+}
+
+void FileDecoder::read_list(const Item& item, Bytes content, Verdicts& findings) {
+  const std::string path(item.file->path);
+  const Bytes split = sample::split_of(io::name_of(path));
+  const std::vector<std::string> lines = sample::read_image_list(content);
+  const ResolvedList list = resolve_image_list(operation_.dataset, path, lines);
+  // With a space, it may be a table that has the path in one column.
+  if (list.present.empty() && !split.empty() && !lines.empty() &&
+      lines[0].find_first_of(" \t,") == Bytes::npos) {
+    add(findings, item, finding_with(Cause::kSkipped, path, {Reason::kForeignList}));
+  }
+  // Under another name, it may be a list of what was removed.
+  if (list.present.empty() || (split.empty() && list.present.size() < list.absent.size())) return;
+  for (const std::string& absent : list.absent) {
+    if (!inventory_.missing.contains(absent)) add(findings, item, {Cause::kListedImageMissing, absent, path});
+  }
+  if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !split.empty())
+    profiler->add_split(split, list.present);
+  const std::lock_guard lock(mutex_);
+  listed_ = true;
+}
+
+bool FileDecoder::conclude_boxes() {
+  // One caption in a thousand may be five numbers.
+  const bool some_sound = sound_boxes_ && 10 * boxes_ >= other_texts_;
+  const bool shaped_as_boxes = boxes_ > other_texts_;
+  if (!some_sound && !(shaped_as_boxes && (under_labels_ || listed_))) {
+    if (box_findings_.empty() || !(under_labels_ || shaped_as_boxes)) return false;
+    // They may be sound in another format, such as KITTI's.
+    const auto by_path = [](const auto& a, const auto& b) { return a.first.path < b.first.path; };
+    const Finding& first = std::min_element(box_findings_.begin(), box_findings_.end(), by_path)->first;
+    operation_.findings.add(finding_with(Cause::kForeignLabels, first.path, {first.reason, first.detail}));
+    return true;
+  }
+  for (auto& [finding, excused] : box_findings_) operation_.findings.add(std::move(finding), excused);
+  if (Profiler* profiler = operation_.decoding.profiler) {
+    profiler->add_layout("Darknet or YOLO");
+    for (const auto& [label, count] : box_classes_) profiler->add_label(std::to_string(label), count);
+  }
+  return true;
+}
+
+void FileDecoder::conclude_class_folders() {
+  Decoding& decoding = operation_.decoding;
+  const io::Listing& listing = operation_.dataset.listing;
+  std::vector<Bytes> images;
+  for (const File& file : listing.files) {
+    if (sample::has_image_extension(file.path)) images.emplace_back(file.path);
+  }
+  std::vector<Bytes> empty;
+  for (const std::string& folder : listing.folders) {
+    if (!listing.has_files_in(folder)) empty.emplace_back(folder);
+  }
+  std::map<Bytes, int64_t> classes_in;
+  for (const auto& [folder, count] : sample::class_folders(images, empty)) {
+    ++classes_in[io::folder_of(folder)];
+    if (decoding.profiler != nullptr) decoding.profiler->add_class_folder(folder, count);
+  }
+  for (const auto& [parent, count] : classes_in) {
+    if (!decoding.complaint_about({count - 1})) continue;
+    operation_.findings.add({.cause = Cause::kTooManyClasses,
+                             .path = std::string(parent),
+                             .expected = decoding.classes,
+                             .actual = count});
+  }
+}
+
+void FileDecoder::conclude() {
+  if (!operation_.portion.whole()) poll_other_parts();
+  if (operation_.decoding.asked && !conclude_boxes()) conclude_class_folders();
+}
+
+}  // namespace dsverify::verify

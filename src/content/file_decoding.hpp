@@ -1,0 +1,47 @@
+// Loads image files, and under --decode checks the lists and box files of Darknet and YOLO.
+#pragma once
+
+#include <set>
+
+#include "sample/yolo.hpp"
+#include "verify/file_reading.hpp"
+#include "verify/inventory.hpp"
+
+namespace dsverify::verify {
+
+class FileDecoder {
+ public:
+  // With `unlisted_too`, images that no manifest lists are decoded unasked.
+  FileDecoder(Operation& operation, const Inventory& inventory, bool unlisted_too);
+
+  bool wants(const Item& item) const;
+  // Thread-safe.
+  void decode(const Item& item, Bytes content, Verdicts& findings);
+  void conclude();
+
+ private:
+  void decode_image(const Item& item, Bytes content, Verdicts& findings);
+  void read_box_file(const Item& item, Bytes content);
+  void read_list(const Item& item, Bytes content, Verdicts& findings);
+  void count_vote(const std::string& path, const sample::BoxFile& file);
+  void poll_other_parts();
+  bool conclude_boxes();
+  void conclude_class_folders();
+
+  Operation& operation_;
+  const Inventory& inventory_;
+  bool unlisted_too_;
+  std::set<const File*> box_files_;
+
+  // A text file beside an image may be a caption. They are judged once it is known what most are.
+  std::mutex mutex_;
+  uint64_t boxes_ = 0;
+  uint64_t other_texts_ = 0;
+  bool sound_boxes_ = false;
+  bool under_labels_ = false;
+  bool listed_ = false;  // there is a list of images
+  Verdicts box_findings_;
+  std::map<int64_t, uint64_t> box_classes_;
+};
+
+}  // namespace dsverify::verify

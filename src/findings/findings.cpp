@@ -1,0 +1,88 @@
+#include "findings/findings.hpp"
+
+#include <algorithm>
+
+#include "findings/causes.hpp"
+
+namespace dsverify {
+
+Severity Findings::severity(Cause cause, bool excused) const {
+  const Severity severity = severity_of(cause);
+  const bool ignored =
+      excused || std::count(options_.ignore.begin(), options_.ignore.end(), code(cause)) != 0;
+  return ignored && severity != Severity::kUnverified ? Severity::kNote : severity;
+}
+
+void Findings::add(Finding finding, bool excused) {
+  finding.severity = severity(finding.cause, excused);
+  if (finding.severity == Severity::kError && !finding.path.empty()) list({finding.path, finding.cause});
+  keep(std::move(finding));
+}
+
+void Findings::keep(Finding finding) {
+  const std::lock_guard lock(mutex_);
+  Group& group = groups_[{finding.severity, rank_of(finding.cause)}];
+  std::tuple key(finding.path, finding.reason, finding.detail);
+  group.shown.emplace(std::move(key), std::move(finding));
+  if (group.shown.size() <= kMaxFindingsPerCause) return;
+  group.shown.erase(std::prev(group.shown.end()));
+  ++group.hidden;
+}
+
+void Findings::list(const BadItem& item) {
+  if (!options_.on_bad_item) return;
+  bad_items_.add_one(item.path, item.key ? 1 : 0, item.database, item.key.value_or(""), rank_of(item.cause));
+}
+
+Verdict Findings::verdict() const {
+  const std::lock_guard lock(mutex_);
+  const auto any = [&](Severity severity) {
+    return std::any_of(groups_.begin(), groups_.end(),
+                       [&](const auto& group) { return group.first.first == severity; });
+  };
+  if (any(Severity::kError) || (options_.strict && any(Severity::kWarning))) return Verdict::kDamaged;
+  return any(Severity::kUnverified) ? Verdict::kUnverified : Verdict::kOk;
+}
+
+bool Findings::damaged() const { return verdict() == Verdict::kDamaged; }
+
+bool Findings::clean() const { return verdict() == Verdict::kOk; }
+
+void Findings::conclude(Report& report) const {
+  report.verdict = verdict();
+  for (const auto& [kind, group] : groups_) {
+    for (const auto& [key, finding] : group.shown) report.findings.push_back(finding);
+    if (group.hidden == 0) continue;
+    report.findings.push_back({.cause = cause_of_rank(kind.second),
+                               .severity = kind.first,
+                               .count = group.hidden,
+                               .remainder = true});
+  }
+}
+
+void Findings::deliver_bad_items() const {
+  std::optional<Location> previous;
+  for (auto cursor = bad_items_.cursor(); !cursor.done(); cursor.next()) {
+    const auto& [path, is_record, tree, key, rank] = cursor.entry();
+    const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
+    if (std::exchange(previous, location) != location)
+      options_.on_bad_item({path, cause_of_rank(rank), tree, location.key});
+  }
+}
+
+Finding read_failure(std::string path, int error) {
+  if (error == 0) return {Cause::kChanged, std::move(path)};
+  if (error == EMLINK) return finding_with(Cause::kCannotRead, path, {Reason::kTooManyPaths});
+  return {error == EIO ? Cause::kReadError : Cause::kCannotRead, std::move(path),
+          std::generic_category().message(error)};
+}
+
+Finding read_failure(std::string path, const io::Gap& gap) {
+  Finding finding = read_failure(std::move(path), gap.error);
+  if (gap.error == 0) return finding;
+  finding.offset = gap.begin;
+  finding.length = gap.end - gap.begin;
+  return finding;
+}
+
+}  // namespace dsverify

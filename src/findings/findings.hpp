@@ -1,0 +1,61 @@
+// Gathers findings, so that what is reported does not depend on who found what first.
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "dsverify/options.hpp"
+#include "dsverify/report.hpp"
+#include "findings/causes.hpp"
+#include "findings/remark.hpp"
+#include "io/file.hpp"
+#include "io/sorter.hpp"
+
+namespace dsverify {
+
+constexpr size_t kMaxExamples = 5;
+constexpr size_t kMaxFindingsPerCause = 20;
+
+// Those of a whole command. Thread-safe.
+class Findings {
+ public:
+  Findings(const Options& options, const std::string& tmp_dir) : options_(options), bad_items_(tmp_dir) {}
+
+  // After --ignore. An excused finding is one that the manifest's source was let off too.
+  Severity severity(Cause cause, bool excused = false) const;
+
+  // An error also puts its path on the list of bad items.
+  void add(Finding finding, bool excused = false);
+  void list(const BadItem& item);
+
+  // Whether the verdict is already "damaged".
+  bool damaged() const;
+  // Whether it is still "ok".
+  bool clean() const;
+
+  // Sets the findings and the verdict.
+  void conclude(Report& report) const;
+  void deliver_bad_items() const;
+
+ private:
+  friend class FileFindings;
+  struct Group {
+    std::map<std::tuple<std::string, Reason, std::string>, Finding> shown;  // by path and remark
+    uint64_t hidden = 0;
+  };
+
+  void keep(Finding finding);
+  Verdict verdict() const;
+
+  const Options& options_;
+  mutable std::mutex mutex_;
+  std::map<std::pair<Severity, uint8_t>, Group> groups_;  // by the rank of the cause
+  // The path, whether a record is meant, its tree and key, and the cause's rank.
+  io::Sorter<std::string, uint8_t, std::string, Bytes, uint8_t> bad_items_;
+};
+
+// For a system call that failed on the dataset's `path`, or for a gap in it.
+Finding read_failure(std::string path, int error);
+Finding read_failure(std::string path, const io::Gap& gap);
+
+}  // namespace dsverify

@@ -1,0 +1,150 @@
+// An entry is named after the check: host, user, dataset and options. It holds a checksum, then a line with
+// the state of the files and the time, then the report.
+#include "jobs/cache.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+
+#include <filesystem>
+#include <thread>
+
+#include "base/text.hpp"
+#include "io/atomic_file.hpp"
+#include "io/path.hpp"
+#include "jobs/fingerprint.hpp"
+#include "report/json_reader.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using Clock = std::chrono::system_clock;
+
+constexpr Bytes kEntrySuffix = ".pass";
+constexpr uint64_t kLargestEntry = 64 * kMiB;
+constexpr auto kKeptUnused = std::chrono::days(90);
+
+fs::path cache_folder() {
+  for (const auto& [variable, below] :
+       {std::pair{"DSVERIFY_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "dsverify"}, {"HOME", ".cache/dsverify"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::path(value) / below;
+  }
+  return {};
+}
+
+std::string checksum_of(Bytes body) { return to_hex(view(hash::xxh128(body))); }
+
+// Two writes in one tick of a file system's clock leave the same times. Once the tick is over, a change
+// shows.
+void let_times_settle(const io::Listing& listing) {
+  Clock::duration wait{};
+  const Clock::duration now = Clock::now().time_since_epoch();
+  for (const File& file : listing.files) {
+    const Clock::duration tick = file.stamp.changed_ns % 10'000'000 == 0 ? 2s : 20ms;
+    const auto changed = std::chrono::nanoseconds(std::max<int64_t>(file.stamp.changed_ns, 0));
+    if (changed < now + tick) wait = std::max(wait, std::min(tick, changed + tick - now));
+  }
+  std::this_thread::sleep_for(wait);
+}
+
+// Jobs that stage their data under a new path each time would leave entries for ever.
+void prune(const fs::path& folder) {
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    const bool ours = file.path().filename().native().find(kEntrySuffix) == 2 * sizeof(hash::Xxh128);
+    if (ours && file.last_write_time() < fs::file_time_type::clock::now() - kKeptUnused)
+      fs::remove(file.path());
+  }
+}
+
+}  // namespace
+
+std::optional<Report> Cache::recall(Operation& operation, const Manifests& manifests,
+                                    const Databases& databases) {
+  std::error_code error;
+  const std::string dataset = fs::canonical(operation.dataset.on_disk(operation.dataset.single_file), error);
+  const fs::path folder =
+      cache_folder().empty() ? "" : fs::weakly_canonical(fs::absolute(cache_folder(), error), error);
+  if (dataset.empty() || folder.empty() || folder == dataset || io::relative_to(dataset, folder.native()))
+    return std::nullopt;
+
+  utsname host{};
+  ::uname(&host);
+  const Shard shard = options_.shard.value_or(Shard{0, 0});
+  entry_ =
+      folder / checksum_of(fmt::format("{} {} {} {}/{} {}", host.nodename, ::geteuid(),
+                                       fingerprint_options(options_), shard.index, shard.count, dataset));
+  entry_ += kEntrySuffix;
+  state_ = fingerprint_manifests(manifests) + fingerprint_copy(operation.dataset, databases, true);
+  // A manifest's own checksum says what it should hold, not that it still does.
+  for (const Manifest& manifest : manifests)
+    state_ = checksum_of(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))));
+
+  std::optional<Report> report = read_entry(false);
+  if (!report) {
+    fs::create_directories(folder, error);
+    report = read_entry(lock(operation.io.monitor));
+  }
+  if (report) {
+    entry_.clear();
+  } else {
+    let_times_settle(operation.dataset.listing);
+  }
+  return report;
+}
+
+// Returns whether it had to wait. The kernel releases the lock of a process that is killed.
+bool Cache::lock(const Monitor& monitor) {
+  lock_ = io::Descriptor(
+      ::open((entry_ + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, 0600));
+  bool waited = false;
+  for (; lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waited = true) {
+    if (monitor.cancel) throw Cancelled();
+    std::this_thread::sleep_for(10ms);
+  }
+  return waited;
+}
+
+std::optional<Report> Cache::read_entry(bool waited) const {
+  try {
+    const std::string content = io::read_start(entry_, kLargestEntry);
+    const std::vector<Line> lines = lines_of(content);
+    if (lines.size() != 3 || lines[0].text != checksum_of(Bytes(content).substr(lines[0].text.size())) ||
+        !lines[1].text.starts_with(state_))
+      return std::nullopt;
+    const Clock::time_point made{
+        Clock::duration(parse_number<int64_t>(lines[1].text.substr(state_.size())).value_or(0))};
+    Report report = report::read_reports(lines[2].text).at(0);
+    const auto age = std::chrono::duration<double>(Clock::now() - made);
+    const std::vector<std::string>& limits = report.coverage.limited_by;
+    const bool stopped_early = std::count(limits.begin(), limits.end(), "fail-fast") != 0;
+    // A failure serves only those that waited for it, and only if it says all that they would.
+    const bool shared = waited && made >= started_;
+    const bool usable = report.verdict == Verdict::kOk
+                            ? shared || (age >= 0s && age < options_.max_age)
+                            : shared && !options_.on_bad_item && (options_.fail_fast || !stopped_early);
+    report.coverage.cached = true;
+    return usable ? std::optional(std::move(report)) : std::nullopt;
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
+void Cache::remember(const Report& report) const {
+  if (entry_.empty()) return;
+  try {
+    const std::string body = fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
+                                         report::to_lossless_json(report));
+    io::AtomicFile file(entry_);
+    file.append(checksum_of(body) + body);
+    file.commit();
+    prune(fs::path(entry_).parent_path());
+  } catch (const std::system_error&) {
+    // The next check does the work again.
+  }
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,31 @@
+// Remembers passes, and lets checks that start together share one verdict. It never throws: whatever
+// goes wrong with it only costs the time of a check.
+#pragma once
+
+#include <chrono>
+
+#include "verify/describe.hpp"
+
+namespace dsverify::verify {
+
+class Cache {
+ public:
+  explicit Cache(const CheckOptions& options) : options_(options) {}
+
+  // The report of this same check of these same files. It waits for one that is running. If there
+  // is none, others now wait for this one, until the cache is destroyed. Throws Cancelled.
+  std::optional<Report> recall(Operation& operation, const Manifests& manifests, const Databases& databases);
+  void remember(const Report& report) const;
+
+ private:
+  std::optional<Report> read_entry(bool waited) const;
+  bool lock(const Monitor& monitor);
+
+  const CheckOptions& options_;
+  std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
+  std::string entry_;  // its path; empty if nothing is to be remembered
+  std::string state_;
+  io::Descriptor lock_;
+};
+
+}  // namespace dsverify::verify

@@ -1,0 +1,64 @@
+#include "jobs/fingerprint.hpp"
+
+#include <fmt/format.h>
+
+namespace dsverify::verify {
+namespace {
+
+class Fingerprint {
+ public:
+  void add(Bytes part) {
+    stream_.update(view(encode(uint64_t{part.size()})));
+    stream_.update(part);
+  }
+  void add_set(const std::vector<std::string>& parts) {
+    for (const std::string& part : std::set(parts.begin(), parts.end())) add(part);
+    add("");
+  }
+  std::string finish() { return to_hex(view(stream_.finish())); }
+
+ private:
+  hash::Sha256Stream stream_;
+};
+
+}  // namespace
+
+std::string fingerprint_options(const CheckOptions& options) {
+  Fingerprint print;
+  print.add(fmt::format("{} {} {} {} {} {} {} {} {} {} {} {}", version(), options.strict, options.direct,
+                        options.decode, options.classes.value_or(0), options.no_manifest, options.quick,
+                        options.records, static_cast<int>(options.hash), options.gpu,
+                        options.sample.value_or(0), options.seed.value_or(0)));
+  print.add(options.expect_id);
+  print.add_set(options.ignore);
+  print.add_set(options.only);
+  return print.finish();
+}
+
+std::string fingerprint_manifests(const Manifests& manifests) {
+  Fingerprint print;
+  for (const Manifest& manifest : manifests) {
+    print.add(manifest.failed ? "unreadable" : view(manifest.checksum));
+    print.add(manifest.scope);
+    print.add(manifest.prefix);
+  }
+  return print.finish();
+}
+
+std::string fingerprint_copy(const Dataset& dataset, const Databases& databases, bool with_devices) {
+  Fingerprint print;
+  for (const File& file : dataset.listing.files) {
+    io::Stamp stamp = file.stamp;
+    if (!with_devices) stamp.device = 0;
+    print.add(file.path);
+    print.add(raw_bytes(stamp));
+  }
+  print.add_set(dataset.listing.folders);
+  print.add_set(dataset.lock_folders);
+  for (const auto& [path, kind, error] : dataset.listing.oddities)
+    print.add(fmt::format("{} {} {}", static_cast<int>(kind), error, path));
+  for (const Database& database : databases) print.add(database.metas());
+  return print.finish();
+}
+
+}  // namespace dsverify::verify
