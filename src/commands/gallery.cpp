@@ -102,9 +102,9 @@ class SamplePicker {
         lmdb::walk(file, head, {.kernel = operation_.kernel, .wanted = [](uint64_t) { return false; }});
     Location location{path};
     uint64_t index = 0;
-    for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
-      const lmdb::RecordState record = cursor.state();
-      if (record.kind == lmdb::RecordState::Kind::kGap || sample::is_bookkeeping(cursor.key())) continue;
+    for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+      const container::RecordState record = cursor.state();
+      if (record.kind == container::RecordState::Kind::kGap || sample::is_bookkeeping(cursor.key())) continue;
       location.database = walk.trees[cursor.tree()].name;
       location.key = cursor.key();
       consider(location, record.offset, record.size, is_picked(index++, walk.record_count, wanted));

@@ -9,19 +9,19 @@ std::string Family::key_of(uint64_t number) const {
                      pattern.ends_with('*') ? "_*" : "");
 }
 
-void for_each_key(const lmdb::Walk& walk,
-                  const std::function<void(Bytes, const lmdb::RecordCursor&)>& on_key) {
-  const bool duplicates = walk.trees[0].record.has(lmdb::tree_flag::kDupSort);
+void for_each_key(const container::Walk& walk,
+                  const std::function<void(Bytes, const container::RecordCursor&)>& on_key) {
+  const bool duplicates = walk.trees[0].repeats_keys;
   std::string previous;
-  for (lmdb::RecordCursor cursor(*walk.records); cursor.in_tree(0); cursor.next()) {
+  for (container::RecordCursor cursor(*walk.records); cursor.in_tree(0); cursor.next()) {
     if (duplicates && std::exchange(previous, cursor.key()) == cursor.key()) continue;
     on_key(cursor.key(), cursor);
   }
 }
 
-Census::Census(const lmdb::Walk& walk) {
+Census::Census(const container::Walk& walk) {
   Family* family = nullptr;
-  for_each_key(walk, [&](Bytes key, const lmdb::RecordCursor& cursor) {
+  for_each_key(walk, [&](Bytes key, const container::RecordCursor& cursor) {
     const std::optional<sample::NumberedKey> numbered = sample::NumberedKey::parse(key);
     if (!numbered && sample::is_bookkeeping(key)) {
       bookkeeping.emplace(key, cursor.state());

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "container/lmdb/walk.hpp"
+#include "container/walk.hpp"
 #include "sample/layouts.hpp"
 
 namespace dsverify::verify {
@@ -25,16 +25,16 @@ struct Family {
 };
 
 struct Census {
-  explicit Census(const lmdb::Walk& walk);
+  explicit Census(const container::Walk& walk);
 
   uint64_t keys = 0;  // without bookkeeping
   bool backslashes = false;
-  std::map<std::string, lmdb::RecordState, std::less<>> bookkeeping;
+  std::map<std::string, container::RecordState, std::less<>> bookkeeping;
   std::map<std::pair<Bytes, std::string>, Family> families;  // by pattern and prefix
 };
 
 // Each key of the main tree, once, in bytewise order.
-void for_each_key(const lmdb::Walk& walk,
-                  const std::function<void(Bytes, const lmdb::RecordCursor&)>& on_key);
+void for_each_key(const container::Walk& walk,
+                  const std::function<void(Bytes, const container::RecordCursor&)>& on_key);
 
 }  // namespace dsverify::verify

@@ -28,7 +28,7 @@ sample::MetaInfo read_meta_info_beside(Operation& operation, Bytes database) {
 
 }  // namespace
 
-Contents::Contents(Operation& operation, const std::string& path, lmdb::WalkPlan& plan)
+Contents::Contents(Operation& operation, const std::string& path, container::WalkPlan& plan)
     : operation_(operation), meta_info_(read_meta_info_beside(operation, path)) {
   if (!operation.decoding.asked) return;
   plan.visit = [&decoder = decoder_.emplace(operation, path, meta_info_)](auto values) {
@@ -36,11 +36,13 @@ Contents::Contents(Operation& operation, const std::string& path, lmdb::WalkPlan
   };
 }
 
-void Contents::conclude_decoding(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings) {
+void Contents::conclude_decoding(const io::Source& file, const container::Walk& walk,
+                                 FileFindings& findings) {
   if (decoder_) decoder_->conclude(file, walk, findings);
 }
 
-void Contents::conclude_layout(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings) const {
+void Contents::conclude_layout(const io::Source& file, const container::Walk& walk,
+                               FileFindings& findings) const {
   operation_.ran(Phase::kLayout);
   const Bytes layout = check_layout(file, walk, meta_info_, findings);
   if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !layout.empty())

@@ -8,11 +8,11 @@ namespace dsverify::verify {
 class Contents {
  public:
   // Has the walk that follows `plan` decode the values, if that was asked for.
-  Contents(Operation& operation, const std::string& path, lmdb::WalkPlan& plan);
+  Contents(Operation& operation, const std::string& path, container::WalkPlan& plan);
 
-  void conclude_decoding(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings);
+  void conclude_decoding(const io::Source& file, const container::Walk& walk, FileFindings& findings);
   // Only for a walk that found every key.
-  void conclude_layout(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings) const;
+  void conclude_layout(const io::Source& file, const container::Walk& walk, FileFindings& findings) const;
 
  private:
   Operation& operation_;

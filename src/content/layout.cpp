@@ -32,7 +32,7 @@ struct Roll {
 
 class LayoutCheck {
  public:
-  LayoutCheck(const io::Source& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
+  LayoutCheck(const io::Source& file, const container::Walk& walk, const sample::MetaInfo& meta_info,
               FileFindings& findings)
       : file_(file), walk_(walk), meta_info_(meta_info), findings_(findings), census_(walk) {}
 
@@ -53,7 +53,7 @@ class LayoutCheck {
  private:
   std::optional<io::Chunk> read_index() const {
     const auto found = census_.bookkeeping.find(layout_->index_key);
-    if (found == census_.bookkeeping.end() || found->second.size > lmdb::kLargestVisitedValue)
+    if (found == census_.bookkeeping.end() || found->second.size > container::kLargestVisitedValue)
       return std::nullopt;
     return file_.read(found->second.offset, found->second.size);
   }
@@ -109,7 +109,7 @@ class LayoutCheck {
     const auto pass = [&] {
       for (const std::string key(listed_key()); !next.done() && listed_key() == key;) next.next();
     };
-    for_each_key(walk_, [&](Bytes key, const lmdb::RecordCursor&) {
+    for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
       for (; !next.done() && listed_key() < key; pass()) on_absent(listed_key());
       if (!next.done() && listed_key() == key) {
         ++found;
@@ -156,7 +156,7 @@ class LayoutCheck {
 
   void for_each_member(std::vector<Roll>& rolls,
                        const std::function<void(Roll&, uint64_t, Bytes)>& on_member) const {
-    for_each_key(walk_, [&](Bytes key, const lmdb::RecordCursor&) {
+    for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
       const std::optional<sample::NumberedKey> numbered = sample::NumberedKey::parse(key);
       for (Roll& roll : rolls) {
         if (numbered && roll.family->has(*numbered)) on_member(roll, numbered->number - roll.first, key);
@@ -260,7 +260,7 @@ class LayoutCheck {
   }
 
   const io::Source& file_;
-  const lmdb::Walk& walk_;
+  const container::Walk& walk_;
   const sample::MetaInfo& meta_info_;
   FileFindings& findings_;
   Census census_;
@@ -270,7 +270,7 @@ class LayoutCheck {
 
 }  // namespace
 
-Bytes check_layout(const io::Source& file, const lmdb::Walk& walk, const sample::MetaInfo& meta_info,
+Bytes check_layout(const io::Source& file, const container::Walk& walk, const sample::MetaInfo& meta_info,
                    FileFindings& findings) {
   LayoutCheck check(file, walk, meta_info, findings);
   Bytes name;

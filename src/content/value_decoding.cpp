@@ -120,7 +120,7 @@ ValueDecoder::ValueDecoder(Operation& operation, std::string path, const sample:
   operation.ran(Phase::kDecode);
 }
 
-void ValueDecoder::remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
+void ValueDecoder::remark_on_loaded(const container::Value& value, const sample::Sample& sample,
                                     const std::function<void(Cause, const Remark&)>& remark) const {
   if (const Remark complaint = operation_.decoding.complaint_about(sample.labels))
     remark(Cause::kLabelRange, complaint);
@@ -132,12 +132,12 @@ void ValueDecoder::remark_on_loaded(const lmdb::Value& value, const sample::Samp
     remark(Cause::kListedShape, Remark::of(Reason::kOtherShape, {shape.text(), due.text()}));
 }
 
-void ValueDecoder::visit(std::span<const lmdb::Value> values) {
+void ValueDecoder::visit(std::span<const container::Value> values) {
   Decoding& decoding = operation_.decoding;
   std::map<std::string, Tally> tallies;
   std::set<Shape> raw_shapes;
   Suspects::Batch suspects;
-  for (const lmdb::Value& value : values) {
+  for (const container::Value& value : values) {
     if (operation_.io.monitor.cancel) throw Cancelled();
     if (sample::is_bookkeeping(value.key)) continue;
     sample::Sample sample =
@@ -172,12 +172,13 @@ void ValueDecoder::visit(std::span<const lmdb::Value> values) {
 }
 
 // A shard or a sample may hold nothing but the damage. A few values from the rest vote for all of it.
-void ValueDecoder::poll_other_parts(const io::Source& file, const lmdb::Walk& walk) {
+void ValueDecoder::poll_other_parts(const io::Source& file, const container::Walk& walk) {
   constexpr size_t kVoters = 32;
-  std::map<hash::Xxh128, std::pair<std::string, lmdb::RecordState>> voters;
+  std::map<hash::Xxh128, std::pair<std::string, container::RecordState>> voters;
   uint64_t others = 0;
-  for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
-    if (cursor.state().kind != lmdb::RecordState::Kind::kUnchanged || sample::is_bookkeeping(cursor.key()))
+  for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+    if (cursor.state().kind != container::RecordState::Kind::kUnchanged ||
+        sample::is_bookkeeping(cursor.key()))
       continue;
     ++others;
     const hash::Xxh128 lot = hash::xxh128(cursor.key());
@@ -187,7 +188,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const lmdb::Walk& wa
   }
   for (const auto& [lot, voter] : voters) {
     const auto& [family, record] = voter;
-    if (record.size > lmdb::kLargestVisitedValue) continue;
+    if (record.size > container::kLargestVisitedValue) continue;
     Tally tally;
     tally[sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing).state] =
         others / voters.size();
@@ -196,7 +197,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const lmdb::Walk& wa
   }
 }
 
-void ValueDecoder::conclude(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings) {
+void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings) {
   const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
   if (!operation_.portion.whole() && std::any_of(pools_.begin(), pools_.end(), in_doubt))
     poll_other_parts(file, walk);

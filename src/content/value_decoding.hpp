@@ -5,7 +5,7 @@
 // arrays, one that starts like a JPEG has not.
 #pragma once
 
-#include "container/lmdb/walk.hpp"
+#include "container/walk.hpp"
 #include "sample/index.hpp"
 #include "verify/operation.hpp"
 
@@ -16,8 +16,8 @@ class ValueDecoder {
   ValueDecoder(Operation& operation, std::string path, const sample::MetaInfo& meta_info);
 
   // Thread-safe.
-  void visit(std::span<const lmdb::Value> values);
-  void conclude(const io::Source& file, const lmdb::Walk& walk, FileFindings& findings);
+  void visit(std::span<const container::Value> values);
+  void conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings);
 
   // How many values of a family are in each state.
   struct Tally {
@@ -42,8 +42,8 @@ class ValueDecoder {
   using Tallies = io::Sorter<Bytes, Tally>;
   using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
 
-  void poll_other_parts(const io::Source& file, const lmdb::Walk& walk);
-  void remark_on_loaded(const lmdb::Value& value, const sample::Sample& sample,
+  void poll_other_parts(const io::Source& file, const container::Walk& walk);
+  void remark_on_loaded(const container::Value& value, const sample::Sample& sample,
                         const std::function<void(Cause, const Remark&)>& remark) const;
 
   Operation& operation_;

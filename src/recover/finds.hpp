@@ -16,9 +16,9 @@ struct Finds {
 
   explicit Finds(const std::string& tmp_dir) : records(tmp_dir) {}
 
-  std::vector<Tree> trees;     // the main one first
-  lmdb::Records::Batch batch;  // still to be added to:
-  lmdb::Records records;       // for a RecordCursor, with each value's offset and size
+  std::vector<Tree> trees;          // the main one first
+  container::Records::Batch batch;  // still to be added to:
+  container::Records records;       // for a RecordCursor, with each value's offset and size
   uint64_t bytes = 0;
   uint64_t count = 0;
   std::optional<uint64_t> due;  // how many there were, if that is known

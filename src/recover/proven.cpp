@@ -28,9 +28,9 @@ class ValueSearch {
   void follow_trees() {
     const lmdb::Walk walk = lmdb::walk(damaged_.file, damaged_.head, {damaged_.operation.kernel, true});
     Values::Batch batch;
-    for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
-      const lmdb::RecordState record = cursor.state();
-      if (record.kind == lmdb::RecordState::Kind::kRead)
+    for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+      const container::RecordState record = cursor.state();
+      if (record.kind == container::RecordState::Kind::kRead)
         batch.add(record.digest, {record.offset, record.size});
       values_.add_if_full(batch);
     }

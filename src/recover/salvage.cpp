@@ -77,7 +77,7 @@ uint64_t write(const DamagedDatabase& damaged, Finds& finds, const std::string& 
   finds.records.add(std::move(finds.batch));
   lmdb::Writer writer(path, finds.bytes, finds.count, finds.trees.size());
   uint64_t written = 0;
-  lmdb::RecordCursor cursor(finds.records);
+  container::RecordCursor cursor(finds.records);
   for (uint32_t tree = 0; tree < finds.trees.size(); ++tree) {
     writer.open_tree(finds.trees[tree].name, finds.trees[tree].flags);
     for (; cursor.in_tree(tree); cursor.next()) {
@@ -95,7 +95,7 @@ uint64_t write(const DamagedDatabase& damaged, Finds& finds, const std::string& 
 
 void warn_of_index(Operation& operation, const std::string& original, const std::string& salvaged) {
   const io::File file(salvaged, operation.io);
-  lmdb::WalkPlan plan{.kernel = operation.kernel, .wanted = [](uint64_t) { return false; }};
+  container::WalkPlan plan{.kernel = operation.kernel, .wanted = [](uint64_t) { return false; }};
   const verify::Contents contents(operation, original, plan);
   FileFindings layout(operation.findings, original, operation.io.tmp_dir);
   contents.conclude_layout(file, lmdb::walk(file, lmdb::read_head(file), plan), layout);

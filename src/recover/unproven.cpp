@@ -8,7 +8,7 @@
 namespace dsverify::recover {
 namespace {
 
-using Kind = lmdb::RecordState::Kind;
+using Kind = container::RecordState::Kind;
 using lmdb::Span;
 
 enum class Rank : uint8_t { kReached, kValueLost, kStray, kFree };
@@ -56,17 +56,17 @@ class Search {
     const auto first = static_cast<uint32_t>(finds_.trees.size());
     // A changed key is kept as it reads.
     verify::note_faults(damaged_.findings, Cause::kKeyOrder, walk.key_order);
-    for (const lmdb::TreeSummary& tree : walk.trees) {
+    for (const container::Tree& tree : walk.trees) {
       const std::string& tree_name = tree.name.empty() ? name : tree.name;
-      finds_.trees.push_back({tree_name, static_cast<uint16_t>(tree.record.flags & lmdb::tree_flag::kAll)});
+      finds_.trees.push_back({tree_name, tree.flags});
       gaps_.emplace_back();
       // A named tree is itself an entry of the main one.
       if (finds_.due || tree_name.empty())
-        finds_.due = finds_.due.value_or(0) + tree.record.entries - (tree_name.empty() ? 0 : 1);
+        finds_.due = finds_.due.value_or(0) + tree.entries - (tree_name.empty() ? 0 : 1);
     }
     Versions::Batch batch;
-    for (lmdb::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
-      const lmdb::RecordState record = cursor.state();
+    for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+      const container::RecordState record = cursor.state();
       if (record.kind == Kind::kGap) {
         gaps_[first + cursor.tree()].emplace(cursor.key(), cursor.gap_limit());
         continue;

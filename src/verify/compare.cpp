@@ -3,7 +3,7 @@
 namespace dsverify::verify {
 namespace {
 
-using Kind = lmdb::RecordState::Kind;
+using Kind = container::RecordState::Kind;
 
 void blame_tree(const manifest::Reader& reader, const manifest::Tree& tree, Cause cause,
                 FileFindings& findings) {
@@ -21,12 +21,12 @@ struct KeyTally {
   uint64_t surplus = 0;
   uint64_t out_of_reach = 0;  // right, but not where a lookup goes
   bool zeroed = false;
-  lmdb::Loss loss = lmdb::Loss::kNone;
+  container::Loss loss = container::Loss::kNone;
 };
 
 class TreeComparison {
  public:
-  TreeComparison(lmdb::RecordCursor& found, uint32_t index, manifest::RecordReader& expected,
+  TreeComparison(container::RecordCursor& found, uint32_t index, manifest::RecordReader& expected,
                  const Damage& damage)
       : found_(found), index_(index), expected_(expected), damage_(damage) {}
 
@@ -62,7 +62,7 @@ class TreeComparison {
     std::optional<hash::Sha256> matched;
     bool unchanged = false;
     for (; found_.in_tree(index_) && found_.key() == key_; found_.next()) {
-      const lmdb::RecordState record = found_.state();
+      const container::RecordState record = found_.state();
       if (record.kind == Kind::kTrusted) {
         trusted_until_ = found_.gap_limit();
         continue;
@@ -97,11 +97,11 @@ class TreeComparison {
   }
 
   std::optional<Cause> judge(const KeyTally& tally, bool check_reach) const {
-    if (tally.loss != lmdb::Loss::kNone) return damage_.cause_of(tally.loss);
+    if (tally.loss != container::Loss::kNone) return damage_.cause_of(tally.loss);
     if (tally.zeroed) return Cause::kZeroedTail;
     if (tally.absent != 0 && tally.surplus != 0) return Cause::kRecordCorrupt;
     if (tally.absent != 0) {
-      const bool in_gap = gap_loss_ != lmdb::Loss::kNone && (gap_limit_.empty() || key_ < gap_limit_);
+      const bool in_gap = gap_loss_ != container::Loss::kNone && (gap_limit_.empty() || key_ < gap_limit_);
       return in_gap ? damage_.cause_of(gap_loss_) : Cause::kRecordMissing;
     }
     if (tally.surplus != 0) return Cause::kRecordExtra;
@@ -109,12 +109,12 @@ class TreeComparison {
     return std::nullopt;
   }
 
-  lmdb::RecordCursor& found_;
+  container::RecordCursor& found_;
   uint32_t index_;
   manifest::RecordReader& expected_;
   const Damage& damage_;
   std::string key_;
-  lmdb::Loss gap_loss_ = lmdb::Loss::kNone;
+  container::Loss gap_loss_ = container::Loss::kNone;
   std::string gap_limit_;
   std::optional<std::string> trusted_until_;  // empty for the end
 };
@@ -125,8 +125,8 @@ void note_tree(FileFindings& findings, Cause cause, const std::string& name) {
 }
 
 // Says whether they are the same.
-bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& found, FileFindings& findings) {
-  const uint16_t flags = found.record.flags & lmdb::tree_flag::kAll;
+bool compare_flags(const manifest::Tree& expected, const container::Tree& found, FileFindings& findings) {
+  const uint16_t flags = found.flags;
   if (flags != expected.flags && !findings.has(Cause::kTreeFlags)) {
     Finding& finding = findings.note(Cause::kTreeFlags);
     finding.detail = found.name;
@@ -141,18 +141,18 @@ bool compare_flags(const manifest::Tree& expected, const lmdb::TreeSummary& foun
 void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
                      const manifest::Database& expected, const Damage& damage, FileFindings& findings) {
   const std::vector<manifest::Tree> listed_trees = reader.trees(expected);
-  const lmdb::Loss main_loss = walk.trees[0].loss;
-  lmdb::RecordCursor found(*walk.records);
+  const container::Loss main_loss = walk.trees[0].loss;
+  container::RecordCursor found(*walk.records);
   auto listed = listed_trees.begin();
   for (uint32_t index = 0; index < walk.trees.size() || listed != listed_trees.end();) {
     if (index == walk.trees.size() ||
         (listed != listed_trees.end() && listed->name < walk.trees[index].name)) {
-      const bool lost = main_loss != lmdb::Loss::kNone;
+      const bool lost = main_loss != container::Loss::kNone;
       if (listed->blocks.empty() && !lost) note_tree(findings, Cause::kTreeMissing, listed->name);
       blame_tree(reader, *listed++, lost ? damage.cause_of(main_loss) : Cause::kRecordMissing, findings);
       continue;
     }
-    const lmdb::TreeSummary& tree = walk.trees[index];
+    const container::Tree& tree = walk.trees[index];
     const manifest::Tree unlisted;
     const bool is_listed = listed != listed_trees.end() && listed->name == tree.name;
     const manifest::Tree& counterpart = is_listed ? *listed++ : unlisted;

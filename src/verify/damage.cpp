@@ -3,7 +3,7 @@
 namespace dsverify::verify {
 namespace {
 
-using Kind = lmdb::RecordState::Kind;
+using Kind = container::RecordState::Kind;
 
 // Where the zeros that end the first `length` bytes begin.
 uint64_t start_of_zeros(const io::Source& file, uint64_t length) {
@@ -18,7 +18,7 @@ uint64_t start_of_zeros(const io::Source& file, uint64_t length) {
 }
 
 // Consumes the entries of one key.
-void blame_key(lmdb::RecordCursor& cursor, const lmdb::TreeSummary& tree, const Damage& damage,
+void blame_key(container::RecordCursor& cursor, const container::Tree& tree, const Damage& damage,
                FileFindings& findings) {
   const uint32_t index = cursor.tree();
   const std::string key(cursor.key());
@@ -26,7 +26,7 @@ void blame_key(lmdb::RecordCursor& cursor, const lmdb::TreeSummary& tree, const 
   bool reachable = false;
   bool misplaced = false;
   for (; cursor.in_tree(index) && cursor.key() == key; cursor.next()) {
-    const lmdb::RecordState record = cursor.state();
+    const container::RecordState record = cursor.state();
     if (record.kind == Kind::kGap) continue;
     if (record.kind == Kind::kLost) cause = damage.cause_of(record.loss);
     if (record.suspect) cause = damage.broken;
@@ -77,17 +77,17 @@ Damage diagnose(const io::Source& file, const lmdb::Head& head, const lmdb::Walk
 }
 
 uint64_t blame_losses(const lmdb::Walk& walk, const Damage& damage, FileFindings& findings) {
-  for (lmdb::RecordCursor cursor(*walk.records); !cursor.done();) {
+  for (container::RecordCursor cursor(*walk.records); !cursor.done();) {
     blame_key(cursor, walk.trees[cursor.tree()], damage, findings);
   }
-  lmdb::Loss worst = lmdb::Loss::kNone;
+  container::Loss worst = container::Loss::kNone;
   uint64_t promised = 0;
-  for (const lmdb::TreeSummary& tree : walk.trees) {
+  for (const container::Tree& tree : walk.trees) {
     worst = std::max(worst, tree.loss);
-    promised += tree.record.entries;
+    promised += tree.entries;
   }
   promised -= std::min<uint64_t>(promised, walk.trees.size() - 1);
-  if (worst == lmdb::Loss::kNone || promised <= walk.record_count) return walk.record_count;
+  if (worst == container::Loss::kNone || promised <= walk.record_count) return walk.record_count;
   findings.note(damage.cause_of(worst)).count = promised - walk.record_count;
   return promised;
 }

@@ -7,16 +7,7 @@
 
 namespace dsverify::verify {
 
-// Which cause accounts for each kind of loss in one database.
-struct Damage {
-  Cause broken = Cause::kStructure;
-  Cause unreadable = Cause::kReadError;
-  uint64_t zeros_from = UINT64_MAX;  // where a zeroed tail starts
-
-  Cause cause_of(lmdb::Loss loss) const {
-    return loss == lmdb::Loss::kCut ? Cause::kTruncated : loss == lmdb::Loss::kBroken ? broken : unreadable;
-  }
-};
+using container::Damage;
 
 void note_faults(FileFindings& findings, Cause cause, const lmdb::Faults& faults);
 

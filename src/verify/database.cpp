@@ -19,13 +19,13 @@ bool compacted(const lmdb::Meta& meta) {
 
 // Feeds a RecordsDigest or a RecordWriter.
 void pass_records(const lmdb::Walk& walk, auto& sink) {
-  lmdb::RecordCursor cursor(*walk.records);
+  container::RecordCursor cursor(*walk.records);
   for (uint32_t index = 0; index < walk.trees.size(); ++index) {
-    const lmdb::TreeSummary& tree = walk.trees[index];
-    sink.add_tree(tree.name, tree.record.flags & lmdb::tree_flag::kAll);
+    const container::Tree& tree = walk.trees[index];
+    sink.add_tree(tree.name, tree.flags);
     for (; cursor.in_tree(index); cursor.next()) {
-      const lmdb::RecordState record = cursor.state();
-      if (record.kind == lmdb::RecordState::Kind::kRead) sink.add_record(cursor.key(), record.digest);
+      const container::RecordState record = cursor.state();
+      if (record.kind == container::RecordState::Kind::kRead) sink.add_record(cursor.key(), record.digest);
     }
   }
 }
@@ -101,7 +101,7 @@ void Database::check_against_manifest(const io::File& file, const CheckOptions& 
 }
 
 void Database::compare_what_differs(const io::File& file, FileFindings& findings) const {
-  lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
+  container::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
   skip_what_matches(plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
   compare_records(walk, *item_.manifest->reader, *expected_, diagnose(file, head_, walk, findings), findings);
@@ -110,7 +110,7 @@ void Database::compare_what_differs(const io::File& file, FileFindings& findings
 void Database::walk_and_compare(const io::File& file, const CheckOptions& options,
                                 std::span<const hash::ExtentDigest> expected) {
   const uint64_t covered = item_.expected->pages->covered;
-  lmdb::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
+  container::WalkPlan plan{.kernel = operation_.kernel, .hash_records = true};
   std::vector<hash::ExtentDigest> found;
   if (!extents_) confine(plan);
   if (extents_) {
@@ -160,12 +160,12 @@ void Database::explain_difference(const lmdb::Walk& walk) {
   // In an order that cannot be checked, a changed separator would pass for unused space.
   const bool order_proven =
       !walk.key_order && std::all_of(walk.trees.begin(), walk.trees.end(),
-                                     [](const lmdb::TreeSummary& tree) { return tree.order_known; });
+                                     [](const container::Tree& tree) { return tree.order_known; });
   Finding& finding = findings_.note(order_proven ? Cause::kUnusedSpaceDiffers : Cause::kOrderUnproven);
   if (extents_) extents_->locate(finding);
 }
 
-void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan, std::vector<Pass> if_sound) {
+void Database::walk_alone(const io::File& file, container::WalkPlan plan, std::vector<Pass> if_sound) {
   confine(plan);
   Contents contents(operation_, path(), plan);
   const lmdb::Walk walk = lmdb::walk(file, head_, plan);
@@ -182,14 +182,14 @@ void Database::walk_alone(const io::File& file, lmdb::WalkPlan plan, std::vector
   parallel::for_each_index(passes.size(), [&](size_t i) { passes[i](walk); });
 }
 
-void Database::skip_what_matches(lmdb::WalkPlan& plan) const {
+void Database::skip_what_matches(container::WalkPlan& plan) const {
   plan.unchanged = [this](uint64_t offset, uint64_t size) { return extents_->matches(offset, size); };
   plan.trust_ranges = !item_.ignores(Cause::kKeyOrder) && !item_.ignores(Cause::kStructure) &&
                       !item_.ignores(Cause::kTruncated);
   plan.has_named_trees = item_.manifest->reader->trees(*expected_).size() > 1;
 }
 
-void Database::confine(lmdb::WalkPlan& plan) const {
+void Database::confine(container::WalkPlan& plan) const {
   if (operation_.portion.whole()) return;
   plan.wanted = [this](uint64_t offset) {
     return ours_[std::min(offset / hash::kExtentSize, ours_.size() - 1)];

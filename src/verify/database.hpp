@@ -51,9 +51,9 @@ class Database {
   void walk_and_compare(const io::File& file, const CheckOptions& options,
                         std::span<const hash::ExtentDigest> expected);
   void explain_difference(const lmdb::Walk& walk);
-  void walk_alone(const io::File& file, lmdb::WalkPlan plan, std::vector<Pass> if_sound = {});
-  void skip_what_matches(lmdb::WalkPlan& plan) const;
-  void confine(lmdb::WalkPlan& plan) const;
+  void walk_alone(const io::File& file, container::WalkPlan plan, std::vector<Pass> if_sound = {});
+  void skip_what_matches(container::WalkPlan& plan) const;
+  void confine(container::WalkPlan& plan) const;
   void finish_walk(const io::File& file, const lmdb::Walk& walk);
 
   Operation& operation_;

@@ -184,7 +184,7 @@ class TreePage {
   // Duplicates are matched to the manifest's by digest, so they are hashed even where unchanged.
   bool may_skip(uint64_t offset, uint64_t size) const {
     return !tree_.has(tree_flag::kDupSort) &&
-           (!state_.wanted(offset) || (unchanged_ && state_.unchanged(offset, size)));
+           (!state_.pass.wanted(offset) || (unchanged_ && state_.unchanged(offset, size)));
   }
 
   void read_inline(const Node& node, bool misplaced) {
@@ -216,7 +216,8 @@ class TreePage {
           visit_.tree, node.key,
           {.kind = Kind::kUnchanged, .misplaced = misplaced, .size = size, .offset = start + header});
     } else {
-      harvest_.add_run(page, node.key, {visit_.tree, size, misplaced ? 1U : 0U});
+      harvest_.add_run(page, node.key,
+                       {size, visit_.tree, static_cast<uint16_t>(header), static_cast<uint16_t>(misplaced)});
     }
   }
 

@@ -21,10 +21,9 @@ io::Chunk read_from(WalkState& state, std::span<const Visit> visits) {
     return state.offset_of(visit.page + 1) <= extent_end;
   });
   const auto pages = static_cast<uint64_t>(beyond - visits.begin());
-  if (state.extent_is_due(extent) && 2 * state.offset_of(pages) > extent_end - extent) {
+  if (state.pass.extent_is_due(extent) && 2 * state.offset_of(pages) > extent_end - extent) {
     io::Chunk chunk = state.file.read(extent, hash::kExtentSize);
-    state.sweep(chunk, extent, extent_end);
-    state.swept[extent / hash::kExtentSize] = 1;
+    state.pass.sweep_early(chunk);
     return chunk;
   }
   const auto apart = [&](const Visit& a, const Visit& b) {
@@ -151,8 +150,7 @@ bool judge_order(const Tally& tally, Faults& faults) {
 
 Walk conclude(WalkState& state) {
   Walk result;
-  result.records = std::move(state.records);
-  result.record_count = state.record_count;
+  state.pass.hand_over(result);
   result.cut = state.cut;
   result.structure = state.faults;
   result.structure.add(state.pages.conflicts());
@@ -167,10 +165,15 @@ Walk conclude(WalkState& state) {
     if (sound) check_counters(tree, result.structure);
     result.counted_all = result.counted_all && !tree.tally.skipped_leaves;
     accounted = accounted && !tree.tally.skipped_runs && tree.tally.loss == Loss::kNone;
-    result.trees.push_back(
-        {tree.name, tree.record, tree.tally.loss, judge_order(tree.tally, result.key_order)});
+    result.trees.push_back({.name = tree.name,
+                            .flags = static_cast<uint16_t>(tree.record.flags & tree_flag::kAll),
+                            .entries = tree.record.entries,
+                            .repeats_keys = tree.record.has(tree_flag::kDupSort),
+                            .loss = tree.tally.loss,
+                            .order_known = judge_order(tree.tally, result.key_order)});
   }
   if (accounted) result.leaked_pages = state.head.meta.last_page + 1 - kFirstDataPage - state.pages.size();
+  result.sound = !state.head.faults && !result.structure && !result.cut;
   result.pages = std::move(state.pages);
   result.free_pages = std::move(state.free_pages);
   return result;

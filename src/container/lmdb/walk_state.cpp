@@ -1,12 +1,6 @@
 #include "container/lmdb/walk_state.hpp"
 
 namespace dsverify::lmdb {
-namespace {
-
-// What a task finds in leaves of small records.
-constexpr size_t kUsualValues = 4096;
-
-}  // namespace
 
 void Tally::add(const Tally& more) {
   branch_pages += more.branch_pages;
@@ -53,23 +47,13 @@ WalkState::WalkState(const io::Source& source, const Head& source_head, const Wa
     : file(source),
       head(source_head),
       plan(walk_plan),
-      records(std::make_unique<Records>(file.context().tmp_dir)),
+      pass(file, plan),
       next_level(std::make_unique<Visit::Queue>(file.context().tmp_dir)),
       runs(file.context().tmp_dir),
-      swept(plan.extents.size()),
       free_tree{"", head.meta.free, head.meta_page},
       trees{Tree{"", head.meta.main, head.meta_page, static_cast<bool>(plan.unchanged)}} {
   // These are the environment's flags. The free tree itself always has integer keys.
   free_tree.record.flags = tree_flag::kIntegerKey;
-}
-
-void WalkState::sweep(const io::Chunk& chunk, uint64_t begin, uint64_t end,
-                      std::vector<hash::Job> riders) const {
-  begin = std::max(begin, chunk.begin());
-  end = std::min(end, chunk.end());
-  if (begin >= end) return plan.kernel.run(riders);
-  hash::hash_extents(plan.kernel, plan.extent_algorithms, begin, chunk.slice(begin, end - begin),
-                     plan.extents.subspan(begin / hash::kExtentSize), std::move(riders));
 }
 
 bool Harvest::in_range(uint64_t referrer, uint64_t first, uint64_t count) {
@@ -134,12 +118,12 @@ void Harvest::lose_page(const Visit& visit, Loss loss) {
   tally(visit.tree).loss = std::max(tally(visit.tree).loss, loss);
   if (loss == Loss::kCut) cut_ = true;
   if (visit.tree == kFreeTree) return;
-  if (visit.owner) return records_.add(visit.tree, *visit.owner, {RecordState::Kind::kLost, loss}, "");
+  if (visit.owner) return batch_.add_range(visit.tree, *visit.owner, "", {RecordState::Kind::kLost, loss});
   // In another order, the page's keys could be anywhere among the bytewise ones.
   const bool bytewise = Order::of_keys(state_.tree(visit.tree).record, state_.head.format).bytewise();
   const Bounds bounds = bytewise ? visit.bounds : Bounds{};
-  records_.add(visit.tree, bounds.low.value_or(""), {RecordState::Kind::kGap, loss},
-               bounds.high.value_or(""));
+  batch_.add_range(visit.tree, bounds.low.value_or(""), bounds.high.value_or(""),
+                   {RecordState::Kind::kGap, loss});
 }
 
 void Harvest::trust_leaf(const Visit& leaf) {
@@ -154,45 +138,26 @@ void Harvest::trust_leaf(const Visit& leaf) {
 }
 
 void Harvest::add_value(uint32_t tree, Bytes key, const RecordState& record, Bytes value) {
-  if (values_.empty()) {
-    values_.reserve(kUsualValues);
-    value_states_.reserve(kUsualValues);
-  }
-  values_.push_back({tree, state_.tree(tree).name, key, value.size(), value});
-  value_states_.push_back(record);
+  const container::Value found{tree, state_.tree(tree).name, key, value.size(), value};
+  // Duplicates are hashed whether they are wanted or not.
+  const bool wanted =
+      !state_.plan.wanted || state_.plan.wanted(round_down(record.offset, state_.head.page_size));
+  return wanted ? batch_.add_value(found, record) : batch_.add_unvisited(found, record);
 }
 
 void Harvest::add_without_value(uint32_t tree, Bytes key, const RecordState& record) {
   if (record.loss == Loss::kCut) cut_ = true;
-  records_.add(tree, key, record, "");
-  ++record_count_;
+  batch_.add_record(tree, key, record);
 }
 
-void Harvest::add_run(uint64_t page, Bytes key, const RunReference& run) { runs_.add(page, run, key); }
-
-std::vector<hash::Job> Harvest::hash_jobs() {
-  std::vector<hash::Job> jobs;
-  if (!state_.plan.hash_records) return jobs;
-  jobs.reserve(values_.size());
-  for (size_t i = 0; i < values_.size(); ++i) jobs.push_back({values_[i].bytes, &value_states_[i].digest});
-  return jobs;
+void Harvest::add_run(uint64_t page, Bytes key, const container::Place& run) {
+  runs_.add(state_.offset_of(page), run, key);
 }
 
 void Harvest::deliver() {
   for (const auto& [tree, bounds] : trusted_)
-    records_.add(tree, bounds.low.value_or(""), {RecordState::Kind::kTrusted}, bounds.high.value_or(""));
-  for (size_t i = 0; i < values_.size(); ++i)
-    add_without_value(values_[i].tree, values_[i].key, value_states_[i]);
-  if (state_.plan.visit) {
-    // Duplicates are hashed whether they are wanted or not.
-    size_t kept = 0;
-    for (size_t i = 0; i < values_.size(); ++i) {
-      if (state_.wanted(round_down(value_states_[i].offset, state_.head.page_size)))
-        values_[kept++] = values_[i];
-    }
-    if (kept != 0) state_.plan.visit(std::span(values_).first(kept));
-  }
-  state_.records->add(std::move(records_));
+    batch_.add_range(tree, bounds.low.value_or(""), bounds.high.value_or(""), {RecordState::Kind::kTrusted});
+  batch_.deliver();
   state_.next_level->add(std::move(visits_));
   state_.runs.add(std::move(runs_));
 
@@ -201,7 +166,6 @@ void Harvest::deliver() {
   for (const auto& [tree, tally] : tallies_) state_.tree(tree).tally.add(tally);
   for (const auto& [first, count] : claims_) state_.pages.claim(first, count);
   for (Tree& tree : named_trees_) state_.named_trees.push_back(std::move(tree));
-  state_.record_count += record_count_;
   for (const uint64_t page : free_pages_) {
     state_.free_pages.claim(page, 1);
     if (page >= state_.whole_pages()) ++state_.free_pages_past_end;

@@ -8,6 +8,7 @@
 #include "container/lmdb/order.hpp"
 #include "container/lmdb/page_set.hpp"
 #include "container/lmdb/walk.hpp"
+#include "container/places.hpp"
 
 namespace dsverify::lmdb {
 
@@ -71,16 +72,6 @@ struct Visit {
   static Visit read(const Queue::Entry& entry);
 };
 
-// A value on overflow pages, to be read once the trees are done.
-struct RunReference {
-  uint32_t tree = 0;
-  uint32_t size = 0;
-  uint32_t misplaced = 0;
-};
-
-// By page, with the record's key.
-using Runs = io::Sorter<uint64_t, RunReference, Bytes>;
-
 struct WalkState {
   WalkState(const io::Source& source, const Head& source_head, const WalkPlan& walk_plan);
 
@@ -91,24 +82,16 @@ struct WalkState {
   uint64_t pages_needed(uint64_t value_size) const {
     return divide_up(head.format.header_size() + value_size + head.checksum_size, head.page_size);
   }
-  bool wanted(uint64_t offset) const { return !plan.wanted || plan.wanted(offset); }
   bool unchanged(uint64_t offset, uint64_t size) const {
     return plan.unchanged && plan.unchanged(offset, size);
   }
-  // Whether the extent that starts at `offset` has yet to be hashed.
-  bool extent_is_due(uint64_t offset) const {
-    return offset < plan.extents_length && wanted(offset) && swept[offset / hash::kExtentSize] == 0;
-  }
-  // Hashes the extents from `begin` to `end` that `chunk` holds, and the `riders` in the same batch.
-  void sweep(const io::Chunk& chunk, uint64_t begin, uint64_t end, std::vector<hash::Job> riders = {}) const;
 
   const io::Source& file;
   const Head& head;
   const WalkPlan& plan;
-  std::unique_ptr<Records> records;
+  container::Pass pass;
   std::unique_ptr<Visit::Queue> next_level;
-  Runs runs;
-  std::vector<char> swept;  // for each extent, whether it was hashed along with tree pages
+  container::Places runs;  // the values on overflow pages, to be read once the trees are done
 
   // Tasks change these only in Harvest::deliver().
   std::mutex mutex;
@@ -118,7 +101,6 @@ struct WalkState {
   PageSet pages;
   PageSet free_pages;
   Faults faults;
-  uint64_t record_count = 0;
   uint64_t free_pages_past_end = 0;
   bool cut = false;
 };
@@ -126,7 +108,7 @@ struct WalkState {
 // One task's results, gathered without locks.
 class Harvest {
  public:
-  explicit Harvest(WalkState& state) : state_(state) {}
+  explicit Harvest(WalkState& state) : state_(state), batch_(state.pass) {}
 
   WalkState& state() const { return state_; }
   Faults& faults() { return faults_; }
@@ -152,10 +134,10 @@ class Harvest {
   // `key` and `value` must last until deliver().
   void add_value(uint32_t tree, Bytes key, const RecordState& record, Bytes value);
   void add_without_value(uint32_t tree, Bytes key, const RecordState& record);
-  void add_run(uint64_t page, Bytes key, const RunReference& run);
+  void add_run(uint64_t page, Bytes key, const container::Place& run);
 
   // The jobs that hash the values, for the caller to run before deliver().
-  std::vector<hash::Job> hash_jobs();
+  std::vector<hash::Job> hash_jobs() { return batch_.hash_jobs(); }
   void deliver();
 
  private:
@@ -166,12 +148,9 @@ class Harvest {
   std::vector<uint64_t> free_pages_;
   std::vector<std::pair<uint32_t, Bounds>> trusted_;  // by tree
   std::vector<Tree> named_trees_;
-  std::vector<Value> values_;
-  std::vector<RecordState> value_states_;
-  Records::Batch records_;
+  container::Batch batch_;
   Visit::Queue::Batch visits_;
-  Runs::Batch runs_;
-  uint64_t record_count_ = 0;
+  container::Places::Batch runs_;
   bool cut_ = false;
 };
 

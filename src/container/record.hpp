@@ -4,7 +4,7 @@
 #include "hash/digest.hpp"
 #include "io/sorter.hpp"
 
-namespace dsverify::lmdb {
+namespace dsverify::container {
 
 // Why something cannot be read.
 enum class Loss : uint8_t { kNone, kBroken, kUnreadable, kCut };
@@ -23,7 +23,7 @@ struct RecordState {
   Loss loss = Loss::kNone;
   hash::Sha256 digest{};   // if read and asked for
   bool misplaced = false;  // outside its page's bounds, where a lookup does not go
-  bool suspect = false;    // the header of its overflow run is wrong
+  bool suspect = false;    // the header before its value is wrong
   uint32_t unused = 0;     // in place of padding, which would be sorted too
   uint64_t size = 0;
   uint64_t offset = 0;  // of the value in the file
@@ -51,4 +51,4 @@ class RecordCursor {
   Records::Cursor cursor_;
 };
 
-}  // namespace dsverify::lmdb
+}  // namespace dsverify::container
