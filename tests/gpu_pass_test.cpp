@@ -1,7 +1,7 @@
 // The GPU pass on a fake device, and the memory plan.
 #include <nlohmann/json.hpp>
 
-#include "content/gpu_phase.hpp"
+#include "commands/check.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -56,7 +56,7 @@ class GpuPass : public testing::Test {
   json run(const MemoryOptions& memory = {}) {
     const CheckOptions options = with(&CheckOptions::gpu, true, &CheckOptions::no_manifest, true,
                                       &CheckOptions::memory, memory, &Options::threads, 1U);
-    const Report report = verify::check_with(
+    const Report report = commands::check_with(
         dir.path(), options, [&](int) { return gpu::Opened{std::make_unique<FakeDevice>(script)}; });
     text = to_text(report);
     return json::parse(to_json(report));
@@ -155,7 +155,7 @@ TEST_F(GpuPass, EachReasonForNoGpuHasItsMessage) {
        "it has CUDA 12.4, and dsverify was built with CUDA 13.0"},
       {{.cause = Cause::kNoGpuDevice, .expected = 2, .actual = 1}, "no device 2; the driver shows 1 GPU"}};
   for (const auto& each : cases) {
-    const Report report = verify::check_with(dir.path(), with(&CheckOptions::gpu, true), [&](int) {
+    const Report report = commands::check_with(dir.path(), with(&CheckOptions::gpu, true), [&](int) {
       return gpu::Opened{nullptr, each.first};
     });
     EXPECT_EQ(report.verdict, Verdict::kUnverified);

@@ -42,7 +42,7 @@ Report salvage(const std::string& dataset, const SalvageOptions& options);
 // Reads a few samples of the dataset that a report is about, for to_html().
 Gallery make_gallery(const Report& report, const Options& options = {});
 
-// A plain file, or a record of a database.
+// A file, or a record of a database or another container.
 struct ListedItem {
   std::string_view sha256;  // in hex
   std::string_view path;    // empty for a record, if the dataset is that one database
@@ -52,5 +52,7 @@ struct ListedItem {
 
 // Passes on what a manifest lists, in order. `target` is a manifest, or a dataset that has one.
 Report list(const std::string& target, const std::function<void(const ListedItem&)>& on_item);
+Report list(const std::string& target, const ListOptions& options,
+            const std::function<void(const ListedItem&)>& on_item);
 
 }  // namespace dsverify

@@ -77,4 +77,8 @@ struct InspectOptions : Options {
   MemoryOptions memory{};
 };
 
+struct ListOptions {
+  bool records = false;
+};
+
 }  // namespace dsverify

@@ -43,6 +43,13 @@ struct DatabaseSummary {
   std::optional<std::string> page_digest;  // the manifest's
 };
 
+// A file of records that is not a database, such as a tar shard.
+struct ContainerSummary {
+  std::string path;
+  std::string format;
+  std::optional<uint64_t> records;
+};
+
 // What merge() needs of a shard. The fingerprints are equal in shards that belong together.
 struct ShardSummary {
   Shard part;
@@ -75,6 +82,7 @@ struct Report {
   std::optional<MemoryPlan> memory;
   std::optional<GpuSummary> gpu;
   double seconds = 0;
+  std::vector<ContainerSummary> containers{};
 };
 
 }  // namespace dsverify

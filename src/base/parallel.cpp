@@ -41,6 +41,8 @@ double cgroup_cpus() {
   return cpus;
 }
 
+size_t tasks_in_flight() { return 2 * static_cast<size_t>(tbb::this_task_arena::max_concurrency()); }
+
 }  // namespace
 
 unsigned available_cpus() {
@@ -64,10 +66,25 @@ void drain(const std::function<Task()>& next, unsigned threads) {
     if (!task) flow.stop();
     return task;
   };
-  const auto in_flight = 2 * static_cast<size_t>(tbb::this_task_arena::max_concurrency());
-  tbb::parallel_pipeline(in_flight, tbb::make_filter<void, Task>(tbb::filter_mode::serial_in_order, produce) &
-                                        tbb::make_filter<Task, void>(tbb::filter_mode::parallel,
-                                                                     [](const Task& task) { task(); }));
+  tbb::parallel_pipeline(
+      tasks_in_flight(),
+      tbb::make_filter<void, Task>(tbb::filter_mode::serial_in_order, produce) &
+          tbb::make_filter<Task, void>(tbb::filter_mode::parallel, [](const Task& task) { task(); }));
+}
+
+void in_order(size_t count, const std::function<Task(size_t)>& work) {
+  if (count == 1) return work(0)();
+  size_t next = 0;
+  const auto produce = [&](tbb::flow_control& flow) {
+    if (next == count) flow.stop();
+    return next++;
+  };
+  const auto start = [&](size_t index) { return tbb::this_task_arena::isolate([&] { return work(index); }); };
+  const auto finish = [](const Task& rest) { tbb::this_task_arena::isolate(rest); };
+  tbb::parallel_pipeline(tasks_in_flight(),
+                         tbb::make_filter<void, size_t>(tbb::filter_mode::serial_in_order, produce) &
+                             tbb::make_filter<size_t, Task>(tbb::filter_mode::parallel, start) &
+                             tbb::make_filter<Task, void>(tbb::filter_mode::serial_in_order, finish));
 }
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body) {

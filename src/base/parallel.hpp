@@ -20,6 +20,10 @@ void with_threads(unsigned threads, unsigned most, const Task& body);
 // Tasks that mostly wait for a disk can ask for more `threads` than the others have.
 void drain(const std::function<Task()>& next, unsigned threads = 0);
 
+// Calls `work` for a few indexes at a time, in parallel, and runs the tasks that it returns one after
+// another, in the order of their indexes. A thread that waits inside `work` takes up no other index.
+void in_order(size_t count, const std::function<Task(size_t)>& work);
+
 void for_each_index(size_t count, const std::function<void(size_t)>& body);
 
 void both(const Task& first, const Task& second);

@@ -1,63 +1,36 @@
+#include "commands/check.hpp"
+
 #include <algorithm>
 #include <random>
 
-#include "content/gpu_phase.hpp"
+#include "commands/frame.hpp"
+#include "commands/validation.hpp"
+#include "content/contents.hpp"
 #include "jobs/cache.hpp"
 #include "jobs/fingerprint.hpp"
+#include "verify/check_subjects.hpp"
 #include "verify/describe.hpp"
-#include "verify/plain_files.hpp"
+#include "verify/small_files.hpp"
 
 namespace dsverify {
-namespace verify {
+namespace commands {
 namespace {
 
-// As the report gives ids. Empty if none was asked for.
-std::string expected_id(const CheckOptions& options) {
-  if (options.expect_id.empty()) return "";
-  const std::string id = ascii_lower(options.expect_id);
-  const std::string hex = id.starts_with("sha256:") ? id.substr(7) : id;
-  if (from_hex(hex).value_or("").size() != sizeof(hash::Sha256)) {
-    throw UsageError("--expect-id takes sha256: and 64 hex digits, as `dsverify manifest` prints them");
-  }
-  return "sha256:" + hex;
-}
+using verify::Covered;
+using verify::Inventory;
+using verify::Limit;
 
-void validate(const CheckOptions& options) {
-  if (options.no_manifest && !options.manifest.empty())
-    throw UsageError("--manifest and --no-manifest exclude each other");
-  if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
-  if (options.quick && (options.decode || options.classes || options.gpu))
-    throw UsageError("--quick reads no sample, so it cannot decode them");
-  if (options.memory.any() && !options.gpu)
-    throw UsageError("planning a batch takes --gpu, or `dsverify inspect`");
-  if (options.sample && !(*options.sample > 0 && *options.sample <= 100))
-    throw UsageError("--sample takes more than 0% and at most 100%");
-  if (options.seed && !options.sample) throw UsageError("--seed needs --sample");
-  if (options.sample && options.quick) throw UsageError("--quick and --sample exclude each other");
-  if (options.shard && (options.shard->index >= options.shard->count || options.shard->count > 1'000'000))
-    throw UsageError("--shard takes I/N, with I from 0 to N - 1 and N up to 1,000,000");
-  if (options.device < 0) throw UsageError("--device counts from 0");
-  verify::validate(options.memory);
-  if (!expected_id(options).empty() && options.no_manifest &&
-      (options.quick || !options.only.empty() || !Portion(options).whole())) {
-    throw UsageError(
-        "without a manifest, --expect-id has to read everything: drop --quick, --only, --sample and --shard");
-  }
-}
-
-Manifests find_manifests(Operation& operation, const CheckOptions& options) {
-  Manifests manifests = options.no_manifest ? Manifests() : find_main_manifest(operation, options.manifest);
-  list_dataset(operation, manifests, options.manifest);
+Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) {
+  Manifests manifests = options.no_manifest ? Manifests() : find_main_manifest(run, options.manifest);
+  list_dataset(run, manifests, options.manifest);
   const Manifest* main = manifests.empty() ? nullptr : &manifests.back();
-  if (main != nullptr && main->reader)
-    operation.report.dataset_id = hash::labelled(main->contents().dataset_id);
+  if (main != nullptr && main->reader) report.dataset_id = hash::labelled(main->contents().dataset_id);
   // A pinned id speaks for one manifest, which others must not overrule.
   const bool pinned = !options.expect_id.empty();
-  if (!options.no_manifest && options.manifest.empty() && !pinned) add_nested_manifests(operation, manifests);
-  operation.report.own_manifest =
-      manifests.size() == 1 && manifests[0].path == operation.dataset.default_manifest();
+  if (!options.no_manifest && options.manifest.empty() && !pinned) add_nested_manifests(run, manifests);
+  report.own_manifest = manifests.size() == 1 && manifests[0].path == run.dataset.default_manifest();
 
-  Coverage& coverage = operation.report.coverage;
+  Coverage& coverage = report.coverage;
   for (const Manifest& manifest : manifests) {
     const std::vector<std::string>& ignored = manifest.contents().ignored;
     coverage.ignored.insert(coverage.ignored.end(), ignored.begin(), ignored.end());
@@ -71,7 +44,7 @@ Manifests find_manifests(Operation& operation, const CheckOptions& options) {
   return manifests;
 }
 
-void report_ungoverned(Operation& operation, const Manifests& manifests, const Inventory& inventory) {
+void report_ungoverned(Run& run, const Manifests& manifests, const Inventory& inventory) {
   if (inventory.ungoverned.empty()) return;
   Finding finding{Cause::kNoManifest};
   if (!manifests.empty()) {
@@ -81,93 +54,122 @@ void report_ungoverned(Operation& operation, const Manifests& manifests, const I
       finding.examples.push_back({"", std::string(inventory.ungoverned[i]->path)});
     }
   }
-  operation.findings.add(finding);
+  run.findings.add(finding);
 }
 
-void compare_id(Operation& operation, const std::string& id, const CheckOptions& options) {
+void compare_id(Run& run, const std::string& id, const CheckOptions& options) {
   if (id == expected_id(options)) return;
-  operation.findings.add(
-      {.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", expected_id(options)}}});
+  run.findings.add({.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", expected_id(options)}}});
 }
 
-void divide(Operation& operation, const CheckOptions& options, const Manifests& manifests,
-            const Databases& databases) {
-  if (options.sample) {
-    operation.limited_by("sample");
-    operation.report.coverage.sample = {*options.sample, options.seed.value_or(0)};
-  }
-  if (!options.shard) return;
-  operation.limited_by("shard");
+Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOptions& options, bool decodes) {
+  using enum verify::Selection::Opening;
+  Inventory inventory = verify::take_inventory(run, manifests,
+                                               {.only = options.only,
+                                                .trace_moves = !options.quick && !options.fail_fast,
+                                                .decodes_unlisted = !options.quick,
+                                                .opening = decodes         ? kAll
+                                                           : options.quick ? kNone
+                                                                           : kIfItCouldNameDamage});
+  if (!options.no_manifest) report_ungoverned(run, manifests, inventory);
+  return inventory;
+}
+
+void compare_listed_id(Run& run, const CheckOptions& options, const Report& report) {
+  if (options.expect_id.empty()) return;
+  if (report.dataset_id) return compare_id(run, *report.dataset_id, options);
+  if (report.coverage.manifest) throw UsageError("a list of checksums has no dataset id for --expect-id");
+}
+
+Covered limits_of(const CheckOptions& options) {
+  Covered covered;
+  if (!options.only.empty()) covered.limits.insert(Limit::kOnly);
+  if (options.sample) covered.limits.insert(Limit::kSample);
+  if (options.shard) covered.limits.insert(Limit::kShard);
+  if (options.quick) covered.limits.insert(Limit::kQuick);
+  return covered;
+}
+
+// Without a manifest, the id has to be computed.
+Covered compute_and_compare_id(Run& run, const Inventory& inventory, const verify::Surveyed& surveyed,
+                               verify::Judge& judge, const CheckOptions& options) {
+  const verify::Description description = verify::describe(run, inventory, surveyed, judge, nullptr);
+  if (run.findings.clean()) compare_id(run, hash::labelled(description.contents.dataset_id), options);
+  return description.covered;
+}
+
+Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed surveyed,
+                         verify::Judge& judge, const CheckOptions& options) {
+  verify::StopPolicy stop(run.findings, options);
+  if (surveyed.found_errors) stop.foresee_error();
+  Covered covered = verify::check_subjects(run, surveyed.databases, judge, options, stop);
+  if (!options.quick)
+    covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files), judge,
+                                         options.hash, stop);
+  covered += verify::check_subjects(run, surveyed.others, judge, options, stop);
+  return covered += stop.covered();
+}
+
+void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cache,
+           const content::DeviceOpener& open) {
+  Report& report = draft.report;
+  Covered& covered = draft.covered = limits_of(options);
+  const verify::Portion portion(options);
+  const bool computes_id = options.no_manifest && !options.expect_id.empty();
+  content::Decoding decoding(options);
   // Another shard may have the samples, so that is for merge to say.
-  operation.decoding.must_find_samples = false;
-  operation.report.shard = {*options.shard, fingerprint_manifests(manifests), fingerprint_options(options),
-                            fingerprint_copy(operation.dataset, databases, false), operation.decoding.asked};
-}
+  decoding.must_find_samples = !options.shard;
+  std::optional<content::GpuPhase> gpu;
+  if (options.gpu) gpu.emplace(run, decoding, options, open);
 
-void check(Operation& operation, const CheckOptions& options, Cache* cache) {
-  operation.portion = Portion(options);
-  const Manifests manifests = find_manifests(operation, options);
-  Inventory inventory = take_inventory(operation, manifests,
-                                       {options.only, !options.quick && !options.fail_fast, !options.quick});
-  if (!options.no_manifest) report_ungoverned(operation, manifests, inventory);
-  if (!options.only.empty()) operation.limited_by("only");
-  const std::optional<std::string>& listed_id = operation.report.dataset_id;
-  if (!options.expect_id.empty() && listed_id) compare_id(operation, *listed_id, options);
-  if (!options.expect_id.empty() && !listed_id && operation.report.coverage.manifest) {
-    throw UsageError("a list of checksums has no dataset id for --expect-id");
-  }
+  const Manifests manifests = find_manifests(run, options, report);
+  const Inventory inventory = take_inventory(run, manifests, options, decoding.asked);
+  covered += inventory.covered();
+  compare_listed_id(run, options, report);
 
-  Databases databases = survey_databases(operation, inventory);
-  divide(operation, options, manifests, databases);
-  if (cache != nullptr) operation.recalled = cache->recall(operation, manifests, databases);
-  if (operation.recalled) return;
-  if (!options.expect_id.empty() && options.no_manifest) {
-    const manifest::Contents contents = describe_dataset(operation, inventory, databases, nullptr);
-    if (operation.findings.clean()) compare_id(operation, hash::labelled(contents.dataset_id), options);
-    return;
+  content::Contents contents(run, decoding, inventory,
+                             {.unlisted_too = !computes_id, .whole = portion.whole()});
+  verify::Surveyed surveyed = verify::survey(run, inventory, contents, portion);
+  if (options.sample) report.coverage.sample = {*options.sample, options.seed.value_or(0)};
+  if (options.shard) {
+    report.shard = {
+        *options.shard, jobs::fingerprint_manifests(manifests), jobs::fingerprint_options(options),
+        jobs::fingerprint_copy(run.dataset, surveyed.databases, jobs::Across::kHosts), decoding.asked};
   }
-  const bool survey_failed =
-      std::any_of(databases.begin(), databases.end(), std::mem_fn(&Database::survey_found_errors));
-  const auto stop = [&] {
-    if (!options.quick && !(options.fail_fast && (survey_failed || operation.findings.damaged())))
-      return false;
-    operation.limited_by(options.quick ? "quick" : "fail-fast");
-    return true;
-  };
-  for (Database& database : databases) {
-    if (stop()) {
-      database.conclude_from_survey();
-    } else {
-      database.check(options);
-    }
+  if (cache != nullptr) draft.recalled = cache->recall(run, manifests, surveyed.databases);
+  if (draft.recalled) return;
+
+  if (computes_id) {
+    report.coverage.hash = "sha256";
+    covered += compute_and_compare_id(run, inventory, surveyed, contents, options);
+  } else {
+    covered += read_and_compare(run, inventory, std::move(surveyed), contents, options);
   }
-  if ((options.quick || !inventory.plain_files.empty()) && !stop())
-    check_plain_files(operation, inventory, options);
+  if (!options.quick) contents.conclude();
+  if (gpu) covered += gpu->conclude(report);
+  covered += decoding.conclude(run.findings, covered);
 }
 
 }  // namespace
 
-Report check_with(const std::string& dataset, const CheckOptions& given, const DeviceOpener& open) {
+Report check_with(const std::string& dataset, const CheckOptions& given, const content::DeviceOpener& open) {
   validate(given);
   CheckOptions options = given;
   if (options.sample && !options.seed) options.seed = std::random_device()() % 1'000'000;
   // A GPU's state is no part of an entry, and a new seed would never be asked for again.
   const bool cacheable = options.cached && !options.gpu && options.seed == given.seed;
-  Cache cache(options);
-  Report report = Operation::run(dataset, options, [&](Operation& operation) {
-    std::optional<GpuPhase> gpu;
-    if (options.gpu) gpu.emplace(operation, options, open);
-    check(operation, options, cacheable ? &cache : nullptr);
-    if (gpu) gpu->conclude();
+  jobs::Cache cache(options);
+  Report report = run_command(dataset, options, [&](Run& run, Draft& draft) {
+    check(run, draft, options, cacheable ? &cache : nullptr, open);
   });
   cache.remember(report);
   return report;
 }
 
-}  // namespace verify
+}  // namespace commands
 
 Report check(const std::string& dataset, const CheckOptions& options) {
-  return verify::check_with(dataset, options, gpu::open_cuda_device);
+  return commands::check_with(dataset, options, gpu::open_cuda_device);
 }
 
 }  // namespace dsverify

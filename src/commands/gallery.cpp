@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
-#include "container/lmdb/walk.hpp"
+#include "commands/frame.hpp"
 #include "content/profiler.hpp"
 #include "content/thumbnail.hpp"
 #include "dataset/manifests.hpp"
@@ -12,7 +12,7 @@
 #include "sample/layouts.hpp"
 
 namespace dsverify {
-namespace verify {
+namespace commands {
 namespace {
 
 using State = sample::Sample::State;
@@ -36,8 +36,8 @@ bool is_picked(uint64_t index, uint64_t count, uint64_t wanted) {
 
 class SamplePicker {
  public:
-  SamplePicker(Operation& operation, const Report& report)
-      : operation_(operation), report_(report), profiler_(operation.io.tmp_dir) {
+  SamplePicker(Run& run, const Report& report)
+      : run_(run), report_(report), profiler_(run.runtime.io.tmp_dir) {
     for (const Finding& finding : report.findings) {
       if (finding.severity != Severity::kError) continue;
       if (sample::has_image_extension(finding.path))
@@ -47,8 +47,8 @@ class SamplePicker {
     }
   }
 
-  Gallery run() {
-    list_dataset(operation_, find_main_manifest(operation_, ""), "");
+  Gallery pick() {
+    list_dataset(run_, find_main_manifest(run_, ""), "");
     pick_files();
     std::vector<std::string> databases;
     for (const DatabaseSummary& database : report_.databases) databases.push_back(database.path);
@@ -84,7 +84,7 @@ class SamplePicker {
 
   void pick_files() {
     std::vector<Bytes> paths;
-    for (const File& file : operation_.dataset.listing.files) {
+    for (const File& file : run_.dataset.listing.files) {
       if (sample::has_image_extension(file.path)) paths.emplace_back(file.path);
     }
     for (size_t i = 0; i < paths.size(); ++i)
@@ -95,11 +95,14 @@ class SamplePicker {
 
   // The trees alone are read, for where the values are.
   void pick_records(const std::string& path, uint64_t wanted) try {
-    const io::File file(operation_.dataset.on_disk(path), operation_.io);
-    const lmdb::Head head = lmdb::read_head(file);
-    if (head.state != lmdb::Head::State::kWalkable) return;
-    const lmdb::Walk walk =
-        lmdb::walk(file, head, {.kernel = operation_.kernel, .wanted = [](uint64_t) { return false; }});
+    const io::File file(run_.dataset.on_disk(path), run_.runtime.io);
+    const container::Format* format = container::claimed_format(file);
+    if (format == nullptr) format = container::promised_format(path);
+    const container::Survey survey =
+        format != nullptr ? format->survey(file, std::nullopt) : container::Survey{};
+    if (survey.access != container::Access::kRecords) return;
+    const container::Walk walk = survey.container->walk(
+        file, {.kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }});
     Location location{path};
     uint64_t index = 0;
     for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
@@ -117,7 +120,7 @@ class SamplePicker {
   void look_at(Pick& pick, bool with_picture) try {
     Thumbnail& thumbnail = pick.thumbnail;
     const Location& location = thumbnail.location;
-    const io::File file(operation_.dataset.on_disk(location.path), operation_.io);
+    const io::File file(run_.dataset.on_disk(location.path), run_.runtime.io);
     const io::Chunk content = file.read(pick.offset, std::min(pick.size, kLargestShown));
     const sample::Sample sample = sample::load_value(content.bytes(), sample::Keep::kNothing);
     if (!with_picture) profiler_.add(location, sample);
@@ -137,22 +140,22 @@ class SamplePicker {
     // The report has said so.
   }
 
-  Operation& operation_;
+  Run& run_;
   const Report& report_;
-  Profiler profiler_;
+  content::Profiler profiler_;
   std::map<Location, std::string> problems_;
   std::vector<Pick> damaged_;
   std::vector<Pick> others_;
 };
 
 }  // namespace
-}  // namespace verify
+}  // namespace commands
 
 Gallery make_gallery(const Report& report, const Options& options) {
   Gallery gallery;
-  verify::Operation::run(
+  commands::run_command(
       report.dataset, {.threads = options.threads, .tmp_dir = options.tmp_dir},
-      [&](verify::Operation& operation) { gallery = verify::SamplePicker(operation, report).run(); });
+      [&](Run& run, commands::Draft&) { gallery = commands::SamplePicker(run, report).pick(); });
   return gallery;
 }
 

@@ -1,37 +1,40 @@
-#include "content/gpu_phase.hpp"
+#include "commands/frame.hpp"
+#include "commands/validation.hpp"
+#include "content/contents.hpp"
 #include "content/profiler.hpp"
 #include "gpu/plan.hpp"
-#include "verify/describe.hpp"
-#include "verify/plain_files.hpp"
+#include "verify/check_subjects.hpp"
+#include "verify/small_files.hpp"
+#include "verify/survey.hpp"
 
 namespace dsverify {
-namespace verify {
-namespace {
-
-void inspect(Operation& operation, const InspectOptions& options) {
-  Profiler profiler(operation.io.tmp_dir);
-  Decoding& decoding = operation.decoding;
-  decoding.asked = true;
-  decoding.must_find_samples = false;
-  decoding.keep = sample::Keep::kFingerprint;
-  decoding.profiler = &profiler;
-
-  list_dataset(operation, find_main_manifest(operation, ""), "");
-  const Inventory inventory = take_inventory(operation, {}, {.decodes_unlisted = true});
-  const CheckOptions plain;
-  for (Database& database : survey_databases(operation, inventory)) database.check(plain);
-  check_plain_files(operation, inventory, plain);
-  operation.report.memory =
-      gpu::plan_memory(operation.report.profile.emplace(profiler.finish()), options.memory);
-}
-
-}  // namespace
-}  // namespace verify
 
 Report inspect(const std::string& dataset, const InspectOptions& options) {
-  verify::validate(options.memory);
-  return verify::Operation::run(dataset, options,
-                                [&](verify::Operation& operation) { verify::inspect(operation, options); });
+  commands::validate(options.memory);
+  return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
+    content::Profiler profiler(run.runtime.io.tmp_dir);
+    content::Decoding decoding(options);
+    decoding.asked = true;
+    decoding.must_find_samples = false;
+    decoding.keep = sample::Keep::kFingerprint;
+    decoding.profiler = &profiler;
+    const CheckOptions plain;
+    verify::StopPolicy never(run.findings, plain);
+    verify::Covered& covered = draft.covered;
+
+    list_dataset(run, find_main_manifest(run, ""), "");
+    const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = true});
+    covered += inventory.covered();
+    content::Contents contents(run, decoding, inventory, {});
+    verify::Surveyed surveyed = verify::survey(run, inventory, contents);
+    covered += verify::check_subjects(run, surveyed.databases, contents, plain, never);
+    covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files),
+                                         contents, plain.hash, never);
+    covered += verify::check_subjects(run, surveyed.others, contents, plain, never);
+    contents.conclude();
+    covered += decoding.conclude(run.findings, covered);
+    draft.report.memory = gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
+  });
 }
 
 }  // namespace dsverify

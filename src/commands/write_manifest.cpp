@@ -1,10 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "commands/frame.hpp"
+#include "content/contents.hpp"
 #include "verify/describe.hpp"
 
 namespace dsverify {
-namespace verify {
+namespace commands {
 namespace {
 
 void refuse_to_destroy(const std::string& output, const Dataset& dataset, bool overwrite) {
@@ -28,25 +30,33 @@ std::vector<std::string> sorted_set(std::vector<std::string> texts) {
   return texts;
 }
 
-void write(Operation& operation, const ManifestOptions& options) {
-  const std::string output = options.output.empty() ? operation.dataset.default_manifest() : options.output;
-  refuse_to_destroy(output, operation.dataset, options.overwrite);
+void write(Run& run, Draft& draft, const ManifestOptions& options) {
+  const std::string output = options.output.empty() ? run.dataset.default_manifest() : options.output;
+  refuse_to_destroy(output, run.dataset, options.overwrite);
   // Before the reading, so that an unwritable place is known at once.
   manifest::Writer writer(output);
 
-  operation.dataset.list(options.exclude, {output}, operation.io);
-  Inventory inventory = take_inventory(operation, {}, {.decodes_unlisted = operation.decoding.asked});
-  Databases databases = survey_databases(operation, inventory);
-  manifest::Contents contents = describe_dataset(operation, inventory, databases, &writer);
-  Report& report = operation.report;
-  if (!operation.findings.clean()) {
-    for (DatabaseSummary& database : report.databases) database.page_digest.reset();
+  run.dataset.list(options.exclude, {output}, run.runtime.io);
+  content::Decoding decoding(options);
+  const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = decoding.asked});
+  verify::Covered& covered = draft.covered = inventory.covered();
+  Report& report = draft.report;
+  report.coverage.hash = "sha256";
+  content::Contents judge(run, decoding, inventory, {});
+  auto [contents, described] =
+      verify::describe(run, inventory, verify::survey(run, inventory, judge), judge, &writer);
+  covered += described;
+  judge.conclude();
+  covered += decoding.conclude(run.findings, covered);
+  if (!run.findings.clean()) {
+    for (DatabaseSummary& database : covered.databases) database.page_digest.reset();
     return;
   }
+
   contents.excludes = sorted_set(options.exclude);
   contents.ignored = sorted_set(options.ignore);
-  contents.phases = operation.phases();
-  if (operation.io.monitor.cancel) throw Cancelled();
+  contents.phases = covered.phase_names();
+  if (run.runtime.io.monitor.cancel) throw Cancelled();
   writer.commit(contents);
   report.coverage.manifest = true;
   report.dataset_id = hash::labelled(contents.dataset_id);
@@ -54,15 +64,15 @@ void write(Operation& operation, const ManifestOptions& options) {
 }
 
 }  // namespace
-}  // namespace verify
+}  // namespace commands
 
 Report write_manifest(const std::string& dataset, const ManifestOptions& options) {
   if (std::count(options.ignore.begin(), options.ignore.end(), code(Cause::kReadError)) != 0) {
     throw UsageError(
         "a manifest cannot describe what could not be read: use --exclude, not --ignore read-error");
   }
-  return verify::Operation::run(dataset, options,
-                                [&](verify::Operation& operation) { verify::write(operation, options); });
+  return commands::run_command(
+      dataset, options, [&](Run& run, commands::Draft& draft) { commands::write(run, draft, options); });
 }
 
 }  // namespace dsverify

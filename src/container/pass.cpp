@@ -1,5 +1,7 @@
 #include "container/pass.hpp"
 
+#include "findings/findings.hpp"
+
 namespace dsverify::container {
 namespace {
 
@@ -30,6 +32,8 @@ void Pass::sweep_early(const io::Chunk& chunk) {
 void Pass::hand_over(Walk& walk) {
   walk.records = std::move(records_);
   walk.record_count = record_count_;
+  if (const std::optional<io::Gap> gap = file_.failure())
+    walk.damage.unreadable = read_failure("", *gap).cause;
 }
 
 void Batch::add_value(const Value& value, const RecordState& state) {

@@ -9,6 +9,9 @@ namespace dsverify::container {
 // Why something cannot be read.
 enum class Loss : uint8_t { kNone, kBroken, kUnreadable, kCut };
 
+// In place of the offset of a value that is compressed.
+constexpr uint64_t kNotStored = UINT64_MAX;
+
 // Entries of one key are sorted by these bytes: gaps first, then by digest, the sounder first.
 struct RecordState {
   enum class Kind : uint8_t {

@@ -16,7 +16,7 @@ constexpr uint64_t kLargestVisitedValue = kGiB;
 
 struct Value {
   uint32_t tree = 0;
-  Bytes tree_name;
+  Bytes tree_name{};
   Bytes key;
   uint64_t size = 0;
   Bytes bytes;  // shorter than `size` if they are not at hand
@@ -32,6 +32,8 @@ struct WalkPlan {
   std::span<hash::ExtentDigest> extents{};
   uint64_t extents_length = 0;
   hash::Algorithms extent_algorithms = hash::Algorithms::kBoth;
+  // If set, given every byte of the file. Not for a database, and not with `wanted`.
+  hash::WholeDigest* whole = nullptr;
   // If set, the header is known to be unchanged, and so is each byte range for which this holds.
   std::function<bool(uint64_t offset, uint64_t size)> unchanged{};
   // With `unchanged`: the source's keys are in order, so unchanged records may stand as ranges of keys.
@@ -40,6 +42,8 @@ struct WalkPlan {
   // If set, only the extents for which it holds are hashed, and only the values that start in them
   // are read. The others count as unchanged.
   std::function<bool(uint64_t offset)> wanted{};
+  // If set, a walk in sequence also reads the values of these keys.
+  std::function<bool(Bytes key)> chosen{};
   // Given the values that were read.
   Visitor visit{};
 };
@@ -74,6 +78,7 @@ struct Walk {
   std::vector<Tree> trees;  // sorted by name; records refer to them by index
   std::unique_ptr<Records> records;
   uint64_t record_count = 0;  // those whose key was seen
+  uint64_t samples = 0;       // if records come in groups, how many groups
   bool sound = true;          // nothing is cut or broken, so every key was seen
   Notes notes;                // what the format's own rules have to say
   Damage damage;

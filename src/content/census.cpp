@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 std::string Family::key_of(uint64_t number) const {
   return fmt::format("{}{:0{}}{}", prefix, number, std::max<size_t>(padded_to, 1),
@@ -46,4 +46,4 @@ Census::Census(const container::Walk& walk) {
   });
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

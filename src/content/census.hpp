@@ -6,7 +6,7 @@
 #include "container/walk.hpp"
 #include "sample/layouts.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 // Keys that differ only in their number.
 struct Family {
@@ -37,4 +37,4 @@ struct Census {
 void for_each_key(const container::Walk& walk,
                   const std::function<void(Bytes, const container::RecordCursor&)>& on_key);
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -1,23 +1,31 @@
-// What a database's keys and values mean: the layout and decode phases around one walk.
+// The judge of a dataset's contents: it picks the decoder for each file and container.
 #pragma once
 
-#include "content/value_decoding.hpp"
+#include "content/file_decoding.hpp"
+#include "verify/covered.hpp"
+#include "verify/judge.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
-class Contents {
+class Contents final : public verify::Judge {
  public:
-  // Has the walk that follows `plan` decode the values, if that was asked for.
-  Contents(Operation& operation, const std::string& path, container::WalkPlan& plan);
+  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope)
+      : run_(run), decoding_(decoding), files_(run, decoding, inventory, scope) {}
 
-  void conclude_decoding(const io::Source& file, const container::Walk& walk, FileFindings& findings);
-  // Only for a walk that found every key.
-  void conclude_layout(const io::Source& file, const container::Walk& walk, FileFindings& findings) const;
+  bool decodes_records() const override { return decoding_.asked; }
+  std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject) override;
+  bool wants(const verify::Item& item) const override { return files_.wants(item); }
+  void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override {
+    files_.decode(item, content, findings);
+  }
+
+  // Reports what only the whole dataset shows.
+  void conclude();
 
  private:
-  Operation& operation_;
-  sample::MetaInfo meta_info_;
-  std::optional<ValueDecoder> decoder_;
+  Run& run_;
+  Decoding& decoding_;
+  FileDecoder files_;
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

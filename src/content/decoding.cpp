@@ -2,7 +2,7 @@
 
 #include "content/profiler.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample) {
   using State = sample::Sample::State;
@@ -26,16 +26,17 @@ Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {
   return {};
 }
 
-void Decoding::conclude(Findings& findings, Coverage& coverage) const {
-  coverage.decoded = decoded_;
-  coverage.not_decoded = not_decoded_;
+verify::Covered Decoding::conclude(Findings& findings, const verify::Covered& so_far) const {
+  // A sample of a dataset may have missed its images.
+  const bool met_something =
+      so_far.limits.contains(verify::Limit::kSample) ? not_decoded_ != 0 : so_far.files != 0;
   if (classes && must_find_samples && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
-  } else if (asked && must_find_samples && decoded_ == 0 &&
-             (coverage.sample ? not_decoded_.load() : coverage.files) != 0 && !findings.damaged()) {
+  } else if (asked && must_find_samples && decoded_ == 0 && met_something && !findings.damaged()) {
     findings.add({.cause = Cause::kNothingDecoded, .count = not_decoded_});
   }
+  return {.decoded = decoded_, .not_decoded = not_decoded_};
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

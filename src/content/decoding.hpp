@@ -7,8 +7,9 @@
 
 #include "findings/findings.hpp"
 #include "sample/sample.hpp"
+#include "verify/covered.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 class Profiler;
 
@@ -23,7 +24,8 @@ class Decoding {
   void count_not_decoded(uint64_t values) { not_decoded_ += values; }
   // The complaint about the first label outside --classes, or nothing.
   Remark complaint_about(const std::vector<int64_t>& labels);
-  void conclude(Findings& findings, Coverage& coverage) const;
+  // `so_far` is all that the other phases covered.
+  verify::Covered conclude(Findings& findings, const verify::Covered& so_far) const;
 
   bool asked;
   std::optional<uint64_t> classes;
@@ -42,4 +44,4 @@ class Decoding {
   std::string missing_decoder_;
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -7,22 +7,22 @@
 #include "sample/impostor.hpp"
 #include "sample/yolo.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 namespace {
 
 using State = sample::Sample::State;
 
 void add(Verdicts& findings, const Item& item, Finding finding) {
   const bool excused = item.ignores(finding.cause);
-  findings.emplace_back(std::move(finding), excused);
+  findings.push_back({std::move(finding), excused});
 }
 
 }  // namespace
 
-FileDecoder::FileDecoder(Operation& operation, const Inventory& inventory, bool unlisted_too)
-    : operation_(operation), inventory_(inventory), unlisted_too_(unlisted_too) {
-  if (!operation.decoding.asked) return;
-  const io::Listing& listing = operation.dataset.listing;
+FileDecoder::FileDecoder(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope)
+    : run_(run), decoding_(decoding), inventory_(inventory), scope_(scope) {
+  if (!decoding.asked) return;
+  const io::Listing& listing = run.dataset.listing;
   for (const File& file : listing.files) {
     if (!sample::has_image_extension(file.path)) continue;
     for (const std::string& path : sample::box_files_of(file.path)) {
@@ -32,16 +32,16 @@ FileDecoder::FileDecoder(Operation& operation, const Inventory& inventory, bool 
 }
 
 bool FileDecoder::wants(const Item& item) const {
-  const bool asked = operation_.decoding.asked;
+  const bool asked = decoding_.asked;
   if (sample::has_image_extension(item.file->path))
-    return asked || (unlisted_too_ && item.expected == nullptr);
+    return asked || (scope_.unlisted_too && item.expected == nullptr);
   // Enough for a list of ten million images.
-  return asked && io::extension_of(item.file->path) == "txt" && item.file->stamp.size <= kLargestWholeFile;
+  return asked && io::extension_of(item.file->path) == "txt" &&
+         item.file->stamp.size <= verify::kLargestWholeFile;
 }
 
 void FileDecoder::decode(const Item& item, Bytes content, Verdicts& findings) {
-  if (operation_.io.monitor.cancel) throw Cancelled();
-  operation_.ran(Phase::kDecode);
+  if (run_.runtime.io.monitor.cancel) throw Cancelled();
   if (box_files_.contains(item.file)) return read_box_file(item, content);
   if (sample::has_image_extension(item.file->path)) return decode_image(item, content, findings);
   read_list(item, content, findings);
@@ -49,18 +49,18 @@ void FileDecoder::decode(const Item& item, Bytes content, Verdicts& findings) {
 
 void FileDecoder::decode_image(const Item& item, Bytes content, Verdicts& findings) {
   const std::string path(item.file->path);
-  sample::Sample sample = content.size() == item.file->stamp.size ? operation_.decoding.loading.time([&] {
-    return sample::load_image_file(path, content, operation_.decoding.keep);
-  })
-                                                                  : sample::Sample{State::kUnsupported};
+  sample::Sample sample =
+      content.size() == item.file->stamp.size
+          ? decoding_.loading.time([&] { return sample::load_image_file(path, content, decoding_.keep); })
+          : sample::Sample{State::kUnsupported};
   if (sample.state == State::kFailed) {
     add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
   } else if (sample.state != State::kLoaded) {
-    operation_.decoding.count_not_decoded(1);
+    decoding_.count_not_decoded(1);
   } else if (sample.remark) {
     add(findings, item, finding_with(Cause::kOddSample, path, sample.remark));
   }
-  operation_.decoding.accept(path, "", std::nullopt, sample);
+  decoding_.accept(path, "", std::nullopt, sample);
 }
 
 void FileDecoder::count_vote(const std::string& path, const sample::BoxFile& file) {
@@ -76,7 +76,7 @@ void FileDecoder::poll_other_parts() {
   size_t index = 0;
   for (const File* voter : box_files_) {
     if (index++ % step != 0) continue;
-    with_file(operation_, *voter, [&](const io::File& file) {
+    verify::with_file(run_, *voter, [&](const io::File& file) {
       const sample::BoxFile boxes = sample::read_boxes(file.read(0, kMiB).bytes());
       if (!boxes.blank) count_vote(std::string(voter->path), boxes);
     });
@@ -87,7 +87,7 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const sample::BoxFile file = sample::read_boxes(content);
   if (file.blank) return;
   const std::string path(item.file->path);
-  const Remark complaint = operation_.decoding.complaint_about(file.classes);
+  const Remark complaint = decoding_.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
   count_vote(path, file);
   for (const int64_t label : file.classes) ++box_classes_[label];
@@ -98,7 +98,7 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
         {.cause = Cause::kLabelRange,
          .path = path,
          .detail = complaint.detail,
-         .expected = operation_.decoding.classes,
+         .expected = decoding_.classes,
          .reason = complaint.reason});
   }
 }
@@ -107,7 +107,7 @@ void FileDecoder::read_list(const Item& item, Bytes content, Verdicts& findings)
   const std::string path(item.file->path);
   const Bytes split = sample::split_of(io::name_of(path));
   const std::vector<std::string> lines = sample::read_image_list(content);
-  const ResolvedList list = resolve_image_list(operation_.dataset, path, lines);
+  const ResolvedList list = resolve_image_list(run_.dataset, path, lines);
   // With a space, it may be a table that has the path in one column.
   if (list.present.empty() && !split.empty() && !lines.empty() &&
       lines[0].find_first_of(" \t,") == Bytes::npos) {
@@ -118,7 +118,7 @@ void FileDecoder::read_list(const Item& item, Bytes content, Verdicts& findings)
   for (const std::string& absent : list.absent) {
     if (!inventory_.missing.contains(absent)) add(findings, item, {Cause::kListedImageMissing, absent, path});
   }
-  if (Profiler* profiler = operation_.decoding.profiler; profiler != nullptr && !split.empty())
+  if (Profiler* profiler = decoding_.profiler; profiler != nullptr && !split.empty())
     profiler->add_split(split, list.present);
   const std::lock_guard lock(mutex_);
   listed_ = true;
@@ -131,13 +131,13 @@ bool FileDecoder::conclude_boxes() {
   if (!some_sound && !(shaped_as_boxes && (under_labels_ || listed_))) {
     if (box_findings_.empty() || !(under_labels_ || shaped_as_boxes)) return false;
     // They may be sound in another format, such as KITTI's.
-    const auto by_path = [](const auto& a, const auto& b) { return a.first.path < b.first.path; };
-    const Finding& first = std::min_element(box_findings_.begin(), box_findings_.end(), by_path)->first;
-    operation_.findings.add(finding_with(Cause::kForeignLabels, first.path, {first.reason, first.detail}));
+    const auto by_path = [](const auto& a, const auto& b) { return a.finding.path < b.finding.path; };
+    const Finding& first = std::min_element(box_findings_.begin(), box_findings_.end(), by_path)->finding;
+    run_.findings.add(finding_with(Cause::kForeignLabels, first.path, {first.reason, first.detail}));
     return true;
   }
-  for (auto& [finding, excused] : box_findings_) operation_.findings.add(std::move(finding), excused);
-  if (Profiler* profiler = operation_.decoding.profiler) {
+  for (auto& [finding, excused] : box_findings_) run_.findings.add(std::move(finding), excused);
+  if (Profiler* profiler = decoding_.profiler) {
     profiler->add_layout("Darknet or YOLO");
     for (const auto& [label, count] : box_classes_) profiler->add_label(std::to_string(label), count);
   }
@@ -145,8 +145,7 @@ bool FileDecoder::conclude_boxes() {
 }
 
 void FileDecoder::conclude_class_folders() {
-  Decoding& decoding = operation_.decoding;
-  const io::Listing& listing = operation_.dataset.listing;
+  const io::Listing& listing = run_.dataset.listing;
   std::vector<Bytes> images;
   for (const File& file : listing.files) {
     if (sample::has_image_extension(file.path)) images.emplace_back(file.path);
@@ -158,20 +157,20 @@ void FileDecoder::conclude_class_folders() {
   std::map<Bytes, int64_t> classes_in;
   for (const auto& [folder, count] : sample::class_folders(images, empty)) {
     ++classes_in[io::folder_of(folder)];
-    if (decoding.profiler != nullptr) decoding.profiler->add_class_folder(folder, count);
+    if (decoding_.profiler != nullptr) decoding_.profiler->add_class_folder(folder, count);
   }
   for (const auto& [parent, count] : classes_in) {
-    if (!decoding.complaint_about({count - 1})) continue;
-    operation_.findings.add({.cause = Cause::kTooManyClasses,
-                             .path = std::string(parent),
-                             .expected = decoding.classes,
-                             .actual = count});
+    if (!decoding_.complaint_about({count - 1})) continue;
+    run_.findings.add({.cause = Cause::kTooManyClasses,
+                       .path = std::string(parent),
+                       .expected = decoding_.classes,
+                       .actual = count});
   }
 }
 
 void FileDecoder::conclude() {
-  if (!operation_.portion.whole()) poll_other_parts();
-  if (operation_.decoding.asked && !conclude_boxes()) conclude_class_folders();
+  if (!scope_.whole) poll_other_parts();
+  if (decoding_.asked && !conclude_boxes()) conclude_class_folders();
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -3,16 +3,24 @@
 
 #include <set>
 
+#include "content/decoding.hpp"
 #include "sample/yolo.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/inventory.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
+
+using verify::Item;
+using verify::Verdicts;
+
+struct Scope {
+  bool unlisted_too = false;  // images that no manifest lists are decoded unasked
+  bool whole = true;          // no shard or sample leaves files to other runs
+};
 
 class FileDecoder {
  public:
-  // With `unlisted_too`, images that no manifest lists are decoded unasked.
-  FileDecoder(Operation& operation, const Inventory& inventory, bool unlisted_too);
+  FileDecoder(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope);
 
   bool wants(const Item& item) const;
   // Thread-safe.
@@ -28,9 +36,10 @@ class FileDecoder {
   bool conclude_boxes();
   void conclude_class_folders();
 
-  Operation& operation_;
-  const Inventory& inventory_;
-  bool unlisted_too_;
+  Run& run_;
+  Decoding& decoding_;
+  const verify::Inventory& inventory_;
+  Scope scope_;
   std::set<const File*> box_files_;
 
   // A text file beside an image may be a caption. They are judged once it is known what most are.
@@ -44,4 +53,4 @@ class FileDecoder {
   std::map<int64_t, uint64_t> box_classes_;
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -5,7 +5,7 @@
 
 #include "io/path.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 namespace {
 
 constexpr size_t kLinesTried = 200;
@@ -56,4 +56,4 @@ ResolvedList resolve_image_list(const Dataset& dataset, Bytes list_path,
   return list;
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -6,7 +6,7 @@
 
 #include "dataset/dataset.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 struct ResolvedList {
   std::vector<const File*> present;
@@ -17,4 +17,4 @@ struct ResolvedList {
 ResolvedList resolve_image_list(const Dataset& dataset, Bytes list_path,
                                 const std::vector<std::string>& lines);
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -5,7 +5,7 @@
 #include "base/text.hpp"
 #include "content/census.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 namespace {
 
 using sample::Layout;
@@ -43,8 +43,9 @@ class LayoutCheck {
       case Layout::Index::kMetaInfo: return apply_meta_info();
       case Layout::Index::kKeyList: return apply_key_list();
       case Layout::Index::kCount: return apply_count();
-      default: return !listed_ && apply_numbering();
+      case Layout::Index::kNone: break;
     }
+    return !listed_ && apply_numbering();
   }
 
   // Whether a list has accounted for every key. A count can still contradict it.
@@ -205,7 +206,10 @@ class LayoutCheck {
                       .prefix = std::string(pattern.substr(0, pattern.find('#'))),
                       .padded_to = layout_->digits};
     const bool bare_index = census_.keys == 0 && layout_->index_key != "length";
-    if (bare_index && count == 0U) return findings_.note(Cause::kEmptyDatabase), true;
+    if (bare_index && count == 0U) {
+      findings_.note(Cause::kEmptyDatabase);
+      return true;
+    }
     if (bare_index) found.push_back(&none);
     // Beside a list, the keys need not be the first numbers. Only a count above theirs says more.
     if (listed_ && *count <= census_.keys) return false;
@@ -282,4 +286,4 @@ Bytes check_layout(const io::Source& file, const container::Walk& walk, const sa
   return name;
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -6,7 +6,7 @@
 #include "io/path.hpp"
 #include "sample/folders.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 namespace {
 
 using State = sample::Sample::State;
@@ -111,4 +111,4 @@ Profile Profiler::finish() {
   return std::move(profile_);
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

@@ -7,7 +7,7 @@
 #include "io/sorter.hpp"
 #include "sample/sample.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 class Profiler {
  public:
@@ -37,4 +37,4 @@ class Profiler {
   std::multimap<Bytes, Bytes> listed_splits_;  // by path
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

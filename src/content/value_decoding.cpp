@@ -6,7 +6,7 @@
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 namespace {
 
 using State = sample::Sample::State;
@@ -111,18 +111,18 @@ void Tally::add(const Tally& more) {
 
 uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
 
-ValueDecoder::ValueDecoder(Operation& operation, std::string path, const sample::MetaInfo& meta_info)
-    : operation_(operation),
-      path_(std::move(path)),
+ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
+                           const sample::MetaInfo& meta_info)
+    : monitor_(runtime.io.monitor),
+      decoding_(decoding),
+      subject_(subject),
       meta_info_(meta_info),
-      tallies_(operation.io.tmp_dir),
-      suspects_(operation.io.tmp_dir) {
-  operation.ran(Phase::kDecode);
-}
+      tallies_(runtime.io.tmp_dir),
+      suspects_(runtime.io.tmp_dir) {}
 
 void ValueDecoder::remark_on_loaded(const container::Value& value, const sample::Sample& sample,
                                     const std::function<void(Cause, const Remark&)>& remark) const {
-  if (const Remark complaint = operation_.decoding.complaint_about(sample.labels))
+  if (const Remark complaint = decoding_.complaint_about(sample.labels))
     remark(Cause::kLabelRange, complaint);
   if (sample.remark) remark(Cause::kOddSample, sample.remark);
   const auto listed = meta_info_.find(value.key);
@@ -133,16 +133,15 @@ void ValueDecoder::remark_on_loaded(const container::Value& value, const sample:
 }
 
 void ValueDecoder::visit(std::span<const container::Value> values) {
-  Decoding& decoding = operation_.decoding;
   std::map<std::string, Tally> tallies;
   std::set<Shape> raw_shapes;
   Suspects::Batch suspects;
   for (const container::Value& value : values) {
-    if (operation_.io.monitor.cancel) throw Cancelled();
+    if (monitor_.cancel) throw Cancelled();
     if (sample::is_bookkeeping(value.key)) continue;
     sample::Sample sample =
         value.bytes.size() == value.size
-            ? decoding.loading.time([&] { return sample::load_value(value.bytes, decoding.keep); })
+            ? decoding_.loading.time([&] { return sample::load_value(value.bytes, decoding_.keep); })
             : sample::Sample{State::kUnsupported};
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
@@ -156,7 +155,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
     } else {
       remark(Cause::kDecodeFailed, sample.remark);
     }
-    decoding.accept(path_, value.tree_name, value.key, sample);
+    decoding_.accept(subject_.path(), value.tree_name, value.key, sample);
   }
   Tallies::Batch batch;
   for (const auto& [family, tally] : tallies) batch.add(family, tally);
@@ -199,8 +198,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
 
 void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings) {
   const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
-  if (!operation_.portion.whole() && std::any_of(pools_.begin(), pools_.end(), in_doubt))
-    poll_other_parts(file, walk);
+  if (subject_.divided && std::any_of(pools_.begin(), pools_.end(), in_doubt)) poll_other_parts(file, walk);
   const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
                                       [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
   std::string tallied;
@@ -223,12 +221,12 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
     }
     const bool text = state == State::kText || (state == State::kJunk && tally[State::kText] != 0);
     if (!text || tally[State::kLoaded] != 0 || !(any_loaded || key.starts_with("label")))
-      operation_.decoding.count_not_decoded(1);
+      decoding_.count_not_decoded(1);
   }
-  if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = operation_.decoding.classes;
+  if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)
     findings.note(Cause::kMixedShapes,
                   Remark::of(Reason::kTwoShapes, {raw_shapes_->first.text(), raw_shapes_->second.text()}));
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

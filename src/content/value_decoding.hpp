@@ -6,14 +6,17 @@
 #pragma once
 
 #include "container/walk.hpp"
+#include "content/decoding.hpp"
+#include "findings/file_findings.hpp"
 #include "sample/index.hpp"
-#include "verify/operation.hpp"
+#include "verify/subject.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::content {
 
 class ValueDecoder {
  public:
-  ValueDecoder(Operation& operation, std::string path, const sample::MetaInfo& meta_info);
+  ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
+               const sample::MetaInfo& meta_info);
 
   // Thread-safe.
   void visit(std::span<const container::Value> values);
@@ -46,8 +49,9 @@ class ValueDecoder {
   void remark_on_loaded(const container::Value& value, const sample::Sample& sample,
                         const std::function<void(Cause, const Remark&)>& remark) const;
 
-  Operation& operation_;
-  std::string path_;
+  const Monitor& monitor_;
+  Decoding& decoding_;
+  const verify::Subject& subject_;
   const sample::MetaInfo& meta_info_;
   Tallies tallies_;
   Suspects suspects_;
@@ -57,4 +61,4 @@ class ValueDecoder {
   std::optional<std::pair<Shape, Shape>> raw_shapes_;  // the least and the greatest
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::content

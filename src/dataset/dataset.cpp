@@ -3,20 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "container/lmdb/head.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
 
-namespace dsverify::verify {
-namespace {
+namespace dsverify {
 
-constexpr Bytes kLockName = "lock.mdb";
-constexpr Bytes kLockSuffix = "-lock";
-
-bool has_database_name(Bytes path) { return io::name_of(path) == kDataFileName || path.ends_with(".lmdb"); }
-
-}  // namespace
+using container::is_database;
+using container::kLockSuffix;
 
 Dataset Dataset::locate(const std::string& path) {
   struct stat status {};
@@ -36,7 +30,7 @@ Dataset Dataset::of_file(const std::string& path) {
   Dataset dataset;
   const std::filesystem::path file(path);
   dataset.root = file.has_parent_path() ? file.parent_path() : ".";
-  if (file.filename() != kDataFileName) dataset.single_file = file.filename();
+  if (file.filename() != container::kDataFileName) dataset.single_file = file.filename();
   return dataset;
 }
 
@@ -63,13 +57,14 @@ void Dataset::list(const std::vector<std::string>& excludes, const std::vector<s
     if (!file.path.ends_with(kLockSuffix)) continue;
     const Bytes locked = Bytes(file.path).substr(0, file.path.size() - kLockSuffix.size());
     const File* database = listing.find(locked);
-    if (has_database_name(locked) || (database != nullptr && is_database(*this, *database, context))) {
+    if (is_database(container::promised_format(locked)) ||
+        (database != nullptr && is_database(format_of(*this, *database, context)))) {
       locks.emplace_back(file.path);
     }
   }
   std::erase_if(listing.files, [&](const File& file) {
     const Bytes name = io::name_of(file.path);
-    if (name == kLockName) {
+    if (name == container::kLockFileName) {
       lock_folders.emplace_back(io::folder_of(file.path));
       return true;
     }
@@ -77,22 +72,20 @@ void Dataset::list(const std::vector<std::string>& excludes, const std::vector<s
       manifests.emplace_back(file.path);
       return true;
     }
-    return name.starts_with(io::AtomicFile::kPartialMark) ||
+    return name.starts_with(io::Partial::kMark) ||
            std::binary_search(locks.begin(), locks.end(), file.path) ||
            std::any_of(own.begin(), own.end(),
                        [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });
   });
 }
 
-bool is_database(const Dataset& dataset, const File& file, io::Context& context) {
-  if (io::name_of(file.path).starts_with("._")) return false;
-  if (has_database_name(file.path)) return true;
-  if (file.stamp.size < lmdb::kMagicSpan || sample::has_image_extension(file.path)) return false;
-  try {
-    return lmdb::has_magic(io::File(dataset.on_disk(file.path), context).read(0, lmdb::kMagicSpan).bytes());
-  } catch (const io::Error&) {
-    return false;
-  }
+const container::Format* format_of(const Dataset& dataset, const File& file, io::Context& context) {
+  if (io::name_of(file.path).starts_with("._") || sample::has_image_extension(file.path)) return nullptr;
+  const container::Format* promised = container::promised_format(file.path);
+  if (is_database(promised) || file.stamp.size < container::kShortestClaimed) return promised;
+  const io::Opened opened = io::try_to_open(dataset.on_disk(file.path), context);
+  const container::Format* claimed = opened.file ? container::claimed_format(*opened.file) : nullptr;
+  return claimed != nullptr ? claimed : promised;
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify

@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "container/formats.hpp"
 #include "io/listing.hpp"
 
-namespace dsverify::verify {
+namespace dsverify {
 
 constexpr Bytes kManifestName = "dsverify.manifest";
 constexpr Bytes kSidecarSuffix = ".dsverify";
-constexpr Bytes kDataFileName = "data.mdb";
 
 using File = io::Listing::Regular;
 
@@ -33,11 +33,11 @@ struct Dataset {
 
   io::Listing listing;                    // without lock files and manifests
   std::vector<std::string> manifests;     // those inside it
-  std::vector<std::string> lock_folders;  // those that have a lock.mdb
+  std::vector<std::string> lock_folders;  // those that have a database's lock file
 };
 
-// By its magic number, or by a name that only a database should have. Images are not opened, and a
-// file that cannot be read is taken for a plain one: whoever reads it next reports that.
-bool is_database(const Dataset& dataset, const File& file, io::Context& context);
+// Null for a plain file. A name that only a database should have settles it; otherwise the first bytes do,
+// and then the name. Images are not opened, and whoever reads a file next reports a failure to.
+const container::Format* format_of(const Dataset& dataset, const File& file, io::Context& context);
 
-}  // namespace dsverify::verify
+}  // namespace dsverify

@@ -6,7 +6,7 @@
 #include "io/path.hpp"
 #include "manifest/sections.hpp"
 
-namespace dsverify::verify {
+namespace dsverify {
 namespace {
 
 namespace fs = std::filesystem;
@@ -33,9 +33,9 @@ void read_checksum_list(Manifest& manifest) {
   manifest.checksum = hash::xxh128(text);
 }
 
-Manifest open_manifest(Operation& operation, const std::string& path, bool may_be_list) {
+Manifest open_manifest(Run& run, const std::string& path, bool may_be_list) {
   Manifest manifest{path};
-  manifest.failed = !consult(operation, path, [&] {
+  manifest.failed = !consult(run, path, [&] {
     if (may_be_list && !manifest::kMagic.starts_with(start_of(path, manifest::kMagic.size()))) {
       read_checksum_list(manifest);
     } else {
@@ -81,7 +81,7 @@ void aim_chosen(Manifest& manifest, const Dataset& dataset) {
   if (contents.single_file()) {
     aim(manifest, dataset, "");
     if (manifest.one_file) return;
-    manifest.scope = kDataFileName;
+    manifest.scope = container::kDataFileName;
     manifest.one_file = true;
     return;
   }
@@ -94,18 +94,18 @@ void aim_chosen(Manifest& manifest, const Dataset& dataset) {
     }
   }
   aim(manifest, dataset, dataset.single_file);
-  if (manifest.one_file && contents.files.size() == 1 && contents.files[0].database)
+  if (manifest.one_file && contents.files.size() == 1 && contents.files[0].container)
     manifest.prefix = contents.files[0].path;
 }
 
-std::optional<Manifest> find_in_parents(Operation& operation) {
-  for (const fs::path& name : absolute_names(operation.dataset)) {
+std::optional<Manifest> find_in_parents(Run& run) {
+  for (const fs::path& name : absolute_names(run.dataset)) {
     for (fs::path folder = name; folder.has_relative_path();) {
       folder = folder.parent_path();
       const std::string path = folder / kManifestName;
       if (!io::Stamp::of(path)) continue;
-      Manifest manifest = open_manifest(operation, path, false);
-      aim(manifest, operation.dataset, name.lexically_relative(folder));
+      Manifest manifest = open_manifest(run, path, false);
+      aim(manifest, run.dataset, name.lexically_relative(folder));
       if (manifest.failed || lists_something(manifest)) return manifest;
     }
   }
@@ -135,27 +135,27 @@ bool Manifest::excludes(Bytes dataset_path) const {
          io::matches_any(contents().excludes, io::join(prefix, *inner));
 }
 
-Manifests find_main_manifest(Operation& operation, const std::string& chosen) {
-  const Dataset& dataset = operation.dataset;
+Manifests find_main_manifest(Run& run, const std::string& chosen) {
+  const Dataset& dataset = run.dataset;
   Manifests manifests;
   if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
     Manifest& manifest = manifests.emplace_back(
-        open_manifest(operation, chosen.empty() ? dataset.default_manifest() : chosen, !chosen.empty()));
+        open_manifest(run, chosen.empty() ? dataset.default_manifest() : chosen, !chosen.empty()));
     aim_chosen(manifest, dataset);
-  } else if (std::optional<Manifest> above = find_in_parents(operation)) {
+  } else if (std::optional<Manifest> above = find_in_parents(run)) {
     manifests.push_back(std::move(*above));
   }
   return manifests;
 }
 
-void list_dataset(Operation& operation, const Manifests& main, const std::string& chosen) {
+void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {
   const bool same_root = !main.empty() && main.back().prefix.empty();
-  operation.dataset.list(same_root ? main.back().contents().excludes : std::vector<std::string>(), {chosen},
-                         operation.io);
+  run.dataset.list(same_root ? main.back().contents().excludes : std::vector<std::string>(), {chosen},
+                   run.runtime.io);
 }
 
-void add_nested_manifests(Operation& operation, Manifests& manifests) {
-  std::vector<std::string> paths = operation.dataset.manifests;
+void add_nested_manifests(Run& run, Manifests& manifests) {
+  std::vector<std::string> paths = run.dataset.manifests;
   const auto nearness = [](Bytes path) {
     return std::pair(std::count(path.begin(), path.end(), '/'), path.ends_with(kSidecarSuffix));
   };
@@ -166,7 +166,7 @@ void add_nested_manifests(Operation& operation, Manifests& manifests) {
         std::any_of(manifests.begin(), manifests.end(), excluded)) {
       continue;
     }
-    Manifest manifest = open_manifest(operation, operation.dataset.on_disk(path), false);
+    Manifest manifest = open_manifest(run, run.dataset.on_disk(path), false);
     manifest.one_file = path.ends_with(kSidecarSuffix);
     manifest.scope =
         manifest.one_file ? path.substr(0, path.size() - kSidecarSuffix.size()) : io::folder_of(path);
@@ -184,20 +184,20 @@ bool is_manifest(const std::string& path) {
   }
 }
 
-bool consult(Operation& operation, const std::string& manifest_path, const std::function<void()>& use) {
+bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use) {
   try {
     use();
     return true;
   } catch (const manifest::Damaged& damage) {
-    operation.findings.add({Cause::kManifestDamaged, manifest_path, damage.what()});
+    run.findings.add({Cause::kManifestDamaged, manifest_path, damage.what()});
   } catch (const manifest::Unreadable& error) {
     const int number = error.code().value();
     const Cause cause = number == ENOENT ? Cause::kNoManifest
                         : number == EIO  ? Cause::kManifestDamaged
                                          : Cause::kCannotRead;
-    operation.findings.add({cause, manifest_path, error.code().message()});
+    run.findings.add({cause, manifest_path, error.code().message()});
   }
   return false;
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify

@@ -4,11 +4,11 @@
 #include <deque>
 #include <memory>
 
+#include "dataset/run.hpp"
 #include "manifest/checksum_list.hpp"
 #include "manifest/reader.hpp"
-#include "verify/operation.hpp"
 
-namespace dsverify::verify {
+namespace dsverify {
 
 // A manifest or checksum list, and how its paths map to the dataset's.
 struct Manifest {
@@ -36,18 +36,18 @@ using Manifests = std::deque<Manifest>;
 
 // The one named by `chosen` if that is not empty; else the dataset's own, or the nearest above it
 // that lists something in it. Reports those that cannot be read.
-Manifests find_main_manifest(Operation& operation, const std::string& chosen);
+Manifests find_main_manifest(Run& run, const std::string& chosen);
 
 // Lists the dataset, without what its main manifest excludes and without the file `chosen`.
-void list_dataset(Operation& operation, const Manifests& main, const std::string& chosen);
+void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
 // Adds those inside a listed dataset.
-void add_nested_manifests(Operation& operation, Manifests& manifests);
+void add_nested_manifests(Run& run, Manifests& manifests);
 
 // Whether the file starts as a manifest does.
 bool is_manifest(const std::string& path);
 
 // Runs `use`, and reports the manifest if it turns out to be damaged or unreadable. Says whether all went
 // well.
-bool consult(Operation& operation, const std::string& manifest_path, const std::function<void()>& use);
+bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
 
-}  // namespace dsverify::verify
+}  // namespace dsverify

@@ -21,6 +21,7 @@ class FileFindings {
   Finding* find(Cause cause) { return has(cause) ? &notes_.note(cause) : nullptr; }
   // `records` is above one for a key's duplicates.
   void blame(Cause cause, Bytes tree, Bytes key, uint64_t records = 1, const Remark& remark = {});
+  void withdraw(Cause cause) { notes_.withdraw(cause); }
   void excuse(Cause cause) { excused_.insert(cause); }
 
   bool has(Cause cause) const { return notes_.has(cause); }

@@ -28,6 +28,11 @@ class Findings {
   void add(Finding finding, bool excused = false);
   void list(const BadItem& item);
 
+  // Tells the caller of a cut as soon as it is seen. It has still to be added.
+  void announce(const Finding& cut) const {
+    if (options_.on_truncation) options_.on_truncation(cut);
+  }
+
   // Whether the verdict is already "damaged".
   bool damaged() const;
   // Whether it is still "ok".

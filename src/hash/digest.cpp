@@ -66,4 +66,15 @@ Md5 Md5Stream::finish() {
   return digest;
 }
 
+void WholeDigest::update(Bytes bytes) {
+  return kind_ == Kind::kMd5 ? md5_.update(bytes) : sha256_.update(bytes);
+}
+
+Sha256 WholeDigest::finish() {
+  if (kind_ == Kind::kSha256) return sha256_.finish();
+  Sha256 widened{};
+  view(md5_.finish()).copy(widened.data(), sizeof(Md5));
+  return widened;
+}
+
 }  // namespace dsverify::hash

@@ -53,4 +53,20 @@ class Md5Stream {
   std::unique_ptr<MD5state_st> state_;
 };
 
+// Of all of a file's bytes, as a manifest or a list of checksums has it. An MD5 fills the first half.
+class WholeDigest {
+ public:
+  enum class Kind { kSha256, kMd5 };
+
+  explicit WholeDigest(Kind kind) : kind_(kind) {}
+
+  void update(Bytes bytes);
+  Sha256 finish();
+
+ private:
+  Kind kind_;
+  Sha256Stream sha256_;
+  Md5Stream md5_;
+};
+
 }  // namespace dsverify::hash

@@ -11,23 +11,29 @@ namespace dsverify::io {
 
 constexpr uint64_t kWritebackStep = 16 * kMiB;
 
+Partial::Partial(const std::string& folder)
+    : path_(folder + "/" + std::string(kMark) + std::to_string(std::random_device()())) {}
+
+Partial::~Partial() {
+  if (!path_.empty()) ::unlink(path_.c_str());
+}
+
+void Partial::rename_to(const std::string& path) {
+  if (std::rename(path_.c_str(), path.c_str()) != 0) throw Error(Error::Access::kWrite, path);
+  path_.clear();
+}
+
 AtomicFile::AtomicFile(std::string path)
-    : path_(std::move(path)),
-      folder_(std::filesystem::absolute(path_).parent_path()),
-      partial_path_(folder_ + "/" + std::string(kPartialMark) + std::to_string(std::random_device()())) {
+    : path_(std::move(path)), folder_(std::filesystem::absolute(path_).parent_path()), partial_(folder_) {
   // A nameless file leaves nothing behind even after SIGKILL. NFS and FAT cannot make one.
   if (::access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
   }
   if (descriptor_) return;
-  const int fd = ::open(partial_path_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+  const int fd = ::open(partial_.path().c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
   if (fd < 0) throw Error(Error::Access::kWrite, path_);
   descriptor_ = Descriptor(fd);
   named_ = true;
-}
-
-AtomicFile::~AtomicFile() {
-  if (named_) ::unlink(partial_path_.c_str());
 }
 
 void AtomicFile::append(Bytes bytes) {
@@ -44,16 +50,12 @@ void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {
 }
 
 void AtomicFile::commit_unsynced() {
-  const auto require = [&](int result) {
-    if (result != 0) throw Error(Error::Access::kWrite, path_);
-  };
   if (!named_) {
     const std::string self = "/proc/self/fd/" + std::to_string(descriptor_.get());
-    require(::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, partial_path_.c_str(), AT_SYMLINK_FOLLOW));
-    named_ = true;
+    if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, partial_.path().c_str(), AT_SYMLINK_FOLLOW) != 0)
+      throw Error(Error::Access::kWrite, path_);
   }
-  require(std::rename(partial_path_.c_str(), path_.c_str()));
-  named_ = false;
+  partial_.rename_to(path_);
 }
 
 void AtomicFile::commit() {

@@ -6,16 +6,28 @@
 
 namespace dsverify::io {
 
+// The name that a file has on its way to its path. What has that name is removed, unless it was renamed.
+class Partial {
+ public:
+  static constexpr Bytes kMark = ".dsverify-partial-";
+
+  explicit Partial(const std::string& folder);
+  Partial(const Partial&) = delete;
+  Partial& operator=(const Partial&) = delete;
+  ~Partial();
+
+  const std::string& path() const { return path_; }
+  // Replaces whatever is there. Throws Error.
+  void rename_to(const std::string& path);
+
+ private:
+  std::string path_;
+};
+
 // A file that appears at its path whole and synced, or not at all. Every method throws Error.
 class AtomicFile {
  public:
-  // Marks the name that the file has on its way to its path.
-  static constexpr Bytes kPartialMark = ".dsverify-partial-";
-
   explicit AtomicFile(std::string path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
-  ~AtomicFile();
 
   uint64_t size() const { return size_; }
   void append(Bytes bytes);
@@ -28,7 +40,7 @@ class AtomicFile {
  private:
   std::string path_;
   std::string folder_;
-  std::string partial_path_;
+  Partial partial_;
   bool named_ = false;
   Descriptor descriptor_;
   uint64_t size_ = 0;

@@ -45,6 +45,9 @@ class Chunk {
   Bytes bytes() const { return bytes_; }
   Bytes slice(uint64_t offset, uint64_t size) const { return bytes_.substr(offset - begin_, size); }
   bool whole() const { return gaps_.empty(); }
+  Bytes before_gaps() const {
+    return whole() ? bytes_ : bytes_.substr(0, std::max(gaps_[0].begin, begin_) - begin_);
+  }
   bool readable(uint64_t offset, uint64_t size) const {
     for (const Gap& gap : gaps_) {
       if (gap.begin < offset + size && offset < gap.end) return false;

@@ -16,7 +16,7 @@
 #include "jobs/fingerprint.hpp"
 #include "report/json_reader.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::jobs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -62,10 +62,10 @@ void prune(const fs::path& folder) {
 
 }  // namespace
 
-std::optional<Report> Cache::recall(Operation& operation, const Manifests& manifests,
-                                    const Databases& databases) {
+std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
+                                    std::span<const verify::Subject> databases) {
   std::error_code error;
-  const std::string dataset = fs::canonical(operation.dataset.on_disk(operation.dataset.single_file), error);
+  const std::string dataset = fs::canonical(run.dataset.on_disk(run.dataset.single_file), error);
   const fs::path folder =
       cache_folder().empty() ? "" : fs::weakly_canonical(fs::absolute(cache_folder(), error), error);
   if (dataset.empty() || folder.empty() || folder == dataset || io::relative_to(dataset, folder.native()))
@@ -78,7 +78,7 @@ std::optional<Report> Cache::recall(Operation& operation, const Manifests& manif
       folder / checksum_of(fmt::format("{} {} {} {}/{} {}", host.nodename, ::geteuid(),
                                        fingerprint_options(options_), shard.index, shard.count, dataset));
   entry_ += kEntrySuffix;
-  state_ = fingerprint_manifests(manifests) + fingerprint_copy(operation.dataset, databases, true);
+  state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns);
   // A manifest's own checksum says what it should hold, not that it still does.
   for (const Manifest& manifest : manifests)
     state_ = checksum_of(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))));
@@ -86,12 +86,12 @@ std::optional<Report> Cache::recall(Operation& operation, const Manifests& manif
   std::optional<Report> report = read_entry(false);
   if (!report) {
     fs::create_directories(folder, error);
-    report = read_entry(lock(operation.io.monitor));
+    report = read_entry(lock(run.runtime.io.monitor));
   }
   if (report) {
     entry_.clear();
   } else {
-    let_times_settle(operation.dataset.listing);
+    let_times_settle(run.dataset.listing);
   }
   return report;
 }
@@ -147,4 +147,4 @@ void Cache::remember(const Report& report) const {
   }
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::jobs

@@ -4,9 +4,9 @@
 
 #include <chrono>
 
-#include "verify/describe.hpp"
+#include "verify/subject.hpp"
 
-namespace dsverify::verify {
+namespace dsverify::jobs {
 
 class Cache {
  public:
@@ -14,7 +14,8 @@ class Cache {
 
   // The report of this same check of these same files. It waits for one that is running. If there
   // is none, others now wait for this one, until the cache is destroyed. Throws Cancelled.
-  std::optional<Report> recall(Operation& operation, const Manifests& manifests, const Databases& databases);
+  std::optional<Report> recall(Run& run, const Manifests& manifests,
+                               std::span<const verify::Subject> databases);
   void remember(const Report& report) const;
 
  private:
@@ -28,4 +29,4 @@ class Cache {
   io::Descriptor lock_;
 };
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::jobs

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
-namespace dsverify::verify {
+#include "dsverify/dsverify.hpp"
+
+namespace dsverify::jobs {
 namespace {
 
 class Fingerprint {
@@ -45,11 +47,12 @@ std::string fingerprint_manifests(const Manifests& manifests) {
   return print.finish();
 }
 
-std::string fingerprint_copy(const Dataset& dataset, const Databases& databases, bool with_devices) {
+std::string fingerprint_copy(const Dataset& dataset, std::span<const verify::Subject> databases,
+                             Across across) {
   Fingerprint print;
   for (const File& file : dataset.listing.files) {
     io::Stamp stamp = file.stamp;
-    if (!with_devices) stamp.device = 0;
+    if (across == Across::kHosts) stamp.device = 0;
     print.add(file.path);
     print.add(raw_bytes(stamp));
   }
@@ -57,8 +60,8 @@ std::string fingerprint_copy(const Dataset& dataset, const Databases& databases,
   print.add_set(dataset.lock_folders);
   for (const auto& [path, kind, error] : dataset.listing.oddities)
     print.add(fmt::format("{} {} {}", static_cast<int>(kind), error, path));
-  for (const Database& database : databases) print.add(database.metas());
+  for (const verify::Subject& database : databases) print.add(database.survey.version);
   return print.finish();
 }
 
-}  // namespace dsverify::verify
+}  // namespace dsverify::jobs

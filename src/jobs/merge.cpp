@@ -11,7 +11,7 @@
 #include "report/reasons.hpp"
 
 namespace dsverify {
-namespace verify {
+namespace jobs {
 namespace {
 
 constexpr uint64_t kLargestReportFile = 256 * kMiB;
@@ -142,11 +142,11 @@ class Merger {
 };
 
 }  // namespace
-}  // namespace verify
+}  // namespace jobs
 
 Report merge(const std::vector<std::string>& report_paths) {
   if (report_paths.empty()) throw UsageError("merge needs the shards' reports");
-  verify::Merger merger;
+  jobs::Merger merger;
   for (const std::string& path : report_paths) merger.add_file(path);
   return merger.finish();
 }

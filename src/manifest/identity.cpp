@@ -33,7 +33,7 @@ hash::Sha256 RecordsDigest::finish() {
 hash::Sha256 dataset_id(const std::vector<Entry>& files) {
   hash::Sha256Stream stream;
   for (const Entry& file : files) {
-    std::string item(1, !file.database ? 'F' : file.database->opaque ? 'P' : 'D');
+    std::string item(1, file.database() == nullptr ? 'F' : file.database()->opaque ? 'P' : 'D');
     append_sized(item, file.path);
     item += view(file.digest);
     stream.update(item);

@@ -1,6 +1,7 @@
 // What a manifest says of a dataset. docs/manifest-format.md specifies the file.
 #pragma once
 
+#include <any>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -9,7 +10,6 @@
 #include <vector>
 
 #include "base/arena.hpp"
-#include "container/lmdb/head.hpp"
 #include "hash/extent.hpp"
 
 namespace dsverify::manifest {
@@ -42,23 +42,29 @@ struct Pages {
   std::vector<Block> blocks;  // of extent digests
 };
 
-struct Database {
-  lmdb::Format format;
-  uint32_t page_size = 0;
-  lmdb::Meta meta;
+// What is known of a file's records.
+struct Container {
+  std::string format;
+  // A database's, in a type of its format's. It is what tells a database, which is known by its records,
+  // from other containers, which are known by their bytes.
+  std::any header{};
   bool opaque = false;  // it has pages and no records
   uint64_t records = 0;
-  Block index;  // of its trees
+  Block index{};  // of its trees
 };
 
 struct Entry {
   Bytes path;  // empty if the dataset is this one file
   uint64_t size = 0;
-  // Of a plain file's bytes, a database's records or an opaque database's pages.
+  // Of a file's bytes, a database's records or an opaque database's pages.
   hash::Sha256 digest{};
   hash::Xxh128 xxh128{};           // of a small plain file
   std::unique_ptr<Pages> pages{};  // of the others
-  std::unique_ptr<Database> database{};
+  std::unique_ptr<Container> container{};
+
+  const Container* database() const {
+    return container && container->header.has_value() ? container.get() : nullptr;
+  }
 };
 
 struct Contents {

@@ -22,7 +22,7 @@ void validate(const Contents& contents) {
     require(previous == nullptr || previous->path < file.path, "its files are out of order");
     require(file.pages ? file.pages->covered <= file.size : file.size <= kLargestSmallFile,
             "a file's size does not suit its digests");
-    require(!file.pages || file.database || file.pages->covered == file.size,
+    require(!file.pages || file.database() != nullptr || file.pages->covered == file.size,
             "a plain file is not wholly covered");
     previous = &file;
   }
@@ -52,6 +52,7 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
       case SectionType::kSummary: decode_summary(read(section.block), contents_); break;
       case SectionType::kFiles: decode_files(read(section.block), contents_); break;
       case SectionType::kFolders: decode_folders(read(section.block), contents_.folders); break;
+      case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
       default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
     }
   }
@@ -91,13 +92,15 @@ std::vector<hash::ExtentDigest> Reader::extents(const Pages& pages) const {
   return extents;
 }
 
-std::vector<Tree> Reader::trees(const Database& database) const { return decode_index(read(database.index)); }
+std::vector<Tree> Reader::trees(const Container& container) const {
+  return decode_index(read(container.index));
+}
 
 void Reader::read_all() const {
   for (const Entry& file : contents_.files) {
     if (file.pages) extents(*file.pages);
-    if (!file.database || file.database->opaque) continue;
-    for (const Tree& tree : trees(*file.database)) {
+    if (!file.container || file.container->opaque) continue;
+    for (const Tree& tree : trees(*file.container)) {
       for (const RecordBlock& records : tree.blocks) read(records.block);
     }
   }

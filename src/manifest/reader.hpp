@@ -16,7 +16,7 @@ class Reader {
   // The directory's, which covers every block through the checksums that it holds.
   const hash::Xxh128& checksum() const { return checksum_; }
   std::vector<hash::ExtentDigest> extents(const Pages& pages) const;
-  std::vector<Tree> trees(const Database& database) const;
+  std::vector<Tree> trees(const Container& container) const;
   std::string read(const Block& block) const;
   // Holds every block to its checksum.
   void read_all() const;

@@ -1,5 +1,7 @@
 #include "manifest/sections.hpp"
 
+#include "container/lmdb/head.hpp"
+#include "container/lmdb/names.hpp"
 #include "manifest/wire.hpp"
 
 namespace dsverify::manifest {
@@ -48,26 +50,28 @@ void lay_out_tree_record(auto& wire, auto& tree) {
 }
 
 template <class Wire>
-void lay_out_database(Wire& wire, auto& database) {
-  wire.number(database.format.version);
-  wire.number(database.format.word_size);
-  uint8_t big_endian = database.format.order == std::endian::big ? 1 : 0;
+void lay_out_lmdb_header(Wire& wire, auto& header) {
+  wire.number(header.format.version);
+  wire.number(header.format.word_size);
+  uint8_t big_endian = header.format.order == std::endian::big ? 1 : 0;
   wire.number(big_endian);
   if constexpr (!Wire::kWrites)
-    database.format.order = big_endian != 0 ? std::endian::big : std::endian::little;
-  wire.number(database.page_size);
-  auto& meta = database.meta;
+    header.format.order = big_endian != 0 ? std::endian::big : std::endian::little;
+  wire.number(header.page_size);
+  auto& meta = header.meta;
   for (auto* field : {&meta.commit, &meta.last_page, &meta.map_size, &meta.fixed_address})
     wire.number(*field);
   lay_out_tree_record(wire, meta.free);
   lay_out_tree_record(wire, meta.main);
-  if (database.opaque) return;
-  wire.number(database.records);
-  lay_out_block(wire, database.index);
+}
+
+void lay_out_records(auto& wire, Container& container) {
+  wire.number(container.records);
+  lay_out_block(wire, container.index);
 }
 
 FileKind kind_of(const Entry& file) {
-  if (file.database) return file.database->opaque ? kOpaqueDatabase : kDatabase;
+  if (const Container* database = file.database()) return database->opaque ? kOpaqueDatabase : kDatabase;
   return file.pages ? kLargeFile : kSmallFile;
 }
 
@@ -75,8 +79,8 @@ void shape_as(uint8_t kind, Entry& file) {
   if (kind > kOpaqueDatabase) throw Damaged("it lists an unknown kind of file");
   if (kind != kSmallFile) file.pages = std::make_unique<Pages>();
   if (kind < kDatabase) return;
-  file.database = std::make_unique<Database>();
-  file.database->opaque = kind == kOpaqueDatabase;
+  file.container = std::make_unique<Container>(
+      Container{std::string(lmdb::kFormatName), lmdb::Header{}, kind == kOpaqueDatabase});
 }
 
 // What follows its path.
@@ -89,7 +93,9 @@ void lay_out_file(Wire& wire, auto& file) {
   wire.fixed(file.digest);
   if (!file.pages) return wire.fixed(file.xxh128);
   lay_out_pages(wire, *file.pages);
-  if (file.database) lay_out_database(wire, *file.database);
+  if (file.database() == nullptr) return;
+  lay_out_lmdb_header(wire, std::any_cast<lmdb::Header&>(file.container->header));
+  if (!file.container->opaque) lay_out_records(wire, *file.container);
 }
 
 void lay_out_index(auto& wire, auto& trees) {
@@ -197,6 +203,34 @@ void decode_folders(Bytes bytes, std::vector<std::string>& folders) {
   std::string previous;
   unpack(bytes, [&](Decoder& wire) {
     wire.list(folders, [&](std::string& folder) { wire.text_after(previous, folder); });
+  });
+}
+
+std::string encode_containers(std::span<const Entry> files, size_t first) {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (files[i].container && files[i].database() == nullptr) places.push_back(i);
+  }
+  if (places.empty()) return {};
+  return packed([&](Encoder& wire) {
+    wire.list(places, [&](size_t place) {
+      wire.number(first + place);
+      wire.text(files[place].container->format);
+      lay_out_records(wire, *files[place].container);
+    });
+  });
+}
+
+void decode_containers(Bytes bytes, std::vector<Entry>& files) {
+  unpack(bytes, [&](Decoder& wire) {
+    for (uint64_t count = wire.varint(); count > 0; --count) {
+      const uint64_t place = wire.varint();
+      if (place >= files.size() || !files[place].pages || files[place].container)
+        throw Damaged("it lists records for a file that can have none");
+      files[place].container = std::make_unique<Container>();
+      wire.text(files[place].container->format);
+      lay_out_records(wire, *files[place].container);
+    }
   });
 }
 

@@ -24,7 +24,7 @@ std::string encode_header(const Header& header);
 Header decode_header(Bytes bytes);
 
 // Odd types can be skipped by a reader that does not know them; even ones cannot.
-enum class SectionType : uint64_t { kSummary = 2, kFiles = 4, kFolders = 6 };
+enum class SectionType : uint64_t { kSummary = 2, kFiles = 4, kFolders = 6, kContainers = 7 };
 
 struct Section {
   uint64_t type = 0;
@@ -42,6 +42,12 @@ std::string encode_files(std::span<const Entry> files);
 void decode_files(Bytes bytes, Contents& contents);
 std::string encode_folders(std::span<const std::string> folders);
 void decode_folders(Bytes bytes, std::vector<std::string>& folders);
+
+// The records of those files that are not databases. `first` is the place of the first among all files.
+// Empty if none has any.
+std::string encode_containers(std::span<const Entry> files, size_t first);
+// After the files.
+void decode_containers(Bytes bytes, std::vector<Entry>& files);
 
 std::string encode_index(const std::vector<Tree>& trees);
 std::vector<Tree> decode_index(Bytes bytes);

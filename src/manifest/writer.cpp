@@ -44,6 +44,11 @@ void Writer::commit(const Contents& contents) {
                  [&](auto files) { add(SectionType::kFiles, encode_files(files)); });
   for_each_slice(std::span(contents.folders), kPathsPerSection,
                  [&](auto folders) { add(SectionType::kFolders, encode_folders(folders)); });
+  for_each_slice(std::span(contents.files), kPathsPerSection, [&](auto files) {
+    const std::string bytes =
+        encode_containers(files, static_cast<size_t>(files.data() - contents.files.data()));
+    if (!bytes.empty()) add(SectionType::kContainers, bytes);
+  });
   const Block directory = add_block(encode_directory(sections));
   file_.overwrite(0, encode_header({file_.size(), directory}));
   file_.commit();

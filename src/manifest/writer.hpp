@@ -20,7 +20,7 @@ class Writer {
   io::AtomicFile file_;
 };
 
-// Writes one database's records, in the order that RecordsDigest asks for.
+// Writes one container's records, in the order that RecordsDigest asks for.
 class RecordWriter {
  public:
   explicit RecordWriter(Writer& writer) : writer_(writer) {}

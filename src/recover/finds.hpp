@@ -3,8 +3,9 @@
 
 #include "container/lmdb/scan.hpp"
 #include "container/lmdb/walk.hpp"
+#include "dataset/run.hpp"
+#include "findings/file_findings.hpp"
 #include "manifest/reader.hpp"
-#include "verify/operation.hpp"
 
 namespace dsverify::recover {
 
@@ -33,7 +34,7 @@ struct Finds {
 
 // The database to search. Its head has a format and a page size even if it is not walkable.
 struct DamagedDatabase {
-  verify::Operation& operation;
+  Run& run;
   const io::File& file;
   const lmdb::Head& head;
   FileFindings& findings;  // for the records that are known to be lost
@@ -41,7 +42,7 @@ struct DamagedDatabase {
 
 // Each record of the manifest for which a value with its digest lies anywhere in the file.
 void find_proven(const DamagedDatabase& damaged, const manifest::Reader& reader,
-                 const manifest::Database& expected, Finds& finds);
+                 const manifest::Container& expected, Finds& finds);
 // What the trees lead to; and where they have lost pages, the likeliest of what stray leaves hold.
 void find_unproven(const DamagedDatabase& damaged, Finds& finds);
 

@@ -9,6 +9,7 @@
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "verify/file_reading.hpp"
+#include "verify/portion.hpp"
 #include "verify/sweep.hpp"
 
 namespace dsverify::recover {
@@ -52,80 +53,89 @@ class Output {
   io::Descriptor file_;
 };
 
+// Null unless it is a database.
+const container::Format* database_format(const Target& target) {
+  const manifest::Container* database = target.expected->database();
+  return database != nullptr ? container::format_named(database->format) : nullptr;
+}
+
 std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
   std::error_code ignored;
   if (!fs::exists(place, ignored)) return std::nullopt;
   if (!fs::is_regular_file(place, ignored)) return Reason::kNotAFile;
   if (fs::hard_link_count(place, ignored) > 1) return Reason::kHardLinks;
-  if (target.expected->database && is_open(place)) return Reason::kInUse;
+  if (const container::Format* format = database_format(target); format != nullptr && format->in_use(place))
+    return Reason::kInUse;
   return std::nullopt;
 }
 
 }  // namespace
 
-std::string Mender::path_in(const verify::Dataset& copy, const Target& target) const {
+std::string Mender::path_in(const Dataset& copy, const Target& target) const {
   if (!copy.single_file.empty()) return copy.on_disk(copy.single_file);
   const std::string same_name = copy.on_disk(target.listed);
-  return operation_.dataset.single_file.empty() || io::Stamp::of(same_name)
+  return run_.dataset.single_file.empty() || io::Stamp::of(same_name)
              ? same_name
-             : copy.on_disk(verify::kDataFileName);
+             : copy.on_disk(container::kDataFileName);
 }
 
 std::optional<std::string> Mender::writable_place(const std::string& path) {
-  const Place place = place_of(operation_.dataset, path);
+  const Place place = place_of(run_.dataset, path);
   if (place.in_dataset == path) return place.on_disk;
   // A link to a file that should have the same bytes is mended with it.
   const auto link = targets_.find(path);
   const auto target = targets_.find(place.in_dataset);
   if (link == targets_.end() || target == targets_.end() ||
       link->second.expected->digest != target->second.expected->digest)
-    operation_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
+    run_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
   return std::nullopt;
 }
 
 void Mender::make_folder(const std::string& path) {
   std::error_code ignored;
-  if (fs::is_directory(operation_.dataset.on_disk(path), ignored)) return;
+  if (fs::is_directory(run_.dataset.on_disk(path), ignored)) return;
   if (const std::optional<std::string> place = writable_place(path); place && !dry_run_) make_folders(*place);
 }
 
 void Mender::credit(const Target& target, uint64_t bytes) {
   ++files_;
-  operation_.findings.add(
+  run_.findings.add(
       {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path, .length = bytes});
 }
 
 void Mender::sync_all() const {
-  const io::Descriptor root(::open(operation_.dataset.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, operation_.dataset.root);
+  const io::Descriptor root(::open(run_.dataset.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, run_.dataset.root);
 }
 
 void Mender::mend_large(const Target& target) {
   const uint64_t covered = target.expected->pages->covered;
-  const std::vector<hash::ExtentDigest> expected = target.manifest->reader->extents(*target.expected->pages);
-  std::vector wrong(expected.size(), true);
+  std::vector wrong(hash::extent_count(covered), true);
+  const container::Format* database = database_format(target);
   bool too_long = false;
   if (target.present != nullptr) {
-    const io::File file(operation_.dataset.on_disk(target.path), operation_.io);
-    if (target.expected->database && is_other_data(file, *target.expected->database, operation_.kernel))
-      return operation_.findings.add({Cause::kOtherData, target.path});
-    wrong = verify::sweep(operation_, file, covered, wrong, expected, Hash::kSha256, false).differing();
-    if (file.changed()) return operation_.findings.add({Cause::kChanged, target.path});
-    too_long = !target.expected->database && file.size() > covered;
+    const io::File file(run_.dataset.on_disk(target.path), run_.runtime.io);
+    if (database != nullptr &&
+        database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
+      return run_.findings.add({Cause::kOtherData, target.path});
+    const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
+    wrong = listed.sweep(run_.runtime, file, verify::Until::kEnd).differing();
+    if (file.changed()) return run_.findings.add({Cause::kChanged, target.path});
+    too_long = database == nullptr && file.size() > covered;
   }
   if (!too_long && verify::size_of_ours(wrong) == 0) return;
   const std::optional<std::string> place = writable_place(target.path);
   if (!place) return;
   if (const std::optional<Reason> objection = objection_to_patching(target, *place))
-    return operation_.findings.add(finding_with(Cause::kRepairRefused, target.path, {*objection}));
-  patch(target, *place, wrong, expected);
+    return run_.findings.add(finding_with(Cause::kRepairRefused, target.path, {*objection}));
+  patch(target, *place, wrong);
 }
 
 std::deque<io::File> Mender::open_copies(const Target& target) const {
   std::deque<io::File> copies;
-  for (const verify::Dataset& copy : copies_) {
+  for (const Dataset& copy : copies_) {
     try {
-      copies.emplace_back(path_in(copy, target), operation_.io);
+      copies.emplace_back(path_in(copy, target), run_.runtime.io);
     } catch (const io::Error&) {
       // Another copy may have it.
     }
@@ -133,11 +143,11 @@ std::deque<io::File> Mender::open_copies(const Target& target) const {
   return copies;
 }
 
-void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
-                   std::span<const hash::ExtentDigest> expected) {
+void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong) {
+  const verify::ListedExtents expected(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
   const uint64_t covered = target.expected->pages->covered;
   const std::deque<io::File> copies = open_copies(target);
-  operation_.plan((dry_run_ ? 1 : 2) * verify::size_of_ours(wrong));
+  run_.runtime.plan((dry_run_ ? 1 : 2) * verify::size_of_ours(wrong));
   Output output(place);
   verify::ExtentMap lacking(covered, covered);
   std::atomic<uint64_t> bytes = 0;
@@ -148,7 +158,7 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
       const io::Chunk piece = copy.read(offset, size);
       if (piece.bytes().size() != size) continue;
       hash::ExtentDigest digest;
-      hash::hash_extents(operation_.kernel, hash::Algorithms::kSha256, offset, piece.bytes(), {&digest, 1});
+      hash::hash_extents(run_.runtime.kernel, hash::Algorithms::kSha256, offset, piece.bytes(), {&digest, 1});
       if (digest.sha256 != expected[extent].sha256) continue;
       if (!dry_run_) output.write(offset, piece.bytes());
       bytes += size;
@@ -168,30 +178,29 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
   const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
   if (wrong[last] && (!is_short || lacking.all_match())) fetch(last);
   const bool too_long =
-      !target.expected->database && io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
+      target.expected->database() == nullptr && io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
   if (too_long && lacking.all_match() && !dry_run_) output.truncate(covered);
   output.sync();
 
   if (!lacking.all_match()) {
     Finding finding{Cause::kUnrepaired, target.path};
     if (!copies.empty()) lacking.locate(finding);
-    return operation_.findings.add(finding);
+    return run_.findings.add(finding);
   }
-  if (!dry_run_ && !verify::sweep(operation_, io::File(place, operation_.io), covered, wrong, expected,
-                                  Hash::kSha256, false)
-                        .all_match())
-    return operation_.findings.add({Cause::kNotAsWritten, target.path});
+  if (!dry_run_ &&
+      !expected.sweep(run_.runtime, io::File(place, run_.runtime.io), verify::Until::kEnd).all_match())
+    return run_.findings.add({Cause::kNotAsWritten, target.path});
   credit(target, bytes);
 }
 
 // One that cannot be read differs too.
 std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets) {
-  std::vector<verify::File> files;
+  std::vector<File> files;
   files.reserve(targets.size());
   for (const Target* target : targets) files.push_back({target->path, {}});
   parallel::for_each_index(files.size(), [&](size_t i) {
     files[i].stamp =
-        io::Stamp::of(operation_.dataset.on_disk(files[i].path)).value_or(io::Stamp{.size = UINT64_MAX});
+        io::Stamp::of(run_.dataset.on_disk(files[i].path)).value_or(io::Stamp{.size = UINT64_MAX});
   });
   std::vector<verify::FileRequest> requests;
   for (size_t i = 0; i < files.size(); ++i) {
@@ -199,11 +208,10 @@ std::vector<const Target*> Mender::differing(const std::vector<const Target*>& t
       requests.push_back({.file = &files[i], .sha256 = true, .quiet = true});
   }
   std::vector<char> right(targets.size());
-  verify::read_files(operation_, requests, false,
-                     [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-                       const auto index = static_cast<size_t>(requests[i].file - files.data());
-                       right[index] = static_cast<char>(content.digest == targets[index]->expected->digest);
-                     });
+  verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
+    const auto index = static_cast<size_t>(requests[i].file - files.data());
+    right[index] = static_cast<char>(content.digest == targets[index]->expected->digest);
+  });
   std::vector<const Target*> wrong;
   for (size_t i = 0; i < targets.size(); ++i) {
     if (right[i] == 0) wrong.push_back(targets[i]);
@@ -217,13 +225,13 @@ bool Mender::replace(const Target& target) {
   std::error_code ignored;
   const fs::file_status old = fs::status(*place, ignored);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
-    operation_.findings.add(finding_with(Cause::kRepairRefused, target.path, {Reason::kNotAFile}));
+    run_.findings.add(finding_with(Cause::kRepairRefused, target.path, {Reason::kNotAFile}));
     return false;
   }
-  for (const verify::Dataset& copy : copies_) {
+  for (const Dataset& copy : copies_) {
     std::optional<io::Chunk> content;
     try {
-      content.emplace(io::File(path_in(copy, target), operation_.io).read(0, target.expected->size));
+      content.emplace(io::File(path_in(copy, target), run_.runtime.io).read(0, target.expected->size));
     } catch (const io::Error&) {
       continue;
     }
@@ -238,13 +246,13 @@ bool Mender::replace(const Target& target) {
     bytes_ += target.expected->size;
     return true;
   }
-  operation_.findings.add({Cause::kUnrepaired, target.path});
+  run_.findings.add({Cause::kUnrepaired, target.path});
   return false;
 }
 
 void Mender::mend_small(const std::vector<const Target*>& targets) {
   std::vector<const Target*> replaced = differing(targets);
-  for (const Target* target : replaced) operation_.plan((dry_run_ ? 1 : 2) * target->expected->size);
+  for (const Target* target : replaced) run_.runtime.plan((dry_run_ ? 1 : 2) * target->expected->size);
   parallel::for_each_index(replaced.size(), [&](size_t i) {
     if (!replace(*replaced[i])) replaced[i] = nullptr;
   });
@@ -255,7 +263,7 @@ void Mender::mend_small(const std::vector<const Target*>& targets) {
   const std::set<const Target*> not_as_written(unlike.begin(), unlike.end());
   for (const Target* target : replaced) {
     if (not_as_written.contains(target)) {
-      operation_.findings.add({Cause::kNotAsWritten, target->path});
+      run_.findings.add({Cause::kNotAsWritten, target->path});
     } else {
       credit(*target, target->expected->size);
     }

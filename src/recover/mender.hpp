@@ -12,18 +12,17 @@ namespace dsverify::recover {
 struct Target {
   std::string path;  // as it is here, which may be another Unicode form
   std::string listed;
-  const verify::File* present = nullptr;
+  const File* present = nullptr;
   const manifest::Entry* expected = nullptr;
-  const verify::Manifest* manifest = nullptr;
+  const Manifest* manifest = nullptr;
 };
 
 using Targets = std::map<std::string, Target>;  // by the path that is listed
 
 class Mender {
  public:
-  Mender(verify::Operation& operation, const Targets& targets, std::vector<verify::Dataset> copies,
-         bool dry_run)
-      : operation_(operation), targets_(targets), copies_(std::move(copies)), dry_run_(dry_run) {}
+  Mender(Run& run, const Targets& targets, std::vector<Dataset> copies, bool dry_run)
+      : run_(run), targets_(targets), copies_(std::move(copies)), dry_run_(dry_run) {}
 
   // Each syncs what it wrote, and reads it back.
   void mend_large(const Target& target);
@@ -33,19 +32,18 @@ class Mender {
   RepairSummary summary() const { return {dry_run_, files_, dry_run_ ? 0 : bytes_.load(), bytes_}; }
 
  private:
-  std::string path_in(const verify::Dataset& copy, const Target& target) const;
+  std::string path_in(const Dataset& copy, const Target& target) const;
   std::optional<std::string> writable_place(const std::string& path);
   std::deque<io::File> open_copies(const Target& target) const;
-  void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong,
-             std::span<const hash::ExtentDigest> expected);
+  void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong);
   std::vector<const Target*> differing(const std::vector<const Target*>& targets);
   bool replace(const Target& target);
   void credit(const Target& target, uint64_t bytes);
   void sync_all() const;
 
-  verify::Operation& operation_;
+  Run& run_;
   const Targets& targets_;
-  std::vector<verify::Dataset> copies_;
+  std::vector<Dataset> copies_;
   bool dry_run_;
   std::atomic<uint64_t> files_ = 0;
   std::atomic<uint64_t> bytes_ = 0;

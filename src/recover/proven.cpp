@@ -21,12 +21,12 @@ constexpr size_t kRunsPerTask = 32;
 class ValueSearch {
  public:
   explicit ValueSearch(const DamagedDatabase& damaged)
-      : damaged_(damaged), values_(damaged.operation.io.tmp_dir) {}
+      : damaged_(damaged), values_(damaged.run.runtime.io.tmp_dir) {}
 
   const Values& by_digest() const { return values_; }
 
   void follow_trees() {
-    const lmdb::Walk walk = lmdb::walk(damaged_.file, damaged_.head, {damaged_.operation.kernel, true});
+    const lmdb::Walk walk = lmdb::walk(damaged_.file, damaged_.head, {damaged_.run.runtime.kernel, true});
     Values::Batch batch;
     for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
       const container::RecordState record = cursor.state();
@@ -38,7 +38,7 @@ class ValueSearch {
   }
 
   void scan() {
-    Runs runs(damaged_.operation.io.tmp_dir);
+    Runs runs(damaged_.run.runtime.io.tmp_dir);
     lmdb::scan(damaged_.file, damaged_.head, [&](const lmdb::ScannedPart& part) { gather(part, runs); });
     Runs::Cursor cursor = runs.cursor();
     Runs::Entry previous;
@@ -121,8 +121,8 @@ void join(const Wanted& wanted, const Values& values,
 }  // namespace
 
 void find_proven(const DamagedDatabase& damaged, const manifest::Reader& reader,
-                 const manifest::Database& expected, Finds& finds) {
-  Wanted wanted(damaged.operation.io.tmp_dir);
+                 const manifest::Container& expected, Finds& finds) {
+  Wanted wanted(damaged.run.runtime.io.tmp_dir);
   Wanted::Batch batch;
   for (const manifest::Tree& tree : reader.trees(expected)) {
     const auto index = static_cast<uint32_t>(finds.trees.size());

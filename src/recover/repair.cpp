@@ -5,58 +5,42 @@
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "recover/mender.hpp"
+#include "recover/recover.hpp"
 
-namespace dsverify {
-namespace recover {
+namespace dsverify::recover {
 namespace {
 
 namespace fs = std::filesystem;
-using verify::Dataset;
-using verify::Manifest;
-using verify::Manifests;
-using verify::Operation;
-
-// One that is absent takes the form of its first copy.
-Dataset locate_destination(const std::string& path, const RepairOptions& options) {
-  std::error_code ignored;
-  if (fs::exists(path, ignored)) return Dataset::locate(path);
-  const bool one_file =
-      io::name_of(path) == verify::kDataFileName || !Dataset::locate(options.from[0]).single_file.empty();
-  return one_file ? Dataset::of_file(path) : Dataset::of_folder(path);
+void list_if_present(Run& run, const Manifests& manifests, const std::string& chosen) {
+  if (io::Stamp::of(run.dataset.on_disk(run.dataset.single_file))) list_dataset(run, manifests, chosen);
 }
 
-void list_if_present(Operation& operation, const Manifests& manifests, const std::string& chosen) {
-  if (io::Stamp::of(operation.dataset.on_disk(operation.dataset.single_file)))
-    verify::list_dataset(operation, manifests, chosen);
-}
-
-Manifests find_manifests(Operation& operation, const std::string& chosen) {
-  Manifests manifests = verify::find_main_manifest(operation, chosen);
-  list_if_present(operation, manifests, chosen);
-  if (chosen.empty()) verify::add_nested_manifests(operation, manifests);
+Manifests find_manifests(Run& run, const std::string& chosen) {
+  Manifests manifests = find_main_manifest(run, chosen);
+  list_if_present(run, manifests, chosen);
+  if (chosen.empty()) add_nested_manifests(run, manifests);
   return manifests;
 }
 
 // The manifests inside a copy, as the destination's. Empty unless they are all whole.
-Manifests manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungoverned) {
-  Manifests manifests;
-  const Report report = Operation::run(
-      copy.on_disk(copy.single_file), {.monitor = &operation.io.monitor}, [&](Operation& reading) {
-        manifests = find_manifests(reading, "");
-        const std::vector<verify::File>& files = reading.dataset.listing.files;
-        ungoverned =
-            static_cast<uint64_t>(std::count_if(files.begin(), files.end(), [&](const verify::File& file) {
-              return std::none_of(manifests.begin(), manifests.end(),
-                                  [&](const Manifest& manifest) { return manifest.governs(file.path); });
-            }));
-        for (const Manifest& manifest : manifests) {
-          if (manifest.reader) verify::consult(reading, manifest.path, [&] { manifest.reader->read_all(); });
-        }
-      });
+Manifests manifests_of(Run& run, const Dataset& copy, uint64_t& ungoverned) {
+  const Options defaults;
+  Findings findings(defaults, run.runtime.io.tmp_dir);
+  Run reading{run.runtime, findings,
+              copy.single_file.empty() ? Dataset::of_folder(copy.root)
+                                       : Dataset::of_file(copy.on_disk(copy.single_file))};
+  Manifests manifests = find_manifests(reading, "");
+  for (const File& file : reading.dataset.listing.files) {
+    const auto governs = [&](const Manifest& manifest) { return manifest.governs(file.path); };
+    if (std::none_of(manifests.begin(), manifests.end(), governs)) ++ungoverned;
+  }
+  for (const Manifest& manifest : manifests) {
+    if (manifest.reader) consult(reading, manifest.path, [&] { manifest.reader->read_all(); });
+  }
   std::erase_if(manifests, [](const Manifest& manifest) { return !manifest.prefix.empty(); });
-  if (report.verdict != Verdict::kOk) return {};
+  if (!findings.clean()) return {};
   if (!copy.single_file.empty() && !manifests.empty()) {
-    const std::string& name = operation.dataset.single_file;
+    const std::string& name = run.dataset.single_file;
     manifests[0].scope = name.empty() ? copy.single_file : name;
   }
   return manifests;
@@ -65,8 +49,8 @@ Manifests manifests_of(Operation& operation, const Dataset& copy, uint64_t& ungo
 // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
 void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
   for (const Manifest& manifest : manifests) {
-    const std::string name = manifest.one_file ? manifest.scope + std::string(verify::kSidecarSuffix)
-                                               : io::join(manifest.scope, verify::kManifestName);
+    const std::string name = manifest.one_file ? manifest.scope + std::string(kSidecarSuffix)
+                                               : io::join(manifest.scope, kManifestName);
     const fs::path path = dataset.on_disk(name);
     // What lies behind a link is refused, file by file.
     if (place_of(dataset, name).in_dataset != name) continue;
@@ -91,8 +75,8 @@ Targets targets_of(const Dataset& dataset, const Manifests& manifests) {
         targets.try_emplace(*path, Target{*path, *path, dataset.listing.find(*path), &entry, &manifest});
     }
   }
-  std::map<std::string, const verify::File*> unlisted_by_form;
-  for (const verify::File& file : dataset.listing.files) {
+  std::map<std::string, const File*> unlisted_by_form;
+  for (const File& file : dataset.listing.files) {
     if (!targets.contains(std::string(file.path))) unlisted_by_form.emplace(io::composed(file.path), &file);
   }
   for (auto& [path, target] : targets) {
@@ -105,20 +89,25 @@ Targets targets_of(const Dataset& dataset, const Manifests& manifests) {
   return targets;
 }
 
-void mend(Operation& operation, const Manifests& manifests, const Targets& targets, Mender& mender) {
-  Coverage& coverage = operation.report.coverage;
-  coverage.files = targets.size();
+verify::Covered extent_of(const Targets& targets) {
+  verify::Covered covered{.files = targets.size()};
+  for (const auto& [path, target] : targets) {
+    if (target.expected->container) covered.records += target.expected->container->records;
+    if (target.expected->pages) covered.phases.insert(verify::Phase::kSweep);
+  }
+  return covered;
+}
+
+void mend(Run& run, const Manifests& manifests, const Targets& targets, Mender& mender) {
   std::vector<const Target*> small;
   for (const auto& [path, target] : targets) {
     if (target.present != nullptr)
-      operation.plan(target.expected->pages ? target.expected->pages->covered : target.expected->size);
-    if (target.expected->database) coverage.records += target.expected->database->records;
+      run.runtime.plan(target.expected->pages ? target.expected->pages->covered : target.expected->size);
     if (!target.expected->pages) small.push_back(&target);
   }
   for (const auto& listed : targets) {
     const Target& target = listed.second;
-    if (target.expected->pages)
-      verify::consult(operation, target.manifest->path, [&] { mender.mend_large(target); });
+    if (target.expected->pages) consult(run, target.manifest->path, [&] { mender.mend_large(target); });
   }
   for (const Manifest& manifest : manifests) {
     for (const std::string& folder : verify::empty_folders(manifest.contents())) {
@@ -128,28 +117,38 @@ void mend(Operation& operation, const Manifests& manifests, const Targets& targe
   mender.mend_small(small);
 }
 
-// Returns whether `sources` are now to be copied into the dataset. One that has files and no manifest
+// Returns whether `manifests` are now to be copied into the dataset. One that has files and no manifest
 // may be other data, which the copies' manifest would overwrite.
-bool adopt_manifests(Operation& operation, const RepairOptions& options, const std::vector<Dataset>& copies,
+bool adopt_manifests(Run& run, const RepairOptions& options, const std::vector<Dataset>& copies,
                      Manifests& manifests) {
-  const Dataset& dataset = operation.dataset;
-  if (!dataset.listing.files.empty() || !operation.findings.clean()) return false;
+  const Dataset& dataset = run.dataset;
+  if (!dataset.listing.files.empty() || !run.findings.clean()) return false;
   if (!options.manifest.empty())
     return manifests[0].prefix.empty() && !io::Stamp::of(dataset.default_manifest());
   if (!manifests.empty() && manifests.back().scope == dataset.single_file) return false;
   for (const Dataset& copy : copies) {
     uint64_t ungoverned = 0;
-    Manifests theirs = manifests_of(operation, copy, ungoverned);
+    Manifests theirs = manifests_of(run, copy, ungoverned);
     if (theirs.size() <= manifests.size()) continue;
     manifests = std::move(theirs);
-    if (ungoverned != 0) operation.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
+    if (ungoverned != 0) run.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
     return true;
   }
   return false;
 }
 
-void repair(Operation& operation, const RepairOptions& options) {
-  operation.report.repair = RepairSummary{options.dry_run};
+}  // namespace
+
+Dataset locate_destination(const std::string& path, const RepairOptions& options) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return Dataset::locate(path);
+  const bool one_file =
+      io::name_of(path) == container::kDataFileName || !Dataset::locate(options.from[0]).single_file.empty();
+  return one_file ? Dataset::of_file(path) : Dataset::of_folder(path);
+}
+
+verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
+  report.repair = RepairSummary{options.dry_run};
   std::vector<Dataset> copies;
   for (const std::string& path : options.from) {
     try {
@@ -158,47 +157,40 @@ void repair(Operation& operation, const RepairOptions& options) {
       throw UsageError("--from " + printable(path) + ": " + error.code().message());
     }
   }
-  Manifests manifests = find_manifests(operation, options.manifest);
-  const bool adopted = adopt_manifests(operation, options, copies, manifests);
-  if (manifests.empty()) return operation.findings.add({Cause::kNoManifestToRepairBy});
+  Manifests manifests = find_manifests(run, options.manifest);
+  const bool adopted = adopt_manifests(run, options, copies, manifests);
+  if (manifests.empty()) {
+    run.findings.add({Cause::kNoManifestToRepairBy});
+    return {};
+  }
   for (const Manifest& manifest : manifests) {
     if (!manifest.reader && !manifest.failed)
       throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
-    if (manifest.reader && manifest.scope == operation.dataset.single_file)
-      operation.report.dataset_id = hash::labelled(manifest.contents().dataset_id);
+    if (manifest.reader && manifest.scope == run.dataset.single_file)
+      report.dataset_id = hash::labelled(manifest.contents().dataset_id);
   }
-  operation.report.coverage.manifest = true;
-  operation.report.coverage.hash = "sha256";
+  report.coverage.manifest = true;
+  report.coverage.hash = "sha256";
 
-  const Targets targets = targets_of(operation.dataset, manifests);
-  Mender mender(operation, targets, std::move(copies), options.dry_run);
+  const Targets targets = targets_of(run.dataset, manifests);
+  Mender mender(run, targets, std::move(copies), options.dry_run);
   try {
-    if (adopted && !options.dry_run) copy_manifests(operation.dataset, manifests);
-    mend(operation, manifests, targets, mender);
+    if (adopted && !options.dry_run) copy_manifests(run.dataset, manifests);
+    mend(run, manifests, targets, mender);
   } catch (const io::Error& error) {
     if (error.access() != io::Error::Access::kWrite) throw;
-    operation.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
+    run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
   }
-  operation.report.repair = mender.summary();
-  if (options.dry_run || !operation.findings.clean()) return;
+  report.repair = mender.summary();
+  verify::Covered covered = extent_of(targets);
+  if (options.dry_run || !run.findings.clean()) return covered;
 
   // What copying cannot mend, such as an image that does not belong.
-  operation.dataset = Dataset::locate(operation.dataset.on_disk(operation.dataset.single_file));
-  verify::list_dataset(operation, manifests, options.manifest);
-  verify::take_inventory(operation, manifests, {});
+  run.dataset = Dataset::locate(run.dataset.on_disk(run.dataset.single_file));
+  list_dataset(run, manifests, options.manifest);
+  verify::take_inventory(run, manifests, {});
+  covered.phases.insert(verify::Phase::kSurvey);
+  return covered;
 }
 
-}  // namespace
-}  // namespace recover
-
-Report repair(const std::string& dataset, const RepairOptions& options) {
-  if (options.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
-  RepairOptions uncached = options;
-  // What the cache holds is no proof of what the drive does.
-  uncached.direct = true;
-  return verify::Operation::run(
-      dataset, uncached, [&](verify::Operation& operation) { recover::repair(operation, options); },
-      [&](const std::string& path) { return recover::locate_destination(path, options); });
-}
-
-}  // namespace dsverify
+}  // namespace dsverify::recover

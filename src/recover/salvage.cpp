@@ -1,45 +1,33 @@
 #include <filesystem>
-#include <random>
 
 #include "container/lmdb/writer.hpp"
-#include "content/contents.hpp"
+#include "content/database_judge.hpp"
+#include "content/layout.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/finds.hpp"
+#include "recover/recover.hpp"
 #include "verify/inventory.hpp"
 
-namespace dsverify {
-namespace recover {
+namespace dsverify::recover {
 namespace {
 
 namespace fs = std::filesystem;
 using State = lmdb::Head::State;
-using verify::Operation;
 
-// What was begun is removed, unless it has been given its name.
-class Partial {
- public:
-  explicit Partial(const fs::path& output)
-      : path(output.parent_path() /
-             (std::string(io::AtomicFile::kPartialMark) + std::to_string(std::random_device()()))) {}
-  Partial(const Partial&) = delete;
-  Partial& operator=(const Partial&) = delete;
-  ~Partial() { ::unlink(path.c_str()); }
-
-  const fs::path path;
-};
-
-verify::Item only_database(Operation& operation, const verify::Manifests& manifests) {
+verify::Item only_database(Run& run, const Manifests& manifests) {
   std::map<std::string, verify::Item> found;
-  for (const verify::Manifest& manifest : manifests) {
+  for (const Manifest& manifest : manifests) {
     for (const manifest::Entry& entry : manifest.contents().files) {
-      const std::optional<std::string> path = entry.database ? manifest.to_dataset(entry.path) : std::nullopt;
-      const verify::File* file = path ? operation.dataset.listing.find(*path) : nullptr;
+      const std::optional<std::string> path =
+          entry.database() != nullptr ? manifest.to_dataset(entry.path) : std::nullopt;
+      const File* file = path ? run.dataset.listing.find(*path) : nullptr;
       if (file != nullptr) found.emplace(file->path, verify::Item{file, &entry, &manifest});
     }
   }
-  for (const verify::File& file : operation.dataset.listing.files) {
-    if (!operation.dataset.single_file.empty() || verify::is_database(operation.dataset, file, operation.io))
+  for (const File& file : run.dataset.listing.files) {
+    if (!run.dataset.single_file.empty() ||
+        container::is_database(format_of(run.dataset, file, run.runtime.io)))
       found.emplace(file.path, verify::Item{&file});
   }
   if (found.size() != 1)
@@ -47,7 +35,7 @@ verify::Item only_database(Operation& operation, const verify::Manifests& manife
   return found.begin()->second;
 }
 
-fs::path checked_output(const verify::Dataset& dataset, const std::string& given) {
+fs::path checked_output(const Dataset& dataset, const std::string& given) {
   std::error_code ignored;
   fs::path output = fs::weakly_canonical(fs::absolute(given, ignored), ignored);
   if (!output.has_filename()) output = output.parent_path();
@@ -60,14 +48,19 @@ fs::path checked_output(const verify::Dataset& dataset, const std::string& given
   return output;
 }
 
+lmdb::Header header_of(const manifest::Container& database) {
+  return std::any_cast<lmdb::Header>(database.header);
+}
+
 // If both metas are gone, the manifest knows the format; failing that, it is most likely this machine's.
-lmdb::Head head_of(const io::File& file, const manifest::Database* expected) {
+lmdb::Head head_of(const io::File& file, const manifest::Container* expected) {
   lmdb::Head head = lmdb::read_head(file);
   if (head.state == State::kOpaque || (expected != nullptr && expected->opaque))
     throw UsageError("the records of an encrypted database, or one of an unknown version, cannot be read");
   if (head.state == State::kWalkable) return head;
-  head.format = expected != nullptr ? expected->format : lmdb::Format{};
-  head.page_size = expected != nullptr ? std::clamp(std::bit_floor(expected->page_size), 256U, 65536U) : 4096;
+  const lmdb::Header listed = expected != nullptr ? header_of(*expected) : lmdb::Header{{}, 4096, {}};
+  head.format = listed.format;
+  head.page_size = std::clamp(std::bit_floor(listed.page_size), 256U, 65536U);
   head.meta.last_page = std::max(file.size() / head.page_size, lmdb::kFirstDataPage);
   return head;
 }
@@ -93,84 +86,80 @@ uint64_t write(const DamagedDatabase& damaged, Finds& finds, const std::string& 
   return written;
 }
 
-void warn_of_index(Operation& operation, const std::string& original, const std::string& salvaged) {
-  const io::File file(salvaged, operation.io);
-  container::WalkPlan plan{.kernel = operation.kernel, .wanted = [](uint64_t) { return false; }};
-  const verify::Contents contents(operation, original, plan);
-  FileFindings layout(operation.findings, original, operation.io.tmp_dir);
-  contents.conclude_layout(file, lmdb::walk(file, lmdb::read_head(file), plan), layout);
+void warn_of_index(Run& run, const std::string& original, const std::string& salvaged) {
+  const io::File file(salvaged, run.runtime.io);
+  const container::WalkPlan plan{.kernel = run.runtime.kernel, .wanted = [](uint64_t) { return false; }};
+  FileFindings layout(run.findings, original, run.runtime.io.tmp_dir);
+  content::check_layout(file, lmdb::walk(file, lmdb::read_head(file), plan),
+                        content::read_meta_info_beside(run, original), layout);
   for (const Cause cause : {Cause::kPromisedKey, Cause::kIndexAbsent, Cause::kIndexCorrupt}) {
     if (const Finding* finding = layout.find(cause))
-      operation.findings.add({Cause::kIndexOutdated, original, finding->detail});
+      run.findings.add({Cause::kIndexOutdated, original, finding->detail});
   }
 }
 
-void publish(const fs::path& partial, const fs::path& output, bool as_folder) {
+// A database that was a folder becomes one.
+void publish(io::Partial& partial, const fs::path& output, Bytes original) {
+  const bool as_folder = io::name_of(original) == container::kDataFileName;
   std::error_code error;
   if (as_folder) fs::create_directory(output, error);
-  if (!error) fs::rename(partial, as_folder ? output / verify::kDataFileName : output, error);
   if (error) throw io::Error(io::Error::Access::kWrite, output, error.value());
+  partial.rename_to(as_folder ? output / container::kDataFileName : output);
 }
 
-void salvage(Operation& operation, const SalvageOptions& options) {
-  const fs::path output = checked_output(operation.dataset, options.output);
-  verify::Manifests manifests =
-      options.no_manifest ? verify::Manifests() : verify::find_main_manifest(operation, options.manifest);
-  if (!operation.findings.clean()) return;
-  verify::list_dataset(operation, manifests, options.manifest);
-  if (!options.no_manifest && options.manifest.empty()) verify::add_nested_manifests(operation, manifests);
-  const verify::Item item = only_database(operation, manifests);
-  const std::string path(item.file->path);
-  const manifest::Database* expected = item.expected != nullptr ? item.expected->database.get() : nullptr;
-  const io::File file(operation.dataset.on_disk(path), operation.io);
-  const lmdb::Head head = head_of(file, expected);
-  operation.ran(verify::Phase::kWalk);
-  operation.plan(3 * file.size());
+}  // namespace
 
-  FileFindings findings(operation.findings, path, operation.io.tmp_dir);
-  const DamagedDatabase damaged{operation, file, head, findings};
-  Finds finds(operation.io.tmp_dir);
+verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report) {
+  const fs::path output = checked_output(run.dataset, options.output);
+  Manifests manifests = options.no_manifest ? Manifests() : find_main_manifest(run, options.manifest);
+  if (!run.findings.clean()) return {};
+  list_dataset(run, manifests, options.manifest);
+  if (!options.no_manifest && options.manifest.empty()) add_nested_manifests(run, manifests);
+  const verify::Item item = only_database(run, manifests);
+  const std::string path(item.file->path);
+  const manifest::Container* expected = item.expected != nullptr ? item.expected->database() : nullptr;
+  const io::File file(run.dataset.on_disk(path), run.runtime.io);
+  const lmdb::Head head = head_of(file, expected);
+  verify::Covered covered{.phases = {verify::Phase::kWalk}, .files = 1};
+  run.runtime.plan(3 * file.size());
+
+  FileFindings findings(run.findings, path, run.runtime.io.tmp_dir);
+  const DamagedDatabase damaged{run, file, head, findings};
+  Finds finds(run.runtime.io.tmp_dir);
   if (expected == nullptr) {
     find_unproven(damaged, finds);
     findings.note(finds.due && !head.faults && finds.count <= *finds.due ? Cause::kUnproven
                                                                          : Cause::kLossUnknown);
-  } else if (!verify::consult(operation, item.manifest->path,
-                              [&] { find_proven(damaged, *item.manifest->reader, *expected, finds); })) {
-    return;
-  } else if (!head.faults && head.meta.commit > expected->meta.commit) {
+  } else if (!consult(run, item.manifest->path,
+                      [&] { find_proven(damaged, *item.manifest->reader, *expected, finds); })) {
+    return covered;
+  } else if (!head.faults && head.meta.commit > header_of(*expected).meta.commit) {
     findings.note(Cause::kLaterCommitsDropped);
   }
 
   std::error_code ignored;
   fs::create_directories(output.parent_path(), ignored);
-  const Partial partial(output);
-  const uint64_t written = finds.count == 0 ? 0 : write(damaged, finds, partial.path);
-  if (file.changed()) return operation.findings.add({Cause::kChanged, path});
+  io::Partial partial(output.parent_path());
+  const uint64_t written = finds.count == 0 ? 0 : write(damaged, finds, partial.path());
+  if (file.changed()) {
+    run.findings.add({Cause::kChanged, path});
+    return covered;
+  }
   if (written < finds.due.value_or(0) || written == 0) {
     Finding& lost = findings.note(Cause::kNotSalvaged);
     lost.total = finds.due;
     lost.actual = written;
   }
   findings.commit();
-  operation.report.coverage = {.manifest = expected != nullptr,
-                               .hash = expected != nullptr ? "sha256" : "",
-                               .files = 1,
-                               .records = written};
-  if (written == 0) return;
-  warn_of_index(operation, path, partial.path);
-  publish(partial.path, output, io::name_of(path) == verify::kDataFileName);
-  operation.report.salvaged = options.output;
+  report.coverage.manifest = expected != nullptr;
+  report.coverage.hash = expected != nullptr ? "sha256" : "";
+  covered.records = written;
+  if (written == 0) return covered;
+  warn_of_index(run, path, partial.path());
+  covered.phases.insert(verify::Phase::kLayout);
+  publish(partial, output, path);
+  report.salvaged = options.output;
+  return covered;
 }
 
-}  // namespace
-}  // namespace recover
-
-Report salvage(const std::string& dataset, const SalvageOptions& options) {
-  if (options.output.empty()) throw UsageError("salvage needs -o NEW");
-  if (options.no_manifest && !options.manifest.empty())
-    throw UsageError("--manifest and --no-manifest exclude each other");
-  return verify::Operation::run(dataset, options,
-                                [&](verify::Operation& operation) { recover::salvage(operation, options); });
-}
-
-}  // namespace dsverify
+}  // namespace dsverify::recover

@@ -2,8 +2,8 @@
 // that a tree has lost, and a page on the free list only if the others fall short.
 #include <deque>
 
+#include "container/lmdb/diagnosis.hpp"
 #include "recover/finds.hpp"
-#include "verify/damage.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -23,7 +23,7 @@ uint64_t age_of(uint64_t page) { return UINT64_MAX - page; }
 class Search {
  public:
   Search(const DamagedDatabase& damaged, Finds& finds)
-      : damaged_(damaged), finds_(finds), versions_(damaged.operation.io.tmp_dir) {}
+      : damaged_(damaged), finds_(finds), versions_(damaged.run.runtime.io.tmp_dir) {}
 
   void run() {
     if (damaged_.head.state == lmdb::Head::State::kWalkable) {
@@ -49,13 +49,12 @@ class Search {
 
   // Adds the head's main tree as `name`, and the trees in it.
   void follow(const std::string& name, const lmdb::Head& head) {
-    const lmdb::Walk& walk =
-        walks_.emplace_back(lmdb::walk(damaged_.file, head, {damaged_.operation.kernel}));
-    FileFindings unreported(damaged_.operation.findings, "", damaged_.operation.io.tmp_dir);
-    zeros_from_ = std::min(zeros_from_, verify::diagnose(damaged_.file, head, walk, unreported).zeros_from);
+    lmdb::Walk& walk = walks_.emplace_back(lmdb::walk(damaged_.file, head, {damaged_.run.runtime.kernel}));
+    lmdb::diagnose(damaged_.file, head, walk);
+    zeros_from_ = std::min(zeros_from_, walk.damage.zeros_from);
     const auto first = static_cast<uint32_t>(finds_.trees.size());
     // A changed key is kept as it reads.
-    verify::note_faults(damaged_.findings, Cause::kKeyOrder, walk.key_order);
+    if (walk.key_order) damaged_.findings.note(Cause::kKeyOrder) = walk.notes.at(Cause::kKeyOrder);
     for (const container::Tree& tree : walk.trees) {
       const std::string& tree_name = tree.name.empty() ? name : tree.name;
       finds_.trees.push_back({tree_name, tree.flags});

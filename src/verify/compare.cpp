@@ -3,6 +3,7 @@
 namespace dsverify::verify {
 namespace {
 
+using container::Damage;
 using Kind = container::RecordState::Kind;
 
 void blame_tree(const manifest::Reader& reader, const manifest::Tree& tree, Cause cause,
@@ -31,7 +32,7 @@ class TreeComparison {
       : found_(found), index_(index), expected_(expected), damage_(damage) {}
 
   void run(Bytes tree_name, bool check_reach, FileFindings& findings) {
-    while (skip_trusted(), found_.in_tree(index_) || !expected_.done()) {
+    for (skip_trusted(); found_.in_tree(index_) || !expected_.done(); skip_trusted()) {
       const bool found_first = found_.in_tree(index_) && (expected_.done() || found_.key() < expected_.key());
       key_ = found_first ? found_.key() : expected_.key();
       const KeyTally tally = tally_key();
@@ -98,13 +99,13 @@ class TreeComparison {
 
   std::optional<Cause> judge(const KeyTally& tally, bool check_reach) const {
     if (tally.loss != container::Loss::kNone) return damage_.cause_of(tally.loss);
-    if (tally.zeroed) return Cause::kZeroedTail;
-    if (tally.absent != 0 && tally.surplus != 0) return Cause::kRecordCorrupt;
+    if (tally.zeroed) return damage_.broken;
+    if (tally.absent != 0 && tally.surplus != 0) return damage_.corrupt;
     if (tally.absent != 0) {
       const bool in_gap = gap_loss_ != container::Loss::kNone && (gap_limit_.empty() || key_ < gap_limit_);
-      return in_gap ? damage_.cause_of(gap_loss_) : Cause::kRecordMissing;
+      return in_gap ? damage_.cause_of(gap_loss_) : damage_.missing;
     }
-    if (tally.surplus != 0) return Cause::kRecordExtra;
+    if (tally.surplus != 0) return damage_.extra;
     if (tally.out_of_reach != 0 && check_reach) return Cause::kKeyOrder;
     return std::nullopt;
   }
@@ -133,13 +134,15 @@ bool compare_flags(const manifest::Tree& expected, const container::Tree& found,
     finding.expected = expected.flags;
     finding.actual = flags;
   }
+  // Under changed flags, keys are out of order through no fault of their own.
+  if (flags != expected.flags) findings.withdraw(Cause::kKeyOrder);
   return flags == expected.flags;
 }
 
 }  // namespace
 
-void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
-                     const manifest::Database& expected, const Damage& damage, FileFindings& findings) {
+void compare_records(const container::Walk& walk, const manifest::Reader& reader,
+                     const manifest::Container& expected, const Damage& damage, FileFindings& findings) {
   const std::vector<manifest::Tree> listed_trees = reader.trees(expected);
   const container::Loss main_loss = walk.trees[0].loss;
   container::RecordCursor found(*walk.records);
@@ -163,7 +166,7 @@ void compare_records(const lmdb::Walk& walk, const manifest::Reader& reader,
   }
 }
 
-void blame_all_records(const manifest::Reader& reader, const manifest::Database& expected, Cause cause,
+void blame_all_records(const manifest::Reader& reader, const manifest::Container& expected, Cause cause,
                        FileFindings& findings) {
   for (const manifest::Tree& tree : reader.trees(expected)) blame_tree(reader, tree, cause, findings);
 }

@@ -2,38 +2,205 @@
 
 #include <algorithm>
 
-#include "verify/plain_files.hpp"
+#include "base/parallel.hpp"
+#include "container/sequence.hpp"
+#include "verify/own_rules.hpp"
 
 namespace dsverify::verify {
+namespace {
 
-Databases survey_databases(Operation& operation, const Inventory& inventory) {
-  Databases databases;
-  for (const Item& item : inventory.databases) databases.emplace_back(operation, item).survey();
-  operation.plan(operation.portion.share_of(total_size(inventory.plain_files)));
-  return databases;
-}
+using Extents = std::vector<hash::ExtentDigest>;
 
-manifest::Contents describe_dataset(Operation& operation, Inventory& inventory, Databases& databases,
-                                    manifest::Writer* writer) {
-  operation.report.coverage.hash = "sha256";
-  std::vector<manifest::Entry> described;
-  for (size_t i = 0; i < databases.size(); ++i) {
-    manifest::Entry entry = databases[i].describe(writer);
-    if (databases[i].recognised()) {
-      described.push_back(std::move(entry));
-    } else if (operation.findings.clean()) {
-      // The user has chosen to ignore that it is no database.
-      inventory.plain_files.push_back(inventory.databases[i]);
+// Feeds a RecordsDigest or a RecordWriter.
+void pass_records(const container::Walk& walk, auto& sink) {
+  container::RecordCursor cursor(*walk.records);
+  for (uint32_t index = 0; index < walk.trees.size(); ++index) {
+    const container::Tree& tree = walk.trees[index];
+    sink.add_tree(tree.name, tree.flags);
+    for (; cursor.in_tree(index); cursor.next()) {
+      const container::RecordState& record = cursor.state();
+      if (record.kind == container::RecordState::Kind::kRead) sink.add_record(cursor.key(), record.digest);
     }
   }
-  manifest::Contents contents;
-  std::vector<manifest::Entry>& files = contents.files = describe_plain_files(operation, inventory, writer);
-  std::move(described.begin(), described.end(), std::back_inserter(files));
-  std::sort(files.begin(), files.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
-  if (!operation.dataset.single_file.empty() && !files.empty()) files[0].path = {};
-  contents.folders = operation.dataset.listing.folders;
-  contents.dataset_id = manifest::dataset_id(files);
-  return contents;
+}
+
+hash::Sha256 digest_records(const container::Walk& walk) {
+  manifest::RecordsDigest digest;
+  pass_records(walk, digest);
+  return digest.finish();
+}
+
+void write_records(const container::Walk& walk, manifest::Writer& writer, manifest::Container& container) {
+  manifest::RecordWriter records(writer);
+  pass_records(walk, records);
+  container.index = records.finish();
+  container.records = records.count();
+}
+
+// All that one read of a subject gives.
+struct Reading {
+  manifest::Entry entry;
+  Extents extents{};
+  std::optional<Walked> walked{};
+};
+
+class Describer {
+ public:
+  Describer(Run& run, Judge& judge, manifest::Writer* writer) : run_(run), judge_(judge), writer_(writer) {}
+
+  // One that is not of the format that its name promises is a plain file, if the user has chosen to ignore
+  // that.
+  Covered describe(std::span<const Subject> subjects) {
+    const auto takes_every_thread = [&](const Subject& subject) {
+      return subject.is_database() && is_large(subject, run_.runtime);
+    };
+    return examine_all(run_, subjects, takes_every_thread, [this](Exam& exam) -> SecondHalf {
+      const bool understood = exam.subject().survey.access != container::Access::kNone;
+      if (!exam.open() || (!understood && exam.findings().has_errors())) return [] { return Examined{}; };
+      const auto reading =
+          std::make_shared<Reading>(understood ? read_container(exam) : read_plain_file(exam));
+      return [this, &exam, reading] { return record(exam, *reading); };
+    });
+  }
+
+  Covered describe(const std::vector<Item>& items, const std::vector<uint32_t>& places) {
+    Covered covered;
+    const size_t first = entries_.size();
+    std::vector<FileRequest> requests;
+    requests.reserve(places.size());
+    for (const uint32_t place : places) {
+      const File& file = *items[place].file;
+      const bool large = file.stamp.size > manifest::kLargestSmallFile;
+      const FileRequest& request = requests.emplace_back(FileRequest{.file = &file,
+                                                                     .sha256 = true,
+                                                                     .xxh128 = !large,
+                                                                     .extents = large && writer_ != nullptr,
+                                                                     .bytes = judge_.wants(items[place])});
+      entries_.push_back({file.path, file.stamp.size});
+      if (request.extents) plain_extents_.try_emplace(file.path);
+      covered.phases.insert(Phase::kSweep);
+      if (request.bytes) covered.phases.insert(Phase::kDecode);
+    }
+    read_files(run_, requests, [&](size_t i, FileContent& content, Verdicts& findings) {
+      manifest::Entry& entry = entries_[first + i];
+      if (requests[i].bytes) judge_.judge_file(items[places[i]], content.bytes, findings);
+      entry.digest = content.digest;
+      entry.xxh128 = content.xxh128;
+      if (requests[i].extents) plain_extents_.at(entry.path) = std::move(content.extents);
+    });
+    return covered;
+  }
+
+  void reserve(size_t files) { entries_.reserve(files); }
+
+  // In order of path.
+  std::vector<manifest::Entry> finish() {
+    std::sort(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+    for (manifest::Entry& entry : entries_) {
+      if (const auto extents = plain_extents_.find(entry.path); extents != plain_extents_.end())
+        entry.pages = std::make_unique<manifest::Pages>(writer_->add_pages(extents->second, entry.size));
+    }
+    return std::move(entries_);
+  }
+
+ private:
+  container::WalkPlan plan_for(Reading& reading, uint64_t covered) const {
+    if (writer_ == nullptr) return {run_.runtime.kernel};
+    reading.extents.resize(hash::extent_count(covered));
+    return {.kernel = run_.runtime.kernel, .extents = reading.extents, .extents_length = covered};
+  }
+
+  Reading read_plain_file(const Exam& exam) const {
+    const io::File& file = exam.file();
+    Reading reading{{exam.subject().path(), file.size()}};
+    if (file.size() <= manifest::kLargestSmallFile) {
+      const io::Chunk content = file.read(0, file.size());
+      reading.entry.digest = hash::sha256(content.bytes());
+      reading.entry.xxh128 = hash::xxh128(content.bytes());
+      return reading;
+    }
+    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256);
+    container::WalkPlan plan = plan_for(reading, file.size());
+    plan.whole = &digest;
+    container::read_through(file, plan);
+    reading.entry.digest = digest.finish();
+    return reading;
+  }
+
+  Reading read_container(Exam& exam) const {
+    const Subject& subject = exam.subject();
+    const uint64_t covered = subject.survey.covered;
+    Reading reading{{subject.path(), exam.file().size()}};
+    reading.entry.container = std::make_unique<manifest::Container>(manifest::Container{
+        std::string(subject.format->name), subject.survey.header, !subject.has_records()});
+    if (!subject.has_records()) {
+      reading.extents = digest_extents(run_.runtime, exam.file(), covered);
+      reading.entry.digest = hash::page_digest(reading.extents, covered);
+      return reading;
+    }
+    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256);
+    container::WalkPlan plan = plan_for(reading, covered);
+    plan.hash_records = subject.is_database() || writer_ != nullptr;
+    if (!subject.is_database()) plan.whole = &digest;
+    apply_own_rules(exam, reading.walked.emplace(walk_before_judge(exam, judge_, plan)));
+    reading.entry.digest = digest.finish();
+    return reading;
+  }
+
+  // Each is one serial pass over the sorted records, so they run side by side.
+  void use_records(Exam& exam, Walked& walked, manifest::Entry& entry) const {
+    const bool sound = !exam.findings().has_errors();
+    std::vector<parallel::Task> passes;
+    if (sound && exam.subject().is_database())
+      passes.emplace_back([&] { entry.digest = digest_records(walked.walk); });
+    if (sound && writer_ != nullptr)
+      passes.emplace_back([&] { write_records(walked.walk, *writer_, *entry.container); });
+    passes.emplace_back([&] { apply_layout(exam, walked); });
+    parallel::for_each_index(passes.size(), [&](size_t i) { passes[i](); });
+  }
+
+  Examined record(Exam& exam, Reading& reading) {
+    manifest::Entry& entry = entries_.emplace_back(std::move(reading.entry));
+    if (reading.walked) use_records(exam, *reading.walked, entry);
+    Examined examined = reading.walked ? reading.walked->examined : Examined{};
+    if (entry.database() == nullptr || !reading.walked) examined.phases.insert(Phase::kSweep);
+    if (writer_ == nullptr || exam.findings().has_errors()) return examined;
+    examined.phases.insert(Phase::kSweep);
+    if (entry.container) {
+      entry.pages = std::make_unique<manifest::Pages>(
+          writer_->add_pages(reading.extents, exam.subject().survey.covered));
+      examined.page_digest = hash::labelled(entry.pages->digest);
+    } else if (!reading.extents.empty()) {
+      plain_extents_[entry.path] = std::move(reading.extents);
+    }
+    return examined;
+  }
+
+  Run& run_;
+  Judge& judge_;
+  manifest::Writer* writer_;
+  std::vector<manifest::Entry> entries_;
+  // They are written last, in order of path, however the files were read.
+  std::map<Bytes, Extents> plain_extents_;
+};
+
+}  // namespace
+
+Description describe(Run& run, const Inventory& inventory, const Surveyed& surveyed, Judge& judge,
+                     manifest::Writer* writer) {
+  Describer describer(run, judge, writer);
+  describer.reserve(inventory.containers.size() + inventory.plain_files.size());
+  Description description;
+  description.covered += describer.describe(surveyed.databases);
+  description.covered += describer.describe(inventory.plain_files, surveyed.small_files);
+  description.covered += describer.describe(surveyed.others);
+
+  manifest::Contents& contents = description.contents;
+  contents.files = describer.finish();
+  if (!run.dataset.single_file.empty() && !contents.files.empty()) contents.files[0].path = {};
+  contents.folders = run.dataset.listing.folders;
+  contents.dataset_id = manifest::dataset_id(contents.files);
+  return description;
 }
 
 }  // namespace dsverify::verify

@@ -1,19 +1,19 @@
 // Working out what a dataset's manifest would say.
 #pragma once
 
-#include <deque>
-
-#include "verify/database.hpp"
+#include "manifest/writer.hpp"
+#include "verify/covered.hpp"
+#include "verify/survey.hpp"
 
 namespace dsverify::verify {
 
-using Databases = std::deque<Database>;
-
-// Surveys every database before any is read further, so that a cut shows at once.
-Databases survey_databases(Operation& operation, const Inventory& inventory);
+struct Description {
+  manifest::Contents contents;
+  Covered covered;
+};
 
 // Checks the dataset on its own, and hashes it. Without a writer, only as far as the dataset id needs.
-manifest::Contents describe_dataset(Operation& operation, Inventory& inventory, Databases& databases,
-                                    manifest::Writer* writer);
+Description describe(Run& run, const Inventory& inventory, const Surveyed& surveyed, Judge& judge,
+                     manifest::Writer* writer);
 
 }  // namespace dsverify::verify

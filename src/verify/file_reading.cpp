@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/parallel.hpp"
+#include "container/sequence.hpp"
 #include "manifest/manifest.hpp"
 
 namespace dsverify::verify {
@@ -12,11 +13,7 @@ namespace {
 constexpr uint64_t kBatchBytes = 4 * kMiB;
 constexpr size_t kBatchFiles = 64;
 
-hash::Sha256 widened(const hash::Md5& md5) {
-  hash::Sha256 digest{};
-  std::copy(md5.begin(), md5.end(), digest.begin());
-  return digest;
-}
+using Digest = hash::WholeDigest;
 
 bool streamed(const FileRequest& request) {
   return request.file->stamp.size > (request.bytes ? kLargestWholeFile : manifest::kLargestSmallFile);
@@ -24,22 +21,15 @@ bool streamed(const FileRequest& request) {
 
 class FileReader {
  public:
-  using OnFile = std::function<void(size_t, FileContent&, Verdicts&)>;
-
-  FileReader(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
-             const OnFile& on_file)
-      : operation_(operation),
-        requests_(requests),
-        fail_fast_(fail_fast),
-        on_file_(on_file),
-        order_(requests.size()) {
+  FileReader(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop)
+      : run_(run), requests_(requests), stop_(stop), on_file_(on_file), order_(requests.size()) {
     std::iota(order_.begin(), order_.end(), 0);
     std::stable_sort(order_.begin(), order_.end(), [&](size_t a, size_t b) {
       return requests[a].file->stamp.inode < requests[b].file->stamp.inode;
     });
   }
 
-  void run() {
+  void read_all() {
     size_t next = 0;
     parallel::drain(
         [&]() -> parallel::Task {
@@ -54,7 +44,7 @@ class FileReader {
           return [this, first, end = next, bytes] { read_batch(first, end, bytes); };
         },
         readers());
-    if (first_error_ < order_.size() - 1) operation_.limited_by("fail-fast");
+    if (first_error_ < order_.size() - 1) stop_->note_use();
     for (auto& [position, findings] : held_) {
       if (position <= first_error_) commit(findings);
     }
@@ -71,14 +61,13 @@ class FileReader {
     for (size_t probe = 0; probe < kProbes && order_.size() > kBatchFiles; ++probe) {
       const FileRequest& request = at(order_.size() / kProbes * probe);
       if (request.bytes) return 0;
-      with_file(operation_, *request.file,
-                [&](const io::File& file) { most = std::max(most, file.readers()); });
+      with_file(run_, *request.file, [&](const io::File& file) { most = std::max(most, file.readers()); });
     }
     return most;
   }
 
   void read_batch(size_t first, size_t end, uint64_t bytes) {
-    const io::BufferPool::Lease buffer(operation_.io.buffers, bytes);
+    const io::BufferPool::Lease buffer(run_.runtime.io.buffers, bytes);
     std::span<char> room = buffer.span();
     std::vector<FileContent> contents(end - first);
     std::vector<std::optional<Finding>> failures(end - first);
@@ -87,65 +76,55 @@ class FileReader {
       const FileRequest& request = at(first + i);
       FileContent& content = contents[i];
       const std::span<char> place = room.first(room_for(first + i));
-      failures[i] =
-          with_file(operation_, *request.file, [&](const io::File& file) { file.read_all_into(place); });
+      failures[i] = with_file(run_, *request.file, [&](const io::File& file) { file.read_all_into(place); });
       if (failures[i]) continue;
       content.bytes = {place.data(), request.file->stamp.size};
       if (request.xxh128) content.xxh128 = hash::xxh128(content.bytes);
-      if (request.extents) add_extents(0, content.bytes, content);
+      if (request.extents) add_extents(content);
       if (request.md5) {
-        hash::Md5Stream md5;
+        Digest md5(Digest::Kind::kMd5);
         md5.update(content.bytes);
-        content.digest = widened(md5.finish());
+        content.digest = md5.finish();
       }
       if (request.sha256) jobs.push_back({content.bytes, &content.digest});
       // If nothing more is wanted of it, the next file takes its place, which is still in the cache.
       if (request.sha256 || request.bytes) room = room.subspan(place.size());
     }
-    operation_.kernel.run(jobs);
+    run_.runtime.kernel.run(jobs);
     for (size_t i = 0; i < contents.size(); ++i) finish(first + i, contents[i], failures[i]);
   }
 
   void stream(size_t position) {
     const FileRequest& request = at(position);
     FileContent content;
-    hash::Sha256Stream sha256;
-    hash::Md5Stream md5;
-    const auto failure = with_file(operation_, *request.file, [&](const io::File& file) {
-      for (uint64_t offset = 0; offset < file.size() && !file.failure(); offset += kBatchBytes) {
-        const io::Chunk chunk = file.read(offset, kBatchBytes);
-        parallel::both(
-            [&] {
-              if (request.sha256) sha256.update(chunk.bytes());
-            },
-            [&] {
-              if (request.extents) add_extents(offset, chunk.bytes(), content);
-            });
-        if (request.md5) md5.update(chunk.bytes());
-      }
-    });
-    content.digest = request.md5 ? widened(md5.finish()) : sha256.finish();
+    Digest digest(request.md5 ? Digest::Kind::kMd5 : Digest::Kind::kSha256);
+    const uint64_t swept = request.extents ? request.file->stamp.size : 0;
+    content.extents.resize(hash::extent_count(swept));
+    const container::WalkPlan plan{
+        .kernel = run_.runtime.kernel, .extents = content.extents, .extents_length = swept, .whole = &digest};
+    const auto failure =
+        with_file(run_, *request.file, [&](const io::File& file) { container::read_through(file, plan); });
+    content.digest = digest.finish();
     finish(position, content, failure);
   }
 
-  void add_extents(uint64_t offset, Bytes bytes, FileContent& content) const {
-    content.extents.resize(hash::extent_count(offset + bytes.size()));
-    hash::hash_extents(operation_.kernel, hash::Algorithms::kBoth, offset, bytes,
-                       std::span(content.extents).subspan(offset / hash::kExtentSize));
+  void add_extents(FileContent& content) const {
+    content.extents.resize(hash::extent_count(content.bytes.size()));
+    hash::hash_extents(run_.runtime.kernel, hash::Algorithms::kBoth, 0, content.bytes, content.extents);
   }
 
   void finish(size_t position, FileContent& content, const std::optional<Finding>& failure) {
     Verdicts findings;
     if (failure) {
-      if (!at(position).quiet) findings.emplace_back(*failure, false);
+      if (!at(position).quiet) findings.push_back({*failure});
     } else {
       if (!at(position).bytes) content.bytes = {};
       on_file_(order_[position], content, findings);
     }
-    if (!fail_fast_ || findings.empty()) return commit(findings);
+    if (stop_ == nullptr || !stop_->at_first_error() || findings.empty()) return commit(findings);
     const std::lock_guard lock(mutex_);
     for (const auto& [finding, excused] : findings) {
-      if (operation_.findings.severity(finding.cause, excused) == Severity::kError) {
+      if (run_.findings.severity(finding.cause, excused) == Severity::kError) {
         first_error_ = std::min<size_t>(first_error_, position);
       }
     }
@@ -153,12 +132,12 @@ class FileReader {
   }
 
   void commit(Verdicts& findings) {
-    for (auto& [finding, excused] : findings) operation_.findings.add(std::move(finding), excused);
+    for (auto& [finding, excused] : findings) run_.findings.add(std::move(finding), excused);
   }
 
-  Operation& operation_;
+  Run& run_;
   const std::vector<FileRequest>& requests_;
-  bool fail_fast_;
+  StopPolicy* stop_;
   const OnFile& on_file_;
   std::vector<uint32_t> order_;
   std::mutex mutex_;
@@ -168,14 +147,13 @@ class FileReader {
 
 }  // namespace
 
-void read_files(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
-                const std::function<void(size_t, FileContent&, Verdicts&)>& on_file) {
-  if (!requests.empty()) FileReader(operation, requests, fail_fast, on_file).run();
+void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop) {
+  if (!requests.empty()) FileReader(run, requests, on_file, stop).read_all();
 }
 
-std::optional<Finding> with_file(Operation& operation, const File& listed,
+std::optional<Finding> with_file(Run& run, const File& listed,
                                  const std::function<void(const io::File&)>& read) {
-  const auto [file, error] = io::try_to_open(operation.dataset.on_disk(listed.path), operation.io);
+  const auto [file, error] = io::try_to_open(run.dataset.on_disk(listed.path), run.runtime.io);
   const Finding changed{Cause::kChanged, std::string(listed.path)};
   if (!file) return error == ENOENT ? changed : read_failure(changed.path, error);
   if (file->size() != listed.stamp.size) return changed;

@@ -1,8 +1,9 @@
 // Reads plain files once each, many at a time, in the order of their inodes.
 #pragma once
 
+#include "dataset/run.hpp"
 #include "hash/extent.hpp"
-#include "verify/operation.hpp"
+#include "verify/stop_policy.hpp"
 
 namespace dsverify::verify {
 
@@ -26,17 +27,22 @@ struct FileContent {
   Bytes bytes;
 };
 
-// One file's findings, each with whether it is excused.
-using Verdicts = std::vector<std::pair<Finding, bool>>;
+struct FileVerdict {
+  Finding finding;
+  bool excused = false;
+};
+using Verdicts = std::vector<FileVerdict>;
+
+using OnFile = std::function<void(size_t index, FileContent& content, Verdicts& findings)>;
 
 // Calls `on_file` from many threads, for each file that was read whole and did not change
-// meanwhile; reports the others. With `fail_fast` it stops at the first file with an error, and
+// meanwhile; reports the others. If `stop` allows, it stops at the first file with an error, and
 // reports nothing about later ones.
-void read_files(Operation& operation, const std::vector<FileRequest>& requests, bool fail_fast,
-                const std::function<void(size_t index, FileContent& content, Verdicts& findings)>& on_file);
+void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file,
+                StopPolicy* stop = nullptr);
 
 // Opens a plain file and runs `read` on it. Returns what went wrong, if anything did.
-std::optional<Finding> with_file(Operation& operation, const File& listed,
+std::optional<Finding> with_file(Run& run, const File& listed,
                                  const std::function<void(const io::File&)>& read);
 
 }  // namespace dsverify::verify

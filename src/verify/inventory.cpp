@@ -27,16 +27,13 @@ bool any_inside(const Items& items, const std::string& folder, auto path_of) {
 
 class InventoryTaker {
  public:
-  InventoryTaker(Operation& operation, const Manifests& manifests, const Selection& selection)
-      : operation_(operation),
-        manifests_(manifests),
-        selection_(selection),
-        listing_(operation.dataset.listing) {
+  InventoryTaker(Run& run, const Manifests& manifests, const Selection& selection)
+      : run_(run), manifests_(manifests), selection_(selection), listing_(run.dataset.listing) {
     items_.reserve(listing_.files.size());
     for (const File& file : listing_.files) items_.push_back({&file});
   }
 
-  Inventory run() {
+  Inventory take() {
     match_entries();
     set_aside_extras();
     pair_unicode_forms();
@@ -55,8 +52,8 @@ class InventoryTaker {
 
  private:
   void add(Finding finding, bool excused = false) {
-    reported_ = reported_ || operation_.findings.severity(finding.cause) < Severity::kWarning;
-    operation_.findings.add(std::move(finding), excused);
+    reported_ = reported_ || run_.findings.severity(finding.cause) < Severity::kWarning;
+    run_.findings.add(std::move(finding), excused);
   }
   bool selected(Bytes path) const {
     return selection_.only.empty() || io::matches_any(selection_.only, path);
@@ -102,8 +99,8 @@ class InventoryTaker {
   // A checksum list may name lock files, manifests and itself, which the listing leaves out.
   bool is_bookkeeping(const std::string& path) const {
     std::error_code ignored;
-    return path.ends_with("lock.mdb") ||
-           std::filesystem::is_regular_file(operation_.dataset.on_disk(path), ignored);
+    return path.ends_with(container::kLockFileName) ||
+           std::filesystem::is_regular_file(run_.dataset.on_disk(path), ignored);
   }
 
   void set_aside_extras() {
@@ -145,7 +142,7 @@ class InventoryTaker {
     std::set<uint64_t> sizes;
     const Manifest* list = nullptr;
     for (const auto& [path, item] : missing_) {
-      if (item.expected->database) continue;
+      if (item.expected->database() != nullptr) continue;
       by_digest.emplace(item.expected->digest, path);
       sizes.insert(item.expected->size);
       if (!item.manifest->reader) list = item.manifest;
@@ -157,18 +154,18 @@ class InventoryTaker {
       requests.push_back({.file = file, .sha256 = !md5, .md5 = md5});
     }
     std::vector<hash::Sha256> digests(requests.size());
-    read_files(operation_, requests, false,
+    read_files(run_, requests,
                [&](size_t i, FileContent& content, Verdicts&) { digests[i] = content.digest; });
     for (size_t i = 0; i < requests.size(); ++i) {
       const auto match = by_digest.lower_bound(digests[i]);
       if (match == by_digest.end() || match->first != digests[i]) continue;
       const File& file = *requests[i].file;
       add({Cause::kFileMoved, match->second, std::string(file.path)});
-      if (would_be_loaded(file) && operation_.findings.severity(Cause::kFileExtra) == Severity::kError) {
+      if (would_be_loaded(file) && run_.findings.severity(Cause::kFileExtra) == Severity::kError) {
         // With the move ignored, the new place still has to be reported.
-        if (operation_.findings.severity(Cause::kFileMoved) != Severity::kError)
+        if (run_.findings.severity(Cause::kFileMoved) != Severity::kError)
           add({Cause::kFileExtra, std::string(file.path)});
-        operation_.findings.list({file.path, Cause::kFileExtra});
+        run_.findings.list({file.path, Cause::kFileExtra});
       }
       ++inventory_.files;
       missing_.erase(match->second);
@@ -178,7 +175,8 @@ class InventoryTaker {
   }
 
   bool would_be_loaded(const File& file) const {
-    return sample::has_image_extension(file.path) || is_database(operation_.dataset, file, operation_.io);
+    return sample::has_image_extension(file.path) ||
+           container::is_database(format_of(run_.dataset, file, run_.runtime.io));
   }
 
   void report_oddities() {
@@ -187,7 +185,7 @@ class InventoryTaker {
       // --only may have asked for something inside a folder that cannot be listed.
       if (kind == Oddity::Kind::kUnreadable) add(read_failure(path, error));
       if (kind == Oddity::Kind::kUnreadable || missing_.contains(path) || !selected(path)) continue;
-      const bool loaded = sample::has_image_extension(path) || io::name_of(path) == kDataFileName;
+      const bool loaded = sample::has_image_extension(path) || io::name_of(path) == container::kDataFileName;
       if (kind == Oddity::Kind::kBrokenLink && loaded) {
         add({Cause::kBrokenImageLink, path}, excused(Cause::kBrokenImageLink, path));
       } else if (kind == Oddity::Kind::kSpecial && loaded) {
@@ -201,12 +199,12 @@ class InventoryTaker {
     }
   }
 
-  // A lock.mdb on its own shows that a database was here. Browsers rename large downloads.
+  // A lock file on its own shows that a database was here. Browsers rename large downloads.
   void report_absent_data_files() {
-    for (const std::string& folder : operation_.dataset.lock_folders) {
-      const std::string path = io::join(folder, kDataFileName);
+    for (const std::string& folder : run_.dataset.lock_folders) {
+      const std::string path = io::join(folder, container::kDataFileName);
       if (listing_.find(path) != nullptr || !selected(path) || hidden(path) ||
-          io::Stamp::of(operation_.dataset.on_disk(path))) {
+          io::Stamp::of(run_.dataset.on_disk(path))) {
         continue;
       }
       const bool listed = missing_.erase(path) != 0;
@@ -225,7 +223,7 @@ class InventoryTaker {
     inventory_.files += missing_.size();
     for (const auto& [path, item] : missing_) {
       Finding finding{Cause::kFileMissing, path};
-      if (item.expected->database) finding.count = item.expected->database->records;
+      if (item.expected->container) finding.count = item.expected->container->records;
       add(finding);
     }
     for (const auto& [path, file] : extras_)
@@ -280,31 +278,38 @@ class InventoryTaker {
     }
   }
 
+  const container::Format* format_for(const Item& item) const {
+    using enum Selection::Opening;
+    const auto sniff = [&] { return format_of(run_.dataset, *item.file, run_.runtime.io); };
+    if (item.expected == nullptr) return sniff();
+    if (item.expected->container) return container::format_named(item.expected->container->format);
+    if (!item.manifest->reader) {
+      const container::Format* format = sniff();
+      return container::is_database(format) || selection_.opening == kAll ? format : nullptr;
+    }
+    const bool could_name_damage = item.expected->pages || size_fault(item);
+    if (selection_.opening == kNone || (selection_.opening != kAll && !could_name_damage)) return nullptr;
+    const container::Format* format = sniff();
+    return container::is_database(format) ? nullptr : format;
+  }
+
   void sort_by_kind() {
     inventory_.files += items_.size();
-    const auto described = [](const Item& item) { return item.manifest != nullptr && item.manifest->reader; };
-    std::vector<char> databases(items_.size());
-    const auto classify = [&](size_t i) {
-      const Item& item = items_[i];
-      databases[i] =
-          static_cast<char>(described(item) ? item.expected->database != nullptr
-                                            : is_database(operation_.dataset, *item.file, operation_.io));
-    };
-    parallel::for_each_index(items_.size(), classify);
+    std::vector<const container::Format*> formats(items_.size());
+    parallel::for_each_index(items_.size(), [&](size_t i) { formats[i] = format_for(items_[i]); });
     // In place: there may be millions.
     size_t plain = 0;
     for (size_t i = 0; i < items_.size(); ++i) {
       const Item item = items_[i];
-      const uint64_t size = item.file->stamp.size;
-      if (databases[i] != 0) {
-        inventory_.databases.push_back(described(item) ? item : Item{item.file});
-        // A checksum list covers a database as it does any file.
-        if (!described(item) && item.expected != nullptr) items_[plain++] = item;
-      } else if (described(item) && size != item.expected->size) {
-        add({.cause = size < item.expected->size ? Cause::kFileTruncated : Cause::kFileCorrupt,
-             .path = std::string(item.file->path),
-             .expected = item.expected->size,
-             .actual = size});
+      if (container::is_database(formats[i]) && item.expected != nullptr && !item.manifest->reader) {
+        // A checksum list covers a database as it does any file, and its own rules still apply.
+        inventory_.containers.push_back({{item.file}, formats[i]});
+        items_[plain++] = item;
+      } else if (formats[i] != nullptr) {
+        inventory_.containers.push_back({item, formats[i]});
+      } else if (std::optional<Finding> fault = size_fault(item)) {
+        fault->path = item.file->path;
+        add(*fault);
       } else {
         items_[plain++] = item;
       }
@@ -313,7 +318,7 @@ class InventoryTaker {
     inventory_.plain_files = std::move(items_);
   }
 
-  Operation& operation_;
+  Run& run_;
   const Manifests& manifests_;
   const Selection& selection_;
   const io::Listing& listing_;
@@ -327,6 +332,14 @@ class InventoryTaker {
 
 }  // namespace
 
+std::optional<Finding> size_fault(const Item& item) {
+  const uint64_t size = item.file->stamp.size;
+  if (item.expected == nullptr || !item.manifest->reader || size == item.expected->size) return std::nullopt;
+  return Finding{.cause = size < item.expected->size ? Cause::kFileTruncated : Cause::kFileCorrupt,
+                 .expected = item.expected->size,
+                 .actual = size};
+}
+
 std::vector<std::string> empty_folders(const manifest::Contents& contents) {
   const auto path_of = [](const manifest::Entry& file) { return file.path; };
   std::vector<std::string> empty;
@@ -337,11 +350,8 @@ std::vector<std::string> empty_folders(const manifest::Contents& contents) {
   return empty;
 }
 
-Inventory take_inventory(Operation& operation, const Manifests& manifests, const Selection& selection) {
-  operation.ran(Phase::kSurvey);
-  Inventory inventory = InventoryTaker(operation, manifests, selection).run();
-  operation.report.coverage.files = inventory.files;
-  return inventory;
+Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& selection) {
+  return InventoryTaker(run, manifests, selection).take();
 }
 
 }  // namespace dsverify::verify

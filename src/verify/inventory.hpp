@@ -4,6 +4,7 @@
 #include <set>
 
 #include "dataset/manifests.hpp"
+#include "verify/covered.hpp"
 
 namespace dsverify::verify {
 
@@ -16,9 +17,19 @@ struct Item {
   bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
 };
 
+// What is wrong with the size of a file that is held to its bytes, if its manifest gives one. It has no path.
+std::optional<Finding> size_fault(const Item& item);
+
 struct Inventory {
-  std::vector<Item> databases;
-  std::vector<Item> plain_files;  // of the right size, as far as that is known
+  struct Container {
+    Item item;
+    const container::Format* format;
+  };
+
+  Covered covered() const { return {.phases = {Phase::kSurvey}, .files = files}; }
+
+  std::vector<Container> containers;  // databases too
+  std::vector<Item> plain_files;      // of the right size, as far as that is known
   uint64_t files = 0;
   std::set<std::string> missing;        // listed, and reported as absent
   std::vector<const File*> ungoverned;  // no manifest, readable or not, speaks for them
@@ -30,10 +41,12 @@ struct Selection {
   bool trace_moves = false;
   // Whether images that nothing lists will be decoded, and named then if they are none.
   bool decodes_unlisted = false;
+  // Which of the files that a manifest lists without records are opened, in case they have some.
+  enum class Opening { kNone, kIfItCouldNameDamage, kAll } opening = Opening::kNone;
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.
-Inventory take_inventory(Operation& operation, const Manifests& manifests, const Selection& selection);
+Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& selection);
 
 // Those with nothing in them: the others show through their files.
 std::vector<std::string> empty_folders(const manifest::Contents& contents);

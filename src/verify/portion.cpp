@@ -52,10 +52,10 @@ std::vector<bool> Portion::extents_of(Bytes path, uint64_t length) const {
   return choose(path, std::vector(hash::extent_count(length), hash::kExtentSize));
 }
 
-std::vector<bool> Portion::files(std::span<const uint64_t> sizes) const {
+std::vector<bool> Portion::files(Bytes group, std::span<const uint64_t> sizes) const {
   std::vector<uint64_t> weights(sizes.begin(), sizes.end());
   for (uint64_t& weight : weights) weight += kCostOfOpening;
-  return choose("", weights);
+  return choose(group, weights);
 }
 
 uint64_t size_of_ours(const std::vector<bool>& extents) {

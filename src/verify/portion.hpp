@@ -18,15 +18,14 @@ class Portion {
       : sample_(options.sample), seed_(options.seed.value_or(0)), shard_(options.shard) {}
 
   bool whole() const { return !sample_ && !shard_; }
-  // Roughly.
-  uint64_t share_of(uint64_t bytes) const {
-    return static_cast<uint64_t>(static_cast<double>(bytes) * sample_.value_or(100) / 100) /
-           shard_.value_or(Shard{}).count;
+  // How many such portions make the whole.
+  double parts() const {
+    return 100 / sample_.value_or(100) * static_cast<double>(shard_.value_or(Shard{}).count);
   }
   // For each extent of a file, whether it is ours. A shard's are consecutive.
   std::vector<bool> extents_of(Bytes path, uint64_t length) const;
-  // The same for files that are read whole, given their sizes in order of path.
-  std::vector<bool> files(std::span<const uint64_t> sizes) const;
+  // The same for a group of files that are read whole, given their sizes in order of path.
+  std::vector<bool> files(Bytes group, std::span<const uint64_t> sizes) const;
 
  private:
   std::vector<bool> choose(Bytes name, std::span<const uint64_t> weights) const;

@@ -14,12 +14,15 @@ bool same(const ExtentDigest& a, const ExtentDigest& b, Hash hash) {
   return hash == Hash::kSha256 ? a.sha256 == b.sha256 : a.xxh128 == b.xxh128;
 }
 
+hash::Algorithms algorithms_for(Hash hash) {
+  return hash == Hash::kSha256 ? hash::Algorithms::kSha256 : hash::Algorithms::kXxh3;
+}
+
 // An extent at a time, so that it is hashed while it is still in the core's own cache. `on_extent`
 // gets null for one that could not be read, and returns whether to go on.
-void for_each_extent(Operation& operation, const io::Source& file, uint64_t length,
+void for_each_extent(const Runtime& runtime, const io::Source& file, uint64_t length,
                      const std::vector<bool>& ours, hash::Algorithms algorithms,
                      const std::function<bool(uint64_t, const ExtentDigest*)>& on_extent) {
-  operation.ran(Phase::kSweep);
   std::atomic<bool> stopped = false;
   uint64_t next = 0;
   parallel::drain(
@@ -29,7 +32,7 @@ void for_each_extent(Operation& operation, const io::Source& file, uint64_t leng
         return [&, offset = std::exchange(next, next + kExtentSize)] {
           const io::Chunk chunk = file.read(offset, std::min(kExtentSize, length - offset));
           ExtentDigest digest;
-          hash::hash_extents(operation.kernel, algorithms, offset, chunk.bytes(), {&digest, 1});
+          hash::hash_extents(runtime.kernel, algorithms, offset, chunk.bytes(), {&digest, 1});
           if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
         };
       },
@@ -97,38 +100,45 @@ void ExtentMap::locate(Finding& finding) const {
   finding.length = std::min(end * kExtentSize, covered_) - *first * kExtentSize;
 }
 
-hash::Algorithms algorithms_for(Hash hash) {
-  return hash == Hash::kSha256 ? hash::Algorithms::kSha256 : hash::Algorithms::kXxh3;
-}
+ListedExtents::ListedExtents(const Manifest& manifest, const manifest::Pages& pages, std::vector<bool> ours,
+                             Hash hash)
+    : covered_(pages.covered),
+      ours_(std::move(ours)),
+      hash_(hash),
+      expected_(manifest.reader->extents(pages)) {}
 
-ExtentMap sweep(Operation& operation, const io::Source& file, uint64_t covered, const std::vector<bool>& ours,
-                std::span<const ExtentDigest> expected, Hash hash, bool stop_early) {
-  ExtentMap map(covered, file.size());
-  const uint64_t present = file.size() >= covered ? covered : round_down(file.size(), kExtentSize);
-  for_each_extent(operation, file, present, ours, algorithms_for(hash),
+ExtentMap ListedExtents::sweep(const Runtime& runtime, const io::Source& file, Until until) const {
+  ExtentMap map(covered_, file.size());
+  const uint64_t present = file.size() >= covered_ ? covered_ : round_down(file.size(), kExtentSize);
+  for_each_extent(runtime, file, present, ours_, algorithms_for(hash_),
                   [&](uint64_t extent, const ExtentDigest* digest) {
-                    if (digest != nullptr && same(*digest, expected[extent], hash)) return true;
+                    if (digest != nullptr && same(*digest, expected_[extent], hash_)) return true;
                     map.mark(extent);
-                    return !stop_early;
+                    return until == Until::kEnd;
                   });
-  if (const std::optional<uint64_t> first = map.first_difference(); first && stop_early)
-    map.forget_marks_after(*first);
+  const std::optional<uint64_t> first = map.first_difference();
+  if (first && until == Until::kFirstDifference) map.forget_marks_after(*first);
   return map;
 }
 
-ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
-                          std::span<const ExtentDigest> expected, std::span<const ExtentDigest> found,
-                          Hash hash) {
-  ExtentMap map(covered, covered);
-  for (size_t i = 0; i < expected.size(); ++i) {
-    if (ours[i] && !same(expected[i], found[i], hash)) map.mark(i);
+void ListedExtents::add_to(container::WalkPlan& plan) {
+  walked_.resize(expected_.size());
+  plan.extents = walked_;
+  plan.extents_length = covered_;
+  plan.extent_algorithms = algorithms_for(hash_);
+}
+
+ExtentMap ListedExtents::compare_with_walk() const {
+  ExtentMap map(covered_, covered_);
+  for (size_t i = 0; i < expected_.size(); ++i) {
+    if (ours_[i] && !same(expected_[i], walked_[i], hash_)) map.mark(i);
   }
   return map;
 }
 
-std::vector<ExtentDigest> digest_extents(Operation& operation, const io::Source& file, uint64_t covered) {
+std::vector<ExtentDigest> digest_extents(const Runtime& runtime, const io::Source& file, uint64_t covered) {
   std::vector<ExtentDigest> extents(hash::extent_count(covered));
-  for_each_extent(operation, file, covered, std::vector(extents.size(), true), hash::Algorithms::kBoth,
+  for_each_extent(runtime, file, covered, std::vector(extents.size(), true), hash::Algorithms::kBoth,
                   [&](uint64_t extent, const ExtentDigest* digest) {
                     if (digest != nullptr) extents[extent] = *digest;
                     return true;

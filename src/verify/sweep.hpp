@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hash/extent.hpp"
-#include "verify/operation.hpp"
+#include "verify/subject.hpp"
 
 namespace dsverify::verify {
 
@@ -33,20 +33,39 @@ class ExtentMap {
   std::vector<char> differs_;
 };
 
-hash::Algorithms algorithms_for(Hash hash);
+// After kFirstDifference, only that one is marked, and what follows it may not have been read.
+enum class Until { kEnd, kFirstDifference };
 
-// With `stop_early`, only the first difference is marked, and what follows it may not have been read.
-// Only the extents that are `ours` are compared.
-ExtentMap sweep(Operation& operation, const io::Source& file, uint64_t covered, const std::vector<bool>& ours,
-                std::span<const hash::ExtentDigest> expected, Hash hash, bool stop_early);
+inline Until until(const CheckOptions& options) {
+  return options.fail_fast ? Until::kFirstDifference : Until::kEnd;
+}
 
-// For digests that a walk has computed.
-ExtentMap compare_extents(uint64_t covered, const std::vector<bool>& ours,
-                          std::span<const hash::ExtentDigest> expected,
-                          std::span<const hash::ExtentDigest> found, Hash hash);
+// The extents that a manifest lists for a file. Only those that are `ours` are compared.
+class ListedExtents {
+ public:
+  // Both throw manifest::Damaged and manifest::Unreadable.
+  ListedExtents(const Manifest& manifest, const manifest::Pages& pages, std::vector<bool> ours, Hash hash);
+  ListedExtents(const Subject& subject, Hash hash)
+      : ListedExtents(*subject.item.manifest, *subject.item.expected->pages, subject.ours, hash) {}
+
+  const hash::ExtentDigest& operator[](uint64_t extent) const { return expected_[extent]; }
+
+  ExtentMap sweep(const Runtime& runtime, const io::Source& file, Until until) const;
+
+  // In place of a sweep, has a walk hash the extents as it reads them. The file is not short.
+  void add_to(container::WalkPlan& plan);
+  ExtentMap compare_with_walk() const;
+
+ private:
+  uint64_t covered_;
+  std::vector<bool> ours_;
+  Hash hash_;
+  std::vector<hash::ExtentDigest> expected_;
+  std::vector<hash::ExtentDigest> walked_;
+};
 
 // For a file whose records cannot be read.
-std::vector<hash::ExtentDigest> digest_extents(Operation& operation, const io::Source& file,
+std::vector<hash::ExtentDigest> digest_extents(const Runtime& runtime, const io::Source& file,
                                                uint64_t covered);
 
 }  // namespace dsverify::verify

@@ -45,6 +45,14 @@ void for_each_index(size_t count, const std::function<void(size_t)>& body) {
   drain([&] { return index == count ? nullptr : Task([&body, at = index++] { body(at); }); });
 }
 
+void in_order(size_t count, const std::function<Task(size_t)>& work) {
+  for (size_t first = 0; first < count; first += threads_allowed) {
+    std::vector<Task> rests(std::min<size_t>(threads_allowed, count - first));
+    for_each_index(rests.size(), [&](size_t i) { rests[i] = work(first + i); });
+    for (const Task& rest : rests) rest();
+  }
+}
+
 void both(const Task& first, const Task& second) {
   for_each_index(2, [&](size_t index) { (index == 0 ? first : second)(); });
 }

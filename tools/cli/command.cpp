@@ -81,8 +81,9 @@ class Invocation {
       case Command::kSalvage:
         return report(arguments_.salvage, [&] { return salvage(dataset, arguments_.salvage); });
       case Command::kList: return list_items(dataset);
-      default: return check_all();
+      case Command::kRun: break;
     }
+    return check_all();
   }
 
   int check_all() {

@@ -26,6 +26,13 @@ struct Meta {
   }
 };
 
+// What a manifest records of a head.
+struct Header {
+  Format format;
+  uint32_t page_size = 0;
+  Meta meta;
+};
+
 struct Head {
   enum class State {
     kNotLmdb,

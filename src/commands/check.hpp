@@ -1,0 +1,10 @@
+#pragma once
+
+#include "content/gpu_phase.hpp"
+
+namespace dsverify::commands {
+
+// check(), with the GPU that `open` gives.
+Report check_with(const std::string& dataset, const CheckOptions& given, const content::DeviceOpener& open);
+
+}  // namespace dsverify::commands

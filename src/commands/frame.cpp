@@ -1,0 +1,111 @@
+#include "commands/frame.hpp"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdlib>
+
+#include "base/parallel.hpp"
+#include "commands/validation.hpp"
+#include "report/reasons.hpp"
+
+namespace dsverify {
+namespace commands {
+namespace {
+
+// A drive or a network is as fast as it can be only with many requests in flight, however few the CPUs.
+constexpr unsigned kSlowReaders = 24;
+
+std::string setting(const std::string& option, const char* variable, const char* fallback) {
+  if (!option.empty()) return option;
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value != '\0' ? value : fallback;
+}
+
+// Each may hold a file open.
+unsigned slow_readers() {
+  rlimit descriptors{};
+  ::getrlimit(RLIMIT_NOFILE, &descriptors);
+  return static_cast<unsigned>(std::min<rlim_t>(kSlowReaders, descriptors.rlim_cur / 8));
+}
+
+hash::Kernel kernel_for(const Options& options) {
+  const std::string name = setting(options.sha256_kernel, "DSVERIFY_SHA256", "auto");
+  try {
+    return hash::choose_kernel(name);
+  } catch (const std::invalid_argument& error) {
+    throw UsageError("DSVERIFY_SHA256 asks for '" + printable(name) + "', but " + error.what());
+  }
+}
+
+Finding failure_of(const io::Error& error) {
+  if (error.access() == io::Error::Access::kRead) return read_failure(error.path(), error.code().value());
+  const Cause cause = error.access() == io::Error::Access::kWrite ? Cause::kCannotWrite : Cause::kCannotSpill;
+  return {cause, error.path(), error.code().message()};
+}
+
+// Says whether the task ran to its end.
+bool guarded(Findings& findings, const parallel::Task& task) {
+  try {
+    task();
+    return true;
+  } catch (const io::Error& error) {
+    findings.add(failure_of(error));
+  } catch (const std::bad_alloc&) {
+    findings.add({.cause = Cause::kOutOfResources, .reason = Reason::kOutOfMemory});
+  } catch (const std::length_error& error) {
+    findings.add({Cause::kOutOfResources, "", error.what()});
+  }
+  return false;
+}
+
+Report conclude(Draft draft, const Findings& findings) {
+  if (draft.recalled) return std::move(*draft.recalled);
+  draft.covered.fill_in(draft.report);
+  findings.conclude(draft.report);
+  for (Finding& finding : draft.report.findings) report::put_into_words(finding);
+  std::vector<std::string>& ignored = draft.report.coverage.ignored;
+  std::sort(ignored.begin(), ignored.end());
+  ignored.erase(std::unique(ignored.begin(), ignored.end()), ignored.end());
+  return std::move(draft.report);
+}
+
+}  // namespace
+
+Report run_command(const std::string& path, const Options& options,
+                   const std::function<void(Run&, Draft&)>& body,
+                   const std::function<Dataset(const std::string&)>& locate) {
+  validate_common(options);
+  const auto start = std::chrono::steady_clock::now();
+  Monitor own_monitor;
+  Monitor& monitor = options.monitor != nullptr ? *options.monitor : own_monitor;
+  const uint64_t read_before = monitor.bytes_read;
+  Runtime runtime{.threads = options.threads != 0 ? options.threads : parallel::available_cpus(),
+                  .io = {monitor, options.direct, setting(options.tmp_dir, "TMPDIR", "/tmp"),
+                         options.threads != 0 ? 0 : slow_readers()},
+                  .kernel = kernel_for(options)};
+  Findings findings(options, runtime.io.tmp_dir);
+  runtime.io.on_direct_refused = [&] { findings.add({Cause::kCacheNotBypassed}); };
+
+  Draft draft;
+  draft.report.coverage.ignored = options.ignore;
+  const bool ran = guarded(findings, [&] {
+    Run run{runtime, findings, locate(path)};
+    parallel::with_threads(runtime.threads, runtime.io.slow_readers, [&] { body(run, draft); });
+  });
+  const bool delivered = guarded(findings, [&] { findings.deliver_bad_items(); });
+
+  Report report = conclude(std::move(draft), findings);
+  if (!ran || !delivered) report.coverage.complete = false;
+  report.dataset = path;
+  report.coverage.bytes_read = monitor.bytes_read - read_before;
+  report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return report;
+}
+
+}  // namespace commands
+
+std::string_view version() { return DSVERIFY_VERSION; }
+
+}  // namespace dsverify

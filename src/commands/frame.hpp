@@ -1,0 +1,24 @@
+// The frame around every command: threads, timing, failures turned into findings, and the verdict.
+#pragma once
+
+#include <functional>
+
+#include "dataset/run.hpp"
+#include "dsverify/dsverify.hpp"
+#include "verify/covered.hpp"
+
+namespace dsverify::commands {
+
+// A report in the making. Its findings, its verdict and its counts are filled in by the frame.
+struct Draft {
+  Report report;
+  verify::Covered covered;
+  std::optional<Report> recalled;  // from the cache, to stand in for all of it
+};
+
+// Locates the dataset and calls `body`. Throws UsageError and Cancelled.
+Report run_command(const std::string& path, const Options& options,
+                   const std::function<void(Run&, Draft&)>& body,
+                   const std::function<Dataset(const std::string&)>& locate = Dataset::locate);
+
+}  // namespace dsverify::commands

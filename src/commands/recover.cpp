@@ -1,0 +1,27 @@
+#include "recover/recover.hpp"
+
+#include "commands/frame.hpp"
+
+namespace dsverify {
+
+Report repair(const std::string& dataset, const RepairOptions& options) {
+  if (options.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
+  RepairOptions uncached = options;
+  // What the cache holds is no proof of what the drive does.
+  uncached.direct = true;
+  return commands::run_command(
+      dataset, uncached,
+      [&](Run& run, commands::Draft& draft) { draft.covered = recover::repair(run, options, draft.report); },
+      [&](const std::string& path) { return recover::locate_destination(path, options); });
+}
+
+Report salvage(const std::string& dataset, const SalvageOptions& options) {
+  if (options.output.empty()) throw UsageError("salvage needs -o NEW");
+  if (options.no_manifest && !options.manifest.empty())
+    throw UsageError("--manifest and --no-manifest exclude each other");
+  return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
+    draft.covered = recover::salvage(run, options, draft.report);
+  });
+}
+
+}  // namespace dsverify

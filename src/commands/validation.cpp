@@ -1,0 +1,66 @@
+#include "commands/validation.hpp"
+
+#include "base/bytes.hpp"
+#include "findings/causes.hpp"
+#include "hash/digest.hpp"
+
+namespace dsverify::commands {
+
+constexpr unsigned kMaxThreads = 1024;
+
+void validate_common(const Options& options) {
+  if (options.threads > kMaxThreads)
+    throw UsageError("--threads takes at most " + std::to_string(kMaxThreads));
+  if (options.classes == 0U) throw UsageError("--classes takes at least 1");
+  for (const std::string& code : options.ignore) {
+    if (!can_be_ignored(code)) {
+      throw UsageError("--ignore takes the code of an error or a warning, and '" + printable(code) +
+                       "' is neither");
+    }
+  }
+}
+
+void validate(const MemoryOptions& options) {
+  constexpr uint64_t kMost = 1'000'000'000;
+  const auto in_range = [&](uint64_t number) { return number >= 1 && number <= kMost; };
+  if (!in_range(options.batch.value_or(1))) throw UsageError("--batch takes 1 to 1,000,000,000");
+  if (options.resize && !(in_range(options.resize->width) && in_range(options.resize->height)))
+    throw UsageError("--resize takes sides of 1 to 1,000,000,000");
+  if (const double factor = options.activation_factor.value_or(0); !(factor >= 0 && factor <= kMost))
+    throw UsageError("--activation-factor takes 0 to 1,000,000,000");
+}
+
+std::string expected_id(const CheckOptions& options) {
+  if (options.expect_id.empty()) return "";
+  const std::string id = ascii_lower(options.expect_id);
+  const std::string hex = id.starts_with("sha256:") ? id.substr(7) : id;
+  if (from_hex(hex).value_or("").size() != sizeof(hash::Sha256)) {
+    throw UsageError("--expect-id takes sha256: and 64 hex digits, as `dsverify manifest` prints them");
+  }
+  return "sha256:" + hex;
+}
+
+void validate(const CheckOptions& options) {
+  if (options.no_manifest && !options.manifest.empty())
+    throw UsageError("--manifest and --no-manifest exclude each other");
+  if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
+  if (options.quick && (options.decode || options.classes || options.gpu))
+    throw UsageError("--quick reads no sample, so it cannot decode them");
+  if (options.memory.any() && !options.gpu)
+    throw UsageError("planning a batch takes --gpu, or `dsverify inspect`");
+  if (options.sample && !(*options.sample > 0 && *options.sample <= 100))
+    throw UsageError("--sample takes more than 0% and at most 100%");
+  if (options.seed && !options.sample) throw UsageError("--seed needs --sample");
+  if (options.sample && options.quick) throw UsageError("--quick and --sample exclude each other");
+  if (options.shard && (options.shard->index >= options.shard->count || options.shard->count > 1'000'000))
+    throw UsageError("--shard takes I/N, with I from 0 to N - 1 and N up to 1,000,000");
+  if (options.device < 0) throw UsageError("--device counts from 0");
+  validate(options.memory);
+  if (!expected_id(options).empty() && options.no_manifest &&
+      (options.quick || !options.only.empty() || options.sample || options.shard)) {
+    throw UsageError(
+        "without a manifest, --expect-id has to read everything: drop --quick, --only, --sample and --shard");
+  }
+}
+
+}  // namespace dsverify::commands

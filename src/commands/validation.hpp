@@ -1,0 +1,15 @@
+// Options that are wrong, or contradict each other. Each function throws UsageError.
+#pragma once
+
+#include "dsverify/dsverify.hpp"
+
+namespace dsverify::commands {
+
+void validate_common(const Options& options);
+void validate(const MemoryOptions& options);
+void validate(const CheckOptions& options);
+
+// As the report gives ids. Empty if none was asked for.
+std::string expected_id(const CheckOptions& options);
+
+}  // namespace dsverify::commands

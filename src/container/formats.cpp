@@ -1,0 +1,39 @@
+#include "container/formats.hpp"
+
+#include <array>
+
+#include "container/lmdb/database.hpp"
+
+namespace dsverify::container {
+namespace {
+
+// The first that claims a file has it.
+constexpr std::array kFormats = {
+    &lmdb::kFormat,
+};
+
+const Format* first_that(const std::function<bool(const Format&)>& fits) {
+  for (const Format* format : kFormats) {
+    if (fits(*format)) return format;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+std::span<const Format* const> formats() { return kFormats; }
+
+const Format* format_named(Bytes name) {
+  return first_that([&](const Format& format) { return format.name == name; });
+}
+
+const Format* promised_format(Bytes path) {
+  return first_that([&](const Format& format) { return format.promises(path); });
+}
+
+const Format* claimed_format(const io::Source& file) {
+  const io::Chunk start = file.read(0, kGlimpseSize);
+  return first_that([&](const Format& format) { return format.claims(start.bytes(), file); });
+}
+
+}  // namespace dsverify::container

@@ -1,0 +1,46 @@
+#include "content/database_judge.hpp"
+
+#include "content/layout.hpp"
+#include "content/profiler.hpp"
+#include "io/path.hpp"
+#include "sample/layouts.hpp"
+#include "verify/file_reading.hpp"
+
+namespace dsverify::content {
+
+sample::MetaInfo read_meta_info_beside(Run& run, Bytes database) {
+  const File* listed = run.dataset.listing.find(io::join(io::folder_of(database), sample::kMetaInfoName));
+  sample::MetaInfo info;
+  if (listed == nullptr || io::name_of(database) != container::kDataFileName) return info;
+  verify::with_file(run, *listed, [&](const io::Source& file) {
+    const io::Chunk text = file.read(0, verify::kLargestWholeFile);
+    size_t bad_line = 0;
+    if (text.whole()) info = sample::read_meta_info(text.bytes(), bad_line);
+    if (bad_line != 0)
+      run.findings.add({.cause = Cause::kUnreadLines, .path = std::string(listed->path), .actual = bad_line});
+  });
+  return info;
+}
+
+DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject)
+    : decoding_(decoding), meta_info_(read_meta_info_beside(run, subject.path())) {
+  if (decoding.asked) decoder_.emplace(run.runtime, decoding, subject, meta_info_);
+}
+
+container::Visitor DatabaseJudge::visitor() {
+  if (!decoder_) return {};
+  return [&decoder = *decoder_](std::span<const container::Value> values) { decoder.visit(values); };
+}
+
+void DatabaseJudge::conclude_decoding(const io::Source& file, const container::Walk& walk,
+                                      FileFindings& findings) {
+  if (decoder_) decoder_->conclude(file, walk, findings);
+}
+
+void DatabaseJudge::conclude_layout(const io::Source& file, const container::Walk& walk,
+                                    FileFindings& findings) {
+  const Bytes layout = check_layout(file, walk, meta_info_, findings);
+  if (decoding_.profiler != nullptr && !layout.empty()) decoding_.profiler->add_layout(layout);
+}
+
+}  // namespace dsverify::content

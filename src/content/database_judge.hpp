@@ -1,0 +1,27 @@
+// What a database's keys and values mean: the layout and decode phases around one walk.
+#pragma once
+
+#include "content/value_decoding.hpp"
+#include "verify/judge.hpp"
+
+namespace dsverify::content {
+
+class DatabaseJudge final : public verify::RecordJudge {
+ public:
+  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject);
+
+  container::Visitor visitor() override;
+  void conclude_decoding(const io::Source& file, const container::Walk& walk,
+                         FileFindings& findings) override;
+  void conclude_layout(const io::Source& file, const container::Walk& walk, FileFindings& findings) override;
+
+ private:
+  Decoding& decoding_;
+  sample::MetaInfo meta_info_;
+  std::optional<ValueDecoder> decoder_;
+};
+
+// Empty if there is none. A failure to read it is reported when it is checked as a file.
+sample::MetaInfo read_meta_info_beside(Run& run, Bytes database);
+
+}  // namespace dsverify::content

@@ -1,0 +1,26 @@
+// What every phase of a command is given.
+#pragma once
+
+#include "dataset/dataset.hpp"
+#include "findings/findings.hpp"
+#include "hash/batch.hpp"
+
+namespace dsverify {
+
+// The means to read and hash.
+struct Runtime {
+  unsigned threads;
+  io::Context io;
+  hash::Kernel kernel;
+
+  // Tells the progress bar of reading to come.
+  void plan(uint64_t bytes) const { io.monitor.bytes_planned += bytes; }
+};
+
+struct Run {
+  Runtime& runtime;
+  Findings& findings;
+  Dataset dataset{};
+};
+
+}  // namespace dsverify

@@ -1,0 +1,74 @@
+#include "verify/check_subjects.hpp"
+
+#include "container/sequence.hpp"
+#include "verify/by_bytes.hpp"
+#include "verify/by_records.hpp"
+#include "verify/own_rules.hpp"
+#include "verify/strategy.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+Examined judge_by_survey(Exam& exam) {
+  const Subject& subject = exam.subject();
+  const container::Survey& survey = subject.survey;
+  if (subject.held_to_bytes() || survey.access == container::Access::kNone || !exam.open()) return {};
+  if (survey.as_listed && exam.file().size() >= subject.item.expected->pages->covered) {
+    exam.excuse_as_source();
+  } else if (!exam.findings().has_errors()) {
+    exam.findings().add(survey.container->judge_quickly(exam.file()));
+  }
+  return {};
+}
+
+Examined follow(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions& options, StopPolicy& stop) {
+  switch (strategy) {
+    case Strategy::kNothingMore: break;
+    case Strategy::kReadThrough: container::read_through(exam.file(), exam.plan()); break;
+    case Strategy::kOwnRules: return check_by_own_rules(exam, judge);
+    case Strategy::kBytes: return compare_bytes(exam, options, stop);
+    case Strategy::kBytesAndDecode: return compare_bytes_and_decode(exam, judge, options, stop);
+    case Strategy::kAllLost: return lose_all_records(exam);
+    case Strategy::kPagesOnly: return compare_pages(exam, options);
+    case Strategy::kSweepThenWalk: return sweep_then_walk(exam, judge, options, stop);
+    case Strategy::kWalk: return walk_and_compare(exam, judge, options);
+  }
+  return {};
+}
+
+Examined examine(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions& options, StopPolicy& stop) {
+  const Subject& subject = exam.subject();
+  if (subject.left_to_others || !exam.open()) return {};
+  if (subject.item.expected == nullptr) return follow(strategy, exam, judge, options, stop);
+  Examined examined;
+  if (consult(exam.run(), subject.item.manifest->path,
+              [&] { examined = follow(strategy, exam, judge, options, stop); }))
+    return examined;
+  // The manifest has failed, and a database can still be held to its own rules.
+  return subject.is_database() && subject.has_records() ? check_by_own_rules(exam, judge) : Examined{};
+}
+
+}  // namespace
+
+Covered check_subjects(Run& run, std::span<const Subject> subjects, Judge& judge, const CheckOptions& options,
+                       StopPolicy& stop) {
+  const Demands demands{.records = options.records, .decode = judge.decodes_records()};
+  const auto takes_every_thread = [&](const Subject& subject) {
+    const bool swept = choose_strategy(subject, demands) == Strategy::kBytes && subject.item.expected->pages;
+    return !options.quick && (subject.is_database() || swept) && is_large(subject, run.runtime);
+  };
+  return examine_all(run, subjects, takes_every_thread, [&](Exam& exam) -> SecondHalf {
+    if (options.quick) return [examined = judge_by_survey(exam)] { return examined; };
+    const Strategy strategy = choose_strategy(exam.subject(), demands);
+    const Examined examined = stop.should_stop() ? Examined{} : examine(strategy, exam, judge, options, stop);
+    return [&, examined] {
+      if (!stop.should_stop()) return examined;
+      // An earlier subject has an error. How far this one had come by then is left out, as a matter of
+      // chance.
+      exam.start_over();
+      return judge_by_survey(exam);
+    };
+  });
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,34 @@
+// What phases have covered. Each returns its own, and a report's coverage is computed from their sum.
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "dsverify/report.hpp"
+
+namespace dsverify::verify {
+
+enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode, kGpu };
+
+// What left a part of the dataset unchecked.
+enum class Limit { kOnly, kSample, kShard, kQuick, kFailFast };
+
+struct Covered {
+  std::set<Phase> phases{};
+  std::set<Limit> limits{};
+  uint64_t files = 0;
+  uint64_t records = 0;
+  uint64_t decoded = 0;
+  uint64_t not_decoded = 0;
+  std::vector<DatabaseSummary> databases{};
+  std::vector<ContainerSummary> containers{};
+  // How many samples each container has, by path, if it was walked to its end.
+  std::map<std::string, uint64_t, std::less<>> samples{};
+
+  Covered& operator+=(const Covered& more);
+  // As reports and manifests give them.
+  std::vector<std::string> phase_names() const;
+  void fill_in(Report& report) const;
+};
+
+}  // namespace dsverify::verify

@@ -1,0 +1,67 @@
+// The examination of subjects: each is opened again, read, and seen not to have changed meanwhile.
+#pragma once
+
+#include "verify/judge.hpp"
+#include "verify/sweep.hpp"
+
+namespace dsverify::verify {
+
+// What was done with one subject.
+struct Examined {
+  std::set<Phase> phases{};
+  bool keys_known = false;  // by a walk, or from the manifest alone: findings can say "3 of 10 records"
+  std::optional<ExtentMap> extents{};
+  std::optional<uint64_t> records{};  // if they were counted without a manifest
+  std::optional<uint64_t> samples{};
+  std::optional<std::string> page_digest{};  // if it was computed
+};
+
+// One subject, with its findings held back until conclude().
+class Exam {
+ public:
+  Exam(Run& run, const Subject& subject);
+
+  Run& run() const { return run_; }
+  const Subject& subject() const { return subject_; }
+  FileFindings& findings() { return *findings_; }
+
+  // False if it cannot be read, or is no longer what was surveyed. Findings then say so.
+  bool open();
+  // Once open() has succeeded.
+  const io::File& file() const { return *file_; }
+
+  // A plan that reads only what is ours.
+  container::WalkPlan plan() const;
+  // What the manifest's source was let off, its copy is too: all of it, or what has a trait.
+  void excuse_as_source(Traits trait = 0);
+  // Drops all that was found since the survey.
+  void start_over();
+
+  Covered conclude(const Examined& examined);
+
+ private:
+  bool has_changed(const Examined& examined) const;
+  void annotate(const Examined& examined, std::optional<uint64_t> records);
+  void draw_map(const Examined& examined);
+
+  Run& run_;
+  const Subject& subject_;
+  std::unique_ptr<FileFindings> findings_;
+  std::unique_ptr<io::File> file_;
+  bool replaced_ = false;
+};
+
+// The first half of an examination may run beside those of other subjects. It returns the second, which
+// runs in the subjects' order.
+using SecondHalf = std::function<Examined()>;
+using Examination = std::function<SecondHalf(Exam&)>;
+
+// A subject that `takes_every_thread` is examined alone, so that a disk sees one stream.
+Covered examine_all(Run& run, std::span<const Subject> subjects,
+                    const std::function<bool(const Subject&)>& takes_every_thread,
+                    const Examination& examine);
+
+// Whether it has enough extents to keep every thread busy.
+bool is_large(const Subject& subject, const Runtime& runtime);
+
+}  // namespace dsverify::verify

@@ -1,0 +1,58 @@
+#include "verify/small_files.hpp"
+
+#include <algorithm>
+
+namespace dsverify::verify {
+namespace {
+
+// Requests are made for some files at a time, which saves 20 bytes a file.
+constexpr size_t kFilesAtOnce = 65'536;
+
+FileRequest request_for(const Item& item, const Judge& judge, Hash hash) {
+  FileRequest request{.file = item.file, .bytes = judge.wants(item)};
+  if (item.expected == nullptr) return request;
+  request.md5 = item.manifest->list.md5;
+  request.xxh128 = hash == Hash::kXxh3 && item.manifest->reader && !item.expected->pages;
+  request.sha256 = !request.md5 && !request.xxh128;
+  return request;
+}
+
+bool differs(const Item& item, const FileRequest& request, const FileContent& content) {
+  if (item.expected == nullptr) return false;
+  return request.xxh128 ? content.xxh128 != item.expected->xxh128 : content.digest != item.expected->digest;
+}
+
+}  // namespace
+
+Covered check_small_files(Run& run, const std::vector<Item>& items, std::vector<uint32_t> places,
+                          Judge& judge, Hash hash, StopPolicy& stop) {
+  Covered covered;
+  std::atomic<bool> judged = false;
+  std::stable_sort(places.begin(), places.end(), [&](uint32_t a, uint32_t b) {
+    return items[a].file->stamp.inode < items[b].file->stamp.inode;
+  });
+  for (std::span<const uint32_t> rest = places; !rest.empty() && !stop.should_stop();) {
+    const std::span<const uint32_t> some = rest.first(std::min(rest.size(), kFilesAtOnce));
+    rest = rest.subspan(some.size());
+    std::vector<FileRequest> requests;
+    requests.reserve(some.size());
+    for (const uint32_t place : some) {
+      requests.push_back(request_for(items[place], judge, hash));
+      if (items[place].expected != nullptr) covered.phases.insert(Phase::kSweep);
+    }
+    const auto on_file = [&](size_t i, FileContent& content, Verdicts& findings) {
+      const Item& item = items[some[i]];
+      if (differs(item, requests[i], content)) {
+        findings.push_back({{Cause::kFileCorrupt, std::string(item.file->path)}});
+      } else if (requests[i].bytes) {
+        judged = true;
+        judge.judge_file(item, content.bytes, findings);
+      }
+    };
+    read_files(run, requests, on_file, &stop);
+  }
+  if (judged) covered.phases.insert(Phase::kDecode);
+  return covered;
+}
+
+}  // namespace dsverify::verify

@@ -1,0 +1,147 @@
+#include "verify/survey.hpp"
+
+#include "base/parallel.hpp"
+
+namespace dsverify::verify {
+namespace {
+
+using container::Access;
+
+// With this many containers for each part of a dataset, whole ones divide it evenly enough.
+constexpr double kManyPerPart = 8;
+
+std::optional<container::Listed> listed_database(const Subject& subject) {
+  const manifest::Container* listed = subject.listed();
+  if (listed == nullptr || !subject.is_database()) return std::nullopt;
+  return container::Listed{listed->header, subject.item.expected->pages->covered, !listed->opaque,
+                           subject.item.ignores(Cause::kTruncated)};
+}
+
+void open_and_survey(Run& run, Subject& subject) {
+  const auto [file, error] = io::try_to_open(run.dataset.on_disk(subject.path()), run.runtime.io);
+  if (!file) return subject.notes.replace(read_failure("", error));
+  container::Survey survey = subject.format->survey(*file, listed_database(subject));
+  if (const std::optional<io::Gap> gap = file->failure(); gap && survey.access == Access::kNone)
+    return subject.notes.replace(read_failure("", *gap));
+  subject.stamp = file->stamp();
+  const bool plain_after_all = survey.access == Access::kNone && survey.notes.causes().empty();
+  if (plain_after_all) subject.format = nullptr;
+  if (!subject.held_to_bytes()) subject.notes = survey.notes;
+  subject.survey = std::move(survey);
+}
+
+void survey_subject(Run& run, Subject& subject, const Judge& judge) {
+  // The manifest says what such a container holds, and it needs no more than a sweep.
+  const bool known = subject.held_to_bytes() && subject.listed() != nullptr && !judge.decodes_records();
+  if (subject.format == nullptr || known) {
+    subject.stamp = subject.item.file->stamp;
+  } else {
+    open_and_survey(run, subject);
+  }
+  if (subject.is_database()) return;
+  subject.survey.covered = subject.item.file->stamp.size;
+  if (const std::optional<Finding> fault = size_fault(subject.item)) subject.notes.replace(*fault);
+}
+
+// Says whether there are any.
+bool announce_errors(Run& run, const Subject& subject) {
+  bool found = false;
+  for (const Cause cause : subject.notes.causes()) {
+    const bool excused = !subject.held_to_bytes() && subject.item.ignores(cause);
+    if (run.findings.severity(cause, excused) != Severity::kError) continue;
+    found = true;
+    Finding early = subject.notes.at(cause);
+    early.path = subject.path();
+    if (cause == Cause::kTruncated) run.findings.announce(early);
+  }
+  return found;
+}
+
+uint64_t length_of(const Subject& subject) {
+  const manifest::Entry* expected = subject.item.expected;
+  return std::max(subject.survey.covered,
+                  expected != nullptr && expected->pages ? expected->pages->covered : 0);
+}
+
+bool divides_by_extents(const Subject& subject, bool among_many) {
+  if (subject.is_database()) return true;
+  if (subject.item.expected != nullptr && !subject.item.expected->pages) return false;
+  if (subject.format == nullptr) return length_of(subject) > manifest::kLargestSmallFile;
+  return subject.survey.seekable && length_of(subject) > hash::kExtentSize && !among_many;
+}
+
+void divide(std::vector<Subject>& subjects, const Portion& portion) {
+  const bool many = static_cast<double>(subjects.size()) >= kManyPerPart * portion.parts();
+  std::vector<Subject*> whole;
+  std::vector<uint64_t> sizes;
+  for (Subject& subject : subjects) {
+    subject.ours.assign(hash::extent_count(length_of(subject)), true);
+    // Every part reports a wrong size, and has to do so in the same words.
+    if (portion.whole() || subject.has_wrong_size()) continue;
+    subject.divided = divides_by_extents(subject, many);
+    if (subject.divided) {
+      subject.ours = portion.extents_of(subject.path(), length_of(subject));
+    } else {
+      whole.push_back(&subject);
+      sizes.push_back(subject.survey.covered);
+    }
+  }
+  const std::vector<bool> taken = portion.files("/containers", sizes);
+  for (size_t i = 0; i < whole.size(); ++i) whole[i]->left_to_others = !taken[i];
+}
+
+void keep_ours(std::vector<uint32_t>& places, const std::vector<Item>& items, const Portion& portion) {
+  if (portion.whole()) return;
+  std::vector<uint64_t> sizes;
+  sizes.reserve(places.size());
+  for (const uint32_t place : places) sizes.push_back(items[place].file->stamp.size);
+  const std::vector<bool> taken = portion.files("", sizes);
+  std::vector<uint32_t> ours;
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (taken[i]) ours.push_back(places[i]);
+  }
+  places = std::move(ours);
+}
+
+bool is_small(const Item& item) {
+  return item.expected != nullptr && item.manifest->reader
+             ? !item.expected->pages
+             : item.file->stamp.size <= manifest::kLargestSmallFile;
+}
+
+Surveyed sort_out(const Inventory& inventory, const Judge& judge) {
+  Surveyed surveyed;
+  for (const auto& [item, format] : inventory.containers)
+    (container::is_database(format) ? surveyed.databases : surveyed.others).push_back({item, format});
+  surveyed.small_files.reserve(inventory.plain_files.size());
+  for (uint32_t place = 0; place < inventory.plain_files.size(); ++place) {
+    const Item& item = inventory.plain_files[place];
+    if (is_small(item) || judge.wants(item)) {
+      surveyed.small_files.push_back(place);
+    } else {
+      surveyed.others.push_back({item});
+    }
+  }
+  return surveyed;
+}
+
+}  // namespace
+
+Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const Portion& portion) {
+  Surveyed surveyed = sort_out(inventory, judge);
+  for (std::vector<Subject>* subjects : {&surveyed.databases, &surveyed.others}) {
+    parallel::for_each_index(subjects->size(), [&](size_t i) { survey_subject(run, (*subjects)[i], judge); });
+    divide(*subjects, portion);
+    for (const Subject& subject : *subjects) {
+      if (announce_errors(run, subject)) surveyed.found_errors = true;
+      if (!subject.left_to_others)
+        run.runtime.plan(std::min(size_of_ours(subject.ours), subject.survey.covered));
+    }
+  }
+  keep_ours(surveyed.small_files, inventory.plain_files, portion);
+  for (const uint32_t place : surveyed.small_files)
+    run.runtime.plan(inventory.plain_files[place].file->stamp.size);
+  return surveyed;
+}
+
+}  // namespace dsverify::verify
