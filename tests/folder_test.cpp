@@ -42,9 +42,9 @@ TEST_F(Folder, EachIsComparedThoughThereAreMoreThanAreReadAtOnce) {
 }
 
 TEST_F(Folder, ALargeFileIsLocatedByItsExtents) {
-  write_file(root / "shard.tar", noise("shard", 9 * kMiB));
+  write_file(root / "large.bin", noise("shard", 9 * kMiB));
   make_manifest(root);
-  flip(root / "shard.tar", 3 * kMiB + 5);
+  flip(root / "large.bin", 3 * kMiB + 5);
   const Finding finding = check(root).report.findings.at(0);
   EXPECT_EQ(finding.offset, 3 * kMiB);
   EXPECT_EQ(finding.length, 512 * kKiB);

@@ -108,6 +108,18 @@ enum class Cause {
   kIndexOutdated,
   kLiblmdbNotAsked,
   kRepaired,
+
+  kWrongFormat,
+  kContainerCut,
+  kContainerBroken,
+  kContainerZeroed,
+  kZeroPadding,
+  kListedShardMissing,
+  kSamplesShort,
+  kSamplesSurplus,
+  kUnlikeIndex,
+  kSplitAbsent,
+  kShardGap,
 };
 
 // As listed in docs/findings.md.

@@ -77,6 +77,26 @@ enum class Reason : uint8_t {
   kOtherChecksum,
   kNoWorkingMemory,
   kSizeOnDevice,
+
+  // Archives and their members.
+  kNoTarHeader,
+  kCutInFirstHeader,
+  kCutInHeader,
+  kCutInMember,
+  kNoEndMarker,
+  kEndsWithoutMarker,
+  kCutAfterEnd,
+  kBadFirstHeader,
+  kBadChecksum,
+  kMalformedHeader,
+  kZeroedHeader,
+  kMoreAfterEnd,
+  kHeaderTooLong,
+  kArchivesTooDeep,
+  kBadCompression,
+  kRepeatedMember,
+  kNoInteger,
+  kUnreadableIndex,
 };
 
 }  // namespace dsverify

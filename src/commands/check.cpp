@@ -127,8 +127,9 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   covered += inventory.covered();
   compare_listed_id(run, options, report);
 
-  content::Contents contents(run, decoding, inventory,
-                             {.unlisted_too = !computes_id, .whole = portion.whole()});
+  content::Contents contents(
+      run, decoding, inventory,
+      {.unlisted_too = !computes_id, .quick = options.quick, .only = options.only, .portion = portion});
   verify::Surveyed surveyed = verify::survey(run, inventory, contents, portion);
   if (options.sample) report.coverage.sample = {*options.sample, options.seed.value_or(0)};
   if (options.shard) {
@@ -145,7 +146,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   } else {
     covered += read_and_compare(run, inventory, std::move(surveyed), contents, options);
   }
-  if (!options.quick) contents.conclude();
+  contents.conclude(covered);
   if (gpu) covered += gpu->conclude(report);
   covered += decoding.conclude(run.findings, covered);
 }

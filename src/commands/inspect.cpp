@@ -31,7 +31,7 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
     covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files),
                                          contents, plain.hash, never);
     covered += verify::check_subjects(run, surveyed.others, contents, plain, never);
-    contents.conclude();
+    contents.conclude(covered);
     covered += decoding.conclude(run.findings, covered);
     draft.report.memory = gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
   });

@@ -46,7 +46,7 @@ void write(Run& run, Draft& draft, const ManifestOptions& options) {
   auto [contents, described] =
       verify::describe(run, inventory, verify::survey(run, inventory, judge), judge, &writer);
   covered += described;
-  judge.conclude();
+  judge.conclude(covered);
   covered += decoding.conclude(run.findings, covered);
   if (!run.findings.clean()) {
     for (DatabaseSummary& database : covered.databases) database.page_digest.reset();

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "container/lmdb/database.hpp"
+#include "container/tar/archive.hpp"
 
 namespace dsverify::container {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 // The first that claims a file has it.
 constexpr std::array kFormats = {
     &lmdb::kFormat,
+    &tar::kFormat,
 };
 
 const Format* first_that(const std::function<bool(const Format&)>& fits) {

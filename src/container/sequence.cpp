@@ -12,8 +12,9 @@ namespace {
 constexpr uint64_t kBytesToHash = 4 * kMiB;
 constexpr uint64_t kBytesToVisit = kMiB;
 constexpr size_t kRecordsPerLoad = 4096;
-// A sample with more than this is divided among loads.
-constexpr uint64_t kLargestLoad = 64 * kMiB;
+// A sample with more than this is divided among loads, but not before a value as short as a label.
+constexpr uint64_t kLargestLoad = 16 * kMiB;
+constexpr uint64_t kLongestLabel = 256;
 constexpr size_t kMostRecordsInLoad = 4 * kRecordsPerLoad;
 // A longer value is held whole only for a visitor.
 constexpr uint64_t kLongestHeldToHash = 8 * kMiB;
@@ -70,7 +71,7 @@ class Loader {
  private:
   void fill(Load& load) {
     const uint64_t enough = plan_.visit ? kBytesToVisit : kBytesToHash;
-    while (load.bytes < kLargestLoad && load.records < kMostRecordsInLoad) {
+    while (load.records < kMostRecordsInLoad) {
       if (long_value_ && load.bytes >= enough) return;
       if (long_value_) {
         continue_long_value(load, *long_value_);
@@ -79,7 +80,9 @@ class Loader {
       if (!upcoming_) upcoming_ = locator_.next();
       ended_ = !upcoming_;
       if (ended_) return;
-      if (upcoming_->starts_sample && (load.bytes >= enough || load.records >= kRecordsPerLoad)) return;
+      const bool may_part = upcoming_->starts_sample || !plan_.visit;
+      if (may_part && (load.bytes >= enough || load.records >= kRecordsPerLoad)) return;
+      if (load.bytes >= kLargestLoad && upcoming_->key.size() + upcoming_->size > kLongestLabel) return;
       add(load, *upcoming_);
       upcoming_.reset();
     }

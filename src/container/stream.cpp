@@ -68,7 +68,11 @@ Part::Part(Stream& whole, uint64_t size)
       whole_(whole),
       left_(size) {}
 
-Ending Part::ending() const { return {left_ == 0 ? Ending::Kind::kWhole : Ending::Kind::kCut}; }
+Ending Part::ending() const {
+  if (left_ == 0) return {};
+  const Ending outer = whole_.ending();
+  return outer.kind == Ending::Kind::kWhole ? Ending{Ending::Kind::kCut} : outer;
+}
 
 Piece Part::produce(uint64_t wanted) {
   Piece piece = whole_.take_some(std::min(wanted, left_));

@@ -9,8 +9,12 @@ namespace dsverify::content {
 
 class Contents final : public verify::Judge {
  public:
-  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope)
-      : run_(run), decoding_(decoding), files_(run, decoding, inventory, scope) {}
+  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope)
+      : run_(run),
+        decoding_(decoding),
+        inventory_(inventory),
+        scope_(std::move(scope)),
+        files_(run, decoding, inventory, scope_) {}
 
   bool decodes_records() const override { return decoding_.asked; }
   std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject) override;
@@ -19,12 +23,14 @@ class Contents final : public verify::Judge {
     files_.decode(item, content, findings);
   }
 
-  // Reports what only the whole dataset shows.
-  void conclude();
+  // Reports what only the whole dataset shows, given all that the other phases covered.
+  void conclude(const verify::Covered& covered);
 
  private:
   Run& run_;
   Decoding& decoding_;
+  const verify::Inventory& inventory_;
+  Scope scope_;
   FileDecoder files_;
 };
 

@@ -169,7 +169,7 @@ void FileDecoder::conclude_class_folders() {
 }
 
 void FileDecoder::conclude() {
-  if (!scope_.whole) poll_other_parts();
+  if (!scope_.portion.whole()) poll_other_parts();
   if (decoding_.asked && !conclude_boxes()) conclude_class_folders();
 }
 

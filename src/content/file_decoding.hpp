@@ -4,6 +4,7 @@
 #include <set>
 
 #include "content/decoding.hpp"
+#include "content/scope.hpp"
 #include "sample/yolo.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/inventory.hpp"
@@ -12,11 +13,6 @@ namespace dsverify::content {
 
 using verify::Item;
 using verify::Verdicts;
-
-struct Scope {
-  bool unlisted_too = false;  // images that no manifest lists are decoded unasked
-  bool whole = true;          // no shard or sample leaves files to other runs
-};
 
 class FileDecoder {
  public:
@@ -39,7 +35,7 @@ class FileDecoder {
   Run& run_;
   Decoding& decoding_;
   const verify::Inventory& inventory_;
-  Scope scope_;
+  const Scope& scope_;
   std::set<const File*> box_files_;
 
   // A text file beside an image may be a caption. They are judged once it is known what most are.

@@ -9,8 +9,26 @@
 
 namespace dsverify {
 
+namespace {
+
 using container::is_database;
 using container::kLockSuffix;
+
+// Whether it is one of the files that `split` makes of a container, such as a.tar.00 or a.tar.gz.partab.
+bool is_piece(const io::Listing& listing, Bytes path) {
+  const auto has_neighbour = [&](int step) {
+    std::string other(path);
+    other.back() = static_cast<char>(other.back() + step);
+    return listing.find(other) != nullptr;
+  };
+  if (!has_neighbour(1) && !has_neighbour(-1)) return false;
+  for (Bytes name = io::name_of(path); !name.empty(); name.remove_suffix(1)) {
+    if (container::promised_format(name) != nullptr) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 Dataset Dataset::locate(const std::string& path) {
   struct stat status {};
@@ -85,7 +103,9 @@ const container::Format* format_of(const Dataset& dataset, const File& file, io:
   if (is_database(promised) || file.stamp.size < container::kShortestClaimed) return promised;
   const io::Opened opened = io::try_to_open(dataset.on_disk(file.path), context);
   const container::Format* claimed = opened.file ? container::claimed_format(*opened.file) : nullptr;
-  return claimed != nullptr ? claimed : promised;
+  if (claimed == nullptr) return promised;
+  return promised == nullptr && !is_database(claimed) && is_piece(dataset.listing, file.path) ? nullptr
+                                                                                              : claimed;
 }
 
 }  // namespace dsverify

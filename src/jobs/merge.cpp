@@ -81,6 +81,7 @@ class Merger {
     if (const Remark objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{})))
       object(path, objection);
 
+    add_counts_of_records(report.containers);
     Coverage& coverage = merged_.coverage;
     coverage.bytes_read += report.coverage.bytes_read;
     coverage.decoded += report.coverage.decoded;
@@ -92,6 +93,16 @@ class Merger {
     }
   }
 
+  // Without a manifest, only the shards that have walked a container know how many records it has.
+  void add_counts_of_records(const std::vector<ContainerSummary>& containers) {
+    for (size_t i = 0; i < std::min(containers.size(), merged_.containers.size()); ++i) {
+      ContainerSummary& merged = merged_.containers[i];
+      if (merged.records || merged.path != containers[i].path) continue;
+      merged.records = containers[i].records;
+      merged_.coverage.records += merged.records.value_or(0);
+    }
+  }
+
   // What is the same in every shard.
   void adopt(const Report& report, const ShardSummary& shard) {
     first_ = shard;
@@ -99,6 +110,7 @@ class Merger {
     merged_.dataset_id = report.dataset_id;
     merged_.own_manifest = report.own_manifest;
     merged_.databases = report.databases;
+    merged_.containers = report.containers;
     Coverage& coverage = merged_.coverage;
     coverage.manifest = report.coverage.manifest;
     coverage.hash = report.coverage.hash;

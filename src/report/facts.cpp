@@ -45,7 +45,7 @@ Facts::Facts(const Finding& given, const Report& report)
       in_part(report.coverage.sample || report.shard || lacks_shards(report)) {}
 
 std::string Facts::records(std::string_view one, std::string_view many) const {
-  const std::string share = finding.total && finding.cause != kRecordExtra
+  const std::string share = finding.total && finding.cause != kRecordExtra && count <= *finding.total
                                 ? format("{} of {}", number(count), counted(*finding.total, "record"))
                                 : counted(count, "record");
   return format("{} {}", share, count == 1 ? one : many);

@@ -43,6 +43,7 @@ struct Wording {
 };
 
 // One table for each topic. Each cause is in exactly one.
+std::vector<Wording> container_wordings();
 std::vector<Wording> database_wordings();
 std::vector<Wording> file_wordings();
 std::vector<Wording> gpu_wordings();

@@ -24,18 +24,18 @@ std::vector<Wording> file_wordings() {
        }},
       {kFileTruncated,
        [](const Facts& f) -> Explanation {
-         return {f.arrived(), f.fat32(), {f.copy_again()}};
+         return {f.arrived(), f.fat32() + f.affected("lost"), {f.copy_again()}};
        }},
       {kFileCorrupt,
        [](const Facts& f) -> Explanation {
          if (f.finding.actual)
            return {format("{} has changed: it has {}, not {}", f.path, counted(f.actual, "byte"),
                           number(f.expected)),
-                   {},
+                   f.affected("wrong, lost or new"),
                    {f.copy_again()}};
          return {
              format("{} has changed: its bytes differ from the manifest{}", f.path, byte_range(f.finding)),
-             {},
+             f.affected("wrong, lost or new"),
              {f.copy_again()}};
        }},
       {kFileMissing,

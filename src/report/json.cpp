@@ -96,6 +96,14 @@ Json json_of(const DatabaseSummary& database) {
   return object;
 }
 
+Json json_of(const ContainerSummary& container) {
+  Json object;
+  set_name(object, "path", container.path);
+  object["format"] = container.format;
+  object["records"] = or_null(container.records);
+  return object;
+}
+
 Json json_of(const Location& location) {
   Json object;
   set_name(object, "path", location.path);
@@ -182,6 +190,8 @@ Json json_of(const Report& report) {
   object["coverage"] = json_of(report.coverage);
   Json& databases = object["databases"] = Json::array();
   for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
+  Json& containers = object["containers"] = Json::array();
+  for (const ContainerSummary& container : report.containers) containers.push_back(json_of(container));
   Json& findings = object["findings"] = Json::array();
   for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report));
   if (const auto& shard = report.shard) {

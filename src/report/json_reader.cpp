@@ -88,6 +88,12 @@ Report report_of(const Json& object) {
     read(each, "page_size", database.page_size);
     read(each, "page_digest", database.page_digest);
   }
+  for (const Json& each : object.value("containers", Json::array())) {
+    ContainerSummary& container = report.containers.emplace_back();
+    container.path = name_in(each, "path");
+    container.format = each.at("format");
+    read(each, "records", container.records);
+  }
   for (const Json& each : object.at("findings")) report.findings.push_back(finding_of(each));
   if (object.contains("shard")) {
     const Json& shard = object["shard"];

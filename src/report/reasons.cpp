@@ -73,6 +73,27 @@ constexpr auto kReasonRows = [] {
       {kOtherChecksum, "other-checksum", "its checksum in GPU memory is not the host's"},
       {kNoWorkingMemory, "no-working-memory", "it lacks the memory"},
       {kSizeOnDevice, "size-on-device", "{} takes {} MiB"},
+      {kNoTarHeader, "no-tar-header", "it does not start as a tar archive does"},
+      {kCutInFirstHeader, "cut-in-first-header", "it ends before its first member"},
+      {kCutInHeader, "cut-in-header", "it ends inside the header after {}"},
+      {kCutInMember, "cut-in-member", "it ends inside {}"},
+      {kNoEndMarker, "no-end-marker", "no end marker follows {}"},
+      {kEndsWithoutMarker, "ends-without-marker", "it does not end with an end marker"},
+      {kCutAfterEnd, "cut-after-end", "its last bytes are missing, after the end marker"},
+      {kBadFirstHeader, "bad-first-header", "its first header is damaged"},
+      {kBadChecksum, "bad-checksum", "the header after {} fails its checksum"},
+      {kMalformedHeader, "malformed-header", "the header after {} is malformed"},
+      {kZeroedHeader, "zeroed-header", "the header after {} is zeroed"},
+      {kMoreAfterEnd, "more-after-end",
+       "more follows the end marker after {}, as when archives are joined or a stretch is zeroed"},
+      {kHeaderTooLong, "header-too-long",
+       "the header after {} is past the limit of 16 MiB, or its name past that of 64 KiB"},
+      {kArchivesTooDeep, "archives-too-deep", "archives are nested past the limit of 8 levels"},
+      {kBadCompression, "bad-compression", "its compressed stream is corrupt ({})"},
+      {kRepeatedMember, "repeated-member", "its sample has this name twice"},
+      {kNoInteger, "no-integer", "it is not an integer"},
+      {kUnreadableIndex, "unreadable-index", "it is named as an index of shards, and is not valid JSON"},
+
   });
 }();
 

@@ -56,8 +56,9 @@ Lines list_examples(const Finding& finding) {
 const std::vector<Wording>& all_wordings() {
   static const std::vector<Wording> all = [] {
     std::vector<Wording> joined;
-    for (const std::vector<Wording>& topic : {database_wordings(), file_wordings(), gpu_wordings(),
-                                              recovery_wordings(), run_wordings(), sample_wordings()})
+    for (const std::vector<Wording>& topic :
+         {container_wordings(), database_wordings(), file_wordings(), gpu_wordings(), recovery_wordings(),
+          run_wordings(), sample_wordings()})
       joined.insert(joined.end(), topic.begin(), topic.end());
     return joined;
   }();

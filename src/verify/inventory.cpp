@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
+#include "sample/shard_names.hpp"
 #include "verify/file_reading.hpp"
 
 namespace dsverify::verify {
@@ -23,6 +24,19 @@ bool any_inside(const Items& items, const std::string& folder, auto path_of) {
   const auto first = std::partition_point(items.begin(), items.end(),
                                           [&](const auto& item) { return path_of(item) < start; });
   return first != items.end() && path_of(*first).starts_with(start);
+}
+
+// An old manifest does not say which of its files are containers.
+std::set<std::string> patterns_of_listed_shards(const Manifests& manifests) {
+  std::set<std::string> patterns;
+  for (const Manifest& manifest : manifests) {
+    for (const manifest::Entry& entry : manifest.contents().files) {
+      if (sample::has_image_extension(entry.path)) continue;
+      if (const std::optional<std::string> path = manifest.to_dataset(entry.path))
+        patterns.insert(sample::pattern_of_shard(*path));
+    }
+  }
+  return patterns;
 }
 
 class InventoryTaker {
@@ -174,9 +188,16 @@ class InventoryTaker {
     }
   }
 
-  bool would_be_loaded(const File& file) const {
-    return sample::has_image_extension(file.path) ||
-           container::is_database(format_of(run_.dataset, file, run_.runtime.io));
+  bool would_be_loaded(const File& file) {
+    if (sample::has_image_extension(file.path)) return true;
+    const container::Format* format = format_of(run_.dataset, file, run_.runtime.io);
+    return container::is_database(format) || (format != nullptr && is_named_as_listed_shard(file.path));
+  }
+
+  // A loader's glob takes such a one along with the others.
+  bool is_named_as_listed_shard(Bytes path) {
+    if (!listed_patterns_) listed_patterns_ = patterns_of_listed_shards(manifests_);
+    return listed_patterns_->contains(sample::pattern_of_shard(path));
   }
 
   void report_oddities() {
@@ -326,6 +347,7 @@ class InventoryTaker {
   std::map<std::string, Item> missing_;
   std::map<std::string, const File*> extras_;
   std::set<std::string, std::less<>> unreadable_;
+  std::optional<std::set<std::string>> listed_patterns_;
   Inventory inventory_;
   bool reported_ = false;  // something explains an absence of files
 };

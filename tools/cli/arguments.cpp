@@ -169,7 +169,8 @@ void define(CLI::App& app, Arguments& arguments) {
   add_check_options(check, arguments);
 
   add_command(app, arguments, Command::kList, "list",
-              "Print the SHA-256 and name of each record and file in a manifest");
+              "Print the SHA-256 and name of each record and file in a manifest")
+      .add_flag("--records", arguments.list.records, "Also print the members of tar archives");
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
   add_memory_options(inspect, arguments.inspect.memory);

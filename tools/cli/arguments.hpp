@@ -17,6 +17,7 @@ struct Arguments {
   std::vector<std::string> job;  // what follows "--" in `run`
   ManifestOptions manifest;
   CheckOptions check;
+  ListOptions list;
   InspectOptions inspect;
   RepairOptions repair;
   SalvageOptions salvage;

@@ -108,7 +108,7 @@ class Invocation {
   }
 
   int list_items(const std::string& target) {
-    const Report result = list(target, [&](const ListedItem& item) {
+    const Report result = list(target, arguments_.list, [&](const ListedItem& item) {
       if (monitor_.cancel) throw Cancelled();
       out_.stream << listing_line(item, out_.terminal) << '\n';
     });

@@ -1,0 +1,142 @@
+#include "container/decompress.hpp"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
+
+#include <algorithm>
+#include <span>
+
+namespace dsverify::container {
+namespace {
+
+constexpr size_t kMagicSize = 4;
+// Pieces start small, since a survey wants only the first header.
+constexpr size_t kFirstPiece = 4 * kKiB;
+constexpr size_t kLargestPiece = kMiB;
+// As `zstd --long=31` writes.
+constexpr int kLargestWindowLog = 31;
+
+bool starts_as_gzip(Bytes start) { return start.starts_with("\x1F\x8B\x08"); }
+
+bool starts_as_zstd(Bytes start) {
+  if (start.size() < kMagicSize) return false;
+  const auto magic = load<uint32_t>(start, 0);
+  return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+class Decompressor : public Stream {
+ public:
+  explicit Decompressor(Stream& source) : Stream({.origin = source.offset()}), source_(source) {}
+
+  Ending ending() const final { return ending_.value_or(Ending{}); }
+
+ protected:
+  struct Step {
+    bool frame_ended = false;
+    const char* complaint = nullptr;
+  };
+
+  // Shortens both to what is left of them. It is called with no input only to drain what is held back.
+  virtual Step step(Bytes& input, std::span<char>& output, bool between_frames) = 0;
+
+ private:
+  Piece produce(uint64_t /*wanted*/) final {
+    const std::shared_ptr<char[]> buffer = std::make_unique_for_overwrite<char[]>(piece_size_);
+    std::span<char> room(buffer.get(), piece_size_);
+    while (!ending_ && !room.empty()) advance(room);
+    const Bytes bytes(buffer.get(), piece_size_ - room.size());
+    piece_size_ = std::min(2 * piece_size_, kLargestPiece);
+    return {bytes, buffer};
+  }
+
+  void advance(std::span<char>& room) {
+    if (input_.bytes.empty()) input_ = source_.take_some(piece_size_);
+    const bool source_ended = input_.bytes.empty();
+    if (source_ended && between_frames_) {
+      ending_ = source_.ending();
+      return;
+    }
+    const size_t room_before = room.size();
+    const Step done = step(input_.bytes, room, between_frames_);
+    between_frames_ = done.frame_ended;
+    if (done.complaint != nullptr) {
+      ending_ = {Ending::Kind::kCorrupt, done.complaint};
+    } else if (source_ended && !done.frame_ended && room.size() == room_before) {
+      ending_ = source_.ending();
+      if (ending_->kind == Ending::Kind::kWhole) ending_->kind = Ending::Kind::kCut;
+    }
+  }
+
+  Stream& source_;
+  Piece input_;
+  size_t piece_size_ = kFirstPiece;
+  bool between_frames_ = false;
+  std::optional<Ending> ending_;
+};
+
+class Gunzip final : public Decompressor {
+ public:
+  explicit Gunzip(Stream& source) : Decompressor(source) {
+    constexpr int kGzipOnly = 16;
+    if (inflateInit2(&state_, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  }
+  ~Gunzip() override { inflateEnd(&state_); }
+
+ private:
+  Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
+    if (between_frames) {
+      // Zeros may follow a member, as on a tape.
+      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+      if (input.empty()) return {.frame_ended = true};
+      inflateReset(&state_);
+    }
+    state_.next_in = reinterpret_cast<const Bytef*>(input.data());
+    state_.avail_in = static_cast<uInt>(input.size());
+    state_.next_out = reinterpret_cast<Bytef*>(output.data());
+    state_.avail_out = static_cast<uInt>(output.size());
+    const int status = inflate(&state_, Z_NO_FLUSH);
+    input.remove_prefix(input.size() - state_.avail_in);
+    output = output.last(state_.avail_out);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
+    if (status == Z_OK || status == Z_BUF_ERROR || status == Z_STREAM_END) return {status == Z_STREAM_END};
+    return {.complaint = state_.msg != nullptr ? state_.msg : zError(status)};
+  }
+
+  z_stream state_{};
+};
+
+class Unzstd final : public Decompressor {
+ public:
+  explicit Unzstd(Stream& source) : Decompressor(source) {
+    if (!state_) throw std::bad_alloc();
+    ZSTD_DCtx_setParameter(state_.get(), ZSTD_d_windowLogMax, kLargestWindowLog);
+  }
+
+ private:
+  Step step(Bytes& input, std::span<char>& output, bool /*between_frames*/) override {
+    ZSTD_inBuffer in{input.data(), input.size(), 0};
+    ZSTD_outBuffer out{output.data(), output.size(), 0};
+    const size_t status = ZSTD_decompressStream(state_.get(), &out, &in);
+    input.remove_prefix(in.pos);
+    output = output.subspan(out.pos);
+    if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw std::bad_alloc();
+    return {status == 0, ZSTD_isError(status) != 0 ? ZSTD_getErrorName(status) : nullptr};
+  }
+
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
+};
+
+}  // namespace
+
+bool starts_as_compressed(Bytes start) { return starts_as_gzip(start) || starts_as_zstd(start); }
+
+std::unique_ptr<Stream> decompressed(Stream& source) {
+  const Bytes start = source.peek(kMagicSize);
+  if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source);
+  if (starts_as_zstd(start)) return std::make_unique<Unzstd>(source);
+  return nullptr;
+}
+
+}  // namespace dsverify::container

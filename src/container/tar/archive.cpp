@@ -1,0 +1,103 @@
+// tar as a format: what its first and last blocks tell.
+#include "container/tar/archive.hpp"
+
+#include "container/decompress.hpp"
+#include "container/file_stream.hpp"
+#include "container/tar/header.hpp"
+#include "container/tar/locator.hpp"
+#include "sample/impostor.hpp"
+
+namespace dsverify::tar {
+namespace {
+
+using container::Survey;
+
+// The start of an archive, after decompression.
+struct Opening {
+  std::string bytes;
+  bool compressed = false;
+  bool stream_fails = false;  // before it has given that many bytes
+};
+
+Opening read_opening(const io::Source& file, uint64_t size) {
+  const container::WalkPlan only_as_needed{.kernel = {}, .wanted = [](uint64_t) { return false; }};
+  container::Pass pass(file, only_as_needed);
+  container::FileStream stored(pass);
+  const auto plain = starts_as_tar(stored.peek(kBlock)) ? nullptr : container::decompressed(stored);
+  if (!plain) return {std::string(stored.take(size).bytes)};
+  std::string bytes(plain->take(size).bytes);
+  const bool fails = bytes.size() < size && plain->ending().kind != container::Ending::Kind::kWhole;
+  return {std::move(bytes), true, fails};
+}
+
+class Archive final : public container::Container {
+ public:
+  explicit Archive(bool compressed) : compressed_(compressed) {}
+
+  container::Walk walk(const io::Source& file, const container::WalkPlan& plan) const override {
+    return container::walk_in_sequence(file, plan,
+                                       [&](container::Stream& stream) { return new_locator(stream, file); });
+  }
+
+  Notes judge_quickly(const io::Source& file) const override {
+    Notes notes;
+    if (compressed_) return notes;
+    const io::Chunk first = file.read(0, kBlock);
+    const io::Chunk last = file.read(file.size() - std::min(file.size(), kEndMarkerSize), kEndMarkerSize);
+    if (file.failure()) return notes;
+    if (last.bytes().size() < kEndMarkerSize || !all_zero(last.bytes())) {
+      notes.note(Cause::kContainerCut, {Reason::kEndsWithoutMarker});
+    } else if (!has_valid_checksum(first.bytes()) &&
+               !(all_zero(first.bytes()) && file.size() <= kUsualRecord)) {
+      notes.note(Cause::kContainerBroken, {Reason::kBadFirstHeader});
+    }
+    return notes;
+  }
+
+ private:
+  bool compressed_;
+};
+
+bool claims(Bytes start, const io::Source& file) {
+  return starts_as_tar(start) ||
+         (container::starts_as_compressed(start) && starts_as_tar(read_opening(file, kBlock).bytes));
+}
+
+// Whether a file that does not start as an archive is an empty or damaged one, for the walk to judge.
+bool was_an_archive(const Opening& opening) {
+  const Bytes bytes = opening.bytes;
+  if (opening.stream_fails) return true;
+  if (all_zero(bytes)) return bytes.size() >= kEndMarkerSize && bytes.size() <= kUsualRecord;
+  const bool cut_in_first_header = bytes.size() < kBlock && bytes.find('\0') != Bytes::npos;
+  return cut_in_first_header || all_zero(bytes.substr(0, kBlock));
+}
+
+Survey survey_archive(const io::Source& file, const std::optional<container::Listed>& /*listed*/) {
+  Survey survey;
+  Opening opening = read_opening(file, kBlock);
+  if (!starts_as_tar(opening.bytes)) {
+    opening = read_opening(file, 64 * kKiB);
+    if (is_other_format(opening.bytes)) return survey;
+    if (!was_an_archive(opening)) {
+      survey.notes.note(Cause::kWrongFormat,
+                        {sample::impostor(opening.bytes).value_or(Reason::kNoTarHeader)});
+      return survey;
+    }
+  }
+  survey.access = container::Access::kRecords;
+  survey.covered = file.size();
+  survey.seekable = !opening.compressed;
+  survey.container = std::make_unique<Archive>(opening.compressed);
+  return survey;
+}
+
+}  // namespace
+
+constexpr container::Format kFormat{.name = "tar",
+                                    .identity = container::Identity::kBytes,
+                                    .keys = container::Keys::kFileNames,
+                                    .promises = has_tar_name,
+                                    .claims = claims,
+                                    .survey = survey_archive};
+
+}  // namespace dsverify::tar

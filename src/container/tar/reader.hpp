@@ -1,0 +1,61 @@
+// Finds the members of one archive, and holds it to the format's rules. It stops at the first fault, as
+// loaders do.
+#pragma once
+
+#include "container/stream.hpp"
+#include "container/tar/header.hpp"
+#include "findings/remark.hpp"
+#include "io/source.hpp"
+
+namespace dsverify::tar {
+
+constexpr uint64_t kLongestExtendedHeader = 16 * kMiB;
+constexpr uint64_t kLongestName = 64 * kKiB;
+
+// A regular file, whose data comes next in the stream.
+struct Member {
+  std::string key;
+  uint64_t size = 0;
+  bool sparse = false;
+};
+
+class Reader {
+ public:
+  // `prefix` starts each key. `file` is where the stream's bytes lie.
+  Reader(container::Stream& stream, std::string prefix, const io::Source& file);
+
+  container::Stream& stream() const { return stream_; }
+  // Passes over what is left of the previous member. Not to be called again once it has returned null.
+  std::optional<Member> next();
+
+  // Once it has ended: whether it came to a proper end, and what is to be said. A failure to read is not
+  // said.
+  bool whole() const { return whole_; }
+  const std::optional<Finding>& finding() const { return finding_; }
+
+ private:
+  bool reach_next_header();
+  std::optional<Header> read_header();
+  bool read_overrides(const Header& header, Overrides& overrides);
+  bool skip_sparse_map();
+  void read_end(uint64_t start);
+  void judge_padding(uint64_t start, uint64_t zeros);
+  bool last_member_ends_in_zeros() const;
+
+  // Each returns false.
+  bool fail(Cause cause, Reason reason);
+  bool ran_out(Reason where);
+
+  container::Stream& stream_;
+  std::string prefix_;
+  const io::Source& file_;
+  uint64_t next_header_ = 0;    // as a position in the stream
+  uint64_t header_offset_ = 0;  // of the last one that was read, in the file
+  std::string last_name_;       // for messages
+  uint64_t last_data_begin_ = 0;
+  uint64_t last_data_end_ = 0;
+  bool whole_ = false;
+  std::optional<Finding> finding_;
+};
+
+}  // namespace dsverify::tar

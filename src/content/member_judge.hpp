@@ -1,0 +1,38 @@
+// Loads records whose keys are file names. A name says what a value should be, and a stem which sample it
+// belongs to.
+#pragma once
+
+#include "content/decoding.hpp"
+#include "verify/judge.hpp"
+
+namespace dsverify::content {
+
+class MemberJudge final : public verify::RecordJudge {
+ public:
+  MemberJudge(const Runtime& runtime, Decoding& decoding, Bytes path)
+      : monitor_(runtime.io.monitor), decoding_(decoding), path_(path), faults_(runtime.io.tmp_dir) {}
+
+  container::Visitor visitor() override;
+  void conclude_decoding(const io::Source& file, const container::Walk& walk,
+                         FileFindings& findings) override;
+  // Its index, if it has one, is a file beside it: see shard_indexes.hpp.
+  void conclude_layout(const io::Source&, const container::Walk&, FileFindings&) override {}
+
+ private:
+  using Members = std::vector<const container::Value*>;
+  // The key, the cause's rank, and the remark.
+  using Faults = io::Sorter<Bytes, uint8_t, Reason, Bytes>;
+
+  void visit(std::span<const container::Value> values);
+  void judge_sample(const Members& members, Faults::Batch& faults);
+  sample::Sample load_member(const container::Value& member, Faults::Batch& faults);
+  std::vector<int64_t> read_labels(const Members& members, Faults::Batch& faults);
+
+  const Monitor& monitor_;
+  Decoding& decoding_;
+  Bytes path_;
+  Faults faults_;
+  std::atomic<bool> has_grouped_samples_ = false;
+};
+
+}  // namespace dsverify::content

@@ -1,0 +1,71 @@
+#include "content/shard_indexes.hpp"
+#include "sample/shard_names.hpp"
+
+namespace dsverify::content {
+namespace {
+
+using sample::NumberedShard;
+
+// A name can promise any number of shards. Beyond this many absences, they are counted and not looked at.
+constexpr uint64_t kMostAbsencesLookedAt = 100'000;
+
+struct ShardFamily {
+  const verify::Item* first = nullptr;
+  NumberedShard pattern;  // of the member with the fewest digits
+  std::set<uint64_t> numbers{};
+  bool unindexed = false;  // some of it is in no index
+};
+
+// From the first number that the family should have to just past the last.
+std::pair<uint64_t, uint64_t> range_due(const ShardFamily& family) {
+  const uint64_t lowest = *family.numbers.begin();
+  const uint64_t highest = *family.numbers.rbegin();
+  if (const std::optional<uint64_t> count = family.pattern.count) {
+    const uint64_t first = lowest != 0 && highest == *count ? 1 : 0;
+    return {first, first + *count};
+  }
+  // Sparse numbers are ids, and have no gaps.
+  const bool sparse = 2 * family.numbers.size() < highest - lowest + 1;
+  return {lowest, sparse ? lowest : highest + 1};
+}
+
+void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet& spoken_for) {
+  const auto [first, end] = range_due(family);
+  const uint64_t looked_at = std::min(end, first + family.numbers.size() + kMostAbsencesLookedAt);
+  uint64_t absent = end - looked_at;
+  Finding finding{.cause = Cause::kShardGap, .total = end - first};
+  for (uint64_t number = first; number < looked_at; ++number) {
+    if (family.numbers.contains(number)) continue;
+    const std::string path = family.pattern.path_of(number);
+    const bool accounted_for = spoken_for.contains(path) || shards.inventory.missing.contains(path);
+    if (accounted_for || !shards.scope.selects(path) || shards.run.dataset.listing.find(path) != nullptr)
+      continue;
+    ++absent;
+    if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", path});
+  }
+  if (finding.examples.empty()) return;
+  finding.path = finding.examples[0].name;
+  finding.count = absent;
+  shards.run.findings.add(finding, family.first->ignores(finding.cause));
+}
+
+}  // namespace
+
+void check_shard_families(const Shards& shards, const PathSet& spoken_for) {
+  if (!shards.run.dataset.single_file.empty()) return;
+  std::map<std::pair<std::string, std::string>, ShardFamily> families;
+  for (const auto& [item, format] : shards.inventory.containers) {
+    const std::optional<NumberedShard> shard = NumberedShard::parse(item.file->path);
+    if (!shard || container::is_database(format) || !shards.counts(item)) continue;
+    ShardFamily& family =
+        families.try_emplace({shard->before, shard->after}, ShardFamily{&item, *shard}).first->second;
+    family.pattern.digits = std::min(family.pattern.digits, shard->digits);
+    family.numbers.insert(shard->number);
+    family.unindexed = family.unindexed || !spoken_for.contains(item.file->path);
+  }
+  for (const auto& [name, family] : families) {
+    if (family.unindexed) report_gaps(shards, family, spoken_for);
+  }
+}
+
+}  // namespace dsverify::content

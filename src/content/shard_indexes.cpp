@@ -1,0 +1,220 @@
+#include "content/shard_indexes.hpp"
+
+#include "base/parallel.hpp"
+#include "sample/shard_index.hpp"
+#include "verify/file_reading.hpp"
+
+namespace dsverify::content {
+namespace {
+
+using sample::ShardIndex;
+using sample::ShardIndexKind;
+using verify::Item;
+
+// Enough for half a million shards.
+constexpr uint64_t kLargestIndex = 64 * kMiB;
+constexpr uint64_t kStartOfIndex = 16 * kKiB;
+
+struct IndexFile {
+  const Item* item;
+  ShardIndexKind kind;
+  ShardIndex index{};
+
+  std::string path() const { return std::string(item->file->path); }
+  Bytes folder() const { return io::folder_of(item->file->path); }
+};
+
+bool is_shard_format(const container::Format* format) {
+  return format != nullptr && !container::is_database(format);
+}
+
+class IndexCheck {
+ public:
+  IndexCheck(const Shards& shards, const verify::Covered& covered)
+      : shards_(shards), run_(shards.run), covered_(covered) {
+    for (const auto& [item, format] : shards.inventory.containers) {
+      if (is_shard_format(format)) shards_in_[io::folder_of(item.file->path)].push_back(item.file->path);
+    }
+  }
+
+  PathSet check() {
+    find_indexes();
+    parallel::for_each_index(indexes_.size(), [&](size_t i) { read(indexes_[i]); });
+    for (const IndexFile& file : indexes_) {
+      for (const ShardIndex::Split& split : file.index.splits) {
+        if (file.kind == ShardIndexKind::kStats && is_present(file, split.shards[0]))
+          folders_with_stats_.insert(file.folder());
+      }
+    }
+    for (const IndexFile& file : indexes_) {
+      for (const ShardIndex::Split& split : file.index.splits) check_split(file, split);
+    }
+    compare_checksums();
+    return std::move(spoken_for_);
+  }
+
+ private:
+  struct Checksum {
+    const IndexFile* index;
+    const File* shard;
+    Bytes md5;
+  };
+
+  bool has_shards_at_or_below(Bytes folder) const {
+    if (folder.empty() || shards_in_.contains(folder)) return !shards_in_.empty();
+    const auto next = shards_in_.lower_bound(std::string(folder) + "/");
+    return next != shards_in_.end() && io::relative_to(folder, next->first);
+  }
+
+  void find_indexes() {
+    for (const Item& item : shards_.inventory.plain_files) {
+      const std::optional<ShardIndexKind> kind = sample::shard_index_kind(io::name_of(item.file->path));
+      if (!kind || !shards_.counts(item) || item.file->stamp.size > kLargestIndex) continue;
+      // These two can say that every shard is absent. The others mean nothing without one.
+      const bool lists_all = kind == ShardIndexKind::kSizes || io::name_of(item.file->path) == "_info.json";
+      if (lists_all || has_shards_at_or_below(io::folder_of(item.file->path)))
+        indexes_.push_back({&item, *kind});
+    }
+  }
+
+  // A failure to read it has been reported, as for any file.
+  void read(IndexFile& file) const {
+    verify::with_file(run_, *file.item->file, [&](const io::File& opened) {
+      if (file.kind == ShardIndexKind::kWids &&
+          !sample::starts_as_wids_index(opened.read(0, kStartOfIndex).bytes()))
+        return;
+      const io::Chunk content = opened.read(0, opened.size());
+      if (!content.whole()) return;
+      if (auto index = sample::read_shard_index(file.kind, io::name_of(file.path()), content.bytes())) {
+        file.index = std::move(*index);
+      } else if (has_shards_at_or_below(file.folder())) {
+        add(file, finding_with(Cause::kSkipped, file.path(), {Reason::kUnreadableIndex}));
+      }
+    });
+  }
+
+  void add(const IndexFile& file, Finding finding) const {
+    const bool excused = file.item->ignores(finding.cause);
+    run_.findings.add(std::move(finding), excused);
+  }
+
+  // What is excluded is on disk all the same.
+  bool is_present(const IndexFile& file, const ShardIndex::Shard& shard) const {
+    const std::string path = io::join(file.folder(), shard.name);
+    return run_.dataset.listing.find(path) != nullptr || io::Stamp::of(run_.dataset.on_disk(path));
+  }
+
+  void check_split(const IndexFile& file, const ShardIndex::Split& split) {
+    if (file.kind == ShardIndexKind::kLength) return check_length_of_folder(file, split.samples);
+    const auto present = [&](const ShardIndex::Shard& shard) { return is_present(file, shard); };
+    // img2dataset writes the same statistics beside its other formats.
+    const bool downloaded = file.kind == ShardIndexKind::kStats
+                                ? folders_with_stats_.contains(file.folder())
+                                : std::any_of(split.shards.begin(), split.shards.end(), present);
+    Finding absent{.cause = Cause::kSplitAbsent, .path = file.path(), .detail = split.name, .count = 0};
+    std::vector<std::string> paths;
+    for (const ShardIndex::Shard& shard : split.shards) {
+      const std::string& path = paths.emplace_back(io::join(file.folder(), shard.name));
+      const bool is_here = present(shard);
+      if (file.kind != ShardIndexKind::kStats || !is_here) spoken_for_.insert(path);
+      if (is_here) check_shard(file, shard, path);
+      if (is_here || !is_due(path)) continue;
+      if (downloaded) {
+        add(file, {Cause::kListedShardMissing, path, file.path()});
+      } else if (file.kind != ShardIndexKind::kStats) {
+        absent.count = absent.count.value_or(0) + 1;
+        if (absent.examples.size() < kMaxExamples) absent.examples.push_back({"", path});
+      }
+    }
+    if (!absent.examples.empty()) add(file, absent);
+    check_total(file, paths, split.samples);
+  }
+
+  bool is_due(const std::string& path) const {
+    return is_shard_format(container::promised_format(path)) && shards_.scope.selects(path) &&
+           !shards_.inventory.missing.contains(path);
+  }
+
+  // open_clip goes by __len__ only where there is no sizes.json.
+  void check_length_of_folder(const IndexFile& file, std::optional<uint64_t> samples) const {
+    const auto shards = shards_in_.find(file.folder());
+    const bool overruled = run_.dataset.listing.find(io::join(file.folder(), "sizes.json")) != nullptr;
+    if (shards != shards_in_.end() && !overruled && shards_.scope.only.empty())
+      check_total(file, {shards->second.begin(), shards->second.end()}, samples);
+  }
+
+  void check_total(const IndexFile& file, const std::vector<std::string>& paths,
+                   std::optional<uint64_t> promised) const {
+    if (!promised || paths.empty()) return;
+    uint64_t total = 0;
+    for (const std::string& path : paths) {
+      const auto counted = covered_.samples.find(path);
+      if (counted == covered_.samples.end()) return;
+      total += counted->second;
+    }
+    compare_counts(file, file.path(), *promised, total);
+  }
+
+  void compare_counts(const IndexFile& file, const std::string& path, uint64_t promised,
+                      uint64_t found) const {
+    if (found == promised) return;
+    add(file, {.cause = found < promised ? Cause::kSamplesShort : Cause::kSamplesSurplus,
+               .path = path,
+               .detail = file.path(),
+               .count = std::max(found, promised) - std::min(found, promised),
+               .expected = promised,
+               .actual = found});
+  }
+
+  // One that was not walked to its end has its own finding, or is another run's to read.
+  void check_shard(const IndexFile& file, const ShardIndex::Shard& shard, const std::string& path) {
+    const auto counted = covered_.samples.find(path);
+    const File* listed = run_.dataset.listing.find(path);
+    if (counted == covered_.samples.end() || listed == nullptr) return;
+    if (shard.samples) compare_counts(file, path, *shard.samples, counted->second);
+    if (counted->second < shard.samples.value_or(0)) return;
+    if (shard.size && shard.size != listed->stamp.size) {
+      add(file, {.cause = Cause::kUnlikeIndex,
+                 .path = path,
+                 .detail = file.path(),
+                 .expected = shard.size,
+                 .actual = listed->stamp.size});
+    } else if (from_hex(shard.md5).value_or("").size() == sizeof(hash::Md5)) {
+      checksums_.push_back({&file, listed, shard.md5});
+    }
+  }
+
+  // It takes another read of each shard, which a sample cannot afford.
+  void compare_checksums() const {
+    if (covered_.limits.contains(verify::Limit::kSample) ||
+        covered_.limits.contains(verify::Limit::kFailFast))
+      return;
+    std::vector<verify::FileRequest> requests;
+    for (const Checksum& checksum : checksums_) {
+      requests.push_back({.file = checksum.shard, .md5 = true});
+      run_.runtime.plan(checksum.shard->stamp.size);
+    }
+    verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
+      const auto& [index, shard, md5] = checksums_[i];
+      if (!to_hex(view(content.digest)).starts_with(md5))
+        add(*index, {Cause::kUnlikeIndex, std::string(shard->path), index->path()});
+    });
+  }
+
+  const Shards& shards_;
+  Run& run_;
+  const verify::Covered& covered_;
+  std::map<Bytes, std::vector<Bytes>> shards_in_;  // by folder
+  std::vector<IndexFile> indexes_;
+  std::set<Bytes> folders_with_stats_;
+  std::vector<Checksum> checksums_;
+  PathSet spoken_for_;
+};
+
+}  // namespace
+
+PathSet check_shard_indexes(const Shards& shards, const verify::Covered& covered) {
+  return IndexCheck(shards, covered).check();
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,102 @@
+// Findings about containers that are not databases, and about the indexes and families of shards.
+#include <fmt/format.h>
+
+#include "dsverify/render.hpp"
+#include "report/facts.hpp"
+#include "report/phrases.hpp"
+
+namespace dsverify::report {
+
+using enum Cause;
+using fmt::format;
+
+namespace {
+
+// A total is charged to the index itself.
+std::string samples_against_index(const Facts& f) {
+  const std::string holder = f.path == f.detail ? "the shards have" : f.path + " has";
+  return format("{} {}, and {} promises {}", holder, counted(f.actual, "sample"), f.detail,
+                number(f.expected));
+}
+
+}  // namespace
+
+std::vector<Wording> container_wordings() {
+  return {
+      {kWrongFormat,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is not what its name says: {}", f.path, f.detail),
+                 {},
+                 {"Put the real file in its place, then run: dsverify check " + f.dataset}};
+       }},
+      {kContainerCut,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} is truncated: {}", f.path, f.detail),
+             {"Whatever came after that is lost, and loaders may stop there without an error."},
+             {f.copy_again(), "If the source ends there too, its writer was stopped, or never closed it."}};
+       }},
+      {kContainerBroken,
+       [](const Facts& f) -> Explanation {
+         const std::string place = f.finding.offset ? " at byte " + number(*f.finding.offset) : "";
+         return {format("{} has a broken structure{}: {}", f.path, place, f.detail),
+                 {"Loaders may stop there without an error."},
+                 {f.copy_again()}};
+       }},
+      {kContainerZeroed,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} of zeros after {}, where more members should be", f.path,
+                        size(f.finding.length.value_or(0)), f.detail),
+                 {"An interrupted download or copy leaves this: the full length, and part of the data."},
+                 {f.copy_again()}};
+       }},
+      {kZeroPadding,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} of zeros after {}, which is more than writers usually add", f.path,
+                        size(f.finding.length.value_or(0)), f.detail),
+                 {},
+                 {"If a download was interrupted, members are lost. Compare it with its source."}};
+       }},
+      {kListedShardMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is missing, and {} lists it", f.path, f.detail),
+                 {},
+                 {"Fetch it. If you meant to keep only some shards, add --ignore file-missing."}};
+       }},
+      {kSamplesShort,
+       [](const Facts& f) -> Explanation {
+         return {samples_against_index(f),
+                 {},
+                 {"Epochs will be short, or repeat samples. Fetch the shards again, or correct the index."}};
+       }},
+      {kSamplesSurplus,
+       [](const Facts& f) -> Explanation {
+         return {samples_against_index(f), {}, {"Loaders that count by the index will leave the rest out."}};
+       }},
+      {kUnlikeIndex,
+       [](const Facts& f) -> Explanation {
+         if (!f.finding.actual)
+           return {format("{} does not have the MD5 that {} gives", f.path, f.detail), {}, {f.copy_again()}};
+         return {format("{} has {}, and {} gives {}", f.path, counted(f.actual, "byte"), f.detail,
+                        number(f.expected)),
+                 {},
+                 {f.copy_again()}};
+       }},
+      {kSplitAbsent,
+       [](const Facts& f) -> Explanation {
+         return {format("{} lists {}{}, and none is here", f.path, counted(f.count, "shard"),
+                        f.detail.empty() ? "" : " of the split " + f.detail),
+                 list_examples(f.finding),
+                 {"If they were left out on purpose, add --ignore shard-missing."}};
+       }},
+      {kShardGap,
+       [](const Facts& f) -> Explanation {
+         return {format("{} of {} numbered shards {} missing", number(f.count),
+                        number(f.finding.total.value_or(0)), f.count == 1 ? "is" : "are"),
+                 list_examples(f.finding),
+                 {"If they were left out on purpose, add --ignore shard-missing."}};
+       }},
+  };
+}
+
+}  // namespace dsverify::report

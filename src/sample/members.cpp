@@ -1,0 +1,25 @@
+#include "sample/members.hpp"
+
+#include "base/text.hpp"
+#include "io/path.hpp"
+
+namespace dsverify::sample {
+
+std::optional<Bytes> stem_of_member(Bytes path) {
+  const Bytes name = io::name_of(path);
+  const size_t dot = name.find('.');
+  const Bytes top = path.substr(0, path.find('/'));
+  const bool reserved = top.size() >= 4 && top.starts_with("__") && top.ends_with("__");
+  if (dot == Bytes::npos || dot == 0 || reserved) return std::nullopt;
+  return path.substr(0, path.size() - name.size() + dot);
+}
+
+bool is_label_member(Bytes path) { return io::extension_of(path) == "cls"; }
+
+std::optional<int64_t> read_label_member(Bytes content) {
+  const size_t begin = content.find_first_not_of(" \t\r\n");
+  if (begin == Bytes::npos) return std::nullopt;
+  return parse_number<int64_t>(content.substr(begin, content.find_last_not_of(" \t\r\n") + 1 - begin));
+}
+
+}  // namespace dsverify::sample

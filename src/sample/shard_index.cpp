@@ -1,0 +1,132 @@
+#include "sample/shard_index.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.hpp"
+#include "io/path.hpp"
+#include "sample/folders.hpp"
+
+namespace dsverify::sample {
+namespace {
+
+using Document = nlohmann::json;
+
+constexpr Bytes kStatsEnding = "_stats.json";
+
+// Null if there is no such field, or no object.
+const Document& field(const Document& object, const char* name) {
+  static const Document none;
+  return object.contains(name) ? object[name] : none;
+}
+
+// Loaders pass these through int().
+std::optional<uint64_t> count_in(const Document& value) {
+  if (value.is_number_unsigned()) return value.get<uint64_t>();
+  if (value.is_string()) return parse_number<uint64_t>(trimmed(value.get_ref<const std::string&>()));
+  const bool whole = value.is_number_float() && value >= 0 && value < 1e18;
+  return whole ? std::optional(static_cast<uint64_t>(value.get<double>())) : std::nullopt;
+}
+
+std::string text_in(const Document& value) { return value.is_string() ? value.get<std::string>() : ""; }
+
+// A URL, or a path on another machine, stands for the file of its name beside the index.
+std::string local_name(Bytes url) {
+  while (url.starts_with("./")) url.remove_prefix(2);
+  return std::string(io::stays_inside(url) ? url : io::name_of(url));
+}
+
+// For an index that has no splits, other than in the names of its shards.
+void add_by_name(ShardIndex& index, ShardIndex::Shard shard) {
+  const Bytes name = split_of(shard.name);
+  auto split = std::find_if(index.splits.begin(), index.splits.end(),
+                            [&](const auto& each) { return each.name == name; });
+  if (split == index.splits.end()) split = index.splits.insert(split, {std::string(name)});
+  split->shards.push_back(std::move(shard));
+}
+
+ShardIndex read_stats(Bytes name, const Document& stats) {
+  ShardIndex index;
+  const std::optional<uint64_t> successes = count_in(field(stats, "successes"));
+  name.remove_suffix(kStatsEnding.size());
+  if (successes) index.splits.push_back({"", {{std::string(name) + ".tar", successes}}});
+  return index;
+}
+
+ShardIndex read_sizes(const Document& sizes) {
+  ShardIndex index;
+  if (!sizes.is_object()) return index;
+  for (const auto& [name, count] : sizes.items()) add_by_name(index, {local_name(name), count_in(count)});
+  return index;
+}
+
+ShardIndex read_info(const Document& info) {
+  ShardIndex index;
+  if (!field(info, "splits").is_object()) return index;
+  for (const auto& [name, listed] : field(info, "splits").items()) {
+    const Document& names = field(listed, "filenames");
+    const Document& lengths = field(listed, "shard_lengths");
+    if (!names.is_array()) continue;
+    const bool has_lengths = lengths.is_array() && lengths.size() == names.size();
+    ShardIndex::Split& split = index.splits.emplace_back(ShardIndex::Split{name});
+    if (!has_lengths) split.samples = count_in(field(listed, "num_samples"));
+    for (size_t i = 0; i < names.size(); ++i)
+      split.shards.push_back(
+          {local_name(text_in(names[i])), has_lengths ? count_in(lengths[i]) : std::nullopt});
+  }
+  return index;
+}
+
+ShardIndex read_wids(const Document& wids) {
+  ShardIndex index;
+  if (!field(wids, "shardlist").is_array()) return index;
+  for (const Document& shard : field(wids, "shardlist")) {
+    add_by_name(index, {local_name(text_in(field(shard, "url"))), count_in(field(shard, "nsamples")),
+                        count_in(field(shard, "filesize")), ascii_lower(text_in(field(shard, "md5sum")))});
+  }
+  return index;
+}
+
+}  // namespace
+
+std::optional<ShardIndexKind> shard_index_kind(Bytes name) {
+  using enum ShardIndexKind;
+  if (name.starts_with("._")) return std::nullopt;
+  if (name.ends_with(kStatsEnding)) return kStats;
+  if (name == "sizes.json") return kSizes;
+  if (name == "__len__") return kLength;
+  if (name == "_info.json" || name == "info.json") return kInfo;
+  return name.ends_with(".json") ? std::optional(kWids) : std::nullopt;
+}
+
+bool starts_as_wids_index(Bytes start) {
+  return start.find("\"shardlist\"") != Bytes::npos || start.find("\"wids_version\"") != Bytes::npos;
+}
+
+std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Bytes content) {
+  // img2dataset's statistics can hold Python's NaN and lone surrogates, after the fields that matter here.
+  Document document;
+  const auto keep_successes = [&, key = std::string()](int depth, Document::parse_event_t event,
+                                                       const Document& value) mutable {
+    if (depth == 1 && event == Document::parse_event_t::key) key = value.get<std::string>();
+    if (depth == 1 && event == Document::parse_event_t::value && key == "successes") document[key] = value;
+    return true;
+  };
+  Document whole = kind == ShardIndexKind::kStats ? Document::parse(content, keep_successes, false)
+                                                  : Document::parse(content, nullptr, false);
+  if (!whole.is_discarded())
+    document = std::move(whole);
+  else if (document.is_null())
+    return std::nullopt;
+
+  switch (kind) {
+    case ShardIndexKind::kStats: return read_stats(name, document);
+    case ShardIndexKind::kSizes: return read_sizes(document);
+    case ShardIndexKind::kLength: return ShardIndex{{{.name = "", .samples = count_in(document)}}};
+    case ShardIndexKind::kInfo:
+      return document.contains("shardlist") ? read_wids(document) : read_info(document);
+    case ShardIndexKind::kWids: return read_wids(document);
+  }
+  return std::nullopt;
+}
+
+}  // namespace dsverify::sample
