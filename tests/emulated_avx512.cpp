@@ -4,6 +4,7 @@
 
 #define DSVERIFY_AVX512_TARGET
 #define DSVERIFY_AVX512_UNROLL_ROUNDS
+#define DSVERIFY_AVX512_PIN(vector)
 #include "hash/avx512_rounds.hpp"
 
 namespace dsverify::test {

@@ -11,6 +11,7 @@
 
 #define DSVERIFY_AVX512_TARGET __attribute__((target("avx512f,avx512bw"), always_inline))
 #define DSVERIFY_AVX512_UNROLL_ROUNDS _Pragma("GCC unroll 64")
+#define DSVERIFY_AVX512_PIN(vector) asm("" : "+v"(vector))
 #include "hash/avx512_rounds.hpp"
 
 namespace dsverify::hash {

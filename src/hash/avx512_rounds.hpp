@@ -1,7 +1,7 @@
 // SHA-256 over 16 lanes: each register holds one 32-bit word of 16 messages.
 //
-// The includer provides the intrinsics and DSVERIFY_AVX512_TARGET. The tests provide emulated ones,
-// so that this code is checked on CPUs that cannot run it.
+// The includer provides the intrinsics and the three DSVERIFY_AVX512_ macros. The tests provide emulated
+// ones, so that this code is checked on CPUs that cannot run it.
 #pragma once
 
 #include "hash/lanes.hpp"
@@ -17,6 +17,13 @@ inline constexpr int kChoose = 0xCA;
 inline constexpr int kMajority = 0xE8;
 
 DSVERIFY_AVX512 __m512i add(__m512i a, __m512i b) { return _mm512_add_epi32(a, b); }
+
+// Left to itself, GCC reorders a round's additions so that more of them wait for the previous round.
+DSVERIFY_AVX512 __m512i add_now(__m512i a, __m512i b) {
+  __m512i sum = add(a, b);
+  DSVERIFY_AVX512_PIN(sum);
+  return sum;
+}
 
 template <int A, int B, int C>
 DSVERIFY_AVX512 __m512i state_sigma(__m512i x) {
@@ -86,10 +93,11 @@ DSVERIFY_AVX512 void compress_16_lanes(Lanes<16>& lanes, size_t blocks) {
       const __m512i f = s[(69 - t) % 8];
       const __m512i g = s[(70 - t) % 8];
       __m512i& h = s[(71 - t) % 8];
-      h = add(h, add(word, _mm512_set1_epi32(static_cast<int>(kRoundConstants[t]))));
-      h = add(h, add(state_sigma<6, 11, 25>(e), _mm512_ternarylogic_epi32(e, f, g, kChoose)));
+      h = add_now(h, add(word, _mm512_set1_epi32(static_cast<int>(kRoundConstants[t]))));
+      h = add_now(h, _mm512_ternarylogic_epi32(e, f, g, kChoose));
+      h = add_now(h, state_sigma<6, 11, 25>(e));
       d = add(d, h);
-      h = add(h, add(state_sigma<2, 13, 22>(a), _mm512_ternarylogic_epi32(a, b, c, kMajority)));
+      h = add(h, add_now(state_sigma<2, 13, 22>(a), _mm512_ternarylogic_epi32(a, b, c, kMajority)));
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < 8; ++i) {
