@@ -1,0 +1,238 @@
+#include "content/gallery.hpp"
+
+#include <fmt/format.h>
+
+#include "base/parallel.hpp"
+#include "content/profiler.hpp"
+#include "content/thumbnail.hpp"
+#include "io/prefix.hpp"
+#include "report/reasons.hpp"
+#include "sample/folders.hpp"
+#include "sample/impostor.hpp"
+#include "sample/layouts.hpp"
+#include "sample/members.hpp"
+
+namespace dsverify::content {
+namespace {
+
+using State = sample::Sample::State;
+
+constexpr size_t kMostDamaged = 24;
+constexpr size_t kMostThumbnails = 48;
+constexpr size_t kMostProfiled = 400;
+constexpr size_t kMostContainers = 4;
+// Members can only be found from the start of their archive. So much of one is read: more, if some are
+// damaged.
+constexpr uint64_t kStartOfArchive = 256 * kMiB;
+constexpr uint64_t kStartOfDamagedArchive = 2 * kGiB;
+constexpr uint64_t kMostBytesHeld = 256 * kMiB;
+constexpr uint64_t kLargestShown = 100 * kMiB;
+
+struct Pick {
+  // A member of its sample.
+  void take(const container::Value& member) {
+    if (sample::is_label_member(member.key)) label = sample::read_label_member(member.bytes);
+    if (member.key == thumbnail.location.key) content = std::make_shared<std::string>(member.bytes);
+  }
+
+  Thumbnail thumbnail;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  // Of a member, which may be compressed.
+  std::shared_ptr<const std::string> content{};
+  std::optional<int64_t> label{};
+};
+
+// An even spread of `wanted` among `count`.
+bool is_picked(uint64_t index, uint64_t count, uint64_t wanted) {
+  return index * wanted / count != (index + 1) * wanted / count;
+}
+
+class SamplePicker {
+ public:
+  SamplePicker(Run& run, const Report& report)
+      : run_(run), report_(report), profiler_(run.runtime.io.tmp_dir) {
+    for (const Finding& finding : report.findings) {
+      if (finding.severity != Severity::kError) continue;
+      if (sample::has_image_extension(finding.path))
+        problems_.emplace(Location{finding.path}, code(finding.cause));
+      for (const Example& example : finding.examples)
+        problems_.emplace(Location{finding.path, example.database, example.name}, code(finding.cause));
+    }
+  }
+
+  Gallery pick() {
+    pick_files();
+    const std::vector<std::string> containers = pick_containers();
+    for (const std::string& path : containers) pick_records(path, kMostProfiled / containers.size());
+
+    Gallery gallery;
+    damaged_.resize(std::min(damaged_.size(), kMostDamaged));
+    parallel::for_each_index(others_.size(), [&](size_t i) { profile(others_[i]); });
+    std::erase_if(others_, [](const Pick& pick) { return pick.thumbnail.caption.empty(); });
+    std::vector<Pick> shown = damaged_;
+    for (size_t i = 0; i < others_.size(); ++i) {
+      if (is_picked(i, others_.size(), kMostThumbnails - damaged_.size())) shown.push_back(others_[i]);
+    }
+    parallel::for_each_index(shown.size(), [&](size_t i) { draw(shown[i]); });
+    for (Pick& pick : shown) gallery.thumbnails.push_back(std::move(pick.thumbnail));
+    gallery.profile = profiler_.finish();
+    return gallery;
+  }
+
+ private:
+  void consider(const Location& location, uint64_t offset, uint64_t size, bool in_spread) {
+    if (const auto problem = problems_.find(location); problem != problems_.end()) {
+      damaged_.push_back({{location, problem->second, "", ""}, offset, size});
+    } else if (in_spread) {
+      others_.push_back({{location, "", "", ""}, offset, size});
+    }
+  }
+
+  void pick_files() {
+    std::vector<Bytes> paths;
+    for (const File& file : run_.dataset.listing.files) {
+      if (sample::has_image_extension(file.path)) paths.emplace_back(file.path);
+    }
+    for (size_t i = 0; i < paths.size(); ++i)
+      consider({std::string(paths[i])}, 0, kLargestShown, is_picked(i, paths.size(), kMostProfiled));
+    for (const auto& [folder, images] : sample::class_folders(paths, {}))
+      profiler_.add_class_folder(folder, images);
+  }
+
+  bool has_problems(const std::string& path) const {
+    const auto first = problems_.lower_bound({path});
+    return first != problems_.end() && first->first.path == path;
+  }
+
+  // Damaged ones first.
+  std::vector<std::string> pick_containers() const {
+    std::vector<std::string> paths;
+    for (const DatabaseSummary& database : report_.databases) paths.push_back(database.path);
+    const std::vector<ContainerSummary>& others = report_.containers;
+    for (size_t i = 0; i < others.size(); ++i) {
+      if (has_problems(others[i].path) || is_picked(i, others.size(), kMostContainers))
+        paths.push_back(others[i].path);
+    }
+    std::stable_partition(paths.begin(), paths.end(),
+                          [&](const std::string& path) { return has_problems(path); });
+    paths.resize(std::min(paths.size(), kMostContainers));
+    return paths;
+  }
+
+  void pick_records(const std::string& path, uint64_t wanted) {
+    const auto [file, error] = io::try_to_open(run_.dataset.on_disk(path), run_.runtime.io);
+    const container::Format* format = file ? container::claimed_format(*file) : nullptr;
+    if (file && format == nullptr) format = container::promised_format(path);
+    if (format == nullptr) return;
+    const container::Survey survey = format->survey(*file, std::nullopt);
+    if (survey.access != container::Access::kRecords) return;
+    if (format->keys == container::Keys::kOpaque) {
+      const auto is_sample = [](Bytes key) { return !sample::is_bookkeeping(key); };
+      return spread_over(path, survey.container->walk(*file, plan_for_keys()), is_sample, wanted);
+    }
+    const io::Prefix start(*file, has_problems(path) ? kStartOfDamagedArchive : kStartOfArchive);
+    const auto is_image = [](Bytes key) {
+      return sample::has_image_extension(key) && sample::stem_of_member(key);
+    };
+    spread_over(path, survey.container->walk(start, plan_for_keys()), is_image, wanted);
+    fetch_members(path, *survey.container, start);
+  }
+
+  container::WalkPlan plan_for_keys() const {
+    return {.kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }};
+  }
+
+  void spread_over(const std::string& path, const container::Walk& walk, bool (*is_sample)(Bytes key),
+                   uint64_t wanted) {
+    const auto counts = [&](const container::RecordCursor& cursor) {
+      return cursor.state().kind != container::RecordState::Kind::kGap && is_sample(cursor.key());
+    };
+    uint64_t count = 0;
+    for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next())
+      count += counts(cursor) ? 1U : 0U;
+    Location location{path};
+    uint64_t index = 0;
+    for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
+      if (!counts(cursor)) continue;
+      location.database = walk.trees[cursor.tree()].name;
+      location.key = cursor.key();
+      consider(location, cursor.state().offset, cursor.state().size, is_picked(index++, count, wanted));
+    }
+  }
+
+  // Gives the archive's picks their bytes, and the labels of their samples.
+  void fetch_members(const std::string& path, const container::Container& archive, const io::Source& file) {
+    std::multimap<Bytes, Pick*> by_stem;
+    for (std::vector<Pick>* picks : {&damaged_, &others_}) {
+      for (Pick& pick : *picks) {
+        const Location& location = pick.thumbnail.location;
+        if (location.path != path || !location.key) continue;
+        pick.content = std::make_shared<std::string>();
+        if (pick.size > kLargestShown || held_ + pick.size > kMostBytesHeld) continue;
+        held_ += pick.size;
+        by_stem.emplace(sample::stem_of_member(*location.key).value_or(""), &pick);
+      }
+    }
+    std::mutex mutex;
+    container::WalkPlan plan = plan_for_keys();
+    plan.chosen = [&](Bytes key) {
+      const bool useful = sample::has_image_extension(key) || sample::is_label_member(key);
+      return useful && by_stem.contains(sample::stem_of_member(key).value_or(""));
+    };
+    plan.visit = [&](std::span<const container::Value> values) {
+      const std::lock_guard lock(mutex);
+      for (const container::Value& value : values) {
+        const auto [first, end] = by_stem.equal_range(sample::stem_of_member(value.key).value_or(""));
+        for (auto each = first; each != end; ++each) each->second->take(value);
+      }
+    };
+    archive.walk(file, plan);
+  }
+
+  // Empty if it cannot be read, as the report has said.
+  std::string content_of(const Pick& pick) const {
+    if (pick.content) return *pick.content;
+    const auto [file, error] =
+        io::try_to_open(run_.dataset.on_disk(pick.thumbnail.location.path), run_.runtime.io);
+    return file ? std::string(file->read(pick.offset, std::min(pick.size, kLargestShown)).bytes()) : "";
+  }
+
+  // Gives it a caption if it loads or is damaged.
+  sample::Sample load(Pick& pick, Bytes content) const {
+    Thumbnail& thumbnail = pick.thumbnail;
+    sample::Sample sample = sample::load_value(content, sample::Keep::kNothing);
+    if (pick.label) sample.labels.push_back(*pick.label);
+    if (!thumbnail.problem.empty() && pick.size != 0) thumbnail.caption = report::phrase(sample.remark);
+    if (sample.state != State::kLoaded) return sample;
+    thumbnail.caption = sample.tensors[0].shape.text();
+    if (!sample.labels.empty()) thumbnail.caption += fmt::format(", label {}", sample.labels[0]);
+    return sample;
+  }
+
+  void profile(Pick& pick) { profiler_.add(pick.thumbnail.location, load(pick, content_of(pick))); }
+
+  void draw(Pick& pick) const {
+    const std::string content = content_of(pick);
+    const std::vector<sample::Tensor> tensors = load(pick, content).tensors;
+    const auto too_large = [](const sample::Tensor& tensor) {
+      return tensor.shape.elements() > kLargestShown;
+    };
+    if (tensors.empty() || std::any_of(tensors.begin(), tensors.end(), too_large)) return;
+    pick.thumbnail.jpeg = thumbnail_of(sample::load_value(content, sample::Keep::kPixels).tensors.at(0));
+  }
+
+  Run& run_;
+  const Report& report_;
+  Profiler profiler_;
+  std::map<Location, std::string> problems_;
+  std::vector<Pick> damaged_;
+  std::vector<Pick> others_;
+  uint64_t held_ = 0;
+};
+
+}  // namespace
+
+Gallery pick_gallery(Run& run, const Report& report) { return SamplePicker(run, report).pick(); }
+
+}  // namespace dsverify::content
