@@ -1,14 +1,19 @@
 #include "fuzz/targets.hpp"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include "container/lmdb/scan.hpp"
 #include "container/lmdb/walk.hpp"
+#include "container/tar/archive.hpp"
+#include "container/tar/header.hpp"
 #include "manifest/checksum_list.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/sections.hpp"
 #include "sample/index.hpp"
 #include "sample/sample.hpp"
+#include "sample/shard_index.hpp"
+#include "sample/shard_names.hpp"
 #include "sample/yolo.hpp"
 
 namespace dsverify::test {
@@ -38,18 +43,50 @@ bool lmdb_pages(Bytes input) {
   return !head.faults && !walk.structure && !walk.cut;
 }
 
+bool is_sound_archive(Bytes input) {
+  Monitor monitor;
+  io::Context context{monitor};
+  const MemoryFile memory(input);
+  const io::File file(memory.path(), context);
+  const container::Survey survey = tar::kFormat.survey(file, std::nullopt);
+  if (survey.access != container::Access::kRecords) return false;
+  survey.container->judge_quickly(file);
+  const container::WalkPlan headers_only{.kernel = {}, .wanted = [](uint64_t) { return false; }};
+  const container::Walk skipping = survey.container->walk(file, headers_only);
+  const container::Walk reading = survey.container->walk(file, {hash::choose_kernel("openssl"), true});
+  if (skipping.sound != reading.sound || skipping.record_count != reading.record_count) std::abort();
+  return reading.sound;
+}
+
+// A header's checksum would stop every mutation, so the input is also tried with its checksums mended.
+bool tar_archive(Bytes input) {
+  constexpr size_t kChecksum = 148;
+  std::string mended(input);
+  for (size_t at = 0; at + tar::kBlock <= mended.size(); at += tar::kBlock) {
+    if (!tar::has_ustar_magic(Bytes(mended).substr(at))) continue;
+    mended.replace(at + kChecksum, 8, 8, ' ');
+    unsigned sum = 0;
+    for (const char byte : Bytes(mended).substr(at, tar::kBlock)) sum += static_cast<uint8_t>(byte);
+    mended.replace(at + kChecksum, 7, fmt::format("{:06o}{}", sum, '\0'));
+  }
+  is_sound_archive(mended);
+  return is_sound_archive(input);
+}
+
 // Checksums and compression would stop every mutation at the door. So the input is the content of a
 // block, which is packed here and given to each decoder; and then it is tried as a whole file.
 bool manifest_file(Bytes input) {
   const std::string block = manifest::compress(input);
   const MemoryFile memory(input);
   manifest::Contents contents;
-  const std::vector<std::function<void()>> readings = {[&] { manifest::decode_directory(block); },
-                                                       [&] { manifest::decode_summary(block, contents); },
-                                                       [&] { manifest::decode_files(block, contents); },
-                                                       [&] { manifest::decode_folders(block, contents.folders); },
-                                                       [&] { manifest::decode_index(block); },
-                                                       [&] { manifest::Reader(memory.path()).read_all(); }};
+  const std::vector<std::function<void()>> readings = {
+      [&] { manifest::decode_directory(block); },
+      [&] { manifest::decode_summary(block, contents); },
+      [&] { manifest::decode_files(block, contents); },
+      [&] { manifest::decode_folders(block, contents.folders); },
+      [&] { manifest::decode_index(block); },
+      [&] { manifest::decode_containers(block, contents.files); },
+      [&] { manifest::Reader(memory.path()).read_all(); }};
   bool sound = false;
   for (const auto& read : readings) {
     try {
@@ -76,6 +113,11 @@ bool checksum_list(Bytes input) {
   size_t bad_line = 0;
   sample::read_meta_info(input, bad_line);
   sample::read_boxes(input);
+  using enum sample::ShardIndexKind;
+  for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids})
+    sample::read_shard_index(kind, "0_stats.json", input);
+  sample::pattern_of_shard(input);
+  sample::NumberedShard::parse(input);
   sample::read_image_list(input);
   try {
     return !manifest::parse_checksum_list(input).contents.files.empty();
@@ -89,6 +131,7 @@ bool checksum_list(Bytes input) {
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
   static const std::map<std::string, FuzzTarget> targets = {{"lmdb", lmdb_pages},
                                                             {"manifest", manifest_file},
+                                                            {"tar", tar_archive},
                                                             {"pickle", pickle_value},
                                                             {"checksums", checksum_list}};
   return targets;
