@@ -127,7 +127,7 @@ TEST(FormatVersion1, StillOpensWhole) {
   const fs::path root = dir / "dataset";
   fs::copy(source_file("testdata/manifest-v1/dataset"), root, fs::copy_options::recursive);
   fs::create_directories(root / "empty-class");
-  write_file(root / "large.bin", std::string(9 * kMiB, 's'));
+  write_file(root / "shard.tar", std::string(9 * kMiB, 's'));
   write_file(root / "run.log", "excluded");
 
   const Strings findings = {"warning pages-only"};

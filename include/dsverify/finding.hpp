@@ -120,6 +120,7 @@ enum class Cause {
   kUnlikeIndex,
   kSplitAbsent,
   kShardGap,
+  kUnknownFormat,
 };
 
 // As listed in docs/findings.md.

@@ -75,7 +75,7 @@ struct Format {
   bool (*promises)(Bytes path);
   // Whether a file that starts like this is of this format.
   bool (*claims)(Bytes start, const io::Source& file);
-  // For a file that is promised or claimed. It has no access and no notes if it is a plain file after all.
+  // For a file that is promised or claimed. It has no access and no error if it is a plain file after all.
   Survey (*survey)(const io::Source& file, const std::optional<Listed>& listed);
 
   // For repair, of databases only.

@@ -103,6 +103,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kPagesOnly, "pages-only", "pages-only", kWarning, kExcusable},
     {kBeyondIndex, "beyond-index", "record-extra", kWarning, kExcusable},
     {kKeyGaps, "key-gaps", "key-gap", kWarning, kExcusable},
+    {kUnknownFormat, "unknown-format", "wrong-format", kWarning},
     {kZeroPadding, "zero-padding", "zero-padding", kWarning},
     {kSamplesSurplus, "samples-surplus", "record-extra", kWarning},
     {kSplitAbsent, "split-absent", "shard-missing", kWarning},

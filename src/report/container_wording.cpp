@@ -29,6 +29,11 @@ std::vector<Wording> container_wordings() {
                  {},
                  {"Put the real file in its place, then run: dsverify check " + f.dataset}};
        }},
+      {kUnknownFormat,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is not what its name says: {}", f.path, f.detail),
+                 {"It was taken as a plain file, and nothing inside it was checked."}};
+       }},
       {kContainerCut,
        [](const Facts& f) -> Explanation {
          return {

@@ -24,7 +24,10 @@ void open_and_survey(Run& run, Subject& subject) {
   if (const std::optional<io::Gap> gap = file->failure(); gap && survey.access == Access::kNone)
     return subject.notes.replace(read_failure("", *gap));
   subject.stamp = file->stamp();
-  const bool plain_after_all = survey.access == Access::kNone && survey.notes.causes().empty();
+  const std::vector<Cause> causes = survey.notes.causes();
+  const auto is_error = [](Cause cause) { return severity_of(cause) == Severity::kError; };
+  const bool plain_after_all =
+      survey.access == Access::kNone && std::none_of(causes.begin(), causes.end(), is_error);
   if (plain_after_all) subject.format = nullptr;
   if (!subject.held_to_bytes()) subject.notes = survey.notes;
   subject.survey = std::move(survey);

@@ -12,6 +12,9 @@ namespace {
 
 using container::Survey;
 
+// Error pages and placeholders are small. A larger file may be data in a format that we do not know.
+constexpr uint64_t kLargestStandIn = kMiB;
+
 // The start of an archive, after decompression.
 struct Opening {
   std::string bytes;
@@ -30,6 +33,11 @@ Opening read_opening(const io::Source& file, uint64_t size) {
   return {std::move(bytes), true, fails};
 }
 
+bool ends_in_marker(const io::Source& file) {
+  return file.size() >= kEndMarkerSize &&
+         all_zero(file.read(file.size() - kEndMarkerSize, kEndMarkerSize).bytes());
+}
+
 class Archive final : public container::Container {
  public:
   explicit Archive(bool compressed) : compressed_(compressed) {}
@@ -43,9 +51,9 @@ class Archive final : public container::Container {
     Notes notes;
     if (compressed_) return notes;
     const io::Chunk first = file.read(0, kBlock);
-    const io::Chunk last = file.read(file.size() - std::min(file.size(), kEndMarkerSize), kEndMarkerSize);
+    const bool has_marker = ends_in_marker(file);
     if (file.failure()) return notes;
-    if (last.bytes().size() < kEndMarkerSize || !all_zero(last.bytes())) {
+    if (!has_marker) {
       notes.note(Cause::kContainerCut, {Reason::kEndsWithoutMarker});
     } else if (!has_valid_checksum(first.bytes()) &&
                !(all_zero(first.bytes()) && file.size() <= kUsualRecord)) {
@@ -64,12 +72,16 @@ bool claims(Bytes start, const io::Source& file) {
 }
 
 // Whether a file that does not start as an archive is an empty or damaged one, for the walk to judge.
-bool was_an_archive(const Opening& opening) {
+bool was_an_archive(const io::Source& file, const Opening& opening) {
   const Bytes bytes = opening.bytes;
   if (opening.stream_fails) return true;
   if (all_zero(bytes)) return bytes.size() >= kEndMarkerSize && bytes.size() <= kUsualRecord;
   const bool cut_in_first_header = bytes.size() < kBlock && bytes.find('\0') != Bytes::npos;
-  return cut_in_first_header || all_zero(bytes.substr(0, kBlock));
+  if (cut_in_first_header || all_zero(bytes.substr(0, kBlock))) return true;
+  for (size_t at = kBlock; at < bytes.size(); at += kBlock) {
+    if (has_valid_checksum(bytes.substr(at))) return true;
+  }
+  return !opening.compressed && file.size() % kBlock == 0 && ends_in_marker(file);
 }
 
 Survey survey_archive(const io::Source& file, const std::optional<container::Listed>& /*listed*/) {
@@ -78,9 +90,11 @@ Survey survey_archive(const io::Source& file, const std::optional<container::Lis
   if (!starts_as_tar(opening.bytes)) {
     opening = read_opening(file, 64 * kKiB);
     if (is_other_format(opening.bytes)) return survey;
-    if (!was_an_archive(opening)) {
-      survey.notes.note(Cause::kWrongFormat,
-                        {sample::impostor(opening.bytes).value_or(Reason::kNoTarHeader)});
+    if (!was_an_archive(file, opening)) {
+      const std::optional<Reason> impostor = sample::impostor(opening.bytes);
+      const bool may_be_data = !impostor && file.size() > kLargestStandIn;
+      survey.notes.note(may_be_data ? Cause::kUnknownFormat : Cause::kWrongFormat,
+                        {impostor.value_or(Reason::kNoTarHeader)});
       return survey;
     }
   }
