@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(LibArchive REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 include(GoogleTest)
 # Optimising the tests themselves would only slow the build.
@@ -10,7 +11,8 @@ target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(dsverify_test_support PUBLIC
-  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG ZLIB::ZLIB)
+  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG ZLIB::ZLIB
+  LibArchive::LibArchive)
 
 function(dsverify_add_tests name)
   add_executable(${name} ${ARGN})

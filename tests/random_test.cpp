@@ -1,5 +1,4 @@
-// Seeded workloads and damage. DSVERIFY_TEST_ROUNDS multiplies the number of seeds.
-#include <cstdlib>
+// Seeded workloads and damage.
 #include <random>
 
 #include "support/databases.hpp"
@@ -148,12 +147,7 @@ TEST_P(Seeded, PassIsTrueAfterRandomDamage) {
   EXPECT_GT(failures, 10);
 }
 
-unsigned seed_count() {
-  const char* rounds = std::getenv("DSVERIFY_TEST_ROUNDS");
-  return 8 * (rounds != nullptr ? static_cast<unsigned>(std::stoul(rounds)) : 1);
-}
-
-INSTANTIATE_TEST_SUITE_P(Random, Seeded, testing::Range(0U, seed_count()));
+INSTANTIATE_TEST_SUITE_P(Random, Seeded, testing::Range(0U, 8 * rounds()));
 
 }  // namespace
 }  // namespace dsverify::test

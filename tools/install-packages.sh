@@ -8,7 +8,7 @@ declare -A groups=(
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libtiff-dev zlib1g-dev"
-  [test]="libgtest-dev libgmock-dev libsimde-dev python3"
+  [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev python3"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="dpkg-dev file"

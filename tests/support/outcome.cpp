@@ -54,6 +54,11 @@ Strings each(const std::string& code, const Strings& names) {
   return lines;
 }
 
+unsigned rounds() {
+  const char* given = std::getenv("DSVERIFY_TEST_ROUNDS");
+  return given != nullptr ? static_cast<unsigned>(std::stoul(given)) : 1;
+}
+
 CommandResult command(const Strings& words) {
   std::ostringstream out;
   std::ostringstream err;

@@ -46,6 +46,9 @@ Options with(Field Owner::*field, std::type_identity_t<Field> value, More... mor
 // "code name" for each name.
 Strings each(const std::string& code, const Strings& names);
 
+// $DSVERIFY_TEST_ROUNDS, or 1. It multiplies the work of seeded tests.
+unsigned rounds();
+
 struct CommandResult {
   int exit_code = 0;
   std::string out;
