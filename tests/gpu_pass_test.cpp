@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands/check.hpp"
+#include "support/archives.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -104,6 +105,15 @@ TEST_F(GpuPass, AJpegThatNvjpegRefusesOrSkipsTakesTheCpuRoute) {
     EXPECT_EQ(report["gpu"]["uploaded"], 6);
     EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 5);
   }
+}
+
+TEST_F(GpuPass, TheImagesOfAnArchiveGoToo) {
+  write_file(dir / "a.tgz", tar_of(labelled_images(5), "pax", "gzip"));
+  script = {.trigger = jpeg(3), .outcome = Kind::kFailed};
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"warning nvjpeg-refused a.tgz"});
+  EXPECT_THAT(text, HasSubstr("000003.jpg"));
+  EXPECT_EQ(report["gpu"]["uploaded"], 5);
 }
 
 TEST_F(GpuPass, AWrongChecksumIsTheDevicesFault) {
