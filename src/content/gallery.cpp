@@ -45,7 +45,7 @@ struct Pick {
 
 // An even spread of `wanted` among `count`.
 bool is_picked(uint64_t index, uint64_t count, uint64_t wanted) {
-  return index * wanted / count != (index + 1) * wanted / count;
+  return count != 0 && index * wanted / count != (index + 1) * wanted / count;
 }
 
 class SamplePicker {
@@ -199,7 +199,7 @@ class SamplePicker {
   }
 
   // Gives it a caption if it loads or is damaged.
-  sample::Sample load(Pick& pick, Bytes content) const {
+  static sample::Sample load(Pick& pick, Bytes content) {
     Thumbnail& thumbnail = pick.thumbnail;
     sample::Sample sample = sample::load_value(content, sample::Keep::kNothing);
     if (pick.label) sample.labels.push_back(*pick.label);

@@ -60,9 +60,9 @@ Covered check_subjects(Run& run, std::span<const Subject> subjects, Judge& judge
   return examine_all(run, subjects, takes_every_thread, [&](Exam& exam) -> SecondHalf {
     if (options.quick) return [examined = judge_by_survey(exam)] { return examined; };
     const Strategy strategy = choose_strategy(exam.subject(), demands);
-    const Examined examined = stop.should_stop() ? Examined{} : examine(strategy, exam, judge, options, stop);
-    return [&, examined] {
-      if (!stop.should_stop()) return examined;
+    Examined examined = stop.should_stop() ? Examined{} : examine(strategy, exam, judge, options, stop);
+    return [&, examined]() mutable {
+      if (!stop.should_stop()) return std::move(examined);
       // An earlier subject has an error. How far this one had come by then is left out, as a matter of
       // chance.
       exam.start_over();
