@@ -21,6 +21,14 @@ import hashlib, lmdb, sys
 for _, value in lmdb.open(sys.argv[1], readonly=True, lock=False).begin(buffers=True).cursor():
     hashlib.sha256(value).digest()
 """
+TAR_SCAN = """
+import sys, tarfile
+for path in sys.argv[1:]:
+    with tarfile.open(path, "r|") as archive:
+        for member in archive:
+            archive.extractfile(member).read()
+"""
+DATABASES = ("photos", "cifar", "tiny")
 FLIPPED = "dsverify check, one bit flipped"
 BARE = "bare read"
 
@@ -53,12 +61,16 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
         Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"], cold=True),
         Contender(BARE, readers, cold=True),
     ]
-    each = f"find {folder} -type f -print0 | xargs -0 -P{CPUS} -n500 {{}}"
-    on_data = each if shape == "folder" else f"{{}} {folder}/data.mdb"
+    each = f"find {folder} -type f -print0 | xargs -0 -P{CPUS} -n{4 if shape == 'shards' else 500} {{}}"
+    on_data = f"{{}} {folder}/data.mdb" if shape in DATABASES else each
+    if shape in ("shards", "members"):
+        found.append(Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]))
+    if shape == "shards":
+        found.append(Contender("Python's tarfile", [each.format(f"{sys.executable} -c {shlex.quote(TAR_SCAN)}")]))
     for tool in ("openssl dgst -sha256", "sha256sum", "b3sum", "xxh128sum"):
         found.append(Contender(tool, [on_data.format(tool)], cold=tool != "sha256sum"))
     found.append(Contender("hashdeep", [f"hashdeep -c sha256 -r {folder}"]))
-    if shape != "folder":
+    if shape in DATABASES:
         found += [
             Contender(FLIPPED, [check], status=1),
             Contender("py-lmdb scan with hashlib", [f"{sys.executable} -c {shlex.quote(SCAN)} {folder}"]),
@@ -137,7 +149,7 @@ def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=["photos", "cifar", "tiny", "folder", "jpegs"])
+    parser.add_argument("shapes", nargs="*", default=[*DATABASES, "folder", "shards", "jpegs"])
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "dsverify-benchmark"))
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--rounds", type=int, default=3)

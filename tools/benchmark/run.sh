@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the peers, and runs the benchmark on a finished build. Its data takes 8 GB.
+# Installs the peers, and runs the benchmark on a finished build. Its data takes 10 GB.
 # usage: run.sh [SHAPE]... [--folder DIR] [--scale F] [--rounds N]
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")

@@ -3,6 +3,7 @@
 import io
 import mmap
 import random
+import tarfile
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -61,6 +62,18 @@ def write_files(folder: Path, items: Items, classes: int = 0) -> None:
         (parent / name).write_bytes(content)
 
 
+def write_shards(folder: Path, items: Items, per_shard: int) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    number = 0
+    while batch := list(islice(items, per_shard)):
+        with tarfile.open(folder / f"{number:05}.tar", "w") as archive:
+            for name, content in batch:
+                header = tarfile.TarInfo(f"{name}.bin")
+                header.size = len(content)
+                archive.addfile(header, io.BytesIO(content))
+        number += 1
+
+
 def make(name: str, folder: Path, scale: float) -> None:
     def scaled(count: int) -> int:
         return int(count * scale)
@@ -70,6 +83,8 @@ def make(name: str, folder: Path, scale: float) -> None:
         "cifar": lambda: write_database(folder, noise(scaled(500_000), lambda _: 3081), 1000),
         "tiny": lambda: write_database(folder, noise(scaled(10_000_000), lambda _: 100), 100_000),
         "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
+        "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
+        "members": lambda: write_shards(folder, noise(scaled(10_000_000), lambda _: 100), 1000),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
     }
     makers[name]()
