@@ -202,7 +202,7 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
     arguments.job.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
-  CLI::App app("Verifies LMDB and image datasets before training starts.", "dsverify");
+  CLI::App app("Verifies LMDB, tar and image datasets before training starts.", "dsverify");
   define(app, arguments);
   if (words.empty()) {
     err << app.help();
