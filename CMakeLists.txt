@@ -24,6 +24,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND warnings -Wno-restrict)  # GCC 12 raises it on "literal" + std::string
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${warnings}>")
+# Position-independent code otherwise keeps GCC from inlining any function that a header does not define.
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")
 if(DSVERIFY_SANITIZE)
   set(sanitize -fsanitize=${DSVERIFY_SANITIZE} -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${sanitize}>")

@@ -3,12 +3,6 @@
 #include "findings/findings.hpp"
 
 namespace dsverify::container {
-namespace {
-
-// What a task finds among small records.
-constexpr size_t kUsualValues = 4096;
-
-}  // namespace
 
 Pass::Pass(const io::Source& file, const WalkPlan& plan)
     : file_(file),
@@ -36,20 +30,6 @@ void Pass::hand_over(Walk& walk) {
     walk.damage.unreadable = read_failure("", *gap).cause;
 }
 
-void Batch::add_value(const Value& value, const RecordState& state) {
-  add_unvisited(value, state);
-  announce(value);
-}
-
-void Batch::add_unvisited(const Value& value, const RecordState& state) {
-  if (values_.empty()) {
-    values_.reserve(kUsualValues);
-    states_.reserve(kUsualValues);
-  }
-  values_.push_back(value);
-  states_.push_back(state);
-}
-
 void Batch::add_record(uint32_t tree, Bytes key, const RecordState& state) {
   records_.add(tree, key, state, "");
   ++record_count_;
@@ -57,10 +37,6 @@ void Batch::add_record(uint32_t tree, Bytes key, const RecordState& state) {
 
 void Batch::add_range(uint32_t tree, Bytes low, Bytes high, const RecordState& state) {
   records_.add(tree, low, state, high);
-}
-
-void Batch::announce(const Value& value) {
-  if (pass_.plan_.visit) visited_.push_back(value);
 }
 
 std::vector<hash::Job> Batch::hash_jobs() {
@@ -72,6 +48,9 @@ std::vector<hash::Job> Batch::hash_jobs() {
 }
 
 void Batch::deliver() {
+  size_t bytes = 0;
+  for (const Value& value : values_) bytes += sizeof value.tree + value.key.size() + sizeof(RecordState);
+  records_.reserve(values_.size(), bytes);
   for (size_t i = 0; i < values_.size(); ++i) add_record(values_[i].tree, values_[i].key, states_[i]);
   if (!visited_.empty()) pass_.plan_.visit(visited_);
   pass_.records_->add(std::move(records_));

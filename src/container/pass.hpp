@@ -46,21 +46,36 @@ class Batch {
   explicit Batch(Pass& pass) : pass_(pass) {}
 
   // What `value` points to must last until deliver().
-  void add_value(const Value& value, const RecordState& state);
+  void add_value(const Value& value, const RecordState& state) {
+    add_unvisited(value, state);
+    announce(value);
+  }
   // The same for one that is to be hashed, and not visited.
-  void add_unvisited(const Value& value, const RecordState& state);
+  void add_unvisited(const Value& value, const RecordState& state) {
+    if (values_.empty()) {
+      values_.reserve(kUsualValues);
+      states_.reserve(kUsualValues);
+    }
+    values_.push_back(value);
+    states_.push_back(state);
+  }
   // A record whose value is lost, not wanted, or hashed already.
   void add_record(uint32_t tree, Bytes key, const RecordState& state);
   // Keys that are not counted, such as a gap: from `low` up to `high`, or to the end if that is empty.
   void add_range(uint32_t tree, Bytes low, Bytes high, const RecordState& state);
   // Tells the visitor of a value whose bytes are not at hand.
-  void announce(const Value& value);
+  void announce(const Value& value) {
+    if (pass_.plan_.visit) visited_.push_back(value);
+  }
 
   // The jobs that hash the values, for the caller to run before deliver().
   std::vector<hash::Job> hash_jobs();
   void deliver();
 
  private:
+  // What a task finds among small records.
+  static constexpr size_t kUsualValues = 4096;
+
   Pass& pass_;
   std::vector<Value> values_;
   std::vector<RecordState> states_;

@@ -66,6 +66,10 @@ void ByteSorter::Batch::add(std::span<const Bytes> key, std::span<const Bytes> p
   last_ = at;
 }
 
+void ByteSorter::Batch::reserve(size_t entries, size_t bytes) {
+  entries_.reserve(entries_.size() + entries * kEntryHeader + bytes);
+}
+
 void ByteSorter::Batch::sort() {
   if (sorted_) return;
   std::vector<Entry> index;

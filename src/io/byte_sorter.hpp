@@ -26,6 +26,8 @@ class ByteSorter {
    public:
     // The key and the payload are each the concatenation of their parts.
     void add(std::span<const Bytes> key, std::span<const Bytes> payload);
+    // Makes room for so many more entries, whose keys and payloads have `bytes` in all.
+    void reserve(size_t entries, size_t bytes);
     size_t size_bytes() const { return entries_.size(); }
 
    private:

@@ -61,6 +61,8 @@ class Sorter {
     void add(typename SortField<Fields>::Given... fields) {
       add_written(SortField<Fields>::write(fields)...);
     }
+    // Makes room for so many more entries, whose fields have `bytes` in all.
+    void reserve(size_t entries, size_t bytes) { entries_.reserve(entries, bytes); }
 
    private:
     friend class Sorter;

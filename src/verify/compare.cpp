@@ -33,6 +33,7 @@ class TreeComparison {
 
   void run(Bytes tree_name, bool check_reach, FileFindings& findings) {
     for (skip_trusted(); found_.in_tree(index_) || !expected_.done(); skip_trusted()) {
+      if (pass_plain_match()) continue;
       const bool found_first = found_.in_tree(index_) && (expected_.done() || found_.key() < expected_.key());
       key_ = found_first ? found_.key() : expected_.key();
       const KeyTally tally = tally_key();
@@ -44,6 +45,19 @@ class TreeComparison {
 
  private:
   bool expecting() const { return !expected_.done() && expected_.key() == key_; }
+
+  // The common case, at a fraction of a tally's cost: the manifest's next record was read, and is right.
+  bool pass_plain_match() {
+    if (!found_.in_tree(index_) || expected_.done()) return false;
+    const container::RecordState& record = found_.state();
+    if (record.kind != Kind::kRead || record.misplaced || found_.key() != expected_.key()) return false;
+    if (record.digest != from_raw_bytes<hash::Sha256>(expected_.digest())) return false;
+    matched_key_ = found_.key();
+    matched_digest_ = record.digest;
+    found_.next();
+    expected_.next();
+    return true;
+  }
 
   bool is_trusted(Bytes key) const {
     return trusted_until_ && (trusted_until_->empty() || key < *trusted_until_);
@@ -60,7 +74,7 @@ class TreeComparison {
 
   KeyTally tally_key() {
     KeyTally tally;
-    std::optional<hash::Sha256> matched;
+    std::optional<hash::Sha256> matched = key_ == matched_key_ ? matched_digest_ : std::nullopt;
     bool unchanged = false;
     for (; found_.in_tree(index_) && found_.key() == key_; found_.next()) {
       const container::RecordState record = found_.state();
@@ -115,6 +129,8 @@ class TreeComparison {
   manifest::RecordReader& expected_;
   const Damage& damage_;
   std::string key_;
+  std::string matched_key_;  // of the last plain match
+  std::optional<hash::Sha256> matched_digest_;
   container::Loss gap_loss_ = container::Loss::kNone;
   std::string gap_limit_;
   std::optional<std::string> trusted_until_;  // empty for the end
