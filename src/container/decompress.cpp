@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <span>
+#include <utility>
 
 namespace dsverify::container {
 namespace {
@@ -128,6 +129,18 @@ class Unzstd final : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+class Borrowed final : public Stream {
+ public:
+  explicit Borrowed(Bytes bytes) : Stream({}), bytes_(bytes) {}
+
+  Ending ending() const override { return {}; }
+
+ private:
+  Piece produce(uint64_t /*wanted*/) override { return {std::exchange(bytes_, {})}; }
+
+  Bytes bytes_;
+};
+
 }  // namespace
 
 bool starts_as_compressed(Bytes start) { return starts_as_gzip(start) || starts_as_zstd(start); }
@@ -137,6 +150,12 @@ std::unique_ptr<Stream> decompressed(Stream& source) {
   if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source);
   if (starts_as_zstd(start)) return std::make_unique<Unzstd>(source);
   return nullptr;
+}
+
+std::string decompressed_start(Bytes start, size_t size) {
+  Borrowed source(start);
+  const std::unique_ptr<Stream> plain = decompressed(source);
+  return plain ? std::string(plain->take(size).bytes) : "";
 }
 
 }  // namespace dsverify::container

@@ -10,4 +10,7 @@ bool starts_as_compressed(Bytes start);
 // zstd frames are one stream, and each is held to its checksum.
 std::unique_ptr<Stream> decompressed(Stream& source);
 
+// Up to `size` bytes of what a compressed stream holds, from as much of its start as is given.
+std::string decompressed_start(Bytes start, size_t size);
+
 }  // namespace dsverify::container

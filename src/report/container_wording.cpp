@@ -19,6 +19,15 @@ std::string samples_against_index(const Facts& f) {
                 number(f.expected));
 }
 
+Explanation of_nested_archives(const Facts& f, std::string_view state) {
+  const uint64_t count = f.finding.faults.value_or(0);
+  return {
+      format("{} holds {} that {} {}", f.path, counted(count, "archive"), count == 1 ? "is" : "are", state),
+      list_examples(f.finding) +
+          Lines{format("{}: {}.", count == 1 ? "Its fault" : "The first one's fault", f.detail)},
+      {"They were most likely damaged before they were packed. Fetch them again, and pack them anew."}};
+}
+
 }  // namespace
 
 std::vector<Wording> container_wordings() {
@@ -36,6 +45,7 @@ std::vector<Wording> container_wordings() {
        }},
       {kContainerCut,
        [](const Facts& f) -> Explanation {
+         if (f.finding.faults) return of_nested_archives(f, "truncated");
          return {
              format("{} is truncated: {}", f.path, f.detail),
              {"Whatever came after that is lost, and loaders may stop there without an error."},
@@ -43,6 +53,7 @@ std::vector<Wording> container_wordings() {
        }},
       {kContainerBroken,
        [](const Facts& f) -> Explanation {
+         if (f.finding.faults) return of_nested_archives(f, "broken");
          const std::string place = f.finding.offset ? " at byte " + number(*f.finding.offset) : "";
          return {format("{} has a broken structure{}: {}", f.path, place, f.detail),
                  {"Loaders may stop there without an error."},
@@ -53,7 +64,7 @@ std::vector<Wording> container_wordings() {
          return {format("{} has {} of zeros after {}, where more members should be", f.path,
                         size(f.finding.length.value_or(0)), f.detail),
                  {"An interrupted download or copy leaves this: the full length, and part of the data."},
-                 {f.copy_again()}};
+                 {f.copy_again(), "If it was written with a large `tar -b`, add --ignore structure."}};
        }},
       {kZeroPadding,
        [](const Facts& f) -> Explanation {

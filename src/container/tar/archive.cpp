@@ -75,9 +75,12 @@ bool claims(Bytes start, const io::Source& file) {
 bool was_an_archive(const io::Source& file, const Opening& opening) {
   const Bytes bytes = opening.bytes;
   if (opening.stream_fails) return true;
-  if (all_zero(bytes)) return bytes.size() >= kEndMarkerSize && bytes.size() <= kUsualRecord;
+  // An archive of no members is an end marker, with or without the usual padding.
+  if (all_zero(bytes)) return bytes.size() == kEndMarkerSize || bytes.size() == kUsualRecord;
   const bool cut_in_first_header = bytes.size() < kBlock && bytes.find('\0') != Bytes::npos;
-  if (cut_in_first_header || all_zero(bytes.substr(0, kBlock))) return true;
+  const bool first_header_zeroed = all_zero(bytes.substr(0, kBlock));
+  if (cut_in_first_header || first_header_zeroed) return true;
+  // The first header may be damaged, if a later one or the end is as it should be.
   for (size_t at = kBlock; at < bytes.size(); at += kBlock) {
     if (has_valid_checksum(bytes.substr(at))) return true;
   }

@@ -4,6 +4,7 @@
 
 #include "container/decompress.hpp"
 #include "container/tar/reader.hpp"
+#include "findings/findings.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
 #include "sample/members.hpp"
@@ -13,6 +14,12 @@ namespace {
 
 using container::Located;
 using container::Stream;
+
+// zstd gives nothing before it has a whole block.
+constexpr uint64_t kLongestCompressedBlock = 132 * kKiB;
+
+// As `split` names them: a.tar.00, or a.tar.gz.partab.
+bool is_named_as_piece(Bytes key) { return ascii_lower(io::name_of(key)).find(".tar.") != Bytes::npos; }
 
 // An archive that is open, and the streams that it is read through.
 struct Level {
@@ -59,9 +66,13 @@ class MemberLocator final : public container::Locator {
   static bool is_archive(const Member& member, Stream& stream) {
     if (member.sparse) return false;
     const bool named = has_tar_name(member.key);
-    if (!named && member.size < kBlock) return false;
+    if (!named && (member.size < kBlock || is_named_as_piece(member.key))) return false;
     const Bytes start = stream.peek(std::min(member.size, kBlock));
-    return has_valid_checksum(start) || (named && !is_other_format(start));
+    if (has_valid_checksum(start)) return true;
+    if (!named || is_other_format(start)) return false;
+    if (!container::starts_as_compressed(start)) return true;
+    return !is_other_format(
+        container::decompressed_start(stream.peek(std::min(member.size, kLongestCompressedBlock)), kBlock));
   }
 
   void open(const Member& member, Stream& stream) {
@@ -77,8 +88,23 @@ class MemberLocator final : public container::Locator {
   // The archive around a damaged one is read on.
   void close(const Reader& reader) {
     sound_ = sound_ && reader.whole();
-    if (const std::optional<Finding>& finding = reader.finding()) note(*finding);
+    if (const std::optional<Finding>& finding = reader.finding()) {
+      if (levels_.size() == 1) {
+        notes_.replace(*finding);
+      } else {
+        note_nested(*finding, reader.prefix());
+      }
+    }
     levels_.pop_back();
+  }
+
+  // The first says what is wrong, and all are counted. The outermost archive's own fault replaces them.
+  void note_nested(const Finding& finding, Bytes prefix) {
+    note(finding);
+    Finding& noted = notes_.note(finding.cause);
+    noted.faults = noted.faults.value_or(0) + 1;
+    if (noted.examples.size() < kMaxExamples)
+      noted.examples.push_back({"", std::string(prefix.substr(0, prefix.size() - 1))});
   }
 
   void note(const Finding& finding) {

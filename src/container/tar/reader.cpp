@@ -21,6 +21,17 @@ bool fits_power_of_two(uint64_t length, uint64_t zeros) {
   return fits_record(std::min(uint64_t{1} << std::countr_zero(length), kLargestRecord), length, zeros);
 }
 
+// For more zeros than the usual padding. Nothing, if a writer surely added them.
+std::optional<Cause> cause_of_zeros(uint64_t length, uint64_t zeros, bool last_member_ends_in_zeros) {
+  if (fits_power_of_two(length, zeros))
+    return last_member_ends_in_zeros ? std::optional(Cause::kZeroPadding) : std::nullopt;
+  if (last_member_ends_in_zeros) return Cause::kContainerZeroed;
+  // Some writers use records of twice the usual size. Larger ones cannot be told from damage.
+  const bool written_with_usual_records =
+      length % kUsualRecord == 0 && !fits_record(2 * kUsualRecord, length, zeros);
+  return written_with_usual_records ? Cause::kContainerZeroed : Cause::kZeroPadding;
+}
+
 }  // namespace
 
 Reader::Reader(container::Stream& stream, std::string prefix, const io::Source& file)
@@ -145,13 +156,10 @@ void Reader::read_end(uint64_t start) {
 // A download that reserves its space and then stops leaves zeros, which pass for an end marker.
 void Reader::judge_padding(uint64_t start, uint64_t zeros) {
   if (zeros < kUsualRecord + kEndMarkerSize) return;
-  const uint64_t length = start + zeros;
-  const bool ends_in_zeros = last_member_ends_in_zeros();
-  const bool large_records = fits_power_of_two(length, zeros);
-  if (large_records && !ends_in_zeros) return;
-  const bool usual_records = length % kUsualRecord == 0 && !fits_record(2 * kUsualRecord, length, zeros);
-  whole_ = large_records || !(ends_in_zeros || usual_records);
-  finding_ = {.cause = whole_ ? Cause::kZeroPadding : Cause::kContainerZeroed,
+  const std::optional<Cause> cause = cause_of_zeros(start + zeros, zeros, last_member_ends_in_zeros());
+  if (!cause) return;
+  whole_ = cause == Cause::kZeroPadding;
+  finding_ = {.cause = *cause,
               .detail = last_name_.substr(0, kLongestNameInMessage),
               .offset = header_offset_,
               .length = zeros};

@@ -25,6 +25,7 @@ class Reader {
   Reader(container::Stream& stream, std::string prefix, const io::Source& file);
 
   container::Stream& stream() const { return stream_; }
+  const std::string& prefix() const { return prefix_; }
   // Passes over what is left of the previous member. Not to be called again once it has returned null.
   std::optional<Member> next();
 
