@@ -165,5 +165,34 @@ TEST_F(Shards, ThreadsChangeNeitherTheManifestNorTheFirstError) {
   EXPECT_EQ(outcome.report.coverage.limited_by, Strings{"fail-fast"});
 }
 
+TEST_F(Shards, ASampleFindsACutInAShardThatItDidNotChoose) {
+  numbered(10);
+  fs::resize_file(root / "00004.tar", 2000);
+  for (uint64_t seed = 1; seed <= 4; ++seed)
+    EXPECT_EQ(check_bare(root, with(&CheckOptions::sample, 10, &CheckOptions::seed, seed)).findings,
+              Strings{"error truncated"});
+}
+
+TEST_F(Shards, QuickComparesTheSizesThatAnIndexGives) {
+  write_shards({"a.tar"});
+  write_file(root / "set.json", R"({"shardlist": [{"url": "a.tar", "filesize": 5}]})");
+  EXPECT_EQ(check_bare(root, with(&CheckOptions::quick, true)).bad, Strings{"file-corrupt a.tar"});
+}
+
+TEST_F(Shards, AnExcludedShardIsNotDue) {
+  numbered(2);
+  write_file(root / "sizes.json", R"({"00000.tar": 2, "00001.tar": 2, "00002.tar": 2})");
+  EXPECT_EQ(
+      try_manifest(root, with<ManifestOptions>(&ManifestOptions::exclude, Strings{"00002.tar"})).findings,
+      kNone);
+}
+
+TEST_F(Shards, IdsAreNotNumbersThoughAWideGapIsAGap) {
+  write_shards({"n01440764.tar", "n01440766.tar"});
+  EXPECT_EQ(check_bare(root).findings, kNone);
+  write_shards({"0.tar", "1.tar", "2.tar", "3.tar", "20.tar", "21.tar"});
+  EXPECT_EQ(check_bare(root).findings, Strings{"warning shard-missing"});
+}
+
 }  // namespace
 }  // namespace dsverify::test

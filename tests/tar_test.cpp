@@ -231,5 +231,48 @@ TEST_F(Tar, WhatStopsWebDatasetIsNamed) {
                                   "decode-failed 3.jpg", "decode-failed 4.json", "label-range 5.cls"}));
 }
 
+TEST_F(Tar, MoreOfWhatStopsWebDatasetIsNamed) {
+  const Outcome outcome = decoded({{"d/._0.cls", "macOS"},
+                                   {"d/0.cls", "1"},
+                                   {"d/._0.jpg", "macOS"},
+                                   {"d/0.jpg", jpeg(0)},
+                                   {"d/1.jpg", jpeg(1)},
+                                   {"d/1.JPG", jpeg(1)},
+                                   {"d/2.json", R"({"width": 2)"},
+                                   {"d/3.json", "{\"width\": NaN}\n"}});
+  EXPECT_EQ(outcome.bad, each("decode-failed", {"d/._0.jpg", "d/1.JPG", "d/2.json"}));
+}
+
+TEST_F(Tar, MembersThatAreNoArchivesOnDiskAreNoneInsideOne) {
+  const std::string inner = tar_of(labelled_images(3));
+  const Outcome outcome = bare(tar_of({{"model.pth.tar.gz", deflated("\x80\x02" + noise("", 5000), true)},
+                                       {"a.tar.00", inner.substr(0, 9000)},
+                                       {"a.tar.01", inner.substr(9000)}}));
+  EXPECT_EQ(outcome.findings, kNone);
+  EXPECT_EQ(outcome.report.coverage.records, 3U);
+}
+
+TEST_F(Tar, EachDamagedNestedArchiveIsNamed) {
+  const std::string cut = tar_of({{"a.txt", "text"}}).substr(0, 1024);
+  const std::string text = bare(tar_of({{"n1.tar", cut}, {"n2.tar", cut}})).text;
+  EXPECT_THAT(text, HasSubstr("a.tar holds 2 archives that are truncated\n       n1.tar, n2.tar\n"));
+}
+
+TEST_F(Tar, SplitsOwnNamesAreKnown) {
+  const std::string archive = tar_of(labelled_images(3));
+  write_files(root, {{"xaa", archive.substr(0, 9000)}, {"xab", archive.substr(9000)}});
+  EXPECT_EQ(check_bare(root).findings, kNone);
+}
+
+TEST_F(Tar, ZerosAreAnEmptyArchiveOnlyAtTheLengthOfOne) {
+  EXPECT_EQ(bare(std::string(10'240, '\0')).findings, kNone);
+  EXPECT_EQ(bare(std::string(4096, '\0')).findings, Strings{"error wrong-format"});
+}
+
+TEST_F(Tar, SalvageRefusesIt) {
+  write_file(file, tar_of(labelled_images(1)));
+  EXPECT_EQ(command({"salvage", file, "-o", dir / "new"}).exit_code, 2);
+}
+
 }  // namespace
 }  // namespace dsverify::test

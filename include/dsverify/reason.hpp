@@ -95,6 +95,8 @@ enum class Reason : uint8_t {
   kArchivesTooDeep,
   kBadCompression,
   kRepeatedMember,
+  kSplitsSample,
+  kUnclosedJson,
   kNoInteger,
   kUnreadableIndex,
 };

@@ -32,11 +32,18 @@ container::Visitor MemberJudge::visitor() {
 void MemberJudge::visit(std::span<const Value> values) {
   Faults::Batch faults;
   Members members;
+  const Value* intruder = nullptr;
   for (const Value& value : values) {
     const std::optional<Bytes> stem = sample::stem_of_member(value.key);
-    if (!stem) continue;
+    if (!stem) {
+      if (sample::is_hidden_in_folder(value.key)) intruder = &value;
+      continue;
+    }
     if (!members.empty() && stem != sample::stem_of_member(members[0]->key))
       judge_sample(std::exchange(members, {}), faults);
+    if (!members.empty() && intruder != nullptr)
+      add_fault(faults, *intruder, Cause::kDecodeFailed, {Reason::kSplitsSample});
+    intruder = nullptr;
     members.push_back(&value);
   }
   if (!members.empty()) judge_sample(members, faults);
@@ -48,10 +55,11 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
   Sample whole{Sample::State::kLoaded};
   whole.labels = read_labels(members, faults);
   std::optional<Bytes> first_image;
-  std::set<Bytes> seen;
+  std::set<std::string> seen;
   for (const Value* member : members) {
     if (monitor_.cancel) throw Cancelled();
-    if (!seen.insert(member->key).second)
+    // Loaders put extensions in lower case.
+    if (!seen.insert(ascii_lower(member->key)).second)
       add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kRepeatedMember});
     Sample part = load_member(*member, faults);
     if (part.state != Sample::State::kLoaded) continue;
@@ -65,8 +73,10 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
 Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
   const std::string extension = io::extension_of(member.key);
   const bool at_hand = member.bytes.size() == member.size;
-  if (extension == "json" && at_hand && all_zero(member.bytes))
-    add_fault(faults, member, Cause::kDecodeFailed, {member.size == 0 ? Reason::kEmpty : Reason::kZeros});
+  if (extension == "json" && at_hand) {
+    if (const std::optional<Reason> fault = sample::fault_of_json_member(member.bytes))
+      add_fault(faults, member, Cause::kDecodeFailed, {*fault});
+  }
   if (extension == "json" || extension == "txt" || sample::is_label_member(member.key)) return {};
 
   const bool image_due = sample::has_image_extension(member.key);

@@ -16,6 +16,16 @@ struct ShardFamily {
   bool unindexed = false;  // some of it is in no index
 };
 
+// Such as years, or ImageNet's synsets: they do not count up from the start, and few follow each other.
+bool are_ids(const std::set<uint64_t>& numbers) {
+  const uint64_t lowest = *numbers.begin();
+  const bool dense = 2 * numbers.size() >= *numbers.rbegin() - lowest + 1;
+  const auto followed = static_cast<size_t>(std::count_if(
+      numbers.begin(), numbers.end(), [&](uint64_t number) { return numbers.contains(number + 1); }));
+  const bool in_runs = 2 * followed >= numbers.size();
+  return lowest <= 1 ? !dense && !in_runs : !dense || followed == 0;
+}
+
 // From the first number that the family should have to just past the last.
 std::pair<uint64_t, uint64_t> range_due(const ShardFamily& family) {
   const uint64_t lowest = *family.numbers.begin();
@@ -24,9 +34,7 @@ std::pair<uint64_t, uint64_t> range_due(const ShardFamily& family) {
     const uint64_t first = lowest != 0 && highest == *count ? 1 : 0;
     return {first, first + *count};
   }
-  // Sparse numbers are ids, and have no gaps.
-  const bool sparse = 2 * family.numbers.size() < highest - lowest + 1;
-  return {lowest, sparse ? lowest : highest + 1};
+  return {lowest, are_ids(family.numbers) ? lowest : highest + 1};
 }
 
 void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet& spoken_for) {
@@ -38,7 +46,8 @@ void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet&
     if (family.numbers.contains(number)) continue;
     const std::string path = family.pattern.path_of(number);
     const bool accounted_for = spoken_for.contains(path) || shards.inventory.missing.contains(path);
-    if (accounted_for || !shards.scope.selects(path) || shards.run.dataset.listing.find(path) != nullptr)
+    if (accounted_for || !shards.scope.selects(path) || io::matches_any(shards.run.dataset.excludes, path) ||
+        shards.run.dataset.listing.find(path) != nullptr)
       continue;
     ++absent;
     if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", path});

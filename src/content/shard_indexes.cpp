@@ -116,6 +116,7 @@ class IndexCheck {
     for (const ShardIndex::Shard& shard : split.shards) {
       const std::string& path = paths.emplace_back(io::join(file.folder(), shard.name));
       const bool is_here = present(shard);
+      // A file of statistics knows of one shard, so the numbers of the others may still have gaps.
       if (file.kind != ShardIndexKind::kStats || !is_here) spoken_for_.insert(path);
       if (is_here) check_shard(file, shard, path);
       if (is_here || !is_due(path)) continue;
@@ -132,7 +133,7 @@ class IndexCheck {
 
   bool is_due(const std::string& path) const {
     return is_shard_format(container::promised_format(path)) && shards_.scope.selects(path) &&
-           !shards_.inventory.missing.contains(path);
+           !shards_.inventory.missing.contains(path) && !io::matches_any(run_.dataset.excludes, path);
   }
 
   // open_clip goes by __len__ only where there is no sizes.json.
@@ -170,18 +171,27 @@ class IndexCheck {
   void check_shard(const IndexFile& file, const ShardIndex::Shard& shard, const std::string& path) {
     const auto counted = covered_.samples.find(path);
     const File* listed = run_.dataset.listing.find(path);
-    if (counted == covered_.samples.end() || listed == nullptr) return;
-    if (shard.samples) compare_counts(file, path, *shard.samples, counted->second);
-    if (counted->second < shard.samples.value_or(0)) return;
-    if (shard.size && shard.size != listed->stamp.size) {
-      add(file, {.cause = Cause::kUnlikeIndex,
-                 .path = path,
-                 .detail = file.path(),
-                 .expected = shard.size,
-                 .actual = listed->stamp.size});
-    } else if (from_hex(shard.md5).value_or("").size() == sizeof(hash::Md5)) {
-      checksums_.push_back({&file, listed, shard.md5});
+    if (listed == nullptr || !shards_.scope.selects(path)) return;
+    if (counted == covered_.samples.end()) {
+      if (shards_.scope.quick || covered_.limits.contains(verify::Limit::kSample))
+        compare_size(file, shard, *listed);
+      return;
     }
+    if (shard.samples) compare_counts(file, path, *shard.samples, counted->second);
+    if (counted->second < shard.samples.value_or(0) || !compare_size(file, shard, *listed)) return;
+    if (from_hex(shard.md5).value_or("").size() == sizeof(hash::Md5))
+      checksums_.push_back({&file, listed, shard.md5});
+  }
+
+  // Says whether it is right.
+  bool compare_size(const IndexFile& file, const ShardIndex::Shard& shard, const File& listed) const {
+    if (shard.size.value_or(listed.stamp.size) == listed.stamp.size) return true;
+    add(file, {.cause = Cause::kUnlikeIndex,
+               .path = std::string(listed.path),
+               .detail = file.path(),
+               .expected = shard.size,
+               .actual = listed.stamp.size});
+    return false;
   }
 
   // It takes another read of each shard, which a sample cannot afford.
@@ -196,7 +206,7 @@ class IndexCheck {
     }
     verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
       const auto& [index, shard, md5] = checksums_[i];
-      if (!to_hex(view(content.digest)).starts_with(md5))
+      if (to_hex(view(content.digest).substr(0, sizeof(hash::Md5))) != md5)
         add(*index, {Cause::kUnlikeIndex, std::string(shard->path), index->path()});
     });
   }

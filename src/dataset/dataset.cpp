@@ -14,7 +14,7 @@ namespace {
 using container::is_database;
 using container::kLockSuffix;
 
-// Whether it is one of the files that `split` makes of a container, such as a.tar.00 or a.tar.gz.partab.
+// Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
 bool is_piece(const io::Listing& listing, Bytes path) {
   const auto has_neighbour = [&](int step) {
     std::string other(path);
@@ -22,6 +22,9 @@ bool is_piece(const io::Listing& listing, Bytes path) {
     return listing.find(other) != nullptr;
   };
   if (!has_neighbour(1) && !has_neighbour(-1)) return false;
+  const std::string stem(path.substr(0, path.size() - std::min<size_t>(path.size(), 2)));
+  const bool lettered = listing.find(stem + "aa") != nullptr && listing.find(stem + "ab") != nullptr;
+  if (lettered || io::extension_of(path).starts_with("part")) return true;
   for (Bytes name = io::name_of(path); !name.empty(); name.remove_suffix(1)) {
     if (container::promised_format(name) != nullptr) return true;
   }
@@ -58,8 +61,9 @@ std::string Dataset::default_manifest() const {
   return on_disk(single_file.empty() ? kManifestName : single_file + std::string(kSidecarSuffix));
 }
 
-void Dataset::list(const std::vector<std::string>& excludes, const std::vector<std::string>& own_files,
+void Dataset::list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
                    io::Context& context) {
+  excludes = globs;
   if (!single_file.empty()) {
     listing.files.push_back(
         {listing.names.keep(single_file), io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});

@@ -22,7 +22,7 @@ struct Dataset {
   static Dataset of_file(const std::string& path);
 
   // Fills in the members below. `own_files` are manifests that have a name of the user's choosing.
-  void list(const std::vector<std::string>& excludes, const std::vector<std::string>& own_files,
+  void list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
             io::Context& context);
 
   std::string on_disk(Bytes path) const;
@@ -31,6 +31,7 @@ struct Dataset {
   std::string root;         // the folder that paths start from
   std::string single_file;  // its name, if the dataset is one file
 
+  std::vector<std::string> excludes;      // the globs that it was listed without
   io::Listing listing;                    // without lock files and manifests
   std::vector<std::string> manifests;     // those inside it
   std::vector<std::string> lock_folders;  // those that have a database's lock file

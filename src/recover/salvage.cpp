@@ -26,8 +26,9 @@ verify::Item only_database(Run& run, const Manifests& manifests) {
     }
   }
   for (const File& file : run.dataset.listing.files) {
-    if (!run.dataset.single_file.empty() ||
-        container::is_database(format_of(run.dataset, file, run.runtime.io)))
+    const container::Format* format = format_of(run.dataset, file, run.runtime.io);
+    // A database that has lost its start is in no format.
+    if (container::is_database(format) || (format == nullptr && !run.dataset.single_file.empty()))
       found.emplace(file.path, verify::Item{&file});
   }
   if (found.size() != 1)

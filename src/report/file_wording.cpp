@@ -24,7 +24,10 @@ std::vector<Wording> file_wordings() {
        }},
       {kFileTruncated,
        [](const Facts& f) -> Explanation {
-         return {f.arrived(), f.fat32() + f.affected("lost"), {f.copy_again()}};
+         const bool all_named = f.finding.total || f.count == 0;
+         const Lines unnamed =
+             all_named ? Lines{} : Lines{"So are any that came after, which this manifest does not list."};
+         return {f.arrived(), f.fat32() + f.affected("lost") + unnamed, {f.copy_again()}};
        }},
       {kFileCorrupt,
        [](const Facts& f) -> Explanation {

@@ -91,9 +91,11 @@ constexpr auto kReasonRows = [] {
       {kArchivesTooDeep, "archives-too-deep", "archives are nested past the limit of 8 levels"},
       {kBadCompression, "bad-compression", "its compressed stream is corrupt ({})"},
       {kRepeatedMember, "repeated-member", "its sample has this name twice"},
+      {kSplitsSample, "splits-sample",
+       "it is a hidden file that splits a sample in two; on macOS, pack with COPYFILE_DISABLE=1"},
+      {kUnclosedJson, "unclosed-json", "it is JSON that is cut short"},
       {kNoInteger, "no-integer", "it is not an integer"},
       {kUnreadableIndex, "unreadable-index", "it is named as an index of shards, and is not valid JSON"},
-
   });
 }();
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "io/path.hpp"
+#include "sample/impostor.hpp"
 
 namespace dsverify::sample {
 
@@ -12,6 +13,20 @@ std::optional<Bytes> stem_of_member(Bytes path) {
   const bool reserved = top.size() >= 4 && top.starts_with("__") && top.ends_with("__");
   if (dot == Bytes::npos || dot == 0 || reserved) return std::nullopt;
   return path.substr(0, path.size() - name.size() + dot);
+}
+
+bool is_hidden_in_folder(Bytes path) {
+  const Bytes folder = io::name_of(io::folder_of(path));
+  return io::name_of(path).starts_with('.') && !folder.empty() && folder.find('.') == Bytes::npos &&
+         !path.starts_with("__");
+}
+
+std::optional<Reason> fault_of_json_member(Bytes content) {
+  const Bytes text = trimmed(content);
+  const bool left_open =
+      (text.starts_with('{') && !text.ends_with('}')) || (text.starts_with('[') && !text.ends_with(']'));
+  if (left_open) return Reason::kUnclosedJson;
+  return text.starts_with('{') || text.starts_with('[') ? std::nullopt : impostor(text);
 }
 
 bool is_label_member(Bytes path) { return io::extension_of(path) == "cls"; }

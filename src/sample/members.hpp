@@ -4,12 +4,19 @@
 #include <optional>
 
 #include "base/bytes.hpp"
+#include "dsverify/reason.hpp"
 
 namespace dsverify::sample {
 
-// Its path up to the first dot of its name. Null for what loaders skip: a name with no dot, a hidden one,
-// and what lies under __name__.
+// Its path up to the first dot of its name. Null for what belongs to no sample: a name with no dot, a hidden
+// one, and what lies under __name__.
 std::optional<Bytes> stem_of_member(Bytes path);
+
+// Such as d/._0.jpg, which macOS adds. WebDataset takes it for a sample with the stem "d/".
+bool is_hidden_in_folder(Bytes path);
+
+// What shows without parsing it, since Python's JSON has more forms than the standard's.
+std::optional<Reason> fault_of_json_member(Bytes content);
 
 bool is_label_member(Bytes path);
 // Null unless the content is an integer.

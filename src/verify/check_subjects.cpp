@@ -38,7 +38,8 @@ Examined follow(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions&
 
 Examined examine(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions& options, StopPolicy& stop) {
   const Subject& subject = exam.subject();
-  if (subject.left_to_others || !exam.open()) return {};
+  if (subject.left_to_others) return options.sample ? judge_by_survey(exam) : Examined{};
+  if (!exam.open()) return {};
   if (subject.item.expected == nullptr) return follow(strategy, exam, judge, options, stop);
   Examined examined;
   if (consult(exam.run(), subject.item.manifest->path,
