@@ -2,23 +2,16 @@ add_library(dsverify_library STATIC)
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
-list(REMOVE_ITEM folders base decode/opencv)
+list(REMOVE_ITEM folders decode/opencv)
 foreach(folder ${folders})
   dsverify_add_folder(dsverify_library ${folder})
 endforeach()
-# TBB's own synchronisation is invisible to ThreadSanitizer, which would report every task.
-if(DSVERIFY_SANITIZE STREQUAL thread)
-  dsverify_add_folder(dsverify_library base parallel.cpp)
-  target_sources(dsverify_library PRIVATE ${PROJECT_SOURCE_DIR}/tests/threads/parallel.cpp)
-else()
-  dsverify_add_folder(dsverify_library base)
-endif()
 add_library(dsverify::dsverify ALIAS dsverify_library)
 set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify EXPORT_NAME dsverify)
 target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
-  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
+  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto Threads::Threads
   PkgConfig::lmdb PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR})

@@ -35,10 +35,6 @@ add_test(NAME PythonApi COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRE
 set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 
-# Built here only to be linted: see src/CMakeLists.txt.
-add_library(dsverify_plain_threads OBJECT EXCLUDE_FROM_ALL threads/parallel.cpp)
-target_include_directories(dsverify_plain_threads PRIVATE ${PROJECT_SOURCE_DIR}/src)
-
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)

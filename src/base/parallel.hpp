@@ -1,31 +1,77 @@
-// All use of TBB. Exceptions thrown by tasks reach the caller.
+// Loops that run on several threads. They may be nested, and exceptions thrown by tasks reach the caller.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
+#include <limits>
 
 namespace dsverify::parallel {
 
 using Task = std::function<void()>;
 
-// The CPUs that affinity and the cgroup's quota allow.
-unsigned available_cpus();
+struct Threads {
+  unsigned usual = 1;  // how many work at once, even if there are fewer CPUs
+  unsigned most = 1;   // how many may, while they wait for storage
+};
 
-// Runs `body` so that the functions below use `threads` threads, even more than there are CPUs.
-// One of them may ask for up to `most`.
-void with_threads(unsigned threads, unsigned most, const Task& body);
+// Runs `body` so that the functions below use these threads, or as many of them as can be started.
+// Outside it, they use only the caller's.
+void with_threads(Threads threads, const Task& body);
+
+// How many threads a loop can use beyond the usual ones, because its tasks mostly wait.
+struct Width {
+  unsigned always = 0;
+  unsigned when_slow = 0;  // while calls to storage are slow, as over a network
+};
+
+constexpr Width kWaitsOnCalls{.when_slow = std::numeric_limits<unsigned>::max()};
 
 // Calls `next` serially until it returns an empty task, and runs every task that it returned in
-// parallel. Only a few tasks per thread exist at a time.
-// Tasks that mostly wait for a disk can ask for more `threads` than the others have.
-void drain(const std::function<Task()>& next, unsigned threads = 0);
+// parallel. Each thread has one task at a time.
+void drain(const std::function<Task()>& next, Width width = {});
 
 // Calls `work` for a few indexes at a time, in parallel, and runs the tasks that it returns one after
-// another, in the order of their indexes. A thread that waits inside `work` takes up no other index.
-void in_order(size_t count, const std::function<Task(size_t)>& work);
+// another, in the order of their indexes.
+void in_order(size_t count, const std::function<Task(size_t)>& work, Width width = {});
 
-void for_each_index(size_t count, const std::function<void(size_t)>& body);
+void for_each_index(size_t count, const std::function<void(size_t)>& body, Width width = {});
 
 void both(const Task& first, const Task& second);
+
+// Times one call to storage, for as long as it exists. Such times tell whether calls are slow.
+class StorageCall {
+ public:
+  explicit StorageCall(uint64_t bytes = 0) : bytes_(bytes) {}
+  StorageCall(const StorageCall&) = delete;
+  StorageCall& operator=(const StorageCall&) = delete;
+  ~StorageCall();
+
+ private:
+  uint64_t bytes_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+bool calls_are_slow();
+
+// A thread may reserve pixels while it has buffers reserved, and never the reverse, or one kind twice.
+enum class Memory { kBuffers, kPixels };
+
+class Budget;
+
+// Waits until the tasks in flight leave room for so many bytes, and holds it. What is larger than all the
+// room is let in alone.
+class Reservation {
+ public:
+  Reservation(Memory kind, uint64_t bytes);
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation();
+
+ private:
+  Budget* budget_;
+  uint64_t bytes_;
+};
 
 }  // namespace dsverify::parallel

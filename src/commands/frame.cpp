@@ -1,11 +1,10 @@
 #include "commands/frame.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>
 
+#include "base/machine.hpp"
 #include "base/parallel.hpp"
 #include "commands/validation.hpp"
 #include "report/reasons.hpp"
@@ -14,20 +13,10 @@ namespace dsverify {
 namespace commands {
 namespace {
 
-// A drive or a network is as fast as it can be only with many requests in flight, however few the CPUs.
-constexpr unsigned kSlowReaders = 24;
-
 std::string setting(const std::string& option, const char* variable, const char* fallback) {
   if (!option.empty()) return option;
   const char* value = std::getenv(variable);
   return value != nullptr && *value != '\0' ? value : fallback;
-}
-
-// Each may hold a file open.
-unsigned slow_readers() {
-  rlimit descriptors{};
-  ::getrlimit(RLIMIT_NOFILE, &descriptors);
-  return static_cast<unsigned>(std::min<rlim_t>(kSlowReaders, descriptors.rlim_cur / 8));
 }
 
 hash::Kernel kernel_for(const Options& options) {
@@ -81,9 +70,9 @@ Report run_command(const std::string& path, const Options& options,
   Monitor own_monitor;
   Monitor& monitor = options.monitor != nullptr ? *options.monitor : own_monitor;
   const uint64_t read_before = monitor.bytes_read;
-  Runtime runtime{.threads = options.threads != 0 ? options.threads : parallel::available_cpus(),
-                  .io = {monitor, options.direct, setting(options.tmp_dir, "TMPDIR", "/tmp"),
-                         options.threads != 0 ? 0 : slow_readers()},
+  const parallel::Threads threads = threads_to_use(options.threads);
+  Runtime runtime{.threads = threads.usual,
+                  .io = {monitor, options.direct, setting(options.tmp_dir, "TMPDIR", "/tmp")},
                   .kernel = kernel_for(options)};
   Findings findings(options, runtime.io.tmp_dir);
   runtime.io.on_direct_refused = [&] { findings.add({Cause::kCacheNotBypassed}); };
@@ -92,7 +81,7 @@ Report run_command(const std::string& path, const Options& options,
   draft.report.coverage.ignored = options.ignore;
   const bool ran = guarded(findings, [&] {
     Run run{runtime, findings, locate(path)};
-    parallel::with_threads(runtime.threads, runtime.io.slow_readers, [&] { body(run, draft); });
+    parallel::with_threads(threads, [&] { body(run, draft); });
   });
   const bool delivered = guarded(findings, [&] { findings.deliver_bad_items(); });
 

@@ -68,13 +68,15 @@ class SamplePicker {
 
     Gallery gallery;
     damaged_.resize(std::min(damaged_.size(), kMostDamaged));
-    parallel::for_each_index(others_.size(), [&](size_t i) { profile(others_[i]); });
+    parallel::for_each_index(others_.size(), [&](size_t i) { profile(others_[i]); },
+                             {.when_slow = io::kReadersOfASlowLink});
     std::erase_if(others_, [](const Pick& pick) { return pick.thumbnail.caption.empty(); });
     std::vector<Pick> shown = damaged_;
     for (size_t i = 0; i < others_.size(); ++i) {
       if (is_picked(i, others_.size(), kMostThumbnails - damaged_.size())) shown.push_back(others_[i]);
     }
-    parallel::for_each_index(shown.size(), [&](size_t i) { draw(shown[i]); });
+    parallel::for_each_index(shown.size(), [&](size_t i) { draw(shown[i]); },
+                             {.when_slow = io::kReadersOfASlowLink / 4});
     for (Pick& pick : shown) gallery.thumbnails.push_back(std::move(pick.thumbnail));
     gallery.profile = profiler_.finish();
     return gallery;

@@ -39,7 +39,8 @@ class IndexCheck {
 
   PathSet check() {
     find_indexes();
-    parallel::for_each_index(indexes_.size(), [&](size_t i) { read(indexes_[i]); });
+    parallel::for_each_index(indexes_.size(), [&](size_t i) { read(indexes_[i]); },
+                             {.when_slow = io::kReadersOfASlowLink});
     for (const IndexFile& file : indexes_) {
       for (const ShardIndex::Split& split : file.index.splits) {
         if (file.kind == ShardIndexKind::kStats && is_present(file, split.shards[0]))

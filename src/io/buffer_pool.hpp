@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdlib>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <span>
-#include <vector>
 
 namespace dsverify::io {
 
@@ -37,7 +37,8 @@ class BufferPool {
 
  private:
   std::mutex mutex_;
-  std::vector<Buffer> idle_;
+  std::list<Buffer> idle_;
+  size_t idle_bytes_ = 0;
 };
 
 }  // namespace dsverify::io

@@ -5,8 +5,18 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
+
 namespace dsverify::io {
 namespace {
+
+// A drive is as fast as it can be only with many requests in flight, however few the CPUs.
+constexpr unsigned kReadersOfADrive = 24;
+
+int open_for_reading(const std::string& path) {
+  const parallel::StorageCall call;
+  return ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
 
 int64_t nanoseconds(const timespec& time) {
   return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 +
@@ -21,15 +31,14 @@ Stamp Stamp::of(const struct stat& status) {
 }
 
 std::optional<Stamp> Stamp::of(const std::string& path) {
+  const parallel::StorageCall call;
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return of(status);
 }
 
 File::File(std::string path, Context& context)
-    : Source(context),
-      path_(std::move(path)),
-      descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+    : Source(context), path_(std::move(path)), descriptor_(open_for_reading(path_)) {
   struct stat status {};
   if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0) throw Error(Error::Access::kRead, path_);
   if (!S_ISREG(status.st_mode)) {
@@ -59,14 +68,17 @@ void File::read_all_into(std::span<char> buffer) const {
 
 std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t needed) const {
   if (context().monitor.cancel) throw Cancelled();
+  ++reads_;
   std::vector<Gap> gaps;
   size_t step = buffer.size();
   for (size_t done = 0; done < needed;) {
     const size_t end =
         std::min(step == kAlignment ? round_up(offset + done + 1, step) - offset : step, buffer.size());
     const size_t wanted = std::min(end, needed) - done;
-    const auto [got, error] = context().reading.time(
-        [&] { return descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted); });
+    const auto [got, error] = context().reading.time([&] {
+      const parallel::StorageCall call(wanted);
+      return descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted);
+    });
     context().monitor.bytes_read += std::min(got, wanted);
     done += std::min(got, wanted);
     if (got >= wanted) continue;
@@ -88,7 +100,7 @@ unsigned File::readers() const {
     const iovec place{&byte, 1};
     const uint64_t offset = size() - 1 - size() / kProbes * probe;
     if (direct_ || ::preadv2(descriptor_.get(), &place, 1, static_cast<off_t>(offset), RWF_NOWAIT) < 0)
-      return context().slow_readers;
+      return kReadersOfADrive;
   }
   return 0;
 }

@@ -42,9 +42,11 @@ class File final : public Source {
   // Reads the whole file into `buffer`, which is aligned in its start and its length.
   void read_all_into(std::span<char> buffer) const;
   std::optional<Gap> failure() const override;
+  // How many times it has been read from.
+  uint64_t reads() const { return reads_; }
   bool changed() const override { return Stamp::of(path_) != stamp_; }
 
-  // The context's `slow_readers`, unless the file seems to be in memory.
+  // Zero if the file seems to be in memory.
   unsigned readers() const override;
   // The kernel's read-ahead keeps the drive busy, and readers that overtake it cost up to four times the
   // system time.
@@ -59,6 +61,7 @@ class File final : public Source {
   Descriptor descriptor_;
   Stamp stamp_;
   bool direct_ = false;
+  mutable std::atomic<uint64_t> reads_ = 0;
   mutable std::mutex mutex_;
   mutable std::optional<Gap> failure_;
 };

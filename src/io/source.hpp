@@ -19,7 +19,6 @@ struct Context {
   Monitor& monitor;
   bool direct = false;  // bypass the page cache
   std::string tmp_dir = "/tmp";
-  unsigned slow_readers = 0;  // how many threads read what is not in memory
   // Called from any thread, for each file whose file system cannot bypass its cache.
   std::function<void()> on_direct_refused{};
   BufferPool buffers{};
@@ -61,6 +60,9 @@ class Chunk {
   Bytes bytes_;
   std::vector<Gap> gaps_;
 };
+
+// Over a slow link, so many reads of an extent each bring more than the CPUs can hash.
+constexpr unsigned kReadersOfASlowLink = 24;
 
 // One version of some bytes, open for reading by range from many threads.
 class Source {

@@ -42,17 +42,19 @@ class ValueSearch {
     lmdb::scan(damaged_.file, damaged_.head, [&](const lmdb::ScannedPart& part) { gather(part, runs); });
     Runs::Cursor cursor = runs.cursor();
     Runs::Entry previous;
-    parallel::drain([&]() -> parallel::Task {
-      std::vector<std::pair<Span, bool>> taken;
-      for (; !cursor.done() && taken.size() < kRunsPerTask; cursor.next()) {
-        const auto [offset, known, size] = cursor.entry();
-        const bool repeats =
-            known == Known::kSize ? cursor.entry() == previous : offset == std::get<0>(previous);
-        previous = cursor.entry();
-        if (!repeats) taken.emplace_back(Span{offset, size}, known == Known::kSize);
-      }
-      return taken.empty() ? nullptr : parallel::Task([this, taken] { hash_runs(taken); });
-    });
+    parallel::drain(
+        [&]() -> parallel::Task {
+          std::vector<std::pair<Span, bool>> taken;
+          for (; !cursor.done() && taken.size() < kRunsPerTask; cursor.next()) {
+            const auto [offset, known, size] = cursor.entry();
+            const bool repeats =
+                known == Known::kSize ? cursor.entry() == previous : offset == std::get<0>(previous);
+            previous = cursor.entry();
+            if (!repeats) taken.emplace_back(Span{offset, size}, known == Known::kSize);
+          }
+          return taken.empty() ? nullptr : parallel::Task([this, taken] { hash_runs(taken); });
+        },
+        {.when_slow = io::kReadersOfASlowLink});
   }
 
  private:

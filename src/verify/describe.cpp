@@ -143,6 +143,7 @@ class Describer {
     plan.hash_records = subject.is_database() || writer_ != nullptr;
     if (!subject.is_database()) plan.whole = &digest;
     apply_own_rules(exam, reading.walked.emplace(walk_before_judge(exam, judge_, plan)));
+    if (!is_large(subject, run_.runtime)) apply_layout(exam, *reading.walked);
     reading.entry.digest = digest.finish();
     return reading;
   }
@@ -155,7 +156,7 @@ class Describer {
       passes.emplace_back([&] { entry.digest = digest_records(walked.walk); });
     if (sound && writer_ != nullptr)
       passes.emplace_back([&] { write_records(walked.walk, *writer_, *entry.container); });
-    passes.emplace_back([&] { apply_layout(exam, walked); });
+    if (is_large(exam.subject(), run_.runtime)) passes.emplace_back([&] { apply_layout(exam, walked); });
     parallel::for_each_index(passes.size(), [&](size_t i) { passes[i](); });
   }
 

@@ -9,6 +9,8 @@ namespace dsverify::verify {
 namespace {
 
 constexpr uint64_t kBytesToBusyAThread = 4 * kMiB;
+// About what the reading of one subject has in memory at a time.
+constexpr uint64_t kMostHeld = 8 * kMiB;
 // A damaged header can claim any length. A map shows no more than this many times the file's.
 constexpr uint64_t kLongestMapped = 64;
 
@@ -58,6 +60,7 @@ void Exam::start_over() {
   findings_->add(subject_.notes);
   file_.reset();
   replaced_ = false;
+  unchanged_after_.reset();
 }
 
 bool Exam::open() {
@@ -91,15 +94,17 @@ void Exam::excuse_as_source(Traits trait) {
   }
 }
 
-bool Exam::has_changed(const Examined& examined) const {
-  if (replaced_ || !file_) return replaced_;
+bool Exam::has_changed() {
+  if (replaced_ || !file_ || unchanged_after_ == file_->reads()) return replaced_;
   const container::Survey& survey = subject_.survey;
   const bool ahead_of_manifest = survey.commits && survey.commits->found > survey.commits->manifest;
-  if (examined.keys_known && ahead_of_manifest && findings_->has_errors()) wait_for_next_commit(*file_);
+  if (ahead_of_manifest && findings_->has_errors()) wait_for_next_commit(*file_);
   const std::optional<io::Gap> gap = file_->failure();
   const bool shrank = gap && gap->error == 0;
-  return shrank || file_->changed() ||
-         (survey.container && survey.container->read_version(*file_) != survey.version);
+  replaced_ = shrank || file_->changed() ||
+              (survey.container && survey.container->read_version(*file_) != survey.version);
+  unchanged_after_ = file_->reads();
+  return replaced_;
 }
 
 void Exam::annotate(const Examined& examined, std::optional<uint64_t> records) {
@@ -136,7 +141,7 @@ void Exam::draw_map(const Examined& examined) {
 Covered Exam::conclude(const Examined& examined) {
   Covered covered = summarise(subject_, examined);
   const std::optional<io::Gap> gap = file_ ? file_->failure() : std::nullopt;
-  if (has_changed(examined)) {
+  if (has_changed()) {
     // Whatever else was seen may be a writer's work in progress.
     run_.findings.add({Cause::kChanged, std::string(subject_.path())});
     covered.samples.clear();
@@ -163,12 +168,20 @@ Covered examine_all(Run& run, std::span<const Subject> subjects,
   while (!subjects.empty()) {
     const auto next_alone = std::find_if(subjects.begin(), subjects.end(), takes_every_thread);
     const size_t together = std::max<size_t>(1, static_cast<size_t>(next_alone - subjects.begin()));
-    parallel::in_order(together, [&](size_t i) -> parallel::Task {
-      const auto exam = std::make_shared<Exam>(run, subjects[i]);
-      const SecondHalf second_half = keeping_findings(*exam, [&] { return examine(*exam); });
-      return
-          [&covered, exam, second_half] { covered += exam->conclude(keeping_findings(*exam, second_half)); };
-    });
+    parallel::in_order(
+        together,
+        [&](size_t i) -> parallel::Task {
+          const parallel::Reservation reserved(parallel::Memory::kBuffers,
+                                               std::min(subjects[i].survey.covered, kMostHeld));
+          const auto exam = std::make_shared<Exam>(run, subjects[i]);
+          const SecondHalf second_half = keeping_findings(*exam, [&] { return examine(*exam); });
+          // Here its calls wait beside those of other subjects.
+          exam->has_changed();
+          return [&covered, exam, second_half] {
+            covered += exam->conclude(keeping_findings(*exam, second_half));
+          };
+        },
+        parallel::kWaitsOnCalls);
     subjects = subjects.subspan(together);
   }
   return covered;

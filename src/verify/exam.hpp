@@ -37,10 +37,11 @@ class Exam {
   // Drops all that was found since the survey.
   void start_over();
 
+  // Whether the file was written to or replaced while it was read. The answer holds until it is read again.
+  bool has_changed();
   Covered conclude(const Examined& examined);
 
  private:
-  bool has_changed(const Examined& examined) const;
   void annotate(const Examined& examined, std::optional<uint64_t> records);
   void draw_map(const Examined& examined);
 
@@ -49,6 +50,7 @@ class Exam {
   std::unique_ptr<FileFindings> findings_;
   std::unique_ptr<io::File> file_;
   bool replaced_ = false;
+  std::optional<uint64_t> unchanged_after_;  // so many reads
 };
 
 // The first half of an examination may run beside those of other subjects. It returns the second, which

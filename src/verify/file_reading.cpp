@@ -12,6 +12,8 @@ namespace {
 
 constexpr uint64_t kBatchBytes = 4 * kMiB;
 constexpr size_t kBatchFiles = 64;
+constexpr size_t kSlowBatchFiles = 8;
+constexpr size_t kFewestSlowBatches = 1024;
 
 using Digest = hash::WholeDigest;
 
@@ -36,14 +38,15 @@ class FileReader {
           if (next == order_.size() || first_error_ != SIZE_MAX) return {};
           const size_t first = next++;
           if (streamed(at(first))) return [this, first] { stream(first); };
+          const size_t most = files_per_batch();
           uint64_t bytes = room_for(first);
-          for (; next < order_.size() && next - first < kBatchFiles && bytes + room_for(next) <= kBatchBytes;
+          for (; next < order_.size() && next - first < most && bytes + room_for(next) <= kBatchBytes;
                ++next) {
             bytes += room_for(next);
           }
           return [this, first, end = next, bytes] { read_batch(first, end, bytes); };
         },
-        readers());
+        {readers(), parallel::kWaitsOnCalls.when_slow});
     if (first_error_ < order_.size() - 1) stop_->note_use();
     for (auto& [position, findings] : held_) {
       if (position <= first_error_) commit(findings);
@@ -54,19 +57,27 @@ class FileReader {
   const FileRequest& at(size_t position) const { return requests_[order_[position]]; }
   uint64_t room_for(size_t position) const { return round_up(at(position).file->stamp.size, io::kAlignment); }
 
-  // Judged by a few of the files. Decoding is limited by the CPUs.
+  // A batch makes its calls one after another, so slow ones are spread over more batches.
+  size_t files_per_batch() const {
+    if (!parallel::calls_are_slow()) return kBatchFiles;
+    return std::clamp<size_t>(order_.size() / kFewestSlowBatches, 1, kSlowBatchFiles);
+  }
+
+  // Judged by a few of the files, which also shows whether calls are slow. Decoding is limited by the CPUs.
   unsigned readers() const {
     constexpr size_t kProbes = 4;
     unsigned most = 0;
-    for (size_t probe = 0; probe < kProbes && order_.size() > kBatchFiles; ++probe) {
+    bool decodes = false;
+    for (size_t probe = 0; probe < kProbes && order_.size() > kProbes; ++probe) {
       const FileRequest& request = at(order_.size() / kProbes * probe);
-      if (request.bytes) return 0;
+      decodes = decodes || request.bytes;
       with_file(run_, *request.file, [&](const io::File& file) { most = std::max(most, file.readers()); });
     }
-    return most;
+    return decodes ? most / 4 : most;
   }
 
   void read_batch(size_t first, size_t end, uint64_t bytes) {
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, bytes);
     const io::BufferPool::Lease buffer(run_.runtime.io.buffers, bytes);
     std::span<char> room = buffer.span();
     std::vector<FileContent> contents(end - first);
@@ -95,6 +106,7 @@ class FileReader {
   }
 
   void stream(size_t position) {
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, manifest::kLargestSmallFile);
     const FileRequest& request = at(position);
     FileContent content;
     Digest digest(request.md5 ? Digest::Kind::kMd5 : Digest::Kind::kSha256);

@@ -317,7 +317,8 @@ class InventoryTaker {
   void sort_by_kind() {
     inventory_.files += items_.size();
     std::vector<const container::Format*> formats(items_.size());
-    parallel::for_each_index(items_.size(), [&](size_t i) { formats[i] = format_for(items_[i]); });
+    parallel::for_each_index(
+        items_.size(), [&](size_t i) { formats[i] = format_for(items_[i]); }, parallel::kWaitsOnCalls);
     // In place: there may be millions.
     size_t plain = 0;
     for (size_t i = 0; i < items_.size(); ++i) {

@@ -133,7 +133,9 @@ Surveyed sort_out(const Inventory& inventory, const Judge& judge) {
 Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const Portion& portion) {
   Surveyed surveyed = sort_out(inventory, judge);
   for (std::vector<Subject>* subjects : {&surveyed.databases, &surveyed.others}) {
-    parallel::for_each_index(subjects->size(), [&](size_t i) { survey_subject(run, (*subjects)[i], judge); });
+    parallel::for_each_index(
+        subjects->size(), [&](size_t i) { survey_subject(run, (*subjects)[i], judge); },
+        parallel::kWaitsOnCalls);
     divide(*subjects, portion);
     for (const Subject& subject : *subjects) {
       if (announce_errors(run, subject)) surveyed.found_errors = true;

@@ -36,7 +36,7 @@ void for_each_extent(const Runtime& runtime, const io::Source& file, uint64_t le
           if (!on_extent(offset / kExtentSize, chunk.whole() ? &digest : nullptr)) stopped = true;
         };
       },
-      length > 8 * kExtentSize ? file.readers_in_order() : 0);
+      {length > 8 * kExtentSize ? file.readers_in_order() : 0, io::kReadersOfASlowLink});
 }
 
 }  // namespace

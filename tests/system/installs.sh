@@ -48,7 +48,7 @@ install_tarball() {
   use unpacked/bin/dsverify
   # No library comes from the system, once the launcher's shell is gone.
   LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded unpacked/bin/dsverify check --quiet --decode data
-  sed -n '/calling init: .*libtbb/,$p' "$(grep -l libtbb loaded.*)" >libraries
+  sed -n '/calling init: .*liblmdb/,$p' "$(grep -l liblmdb loaded.*)" >libraries
   if grep 'calling init: /\(usr/\)\?lib' libraries; then return 1; fi
 }
 

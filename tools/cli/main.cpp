@@ -1,4 +1,5 @@
 // What only a process has: terminals, signals and exec.
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -34,6 +35,13 @@ void unwind_on_signals() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
+// By default, glibc returns the small arrays of each task to the kernel, and keeps large images for itself.
+void tune_malloc() {
+  constexpr int kMebibyte = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, 4 * kMebibyte);
+  mallopt(M_TRIM_THRESHOLD, 8 * kMebibyte);
+}
+
 Stream describe(std::ostream& stream, int fd) {
   const char* no_colour = std::getenv("NO_COLOR");
   const bool terminal = isatty(fd) != 0;
@@ -57,6 +65,7 @@ int become(std::vector<std::string> job) {
 int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
   try {
+    tune_malloc();
     std::ios::sync_with_stdio(false);
     if (command == "manifest" || command == "repair" || command == "salvage") unwind_on_signals();
     const dsverify::cli::Outcome outcome =

@@ -84,19 +84,21 @@ class PageScanner {
 
 void scan(const io::Source& file, const Head& head, const std::function<void(const ScannedPart&)>& on_part) {
   uint64_t next = 0;
-  parallel::drain([&]() -> parallel::Task {
-    if (next >= file.size()) return {};
-    return [&, offset = std::exchange(next, next + kPartSize)] {
-      const io::Chunk chunk = file.read(offset, kPartSize);
-      ScannedPart part{{}, {}, chunk.bytes(), offset};
-      PageScanner scanner(head, part);
-      for (uint64_t at = offset; at + head.page_size <= chunk.end(); at += head.page_size) {
-        if (chunk.readable(at, head.page_size))
-          scanner.read(at / head.page_size, chunk.slice(at, head.page_size - head.checksum_size));
-      }
-      on_part(part);
-    };
-  });
+  parallel::drain(
+      [&]() -> parallel::Task {
+        if (next >= file.size()) return {};
+        return [&, offset = std::exchange(next, next + kPartSize)] {
+          const io::Chunk chunk = file.read(offset, kPartSize);
+          ScannedPart part{{}, {}, chunk.bytes(), offset};
+          PageScanner scanner(head, part);
+          for (uint64_t at = offset; at + head.page_size <= chunk.end(); at += head.page_size) {
+            if (chunk.readable(at, head.page_size))
+              scanner.read(at / head.page_size, chunk.slice(at, head.page_size - head.checksum_size));
+          }
+          on_part(part);
+        };
+      },
+      {.when_slow = io::kReadersOfASlowLink / 4});
 }
 
 bool is_in_run(const io::Source& file, const Head& head, const Span& value) {

@@ -109,7 +109,7 @@ void walk_trees(WalkState& state, const std::vector<uint32_t>& indexes) {
           if (level.done()) return {};
           return [&state, visits = level.take()] { read_pages(state, visits); };
         },
-        state.plan.visit ? 0 : state.file.readers());
+        {state.plan.visit ? 0 : state.file.readers(), io::kReadersOfASlowLink});
   }
 }
 
