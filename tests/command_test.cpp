@@ -60,10 +60,14 @@ TEST_F(Command, JsonHasTheContractsFields) {
   EXPECT_EQ(report["dataset_id"].get<std::string>().size(), 71U);
   json coverage = report["coverage"];
   EXPECT_GT(coverage["bytes_read"], 0);
-  coverage.erase("bytes_read");
+  EXPECT_EQ(coverage["file_states"],
+            json::parse(R"({"compared": 0, "decoded": 0, "walked": 0, "failed": 1, "ignored": 0,
+      "unverified": 0, "unopened": 0, "excluded": 0, "left_out": 0})"));
+  EXPECT_EQ(coverage["record_states"]["failed"], report["findings"][0]["count"]);
+  for (const char* field : {"bytes_read", "file_states", "record_states"}) coverage.erase(field);
   EXPECT_EQ(coverage, json::parse(R"({"manifest": true, "complete": true, "limited_by": [], "cached": false,
       "phases": ["survey", "sweep", "walk"], "hash": "sha256", "ignored": [], "files": 1, "records": 10,
-      "decoded": 0, "not_decoded": 0})"));
+      "decoded": 0, "not_decoded": 0, "unopened": 0, "excluded": 0})"));
   EXPECT_EQ(report["databases"][0]["page_size"], 4096);
   json finding = report["findings"][0];
   finding.erase("message");

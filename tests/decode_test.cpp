@@ -33,9 +33,11 @@ TEST_F(Decode, ImageFilesAreDecodedUnaskedOnlyWithoutAManifest) {
   const Strings bad = each("decode-failed", {"cat/cut.jpg", "cat/empty.png", "dog/page.jpg"});
   EXPECT_EQ(check(dir.path()).bad, bad);
   EXPECT_EQ(try_manifest(dir.path(), with<ManifestOptions>(&Options::decode, true)).bad, bad);
+  EXPECT_EQ(try_manifest(dir.path()).bad, each("decode-failed", {"cat/empty.png", "dog/page.jpg"}));
+  for (const char* name : {"cat/empty.png", "dog/page.jpg"}) fs::remove(dir / name);
   make_manifest(dir.path());
   EXPECT_TRUE(check(dir.path()).ok());
-  EXPECT_EQ(check(dir.path(), with(&Options::decode, true)).bad, bad);
+  EXPECT_EQ(check(dir.path(), with(&Options::decode, true)).bad, Strings{bad[0]});
 }
 
 TEST_F(Decode, OddImagesWarnAndPass) {

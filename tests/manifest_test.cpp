@@ -72,7 +72,7 @@ TEST_F(ManifestFile, MayHaveSectionsFromLaterReleases) {
 
 TEST_F(ManifestFile, CannotNameAPathOutsideTheDataset) {
   manifest::Contents contents;
-  contents.files.push_back({"../secret"});
+  contents.files.push_back({contents.paths.add("../secret")});
   contents.dataset_id = manifest::dataset_id(contents.files);
   manifest::Writer(path).commit(contents);
   EXPECT_THAT(check(db).text, HasSubstr("a path leaves the dataset"));

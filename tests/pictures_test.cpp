@@ -52,7 +52,8 @@ TEST_F(Html, StaysSmallWithManyBadRecords) {
   write_database(data, records, 20'000);
   const std::string html = page();
   EXPECT_THAT(html, HasSubstr("20,000 of 20,000 records differ"));
-  EXPECT_LT(html.size(), 100'000U);
+  EXPECT_THAT(html, AllOf(HasSubstr("the first 5,000 of 20,000"), HasSubstr(key(4'999))));
+  EXPECT_LT(html.size(), 500'000U);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class Tar : public testing::Test {
     manifest::Writer writer(root / "dsverify.manifest");
     manifest::Contents contents;
     manifest::Entry& entry = contents.files.emplace_back(
-        manifest::Entry{"a.tar", bytes.size(), hash::sha256(bytes), hash::xxh128(bytes)});
+        manifest::Entry{contents.paths.add("a.tar"), bytes.size(), hash::sha256(bytes), hash::xxh128(bytes)});
     if (bytes.size() > manifest::kLargestSmallFile) {
       std::vector<hash::ExtentDigest> extents(hash::extent_count(bytes.size()));
       hash::hash_extents(hash::choose_kernel("auto"), hash::Algorithms::kBoth, 0, bytes, extents);

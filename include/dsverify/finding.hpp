@@ -121,6 +121,19 @@ enum class Cause {
   kSplitAbsent,
   kShardGap,
   kUnknownFormat,
+
+  kFolderGone,
+  kFolderMoved,
+  kPlaceholder,
+  kOtherManifest,
+  kIdNotOfData,
+  kManifestsDiffer,
+  kSourceDiffers,
+  kNotChecked,
+  kNoImageLoads,
+  kNotDecoded,
+  kMovable,
+  kMovedBack,
 };
 
 // As listed in docs/findings.md.
@@ -178,6 +191,7 @@ struct BadItem {
   Cause cause{};
   std::string_view database{};
   std::optional<std::string_view> key{};
+  std::string_view dataset{};  // for a caller that lists the items of several
 };
 
 }  // namespace dsverify

@@ -1,6 +1,7 @@
 // Pictures of a dataset, for the HTML report.
 #pragma once
 
+#include "dsverify/finding.hpp"
 #include "dsverify/profile.hpp"
 
 namespace dsverify {
@@ -13,8 +14,16 @@ struct Thumbnail {
 };
 
 struct Gallery {
+  struct Bad {
+    Location location;
+    Cause cause{};
+  };
+
   std::vector<Thumbnail> thumbnails;  // damaged ones first
   Profile profile;                    // of a few hundred samples from all over the dataset
+  // For the page to list and search. The caller takes them from Options::on_bad_item.
+  std::vector<Bad> bad_items{};
+  uint64_t bad_items_in_all = 0;
 };
 
 }  // namespace dsverify

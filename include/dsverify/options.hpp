@@ -59,6 +59,7 @@ struct CheckOptions : Options {
   bool gpu = false;  // implies decode
   int device = 0;
   MemoryOptions memory{};  // needs gpu
+  std::string expect_manifest{};
 };
 
 struct RepairOptions : Options {

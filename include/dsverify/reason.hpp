@@ -16,6 +16,7 @@ enum class Reason : uint8_t {
   kXmlError,
   kLfsPointer,
   kAnnexPointer,
+  kPlaceholder,
   kAppleDouble,
   kLibmdbx,
   kZip,
@@ -34,12 +35,15 @@ enum class Reason : uint8_t {
   kLabel,
   kOtherShape,
   kTwoShapes,
+  kTooLargeToLoad,
+  kUnsupportedFormat,
 
   // Files that are skipped or stray.
   kSpecialFile,
   kLinkLoop,
   kBrokenLink,
   kTooManyPaths,
+  kUnusableManifest,
   kForeignList,
   kTakenForImage,
   kTakenForClass,
@@ -69,6 +73,7 @@ enum class Reason : uint8_t {
   kOtherOptions,
   kOtherCopy,
   kLimitedShard,
+  kUnfinishedShard,
   kAbsentShards,
 
   // Memory, and the GPU.

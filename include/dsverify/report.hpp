@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,24 @@
 namespace dsverify {
 
 enum class Verdict { kOk, kDamaged, kUnverified };
+
+// How many files, or records, ended in each state. Each ends in exactly one; docs/reports.md describes them.
+struct States {
+  uint64_t compared = 0;
+  uint64_t decoded = 0;
+  uint64_t walked = 0;
+  uint64_t failed = 0;
+  uint64_t ignored = 0;
+  uint64_t unverified = 0;
+  uint64_t unopened = 0;
+  uint64_t excluded = 0;
+  uint64_t left_out = 0;
+
+  uint64_t total() const {
+    return compared + decoded + walked + failed + ignored + unverified + unopened + excluded + left_out;
+  }
+  bool operator==(const States&) const = default;
+};
 
 // What a verdict rests on. docs/reports.md describes the fields.
 struct Coverage {
@@ -34,6 +53,11 @@ struct Coverage {
   // Why it is not complete: "quick", "only", "sample", "shard" or "fail-fast".
   std::vector<std::string> limited_by{};
   std::optional<Sample> sample{};
+  uint64_t unopened = 0;
+  uint64_t excluded = 0;
+  // Of check, inspect, manifest and merge, once they have listed the dataset.
+  std::optional<States> file_states{};
+  std::optional<States> record_states{};
 };
 
 struct DatabaseSummary {
@@ -50,6 +74,8 @@ struct ContainerSummary {
   std::optional<uint64_t> records;
 };
 
+struct ShardDetails;
+
 // What merge() needs of a shard. The fingerprints are equal in shards that belong together.
 struct ShardSummary {
   Shard part;
@@ -57,6 +83,7 @@ struct ShardSummary {
   std::string options;
   std::string copy;
   bool decodes = false;
+  std::shared_ptr<const ShardDetails> details{};
 };
 
 struct RepairSummary {

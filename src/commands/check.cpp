@@ -8,8 +8,10 @@
 #include "content/contents.hpp"
 #include "jobs/cache.hpp"
 #include "jobs/fingerprint.hpp"
+#include "jobs/shard_notes.hpp"
 #include "verify/check_subjects.hpp"
 #include "verify/describe.hpp"
+#include "verify/recompute.hpp"
 #include "verify/small_files.hpp"
 
 namespace dsverify {
@@ -20,21 +22,32 @@ using verify::Covered;
 using verify::Inventory;
 using verify::Limit;
 
+bool is_refused_by_pin(const Manifests& manifests) {
+  return !manifests.empty() && manifests.front().failure.value_or(Finding{}).cause == Cause::kOtherManifest;
+}
+
 Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) {
-  Manifests manifests = options.no_manifest ? Manifests() : find_main_manifest(run, options.manifest);
+  Manifests manifests = options.no_manifest
+                            ? Manifests()
+                            : find_main_manifest(run, options.manifest, expected_manifest(options));
+  if (is_refused_by_pin(manifests)) return manifests;
   list_dataset(run, manifests, options.manifest);
-  const Manifest* main = manifests.empty() ? nullptr : &manifests.back();
-  if (main != nullptr && main->reader) report.dataset_id = hash::labelled(main->contents().dataset_id);
-  // A pinned id speaks for one manifest, which others must not overrule.
-  const bool pinned = !options.expect_id.empty();
-  if (!options.no_manifest && options.manifest.empty() && !pinned) add_nested_manifests(run, manifests);
-  report.own_manifest = manifests.size() == 1 && manifests[0].path == run.dataset.default_manifest();
+  const Manifest* main = manifests.empty() ? nullptr : &manifests.front();
+  // A pin speaks for one manifest, which others must not overrule.
+  const bool pinned = !options.expect_id.empty() || !options.expect_manifest.empty();
+  bool id_holds = main != nullptr && main->reader;
+  if (!options.no_manifest && options.manifest.empty() && !pinned) {
+    if (!add_nested_manifests(run, manifests)) id_holds = false;
+    if (main != nullptr && main->path == run.dataset.default_manifest()) warn_if_above_disagrees(run, *main);
+  }
+  if (id_holds) report.dataset_id = hash::labelled(main->contents().dataset_id);
+  report.own_manifest = manifests.size() == 1 && manifests.front().path == run.dataset.default_manifest();
 
   Coverage& coverage = report.coverage;
   for (const Manifest& manifest : manifests) {
     const std::vector<std::string>& ignored = manifest.contents().ignored;
     coverage.ignored.insert(coverage.ignored.end(), ignored.begin(), ignored.end());
-    if (manifest.failed) continue;
+    if (manifest.failure) continue;
     coverage.manifest = true;
     if (options.quick) continue;
     coverage.hash = manifest.list.md5                                ? "md5"
@@ -47,11 +60,16 @@ Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) 
 void report_ungoverned(Run& run, const Manifests& manifests, const Inventory& inventory) {
   if (inventory.ungoverned.empty()) return;
   Finding finding{Cause::kNoManifest};
+  for (const File* file : inventory.ungoverned) {
+    if (finding.detail.empty() && file->path.folder().empty() &&
+        manifest::is_name_of_checksum_list(file->path.name()))
+      finding.detail = run.dataset.on_disk(file->path.name());
+  }
   if (!manifests.empty()) {
     finding.count = inventory.ungoverned.size();
     finding.total = inventory.files;
     for (size_t i = 0; i < std::min(kMaxExamples, inventory.ungoverned.size()); ++i) {
-      finding.examples.push_back({"", std::string(inventory.ungoverned[i]->path)});
+      finding.examples.push_back({"", inventory.ungoverned[i]->path.text()});
     }
   }
   run.findings.add(finding);
@@ -75,9 +93,12 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOption
   return inventory;
 }
 
-void compare_listed_id(Run& run, const CheckOptions& options, const Report& report) {
+void compare_listed_id(Run& run, const Manifests& manifests, const CheckOptions& options,
+                       const Report& report) {
   if (options.expect_id.empty()) return;
-  if (report.dataset_id) return compare_id(run, *report.dataset_id, options);
+  // Of its entries: the id that a manifest states could have been copied from another.
+  if (report.dataset_id)
+    return compare_id(run, hash::labelled(manifest::dataset_id(manifests.front().contents().files)), options);
   if (report.coverage.manifest) throw UsageError("a list of checksums has no dataset id for --expect-id");
 }
 
@@ -91,14 +112,18 @@ Covered limits_of(const CheckOptions& options) {
 }
 
 // Without a manifest, the id has to be computed.
-Covered compute_and_compare_id(Run& run, const Inventory& inventory, const verify::Surveyed& surveyed,
+Covered compute_and_compare_id(Run& run, const Inventory& inventory, verify::Surveyed& surveyed,
                                verify::Judge& judge, const CheckOptions& options) {
   const verify::Description description = verify::describe(run, inventory, surveyed, judge, nullptr);
   if (run.findings.clean()) compare_id(run, hash::labelled(description.contents.dataset_id), options);
   return description.covered;
 }
 
-Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed surveyed,
+bool proves_id(const CheckOptions& options) {
+  return options.records && !options.expect_id.empty() && !options.sample;
+}
+
+Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed& surveyed,
                          verify::Judge& judge, const CheckOptions& options) {
   verify::StopPolicy stop(run.findings, options);
   if (surveyed.found_errors) stop.foresee_error();
@@ -107,6 +132,10 @@ Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed 
     covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files), judge,
                                          options.hash, stop);
   covered += verify::check_subjects(run, surveyed.others, judge, options, stop);
+  if (proves_id(options) && run.findings.clean()) {
+    verify::recompute_digests(run, surveyed.databases);
+    verify::recompute_digests(run, surveyed.others);
+  }
   return covered += stop.covered();
 }
 
@@ -122,10 +151,16 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   std::optional<content::GpuPhase> gpu;
   if (options.gpu) gpu.emplace(run, decoding, options, open);
 
+  draft.decodes = decoding.asked;
+  if (cache != nullptr) cache->prepare(run);
+
   const Manifests manifests = find_manifests(run, options, report);
+  if (is_refused_by_pin(manifests)) return draft.abandon();
   const Inventory inventory = take_inventory(run, manifests, options, decoding.asked);
   covered += inventory.covered();
-  compare_listed_id(run, options, report);
+  compare_listed_id(run, manifests, options, report);
+  std::optional<jobs::ShardNotes> notes;
+  if (options.shard) notes.emplace(run, options);
 
   content::Contents contents(
       run, decoding, inventory,
@@ -144,11 +179,14 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
     report.coverage.hash = "sha256";
     covered += compute_and_compare_id(run, inventory, surveyed, contents, options);
   } else {
-    covered += read_and_compare(run, inventory, std::move(surveyed), contents, options);
+    covered += read_and_compare(run, inventory, surveyed, contents, options);
   }
   contents.conclude(covered);
   if (gpu) covered += gpu->conclude(report);
-  covered += decoding.conclude(run.findings, covered);
+  if (run.dataset.was_replaced()) run.findings.add({Cause::kChanged});
+  if (cache != nullptr && run.ledger.drifted()) cache->remember_nothing();
+  if (notes && report.shard)
+    report.shard->details = notes->finish(covered, decoding, contents.untested_totals());
 }
 
 }  // namespace
@@ -156,6 +194,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
 Report check_with(const std::string& dataset, const CheckOptions& given, const content::DeviceOpener& open) {
   validate(given);
   CheckOptions options = given;
+  if (proves_id(options)) options.hash = Hash::kSha256;
   if (options.sample && !options.seed) options.seed = std::random_device()() % 1'000'000;
   // A GPU's state is no part of an entry, and a new seed would never be asked for again.
   const bool cacheable = options.cached && !options.gpu && options.seed == given.seed;

@@ -49,10 +49,24 @@ bool guarded(Findings& findings, const parallel::Task& task) {
   return false;
 }
 
-Report conclude(Draft draft, const Findings& findings) {
+// No command says "ok" of more than the ledger shows.
+void account_for_all(const Run& run, Draft& draft) {
+  States records;
+  for (Account account : draft.covered.accounts) {
+    account.marks = run.ledger.marks_of(account.path);
+    records += states_of_records(account);
+  }
+  const States files = run.ledger.count(draft.decodes, [](Marks) { return true; });
+  const std::optional<Finding> unexplained = apply_states(files, records, draft.report.coverage);
+  if (unexplained && run.findings.clean()) run.findings.add(*unexplained);
+}
+
+Report conclude(const Run& run, Draft draft) {
   if (draft.recalled) return std::move(*draft.recalled);
   draft.covered.fill_in(draft.report);
-  findings.conclude(draft.report);
+  if (run.ledger.is_open()) account_for_all(run, draft);
+  draft.report.findings = run.findings.shown();
+  draft.report.verdict = run.findings.verdict();
   for (Finding& finding : draft.report.findings) report::put_into_words(finding);
   std::vector<std::string>& ignored = draft.report.coverage.ignored;
   std::sort(ignored.begin(), ignored.end());
@@ -77,16 +91,22 @@ Report run_command(const std::string& path, const Options& options,
   Findings findings(options, runtime.io.tmp_dir);
   runtime.io.on_direct_refused = [&] { findings.add({Cause::kCacheNotBypassed}); };
 
+  Run run{runtime, findings};
+  findings.on_finding = [&](const Finding& finding) {
+    run.ledger.mark(finding.path, marks_of(finding.cause, finding.severity));
+  };
   Draft draft;
   draft.report.coverage.ignored = options.ignore;
   const bool ran = guarded(findings, [&] {
-    Run run{runtime, findings, locate(path)};
+    run.dataset = locate(path);
+    if (options.direct && io::FileSystem::of(run.dataset.root).ignores_direct) runtime.io.on_direct_refused();
     parallel::with_threads(threads, [&] { body(run, draft); });
   });
   const bool delivered = guarded(findings, [&] { findings.deliver_bad_items(); });
 
-  Report report = conclude(std::move(draft), findings);
-  if (!ran || !delivered) report.coverage.complete = false;
+  const bool abandoned = draft.abandoned;
+  Report report = conclude(run, std::move(draft));
+  if (!ran || !delivered || abandoned) report.coverage.complete = false;
   report.dataset = path;
   report.coverage.bytes_read = monitor.bytes_read - read_before;
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

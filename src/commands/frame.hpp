@@ -11,8 +11,13 @@ namespace dsverify::commands {
 
 // A report in the making. Its findings, its verdict and its counts are filled in by the frame.
 struct Draft {
+  // The command ends here, with a finding that says why.
+  void abandon() { abandoned = true; }
+
+  bool abandoned = false;
   Report report;
   verify::Covered covered;
+  bool decodes = false;
   std::optional<Report> recalled;  // from the cache, to stand in for all of it
 };
 

@@ -15,6 +15,7 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
     content::Profiler profiler(run.runtime.io.tmp_dir);
     content::Decoding decoding(options);
     decoding.asked = true;
+    draft.decodes = true;
     decoding.must_find_samples = false;
     decoding.keep = sample::Keep::kFingerprint;
     decoding.profiler = &profiler;
@@ -32,7 +33,7 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
                                          contents, plain.hash, never);
     covered += verify::check_subjects(run, surveyed.others, contents, plain, never);
     contents.conclude(covered);
-    covered += decoding.conclude(run.findings, covered);
+
     draft.report.memory = gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
   });
 }

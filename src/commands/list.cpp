@@ -1,6 +1,7 @@
 #include "commands/frame.hpp"
 #include "dataset/manifests.hpp"
 #include "io/path.hpp"
+#include "verify/inventory.hpp"
 
 namespace dsverify {
 namespace commands {
@@ -19,14 +20,13 @@ void list_records(const manifest::Reader& reader, const manifest::Container& con
 
 // A manifest named directly is listed whole. If it is of a single file, that file is named after it.
 Manifests open_directly(Run& run, const std::string& target) {
+  Manifest manifest = open_manifest(target, {}, run.runtime.io.tmp_dir);
+  if (manifest.failure) run.findings.add(*manifest.failure);
+  const Bytes name = io::name_of(target);
+  if (manifest.contents().single_file())
+    manifest.scope = {std::string(name.substr(0, name.rfind(kSidecarSuffix))), true};
   Manifests manifests;
-  consult(run, target, [&] {
-    Manifest manifest{target, std::make_unique<manifest::Reader>(target)};
-    manifest.one_file = manifest.contents().single_file();
-    const Bytes name = io::name_of(target);
-    if (manifest.one_file) manifest.scope = name.substr(0, name.rfind(kSidecarSuffix));
-    manifests.push_back(std::move(manifest));
-  });
+  manifests.add(std::move(manifest));
   return manifests;
 }
 
@@ -35,7 +35,7 @@ Manifests manifests_to_list(Run& run, const std::string& target) {
   if (name == kManifestName || name.ends_with(kSidecarSuffix) || is_manifest(target))
     return open_directly(run, target);
   Manifests manifests = find_main_manifest(run, "");
-  if (!manifests.empty()) return manifests;
+  if (!manifests.empty() && manifests.front().prefix.empty()) return manifests;
   run.dataset.list({}, {}, run.runtime.io);
   add_nested_manifests(run, manifests);
   if (manifests.empty())
@@ -43,27 +43,31 @@ Manifests manifests_to_list(Run& run, const std::string& target) {
   return manifests;
 }
 
+// Each manifest's files are in order, so only those of several have to be sorted.
+void for_each_file(const Manifests& manifests,
+                   const std::function<void(const Manifest&, const manifest::Entry&, std::string)>& on_file) {
+  if (manifests.size() <= 1) return manifests.for_each_entry(on_file);
+  std::map<std::string, verify::Item> files;
+  manifests.for_each_entry([&](const Manifest& manifest, const manifest::Entry& entry, std::string path) {
+    files.try_emplace(std::move(path), verify::Item{nullptr, &entry, &manifest});
+  });
+  for (const auto& [path, item] : files) on_file(*item.manifest, *item.expected, path);
+}
+
 void list(Run& run, const std::string& target, const ListOptions& options, const OnItem& on_item) {
   const Manifests manifests = manifests_to_list(run, target);
-  std::map<std::string, std::pair<const Manifest*, const manifest::Entry*>> files;
-  for (const Manifest& manifest : manifests) {
-    for (const manifest::Entry& file : manifest.contents().files) {
-      if (const auto path = manifest.to_dataset(file.path)) files.try_emplace(*path, &manifest, &file);
-    }
-  }
-  for (const auto& listed : files) {
-    const Manifest* manifest = listed.second.first;
-    const manifest::Entry* file = listed.second.second;
-    const bool database = file->database() != nullptr;
-    if (!database) on_item({to_hex(view(file->digest)), listed.first});
-    if (!file->container || (!database && !options.records)) continue;
-    if (file->container->opaque) {
-      run.findings.add(finding_with(Cause::kPagesOnly, listed.first, {Reason::kNoRecordsListed}));
-      continue;
-    }
-    const Bytes path = database && files.size() == 1 ? Bytes() : listed.first;
-    consult(run, manifest->path, [&] { list_records(*manifest->reader, *file->container, path, on_item); });
-  }
+  size_t files = 0;
+  manifests.for_each_entry([&](const Manifest&, const manifest::Entry&, const std::string&) { ++files; });
+  for_each_file(
+      manifests, [&](const Manifest& manifest, const manifest::Entry& file, const std::string& path) {
+        const bool database = file.database() != nullptr;
+        if (!database) on_item({to_hex(view(file.digest)), path});
+        if (!file.container || (!database && !options.records)) return;
+        if (file.container->opaque)
+          return run.findings.add(finding_with(Cause::kPagesOnly, path, {Reason::kNoRecordsListed}));
+        const Bytes shown = database && files == 1 ? Bytes() : path;
+        consult(run, manifest.path, [&] { list_records(*manifest.reader, *file.container, shown, on_item); });
+      });
 }
 
 }  // namespace

@@ -6,12 +6,14 @@ namespace dsverify {
 
 Report repair(const std::string& dataset, const RepairOptions& options) {
   if (options.from.empty()) throw UsageError("repair needs a copy to take pieces --from");
-  RepairOptions uncached = options;
-  // What the cache holds is no proof of what the drive does.
-  uncached.direct = true;
+
   return commands::run_command(
-      dataset, uncached,
-      [&](Run& run, commands::Draft& draft) { draft.covered = recover::repair(run, options, draft.report); },
+      dataset, options,
+      [&](Run& run, commands::Draft& draft) {
+        // What the cache holds is no proof of what the drive does.
+        run.runtime.io.direct = true;
+        draft.covered = recover::repair(run, options, draft.report);
+      },
       [&](const std::string& path) { return recover::locate_destination(path, options); });
 }
 

@@ -6,7 +6,28 @@
 
 namespace dsverify::commands {
 
+namespace {
+
 constexpr unsigned kMaxThreads = 1024;
+
+std::string as_digest(const std::string& given, const char* complaint) {
+  if (given.empty()) return "";
+  const std::string lower = ascii_lower(given);
+  const std::string hex = lower.starts_with("sha256:") ? lower.substr(7) : lower;
+  if (from_hex(hex).value_or("").size() != sizeof(hash::Sha256)) throw UsageError(complaint);
+  return "sha256:" + hex;
+}
+
+void validate_pin(const CheckOptions& options) {
+  if (expected_manifest(options).empty()) return;
+  if (options.no_manifest) throw UsageError("--expect-manifest and --no-manifest exclude each other");
+  if (options.hash == Hash::kXxh3)
+    throw UsageError("--expect-manifest refuses --hash xxh3, which other data can be made to match");
+  if (std::count(options.ignore.begin(), options.ignore.end(), code(Cause::kOtherManifest)) != 0)
+    throw UsageError("--expect-manifest and --ignore id-mismatch exclude each other");
+}
+
+}  // namespace
 
 void validate_common(const Options& options) {
   if (options.threads > kMaxThreads)
@@ -31,13 +52,14 @@ void validate(const MemoryOptions& options) {
 }
 
 std::string expected_id(const CheckOptions& options) {
-  if (options.expect_id.empty()) return "";
-  const std::string id = ascii_lower(options.expect_id);
-  const std::string hex = id.starts_with("sha256:") ? id.substr(7) : id;
-  if (from_hex(hex).value_or("").size() != sizeof(hash::Sha256)) {
-    throw UsageError("--expect-id takes sha256: and 64 hex digits, as `dsverify manifest` prints them");
-  }
-  return "sha256:" + hex;
+  return as_digest(options.expect_id,
+                   "--expect-id takes sha256: and 64 hex digits, as `dsverify manifest` prints them");
+}
+
+std::string expected_manifest(const CheckOptions& options) {
+  return as_digest(
+      options.expect_manifest,
+      "--expect-manifest takes sha256: and the 64 hex digits that `sha256sum` prints for the manifest");
 }
 
 void validate(const CheckOptions& options) {
@@ -56,6 +78,7 @@ void validate(const CheckOptions& options) {
     throw UsageError("--shard takes I/N, with I from 0 to N - 1 and N up to 1,000,000");
   if (options.device < 0) throw UsageError("--device counts from 0");
   validate(options.memory);
+  validate_pin(options);
   if (!expected_id(options).empty() && options.no_manifest &&
       (options.quick || !options.only.empty() || options.sample || options.shard)) {
     throw UsageError(

@@ -11,5 +11,6 @@ void validate(const CheckOptions& options);
 
 // As the report gives ids. Empty if none was asked for.
 std::string expected_id(const CheckOptions& options);
+std::string expected_manifest(const CheckOptions& options);
 
 }  // namespace dsverify::commands

@@ -30,6 +30,16 @@ std::vector<std::string> sorted_set(std::vector<std::string> texts) {
   return texts;
 }
 
+// The new manifest would take for right whatever has changed since those inside the dataset were made.
+void warn_of_overruled_manifests(Run& run, manifest::Contents& contents) {
+  Manifests manifests;
+  Manifest outermost{run.dataset.default_manifest()};
+  outermost.list.contents = std::move(contents);
+  manifests.add(std::move(outermost));
+  add_nested_manifests(run, manifests);
+  contents = std::move(std::move(manifests).release().front().list.contents);
+}
+
 void write(Run& run, Draft& draft, const ManifestOptions& options) {
   const std::string output = options.output.empty() ? run.dataset.default_manifest() : options.output;
   refuse_to_destroy(output, run.dataset, options.overwrite);
@@ -43,17 +53,18 @@ void write(Run& run, Draft& draft, const ManifestOptions& options) {
   Report& report = draft.report;
   report.coverage.hash = "sha256";
   content::Contents judge(run, decoding, inventory, {});
-  auto [contents, described] =
-      verify::describe(run, inventory, verify::survey(run, inventory, judge), judge, &writer);
+  draft.decodes = decoding.asked;
+  verify::Surveyed surveyed = verify::survey(run, inventory, judge);
+  auto [contents, described] = verify::describe(run, inventory, surveyed, judge, &writer);
   covered += described;
   judge.conclude(covered);
-  covered += decoding.conclude(run.findings, covered);
+  contents.excludes = sorted_set(options.exclude);
+  if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {
     for (DatabaseSummary& database : covered.databases) database.page_digest.reset();
     return;
   }
 
-  contents.excludes = sorted_set(options.exclude);
   contents.ignored = sorted_set(options.ignore);
   contents.phases = covered.phase_names();
   if (run.runtime.io.monitor.cancel) throw Cancelled();

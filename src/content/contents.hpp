@@ -2,6 +2,7 @@
 #pragma once
 
 #include "content/file_decoding.hpp"
+#include "findings/shard_details.hpp"
 #include "verify/covered.hpp"
 #include "verify/judge.hpp"
 
@@ -9,22 +10,23 @@ namespace dsverify::content {
 
 class Contents final : public verify::Judge {
  public:
-  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope)
-      : run_(run),
-        decoding_(decoding),
-        inventory_(inventory),
-        scope_(std::move(scope)),
-        files_(run, decoding, inventory, scope_) {}
+  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope);
 
   bool decodes_records() const override { return decoding_.asked; }
-  std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject) override;
+  std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject,
+                                                verify::Loaded& loaded) override;
   bool wants(const verify::Item& item) const override { return files_.wants(item); }
   void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override {
     files_.decode(item, content, findings);
   }
 
-  // Reports what only the whole dataset shows, given all that the other phases covered.
-  void conclude(const verify::Covered& covered);
+  std::optional<Finding> judge_start(const verify::Item& item, Bytes start) const override;
+
+  // Reports what only the whole dataset shows, given all that the other phases covered, and adds its own
+  // counts.
+  void conclude(verify::Covered& covered);
+  // The promises that it could not test, because other shards have some of the containers.
+  const std::vector<PromisedTotal>& untested_totals() const { return untested_totals_; }
 
  private:
   Run& run_;
@@ -32,6 +34,7 @@ class Contents final : public verify::Judge {
   const verify::Inventory& inventory_;
   Scope scope_;
   FileDecoder files_;
+  std::vector<PromisedTotal> untested_totals_;
 };
 
 }  // namespace dsverify::content

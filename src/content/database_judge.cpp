@@ -3,28 +3,39 @@
 #include "content/layout.hpp"
 #include "content/profiler.hpp"
 #include "io/path.hpp"
+#include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
 #include "verify/file_reading.hpp"
 
 namespace dsverify::content {
 
-sample::MetaInfo read_meta_info_beside(Run& run, Bytes database) {
-  const File* listed = run.dataset.listing.find(io::join(io::folder_of(database), sample::kMetaInfoName));
+sample::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged) {
+  const std::string path = io::join(io::folder_of(database), sample::kMetaInfoName);
+  const File* listed = run.dataset.listing.find(path);
   sample::MetaInfo info;
   if (listed == nullptr || io::name_of(database) != container::kDataFileName) return info;
   verify::with_file(run, *listed, [&](const io::Source& file) {
     const io::Chunk text = file.read(0, verify::kLargestWholeFile);
+    if (!text.whole()) return;
     size_t bad_line = 0;
-    if (text.whole()) info = sample::read_meta_info(text.bytes(), bad_line);
-    if (bad_line != 0)
-      run.findings.add({.cause = Cause::kUnreadLines, .path = std::string(listed->path), .actual = bad_line});
+    info = sample::read_meta_info(text.bytes(), bad_line);
+    if (!info.empty()) run.ledger.mark(*listed, mark::kUnderstood);
+    if (bad_line != 0) {
+      run.findings.add({.cause = Cause::kUnreadLines, .path = path, .actual = bad_line});
+    } else if (info.empty() && judged) {
+      run.findings.add(
+          finding_with(Cause::kSkipped, path, {sample::impostor(text.bytes()).value_or(Reason::kEmpty)}));
+    }
   });
   return info;
 }
 
-DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject)
-    : decoding_(decoding), meta_info_(read_meta_info_beside(run, subject.path())) {
-  if (decoding.asked) decoder_.emplace(run.runtime, decoding, subject, meta_info_);
+DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject,
+                             verify::Loaded& loaded)
+    : decoding_(decoding),
+      meta_info_(
+          read_meta_info_beside(run, subject.path, decoding.asked || subject.item.expected == nullptr)) {
+  if (decoding.asked) decoder_.emplace(run.runtime, decoding, subject, meta_info_, loaded);
 }
 
 container::Visitor DatabaseJudge::visitor() {

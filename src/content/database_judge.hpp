@@ -8,7 +8,7 @@ namespace dsverify::content {
 
 class DatabaseJudge final : public verify::RecordJudge {
  public:
-  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject);
+  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject, verify::Loaded& loaded);
 
   container::Visitor visitor() override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
@@ -22,6 +22,7 @@ class DatabaseJudge final : public verify::RecordJudge {
 };
 
 // Empty if there is none. A failure to read it is reported when it is checked as a file.
-sample::MetaInfo read_meta_info_beside(Run& run, Bytes database);
+// One that lists nothing is a warning only if it is `judged`.
+sample::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged = false);
 
 }  // namespace dsverify::content

@@ -4,13 +4,14 @@
 
 namespace dsverify::content {
 
-void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample) {
+void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
+                      verify::Loaded& loaded) {
   using State = sample::Sample::State;
   if (sample.state == State::kNoDecoder) {
     const std::lock_guard lock(mutex_);
     missing_decoder_ = sample.remark.detail;
   }
-  if (sample.state == State::kLoaded) decoded_ += sample.tensors.size();
+  if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
   if (profiler == nullptr && !on_sample) return;
   const Location location{std::string(path), std::string(tree),
                           key ? std::optional<std::string>(*key) : std::nullopt};
@@ -26,17 +27,16 @@ Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {
   return {};
 }
 
-verify::Covered Decoding::conclude(Findings& findings, const verify::Covered& so_far) const {
+void Decoding::conclude(Findings& findings, const verify::Covered& covered) const {
   // A sample of a dataset may have missed its images.
   const bool met_something =
-      so_far.limits.contains(verify::Limit::kSample) ? not_decoded_ != 0 : so_far.files != 0;
-  if (classes && must_find_samples && !saw_labels_ && decoded_ != 0) findings.add({Cause::kNoLabels});
+      covered.limits.contains(verify::Limit::kSample) ? covered.not_decoded != 0 : covered.files != 0;
+  if (classes && must_find_samples && !saw_labels_ && covered.decoded != 0) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
-  } else if (asked && must_find_samples && decoded_ == 0 && met_something && !findings.damaged()) {
-    findings.add({.cause = Cause::kNothingDecoded, .count = not_decoded_});
+  } else if (asked && must_find_samples && covered.decoded == 0 && met_something && !findings.damaged()) {
+    findings.add({.cause = Cause::kNothingDecoded, .count = covered.not_decoded});
   }
-  return {.decoded = decoded_, .not_decoded = not_decoded_};
 }
 
 }  // namespace dsverify::content

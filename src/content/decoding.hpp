@@ -8,6 +8,7 @@
 #include "findings/findings.hpp"
 #include "sample/sample.hpp"
 #include "verify/covered.hpp"
+#include "verify/judge.hpp"
 
 namespace dsverify::content {
 
@@ -20,12 +21,13 @@ class Decoding {
       : asked(options.decode || options.classes), classes(options.classes) {}
 
   // Counts a sample that loaded, and hands it to `on_sample`. Of others, it notes a missing decoder.
-  void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample);
-  void count_not_decoded(uint64_t values) { not_decoded_ += values; }
+  void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
+              verify::Loaded& loaded);
   // The complaint about the first label outside --classes, or nothing.
   Remark complaint_about(const std::vector<int64_t>& labels);
-  // `so_far` is all that the other phases covered.
-  verify::Covered conclude(Findings& findings, const verify::Covered& so_far) const;
+  bool saw_labels() const { return saw_labels_; }
+  // `covered` is all that the phases covered.
+  void conclude(Findings& findings, const verify::Covered& covered) const;
 
   bool asked;
   std::optional<uint64_t> classes;
@@ -37,8 +39,6 @@ class Decoding {
   Stopwatch loading;
 
  private:
-  std::atomic<uint64_t> decoded_ = 0;
-  std::atomic<uint64_t> not_decoded_ = 0;
   std::atomic<bool> saw_labels_ = false;
   std::mutex mutex_;
   std::string missing_decoder_;

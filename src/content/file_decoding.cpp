@@ -1,5 +1,6 @@
 #include "content/file_decoding.hpp"
 
+#include "base/text.hpp"
 #include "content/image_list.hpp"
 #include "content/profiler.hpp"
 #include "io/path.hpp"
@@ -12,6 +13,8 @@ namespace {
 
 using State = sample::Sample::State;
 
+bool is_under_labels(const std::string& path) { return ("/" + path).find("/labels/") != Bytes::npos; }
+
 void add(Verdicts& findings, const Item& item, Finding finding) {
   const bool excused = item.ignores(finding.cause);
   findings.push_back({std::move(finding), excused});
@@ -19,13 +22,27 @@ void add(Verdicts& findings, const Item& item, Finding finding) {
 
 }  // namespace
 
+std::map<std::string, uint64_t> class_folders_of(const io::Listing& listing) {
+  std::map<io::Path, uint64_t, io::InOrder> counts;
+  for (const File& file : listing.files) {
+    if (sample::has_image_extension(file.path.name())) ++counts[file.path.folder()];
+  }
+  std::map<std::string, uint64_t> images;
+  for (const auto& [folder, count] : counts) images[folder.text()] = count;
+  std::vector<std::string> empty;
+  for (const io::Path folder : listing.folders) {
+    if (std::string path = folder.text(); !listing.has_files_in(path)) empty.push_back(std::move(path));
+  }
+  return sample::class_folders(images, empty);
+}
+
 FileDecoder::FileDecoder(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope)
     : run_(run), decoding_(decoding), inventory_(inventory), scope_(scope) {
   if (!decoding.asked) return;
   const io::Listing& listing = run.dataset.listing;
   for (const File& file : listing.files) {
-    if (!sample::has_image_extension(file.path)) continue;
-    for (const std::string& path : sample::box_files_of(file.path)) {
+    if (!sample::has_image_extension(file.path.name())) continue;
+    for (const std::string& path : sample::box_files_of(file.path.text())) {
       if (const File* boxes = listing.find(path)) box_files_.insert(boxes);
     }
   }
@@ -33,39 +50,42 @@ FileDecoder::FileDecoder(Run& run, Decoding& decoding, const verify::Inventory& 
 
 bool FileDecoder::wants(const Item& item) const {
   const bool asked = decoding_.asked;
-  if (sample::has_image_extension(item.file->path))
+  if (sample::has_image_extension(item.file->path.name()))
     return asked || (scope_.unlisted_too && item.expected == nullptr);
   // Enough for a list of ten million images.
-  return asked && io::extension_of(item.file->path) == "txt" &&
+  return asked && io::extension_of(item.file->path.name()) == "txt" &&
          item.file->stamp.size <= verify::kLargestWholeFile;
 }
 
 void FileDecoder::decode(const Item& item, Bytes content, Verdicts& findings) {
   if (run_.runtime.io.monitor.cancel) throw Cancelled();
   if (box_files_.contains(item.file)) return read_box_file(item, content);
-  if (sample::has_image_extension(item.file->path)) return decode_image(item, content, findings);
+  if (sample::has_image_extension(item.file->path.name())) return decode_image(item, content, findings);
   read_list(item, content, findings);
 }
 
 void FileDecoder::decode_image(const Item& item, Bytes content, Verdicts& findings) {
-  const std::string path(item.file->path);
+  const std::string path = item.file->path.text();
   sample::Sample sample =
       content.size() == item.file->stamp.size
           ? decoding_.loading.time([&] { return sample::load_image_file(path, content, decoding_.keep); })
-          : sample::Sample{State::kUnsupported};
+          : sample::Sample::too_large();
   if (sample.state == State::kFailed) {
     add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
   } else if (sample.state != State::kLoaded) {
-    decoding_.count_not_decoded(1);
+    ++loaded_.not_decoded;
+    if (sample.state == State::kUnsupported)
+      add(findings, item, finding_with(Cause::kNotDecoded, path, sample.why_unsupported()));
   } else if (sample.remark) {
     add(findings, item, finding_with(Cause::kOddSample, path, sample.remark));
   }
-  decoding_.accept(path, "", std::nullopt, sample);
+  if (sample.state == State::kLoaded) run_.ledger.mark(*item.file, mark::kDecoded);
+  decoding_.accept(path, "", std::nullopt, sample, loaded_);
 }
 
 void FileDecoder::count_vote(const std::string& path, const sample::BoxFile& file) {
   ++(file.looks_like_boxes ? boxes_ : other_texts_);
-  under_labels_ = under_labels_ || ("/" + path).find("/labels/") != Bytes::npos;
+  under_labels_ = under_labels_ || is_under_labels(path);
   sound_boxes_ = sound_boxes_ || !file.classes.empty();
 }
 
@@ -78,15 +98,16 @@ void FileDecoder::poll_other_parts() {
     if (index++ % step != 0) continue;
     verify::with_file(run_, *voter, [&](const io::File& file) {
       const sample::BoxFile boxes = sample::read_boxes(file.read(0, kMiB).bytes());
-      if (!boxes.blank) count_vote(std::string(voter->path), boxes);
+      if (!boxes.blank) count_vote(voter->path.text(), boxes);
     });
   }
 }
 
 void FileDecoder::read_box_file(const Item& item, Bytes content) {
   const sample::BoxFile file = sample::read_boxes(content);
+  if (file.failure.empty()) run_.ledger.mark(*item.file, mark::kUnderstood);
   if (file.blank) return;
-  const std::string path(item.file->path);
+  const std::string path = item.file->path.text();
   const Remark complaint = decoding_.complaint_about(file.classes);
   const std::lock_guard lock(mutex_);
   count_vote(path, file);
@@ -104,8 +125,13 @@ void FileDecoder::read_box_file(const Item& item, Bytes content) {
 }
 
 void FileDecoder::read_list(const Item& item, Bytes content, Verdicts& findings) {
-  const std::string path(item.file->path);
+  const std::string path = item.file->path.text();
   const Bytes split = sample::split_of(io::name_of(path));
+  // An image that has no objects has an empty file of boxes, and may itself have been removed.
+  if (!split.empty() && !is_under_labels(path)) {
+    const std::optional<Reason> what = trimmed(content).empty() ? Reason::kEmpty : sample::impostor(content);
+    if (what) return add(findings, item, finding_with(Cause::kSkipped, path, {*what}));
+  }
   const std::vector<std::string> lines = sample::read_image_list(content);
   const ResolvedList list = resolve_image_list(run_.dataset, path, lines);
   // With a space, it may be a table that has the path in one column.
@@ -115,6 +141,7 @@ void FileDecoder::read_list(const Item& item, Bytes content, Verdicts& findings)
   }
   // Under another name, it may be a list of what was removed.
   if (list.present.empty() || (split.empty() && list.present.size() < list.absent.size())) return;
+  run_.ledger.mark(*item.file, mark::kUnderstood);
   for (const std::string& absent : list.absent) {
     if (!inventory_.missing.contains(absent)) add(findings, item, {Cause::kListedImageMissing, absent, path});
   }
@@ -145,32 +172,22 @@ bool FileDecoder::conclude_boxes() {
 }
 
 void FileDecoder::conclude_class_folders() {
-  const io::Listing& listing = run_.dataset.listing;
-  std::vector<Bytes> images;
-  for (const File& file : listing.files) {
-    if (sample::has_image_extension(file.path)) images.emplace_back(file.path);
-  }
-  std::vector<Bytes> empty;
-  for (const std::string& folder : listing.folders) {
-    if (!listing.has_files_in(folder)) empty.emplace_back(folder);
-  }
-  std::map<Bytes, int64_t> classes_in;
-  for (const auto& [folder, count] : sample::class_folders(images, empty)) {
-    ++classes_in[io::folder_of(folder)];
+  std::map<std::string, int64_t> classes_in;
+  for (const auto& [folder, count] : class_folders_of(run_.dataset.listing)) {
+    ++classes_in[std::string(io::folder_of(folder))];
     if (decoding_.profiler != nullptr) decoding_.profiler->add_class_folder(folder, count);
   }
   for (const auto& [parent, count] : classes_in) {
     if (!decoding_.complaint_about({count - 1})) continue;
-    run_.findings.add({.cause = Cause::kTooManyClasses,
-                       .path = std::string(parent),
-                       .expected = decoding_.classes,
-                       .actual = count});
+    run_.findings.add(
+        {.cause = Cause::kTooManyClasses, .path = parent, .expected = decoding_.classes, .actual = count});
   }
 }
 
-void FileDecoder::conclude() {
+verify::Covered FileDecoder::conclude() {
   if (!scope_.portion.whole()) poll_other_parts();
   if (decoding_.asked && !conclude_boxes()) conclude_class_folders();
+  return {.decoded = loaded_.decoded, .not_decoded = loaded_.not_decoded};
 }
 
 }  // namespace dsverify::content

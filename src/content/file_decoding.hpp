@@ -14,6 +14,9 @@ namespace dsverify::content {
 using verify::Item;
 using verify::Verdicts;
 
+// Each class folder with its number of images.
+std::map<std::string, uint64_t> class_folders_of(const io::Listing& listing);
+
 class FileDecoder {
  public:
   FileDecoder(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope);
@@ -21,7 +24,7 @@ class FileDecoder {
   bool wants(const Item& item) const;
   // Thread-safe.
   void decode(const Item& item, Bytes content, Verdicts& findings);
-  void conclude();
+  verify::Covered conclude();
 
  private:
   void decode_image(const Item& item, Bytes content, Verdicts& findings);
@@ -36,6 +39,7 @@ class FileDecoder {
   Decoding& decoding_;
   const verify::Inventory& inventory_;
   const Scope& scope_;
+  verify::Loaded loaded_;
   std::set<const File*> box_files_;
 
   // A text file beside an image may be a caption. They are judged once it is known what most are.

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
+#include "content/file_decoding.hpp"
 #include "content/profiler.hpp"
 #include "content/thumbnail.hpp"
 #include "io/prefix.hpp"
 #include "report/reasons.hpp"
-#include "sample/folders.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
 #include "sample/members.hpp"
@@ -92,13 +92,13 @@ class SamplePicker {
   }
 
   void pick_files() {
-    std::vector<Bytes> paths;
+    std::vector<io::Path> paths;
     for (const File& file : run_.dataset.listing.files) {
-      if (sample::has_image_extension(file.path)) paths.emplace_back(file.path);
+      if (sample::has_image_extension(file.path.name())) paths.push_back(file.path);
     }
     for (size_t i = 0; i < paths.size(); ++i)
-      consider({std::string(paths[i])}, 0, kLargestShown, is_picked(i, paths.size(), kMostProfiled));
-    for (const auto& [folder, images] : sample::class_folders(paths, {}))
+      consider({paths[i].text()}, 0, kLargestShown, is_picked(i, paths.size(), kMostProfiled));
+    for (const auto& [folder, images] : class_folders_of(run_.dataset.listing))
       profiler_.add_class_folder(folder, images);
   }
 

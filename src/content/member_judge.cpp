@@ -66,7 +66,7 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
     if (!first_image) first_image = member->key;
     join(whole, std::move(part));
   }
-  if (first_image) decoding_.accept(path_, "", first_image, whole);
+  if (first_image) decoding_.accept(path_, "", first_image, whole, loaded_);
 }
 
 // Counts or blames what does not load.
@@ -81,7 +81,7 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
 
   const bool image_due = sample::has_image_extension(member.key);
   Sample part = decoding_.loading.time([&] {
-    if (!at_hand) return Sample{Sample::State::kUnsupported};
+    if (!at_hand) return Sample::too_large();
     return image_due ? sample::load_image_file(member.key, member.bytes, decoding_.keep)
                      : sample::load_value(member.bytes, decoding_.keep);
   });
@@ -92,8 +92,10 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
   } else if (image_due && part.state == Sample::State::kFailed) {
     add_fault(faults, member, Cause::kDecodeFailed, part.remark);
   } else {
-    decoding_.count_not_decoded(1);
-    decoding_.accept(path_, "", member.key, part);
+    ++loaded_.not_decoded;
+    if (part.state == Sample::State::kUnsupported && (image_due || at_hand))
+      add_fault(faults, member, Cause::kNotDecoded, part.why_unsupported());
+    decoding_.accept(path_, "", member.key, part, loaded_);
   }
   return part;
 }

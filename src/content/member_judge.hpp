@@ -9,8 +9,12 @@ namespace dsverify::content {
 
 class MemberJudge final : public verify::RecordJudge {
  public:
-  MemberJudge(const Runtime& runtime, Decoding& decoding, Bytes path)
-      : monitor_(runtime.io.monitor), decoding_(decoding), path_(path), faults_(runtime.io.tmp_dir) {}
+  MemberJudge(const Runtime& runtime, Decoding& decoding, Bytes path, verify::Loaded& loaded)
+      : monitor_(runtime.io.monitor),
+        decoding_(decoding),
+        path_(path),
+        loaded_(loaded),
+        faults_(runtime.io.tmp_dir) {}
 
   container::Visitor visitor() override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
@@ -31,6 +35,7 @@ class MemberJudge final : public verify::RecordJudge {
   const Monitor& monitor_;
   Decoding& decoding_;
   Bytes path_;
+  verify::Loaded& loaded_;
   Faults faults_;
   std::atomic<bool> has_grouped_samples_ = false;
 };

@@ -63,7 +63,7 @@ void Profiler::add_class_folder(Bytes folder, uint64_t images) {
 
 void Profiler::add_split(Bytes split, const std::vector<const File*>& images) {
   const std::lock_guard lock(mutex_);
-  for (const File* image : images) listed_splits_.emplace(image->path, split);
+  for (const File* image : images) listed_splits_.emplace(image->path.text(), split);
 }
 
 std::set<std::string> Profiler::splits_of(const Location& location) const {

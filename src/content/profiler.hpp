@@ -34,7 +34,7 @@ class Profiler {
   Fingerprints fingerprints_;
   Fingerprints::Batch batch_;
   std::set<std::string, std::less<>> class_folders_;
-  std::multimap<Bytes, Bytes> listed_splits_;  // by path
+  std::multimap<std::string, Bytes> listed_splits_;  // by path
 };
 
 }  // namespace dsverify::content

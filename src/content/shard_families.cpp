@@ -64,13 +64,14 @@ void check_shard_families(const Shards& shards, const PathSet& spoken_for) {
   if (!shards.run.dataset.single_file.empty()) return;
   std::map<std::pair<std::string, std::string>, ShardFamily> families;
   for (const auto& [item, format] : shards.inventory.containers) {
-    const std::optional<NumberedShard> shard = NumberedShard::parse(item.file->path);
+    const std::string path = item.file->path.text();
+    const std::optional<NumberedShard> shard = NumberedShard::parse(path);
     if (!shard || container::is_database(format) || !shards.counts(item)) continue;
     ShardFamily& family =
         families.try_emplace({shard->before, shard->after}, ShardFamily{&item, *shard}).first->second;
     family.pattern.digits = std::min(family.pattern.digits, shard->digits);
     family.numbers.insert(shard->number);
-    family.unindexed = family.unindexed || !spoken_for.contains(item.file->path);
+    family.unindexed = family.unindexed || !spoken_for.contains(path);
   }
   for (const auto& [name, family] : families) {
     if (family.unindexed) report_gaps(shards, family, spoken_for);

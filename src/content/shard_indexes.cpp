@@ -20,8 +20,8 @@ struct IndexFile {
   ShardIndexKind kind;
   ShardIndex index{};
 
-  std::string path() const { return std::string(item->file->path); }
-  Bytes folder() const { return io::folder_of(item->file->path); }
+  std::string path() const { return item->file->path.text(); }
+  std::string folder() const { return item->file->path.folder().text(); }
 };
 
 bool is_shard_format(const container::Format* format) {
@@ -33,11 +33,15 @@ class IndexCheck {
   IndexCheck(const Shards& shards, const verify::Covered& covered)
       : shards_(shards), run_(shards.run), covered_(covered) {
     for (const auto& [item, format] : shards.inventory.containers) {
-      if (is_shard_format(format)) shards_in_[io::folder_of(item.file->path)].push_back(item.file->path);
+      if (is_shard_format(format))
+        shards_in_[item.file->path.folder().text()].push_back(item.file->path.text());
+    }
+    for (const Account& account : covered.accounts) {
+      if (account.samples) samples_[account.path] = *account.samples;
     }
   }
 
-  PathSet check() {
+  IndexOutcome check() {
     find_indexes();
     parallel::for_each_index(indexes_.size(), [&](size_t i) { read(indexes_[i]); },
                              {.when_slow = io::kReadersOfASlowLink});
@@ -51,7 +55,7 @@ class IndexCheck {
       for (const ShardIndex::Split& split : file.index.splits) check_split(file, split);
     }
     compare_checksums();
-    return std::move(spoken_for_);
+    return {std::move(spoken_for_), std::move(untested_totals_)};
   }
 
  private:
@@ -69,11 +73,11 @@ class IndexCheck {
 
   void find_indexes() {
     for (const Item& item : shards_.inventory.plain_files) {
-      const std::optional<ShardIndexKind> kind = sample::shard_index_kind(io::name_of(item.file->path));
+      const std::optional<ShardIndexKind> kind = sample::shard_index_kind(item.file->path.name());
       if (!kind || !shards_.counts(item) || item.file->stamp.size > kLargestIndex) continue;
       // These two can say that every shard is absent. The others mean nothing without one.
-      const bool lists_all = kind == ShardIndexKind::kSizes || io::name_of(item.file->path) == "_info.json";
-      if (lists_all || has_shards_at_or_below(io::folder_of(item.file->path)))
+      const bool lists_all = kind == ShardIndexKind::kSizes || item.file->path.name() == "_info.json";
+      if (lists_all || has_shards_at_or_below(item.file->path.folder().text()))
         indexes_.push_back({&item, *kind});
     }
   }
@@ -88,6 +92,7 @@ class IndexCheck {
       if (!content.whole()) return;
       if (auto index = sample::read_shard_index(file.kind, io::name_of(file.path()), content.bytes())) {
         file.index = std::move(*index);
+        if (!file.index.splits.empty()) run_.ledger.mark(*file.item->file, mark::kUnderstood);
       } else if (has_shards_at_or_below(file.folder())) {
         add(file, finding_with(Cause::kSkipped, file.path(), {Reason::kUnreadableIndex}));
       }
@@ -138,20 +143,20 @@ class IndexCheck {
   }
 
   // open_clip goes by __len__ only where there is no sizes.json.
-  void check_length_of_folder(const IndexFile& file, std::optional<uint64_t> samples) const {
+  void check_length_of_folder(const IndexFile& file, std::optional<uint64_t> samples) {
     const auto shards = shards_in_.find(file.folder());
     const bool overruled = run_.dataset.listing.find(io::join(file.folder(), "sizes.json")) != nullptr;
     if (shards != shards_in_.end() && !overruled && shards_.scope.only.empty())
-      check_total(file, {shards->second.begin(), shards->second.end()}, samples);
+      check_total(file, shards->second, samples);
   }
 
   void check_total(const IndexFile& file, const std::vector<std::string>& paths,
-                   std::optional<uint64_t> promised) const {
+                   std::optional<uint64_t> promised) {
     if (!promised || paths.empty()) return;
     uint64_t total = 0;
     for (const std::string& path : paths) {
-      const auto counted = covered_.samples.find(path);
-      if (counted == covered_.samples.end()) return;
+      const auto counted = samples_.find(path);
+      if (counted == samples_.end()) return untested_totals_.push_back({file.path(), *promised, paths});
       total += counted->second;
     }
     compare_counts(file, file.path(), *promised, total);
@@ -159,21 +164,15 @@ class IndexCheck {
 
   void compare_counts(const IndexFile& file, const std::string& path, uint64_t promised,
                       uint64_t found) const {
-    if (found == promised) return;
-    add(file, {.cause = found < promised ? Cause::kSamplesShort : Cause::kSamplesSurplus,
-               .path = path,
-               .detail = file.path(),
-               .count = std::max(found, promised) - std::min(found, promised),
-               .expected = promised,
-               .actual = found});
+    if (const auto finding = compare_sample_counts(file.path(), path, promised, found)) add(file, *finding);
   }
 
   // One that was not walked to its end has its own finding, or is another run's to read.
   void check_shard(const IndexFile& file, const ShardIndex::Shard& shard, const std::string& path) {
-    const auto counted = covered_.samples.find(path);
+    const auto counted = samples_.find(path);
     const File* listed = run_.dataset.listing.find(path);
     if (listed == nullptr || !shards_.scope.selects(path)) return;
-    if (counted == covered_.samples.end()) {
+    if (counted == samples_.end()) {
       if (shards_.scope.quick || covered_.limits.contains(verify::Limit::kSample))
         compare_size(file, shard, *listed);
       return;
@@ -188,7 +187,7 @@ class IndexCheck {
   bool compare_size(const IndexFile& file, const ShardIndex::Shard& shard, const File& listed) const {
     if (shard.size.value_or(listed.stamp.size) == listed.stamp.size) return true;
     add(file, {.cause = Cause::kUnlikeIndex,
-               .path = std::string(listed.path),
+               .path = listed.path.text(),
                .detail = file.path(),
                .expected = shard.size,
                .actual = listed.stamp.size});
@@ -208,23 +207,25 @@ class IndexCheck {
     verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
       const auto& [index, shard, md5] = checksums_[i];
       if (to_hex(view(content.digest).substr(0, sizeof(hash::Md5))) != md5)
-        add(*index, {Cause::kUnlikeIndex, std::string(shard->path), index->path()});
+        add(*index, {Cause::kUnlikeIndex, shard->path.text(), index->path()});
     });
   }
 
   const Shards& shards_;
   Run& run_;
   const verify::Covered& covered_;
-  std::map<Bytes, std::vector<Bytes>> shards_in_;  // by folder
+  std::map<Bytes, uint64_t> samples_;  // of the containers that were walked to their ends
+  std::map<std::string, std::vector<std::string>, std::less<>> shards_in_;  // by folder
   std::vector<IndexFile> indexes_;
-  std::set<Bytes> folders_with_stats_;
+  PathSet folders_with_stats_;
   std::vector<Checksum> checksums_;
   PathSet spoken_for_;
+  std::vector<PromisedTotal> untested_totals_;
 };
 
 }  // namespace
 
-PathSet check_shard_indexes(const Shards& shards, const verify::Covered& covered) {
+IndexOutcome check_shard_indexes(const Shards& shards, const verify::Covered& covered) {
   return IndexCheck(shards, covered).check();
 }
 

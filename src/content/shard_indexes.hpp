@@ -2,6 +2,7 @@
 #pragma once
 
 #include "content/scope.hpp"
+#include "findings/shard_details.hpp"
 
 namespace dsverify::content {
 
@@ -17,10 +18,14 @@ struct Shards {
 
 using PathSet = std::set<std::string, std::less<>>;
 
-// Returns the paths, present or not, that the indexes have spoken for.
-PathSet check_shard_indexes(const Shards& shards, const verify::Covered& covered);
+struct IndexOutcome {
+  PathSet spoken_for;                          // present or not
+  std::vector<PromisedTotal> untested_totals;  // some of whose containers were not counted
+};
 
-// Warns of gaps among the others.
+IndexOutcome check_shard_indexes(const Shards& shards, const verify::Covered& covered);
+
+// Warns of gaps among the shards that no index has spoken for.
 void check_shard_families(const Shards& shards, const PathSet& spoken_for);
 
 }  // namespace dsverify::content

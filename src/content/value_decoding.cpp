@@ -66,8 +66,8 @@ struct Case {
     switch (suspect.state) {
       case State::kFailed: return image_due || broken_among_samples();
       case State::kJunk: return image_due || junk_among_samples() || zeros_among_texts();
+      case State::kText: return image_due || stranger_among_samples();
       case State::kUnknown:
-      case State::kText:
       case State::kContainer: return (image_due && some_loaded()) || stranger_among_samples();
       case State::kUnsupported:
       case State::kNoDecoder:
@@ -112,11 +112,12 @@ void Tally::add(const Tally& more) {
 uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
 
 ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-                           const sample::MetaInfo& meta_info)
+                           const sample::MetaInfo& meta_info, verify::Loaded& loaded)
     : monitor_(runtime.io.monitor),
       decoding_(decoding),
       subject_(subject),
       meta_info_(meta_info),
+      loaded_(loaded),
       tallies_(runtime.io.tmp_dir),
       suspects_(runtime.io.tmp_dir) {}
 
@@ -142,7 +143,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
     sample::Sample sample =
         value.bytes.size() == value.size
             ? decoding_.loading.time([&] { return sample::load_value(value.bytes, decoding_.keep); })
-            : sample::Sample{State::kUnsupported};
+            : sample::Sample::too_large();
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, const Remark& why) {
@@ -153,9 +154,10 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
       remark_on_loaded(value, sample, remark);
       if (sample.raw_datum) raw_shapes.insert(sample.tensors[0].shape);
     } else {
-      remark(Cause::kDecodeFailed, sample.remark);
+      remark(Cause::kDecodeFailed,
+             sample.state == State::kUnsupported ? sample.why_unsupported() : sample.remark);
     }
-    decoding_.accept(subject_.path(), value.tree_name, value.key, sample);
+    decoding_.accept(subject_.path, value.tree_name, value.key, sample, loaded_);
   }
   Tallies::Batch batch;
   for (const auto& [family, tally] : tallies) batch.add(family, tally);
@@ -164,10 +166,12 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
 
   const std::lock_guard lock(mutex_);
   for (const auto& [family, tally] : tallies) pools_[pool_of(family)].add(tally);
-  for (const Shape& shape : raw_shapes) {
-    const auto [least, greatest] = raw_shapes_.value_or(std::pair(shape, shape));
-    raw_shapes_ = {std::min(least, shape), std::max(greatest, shape)};
-  }
+  for (const Shape& shape : raw_shapes) note_raw_shape(shape);
+}
+
+void ValueDecoder::note_raw_shape(const Shape& shape) {
+  const auto [least, greatest] = raw_shapes_.value_or(std::pair(shape, shape));
+  raw_shapes_ = {std::min(least, shape), std::max(greatest, shape)};
 }
 
 // A shard or a sample may hold nothing but the damage. A few values from the rest vote for all of it.
@@ -188,9 +192,11 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
   for (const auto& [lot, voter] : voters) {
     const auto& [family, record] = voter;
     if (record.size > container::kLargestVisitedValue) continue;
+    const sample::Sample sample =
+        sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing);
+    if (sample.state == State::kLoaded && sample.raw_datum) note_raw_shape(sample.tensors[0].shape);
     Tally tally;
-    tally[sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing).state] =
-        others / voters.size();
+    tally[sample.state] = others / voters.size();
     tallies_.add_one(family, tally);
     pools_[pool_of(family)].add(tally);
   }
@@ -198,7 +204,8 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
 
 void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings) {
   const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
-  if (subject_.divided && std::any_of(pools_.begin(), pools_.end(), in_doubt)) poll_other_parts(file, walk);
+  if (subject_.divided && (raw_shapes_ || std::any_of(pools_.begin(), pools_.end(), in_doubt)))
+    poll_other_parts(file, walk);
   const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
                                       [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
   std::string tallied;
@@ -212,16 +219,22 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
       if (std::get<0>(parts.entry()) == family) tally.add(std::get<1>(parts.entry()));
     }
     const State state = suspect.state;
+    const std::string& tree = walk.trees[pool_of(family).first].name;
     const bool image_due = names_an_image(key) || meta_info_.contains(key);
     if (state == State::kLoaded ||
         Case{suspect, key, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
-      findings.blame(cause_of_rank(suspect.cause), walk.trees[pool_of(family).first].name, key, 1,
+      findings.blame(cause_of_rank(suspect.cause), tree, key, 1,
                      remark ? remark : Remark{Reason::kUnlikeTheOthers});
       continue;
     }
     const bool text = state == State::kText || (state == State::kJunk && tally[State::kText] != 0);
     if (!text || tally[State::kLoaded] != 0 || !(any_loaded || key.starts_with("label")))
-      decoding_.count_not_decoded(1);
+      ++loaded_.not_decoded;
+    if (state == State::kUnsupported) {
+      findings.blame(Cause::kNotDecoded, tree, key, 1, remark);
+    } else if (image_due && state != State::kNoDecoder) {
+      findings.note(Cause::kNoImageLoads);
+    }
   }
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)

@@ -16,7 +16,7 @@ namespace dsverify::content {
 class ValueDecoder {
  public:
   ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-               const sample::MetaInfo& meta_info);
+               const sample::MetaInfo& meta_info, verify::Loaded& loaded);
 
   // Thread-safe.
   void visit(std::span<const container::Value> values);
@@ -45,6 +45,7 @@ class ValueDecoder {
   using Tallies = io::Sorter<Bytes, Tally>;
   using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
 
+  void note_raw_shape(const Shape& shape);
   void poll_other_parts(const io::Source& file, const container::Walk& walk);
   void remark_on_loaded(const container::Value& value, const sample::Sample& sample,
                         const std::function<void(Cause, const Remark&)>& remark) const;
@@ -53,6 +54,7 @@ class ValueDecoder {
   Decoding& decoding_;
   const verify::Subject& subject_;
   const sample::MetaInfo& meta_info_;
+  verify::Loaded& loaded_;
   Tallies tallies_;
   Suspects suspects_;
 

@@ -1,8 +1,12 @@
 #include "dataset/dataset.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
+#include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
@@ -31,6 +35,30 @@ bool is_piece(const io::Listing& listing, Bytes path) {
   return false;
 }
 
+bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
+
+bool is_bookkeeping(Bytes name) {
+  return name == container::kLockFileName || is_manifest_name(name) || name.starts_with(io::Partial::kMark);
+}
+
+// A file such as x-lock is one only beside a database x.
+std::set<const File*> locks_of_single_files(const Dataset& dataset, io::Context& context) {
+  std::vector<const File*> candidates;
+  for (const File& file : dataset.listing.files) {
+    if (file.path.name().ends_with(kLockSuffix)) candidates.push_back(&file);
+  }
+  const auto confirm = [&](size_t i) {
+    std::string locked = candidates[i]->path.text();
+    locked.resize(locked.size() - kLockSuffix.size());
+    const File* database = dataset.listing.find(locked);
+    if (!is_database(database != nullptr ? format_of(dataset, *database, context)
+                                         : container::promised_format(locked)))
+      candidates[i] = nullptr;
+  };
+  parallel::for_each_index(candidates.size(), confirm, parallel::kWaitsOnCalls);
+  return {candidates.begin(), candidates.end()};
+}
+
 }  // namespace
 
 Dataset Dataset::locate(const std::string& path) {
@@ -44,6 +72,7 @@ Dataset Dataset::locate(const std::string& path) {
 Dataset Dataset::of_folder(const std::string& path) {
   Dataset dataset;
   dataset.root = path;
+  dataset.located = io::Stamp::of(path);
   return dataset;
 }
 
@@ -52,7 +81,12 @@ Dataset Dataset::of_file(const std::string& path) {
   const std::filesystem::path file(path);
   dataset.root = file.has_parent_path() ? file.parent_path() : ".";
   if (file.filename() != container::kDataFileName) dataset.single_file = file.filename();
+  dataset.located = io::Stamp::of(dataset.root);
   return dataset;
+}
+
+bool Dataset::was_replaced() const {
+  return located && !located->same_file(io::Stamp::of(root).value_or(io::Stamp{}));
 }
 
 std::string Dataset::on_disk(Bytes path) const { return io::join(root, path); }
@@ -65,51 +99,53 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
                    io::Context& context) {
   excludes = globs;
   if (!single_file.empty()) {
+    if (context.fresh_times) io::refresh_times(AT_FDCWD, on_disk(single_file).c_str());
     listing.files.push_back(
-        {listing.names.keep(single_file), io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});
+        {listing.paths.add(single_file), io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});
     return;
   }
-  listing = io::list_tree(root, excludes, context.monitor);
+  io::ListingRules rules{.counts = [](Bytes name) { return !is_bookkeeping(name); },
+                         .fresh_times = context.fresh_times};
+  if (!globs.empty()) rules.excludes = [&](Bytes path) { return io::matches_any(globs, path); };
+  listing = io::list_tree(root, rules, context.monitor);
   std::vector<io::Stamp> own;
   for (const std::string& path : own_files) {
     if (const auto stamp = io::Stamp::of(path)) own.push_back(*stamp);
   }
-  std::vector<std::string> locks;
-  for (const File& file : listing.files) {
-    if (!file.path.ends_with(kLockSuffix)) continue;
-    const Bytes locked = Bytes(file.path).substr(0, file.path.size() - kLockSuffix.size());
-    const File* database = listing.find(locked);
-    if (is_database(container::promised_format(locked)) ||
-        (database != nullptr && is_database(format_of(*this, *database, context)))) {
-      locks.emplace_back(file.path);
-    }
-  }
-  std::erase_if(listing.files, [&](const File& file) {
-    const Bytes name = io::name_of(file.path);
-    if (name == container::kLockFileName) {
-      lock_folders.emplace_back(io::folder_of(file.path));
-      return true;
-    }
-    if (name == kManifestName || name.ends_with(kSidecarSuffix)) {
-      manifests.emplace_back(file.path);
-      return true;
-    }
-    return name.starts_with(io::Partial::kMark) ||
-           std::binary_search(locks.begin(), locks.end(), file.path) ||
+  const std::set<const File*> locks = locks_of_single_files(*this, context);
+  const auto is_no_data = [&](const File& file) {
+    const Bytes name = file.path.name();
+    if (name == container::kLockFileName) lock_folders.push_back(file.path.folder().text());
+    if (is_manifest_name(name)) manifests.push_back(file.path.text());
+    if (name.starts_with(io::Partial::kMark)) partials.push_back(file.path.text());
+    return is_bookkeeping(name) || locks.contains(&file) ||
            std::any_of(own.begin(), own.end(),
                        [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });
-  });
+  };
+  std::erase_if(listing.files, is_no_data);
+}
+
+std::vector<io::FileSystem> Dataset::file_systems() const {
+  std::set<uint64_t> devices;
+  std::vector<io::FileSystem> found;
+  for (const File& file : listing.files) {
+    if (devices.insert(file.stamp.device).second)
+      found.push_back(io::FileSystem::of(on_disk(file.path.text())));
+  }
+  return found;
 }
 
 const container::Format* format_of(const Dataset& dataset, const File& file, io::Context& context) {
-  if (io::name_of(file.path).starts_with("._") || sample::has_image_extension(file.path)) return nullptr;
-  const container::Format* promised = container::promised_format(file.path);
+  const Bytes name = file.path.name();
+  if (name.starts_with("._") || sample::has_image_extension(name)) return nullptr;
+  const container::Format* promised = container::promised_format(name);
   if (is_database(promised) || file.stamp.size < container::kShortestClaimed) return promised;
-  const io::Opened opened = io::try_to_open(dataset.on_disk(file.path), context);
+  const io::Opened opened = io::try_to_open(dataset.on_disk(file.path.text()), context);
   const container::Format* claimed = opened.file ? container::claimed_format(*opened.file) : nullptr;
   if (claimed == nullptr) return promised;
-  return promised == nullptr && !is_database(claimed) && is_piece(dataset.listing, file.path) ? nullptr
-                                                                                              : claimed;
+  return promised == nullptr && !is_database(claimed) && is_piece(dataset.listing, file.path.text())
+             ? nullptr
+             : claimed;
 }
 
 }  // namespace dsverify

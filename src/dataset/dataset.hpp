@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "container/formats.hpp"
+#include "io/file_system.hpp"
 #include "io/listing.hpp"
 
 namespace dsverify {
@@ -27,13 +28,20 @@ struct Dataset {
 
   std::string on_disk(Bytes path) const;
   std::string default_manifest() const;
+  // Whether its path has come to lead elsewhere since it was located, as when a link is switched.
+  bool was_replaced() const;
+  // Those that its files lie on, once it is listed.
+  std::vector<io::FileSystem> file_systems() const;
 
   std::string root;         // the folder that paths start from
   std::string single_file;  // its name, if the dataset is one file
 
+  std::optional<io::Stamp> located;  // the folder, as it was
+
   std::vector<std::string> excludes;      // the globs that it was listed without
   io::Listing listing;                    // without lock files and manifests
   std::vector<std::string> manifests;     // those inside it
+  std::vector<std::string> partials;      // files that dsverify was writing, or still is
   std::vector<std::string> lock_folders;  // those that have a database's lock file
 };
 

@@ -3,59 +3,30 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/parallel.hpp"
 #include "io/path.hpp"
-#include "manifest/sections.hpp"
 
 namespace dsverify {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string start_of(const std::string& path, uint64_t size) {
-  try {
-    return io::read_start(path, size);
-  } catch (const io::Error& error) {
-    throw manifest::Unreadable(error.code().value());
-  }
+// A manifest above is read only for a warning, so it may cost only so many times what the dataset's own does.
+constexpr uint64_t kLargestAboveInOwnSizes = 64;
+constexpr uint64_t kSmallManifest = 4 * kKiB;
+// Of a manifest's files, so many are looked for to tell which folder it was made of.
+constexpr size_t kFilesLookedFor = 256;
+constexpr unsigned kManifestsOpenedAtOnce = 64;
+
+Manifest open(const Run& run, const std::string& path, const Opening& opening = {}) {
+  return open_manifest(path, opening, run.runtime.io.tmp_dir);
 }
 
-void read_checksum_list(Manifest& manifest) {
-  const std::string& path = manifest.path;
-  // A first look, so that a wrong file of any size is refused at once.
-  if (start_of(path, 4 * kKiB).find('\0') != Bytes::npos) {
-    throw manifest::Damaged("it is neither a dsverify manifest nor a UTF-8 list of checksums");
-  }
-  if (io::Stamp::of(path).value_or(io::Stamp{}).size > manifest::kMaxBlockSize) {
-    throw manifest::Damaged("a list of checksums is limited to 1 GiB");
-  }
-  const std::string text = start_of(path, manifest::kMaxBlockSize);
-  manifest.list = manifest::parse_checksum_list(text);
-  manifest.checksum = hash::xxh128(text);
-}
-
-Manifest open_manifest(Run& run, const std::string& path, bool may_be_list) {
-  Manifest manifest{path};
-  manifest.failed = !consult(run, path, [&] {
-    if (may_be_list && !manifest::kMagic.starts_with(start_of(path, manifest::kMagic.size()))) {
-      read_checksum_list(manifest);
-    } else {
-      manifest.reader = std::make_unique<manifest::Reader>(path);
-      manifest.checksum = manifest.reader->checksum();
-    }
-  });
-  return manifest;
-}
-
-bool lists_something(const Manifest& manifest) {
-  const auto& files = manifest.contents().files;
-  return std::any_of(files.begin(), files.end(),
-                     [&](const auto& file) { return manifest.to_dataset(file.path).has_value(); });
-}
+uint64_t size_of(const std::string& path) { return io::Stamp::of(path).value_or(io::Stamp{}).size; }
 
 // Points a manifest at the dataset, which it calls `prefix`.
 void aim(Manifest& manifest, const Dataset& dataset, std::string prefix) {
-  manifest.scope = dataset.single_file;
-  manifest.one_file = !dataset.single_file.empty();
+  manifest.scope = {dataset.single_file, !dataset.single_file.empty()};
   manifest.prefix = std::move(prefix);
 }
 
@@ -74,130 +45,208 @@ std::vector<fs::path> absolute_names(const Dataset& dataset) {
   return names;
 }
 
-// A manifest that the user chose may have been made of the dataset in its other form (a folder or
-// a single file), or of a folder above it.
-void aim_chosen(Manifest& manifest, const Dataset& dataset) {
+size_t count_present(const manifest::Contents& contents, const std::string& folder) {
+  const size_t step = divide_up(contents.files.size(), kFilesLookedFor);
+  std::atomic<size_t> present = 0;
+  const auto look_for = [&](size_t i) {
+    if (io::Stamp::of(io::join(folder, contents.files[i * step].path.text()))) ++present;
+  };
+  parallel::for_each_index(divide_up(contents.files.size(), step), look_for, parallel::kWaitsOnCalls);
+  return present;
+}
+
+// It lies in `folder`, above the dataset, and would list something in the dataset if it was made of that
+// folder. But so would the dataset's own, if the dataset holds a folder of its own name.
+bool was_made_of(const std::string& folder, const Manifest& manifest, const Dataset& dataset) {
+  if (!dataset.single_file.empty()) return true;
+  const Bytes name = io::name_of(manifest.path);
+  if (name.starts_with(std::string(io::name_of(manifest.prefix)) + ".")) return false;
+  const size_t above = count_present(manifest.contents(), folder);
+  const size_t inside = count_present(manifest.contents(), dataset.root);
+  return above > inside || (above == inside && name == kManifestName);
+}
+
+// The dataset may be in its other form: a folder where there was a single file, or the reverse.
+void aim_at_dataset(Manifest& manifest, const Dataset& dataset) {
   const manifest::Contents& contents = manifest.contents();
-  if (contents.single_file()) {
-    aim(manifest, dataset, "");
-    if (manifest.one_file) return;
-    manifest.scope = container::kDataFileName;
-    manifest.one_file = true;
-    return;
+  aim(manifest, dataset, contents.single_file() ? "" : dataset.single_file);
+  if (contents.single_file() && dataset.single_file.empty()) {
+    manifest.scope = {std::string(container::kDataFileName), true};
+  } else if (manifest.scope.one_file && contents.files.size() == 1 && contents.files[0].container) {
+    manifest.prefix = contents.files[0].path.text();
   }
+}
+
+// One that the user chose may also have been made of the folder that it lies in.
+void aim_chosen(Manifest& manifest, const Dataset& dataset) {
   std::error_code ignored;
   const std::string folder = fs::canonical(fs::absolute(manifest.path, ignored).parent_path(), ignored);
   for (const fs::path& name : absolute_names(dataset)) {
-    if (const auto prefix = io::relative_to(folder, name.native())) {
-      aim(manifest, dataset, std::string(*prefix));
-      if (lists_something(manifest)) return;
-    }
+    const std::optional<Bytes> prefix = io::relative_to(folder, name.native());
+    if (!prefix) continue;
+    aim(manifest, dataset, std::string(*prefix));
+    if (!manifest.entries().empty() && was_made_of(folder, manifest, dataset)) return;
   }
-  aim(manifest, dataset, dataset.single_file);
-  if (manifest.one_file && contents.files.size() == 1 && contents.files[0].container)
-    manifest.prefix = contents.files[0].path;
+  aim_at_dataset(manifest, dataset);
 }
 
-std::optional<Manifest> find_in_parents(Run& run) {
+std::optional<Manifest> find_above(const Run& run, uint64_t largest = UINT64_MAX) {
   for (const fs::path& name : absolute_names(run.dataset)) {
     for (fs::path folder = name; folder.has_relative_path();) {
       folder = folder.parent_path();
       const std::string path = folder / kManifestName;
-      if (!io::Stamp::of(path)) continue;
-      Manifest manifest = open_manifest(run, path, false);
+      const std::optional<io::Stamp> stamp = io::Stamp::of(path);
+      if (!stamp || stamp->size > largest) continue;
+      Manifest manifest = open(run, path);
       aim(manifest, run.dataset, name.lexically_relative(folder));
-      if (manifest.failed || lists_something(manifest)) return manifest;
+      if (manifest.failure || !manifest.entries().empty()) return manifest;
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<Manifest> find_main(const Run& run, const std::string& chosen, const std::string& pin) {
+  const Dataset& dataset = run.dataset;
+  if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
+    Manifest manifest =
+        open(run, chosen.empty() ? dataset.default_manifest() : chosen, {!chosen.empty(), pin});
+    (chosen.empty() ? aim_at_dataset : aim_chosen)(manifest, dataset);
+    return manifest;
+  }
+  std::optional<Manifest> above = find_above(run);
+  if (!above || pin.empty()) return above;
+  const std::string path = above->path;
+  const std::string prefix = above->prefix;
+  above.reset();
+  Manifest pinned = open(run, path, {.pin = pin});
+  aim(pinned, dataset, prefix);
+  return pinned;
+}
+
+// Says whether they agree.
+bool warn_unless_agreed(Run& run, const Manifest& holder, const Manifest& other, const Part& part) {
+  if (holder.failure || other.failure) return true;
+  std::optional<Finding> finding = disagreement(holder, other, part);
+  if (!finding) return true;
+  finding->path = part.path;
+  finding->detail = other.path;
+  run.findings.add(*finding);
+  return false;
+}
+
+// Each level can overrule only those that follow it.
+std::vector<std::vector<std::string>> nested_by_level(const Dataset& dataset) {
+  std::map<std::pair<ptrdiff_t, bool>, std::vector<std::string>> levels;
+  for (const std::string& path : dataset.manifests) {
+    if (path != kManifestName && !io::name_of(path).starts_with("._"))
+      levels[{std::count(path.begin(), path.end(), '/'), path.ends_with(kSidecarSuffix)}].push_back(path);
+  }
+  std::vector<std::vector<std::string>> ordered;
+  ordered.reserve(levels.size());
+  for (auto& [level, paths] : levels) ordered.push_back(std::move(paths));
+  return ordered;
+}
+
+// Null unless it is to be in force.
+std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std::string& path) {
+  if (outer.exclude(path)) return std::nullopt;
+  Manifest manifest = open(run, run.dataset.on_disk(path));
+  const bool one_file = path.ends_with(kSidecarSuffix);
+  manifest.scope = {std::string(one_file ? Bytes(path).substr(0, path.size() - kSidecarSuffix.size())
+                                         : io::folder_of(path)),
+                    one_file};
+  // Under such a name, anything else is a manifest that someone keeps here for another dataset.
+  if (!manifest.failure && one_file != manifest.contents().single_file()) return std::nullopt;
+  const Manifest* holder = outer.governor(path);
+  if (holder == nullptr || holder->failure || !holder->prefix.empty()) return manifest;
+  if (manifest.failure) {
+    run.findings.add(
+        finding_with(Cause::kSkipped, path, {Reason::kUnusableManifest, manifest.failure->detail}));
+  } else {
+    warn_unless_agreed(run, *holder, manifest, manifest.scope);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-bool Manifest::ignores(Cause cause) const {
-  const std::vector<std::string>& codes = contents().ignored;
-  return std::find(codes.begin(), codes.end(), code(cause)) != codes.end();
+const Manifest& Manifests::add(Manifest manifest) {
+  const Manifest& added = all_.emplace_back(std::move(manifest));
+  (added.scope.one_file ? by_file_ : by_folder_)[added.scope.path] = &added;
+  return added;
 }
 
-std::optional<std::string> Manifest::to_dataset(Bytes listed) const {
-  if (one_file) return listed == prefix ? std::optional(scope) : std::nullopt;
-  const std::optional<Bytes> inner = io::relative_to(prefix, listed);
-  return inner ? std::optional(io::join(scope, *inner)) : std::nullopt;
+const Manifest* Manifests::governor(Bytes path) const {
+  if (all_.size() <= 1) return !empty() && front().scope.contains(path) ? &front() : nullptr;
+  if (const auto own = by_file_.find(path); own != by_file_.end()) return own->second;
+  while (!path.empty()) {
+    path = io::folder_of(path);
+    if (const auto nearest = by_folder_.find(path); nearest != by_folder_.end()) return nearest->second;
+  }
+  return nullptr;
 }
 
-bool Manifest::governs(Bytes dataset_path) const {
-  return one_file ? dataset_path == scope : io::relative_to(scope, dataset_path).has_value();
+const manifest::Entry* Manifests::entry_of(const std::string& path) const {
+  const Manifest* manifest = path.empty() ? nullptr : governor(path);
+  const auto found =
+      manifest != nullptr ? manifest->entries_in({path, true}) : std::span<const manifest::Entry>();
+  return found.empty() ? nullptr : found.data();
 }
 
-bool Manifest::excludes(Bytes dataset_path) const {
-  const std::optional<Bytes> inner = one_file ? std::nullopt : io::relative_to(scope, dataset_path);
-  return inner && !contents().excludes.empty() &&
-         io::matches_any(contents().excludes, io::join(prefix, *inner));
+bool Manifests::exclude(Bytes path) const {
+  const Manifest* manifest = governor(path);
+  return manifest != nullptr && manifest->excludes(path);
 }
 
-Manifests find_main_manifest(Run& run, const std::string& chosen) {
-  const Dataset& dataset = run.dataset;
+void Manifests::for_each_entry(
+    const std::function<void(const Manifest&, const manifest::Entry&, std::string)>& on_entry) const {
+  for (const Manifest& manifest : all_) {
+    for (const manifest::Entry& entry : manifest.entries()) {
+      std::string path = manifest.to_dataset(entry.path);
+      if (all_.size() == 1 || governor(path) == &manifest) on_entry(manifest, entry, std::move(path));
+    }
+  }
+}
+
+Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin) {
   Manifests manifests;
-  if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
-    Manifest& manifest = manifests.emplace_back(
-        open_manifest(run, chosen.empty() ? dataset.default_manifest() : chosen, !chosen.empty()));
-    aim_chosen(manifest, dataset);
-  } else if (std::optional<Manifest> above = find_in_parents(run)) {
-    manifests.push_back(std::move(*above));
+  if (std::optional<Manifest> main = find_main(run, chosen, pin)) {
+    if (main->failure) run.findings.add(*main->failure);
+    manifests.add(std::move(*main));
   }
   return manifests;
 }
 
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {
-  const bool same_root = !main.empty() && main.back().prefix.empty();
-  run.dataset.list(same_root ? main.back().contents().excludes : std::vector<std::string>(), {chosen},
+  const bool same_root = !main.empty() && main.front().prefix.empty() && main.front().scope.path.empty();
+  run.dataset.list(same_root ? main.front().contents().excludes : std::vector<std::string>(), {chosen},
                    run.runtime.io);
 }
 
-void add_nested_manifests(Run& run, Manifests& manifests) {
-  std::vector<std::string> paths = run.dataset.manifests;
-  const auto nearness = [](Bytes path) {
-    return std::pair(std::count(path.begin(), path.end(), '/'), path.ends_with(kSidecarSuffix));
-  };
-  std::stable_sort(paths.begin(), paths.end(), [&](Bytes a, Bytes b) { return nearness(a) < nearness(b); });
-  for (const std::string& path : paths) {
-    const auto excluded = [&](const Manifest& manifest) { return manifest.excludes(path); };
-    if (path == kManifestName || io::name_of(path).starts_with("._") ||
-        std::any_of(manifests.begin(), manifests.end(), excluded)) {
-      continue;
+bool add_nested_manifests(Run& run, Manifests& manifests) {
+  const Manifest* above =
+      !manifests.empty() && !manifests.front().prefix.empty() ? &manifests.front() : nullptr;
+  bool agreed = true;
+  for (const std::vector<std::string>& paths : nested_by_level(run.dataset)) {
+    std::vector<std::optional<Manifest>> opened(paths.size());
+    parallel::for_each_index(paths.size(),
+                             [&](size_t i) { opened[i] = open_nested(run, manifests, paths[i]); },
+                             {.when_slow = kManifestsOpenedAtOnce});
+    for (std::optional<Manifest>& each : opened) {
+      if (!each) continue;
+      if (each->failure) run.findings.add(*each->failure);
+      const Manifest& added = manifests.add(std::move(*each));
+      if (above != nullptr && !warn_unless_agreed(run, added, *above, added.scope)) agreed = false;
     }
-    Manifest manifest = open_manifest(run, run.dataset.on_disk(path), false);
-    manifest.one_file = path.ends_with(kSidecarSuffix);
-    manifest.scope =
-        manifest.one_file ? path.substr(0, path.size() - kSidecarSuffix.size()) : io::folder_of(path);
-    // Under such a name, anything else is a manifest that someone keeps here for another dataset.
-    if (manifest.failed || manifest.one_file == manifest.contents().single_file())
-      manifests.push_front(std::move(manifest));
   }
+  return agreed;
 }
 
-bool is_manifest(const std::string& path) {
-  try {
-    return io::read_start(path, manifest::kMagic.size()) == manifest::kMagic;
-  } catch (const io::Error&) {
-    return false;
-  }
-}
-
-bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use) {
-  try {
-    use();
-    return true;
-  } catch (const manifest::Damaged& damage) {
-    run.findings.add({Cause::kManifestDamaged, manifest_path, damage.what()});
-  } catch (const manifest::Unreadable& error) {
-    const int number = error.code().value();
-    const Cause cause = number == ENOENT ? Cause::kNoManifest
-                        : number == EIO  ? Cause::kManifestDamaged
-                                         : Cause::kCannotRead;
-    run.findings.add({cause, manifest_path, error.code().message()});
-  }
-  return false;
+void warn_if_above_disagrees(Run& run, const Manifest& own) {
+  if (own.scope.path != run.dataset.single_file) return;
+  const uint64_t largest = kLargestAboveInOwnSizes * std::max(size_of(own.path), kSmallManifest);
+  if (const std::optional<Manifest> above = find_above(run, largest))
+    warn_unless_agreed(run, own, *above, own.scope);
 }
 
 }  // namespace dsverify

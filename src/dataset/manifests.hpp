@@ -1,53 +1,54 @@
-// Finding the manifests that govern a dataset.
+// Finding the manifests that govern a dataset. The outermost one at or below the given path holds; where
+// there is none, the nearest above it does.
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <map>
 
-#include "dataset/run.hpp"
-#include "manifest/checksum_list.hpp"
-#include "manifest/reader.hpp"
+#include "dataset/manifest.hpp"
 
 namespace dsverify {
 
-// A manifest or checksum list, and how its paths map to the dataset's.
-struct Manifest {
-  std::string path;                            // on disk
-  std::unique_ptr<manifest::Reader> reader{};  // null for a checksum list, and if it could not be read
-  manifest::ChecksumList list{};
-  bool failed = false;
-  hash::Xxh128 checksum{};
+// Those in force. Where the scopes of two overlap, the narrower governs: the wider was made of a folder
+// above the dataset, or could not be read.
+class Manifests {
+ public:
+  const Manifest& add(Manifest manifest);
 
-  std::string scope{};  // the part of the dataset that it governs: a folder, or one file
-  bool one_file = false;
-  std::string prefix{};  // what it calls that part
+  bool empty() const { return all_.empty(); }
+  size_t size() const { return all_.size(); }
+  auto begin() const { return all_.begin(); }
+  auto end() const { return all_.end(); }
+  // The first that was added, which is the main one if there is any.
+  const Manifest& front() const { return all_.front(); }
+  std::deque<Manifest> release() && { return std::move(all_); }
 
-  const manifest::Contents& contents() const { return reader ? reader->contents() : list.contents; }
-  bool ignores(Cause cause) const;
+  // Null if none speaks for the path.
+  const Manifest* governor(Bytes path) const;
+  // Null unless its governor lists it.
+  const manifest::Entry* entry_of(const std::string& path) const;
+  bool exclude(Bytes path) const;
+  // Calls `on_entry` with each file that is listed by its governor, and the dataset's name for it.
+  void for_each_entry(
+      const std::function<void(const Manifest&, const manifest::Entry&, std::string path)>& on_entry) const;
 
-  // The dataset's name for a path that it lists; null outside its part.
-  std::optional<std::string> to_dataset(Bytes listed) const;
-  bool governs(Bytes dataset_path) const;
-  bool excludes(Bytes dataset_path) const;
+ private:
+  std::deque<Manifest> all_;
+  std::map<std::string, const Manifest*, std::less<>> by_folder_;
+  std::map<std::string, const Manifest*, std::less<>> by_file_;
 };
 
-// Nearest first.
-using Manifests = std::deque<Manifest>;
-
-// The one named by `chosen` if that is not empty; else the dataset's own, or the nearest above it
-// that lists something in it. Reports those that cannot be read.
-Manifests find_main_manifest(Run& run, const std::string& chosen);
+// The one named by `chosen` if that is not empty; else the dataset's own, or the nearest above it that lists
+// something in it. Reports one that cannot be read, or whose SHA-256 is not a `pin` that is given.
+Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin = "");
 
 // Lists the dataset, without what its main manifest excludes and without the file `chosen`.
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
-// Adds those inside a listed dataset.
-void add_nested_manifests(Run& run, Manifests& manifests);
 
-// Whether the file starts as a manifest does.
-bool is_manifest(const std::string& path);
-
-// Runs `use`, and reports the manifest if it turns out to be damaged or unreadable. Says whether all went
-// well.
-bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
+// Adds those inside a listed dataset that nothing overrules. Warns of each manifest, inside the dataset or
+// above it, that disagrees with the one that holds. Says whether the main one agrees with all that overrule
+// it.
+bool add_nested_manifests(Run& run, Manifests& manifests);
+void warn_if_above_disagrees(Run& run, const Manifest& own);
 
 }  // namespace dsverify

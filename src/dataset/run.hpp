@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dataset/dataset.hpp"
+#include "dataset/ledger.hpp"
 #include "findings/findings.hpp"
 #include "hash/batch.hpp"
 
@@ -21,6 +22,7 @@ struct Run {
   Runtime& runtime;
   Findings& findings;
   Dataset dataset{};
+  Ledger ledger{};
 };
 
 }  // namespace dsverify

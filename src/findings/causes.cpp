@@ -42,8 +42,8 @@ constexpr auto kRows = std::to_array<Row>({
     {kTreeMissing, "tree-missing", "record-missing", kError, kLoss | kByManifest},
     {kTreeExtra, "tree-extra", "record-extra", kError, kLoss | kByManifest},
     {kKeyOrder, "key-order", "key-order", kError, kMapped | kLocated | kCounted | kExcusable},
-    {kDecodeFailed, "decode-failed", "decode-failed", kError, kMapped | kCounted | kExcusable},
-    {kLabelRange, "label-range", "label-range", kError, kMapped | kCounted | kExcusable},
+    {kDecodeFailed, "decode-failed", "decode-failed", kError, kMapped | kCounted | kExcusable | kBySample},
+    {kLabelRange, "label-range", "label-range", kError, kMapped | kCounted | kExcusable | kBySample},
     {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable},
     {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable},
     {kIndexCorrupt, "index-corrupt", "record-corrupt", kError, kMapped | kExcusable},
@@ -53,6 +53,9 @@ constexpr auto kRows = std::to_array<Row>({
     {kFileCorrupt, "file-corrupt", "file-corrupt", kError, kCounted},
     {kFileMissing, "file-missing", "file-missing", kError},
     {kFileMoved, "file-moved", "file-missing", kError},
+    {kFolderGone, "folder-gone", "file-missing", kError},
+    {kFolderMoved, "folder-moved", "file-missing", kError},
+    {kPlaceholder, "placeholder", "file-missing", kError},
     {kDataFileMissing, "data-file-missing", "file-missing", kError},
     {kFolderMissing, "folder-missing", "file-missing", kError},
     {kBrokenImageLink, "broken-image-link", "file-missing", kError},
@@ -64,6 +67,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kFileExtra, "file-extra", "file-extra", kError},
     {kEmptyFolder, "empty-folder", "empty-dataset", kError},
     {kRepairable, "repairable", "repairable", kError},
+    {kMovable, "movable", "repairable", kError},
     {kUnrepaired, "unrepaired", "unrepaired", kError},
     {kRepairRefused, "repair-refused", "repair-refused", kError},
     {kOtherData, "other-data", "repair-refused", kError},
@@ -71,6 +75,8 @@ constexpr auto kRows = std::to_array<Row>({
     {kRepairStopped, "repair-stopped", "unrepaired", kError},
     {kNotSalvaged, "not-salvaged", "record-missing", kError},
     {kIdMismatch, "id-mismatch", "id-mismatch", kError},
+    {kOtherManifest, "other-manifest", "id-mismatch", kError},
+    {kIdNotOfData, "id-not-of-data", "id-mismatch", kError},
     {kNoManifest, "no-manifest", "no-manifest", kUnverified},
     {kNoManifestToRepairBy, "no-manifest-to-repair-by", "no-manifest", kUnverified},
     {kNotCopied, "not-copied", "no-manifest", kUnverified},
@@ -81,6 +87,8 @@ constexpr auto kRows = std::to_array<Row>({
     {kNothingSelected, "nothing-selected", "nothing-selected", kUnverified},
     {kShardsIncomplete, "shards-incomplete", "shards-incomplete", kUnverified},
     {kNothingDecoded, "nothing-decoded", "nothing-decoded", kUnverified},
+    {kNoImageLoads, "no-image-loads", "nothing-decoded", kUnverified},
+    {kNotChecked, "not-checked", "not-checked", kUnverified},
     {kNoDecoder, "no-decoder", "no-decoder", kUnverified},
     {kNoGpuModule, "no-gpu-module", "no-gpu", kUnverified},
     {kNoGpuDriver, "no-gpu-driver", "no-gpu", kUnverified},
@@ -94,6 +102,8 @@ constexpr auto kRows = std::to_array<Row>({
     {kCannotWrite, "cannot-write", "write-error", kUnverified},
     {kCannotSpill, "cannot-spill", "write-error", kUnverified},
     {kOutOfResources, "out-of-resources", "out-of-resources", kUnverified},
+    {kManifestsDiffer, "manifests-differ", "manifests-differ", kWarning},
+    {kSourceDiffers, "source-differs", "manifests-differ", kWarning},
     {kCompacted, "compacted", "bytes-differ", kWarning},
     {kRewritten, "rewritten", "bytes-differ", kWarning},
     {kUnusedSpaceDiffers, "unused-space-differs", "bytes-differ", kWarning},
@@ -111,9 +121,10 @@ constexpr auto kRows = std::to_array<Row>({
     {kUnreadLines, "unread-lines", "skipped", kWarning},
     {kForeignLabels, "foreign-labels", "skipped", kWarning},
     {kNoLabels, "no-labels", "no-labels", kWarning},
-    {kListedShape, "listed-shape", "shape-differs", kWarning, kExcusable},
+    {kListedShape, "listed-shape", "shape-differs", kWarning, kExcusable | kBySample},
     {kMixedShapes, "mixed-shapes", "shape-differs", kWarning, kExcusable},
-    {kOddSample, "odd-sample", "odd-sample", kWarning, kExcusable},
+    {kOddSample, "odd-sample", "odd-sample", kWarning, kExcusable | kBySample},
+    {kNotDecoded, "not-decoded", "not-decoded", kWarning, kExcusable | kBySample},
     {kRefusedByNvjpeg, "refused-by-nvjpeg", "nvjpeg-refused", kWarning},
     {kHarmlessExtra, "harmless-extra", "file-extra", kWarning},
     {kFolderExtra, "folder-extra", "file-extra", kWarning},
@@ -126,6 +137,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kIndexOutdated, "index-outdated", "index-outdated", kWarning},
     {kLiblmdbNotAsked, "liblmdb-not-asked", "liblmdb-not-asked", kNote, kExcusable},
     {kRepaired, "repaired", "repaired", kNote},
+    {kMovedBack, "moved-back", "repaired", kNote},
 });
 
 // It does not compile unless each cause has one row.
@@ -159,6 +171,12 @@ std::string_view name_of(Cause cause) { return row_of(cause).name; }
 Severity severity_of(Cause cause) { return row_of(cause).severity; }
 
 bool has_trait(Cause cause, Traits trait) { return (row_of(cause).traits & trait) != 0; }
+
+bool has_damage(std::span<const Cause> causes) {
+  return std::any_of(causes.begin(), causes.end(), [](Cause cause) {
+    return severity_of(cause) == kError && !has_trait(cause, kExcusable);
+  });
+}
 
 uint8_t rank_of(Cause cause) { return kRanks.at(static_cast<size_t>(cause)); }
 

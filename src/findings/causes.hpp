@@ -1,6 +1,8 @@
 // What is known of each cause, from one table.
 #pragma once
 
+#include <span>
+
 #include "dsverify/finding.hpp"
 
 namespace dsverify {
@@ -20,6 +22,8 @@ constexpr Traits kCounted = 8;
 constexpr Traits kByManifest = 16;
 // If the manifest's source was let off it, so is a copy, even one whose bytes differ.
 constexpr Traits kExcusable = 32;
+// It comes of loading single records, so the counts of several shards add up.
+constexpr Traits kBySample = 64;
 }  // namespace trait
 
 // Its `cause` in JSON.
@@ -28,6 +32,8 @@ std::string_view name_of(Cause cause);
 Severity severity_of(Cause cause);
 bool has_trait(Cause cause, Traits trait);
 
+// Whether any is an error in a file's bytes, and not in what they mean.
+bool has_damage(std::span<const Cause> causes);
 // Its place in a report, from 0. The order of the enumerators means nothing.
 uint8_t rank_of(Cause cause);
 Cause cause_of_rank(uint8_t rank);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "findings/states.hpp"
+
 namespace dsverify {
 
 Finding& FileFindings::note(Cause cause, const Remark& remark) {
@@ -35,9 +37,9 @@ Finding FileFindings::finished(Cause cause) const {
   return finding;
 }
 
-bool FileFindings::count_records() {
+uint64_t FileFindings::count_records() {
   blamed_.add(std::exchange(batch_, {}));
-  bool listed = false;
+  uint64_t listed = 0;
   Location record;
   std::optional<Cause> counted_as;
   for (auto cursor = blamed_.cursor(); !cursor.done(); cursor.next()) {
@@ -54,18 +56,21 @@ bool FileFindings::count_records() {
       finding.examples.push_back({tree, std::string(key), std::string(detail), reason});
     if (severity(cause) != Severity::kError) continue;
     findings_.list({path_, cause, tree, key});
-    listed = true;
+    listed += records;
   }
   return listed;
 }
 
-void FileFindings::commit() {
-  const bool listed = count_records();
+uint64_t FileFindings::commit() {
+  uint64_t failed = 0;
+  const uint64_t listed = count_records();
   for (const Cause cause : causes()) {
     if (only_for_records_.contains(cause)) continue;
-    if (severity(cause) == Severity::kError && !listed) findings_.list({path_, cause});
+    if (severity(cause) == Severity::kError && listed == 0) findings_.list({path_, cause});
+    failed += records_failed_by(finished(cause));
     findings_.keep(finished(cause));
   }
+  return failed;
 }
 
 void FileFindings::commit_without_records() {

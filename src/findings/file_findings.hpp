@@ -28,7 +28,8 @@ class FileFindings {
   bool has_errors() const;
   std::vector<Cause> causes() const { return notes_.causes(); }
 
-  void commit();
+  // Returns how many records have an error.
+  uint64_t commit();
   // For when scratch space has failed, and records cannot be counted.
   void commit_without_records();
 
@@ -38,8 +39,8 @@ class FileFindings {
 
   Severity severity(Cause cause) const { return findings_.severity(cause, excused_.contains(cause)); }
   Finding finished(Cause cause) const;
-  // Returns whether any record was listed.
-  bool count_records();
+  // Returns how many were listed.
+  uint64_t count_records();
 
   Findings& findings_;
   std::string path_;

@@ -19,10 +19,25 @@ void Findings::add(Finding finding, bool excused) {
   keep(std::move(finding));
 }
 
+void Findings::add_for_files(Finding finding, const std::vector<std::string>& files) {
+  finding.severity = severity(finding.cause);
+  if (finding.severity == Severity::kError) {
+    for (const std::string& path : files) list({path, finding.cause});
+  }
+  keep(std::move(finding));
+}
+
+void Findings::restore(Finding finding) {
+  if (!finding.remainder) return keep(std::move(finding));
+  const std::lock_guard lock(mutex_);
+  groups_[{finding.severity, rank_of(finding.cause)}].hidden += finding.count.value_or(0);
+}
+
 void Findings::keep(Finding finding) {
   const std::lock_guard lock(mutex_);
+  if (on_finding) on_finding(finding);
   Group& group = groups_[{finding.severity, rank_of(finding.cause)}];
-  std::tuple key(finding.path, finding.reason, finding.detail);
+  std::tuple key(finding.path, finding.reason, finding.detail + finding.message);
   group.shown.emplace(std::move(key), std::move(finding));
   if (group.shown.size() <= kMaxFindingsPerCause) return;
   group.shown.erase(std::prev(group.shown.end()));
@@ -48,16 +63,27 @@ bool Findings::damaged() const { return verdict() == Verdict::kDamaged; }
 
 bool Findings::clean() const { return verdict() == Verdict::kOk; }
 
-void Findings::conclude(Report& report) const {
-  report.verdict = verdict();
+uint64_t Findings::count_of_faults() const {
+  const std::lock_guard lock(mutex_);
+  uint64_t count = 0;
   for (const auto& [kind, group] : groups_) {
-    for (const auto& [key, finding] : group.shown) report.findings.push_back(finding);
-    if (group.hidden == 0) continue;
-    report.findings.push_back({.cause = cause_of_rank(kind.second),
-                               .severity = kind.first,
-                               .count = group.hidden,
-                               .remainder = true});
+    if (kind.first < Severity::kWarning) count += group.shown.size() + group.hidden;
   }
+  return count;
+}
+
+std::vector<Finding> Findings::shown() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Finding> findings;
+  for (const auto& [kind, group] : groups_) {
+    for (const auto& [key, finding] : group.shown) findings.push_back(finding);
+    if (group.hidden == 0) continue;
+    findings.push_back({.cause = cause_of_rank(kind.second),
+                        .severity = kind.first,
+                        .count = group.hidden,
+                        .remainder = true});
+  }
+  return findings;
 }
 
 void Findings::deliver_bad_items() const {

@@ -26,6 +26,10 @@ class Findings {
 
   // An error also puts its path on the list of bad items.
   void add(Finding finding, bool excused = false);
+  // For one about a folder: it is these files that are listed.
+  void add_for_files(Finding finding, const std::vector<std::string>& files);
+  // For one that has been through a report, and has its severity. It may be a remainder.
+  void restore(Finding finding);
   void list(const BadItem& item);
 
   // Tells the caller of a cut as soon as it is seen. It has still to be added.
@@ -38,9 +42,16 @@ class Findings {
   // Whether it is still "ok".
   bool clean() const;
 
-  // Sets the findings and the verdict.
-  void conclude(Report& report) const;
+  // How many are errors, or leave something unverified.
+  uint64_t count_of_faults() const;
+
+  // As a report shows them, but not yet in words.
+  std::vector<Finding> shown() const;
+  Verdict verdict() const;
   void deliver_bad_items() const;
+
+  // If set, given every finding, however many there are, one at a time.
+  std::function<void(const Finding&)> on_finding;
 
  private:
   friend class FileFindings;
@@ -50,7 +61,6 @@ class Findings {
   };
 
   void keep(Finding finding);
-  Verdict verdict() const;
 
   const Options& options_;
   mutable std::mutex mutex_;

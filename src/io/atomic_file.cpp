@@ -1,6 +1,8 @@
 #include "io/atomic_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -23,17 +25,45 @@ void Partial::rename_to(const std::string& path) {
   path_.clear();
 }
 
+void remove_if_abandoned(const std::string& partial) {
+  const Descriptor file(::open(partial.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
+  if (file && ::flock(file.get(), LOCK_EX | LOCK_NB) == 0) ::unlink(partial.c_str());
+}
+
+void remove_abandoned_partials(const std::string& folder) {
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
+    if (each->path().filename().native().starts_with(Partial::kMark)) remove_if_abandoned(each->path());
+  }
+}
+
 AtomicFile::AtomicFile(std::string path)
     : path_(std::move(path)), folder_(std::filesystem::absolute(path_).parent_path()), partial_(folder_) {
   // A nameless file leaves nothing behind even after SIGKILL. NFS and FAT cannot make one.
   if (::access("/proc/self/fd", X_OK) == 0) {
     descriptor_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
   }
-  if (descriptor_) return;
-  const int fd = ::open(partial_.path().c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-  if (fd < 0) throw Error(Error::Access::kWrite, path_);
-  descriptor_ = Descriptor(fd);
-  named_ = true;
+  if (!descriptor_) {
+    const int fd = ::open(partial_.path().c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (fd < 0) throw Error(Error::Access::kWrite, path_);
+    descriptor_ = Descriptor(fd);
+    named_ = true;
+  }
+  ::flock(descriptor_.get(), LOCK_EX | LOCK_NB);
+}
+
+std::string AtomicFile::temporary_name() const {
+  return named_ ? partial_.path() : "/proc/self/fd/" + std::to_string(descriptor_.get());
+}
+
+void AtomicFile::take_over() {
+  struct stat old {};
+  if (::stat(path_.c_str(), &old) != 0) return;
+  // Only root can give a file away. Others can still choose among their groups.
+  for (const uid_t owner : {old.st_uid, static_cast<uid_t>(-1)}) {
+    if (::fchown(descriptor_.get(), owner, old.st_gid) == 0) break;
+  }
+  ::fchmod(descriptor_.get(), old.st_mode & ALLPERMS);
 }
 
 void AtomicFile::append(Bytes bytes) {
@@ -50,11 +80,9 @@ void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {
 }
 
 void AtomicFile::commit_unsynced() {
-  if (!named_) {
-    const std::string self = "/proc/self/fd/" + std::to_string(descriptor_.get());
-    if (::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, partial_.path().c_str(), AT_SYMLINK_FOLLOW) != 0)
-      throw Error(Error::Access::kWrite, path_);
-  }
+  if (!named_ &&
+      ::linkat(AT_FDCWD, temporary_name().c_str(), AT_FDCWD, partial_.path().c_str(), AT_SYMLINK_FOLLOW) != 0)
+    throw Error(Error::Access::kWrite, path_);
   partial_.rename_to(path_);
 }
 

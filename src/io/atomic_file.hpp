@@ -24,6 +24,10 @@ class Partial {
   std::string path_;
 };
 
+// Removes a partial file whose writer has died. A live one holds a lock on it.
+void remove_if_abandoned(const std::string& partial);
+void remove_abandoned_partials(const std::string& folder);
+
 // A file that appears at its path whole and synced, or not at all. Every method throws Error.
 class AtomicFile {
  public:
@@ -32,6 +36,12 @@ class AtomicFile {
   uint64_t size() const { return size_; }
   void append(Bytes bytes);
   void overwrite(uint64_t offset, Bytes bytes);
+  // Gives it the owner, group and permissions of the file that it is to replace, as far as we may.
+  void take_over();
+  // For a library that has to open it by name.
+  std::string temporary_name() const;
+  // To another path in the same file system.
+  void redirect(std::string path) { path_ = std::move(path); }
   // Replaces whatever is at the path.
   void commit();
   // The same, for a caller that syncs the file system later.

@@ -1,9 +1,8 @@
 #include "io/byte_sorter.hpp"
 
-#include <fcntl.h>
-
 #include <algorithm>
-#include <cstdlib>
+
+#include "io/held_copy.hpp"
 
 namespace dsverify::io {
 namespace {
@@ -110,13 +109,7 @@ bool ByteSorter::put_in_sequence(std::vector<Batch>& batches) {
 }
 
 void ByteSorter::spill(std::vector<Batch> batches) {
-  if (!spill_file_) {
-    std::string path = tmp_dir_ + "/dsverify-XXXXXX";
-    const int fd = ::mkostemp(path.data(), O_CLOEXEC);
-    if (fd < 0) throw Error(Error::Access::kSpill, tmp_dir_);
-    spill_file_ = Descriptor(fd);
-    ::unlink(path.c_str());
-  }
+  if (!spill_file_) spill_file_ = open_scratch_file(tmp_dir_);
   const uint64_t begin = runs_.empty() ? 0 : runs_.back().end;
   Run run{begin, begin};
   std::string out;

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "base/parallel.hpp"
+#include "io/file_system.hpp"
 #include "io/path.hpp"
 
 namespace dsverify::io {
@@ -17,10 +18,16 @@ namespace {
 
 using Kind = Listing::Oddity::Kind;
 
+constexpr size_t kFoldersAtOnce = 1024;
+constexpr size_t kNamesAtOnce = 16'384;
+// Starting a thread takes longer than examining so few, unless calls are slow.
+constexpr size_t kFewNames = 256;
+
 struct Folder {
-  std::string path;
+  Path path;
   Stamp stamp;
   std::shared_ptr<const Folder> parent;
+  bool excluded = false;  // it is read only to count its files
 
   bool lies_in(const Stamp& other) const {
     for (const Folder* folder = this; folder != nullptr; folder = folder->parent.get()) {
@@ -32,7 +39,8 @@ struct Folder {
 using FolderPtr = std::shared_ptr<const Folder>;
 
 struct Child {
-  std::string path;
+  std::string name;
+  bool excluded = false;
   Stamp stamp{};
   mode_t mode = 0;
   int error = 0;
@@ -45,45 +53,37 @@ FolderPtr root_folder(const std::string& root) {
   FolderPtr folder;
   for (const auto& part : std::filesystem::canonical(root, ignored).parent_path()) {
     if (const auto stamp = Stamp::of(walked /= part))
-      folder = std::make_shared<Folder>(Folder{"", *stamp, folder});
+      folder = std::make_shared<Folder>(Folder{{}, *stamp, folder});
   }
-  return std::make_shared<Folder>(Folder{"", Stamp::of(root).value_or(Stamp{}), folder});
+  return std::make_shared<Folder>(Folder{{}, Stamp::of(root).value_or(Stamp{}), folder});
 }
 
-std::vector<Child> children_of(const std::string& root, const Folder& folder,
-                               const std::vector<std::string>& excludes) {
-  const auto close = [](DIR* open) { ::closedir(open); };
-  const std::unique_ptr<DIR, decltype(close)> stream(::opendir(join(root, folder.path).c_str()), close);
-  if (!stream) return {{.path = folder.path, .error = errno}};
-  std::vector<Child> children;
-  errno = 0;
-  while (const dirent* entry = ::readdir(stream.get())) {
-    const Bytes name = entry->d_name;
-    std::string path = join(folder.path, name);
-    if (name != "." && name != ".." && !matches_any(excludes, path)) children.push_back({std::move(path)});
-    errno = 0;
+DIR* open_folder(const std::string& path) {
+  const parallel::StorageCall call;
+  return ::opendir(path.c_str());
+}
+
+void examine(int folder, Child& child, bool refresh) {
+  // The folder has said what it is.
+  if (child.excluded && child.mode != 0) return;
+  const parallel::StorageCall call;
+  if (refresh) refresh_times(folder, child.name.c_str());
+  struct stat status {};
+  if (::fstatat(folder, child.name.c_str(), &status, child.excluded ? AT_SYMLINK_NOFOLLOW : 0) != 0) {
+    child.error = errno;
+    if (::fstatat(folder, child.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0) return;
   }
-  if (errno != 0) return {{.path = folder.path, .error = errno}};
-  std::sort(children.begin(), children.end(), [](const Child& a, const Child& b) { return a.path < b.path; });
-  const int fd = ::dirfd(stream.get());
-  const auto examine = [&](size_t i) {
-    Child& child = children[i];
-    const char* name = name_of(child.path).data();
-    struct stat status {};
-    if (::fstatat(fd, name, &status, 0) != 0) {
-      child.error = errno;
-      if (::fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0) return;
-    }
-    child.mode = status.st_mode;
-    child.stamp = Stamp::of(status);
-  };
-  // Starting the threads takes longer than examining a small folder.
-  if (children.size() > 256) {
-    parallel::for_each_index(children.size(), examine);
-  } else {
-    for (size_t i = 0; i < children.size(); ++i) examine(i);
-  }
-  return children;
+  child.mode = status.st_mode;
+  child.stamp = Stamp::of(status);
+}
+
+void examine_all(int folder, std::vector<Child>& children, bool refresh) {
+  size_t done = 0;
+  for (; done < children.size() && children.size() <= kFewNames && !parallel::calls_are_slow(); ++done)
+    examine(folder, children[done], refresh);
+  parallel::for_each_index(
+      children.size() - done, [&](size_t i) { examine(folder, children[done + i], refresh); },
+      parallel::kWaitsOnCalls);
 }
 
 Kind kind_of_failure(const Child& child) {
@@ -91,60 +91,139 @@ Kind kind_of_failure(const Child& child) {
   return S_ISLNK(child.mode) && leads_nowhere ? Kind::kBrokenLink : Kind::kUnreadable;
 }
 
-}  // namespace
+class Lister {
+ public:
+  Lister(const std::string& root, const ListingRules& rules, const Monitor& monitor)
+      : root_(root), rules_(rules), monitor_(monitor), pending_{root_folder(root)} {}
 
-const Listing::Regular* Listing::find(Bytes path) const {
-  const auto found =
-      std::partition_point(files.begin(), files.end(), [&](const Regular& file) { return file.path < path; });
-  return found != files.end() && found->path == path ? &*found : nullptr;
-}
+  Listing list() {
+    while (!pending_.empty()) {
+      const auto taken = pending_.end() - static_cast<ptrdiff_t>(std::min(pending_.size(), kFoldersAtOnce));
+      const std::vector<FolderPtr> folders(taken, pending_.end());
+      pending_.erase(taken, pending_.end());
+      parallel::for_each_index(
+          folders.size(), [&](size_t i) { read(folders[i]); }, parallel::kWaitsOnCalls);
+      // In order, so that the same paths to a folder are always the ones past the limit.
+      std::sort(found_.begin(), found_.end(),
+                [](const auto& a, const auto& b) { return precedes(a->path, b->path); });
+      for (FolderPtr& folder : std::exchange(found_, {})) admit(std::move(folder));
+    }
+    std::sort(listing_.files.begin(), listing_.files.end(),
+              [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
+    std::sort(listing_.folders.begin(), listing_.folders.end(),
+              [](Path a, Path b) { return precedes(a, b); });
+    std::sort(listing_.oddities.begin(), listing_.oddities.end(),
+              [](const auto& a, const auto& b) { return a.path < b.path; });
+    return std::move(listing_);
+  }
 
-bool Listing::has_files_in(Bytes folder) const {
-  const std::string start = std::string(folder) + "/";
-  const auto first = std::partition_point(files.begin(), files.end(),
-                                          [&](const Regular& file) { return file.path < start; });
-  return first != files.end() && first->path.starts_with(start);
-}
+ private:
+  void read(const FolderPtr& folder) {
+    const std::string path = folder->path.text();
+    const auto close = [](DIR* open) { ::closedir(open); };
+    const std::unique_ptr<DIR, decltype(close)> stream(open_folder(join(root_, path)), close);
+    if (!stream) return note_unreadable(*folder, errno);
+    const bool refresh = rules_.fresh_times && FileSystem::of(join(root_, path)).caches_attributes;
+    for (bool more = true; more;) {
+      if (monitor_.cancel) throw Cancelled();
+      std::vector<Child> children;
+      const int error = read_names(stream.get(), *folder, path, children);
+      more = children.size() == kNamesAtOnce;
+      examine_all(::dirfd(stream.get()), children, refresh);
+      add(folder, children);
+      if (error != 0) return note_unreadable(*folder, error);
+    }
+  }
 
-Listing list_tree(const std::string& root, const std::vector<std::string>& excludes, const Monitor& monitor) {
-  constexpr size_t kFoldersAtOnce = 64;
-  Listing listing;
-  std::map<std::pair<uint64_t, uint64_t>, unsigned> paths_to;
-  std::vector<FolderPtr> pending{root_folder(root)};
-  while (!pending.empty()) {
-    if (monitor.cancel) throw Cancelled();
-    const auto taken = pending.end() - static_cast<ptrdiff_t>(std::min(pending.size(), kFoldersAtOnce));
-    const std::vector<FolderPtr> folders(taken, pending.end());
-    pending.erase(taken, pending.end());
-    std::vector<std::vector<Child>> found(folders.size());
-    parallel::for_each_index(folders.size(),
-                             [&](size_t i) { found[i] = children_of(root, *folders[i], excludes); });
-    for (size_t i = 0; i < folders.size(); ++i) {
-      for (Child& child : found[i]) {
-        if (child.error != 0) {
-          listing.oddities.push_back({child.path, kind_of_failure(child), child.error});
-        } else if (S_ISREG(child.mode)) {
-          listing.files.push_back({listing.names.keep(child.path), child.stamp});
-        } else if (!S_ISDIR(child.mode)) {
-          listing.oddities.push_back({child.path, Kind::kSpecial});
-        } else if (folders[i]->lies_in(child.stamp)) {
-          listing.oddities.push_back({child.path, Kind::kLoop});
-        } else if (++paths_to[{child.stamp.device, child.stamp.inode}] > kMaxPathsToFolder) {
-          listing.oddities.push_back({child.path, Kind::kUnreadable, EMLINK});
-        } else {
-          listing.folders.push_back(child.path);
-          pending.push_back(std::make_shared<Folder>(Folder{child.path, child.stamp, folders[i]}));
-        }
+  // Returns the error that stopped it, if any.
+  int read_names(DIR* stream, const Folder& folder, const std::string& path,
+                 std::vector<Child>& children) const {
+    while (children.size() < kNamesAtOnce) {
+      errno = 0;
+      const dirent* entry = ::readdir(stream);
+      if (entry == nullptr) return errno;
+      const Bytes name = entry->d_name;
+      if (name == "." || name == "..") continue;
+      const bool excluded = folder.excluded || (rules_.excludes && rules_.excludes(join(path, name)));
+      children.push_back({.name = std::string(name),
+                          .excluded = excluded,
+                          .mode = excluded ? DTTOIF(mode_t{entry->d_type}) : 0});
+    }
+    return 0;
+  }
+
+  void add(const FolderPtr& folder, const std::vector<Child>& children) {
+    const std::lock_guard lock(mutex_);
+    for (const Child& child : children) {
+      const auto oddity = [&](Kind kind) {
+        listing_.oddities.push_back({join(folder->path.text(), child.name), kind, child.error});
+      };
+      if (S_ISDIR(child.mode) && child.error == 0) {
+        const Path path = listing_.paths.add(folder->path, child.name);
+        found_.push_back(std::make_shared<Folder>(Folder{path, child.stamp, folder, child.excluded}));
+      } else if (child.excluded) {
+        listing_.excluded += !rules_.counts || rules_.counts(child.name) ? 1U : 0U;
+      } else if (child.error != 0) {
+        oddity(kind_of_failure(child));
+      } else if (S_ISREG(child.mode)) {
+        listing_.files.push_back({listing_.paths.add(folder->path, child.name), child.stamp});
+      } else {
+        oddity(Kind::kSpecial);
       }
     }
   }
-  // A million files leave tens of megabytes in the copies that the list grew out of.
+
+  void note_unreadable(const Folder& folder, int error) {
+    const std::lock_guard lock(mutex_);
+    if (folder.excluded) {
+      ++listing_.excluded;
+    } else {
+      listing_.oddities.push_back({folder.path.text(), Kind::kUnreadable, error});
+    }
+  }
+
+  void admit(FolderPtr folder) {
+    if (folder->excluded) {
+      pending_.push_back(std::move(folder));
+    } else if (folder->parent->lies_in(folder->stamp)) {
+      listing_.oddities.push_back({folder->path.text(), Kind::kLoop});
+    } else if (++paths_to_[{folder->stamp.device, folder->stamp.inode}] > kMaxPathsToFolder) {
+      listing_.oddities.push_back({folder->path.text(), Kind::kUnreadable, EMLINK});
+    } else {
+      listing_.folders.push_back(folder->path);
+      pending_.push_back(std::move(folder));
+    }
+  }
+
+  const std::string& root_;
+  const ListingRules& rules_;
+  const Monitor& monitor_;
+  std::vector<FolderPtr> pending_;
+  std::map<std::pair<uint64_t, uint64_t>, unsigned> paths_to_;
+
+  std::mutex mutex_;
+  Listing listing_;
+  std::vector<FolderPtr> found_;
+};
+
+}  // namespace
+
+const Listing::Regular* Listing::find(Bytes path) const {
+  const auto found = first_from(files, path, kItsPath);
+  return found != files.end() && found->path.text() == path ? &*found : nullptr;
+}
+
+Listing list_tree(const std::string& root, const ListingRules& rules, const Monitor& monitor) {
+  Listing listing = Lister(root, rules, monitor).list();
+  // A million files leave tens of megabytes in the copies that the lists grew out of.
   if (listing.files.size() > 100'000) ::malloc_trim(0);
-  const auto by_path = [](const auto& a, const auto& b) { return a.path < b.path; };
-  std::sort(listing.files.begin(), listing.files.end(), by_path);
-  std::sort(listing.oddities.begin(), listing.oddities.end(), by_path);
-  std::sort(listing.folders.begin(), listing.folders.end());
   return listing;
+}
+
+// Kernels before 4.11 lack the call, and then give what they have cached.
+void refresh_times(int folder, const char* name) {
+  struct statx unused {};
+  ::statx(folder, name, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &unused);
 }
 
 }  // namespace dsverify::io

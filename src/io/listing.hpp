@@ -1,10 +1,11 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
-#include "base/arena.hpp"
 #include "io/file.hpp"
+#include "io/path_tree.hpp"
 
 namespace dsverify::io {
 
@@ -14,7 +15,7 @@ constexpr unsigned kMaxPathsToFolder = 1000;
 // Everything below a folder, each list sorted by path.
 struct Listing {
   struct Regular {
-    Bytes path;
+    Path path;
     Stamp stamp;
   };
   struct Oddity {
@@ -24,17 +25,31 @@ struct Listing {
     int error = 0;
   };
 
-  Arena names;
+  PathTree paths;
   std::vector<Regular> files;
-  std::vector<std::string> folders;
+  std::vector<Path> folders;
   std::vector<Oddity> oddities;
+  uint64_t excluded = 0;  // how many files were passed over
 
   const Regular* find(Bytes path) const;
-  bool has_files_in(Bytes folder) const;  // at any depth
+  // At any depth.
+  std::span<const Regular> files_in(Bytes folder) const { return all_inside(files, folder, kItsPath); }
+  bool has_files_in(Bytes folder) const { return !files_in(folder).empty(); }
+};
+
+struct ListingRules {
+  // Whether a file or a folder is passed over. An excluded link counts as one file, and is not followed.
+  std::function<bool(Bytes path)> excludes{};
+  // Whether an excluded file of this name is counted.
+  std::function<bool(Bytes name)> counts{};
+  bool fresh_times = false;  // ask a server, and not the cache of its answers
 };
 
 // Follows links, as loaders do, except back to a folder that contains them. Opens no file.
 // Throws Cancelled.
-Listing list_tree(const std::string& root, const std::vector<std::string>& excludes, const Monitor& monitor);
+Listing list_tree(const std::string& root, const ListingRules& rules, const Monitor& monitor);
+
+// Has the next `stat` of this name in an open folder, or of this path, give what its server knows now.
+void refresh_times(int folder, const char* name);
 
 }  // namespace dsverify::io

@@ -19,6 +19,7 @@ struct Context {
   Monitor& monitor;
   bool direct = false;  // bypass the page cache
   std::string tmp_dir = "/tmp";
+  bool fresh_times = false;  // listings are not answered from a cache of attributes
   // Called from any thread, for each file whose file system cannot bypass its cache.
   std::function<void()> on_direct_refused{};
   BufferPool buffers{};

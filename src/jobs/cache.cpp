@@ -8,8 +8,10 @@
 #include <sys/utsname.h>
 
 #include <filesystem>
+#include <map>
 #include <thread>
 
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
@@ -26,6 +28,10 @@ using Clock = std::chrono::system_clock;
 constexpr Bytes kEntrySuffix = ".pass";
 constexpr uint64_t kLargestEntry = 64 * kMiB;
 constexpr auto kKeptUnused = std::chrono::days(90);
+constexpr auto kPrunedEvery = std::chrono::days(1);
+// Linux writes a page out within about 30 seconds, unless it is set to wait longer.
+constexpr auto kLongestDirty = 1h;
+constexpr size_t kMostSyncedSingly = 64;
 
 fs::path cache_folder() {
   for (const auto& [variable, below] :
@@ -51,8 +57,34 @@ void let_times_settle(const io::Listing& listing) {
   std::this_thread::sleep_for(wait);
 }
 
+// Through a mapping, only the first write to a clean page moves a file's times. So pages that may still be
+// dirty are written out, and the next write to them shows.
+void clean_mapped_pages(const Dataset& dataset) {
+  const std::chrono::nanoseconds since = (Clock::now() - kLongestDirty).time_since_epoch();
+  std::map<uint64_t, std::vector<const File*>> recent_by_device;
+  for (const File& file : dataset.listing.files) {
+    if (file.stamp.changed_ns < since.count()) continue;
+    std::vector<const File*>& recent = recent_by_device[file.stamp.device];
+    if (recent.size() <= kMostSyncedSingly) recent.push_back(&file);
+  }
+  for (const auto& each : recent_by_device) {
+    const std::vector<const File*>& recent = each.second;
+    const bool singly = recent.size() <= kMostSyncedSingly;
+    const auto sync = [&](size_t i) {
+      const io::Descriptor file(
+          ::open(dataset.on_disk(recent[i]->path.text()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+      if (file) (singly ? ::fdatasync : ::syncfs)(file.get());
+    };
+    parallel::for_each_index(singly ? recent.size() : 1, sync, parallel::kWaitsOnCalls);
+  }
+}
+
 // Jobs that stage their data under a new path each time would leave entries for ever.
 void prune(const fs::path& folder) {
+  const fs::path marker = folder / "pruned";
+  std::error_code absent;
+  if (fs::last_write_time(marker, absent) > fs::file_time_type::clock::now() - kPrunedEvery) return;
+  io::AtomicFile(marker).commit_unsynced();
   for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
     const bool ours = file.path().filename().native().find(kEntrySuffix) == 2 * sizeof(hash::Xxh128);
     if (ours && file.last_write_time() < fs::file_time_type::clock::now() - kKeptUnused)
@@ -61,6 +93,10 @@ void prune(const fs::path& folder) {
 }
 
 }  // namespace
+
+void Cache::prepare(Run& run) {
+  run.runtime.io.fresh_times = io::FileSystem::of(run.dataset.root).caches_attributes;
+}
 
 std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
                                     std::span<const verify::Subject> databases) {
@@ -78,7 +114,10 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
       folder / checksum_of(fmt::format("{} {} {} {}/{} {}", host.nodename, ::geteuid(),
                                        fingerprint_options(options_), shard.index, shard.count, dataset));
   entry_ += kEntrySuffix;
-  state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns);
+  state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns) +
+           fingerprint_findings(run.findings.shown());
+  for (const io::FileSystem& system : run.dataset.file_systems())
+    times_tell_ = times_tell_ && !system.in_memory;
   // A manifest's own checksum says what it should hold, not that it still does.
   for (const Manifest& manifest : manifests)
     state_ = checksum_of(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))));
@@ -92,6 +131,7 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
     entry_.clear();
   } else {
     let_times_settle(run.dataset.listing);
+    clean_mapped_pages(run.dataset);
   }
   return report;
 }
@@ -124,7 +164,7 @@ std::optional<Report> Cache::read_entry(bool waited) const {
     // A failure serves only those that waited for it, and only if it says all that they would.
     const bool shared = waited && made >= started_;
     const bool usable = report.verdict == Verdict::kOk
-                            ? shared || (age >= 0s && age < options_.max_age)
+                            ? shared || (times_tell_ && age >= 0s && age < options_.max_age)
                             : shared && !options_.on_bad_item && (options_.fail_fast || !stopped_early);
     report.coverage.cached = true;
     return usable ? std::optional(std::move(report)) : std::nullopt;
@@ -140,7 +180,8 @@ void Cache::remember(const Report& report) const {
                                          report::to_lossless_json(report));
     io::AtomicFile file(entry_);
     file.append(checksum_of(body) + body);
-    file.commit();
+    // After a crash, the checksum tells an entry that is not whole.
+    file.commit_unsynced();
     prune(fs::path(entry_).parent_path());
   } catch (const std::system_error&) {
     // The next check does the work again.

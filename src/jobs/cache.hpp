@@ -12,11 +12,15 @@ class Cache {
  public:
   explicit Cache(const CheckOptions& options) : options_(options) {}
 
+  // Before the dataset is listed.
+  static void prepare(Run& run);
   // The report of this same check of these same files. It waits for one that is running. If there
   // is none, others now wait for this one, until the cache is destroyed. Throws Cancelled.
   std::optional<Report> recall(Run& run, const Manifests& manifests,
                                std::span<const verify::Subject> databases);
   void remember(const Report& report) const;
+  // The files that were read are not those that were listed.
+  void remember_nothing() { entry_.clear(); }
 
  private:
   std::optional<Report> read_entry(bool waited) const;
@@ -26,6 +30,7 @@ class Cache {
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   std::string entry_;  // its path; empty if nothing is to be remembered
   std::string state_;
+  bool times_tell_ = true;  // whether a change to a file shows in its times
   io::Descriptor lock_;
 };
 

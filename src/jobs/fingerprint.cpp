@@ -32,6 +32,7 @@ std::string fingerprint_options(const CheckOptions& options) {
                         options.records, static_cast<int>(options.hash), options.gpu,
                         options.sample.value_or(0), options.seed.value_or(0)));
   print.add(options.expect_id);
+  print.add(options.expect_manifest);
   print.add_set(options.ignore);
   print.add_set(options.only);
   return print.finish();
@@ -40,9 +41,19 @@ std::string fingerprint_options(const CheckOptions& options) {
 std::string fingerprint_manifests(const Manifests& manifests) {
   Fingerprint print;
   for (const Manifest& manifest : manifests) {
-    print.add(manifest.failed ? "unreadable" : view(manifest.checksum));
-    print.add(manifest.scope);
+    print.add(manifest.failure ? "unreadable" : view(manifest.checksum));
+    print.add(manifest.scope.path);
     print.add(manifest.prefix);
+  }
+  return print.finish();
+}
+
+std::string fingerprint_findings(const std::vector<Finding>& findings) {
+  Fingerprint print;
+  for (const Finding& finding : findings) {
+    print.add(fmt::format("{} {}", name_of(finding.cause), finding.count.value_or(0)));
+    print.add(finding.path);
+    print.add(finding.detail);
   }
   return print.finish();
 }
@@ -50,13 +61,16 @@ std::string fingerprint_manifests(const Manifests& manifests) {
 std::string fingerprint_copy(const Dataset& dataset, std::span<const verify::Subject> databases,
                              Across across) {
   Fingerprint print;
+  std::string buffer;
   for (const File& file : dataset.listing.files) {
     io::Stamp stamp = file.stamp;
     if (across == Across::kHosts) stamp.device = 0;
-    print.add(file.path);
+    print.add(file.path.write_to(buffer));
     print.add(raw_bytes(stamp));
   }
-  print.add_set(dataset.listing.folders);
+  for (const io::Path folder : dataset.listing.folders) print.add(folder.write_to(buffer));
+  print.add("");
+  print.add(std::to_string(dataset.listing.excluded));
   print.add_set(dataset.lock_folders);
   for (const auto& [path, kind, error] : dataset.listing.oddities)
     print.add(fmt::format("{} {} {}", static_cast<int>(kind), error, path));

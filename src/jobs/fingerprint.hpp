@@ -9,6 +9,8 @@ namespace dsverify::jobs {
 std::string fingerprint_options(const CheckOptions& options);
 std::string fingerprint_manifests(const Manifests& manifests);
 
+std::string fingerprint_findings(const std::vector<Finding>& findings);
+
 // A device's number holds on one host only.
 enum class Across { kRuns, kHosts };
 // Each file's inode, size and times, and each database's version.

@@ -1,27 +1,48 @@
+// Decides which reports count as the shards of one check, and whether they are all there.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "dsverify/dsverify.hpp"
-#include "findings/causes.hpp"
 #include "io/file.hpp"
+#include "jobs/joining.hpp"
 #include "report/json_reader.hpp"
 #include "report/reasons.hpp"
+#include "verify/covered.hpp"
 
 namespace dsverify {
 namespace jobs {
 namespace {
 
 constexpr uint64_t kLargestReportFile = 256 * kMiB;
+constexpr size_t kMostAbsentShardsNamed = 10;
+
+// Without a manifest, only the shards that have walked a file know how many records it has.
+void take_counts_of_records(auto& merged, const auto& summaries) {
+  for (size_t i = 0; i < std::min(summaries.size(), merged.size()); ++i) {
+    if (merged[i].path == summaries[i].path)
+      merged[i].records = std::max(merged[i].records, summaries[i].records);
+  }
+}
+
+void take_phases(std::vector<std::string>& merged, const std::vector<std::string>& phases) {
+  const std::vector<std::string> all = verify::all_phase_names();
+  std::vector<std::string> taken;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(taken), [&](const std::string& phase) {
+    return std::count(merged.begin(), merged.end(), phase) +
+               std::count(phases.begin(), phases.end(), phase) !=
+           0;
+  });
+  merged = std::move(taken);
+}
 
 class Merger {
  public:
   void add_file(const std::string& path) {
     try {
-      for (const Report& report : report::read_reports(io::read_start(path, kLargestReportFile)))
-        add(path, report);
+      for (Report& report : report::read_reports(io::read_start(path, kLargestReportFile)))
+        add(path, std::move(report));
     } catch (const io::Error& error) {
       object(path, {Reason::kUnreadableReport, error.code().message()});
     } catch (const report::NotAReport& error) {
@@ -31,16 +52,24 @@ class Merger {
 
   Report finish() {
     if (first_) require_every_shard(*first_);
-    if (first_ && first_->decodes && merged_.coverage.decoded == 0 && merged_.verdict == Verdict::kOk)
-      doubt({Cause::kNothingDecoded});
-    // One shard's part can match while another's does not.
-    std::set<std::string> damaged;
-    for (const Finding& finding : merged_.findings) {
-      if (finding.severity == Severity::kError) damaged.insert(finding.path);
+    Coverage& coverage = merged_.coverage;
+    const Options options{.strict = first_ && first_->details && first_->details->strict,
+                          .ignore = coverage.ignored};
+    Findings findings(options, "");
+    for (const Finding& objection : objections_) findings.add(objection);
+    coverage.complete = objections_.empty();
+    if (!joined_.empty()) join_shards(joined_, objections_.empty(), findings, coverage);
+    if (first_ && first_->decodes && coverage.decoded == 0 && coverage.files != 0 && objections_.empty() &&
+        !findings.damaged() && merged_.verdict != Verdict::kDamaged)
+      findings.add({.cause = Cause::kNothingDecoded, .count = coverage.not_decoded});
+
+    worsen(findings.verdict());
+    merged_.findings = findings.shown();
+    for (Finding& finding : merged_.findings) report::put_into_words(finding);
+    for (Finding& finding : as_reported_) {
+      if (std::count(merged_.findings.begin(), merged_.findings.end(), finding) == 0)
+        merged_.findings.push_back(std::move(finding));
     }
-    std::erase_if(merged_.findings, [&](const Finding& finding) {
-      return code(finding.cause) == code(Cause::kCompacted) && damaged.contains(finding.path);
-    });
     std::stable_sort(merged_.findings.begin(), merged_.findings.end(),
                      [](const Finding& a, const Finding& b) { return a.severity < b.severity; });
     return std::move(merged_);
@@ -51,56 +80,31 @@ class Merger {
     if (verdict != Verdict::kOk && merged_.verdict != Verdict::kDamaged) merged_.verdict = verdict;
   }
 
-  void doubt(Finding finding) {
-    finding.severity = severity_of(finding.cause);
-    report::put_into_words(finding);
-    merged_.findings.push_back(std::move(finding));
-    worsen(Verdict::kUnverified);
-  }
-
   void object(const std::string& path, Remark why) {
-    doubt(finding_with(Cause::kShardsIncomplete, path, std::move(why)));
-    merged_.coverage.complete = false;
+    objections_.push_back(finding_with(Cause::kShardsIncomplete, path, std::move(why)));
   }
 
-  bool is_new(const Finding& finding) {
-    std::vector<Finding>& alike = seen_findings_[{finding.cause, finding.path}];
-    if (std::find(alike.begin(), alike.end(), finding) != alike.end()) return false;
-    alike.push_back(finding);
-    return true;
-  }
-
-  void add(const std::string& path, const Report& report) {
-    // Every shard sees a cut, or a missing file.
-    for (const Finding& finding : report.findings) {
-      if (is_new(finding)) merged_.findings.push_back(finding);
-    }
+  void add(const std::string& path, Report report) {
     worsen(report.verdict);
-    if (!report.shard) return object(path, {Reason::kNoShard});
-    if (!first_) adopt(report, *report.shard);
-    if (const Remark objection = objection_to(report, *report.shard, first_.value_or(ShardSummary{})))
-      object(path, objection);
-
-    add_counts_of_records(report.containers);
+    if (report.shard && !first_) adopt(report, *report.shard);
+    const Remark objection = report.shard
+                                 ? objection_to(report, *report.shard, first_.value_or(ShardSummary{}))
+                                 : Remark{Reason::kNoShard};
+    if (objection) object(path, objection);
     Coverage& coverage = merged_.coverage;
-    coverage.bytes_read += report.coverage.bytes_read;
+    if (report.shard) {
+      take_counts_of_records(merged_.databases, report.databases);
+      take_counts_of_records(merged_.containers, report.containers);
+      take_phases(coverage.phases, report.coverage.phases);
+      coverage.bytes_read += report.coverage.bytes_read;
+      coverage.cached = coverage.cached || report.coverage.cached;
+    }
+    if (!objection && report.shard && report.shard->details) return joined_.push_back(std::move(report));
+    // It does not count, or is from a release whose shards gave no details. Its findings stand as they are.
+    as_reported_.insert(as_reported_.end(), report.findings.begin(), report.findings.end());
+    if (objection) return;
     coverage.decoded += report.coverage.decoded;
     coverage.not_decoded += report.coverage.not_decoded;
-    coverage.cached = coverage.cached || report.coverage.cached;
-    for (const std::string& phase : report.coverage.phases) {
-      if (std::count(coverage.phases.begin(), coverage.phases.end(), phase) == 0)
-        coverage.phases.push_back(phase);
-    }
-  }
-
-  // Without a manifest, only the shards that have walked a container know how many records it has.
-  void add_counts_of_records(const std::vector<ContainerSummary>& containers) {
-    for (size_t i = 0; i < std::min(containers.size(), merged_.containers.size()); ++i) {
-      ContainerSummary& merged = merged_.containers[i];
-      if (merged.records || merged.path != containers[i].path) continue;
-      merged.records = containers[i].records;
-      merged_.coverage.records += merged.records.value_or(0);
-    }
   }
 
   // What is the same in every shard.
@@ -131,13 +135,15 @@ class Merger {
     for (const std::string& limit : report.coverage.limited_by) {
       if (limit != "shard") return {Reason::kLimitedShard, limit};
     }
+    // A shard that had to give up has covered less than its part.
+    if (report.coverage.file_states && !shard.details) return {Reason::kUnfinishedShard};
     return {};
   }
 
   void require_every_shard(const ShardSummary& first) {
     if (seen_.size() == first.part.count) return;
     std::vector<uint64_t> absent;
-    for (uint64_t index = 0; index < first.part.count && absent.size() < 10; ++index) {
+    for (uint64_t index = 0; index < first.part.count && absent.size() < kMostAbsentShardsNamed; ++index) {
       if (!seen_.contains(index)) absent.push_back(index);
     }
     const uint64_t count = first.part.count - seen_.size();
@@ -150,7 +156,9 @@ class Merger {
   Report merged_;
   std::optional<ShardSummary> first_;
   std::set<uint64_t> seen_;
-  std::map<std::pair<Cause, std::string>, std::vector<Finding>> seen_findings_;  // by cause and path
+  std::vector<Report> joined_;
+  std::vector<Finding> as_reported_;
+  std::vector<Finding> objections_;
 };
 
 }  // namespace

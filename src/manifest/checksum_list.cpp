@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 #include "io/path.hpp"
@@ -51,7 +52,7 @@ std::string path_of(Bytes name, bool escaped) {
 
 ChecksumList parse_checksum_list(Bytes text) {
   ChecksumList list;
-  std::vector<Entry>& files = list.contents.files;
+  std::vector<std::pair<std::string, hash::Sha256>> files;
   const std::vector<Line> lines = lines_of(text);
   // A name can end in a space, but if all do, they came with a web page or an editor.
   const bool padded = std::all_of(lines.begin(), lines.end(), [](const Line& line) {
@@ -74,21 +75,30 @@ ChecksumList parse_checksum_list(Bytes text) {
     if (!files.empty() && md5 != list.md5)
       throw Damaged(fmt::format("line {} mixes MD5 with SHA-256", number));
     list.md5 = md5;
-    Entry& file = files.emplace_back(Entry{list.contents.paths.keep(path_of(fields.name, escaped))});
-    if (!io::stays_inside(file.path))
+    auto& [path, checksum] = files.emplace_back(path_of(fields.name, escaped), hash::Sha256{});
+    if (!io::stays_inside(path))
       throw Damaged(fmt::format("line {} names a path outside the dataset", number));
-    digest.copy(file.digest.data(), digest.size());
+    digest.copy(checksum.data(), digest.size());
   }
   if (files.empty()) throw Damaged("it lists no files");
 
-  std::sort(files.begin(), files.end(), [](const Entry& a, const Entry& b) { return a.path < b.path; });
-  const auto repeats = [](const Entry& a, const Entry& b) {
-    if (a.path == b.path && a.digest != b.digest)
-      throw Damaged("it gives two checksums for " + std::string(a.path));
-    return a.path == b.path;
-  };
-  files.erase(std::unique(files.begin(), files.end(), repeats), files.end());
+  std::sort(files.begin(), files.end());
+  files.erase(std::unique(files.begin(), files.end()), files.end());
+  list.contents.files.reserve(files.size());
+  Bytes previous;
+  for (const auto& [path, checksum] : files) {
+    if (std::exchange(previous, path) == path) throw Damaged("it gives two checksums for " + path);
+    list.contents.files.push_back({.path = list.contents.paths.add(path), .digest = checksum});
+  }
   return list;
+}
+
+bool is_name_of_checksum_list(Bytes name) {
+  constexpr auto kEndings =
+      std::to_array<Bytes>({"sha256", "sha256sum", "sha256sums", "md5", "md5sum", "md5sums", "checksums"});
+  std::string stem = ascii_lower(name);
+  if (stem.ends_with(".txt")) stem.resize(stem.rfind('.'));
+  return std::any_of(kEndings.begin(), kEndings.end(), [&](Bytes ending) { return stem.ends_with(ending); });
 }
 
 }  // namespace dsverify::manifest

@@ -14,4 +14,7 @@ struct ChecksumList {
 // Throws Damaged, naming the line.
 ChecksumList parse_checksum_list(Bytes text);
 
+// Such as SHA256SUMS or train.md5.
+bool is_name_of_checksum_list(Bytes name);
+
 }  // namespace dsverify::manifest

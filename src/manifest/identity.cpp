@@ -34,7 +34,7 @@ hash::Sha256 dataset_id(const std::vector<Entry>& files) {
   hash::Sha256Stream stream;
   for (const Entry& file : files) {
     std::string item(1, file.database() == nullptr ? 'F' : file.database()->opaque ? 'P' : 'D');
-    append_sized(item, file.path);
+    append_sized(item, file.path.text());
     item += view(file.digest);
     stream.update(item);
   }

@@ -9,8 +9,8 @@
 #include <system_error>
 #include <vector>
 
-#include "base/arena.hpp"
 #include "hash/extent.hpp"
+#include "io/path_tree.hpp"
 
 namespace dsverify::manifest {
 
@@ -54,7 +54,7 @@ struct Container {
 };
 
 struct Entry {
-  Bytes path;  // empty if the dataset is this one file
+  io::Path path;  // empty if the dataset is this one file
   uint64_t size = 0;
   // Of a file's bytes, a database's records or an opaque database's pages.
   hash::Sha256 digest{};
@@ -73,9 +73,9 @@ struct Contents {
   std::vector<std::string> ignored;  // codes that the source was let off
   std::vector<std::string> phases;   // those that the source passed
   std::vector<Entry> files;          // sorted by path
-  std::vector<std::string> folders;  // sorted
+  std::vector<io::Path> folders;     // sorted
 
-  Arena paths;  // those of `files`, if they were read from a file
+  io::PathTree paths;  // those of `files` and `folders`, if they were read from a file
 
   bool single_file() const { return files.size() == 1 && files[0].path.empty(); }
 };

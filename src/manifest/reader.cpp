@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/parallel.hpp"
 #include "io/path.hpp"
 #include "manifest/sections.hpp"
 
@@ -16,19 +17,24 @@ void require(bool condition, const char* complaint) {
 
 void validate(const Contents& contents) {
   require(contents.dataset_id == dataset_id(contents.files), "its dataset id is not that of its files");
-  const Entry* previous = nullptr;
+  std::string previous;
+  std::string path;
   for (const Entry& file : contents.files) {
-    require(contents.single_file() || io::stays_inside(file.path), "a path leaves the dataset");
-    require(previous == nullptr || previous->path < file.path, "its files are out of order");
+    std::swap(previous, path);
+    file.path.write_to(path);
+    require(contents.single_file() || io::stays_inside(path), "a path leaves the dataset");
+    require(contents.single_file() || previous < path, "its files are out of order");
     require(file.pages ? file.pages->covered <= file.size : file.size <= kLargestSmallFile,
             "a file's size does not suit its digests");
     require(!file.pages || file.database() != nullptr || file.pages->covered == file.size,
             "a plain file is not wholly covered");
-    previous = &file;
   }
-  require(std::all_of(contents.folders.begin(), contents.folders.end(), io::stays_inside),
-          "a path leaves the dataset");
-  require(std::is_sorted(contents.folders.begin(), contents.folders.end()), "its folders are out of order");
+  path.clear();
+  for (const io::Path folder : contents.folders) {
+    std::swap(previous, path);
+    require(io::stays_inside(folder.write_to(path)), "a path leaves the dataset");
+    require(previous <= path, "its folders are out of order");
+  }
 }
 
 }  // namespace
@@ -37,6 +43,12 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
   const std::optional<io::Stamp> stamp = io::Stamp::of(path_);
   if (!stamp) throw Unreadable(errno);
   size_ = stamp->size;
+  read_sections();
+}
+
+Reader::Reader(io::HeldCopy copy) : copy_(std::move(copy)), size_(copy_->size()) { read_sections(); }
+
+void Reader::read_sections() {
   const Header header = decode_header(read_range(0, std::min<uint64_t>(size_, kHeaderSize)));
   if (size_ != header.file_size) {
     throw Damaged("it has " + std::to_string(size_) + " bytes and was written with " +
@@ -51,7 +63,7 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
     switch (static_cast<SectionType>(section.type)) {
       case SectionType::kSummary: decode_summary(read(section.block), contents_); break;
       case SectionType::kFiles: decode_files(read(section.block), contents_); break;
-      case SectionType::kFolders: decode_folders(read(section.block), contents_.folders); break;
+      case SectionType::kFolders: decode_folders(read(section.block), contents_); break;
       case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
       default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
     }
@@ -63,6 +75,8 @@ Reader::Reader(std::string path) : path_(std::move(path)) {
 // has descriptors. If it is replaced meanwhile, the checksums tell.
 std::string Reader::read_range(uint64_t offset, uint64_t size) const {
   require(offset <= size_ && size <= size_ - offset && size <= kMaxBlockSize, "a block lies outside it");
+  if (copy_) return copy_->read(offset, size);
+  const parallel::StorageCall call(size);
   const io::Descriptor file(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   if (!file) throw Unreadable(errno);
   std::string bytes(size, '\0');

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/file.hpp"
+#include "io/held_copy.hpp"
 #include "manifest/manifest.hpp"
 #include "manifest/wire.hpp"
 
@@ -11,6 +12,7 @@ namespace dsverify::manifest {
 class Reader {
  public:
   explicit Reader(std::string path);
+  explicit Reader(io::HeldCopy copy);
 
   const Contents& contents() const { return contents_; }
   // The directory's, which covers every block through the checksums that it holds.
@@ -20,11 +22,15 @@ class Reader {
   std::string read(const Block& block) const;
   // Holds every block to its checksum.
   void read_all() const;
-
- private:
+  // The file's own bytes, to copy it by.
+  uint64_t size() const { return size_; }
   std::string read_range(uint64_t offset, uint64_t size) const;
 
+ private:
+  void read_sections();
+
   std::string path_;
+  std::optional<io::HeldCopy> copy_;  // read in place of the path
   uint64_t size_ = 0;
   hash::Xxh128 checksum_{};
   Contents contents_;

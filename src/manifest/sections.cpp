@@ -175,7 +175,7 @@ std::string encode_files(std::span<const Entry> files) {
   return packed([&](Encoder& wire) {
     wire.number(files.size());
     for (const Entry& file : files) {
-      wire.text_after(previous, file.path);
+      wire.text_after(previous, file.path.text());
       lay_out_file(wire, file);
     }
   });
@@ -185,24 +185,25 @@ void decode_files(Bytes bytes, Contents& contents) {
   std::string previous;
   unpack(bytes, [&](Decoder& wire) {
     wire.list(contents.files, [&](Entry& file) {
-      file.path = contents.paths.keep(wire.update(previous));
+      file.path = contents.paths.add(wire.update(previous));
       lay_out_file(wire, file);
     });
   });
 }
 
-std::string encode_folders(std::span<const std::string> folders) {
+std::string encode_folders(std::span<const io::Path> folders) {
   std::string previous;
   return packed([&](Encoder& wire) {
     wire.number(folders.size());
-    for (const std::string& folder : folders) wire.text_after(previous, folder);
+    for (const io::Path folder : folders) wire.text_after(previous, folder.text());
   });
 }
 
-void decode_folders(Bytes bytes, std::vector<std::string>& folders) {
+void decode_folders(Bytes bytes, Contents& contents) {
   std::string previous;
   unpack(bytes, [&](Decoder& wire) {
-    wire.list(folders, [&](std::string& folder) { wire.text_after(previous, folder); });
+    wire.list(contents.folders,
+              [&](io::Path& folder) { folder = contents.paths.add(wire.update(previous)); });
   });
 }
 

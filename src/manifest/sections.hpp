@@ -40,8 +40,8 @@ void decode_summary(Bytes bytes, Contents& contents);
 // Sections of these two types may repeat, and decoding appends.
 std::string encode_files(std::span<const Entry> files);
 void decode_files(Bytes bytes, Contents& contents);
-std::string encode_folders(std::span<const std::string> folders);
-void decode_folders(Bytes bytes, std::vector<std::string>& folders);
+std::string encode_folders(std::span<const io::Path> folders);
+void decode_folders(Bytes bytes, Contents& contents);
 
 // The records of those files that are not databases. `first` is the place of the first among all files.
 // Empty if none has any.

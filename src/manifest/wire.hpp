@@ -64,7 +64,6 @@ class Decoder {
     take(N).copy(bytes.data(), N);
   }
   void text(std::string& bytes) { bytes = take(varint()); }
-  void text_after(std::string& previous, std::string& bytes) { bytes = update(previous); }
 
   // Grows as items arrive, so that a wrong count cannot reserve memory.
   template <class T, class Each>

@@ -73,7 +73,7 @@ std::optional<Reason> objection_to_patching(const Target& target, const std::str
 
 std::string Mender::path_in(const Dataset& copy, const Target& target) const {
   if (!copy.single_file.empty()) return copy.on_disk(copy.single_file);
-  const std::string same_name = copy.on_disk(target.listed);
+  const std::string same_name = copy.on_disk(target.listed());
   return run_.dataset.single_file.empty() || io::Stamp::of(same_name)
              ? same_name
              : copy.on_disk(container::kDataFileName);
@@ -83,10 +83,9 @@ std::optional<std::string> Mender::writable_place(const std::string& path) {
   const Place place = place_of(run_.dataset, path);
   if (place.in_dataset == path) return place.on_disk;
   // A link to a file that should have the same bytes is mended with it.
-  const auto link = targets_.find(path);
-  const auto target = targets_.find(place.in_dataset);
-  if (link == targets_.end() || target == targets_.end() ||
-      link->second.expected->digest != target->second.expected->digest)
+  const manifest::Entry* link = manifests_.entry_of(path);
+  const manifest::Entry* target = manifests_.entry_of(place.in_dataset);
+  if (link == nullptr || target == nullptr || link->digest != target->digest)
     run_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
   return std::nullopt;
 }
@@ -100,7 +99,7 @@ void Mender::make_folder(const std::string& path) {
 void Mender::credit(const Target& target, uint64_t bytes) {
   ++files_;
   run_.findings.add(
-      {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path, .length = bytes});
+      {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path(), .length = bytes});
 }
 
 void Mender::sync_all() const {
@@ -113,21 +112,21 @@ void Mender::mend_large(const Target& target) {
   std::vector wrong(hash::extent_count(covered), true);
   const container::Format* database = database_format(target);
   bool too_long = false;
-  if (target.present != nullptr) {
-    const io::File file(run_.dataset.on_disk(target.path), run_.runtime.io);
+  if (target.file != nullptr) {
+    const io::File file(run_.dataset.on_disk(target.path()), run_.runtime.io);
     if (database != nullptr &&
         database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
-      return run_.findings.add({Cause::kOtherData, target.path});
+      return run_.findings.add({Cause::kOtherData, target.path()});
     const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
     wrong = listed.sweep(run_.runtime, file, verify::Until::kEnd).differing();
-    if (file.changed()) return run_.findings.add({Cause::kChanged, target.path});
+    if (file.changed()) return run_.findings.add({Cause::kChanged, target.path()});
     too_long = database == nullptr && file.size() > covered;
   }
   if (!too_long && verify::size_of_ours(wrong) == 0) return;
-  const std::optional<std::string> place = writable_place(target.path);
+  const std::optional<std::string> place = writable_place(target.path());
   if (!place) return;
   if (const std::optional<Reason> objection = objection_to_patching(target, *place))
-    return run_.findings.add(finding_with(Cause::kRepairRefused, target.path, {*objection}));
+    return run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {*objection}));
   patch(target, *place, wrong);
 }
 
@@ -169,10 +168,12 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
   };
   const uint64_t last = wrong.size() - 1;
   uint64_t next = 0;
-  parallel::drain([&]() -> parallel::Task {
-    while (next < last && !wrong[next]) ++next;
-    return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
-  });
+  parallel::drain(
+      [&]() -> parallel::Task {
+        while (next < last && !wrong[next]) ++next;
+        return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
+      },
+      {.when_slow = io::kReadersOfASlowLink});
   // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
   output.sync();
   const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
@@ -183,49 +184,73 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
   output.sync();
 
   if (!lacking.all_match()) {
-    Finding finding{Cause::kUnrepaired, target.path};
+    Finding finding{Cause::kUnrepaired, target.path()};
     if (!copies.empty()) lacking.locate(finding);
     return run_.findings.add(finding);
   }
   if (!dry_run_ &&
       !expected.sweep(run_.runtime, io::File(place, run_.runtime.io), verify::Until::kEnd).all_match())
-    return run_.findings.add({Cause::kNotAsWritten, target.path});
+    return run_.findings.add({Cause::kNotAsWritten, target.path()});
   credit(target, bytes);
 }
 
-// One that cannot be read differs too.
-std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets) {
-  std::vector<File> files;
-  files.reserve(targets.size());
-  for (const Target* target : targets) files.push_back({target->path, {}});
-  parallel::for_each_index(files.size(), [&](size_t i) {
-    files[i].stamp =
-        io::Stamp::of(run_.dataset.on_disk(files[i].path)).value_or(io::Stamp{.size = UINT64_MAX});
-  });
+// One that is absent, or cannot be read, differs too.
+std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets,
+                                             const std::function<const File*(size_t)>& file_of) {
   std::vector<verify::FileRequest> requests;
-  for (size_t i = 0; i < files.size(); ++i) {
-    if (files[i].stamp.size == targets[i]->expected->size)
-      requests.push_back({.file = &files[i], .sha256 = true, .quiet = true});
+  std::vector<uint32_t> places;
+  for (uint32_t i = 0; i < targets.size(); ++i) {
+    const File* file = file_of(i);
+    if (file == nullptr || file->stamp.size != targets[i]->expected->size) continue;
+    requests.push_back({.file = file, .sha256 = true, .quiet = true});
+    places.push_back(i);
   }
-  std::vector<char> right(targets.size());
+  std::vector<const Target*> wrong = targets;
   verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-    const auto index = static_cast<size_t>(requests[i].file - files.data());
-    right[index] = static_cast<char>(content.digest == targets[index]->expected->digest);
+    if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
   });
-  std::vector<const Target*> wrong;
-  for (size_t i = 0; i < targets.size(); ++i) {
-    if (right[i] == 0) wrong.push_back(targets[i]);
-  }
+  std::erase(wrong, nullptr);
   return wrong;
 }
 
+std::vector<const Target*> Mender::not_as_written(const std::vector<const Target*>& targets) {
+  io::PathTree paths;
+  std::vector<File> files;
+  files.reserve(targets.size());
+  for (const Target* target : targets) files.push_back({paths.add(target->path()), {}});
+  const auto look_at = [&](size_t i) {
+    files[i].stamp =
+        io::Stamp::of(run_.dataset.on_disk(files[i].path.text())).value_or(io::Stamp{.size = UINT64_MAX});
+  };
+  parallel::for_each_index(files.size(), look_at, parallel::kWaitsOnCalls);
+  return differing(targets, [&](size_t i) { return &files[i]; });
+}
+
+bool Mender::move_back(const std::string& from, const std::string& to) {
+  const Place source = place_of(run_.dataset, from);
+  const Place destination = place_of(run_.dataset, to);
+  if (source.in_dataset != from || destination.in_dataset != to || io::Stamp::of(destination.on_disk))
+    return false;
+  if (!dry_run_) {
+    make_folders(io::folder_of(destination.on_disk));
+    if (std::rename(source.on_disk.c_str(), destination.on_disk.c_str()) != 0) return false;
+    // A folder that is left empty would count as one class more.
+    Bytes folder = io::folder_of(from);
+    while (!folder.empty() && ::rmdir(run_.dataset.on_disk(folder).c_str()) == 0)
+      folder = io::folder_of(folder);
+  }
+  ++files_;
+  run_.findings.add({dry_run_ ? Cause::kMovable : Cause::kMovedBack, to, from});
+  return true;
+}
+
 bool Mender::replace(const Target& target) {
-  const std::optional<std::string> place = writable_place(target.path);
+  const std::optional<std::string> place = writable_place(target.path());
   if (!place) return false;
   std::error_code ignored;
   const fs::file_status old = fs::status(*place, ignored);
   if (fs::exists(old) && !fs::is_regular_file(old)) {
-    run_.findings.add(finding_with(Cause::kRepairRefused, target.path, {Reason::kNotAFile}));
+    run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {Reason::kNotAFile}));
     return false;
   }
   for (const Dataset& copy : copies_) {
@@ -240,30 +265,35 @@ bool Mender::replace(const Target& target) {
       make_folders(io::folder_of(*place));
       io::AtomicFile file(*place);
       file.append(content->bytes());
+      file.take_over();
       file.commit_unsynced();
-      if (fs::exists(old)) fs::permissions(*place, old.permissions(), ignored);
     }
     bytes_ += target.expected->size;
     return true;
   }
-  run_.findings.add({Cause::kUnrepaired, target.path});
+  run_.findings.add({Cause::kUnrepaired, target.path()});
   return false;
 }
 
 void Mender::mend_small(const std::vector<const Target*>& targets) {
-  std::vector<const Target*> replaced = differing(targets);
+  std::vector<const Target*> replaced = differing(targets, [&](size_t i) { return targets[i]->file; });
   for (const Target* target : replaced) run_.runtime.plan((dry_run_ ? 1 : 2) * target->expected->size);
-  parallel::for_each_index(replaced.size(), [&](size_t i) {
-    if (!replace(*replaced[i])) replaced[i] = nullptr;
-  });
+  parallel::for_each_index(
+      replaced.size(),
+      [&](size_t i) {
+        const parallel::Reservation reserved(parallel::Memory::kBuffers, replaced[i]->expected->size);
+        if (!replace(*replaced[i])) replaced[i] = nullptr;
+      },
+      parallel::kWaitsOnCalls);
   std::erase(replaced, nullptr);
   // Once for all: a sync for each file would take longer than the copying.
   if (!dry_run_ && (files_ != 0 || !replaced.empty())) sync_all();
-  const std::vector<const Target*> unlike = dry_run_ ? std::vector<const Target*>() : differing(replaced);
-  const std::set<const Target*> not_as_written(unlike.begin(), unlike.end());
+  const std::vector<const Target*> unlike =
+      dry_run_ ? std::vector<const Target*>() : not_as_written(replaced);
+  const std::set<const Target*> failed(unlike.begin(), unlike.end());
   for (const Target* target : replaced) {
-    if (not_as_written.contains(target)) {
-      run_.findings.add({Cause::kNotAsWritten, target->path});
+    if (failed.contains(target)) {
+      run_.findings.add({Cause::kNotAsWritten, target->path()});
     } else {
       credit(*target, target->expected->size);
     }

@@ -1,11 +1,14 @@
 // Finds what a dataset should hold, and has the Mender see to it.
 #include <filesystem>
+#include <set>
 
+#include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "recover/mender.hpp"
 #include "recover/recover.hpp"
+#include "verify/roll_call.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -22,35 +25,55 @@ Manifests find_manifests(Run& run, const std::string& chosen) {
   return manifests;
 }
 
+// A second dataset, whose findings are not the command's.
+struct Visit {
+  Visit(Runtime& runtime, Dataset dataset)
+      : findings(options, runtime.io.tmp_dir), run{runtime, findings, std::move(dataset)} {}
+
+  const Options options{};
+  Findings findings;
+  Run run;
+};
+
 // The manifests inside a copy, as the destination's. Empty unless they are all whole.
 Manifests manifests_of(Run& run, const Dataset& copy, uint64_t& ungoverned) {
-  const Options defaults;
-  Findings findings(defaults, run.runtime.io.tmp_dir);
-  Run reading{run.runtime, findings,
-              copy.single_file.empty() ? Dataset::of_folder(copy.root)
-                                       : Dataset::of_file(copy.on_disk(copy.single_file))};
-  Manifests manifests = find_manifests(reading, "");
-  for (const File& file : reading.dataset.listing.files) {
-    const auto governs = [&](const Manifest& manifest) { return manifest.governs(file.path); };
-    if (std::none_of(manifests.begin(), manifests.end(), governs)) ++ungoverned;
+  Visit visit(run.runtime, copy.single_file.empty() ? Dataset::of_folder(copy.root)
+                                                    : Dataset::of_file(copy.on_disk(copy.single_file)));
+  Manifests found = find_manifests(visit.run, "");
+  for (const File& file : visit.run.dataset.listing.files) {
+    if (found.governor(file.path.text()) == nullptr) ++ungoverned;
   }
-  for (const Manifest& manifest : manifests) {
-    if (manifest.reader) consult(reading, manifest.path, [&] { manifest.reader->read_all(); });
+  Manifests manifests;
+  for (Manifest& manifest : std::move(found).release()) {
+    if (manifest.reader) consult(visit.run, manifest.path, [&] { manifest.reader->read_all(); });
+    if (!manifest.prefix.empty()) continue;
+    if (!copy.single_file.empty() && !run.dataset.single_file.empty())
+      manifest.scope.path = run.dataset.single_file;
+    manifests.add(std::move(manifest));
   }
-  std::erase_if(manifests, [](const Manifest& manifest) { return !manifest.prefix.empty(); });
-  if (!findings.clean()) return {};
-  if (!copy.single_file.empty() && !manifests.empty()) {
-    const std::string& name = run.dataset.single_file;
-    manifests[0].scope = name.empty() ? copy.single_file : name;
+  return visit.findings.clean() ? std::move(manifests) : Manifests();
+}
+
+void warn_if_copy_is_another_version(Run& run, const Manifest& ours, const Dataset& copy) {
+  const std::string part = copy.on_disk(copy.single_file.empty() ? ours.scope.path : copy.single_file);
+  if (!io::Stamp::of(part)) return;
+  Visit visit(run.runtime, Dataset::locate(part));
+  for (Manifest& theirs : find_main_manifest(visit.run, "").release()) {
+    if (ours.failure || theirs.failure || theirs.scope.one_file != ours.scope.one_file) continue;
+    theirs.scope = ours.scope;
+    std::optional<Finding> finding = disagreement(ours, theirs, ours.scope);
+    if (!finding) continue;
+    finding->cause = Cause::kSourceDiffers;
+    finding->detail = theirs.path;
+    run.findings.add(*finding);
   }
-  return manifests;
 }
 
 // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
 void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
   for (const Manifest& manifest : manifests) {
-    const std::string name = manifest.one_file ? manifest.scope + std::string(kSidecarSuffix)
-                                               : io::join(manifest.scope, kManifestName);
+    const std::string name = manifest.scope.one_file ? manifest.scope.path + std::string(kSidecarSuffix)
+                                                     : io::join(manifest.scope.path, kManifestName);
     const fs::path path = dataset.on_disk(name);
     // What lies behind a link is refused, file by file.
     if (place_of(dataset, name).in_dataset != name) continue;
@@ -67,51 +90,70 @@ void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
   }
 }
 
-Targets targets_of(const Dataset& dataset, const Manifests& manifests) {
-  Targets targets;
-  for (const Manifest& manifest : manifests) {
-    for (const manifest::Entry& entry : manifest.contents().files) {
-      if (const auto path = manifest.to_dataset(entry.path))
-        targets.try_emplace(*path, Target{*path, *path, dataset.listing.find(*path), &entry, &manifest});
-    }
-  }
+std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifests) {
+  const std::vector<File>& files = dataset.listing.files;
+  std::vector<Target> targets;
+  std::vector<bool> is_listed(files.size());
+  manifests.for_each_entry(
+      [&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {
+        const File* file = dataset.listing.find(path);
+        if (file != nullptr) is_listed[static_cast<size_t>(file - files.data())] = true;
+        targets.push_back({{file, &entry, &manifest}});
+      });
   std::map<std::string, const File*> unlisted_by_form;
-  for (const File& file : dataset.listing.files) {
-    if (!targets.contains(std::string(file.path))) unlisted_by_form.emplace(io::composed(file.path), &file);
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (!is_listed[i]) unlisted_by_form.emplace(io::composed(files[i].path.text()), &files[i]);
   }
-  for (auto& [path, target] : targets) {
-    if (target.present != nullptr || unlisted_by_form.empty()) continue;
-    if (const auto renamed = unlisted_by_form.extract(io::composed(path))) {
-      target.present = renamed.mapped();
-      target.path = target.present->path;
-    }
+  for (Target& target : targets) {
+    if (target.file != nullptr || unlisted_by_form.empty()) continue;
+    if (const auto renamed = unlisted_by_form.extract(io::composed(target.listed())))
+      target.file = renamed.mapped();
   }
   return targets;
 }
 
-verify::Covered extent_of(const Targets& targets) {
+verify::Covered extent_of(const std::vector<Target>& targets) {
   verify::Covered covered{.files = targets.size()};
-  for (const auto& [path, target] : targets) {
+  for (const Target& target : targets) {
     if (target.expected->container) covered.records += target.expected->container->records;
     if (target.expected->pages) covered.phases.insert(verify::Phase::kSweep);
   }
   return covered;
 }
 
-void mend(Run& run, const Manifests& manifests, const Targets& targets, Mender& mender) {
+// Takes the files that it has moved off the targets.
+void move_back(Run& run, const Manifests& manifests, std::vector<Target>& targets, Mender& mender) {
+  const auto present = static_cast<size_t>(std::count_if(
+      targets.begin(), targets.end(), [](const Target& target) { return target.file != nullptr; }));
+  if (present == targets.size() || present == run.dataset.listing.files.size()) return;
+  const verify::Selection everything;
+  const verify::RollCall roll(run, manifests, everything);
+  std::set<const manifest::Entry*> moved;
+  for (const auto& [listed, file] : verify::trace_moves(roll)) {
+    if (mender.move_back(file->path.text(), listed)) moved.insert(roll.missing.at(listed).expected);
+  }
+  std::erase_if(targets, [&](const Target& target) { return moved.contains(target.expected); });
+}
+
+void mend(Run& run, const Manifests& manifests, const std::vector<Target>& targets, Mender& mender) {
   std::vector<const Target*> small;
-  for (const auto& [path, target] : targets) {
-    if (target.present != nullptr)
+  std::vector<const Target*> large;
+  for (const Target& target : targets) {
+    if (target.file != nullptr)
       run.runtime.plan(target.expected->pages ? target.expected->pages->covered : target.expected->size);
-    if (!target.expected->pages) small.push_back(&target);
+    (target.expected->pages ? large : small).push_back(&target);
   }
-  for (const auto& listed : targets) {
-    const Target& target = listed.second;
-    if (target.expected->pages) consult(run, target.manifest->path, [&] { mender.mend_large(target); });
-  }
+  const auto mend_large = [&](size_t i) {
+    consult(run, large[i]->manifest->path, [&] { mender.mend_large(*large[i]); });
+  };
+  // One at a time, so that a disk sees one stream; unless it is the calls that take the time.
+  size_t next = 0;
+  while (next < large.size() && !parallel::calls_are_slow()) mend_large(next++);
+  parallel::for_each_index(
+      large.size() - next, [&](size_t i) { mend_large(next + i); }, parallel::kWaitsOnCalls);
   for (const Manifest& manifest : manifests) {
-    for (const std::string& folder : verify::empty_folders(manifest.contents())) {
-      if (const std::optional<std::string> path = manifest.to_dataset(folder)) mender.make_folder(*path);
+    for (const std::string& folder : verify::empty_folders(manifest)) {
+      if (manifests.governor(folder) == &manifest) mender.make_folder(folder);
     }
   }
   mender.mend_small(small);
@@ -124,8 +166,8 @@ bool adopt_manifests(Run& run, const RepairOptions& options, const std::vector<D
   const Dataset& dataset = run.dataset;
   if (!dataset.listing.files.empty() || !run.findings.clean()) return false;
   if (!options.manifest.empty())
-    return manifests[0].prefix.empty() && !io::Stamp::of(dataset.default_manifest());
-  if (!manifests.empty() && manifests.back().scope == dataset.single_file) return false;
+    return manifests.front().prefix.empty() && !io::Stamp::of(dataset.default_manifest());
+  if (!manifests.empty() && manifests.front().scope.path == dataset.single_file) return false;
   for (const Dataset& copy : copies) {
     uint64_t ungoverned = 0;
     Manifests theirs = manifests_of(run, copy, ungoverned);
@@ -164,31 +206,43 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
     return {};
   }
   for (const Manifest& manifest : manifests) {
-    if (!manifest.reader && !manifest.failed)
+    if (!manifest.reader && !manifest.failure)
       throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
-    if (manifest.reader && manifest.scope == run.dataset.single_file)
+    if (manifest.reader && manifest.scope.path == run.dataset.single_file)
       report.dataset_id = hash::labelled(manifest.contents().dataset_id);
   }
   report.coverage.manifest = true;
   report.coverage.hash = "sha256";
 
-  const Targets targets = targets_of(run.dataset, manifests);
-  Mender mender(run, targets, std::move(copies), options.dry_run);
+  for (const Dataset& copy : copies) {
+    for (const Manifest& manifest : manifests) {
+      if (!adopted || copies.size() > 1) warn_if_copy_is_another_version(run, manifest, copy);
+    }
+  }
+  std::vector<Target> targets = targets_of(run.dataset, manifests);
+  verify::Covered covered = extent_of(targets);
+  Mender mender(run, manifests, std::move(copies), options.dry_run);
   try {
     if (adopted && !options.dry_run) copy_manifests(run.dataset, manifests);
+    if (!options.dry_run) {
+      for (const std::string& partial : run.dataset.partials)
+        io::remove_if_abandoned(run.dataset.on_disk(partial));
+    }
+    move_back(run, manifests, targets, mender);
     mend(run, manifests, targets, mender);
   } catch (const io::Error& error) {
     if (error.access() != io::Error::Access::kWrite) throw;
     run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
   }
   report.repair = mender.summary();
-  verify::Covered covered = extent_of(targets);
   if (options.dry_run || !run.findings.clean()) return covered;
 
   // What copying cannot mend, such as an image that does not belong.
-  run.dataset = Dataset::locate(run.dataset.on_disk(run.dataset.single_file));
-  list_dataset(run, manifests, options.manifest);
-  verify::take_inventory(run, manifests, {});
+  targets = std::vector<Target>();
+  run.dataset.listing = {};
+  Run afterwards{run.runtime, run.findings, Dataset::locate(run.dataset.on_disk(run.dataset.single_file))};
+  list_dataset(afterwards, manifests, options.manifest);
+  verify::take_inventory(afterwards, manifests, {});
   covered.phases.insert(verify::Phase::kSurvey);
   return covered;
 }

@@ -17,19 +17,16 @@ using State = lmdb::Head::State;
 
 verify::Item only_database(Run& run, const Manifests& manifests) {
   std::map<std::string, verify::Item> found;
-  for (const Manifest& manifest : manifests) {
-    for (const manifest::Entry& entry : manifest.contents().files) {
-      const std::optional<std::string> path =
-          entry.database() != nullptr ? manifest.to_dataset(entry.path) : std::nullopt;
-      const File* file = path ? run.dataset.listing.find(*path) : nullptr;
-      if (file != nullptr) found.emplace(file->path, verify::Item{file, &entry, &manifest});
-    }
-  }
+  manifests.for_each_entry(
+      [&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {
+        const File* file = entry.database() != nullptr ? run.dataset.listing.find(path) : nullptr;
+        if (file != nullptr) found.emplace(path, verify::Item{file, &entry, &manifest});
+      });
   for (const File& file : run.dataset.listing.files) {
     const container::Format* format = format_of(run.dataset, file, run.runtime.io);
     // A database that has lost its start is in no format.
     if (container::is_database(format) || (format == nullptr && !run.dataset.single_file.empty()))
-      found.emplace(file.path, verify::Item{&file});
+      found.emplace(file.path.text(), verify::Item{&file});
   }
   if (found.size() != 1)
     throw UsageError("salvage takes one database, and this dataset has " + std::to_string(found.size()));
@@ -40,6 +37,7 @@ fs::path checked_output(const Dataset& dataset, const std::string& given) {
   std::error_code ignored;
   fs::path output = fs::weakly_canonical(fs::absolute(given, ignored), ignored);
   if (!output.has_filename()) output = output.parent_path();
+  if (fs::is_directory(output, ignored)) io::remove_abandoned_partials(output);
   if (fs::exists(fs::symlink_status(output, ignored)) &&
       !(dataset.single_file.empty() && fs::is_directory(output, ignored) && fs::is_empty(output, ignored)))
     throw UsageError(printable(given) + " exists, and salvage replaces nothing");
@@ -100,12 +98,13 @@ void warn_of_index(Run& run, const std::string& original, const std::string& sal
 }
 
 // A database that was a folder becomes one.
-void publish(io::Partial& partial, const fs::path& output, Bytes original) {
+void publish(io::AtomicFile& file, const fs::path& output, Bytes original) {
   const bool as_folder = io::name_of(original) == container::kDataFileName;
   std::error_code error;
   if (as_folder) fs::create_directory(output, error);
   if (error) throw io::Error(io::Error::Access::kWrite, output, error.value());
-  partial.rename_to(as_folder ? output / container::kDataFileName : output);
+  file.redirect(as_folder ? output / container::kDataFileName : output);
+  file.commit();
 }
 
 }  // namespace
@@ -117,7 +116,7 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   list_dataset(run, manifests, options.manifest);
   if (!options.no_manifest && options.manifest.empty()) add_nested_manifests(run, manifests);
   const verify::Item item = only_database(run, manifests);
-  const std::string path(item.file->path);
+  const std::string path = item.file->path.text();
   const manifest::Container* expected = item.expected != nullptr ? item.expected->database() : nullptr;
   const io::File file(run.dataset.on_disk(path), run.runtime.io);
   const lmdb::Head head = head_of(file, expected);
@@ -140,8 +139,15 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
 
   std::error_code ignored;
   fs::create_directories(output.parent_path(), ignored);
-  io::Partial partial(output.parent_path());
-  const uint64_t written = finds.count == 0 ? 0 : write(damaged, finds, partial.path());
+  io::remove_abandoned_partials(output.parent_path());
+  io::AtomicFile salvaged(fs::is_directory(output, ignored) ? output / container::kDataFileName : output);
+  uint64_t written = 0;
+  try {
+    if (finds.count != 0) written = write(damaged, finds, salvaged.temporary_name());
+  } catch (const io::Error& error) {
+    if (error.path() != salvaged.temporary_name()) throw;
+    throw io::Error(error.access(), options.output, error.code().value());
+  }
   if (file.changed()) {
     run.findings.add({Cause::kChanged, path});
     return covered;
@@ -156,9 +162,9 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   report.coverage.hash = expected != nullptr ? "sha256" : "";
   covered.records = written;
   if (written == 0) return covered;
-  warn_of_index(run, path, partial.path());
+  warn_of_index(run, path, salvaged.temporary_name());
   covered.phases.insert(verify::Phase::kLayout);
-  publish(partial, output, path);
+  publish(salvaged, output, path);
   report.salvaged = options.output;
   return covered;
 }

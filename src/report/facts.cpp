@@ -20,7 +20,7 @@ bool may_renew_manifest(const Report& report) {
   return report.own_manifest && report.coverage.complete &&
          std::all_of(report.findings.begin(), report.findings.end(), [](const Finding& finding) {
            return finding.severity >= Severity::kWarning || finding.cause == kFileExtra ||
-                  finding.cause == kFileMoved ||
+                  finding.cause == kFileMoved || finding.cause == kFolderMoved ||
                   (finding.commits && finding.commits->found > finding.commits->manifest);
          });
 }

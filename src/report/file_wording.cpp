@@ -7,8 +7,18 @@
 
 namespace dsverify::report {
 
+namespace {
+
 using enum Cause;
 using fmt::format;
+
+Explanation stand_in(const Facts& f) {
+  return {format("{} is not the file that the manifest lists: {}", f.path, f.detail),
+          f.affected("lost"),
+          {f.copy_again()}};
+}
+
+}  // namespace
 
 std::vector<Wording> file_wordings() {
   return {
@@ -24,6 +34,7 @@ std::vector<Wording> file_wordings() {
        }},
       {kFileTruncated,
        [](const Facts& f) -> Explanation {
+         if (!f.detail.empty()) return stand_in(f);
          const bool all_named = f.finding.total || f.count == 0;
          const Lines unnamed =
              all_named ? Lines{} : Lines{"So are any that came after, which this manifest does not list."};
@@ -31,6 +42,7 @@ std::vector<Wording> file_wordings() {
        }},
       {kFileCorrupt,
        [](const Facts& f) -> Explanation {
+         if (!f.detail.empty()) return stand_in(f);
          if (f.finding.actual)
            return {format("{} has changed: it has {}, not {}", f.path, counted(f.actual, "byte"),
                           number(f.expected)),
@@ -52,6 +64,25 @@ std::vector<Wording> file_wordings() {
          return {format("{} has moved to {}", f.path, f.detail),
                  {},
                  {"Move it back, or if that was meant, " + f.renew()}};
+       }},
+      {kFolderGone,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is gone, with its {}", f.path, counted(f.count, "file")),
+                 list_examples(f.finding),
+                 {f.copy_again()}};
+       }},
+      {kFolderMoved,
+       [](const Facts& f) -> Explanation {
+         return {format("{} of {} have moved to {}", counted(f.count, "file"), f.path,
+                        f.detail.empty() ? "the top folder" : f.detail),
+                 list_examples(f.finding),
+                 {"Move them back, or if that was meant, " + f.renew()}};
+       }},
+      {kPlaceholder,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is not here: {} is only iCloud's placeholder for it", f.path, f.detail),
+                 {},
+                 {"On the Mac that it came from, choose Download Now in Finder, then copy it again."}};
        }},
       {kDataFileMissing,
        [](const Facts& f) -> Explanation {

@@ -51,21 +51,36 @@ std::string map_of(const Finding& finding) {
       cells, legend);
 }
 
-std::string findings_of(const Report& report) {
+std::string bad_items_of(const Gallery& gallery) {
+  if (gallery.bad_items.empty()) return "";
+  const size_t shown = gallery.bad_items.size();
+  std::string html =
+      format("<details><summary>Each bad file and record ({})</summary><ul>",
+             shown < gallery.bad_items_in_all ? format("the first {} of {}; --list-bad writes them all",
+                                                       number(shown), number(gallery.bad_items_in_all))
+                                              : number(shown));
+  for (const auto& [location, cause] : gallery.bad_items)
+    html += format("<li class=error>{} <small>{}</small>\n", escaped(text_of(location)), code(cause));
+  return html + "</ul></details>";
+}
+
+std::string findings_of(const Report& report, const Gallery& gallery) {
   if (report.findings.empty()) return "";
   std::string html =
       "<h2>Findings</h2><input type=search placeholder=Filter aria-label=Filter> <select "
       "aria-label=Severity><option value=''>all"
       "<option>error<option>unverified<option>warning<option>note</select>";
-  for (const Finding& finding : report.findings) {
-    const Explanation explanation = explain(finding, report);
+  const std::vector<Explanation> explanations = explain_all(report);
+  for (size_t i = 0; i < explanations.size(); ++i) {
+    const Finding& finding = report.findings[i];
+    const Explanation& explanation = explanations[i];
     html += format("<article class={0}><p><b>{0}</b> {1} <small>{2}</small>", name_of(finding.severity),
                    escaped(explanation.headline), code(finding.cause));
     for (const std::string& line : explanation.details) html += "<p>" + escaped(line);
     for (const std::string& line : explanation.advice) html += "<p class=dim>" + escaped(line);
     html += map_of(finding) + "</article>\n";
   }
-  return html + format("<script>{}</script>", kScript);
+  return html + bad_items_of(gallery) + format("<script>{}</script>", kScript);
 }
 
 // Neighbours share a bar if there are too many.
@@ -135,7 +150,7 @@ std::string to_html(const Report& report, const Gallery& gallery) {
       "script-src 'unsafe-inline'\">\n<title>{0}: {1}</title><style>{2}</style>\n<h1 class={0}><b>{0}</b> "
       "{1}</h1><p class=dim>{3}</p>\n{4}{5}{6}{7}</html>\n",
       name_of(report.verdict), escaped(printable(report.dataset)), kStyle, escaped(summary_of(report)),
-      findings_of(report), charts_of(report, gallery), thumbnails_of(gallery),
+      findings_of(report, gallery), charts_of(report, gallery), thumbnails_of(gallery),
       tables.empty() ? "" : "<h2>Details</h2><pre>" + escaped(tables) + "</pre>");
 }
 

@@ -42,10 +42,11 @@ figcaption { font-size: 12px; line-height: 1.35; padding: .3rem .5rem; }
 inline constexpr std::string_view kScript = R"js(
 const [words, severity] = document.querySelectorAll("input, select");
 words.oninput = severity.oninput = () => {
-  for (const finding of document.querySelectorAll("article")) {
+  for (const finding of document.querySelectorAll("article, li")) {
     finding.hidden = !finding.className.startsWith(severity.value) ||
       !finding.textContent.toLowerCase().includes(words.value.toLowerCase());
   }
+  for (const list of document.querySelectorAll("details")) list.open = words.value !== "";
 };
 )js";
 

@@ -3,6 +3,7 @@
 #include "base/bytes.hpp"
 #include "dsverify/render.hpp"
 #include "findings/causes.hpp"
+#include "findings/shard_details.hpp"
 #include "report/gpu_text.hpp"
 #include "report/json_reader.hpp"
 #include "report/phrases.hpp"
@@ -51,10 +52,9 @@ Json json_of(const Example& example) {
   return object;
 }
 
-Json json_of(const Finding& finding, const Report& report) {
-  Json object = {{"code", code(finding.cause)},
-                 {"severity", report::name_of(finding.severity)},
-                 {"message", message_of(finding, report)}};
+Json json_of(const Finding& finding, const std::string& message = "") {
+  Json object = {{"code", code(finding.cause)}, {"severity", report::name_of(finding.severity)}};
+  if (!message.empty()) object["message"] = message;
   if (!finding.path.empty()) set_name(object, "path", finding.path);
   for (const auto& [field, member] : report::kNumbersOfFinding) {
     if (const std::optional<uint64_t>& value = finding.*member) object[field] = *value;
@@ -74,6 +74,48 @@ void add_internals(Json& object, const Finding& finding) {
   if (finding.faults) object["faults"] = *finding.faults;
 }
 
+Json json_of(const States& states) {
+  Json object;
+  for (const auto& [name, state] : kStateNames) object[name] = states.*state;
+  return object;
+}
+
+// Without their messages, which merge() words anew.
+Json bare_json_of(const std::vector<Finding>& findings) {
+  Json list = Json::array();
+  for (const Finding& finding : findings) add_internals(list.emplace_back(json_of(finding)), finding);
+  return list;
+}
+
+Json json_of(const ShardDetails& details) {
+  Json object = {{"common_findings", bare_json_of(details.common_findings)},
+                 {"own_findings", bare_json_of(details.own_findings)},
+                 {"shared_findings", bare_json_of(details.shared_findings)},
+                 {"common_files", json_of(details.common_files)},
+                 {"own_files", json_of(details.own_files)},
+                 {"shared_files", Json::array()},
+                 {"totals", Json::array()},
+                 {"strict", details.strict},
+                 {"wants_labels", details.wants_labels},
+                 {"saw_labels", details.saw_labels}};
+  for (const Account& account : details.shared_files) {
+    Json& each = object["shared_files"].emplace_back();
+    set_name(each, "path", account.path);
+    each.update({{"marks", account.marks},
+                 {"records", account.records},
+                 {"decoded", account.decoded},
+                 {"not_decoded", account.not_decoded},
+                 {"samples", or_null(account.samples)}});
+  }
+  for (const PromisedTotal& total : details.totals) {
+    Json& each = object["totals"].emplace_back(Json{{"samples", total.samples}});
+    set_name(each, "index", total.index);
+    for (const std::string& path : total.containers)
+      set_name(each["containers"].emplace_back(), "path", path);
+  }
+  return object;
+}
+
 Json json_of(const Coverage& coverage) {
   Json object = {
       {"manifest", coverage.manifest},     {"complete", coverage.complete},
@@ -81,7 +123,10 @@ Json json_of(const Coverage& coverage) {
       {"phases", coverage.phases},         {"hash", coverage.hash.empty() ? Json() : Json(coverage.hash)},
       {"ignored", coverage.ignored},       {"files", coverage.files},
       {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
-      {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded}};
+      {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded},
+      {"unopened", coverage.unopened},     {"excluded", coverage.excluded}};
+  if (coverage.file_states) object["file_states"] = json_of(*coverage.file_states);
+  if (coverage.record_states) object["record_states"] = json_of(*coverage.record_states);
   if (coverage.sample)
     object["sample"] = {{"percent", coverage.sample->percent}, {"seed", coverage.sample->seed}};
   return object;
@@ -193,11 +238,13 @@ Json json_of(const Report& report) {
   Json& containers = object["containers"] = Json::array();
   for (const ContainerSummary& container : report.containers) containers.push_back(json_of(container));
   Json& findings = object["findings"] = Json::array();
-  for (const Finding& finding : report.findings) findings.push_back(json_of(finding, report));
+  for (const Finding& finding : report.findings)
+    findings.push_back(json_of(finding, message_of(finding, report)));
   if (const auto& shard = report.shard) {
     object["shard"] = {{"index", shard->part.index},    {"count", shard->part.count},
                        {"manifests", shard->manifests}, {"options", shard->options},
                        {"copy", shard->copy},           {"decodes", shard->decodes}};
+    if (shard->details) object["shard"]["details"] = json_of(*shard->details);
   }
   if (report.profile) object["profile"] = json_of(*report.profile);
   if (report.memory) object["profile"]["memory"] = json_of(*report.memory);
@@ -229,6 +276,7 @@ std::string to_json(const BadItem& item) {
   object["code"] = code(item.cause);
   if (!item.database.empty()) set_name(object, "database", item.database);
   if (item.key) set_name(object, "key", *item.key);
+  if (!item.dataset.empty()) set_name(object, "dataset", item.dataset);
   return dump(object);
 }
 

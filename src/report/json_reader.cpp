@@ -5,6 +5,7 @@
 
 #include "base/bytes.hpp"
 #include "findings/causes.hpp"
+#include "findings/shard_details.hpp"
 #include "report/phrases.hpp"
 #include "report/reasons.hpp"
 
@@ -54,6 +55,43 @@ Finding finding_of(const Json& object) {
   return finding;
 }
 
+std::vector<Finding> findings_of(const Json& list) {
+  std::vector<Finding> findings;
+  for (const Json& each : list) findings.push_back(finding_of(each));
+  return findings;
+}
+
+States states_of(const Json& object) {
+  States states;
+  for (const auto& [name, state] : kStateNames) states.*state = object.at(name);
+  return states;
+}
+
+ShardDetails details_of(const Json& object) {
+  ShardDetails details{.common_findings = findings_of(object.at("common_findings")),
+                       .own_findings = findings_of(object.at("own_findings")),
+                       .shared_findings = findings_of(object.at("shared_findings")),
+                       .common_files = states_of(object.at("common_files")),
+                       .own_files = states_of(object.at("own_files")),
+                       .strict = object.at("strict"),
+                       .wants_labels = object.at("wants_labels"),
+                       .saw_labels = object.at("saw_labels")};
+  for (const Json& each : object.at("shared_files")) {
+    details.shared_files.push_back({.path = name_in(each, "path"),
+                                    .marks = each.at("marks"),
+                                    .records = each.at("records"),
+                                    .decoded = each.at("decoded"),
+                                    .not_decoded = each.at("not_decoded")});
+    read(each, "samples", details.shared_files.back().samples);
+  }
+  for (const Json& each : object.at("totals")) {
+    details.totals.push_back({name_in(each, "index"), each.at("samples")});
+    for (const Json& container : each.at("containers"))
+      details.totals.back().containers.push_back(name_in(container, "path"));
+  }
+  return details;
+}
+
 Coverage coverage_of(const Json& object) {
   Coverage coverage;
   coverage.manifest = object.at("manifest");
@@ -68,6 +106,10 @@ Coverage coverage_of(const Json& object) {
   coverage.bytes_read = object.at("bytes_read");
   coverage.decoded = object.at("decoded");
   coverage.not_decoded = object.at("not_decoded");
+  coverage.unopened = object.value("unopened", uint64_t{0});
+  coverage.excluded = object.value("excluded", uint64_t{0});
+  if (object.contains("file_states")) coverage.file_states = states_of(object["file_states"]);
+  if (object.contains("record_states")) coverage.record_states = states_of(object["record_states"]);
   if (object.contains("sample"))
     coverage.sample = {object["sample"].at("percent"), object["sample"].at("seed")};
   return coverage;
@@ -94,7 +136,7 @@ Report report_of(const Json& object) {
     container.format = each.at("format");
     read(each, "records", container.records);
   }
-  for (const Json& each : object.at("findings")) report.findings.push_back(finding_of(each));
+  report.findings = findings_of(object.at("findings"));
   if (object.contains("shard")) {
     const Json& shard = object["shard"];
     report.shard = {{shard.at("index"), shard.at("count")},
@@ -102,6 +144,8 @@ Report report_of(const Json& object) {
                     shard.at("options"),
                     shard.at("copy"),
                     shard.at("decodes")};
+    if (shard.contains("details"))
+      report.shard->details = std::make_shared<const ShardDetails>(details_of(shard["details"]));
   }
   return report;
 }

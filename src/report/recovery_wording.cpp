@@ -40,6 +40,20 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  {"Run it again without --dry-run."}};
        }},
+      {kMovedBack,
+       [](const Facts& f) -> Explanation { return {format("moved {} back to {}", f.detail, f.path)}; }},
+      {kMovable,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("would move {} back to {}", f.detail, f.path), {}, {"Run it again without --dry-run."}};
+       }},
+      {kSourceDiffers,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the copy is another version: {} disagrees on {}", f.detail, counted(f.count, "file")),
+             list_examples(f.finding),
+             {"repair restores this dataset's own version. For the copy's, repair into a new folder."}};
+       }},
       {kUnrepaired,
        [](const Facts& f) -> Explanation {
          return {format("no copy has {} intact{}", f.path, byte_range(f.finding)),

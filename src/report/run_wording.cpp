@@ -12,8 +12,11 @@ using enum Cause;
 using fmt::format;
 
 Explanation no_manifest(const Facts& f) {
-  const Lines advice = {"Run `dsverify manifest` where the data was made, and copy its file here too.",
-                        "To accept a check without one, add --no-manifest."};
+  Lines advice = {"Run `dsverify manifest` where the data was made, and copy its file here too.",
+                  "To accept a check without one, add --no-manifest."};
+  if (f.finding.path.empty() && !f.detail.empty())
+    advice[0] = format("There is a list of checksums. To compare with it: dsverify check {} --manifest {}",
+                       f.dataset, shell_word(f.finding.detail));
   if (!f.finding.path.empty()) return {"there is no manifest at " + f.path, {}, {advice[0]}};
   const Lines unseen = {"A changed byte inside a value or a file can go unseen."};
   if (!f.finding.count) return {"there is no manifest, so contents were not compared", unseen, advice};
@@ -31,6 +34,32 @@ std::vector<Wording> run_wordings() {
          return {
              "this is other data than --expect-id names",
              {"found    " + f.detail, "expected " + fmt::to_string(fmt::join(list_examples(f.finding), ""))}};
+       }},
+      {kOtherManifest,
+       [](const Facts& f) -> Explanation {
+         return {
+             "this is another manifest than --expect-manifest names, so nothing was checked",
+             {"found    " + f.detail, "expected " + fmt::to_string(fmt::join(list_examples(f.finding), ""))}};
+       }},
+      {kIdNotOfData,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " is other data than --expect-id names, though its manifest claims that id",
+                 {},
+                 {"The manifest has been tampered with. Copy it and the data again from the source."}};
+       }},
+      {kManifestsDiffer,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is overruled by another manifest, and disagrees with it on {}", f.detail,
+                        counted(f.count, "file")),
+                 list_examples(f.finding),
+                 {"One of the two is out of date. Make it again, or remove it."}};
+       }},
+      {kNotChecked,
+       [](const Facts& f) -> Explanation {
+         return {format("{} went unchecked, and no option accounts for it",
+                        f.count == 0 ? "some records" : counted(f.count, "file")),
+                 {},
+                 {"That is a fault in dsverify. Please report it, with the output of --json."}};
        }},
       {kNoManifest, no_manifest},
       {kManifestDamaged,

@@ -108,6 +108,17 @@ std::vector<Wording> sample_wordings() {
                  {},
                  {"`dsverify inspect` shows what the values are. All else is checked without decoding."}};
        }},
+      {kNoImageLoads,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " should hold images, and none is in a format that dsverify can load",
+                 {},
+                 {"`dsverify inspect` shows what the values are. All else is checked without decoding."}};
+       }},
+      {kNotDecoded,
+       [](const Facts& f) -> Explanation {
+         return of_samples(f.finding, "was not decoded", "were not decoded",
+                           {"Try your own loader on what is named."});
+       }},
       {kNoDecoder,
        [](const Facts& f) -> Explanation {
          return {"some images need the OpenCV module, and it could not be loaded: " + f.detail,

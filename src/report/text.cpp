@@ -48,6 +48,8 @@ std::string tally(const Report& report) {
   }
   if (coverage.decoded != 0) parts.push_back(report::number(coverage.decoded) + " decoded");
   if (coverage.not_decoded != 0) parts.push_back(report::number(coverage.not_decoded) + " not decoded");
+  if (coverage.unopened != 0) parts.push_back(counted(coverage.unopened, "file") + " unopened");
+  if (coverage.excluded != 0) parts.push_back(counted(coverage.excluded, "file") + " excluded");
   if (warnings != 0) {
     parts.push_back(counted(warnings, "warning") +
                     (errors == 0 && report.verdict == Verdict::kDamaged ? " under --strict" : ""));
@@ -57,11 +59,13 @@ std::string tally(const Report& report) {
 
 std::string caveats(const Report& report) {
   const Coverage& coverage = report.coverage;
+  const uint64_t files_left_out = coverage.file_states.value_or(States{}).left_out;
+  const std::string left_out = files_left_out == 0 ? "" : ", leaving out " + counted(files_left_out, "file");
   std::string text;
   for (const std::string& reason : coverage.limited_by) {
     if (reason == "quick") text += "; quick: sizes and headers only";
-    if (reason == "only") text += "; only a part";
-    if (reason == "fail-fast") text += "; stopped at the first error";
+    if (reason == "only") text += "; only a part" + left_out;
+    if (reason == "fail-fast") text += "; stopped early, so there may be more";
   }
   if (coverage.sample)
     text += fmt::format("; a {}% sample with --seed {}", coverage.sample->percent, coverage.sample->seed);
@@ -114,21 +118,14 @@ std::string to_headline(const Finding& finding, bool colour) {
 }
 
 std::string to_text(const Report& report, bool colour) {
-  std::vector<report::Explanation> explanations;
-  for (const Finding& finding : report.findings) explanations.push_back(report::explain(finding, report));
+  const std::vector<report::Explanation> explanations = report::explain_all(report);
   std::string text;
   for (size_t i = 0; i < explanations.size(); ++i) {
     const Finding& finding = report.findings[i];
     text += labelled(finding.severity, explanations[i].headline, colour);
     std::vector<std::string> lines = explanations[i].details;
     if (!finding.map.empty()) lines.push_back(map_line(finding.map));
-    // Advice that the next finding repeats is given once, there. What is ignored needs none.
-    const bool repeated = i + 1 < explanations.size() &&
-                          explanations[i + 1].advice == explanations[i].advice &&
-                          report.findings[i + 1].severity == finding.severity;
-    if (!repeated && finding.severity != Severity::kNote) {
-      lines.insert(lines.end(), explanations[i].advice.begin(), explanations[i].advice.end());
-    }
+    lines.insert(lines.end(), explanations[i].advice.begin(), explanations[i].advice.end());
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
   text += report::tables_of(report);

@@ -78,4 +78,17 @@ Explanation explain(const Finding& finding, const Report& report) {
   throw std::logic_error("a cause has no wording");
 }
 
+std::vector<Explanation> explain_all(const Report& report) {
+  const std::vector<Finding>& findings = report.findings;
+  std::vector<Explanation> explanations;
+  explanations.reserve(findings.size());
+  for (const Finding& finding : findings) explanations.push_back(explain(finding, report));
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const bool repeated = i + 1 < findings.size() && explanations[i + 1].advice == explanations[i].advice &&
+                          findings[i + 1].severity == findings[i].severity;
+    if (repeated || findings[i].severity == Severity::kNote) explanations[i].advice.clear();
+  }
+  return explanations;
+}
+
 }  // namespace dsverify::report

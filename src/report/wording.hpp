@@ -19,6 +19,9 @@ struct Explanation {
 // The report is for suggested commands.
 Explanation explain(const Finding& finding, const Report& report);
 
+// One for each finding. Advice that the next one repeats is given once, there, and what is ignored gets none.
+std::vector<Explanation> explain_all(const Report& report);
+
 // " between bytes 1 and 2", or nothing.
 std::string byte_range(const Finding& finding);
 std::string name_of(const Example& example);

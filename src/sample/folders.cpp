@@ -62,18 +62,19 @@ Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes) {
   return split;
 }
 
-Counts class_folders(const std::vector<Bytes>& images, const std::vector<Bytes>& empty) {
+std::map<std::string, uint64_t> class_folders(const std::map<std::string, uint64_t>& images,
+                                              const std::vector<std::string>& empty) {
   std::map<Bytes, Counts> children_of;
-  for (const Bytes image : images) {
-    for (Bytes folder = io::folder_of(image); !folder.empty(); folder = io::folder_of(folder))
-      ++children_of[io::folder_of(folder)][folder];
+  for (const auto& [innermost, count] : images) {
+    for (Bytes folder = innermost; !folder.empty(); folder = io::folder_of(folder))
+      children_of[io::folder_of(folder)][folder] += count;
   }
   for (const Bytes folder : empty) {
     if (children_of.contains(io::folder_of(folder))) children_of[io::folder_of(folder)].emplace(folder, 0);
   }
   Counts classes;
   find_classes("", children_of, classes);
-  return classes;
+  return {classes.begin(), classes.end()};
 }
 
 }  // namespace dsverify::sample

@@ -15,7 +15,9 @@ namespace dsverify::sample {
 Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes = {});
 
 // Each class folder with its number of images, as torchvision's ImageFolder would see them when
-// given the dataset's folder or a split's. `empty` are the folders with no file in them.
-std::map<Bytes, uint64_t> class_folders(const std::vector<Bytes>& images, const std::vector<Bytes>& empty);
+// given the dataset's folder or a split's. `images` says how many lie directly in each folder, and
+// `empty` are the folders with no file in them.
+std::map<std::string, uint64_t> class_folders(const std::map<std::string, uint64_t>& images,
+                                              const std::vector<std::string>& empty);
 
 }  // namespace dsverify::sample

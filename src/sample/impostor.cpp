@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "decode/image.hpp"
 #include "io/path.hpp"
 
 namespace dsverify::sample {
@@ -43,6 +44,8 @@ std::optional<Reason> impostor(Bytes content) {
   for (const auto& [offset, bytes, what] : kSignatures) {
     if (content.size() > offset && content.substr(offset).starts_with(bytes)) return what;
   }
+  if (content.starts_with("bplist00") && content.find("NSURLNameKey") != Bytes::npos)
+    return Reason::kPlaceholder;
   if (all_zero(content)) return Reason::kZeros;
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   const std::string start = ascii_lower(trimmed(content.substr(0, 256)));
@@ -53,6 +56,10 @@ std::optional<Reason> impostor(Bytes content) {
     return Reason::kXmlError;
   }
   return std::nullopt;
+}
+
+std::optional<Reason> impostor_of_image(Bytes start) {
+  return decode::format_of(start) ? std::nullopt : impostor(start);
 }
 
 bool has_image_extension(Bytes path) {

@@ -10,6 +10,8 @@ namespace dsverify::sample {
 // What a failed download or copy typically leaves in place of data, if `content` starts like it.
 std::optional<Reason> impostor(Bytes content);
 
+// The same for a file that should be an image. One that has an image's signature is none.
+std::optional<Reason> impostor_of_image(Bytes start);
 // Files that loaders take for images.
 bool has_image_extension(Bytes path);
 

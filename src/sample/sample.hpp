@@ -40,6 +40,10 @@ struct Sample {
     kLoaded,
   };
 
+  // For one that is past the limit on what is held in memory.
+  static Sample too_large() { return {.state = State::kUnsupported, .remark = {Reason::kTooLargeToLoad}}; }
+  Remark why_unsupported() const { return remark ? remark : Remark{Reason::kUnsupportedFormat, format}; }
+
   State state = State::kUnknown;
   std::string format{};  // "JPEG in pickle"
   // Why it did not load; or, if it did, what is odd about it.

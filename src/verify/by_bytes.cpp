@@ -74,9 +74,12 @@ void report_difference(Exam& exam, Examined& examined, StopPolicy& stop) {
     Finding& finding = exam.findings().note(Cause::kFileCorrupt);
     if (examined.extents) examined.extents->locate(finding);
   }
-  if (exam.subject().format == nullptr) return;
-  if (stop.at_first_error() && exam.findings().has_errors()) return stop.note_use();
-  name_records(exam, examined);
+  const bool has_records = exam.subject().format != nullptr;
+  if (stop.at_first_error() && exam.findings().has_errors()) {
+    if (has_records || examined.extents) exam.stop_early(stop);
+  } else if (has_records) {
+    name_records(exam, examined);
+  }
 }
 
 hash::WholeDigest::Kind kind_of_digest(const Item& item) {
@@ -94,7 +97,8 @@ Examined compare_bytes(Exam& exam, const CheckOptions& options, StopPolicy& stop
     examined.phases.clear();
   } else if (subject.item.expected->pages) {
     same = examined.extents
-               .emplace(ListedExtents(subject, options.hash).sweep(runtime, exam.file(), until(options)))
+               .emplace(ListedExtents(subject, options.hash)
+                            .sweep(runtime, exam.file(), until(stop.stops_at(Cause::kFileCorrupt))))
                .all_match();
   } else {
     hash::WholeDigest digest(kind_of_digest(subject.item));

@@ -30,7 +30,7 @@ void compare_what_differs(const Exam& exam, const ExtentMap& extents, FileFindin
 
 // Takes the extents that were not swept on trust.
 bool differences_hold_an_error(const Exam& exam, const ExtentMap& extents) {
-  FileFindings trial(exam.run().findings, exam.subject().path(), exam.run().runtime.io.tmp_dir);
+  FileFindings trial(exam.run().findings, exam.subject().path, exam.run().runtime.io.tmp_dir);
   compare_what_differs(exam, extents, trial);
   for (const Cause cause : trial.causes()) {
     if (exam.subject().item.ignores(cause)) trial.excuse(cause);
@@ -78,27 +78,29 @@ Examined lose_all_records(Exam& exam) {
   return {.keys_known = true};
 }
 
-Examined compare_pages(Exam& exam, const CheckOptions& options) {
+Examined compare_pages(Exam& exam, const CheckOptions& options, StopPolicy& stop) {
+  const bool stops = stop.stops_at(Cause::kPagesCorrupt);
   const ExtentMap extents =
-      ListedExtents(exam.subject(), options.hash).sweep(exam.run().runtime, exam.file(), until(options));
+      ListedExtents(exam.subject(), options.hash).sweep(exam.run().runtime, exam.file(), until(stops));
+  if (stops && !extents.all_match()) exam.stop_early(stop);
   if (extents.all_match()) {
     exam.excuse_as_source();
   } else if (!exam.findings().has_errors() && !exam.file().failure()) {
     extents.locate(exam.findings().note(Cause::kPagesCorrupt));
   }
-  return {{Phase::kSweep}};
+  return {.phases = {Phase::kSweep}, .extents = extents};
 }
 
 Examined sweep_then_walk(Exam& exam, Judge& judge, const CheckOptions& options, StopPolicy& stop) {
   const Runtime& runtime = exam.run().runtime;
   const ListedExtents listed(exam.subject(), options.hash);
-  ExtentMap extents = listed.sweep(runtime, exam.file(), until(options));
+  ExtentMap extents = listed.sweep(runtime, exam.file(), until(stop.at_first_error()));
   if (extents.all_match()) {
     exam.excuse_as_source();
     return {.phases = {Phase::kSweep}, .extents = extents};
   }
   if (stop.at_first_error() && differences_hold_an_error(exam, extents)) {
-    stop.note_use();
+    exam.stop_early(stop);
   } else if (stop.at_first_error()) {
     runtime.plan(exam.subject().survey.covered);
     extents = listed.sweep(runtime, exam.file(), Until::kEnd);

@@ -4,6 +4,7 @@
 #include "verify/by_bytes.hpp"
 #include "verify/by_records.hpp"
 #include "verify/own_rules.hpp"
+#include "verify/portion.hpp"
 #include "verify/strategy.hpp"
 
 namespace dsverify::verify {
@@ -29,7 +30,7 @@ Examined follow(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions&
     case Strategy::kBytes: return compare_bytes(exam, options, stop);
     case Strategy::kBytesAndDecode: return compare_bytes_and_decode(exam, judge, options, stop);
     case Strategy::kAllLost: return lose_all_records(exam);
-    case Strategy::kPagesOnly: return compare_pages(exam, options);
+    case Strategy::kPagesOnly: return compare_pages(exam, options, stop);
     case Strategy::kSweepThenWalk: return sweep_then_walk(exam, judge, options, stop);
     case Strategy::kWalk: return walk_and_compare(exam, judge, options);
   }
@@ -40,18 +41,32 @@ Examined examine(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions
   const Subject& subject = exam.subject();
   if (subject.left_to_others) return options.sample ? judge_by_survey(exam) : Examined{};
   if (!exam.open()) return {};
-  if (subject.item.expected == nullptr) return follow(strategy, exam, judge, options, stop);
   Examined examined;
-  if (consult(exam.run(), subject.item.manifest->path,
-              [&] { examined = follow(strategy, exam, judge, options, stop); }))
-    return examined;
-  // The manifest has failed, and a database can still be held to its own rules.
-  return subject.is_database() && subject.has_records() ? check_by_own_rules(exam, judge) : Examined{};
+  const auto follow_strategy = [&] { examined = follow(strategy, exam, judge, options, stop); };
+  if (subject.item.expected == nullptr) {
+    follow_strategy();
+  } else if (consult(exam.run(), subject.item.manifest->path, follow_strategy)) {
+    examined.compared = strategy != Strategy::kNothingMore;
+  } else if (subject.is_database() && subject.has_records()) {
+    // The manifest has failed, and a database can still be held to its own rules.
+    examined = check_by_own_rules(exam, judge);
+  } else {
+    return {};
+  }
+  examined.finished = true;
+  return examined;
+}
+
+// Damage in one shard's part can reach records in another's, so only the whole file says what one check
+// would.
+bool calls_for_the_whole(Exam& exam, const Examined& examined, const CheckOptions& options) {
+  if (!exam.subject().divided || !Portion(options).is_shard() || options.fail_fast) return false;
+  return has_damage(exam.findings().causes()) || (examined.extents && !examined.extents->all_match());
 }
 
 }  // namespace
 
-Covered check_subjects(Run& run, std::span<const Subject> subjects, Judge& judge, const CheckOptions& options,
+Covered check_subjects(Run& run, std::span<Subject> subjects, Judge& judge, const CheckOptions& options,
                        StopPolicy& stop) {
   const Demands demands{.records = options.records, .decode = judge.decodes_records()};
   const auto takes_every_thread = [&](const Subject& subject) {
@@ -62,6 +77,10 @@ Covered check_subjects(Run& run, std::span<const Subject> subjects, Judge& judge
     if (options.quick) return [examined = judge_by_survey(exam)] { return examined; };
     const Strategy strategy = choose_strategy(exam.subject(), demands);
     Examined examined = stop.should_stop() ? Examined{} : examine(strategy, exam, judge, options, stop);
+    if (calls_for_the_whole(exam, examined, options)) {
+      exam.take_whole();
+      examined = examine(strategy, exam, judge, options, stop);
+    }
     return [&, examined]() mutable {
       if (!stop.should_stop()) return std::move(examined);
       // An earlier subject has an error. How far this one had come by then is left out, as a matter of

@@ -7,7 +7,7 @@ namespace dsverify::verify {
 
 // Gives each subject the strategy that suits it. Under --quick, and once `stop` says so, a subject is
 // judged by its survey alone.
-Covered check_subjects(Run& run, std::span<const Subject> subjects, Judge& judge, const CheckOptions& options,
+Covered check_subjects(Run& run, std::span<Subject> subjects, Judge& judge, const CheckOptions& options,
                        StopPolicy& stop);
 
 }  // namespace dsverify::verify

@@ -28,6 +28,11 @@ std::string_view name_of(Limit limit) {
 
 }  // namespace
 
+std::vector<std::string> all_phase_names() {
+  using enum Phase;
+  return Covered{{kSurvey, kSweep, kWalk, kLayout, kDecode, kGpu}}.phase_names();
+}
+
 Covered& Covered::operator+=(const Covered& more) {
   phases.insert(more.phases.begin(), more.phases.end());
   limits.insert(more.limits.begin(), more.limits.end());
@@ -37,7 +42,7 @@ Covered& Covered::operator+=(const Covered& more) {
   not_decoded += more.not_decoded;
   databases.insert(databases.end(), more.databases.begin(), more.databases.end());
   containers.insert(containers.end(), more.containers.begin(), more.containers.end());
-  samples.insert(more.samples.begin(), more.samples.end());
+  accounts.insert(accounts.end(), more.accounts.begin(), more.accounts.end());
   return *this;
 }
 

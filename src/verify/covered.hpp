@@ -1,10 +1,10 @@
 // What phases have covered. Each returns its own, and a report's coverage is computed from their sum.
 #pragma once
 
-#include <map>
 #include <set>
 
 #include "dsverify/report.hpp"
+#include "findings/states.hpp"
 
 namespace dsverify::verify {
 
@@ -12,6 +12,9 @@ enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode, kGpu };
 
 // What left a part of the dataset unchecked.
 enum class Limit { kOnly, kSample, kShard, kQuick, kFailFast };
+
+// In the order of a report.
+std::vector<std::string> all_phase_names();
 
 struct Covered {
   std::set<Phase> phases{};
@@ -22,8 +25,7 @@ struct Covered {
   uint64_t not_decoded = 0;
   std::vector<DatabaseSummary> databases{};
   std::vector<ContainerSummary> containers{};
-  // How many samples each container has, by path, if it was walked to its end.
-  std::map<std::string, uint64_t, std::less<>> samples{};
+  std::vector<Account> accounts{};  // of those, without their marks
 
   Covered& operator+=(const Covered& more);
   // As reports and manifests give them.

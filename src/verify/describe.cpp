@@ -9,6 +9,8 @@
 namespace dsverify::verify {
 namespace {
 
+constexpr uint64_t kStartOfFile = 4 * kKiB;
+
 using Extents = std::vector<hash::ExtentDigest>;
 
 // Feeds a RecordsDigest or a RecordWriter.
@@ -22,12 +24,6 @@ void pass_records(const container::Walk& walk, auto& sink) {
       if (record.kind == container::RecordState::Kind::kRead) sink.add_record(cursor.key(), record.digest);
     }
   }
-}
-
-hash::Sha256 digest_records(const container::Walk& walk) {
-  manifest::RecordsDigest digest;
-  pass_records(walk, digest);
-  return digest.finish();
 }
 
 void write_records(const container::Walk& walk, manifest::Writer& writer, manifest::Container& container) {
@@ -50,7 +46,7 @@ class Describer {
 
   // One that is not of the format that its name promises is a plain file, if the user has chosen to ignore
   // that.
-  Covered describe(std::span<const Subject> subjects) {
+  Covered describe(std::span<Subject> subjects) {
     const auto takes_every_thread = [&](const Subject& subject) {
       return subject.is_database() && is_large(subject, run_.runtime);
     };
@@ -83,7 +79,13 @@ class Describer {
     }
     read_files(run_, requests, [&](size_t i, FileContent& content, Verdicts& findings) {
       manifest::Entry& entry = entries_[first + i];
-      if (requests[i].bytes) judge_.judge_file(items[places[i]], content.bytes, findings);
+      const Item& item = items[places[i]];
+      if (requests[i].bytes) {
+        judge_.judge_file(item, content.bytes, findings);
+      } else if (std::optional<Finding> finding = judge_start(item, content.bytes)) {
+        findings.push_back({std::move(*finding)});
+      }
+      run_.ledger.mark(*item.file, mark::kFinished | mark::kCompared);
       entry.digest = content.digest;
       entry.xxh128 = content.xxh128;
       if (requests[i].extents) plain_extents_.at(entry.path) = std::move(content.extents);
@@ -95,7 +97,8 @@ class Describer {
 
   // In order of path.
   std::vector<manifest::Entry> finish() {
-    std::sort(entries_.begin(), entries_.end(), [](const auto& a, const auto& b) { return a.path < b.path; });
+    std::sort(entries_.begin(), entries_.end(),
+              [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
     for (manifest::Entry& entry : entries_) {
       if (const auto extents = plain_extents_.find(entry.path); extents != plain_extents_.end())
         entry.pages = std::make_unique<manifest::Pages>(writer_->add_pages(extents->second, entry.size));
@@ -110,9 +113,18 @@ class Describer {
     return {.kernel = run_.runtime.kernel, .extents = reading.extents, .extents_length = covered};
   }
 
-  Reading read_plain_file(const Exam& exam) const {
+  // A pinned id is met by whatever bytes it was made of. A new manifest is not written of an error page.
+  std::optional<Finding> judge_start(const Item& item, Bytes content) const {
+    return writer_ != nullptr ? judge_.judge_start(item, content.substr(0, kStartOfFile)) : std::nullopt;
+  }
+
+  Reading read_plain_file(Exam& exam) const {
     const io::File& file = exam.file();
-    Reading reading{{exam.subject().path(), file.size()}};
+    const Item& item = exam.subject().item;
+    if (const std::optional<Finding> finding = judge_start(item, file.read(0, kStartOfFile).bytes());
+        finding && !file.failure())
+      exam.findings().note(finding->cause) = *finding;
+    Reading reading{{item.file->path, file.size()}};
     if (file.size() <= manifest::kLargestSmallFile) {
       const io::Chunk content = file.read(0, file.size());
       reading.entry.digest = hash::sha256(content.bytes());
@@ -130,7 +142,7 @@ class Describer {
   Reading read_container(Exam& exam) const {
     const Subject& subject = exam.subject();
     const uint64_t covered = subject.survey.covered;
-    Reading reading{{subject.path(), exam.file().size()}};
+    Reading reading{{subject.item.file->path, exam.file().size()}};
     reading.entry.container = std::make_unique<manifest::Container>(manifest::Container{
         std::string(subject.format->name), subject.survey.header, !subject.has_records()});
     if (!subject.has_records()) {
@@ -164,6 +176,8 @@ class Describer {
     manifest::Entry& entry = entries_.emplace_back(std::move(reading.entry));
     if (reading.walked) use_records(exam, *reading.walked, entry);
     Examined examined = reading.walked ? reading.walked->examined : Examined{};
+    examined.finished = true;
+    examined.compared = true;
     if (entry.database() == nullptr || !reading.walked) examined.phases.insert(Phase::kSweep);
     if (writer_ == nullptr || exam.findings().has_errors()) return examined;
     examined.phases.insert(Phase::kSweep);
@@ -182,12 +196,18 @@ class Describer {
   manifest::Writer* writer_;
   std::vector<manifest::Entry> entries_;
   // They are written last, in order of path, however the files were read.
-  std::map<Bytes, Extents> plain_extents_;
+  std::map<io::Path, Extents, io::InOrder> plain_extents_;
 };
 
 }  // namespace
 
-Description describe(Run& run, const Inventory& inventory, const Surveyed& surveyed, Judge& judge,
+hash::Sha256 digest_records(const container::Walk& walk) {
+  manifest::RecordsDigest digest;
+  pass_records(walk, digest);
+  return digest.finish();
+}
+
+Description describe(Run& run, const Inventory& inventory, Surveyed& surveyed, Judge& judge,
                      manifest::Writer* writer) {
   Describer describer(run, judge, writer);
   describer.reserve(inventory.containers.size() + inventory.plain_files.size());

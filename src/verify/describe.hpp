@@ -12,8 +12,11 @@ struct Description {
   Covered covered;
 };
 
+// Of a database that was walked with its records hashed.
+hash::Sha256 digest_records(const container::Walk& walk);
+
 // Checks the dataset on its own, and hashes it. Without a writer, only as far as the dataset id needs.
-Description describe(Run& run, const Inventory& inventory, const Surveyed& surveyed, Judge& judge,
+Description describe(Run& run, const Inventory& inventory, Surveyed& surveyed, Judge& judge,
                      manifest::Writer* writer);
 
 }  // namespace dsverify::verify

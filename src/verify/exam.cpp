@@ -28,7 +28,7 @@ Covered summarise(const Subject& subject, const Examined& examined) {
   std::optional<uint64_t> records = examined.records;
   if (!records && listed != nullptr && !listed->opaque) records = listed->records;
   Covered covered{.phases = examined.phases, .records = records.value_or(0)};
-  const std::string path(subject.path());
+  const std::string& path = subject.path;
   if (subject.is_database()) {
     DatabaseSummary& summary =
         covered.databases.emplace_back(DatabaseSummary{path, records, {}, examined.page_digest});
@@ -36,7 +36,6 @@ Covered summarise(const Subject& subject, const Examined& examined) {
     if (listed != nullptr) summary.page_digest = hash::labelled(subject.item.expected->pages->digest);
   } else if (subject.format != nullptr && (listed != nullptr || subject.has_records())) {
     covered.containers.push_back({path, std::string(subject.format->name), records});
-    if (examined.samples) covered.samples[path] = *examined.samples;
   }
   return covered;
 }
@@ -53,25 +52,41 @@ auto keeping_findings(Exam& exam, const auto& work) {
 
 }  // namespace
 
-Exam::Exam(Run& run, const Subject& subject) : run_(run), subject_(subject) { start_over(); }
+Exam::Exam(Run& run, Subject& subject) : run_(run), subject_(subject) { start_over(); }
 
 void Exam::start_over() {
-  findings_ = std::make_unique<FileFindings>(run_.findings, subject_.path(), run_.runtime.io.tmp_dir);
+  findings_ = std::make_unique<FileFindings>(run_.findings, subject_.path, run_.runtime.io.tmp_dir);
   findings_->add(subject_.notes);
   file_.reset();
   replaced_ = false;
+  stopped_early_ = false;
   unchanged_after_.reset();
+  loaded_.decoded = 0;
+  loaded_.not_decoded = 0;
+}
+
+void Exam::take_whole() {
+  subject_.ours.assign(subject_.ours.size(), true);
+  subject_.divided = false;
+  run_.runtime.plan(subject_.survey.covered);
+  start_over();
+}
+
+void Exam::stop_early(StopPolicy& stop) {
+  stop.note_use();
+  stopped_early_ = true;
 }
 
 bool Exam::open() {
   if (!subject_.stamp) return false;
-  auto [file, error] = io::try_to_open(run_.dataset.on_disk(subject_.path()), run_.runtime.io);
+  auto [file, error] = io::try_to_open(run_.dataset.on_disk(subject_.path), run_.runtime.io);
   if (!file) {
     const Finding failure = read_failure("", error);
     findings_->note(failure.cause) = failure;
     replaced_ = error == ENOENT;
     return false;
   }
+  run_.ledger.note_opened(*subject_.item.file, file->stamp());
   // A database's survey holds for one version of it.
   replaced_ =
       subject_.is_database() ? file->stamp() != subject_.stamp : file->size() != subject_.survey.covered;
@@ -138,13 +153,31 @@ void Exam::draw_map(const Examined& examined) {
   if (!map.all_match()) findings_->find(causes[0])->map = map.draw();
 }
 
+Marks Exam::marks_for(const Examined& examined) const {
+  if (subject_.left_to_others) return mark::kPartFinished;
+  if (!examined.finished || stopped_early_) return 0;
+  const bool all_ours = std::count(subject_.ours.begin(), subject_.ours.end(), false) == 0;
+  Marks marks = all_ours ? mark::kFinished : mark::kPartFinished;
+  if (!subject_.divided && subject_.format != nullptr) marks |= mark::kWhole;
+  if (examined.compared) marks |= mark::kCompared;
+  if (examined.phases.contains(Phase::kWalk)) marks |= mark::kUnderstood;
+  if (loaded_.decoded != 0) marks |= mark::kDecoded;
+  return marks;
+}
+
 Covered Exam::conclude(const Examined& examined) {
   Covered covered = summarise(subject_, examined);
+  covered.decoded = loaded_.decoded;
+  covered.not_decoded = loaded_.not_decoded;
+  Account account{.path = subject_.path,
+                  .records = covered.records,
+                  .decoded = covered.decoded,
+                  .not_decoded = covered.not_decoded};
   const std::optional<io::Gap> gap = file_ ? file_->failure() : std::nullopt;
   if (has_changed()) {
     // Whatever else was seen may be a writer's work in progress.
-    run_.findings.add({Cause::kChanged, std::string(subject_.path())});
-    covered.samples.clear();
+    run_.findings.add({Cause::kChanged, subject_.path});
+    if (subject_.format != nullptr) covered.accounts.push_back(account);
     return covered;
   }
   if (gap) {
@@ -157,11 +190,14 @@ Covered Exam::conclude(const Examined& examined) {
   const bool counted = examined.records || (subject_.listed() != nullptr && !subject_.listed()->opaque);
   annotate(examined, counted ? std::optional(covered.records) : std::nullopt);
   if (subject_.is_database()) draw_map(examined);
-  findings_->commit();
+  account.failed = findings_->commit();
+  account.samples = examined.samples;
+  if (subject_.format != nullptr) covered.accounts.push_back(account);
+  run_.ledger.mark(*subject_.item.file, marks_for(examined));
   return covered;
 }
 
-Covered examine_all(Run& run, std::span<const Subject> subjects,
+Covered examine_all(Run& run, std::span<Subject> subjects,
                     const std::function<bool(const Subject&)>& takes_every_thread,
                     const Examination& examine) {
   Covered covered;

@@ -130,7 +130,7 @@ class FileReader {
     if (failure) {
       if (!at(position).quiet) findings.push_back({*failure});
     } else {
-      if (!at(position).bytes) content.bytes = {};
+      if (!at(position).bytes && !at(position).sha256) content.bytes = {};
       on_file_(order_[position], content, findings);
     }
     if (stop_ == nullptr || !stop_->at_first_error() || findings.empty()) return commit(findings);
@@ -165,9 +165,10 @@ void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile
 
 std::optional<Finding> with_file(Run& run, const File& listed,
                                  const std::function<void(const io::File&)>& read) {
-  const auto [file, error] = io::try_to_open(run.dataset.on_disk(listed.path), run.runtime.io);
-  const Finding changed{Cause::kChanged, std::string(listed.path)};
+  const Finding changed{Cause::kChanged, listed.path.text()};
+  const auto [file, error] = io::try_to_open(run.dataset.on_disk(changed.path), run.runtime.io);
   if (!file) return error == ENOENT ? changed : read_failure(changed.path, error);
+  run.ledger.note_opened(listed, file->stamp());
   if (file->size() != listed.stamp.size) return changed;
   read(*file);
   if (file->changed()) return changed;

@@ -24,7 +24,7 @@ struct FileContent {
   hash::Sha256 digest{};  // or an MD5, in its first half
   hash::Xxh128 xxh128{};
   std::vector<hash::ExtentDigest> extents;
-  Bytes bytes;
+  Bytes bytes;  // if they were asked for; also of a small file whose SHA-256 was
 };
 
 struct FileVerdict {

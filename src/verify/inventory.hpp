@@ -17,8 +17,10 @@ struct Item {
   bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
 };
 
-// What is wrong with the size of a file that is held to its bytes, if its manifest gives one. It has no path.
-std::optional<Finding> size_fault(const Item& item);
+// For a file that is held to its bytes. A checksum list gives no sizes.
+bool has_wrong_size(const Item& item);
+// For one that has. It looks at the file's start, in case a web page or the like has taken its place.
+Finding size_fault(Run& run, const Item& item);
 
 struct Inventory {
   struct Container {
@@ -28,11 +30,11 @@ struct Inventory {
 
   Covered covered() const { return {.phases = {Phase::kSurvey}, .files = files}; }
 
-  std::vector<Container> containers;  // databases too
-  std::vector<Item> plain_files;      // of the right size, as far as that is known
+  std::vector<Container> containers{};  // databases too
+  std::vector<Item> plain_files{};      // of the right size, as far as that is known
   uint64_t files = 0;
-  std::set<std::string> missing;        // listed, and reported as absent
-  std::vector<const File*> ungoverned;  // no manifest, readable or not, speaks for them
+  std::set<std::string> missing{};        // listed, and reported as absent
+  std::vector<const File*> ungoverned{};  // no manifest, readable or not, speaks for them
 };
 
 struct Selection {
@@ -46,9 +48,11 @@ struct Selection {
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.
+// It opens the ledger.
 Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& selection);
 
 // Those with nothing in them: the others show through their files.
-std::vector<std::string> empty_folders(const manifest::Contents& contents);
+std::vector<std::string> empty_folders(const Manifest& manifest);
+std::vector<std::string> empty_folders(const io::Listing& listing);
 
 }  // namespace dsverify::verify

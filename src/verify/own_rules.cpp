@@ -47,7 +47,7 @@ uint64_t blame_losses(const container::Walk& walk, FileFindings& findings) {
 }  // namespace
 
 Walked walk_before_judge(Exam& exam, Judge& judge, container::WalkPlan plan) {
-  std::unique_ptr<RecordJudge> record_judge = judge.judge_of(exam.subject());
+  std::unique_ptr<RecordJudge> record_judge = judge.judge_of(exam.subject(), exam.loaded());
   plan.visit = record_judge->visitor();
   Examined examined{.phases = {Phase::kWalk}, .keys_known = true};
   if (plan.visit) examined.phases.insert(Phase::kDecode);

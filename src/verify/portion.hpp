@@ -18,6 +18,8 @@ class Portion {
       : sample_(options.sample), seed_(options.seed.value_or(0)), shard_(options.shard) {}
 
   bool whole() const { return !sample_ && !shard_; }
+  // Whether the others are checked too, for `merge`.
+  bool is_shard() const { return shard_ && !sample_; }
   // How many such portions make the whole.
   double parts() const {
     return 100 / sample_.value_or(100) * static_cast<double>(shard_.value_or(Shard{}).count);

@@ -43,11 +43,18 @@ Covered check_small_files(Run& run, const std::vector<Item>& items, std::vector<
     const auto on_file = [&](size_t i, FileContent& content, Verdicts& findings) {
       const Item& item = items[some[i]];
       if (differs(item, requests[i], content)) {
-        findings.push_back({{Cause::kFileCorrupt, std::string(item.file->path)}});
+        findings.push_back({{Cause::kFileCorrupt, item.file->path.text()}});
       } else if (requests[i].bytes) {
         judged = true;
         judge.judge_file(item, content.bytes, findings);
       }
+      // An error may yet be dropped, if it comes after the one that stops the reading.
+      const auto stops = [&](const FileVerdict& each) {
+        return !each.excused && stop.stops_at(each.finding.cause);
+      };
+      if (std::none_of(findings.begin(), findings.end(), stops))
+        run.ledger.mark(*item.file,
+                        item.expected != nullptr ? mark::kFinished | mark::kCompared : mark::kFinished);
     };
     read_files(run, requests, on_file, &stop);
   }

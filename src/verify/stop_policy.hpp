@@ -14,6 +14,10 @@ class StopPolicy {
       : findings_(findings), at_first_error_(options.fail_fast) {}
 
   bool at_first_error() const { return at_first_error_; }
+  // Whether to stop at a finding of this cause, which --ignore may have let off.
+  bool stops_at(Cause cause) const {
+    return at_first_error_ && findings_.severity(cause) == Severity::kError;
+  }
   // An error is certain, though it has not been reported yet.
   void foresee_error() { foreseen_ = true; }
 

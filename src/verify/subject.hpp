@@ -7,8 +7,12 @@ namespace dsverify::verify {
 
 // A file that is examined on its own: a database, another container, or a large plain file.
 struct Subject {
+  Subject(const Item& given, const container::Format* its_format)
+      : item(given), format(its_format), path(given.file->path.text()) {}
+
   Item item;
-  const container::Format* format = nullptr;  // null for a plain file
+  const container::Format* format;  // null for a plain file
+  std::string path;
   container::Survey survey{};
   Notes notes{};                     // what stands, whatever the rest of the file holds
   std::optional<io::Stamp> stamp{};  // as surveyed; null if it could not be read
@@ -17,12 +21,11 @@ struct Subject {
   bool divided = false;      // others may have some of its extents
   bool left_to_others = false;
 
-  Bytes path() const { return item.file->path; }
   bool is_database() const { return container::is_database(format); }
   bool has_records() const { return survey.access == container::Access::kRecords; }
   // Whether it passes if, and only if, its bytes are the manifest's.
   bool held_to_bytes() const { return item.expected != nullptr && !is_database(); }
-  bool has_wrong_size() const { return held_to_bytes() && size_fault(item); }
+  bool has_wrong_size() const { return held_to_bytes() && verify::has_wrong_size(item); }
   const manifest::Container* listed() const {
     return item.expected != nullptr ? item.expected->container.get() : nullptr;
   }

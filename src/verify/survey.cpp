@@ -18,7 +18,7 @@ std::optional<container::Listed> listed_database(const Subject& subject) {
 }
 
 void open_and_survey(Run& run, Subject& subject) {
-  const auto [file, error] = io::try_to_open(run.dataset.on_disk(subject.path()), run.runtime.io);
+  const auto [file, error] = io::try_to_open(run.dataset.on_disk(subject.path), run.runtime.io);
   if (!file) return subject.notes.replace(read_failure("", error));
   container::Survey survey = subject.format->survey(*file, listed_database(subject));
   if (const std::optional<io::Gap> gap = file->failure(); gap && survey.access == Access::kNone)
@@ -43,7 +43,7 @@ void survey_subject(Run& run, Subject& subject, const Judge& judge) {
   }
   if (subject.is_database()) return;
   subject.survey.covered = subject.item.file->stamp.size;
-  if (const std::optional<Finding> fault = size_fault(subject.item)) subject.notes.replace(*fault);
+  if (subject.has_wrong_size()) subject.notes.replace(size_fault(run, subject.item));
 }
 
 // Says whether there are any.
@@ -54,7 +54,7 @@ bool announce_errors(Run& run, const Subject& subject) {
     if (run.findings.severity(cause, excused) != Severity::kError) continue;
     found = true;
     Finding early = subject.notes.at(cause);
-    early.path = subject.path();
+    early.path = subject.path;
     if (cause == Cause::kTruncated) run.findings.announce(early);
   }
   return found;
@@ -81,9 +81,11 @@ void divide(std::vector<Subject>& subjects, const Portion& portion) {
     subject.ours.assign(hash::extent_count(length_of(subject)), true);
     // Every part reports a wrong size, and has to do so in the same words.
     if (portion.whole() || subject.has_wrong_size()) continue;
-    subject.divided = divides_by_extents(subject, many);
+    // No part of a damaged file says what one check would, and its survey fails every shard as it is.
+    subject.divided =
+        divides_by_extents(subject, many) && !(portion.is_shard() && has_damage(subject.notes.causes()));
     if (subject.divided) {
-      subject.ours = portion.extents_of(subject.path(), length_of(subject));
+      subject.ours = portion.extents_of(subject.path, length_of(subject));
     } else {
       whole.push_back(&subject);
       sizes.push_back(subject.survey.covered);
@@ -115,14 +117,14 @@ bool is_small(const Item& item) {
 Surveyed sort_out(const Inventory& inventory, const Judge& judge) {
   Surveyed surveyed;
   for (const auto& [item, format] : inventory.containers)
-    (container::is_database(format) ? surveyed.databases : surveyed.others).push_back({item, format});
+    (container::is_database(format) ? surveyed.databases : surveyed.others).emplace_back(item, format);
   surveyed.small_files.reserve(inventory.plain_files.size());
   for (uint32_t place = 0; place < inventory.plain_files.size(); ++place) {
     const Item& item = inventory.plain_files[place];
     if (is_small(item) || judge.wants(item)) {
       surveyed.small_files.push_back(place);
     } else {
-      surveyed.others.push_back({item});
+      surveyed.others.emplace_back(item, nullptr);
     }
   }
   return surveyed;
@@ -138,14 +140,18 @@ Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const 
         parallel::kWaitsOnCalls);
     divide(*subjects, portion);
     for (const Subject& subject : *subjects) {
+      run.ledger.mark(*subject.item.file, mark::kShared);
       if (announce_errors(run, subject)) surveyed.found_errors = true;
       if (!subject.left_to_others)
         run.runtime.plan(std::min(size_of_ours(subject.ours), subject.survey.covered));
     }
   }
   keep_ours(surveyed.small_files, inventory.plain_files, portion);
-  for (const uint32_t place : surveyed.small_files)
-    run.runtime.plan(inventory.plain_files[place].file->stamp.size);
+  for (const uint32_t place : surveyed.small_files) {
+    const File& file = *inventory.plain_files[place].file;
+    run.ledger.mark(file, mark::kOurs);
+    run.runtime.plan(file.stamp.size);
+  }
   return surveyed;
 }
 

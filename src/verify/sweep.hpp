@@ -36,9 +36,7 @@ class ExtentMap {
 // After kFirstDifference, only that one is marked, and what follows it may not have been read.
 enum class Until { kEnd, kFirstDifference };
 
-inline Until until(const CheckOptions& options) {
-  return options.fail_fast ? Until::kFirstDifference : Until::kEnd;
-}
+inline Until until(bool stops) { return stops ? Until::kFirstDifference : Until::kEnd; }
 
 // The extents that a manifest lists for a file. Only those that are `ours` are compared.
 class ListedExtents {

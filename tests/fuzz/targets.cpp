@@ -83,7 +83,7 @@ bool manifest_file(Bytes input) {
       [&] { manifest::decode_directory(block); },
       [&] { manifest::decode_summary(block, contents); },
       [&] { manifest::decode_files(block, contents); },
-      [&] { manifest::decode_folders(block, contents.folders); },
+      [&] { manifest::decode_folders(block, contents); },
       [&] { manifest::decode_index(block); },
       [&] { manifest::decode_containers(block, contents.files); },
       [&] { manifest::Reader(memory.path()).read_all(); }};

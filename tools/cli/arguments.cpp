@@ -67,8 +67,7 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   add_output_options(app, arguments);
   app.add_option("--progress", arguments.progress, "Show a progress bar on stderr")
       ->check(CLI::IsMember({"auto", "always", "never"}));
-  app.add_option("--threads", options.threads,
-                 "Default: the CPUs allowed, and up to 24 for what is not in the page cache")
+  app.add_option("--threads", options.threads, "Default: the CPUs allowed, and more while storage is slow")
       ->check(CLI::Range(1, 1024));
   add_text(app, "--tmp-dir", options.tmp_dir, "DIR",
            "Scratch space for sorting records (default: $TMPDIR or /tmp)");
@@ -102,7 +101,10 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
   add_parsed(app, "--device", options.device, parse_number<int>, "N", "0", "Which GPU (default: 0)")
       ->needs(gpu);
   add_memory_options(app, options.memory);
-  add_text(app, "--expect-id", options.expect_id, "ID", "Fail unless the dataset has this id");
+  add_repeatable(app, "--expect-id", arguments.expected_ids, "ID",
+                 "Fail unless the dataset has this id; once, or for each dataset");
+  add_repeatable(app, "--expect-manifest", arguments.expected_manifests, "SHA256",
+                 "Fail unless the manifest file has this digest; likewise");
   add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
   add_parsed(app, "--sample", options.sample, parse_percent, "P%", "5%",
              "Check only this share of extents and files");
@@ -123,7 +125,8 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
   CLI::Option* inputs =
       added.add_option(command == Command::kMerge ? "REPORT" : "DATASET", arguments.datasets, what);
   inputs->required()->type_name("")->check(not_empty);
-  if (command != Command::kRun && command != Command::kMerge) inputs->expected(1);
+  if (command != Command::kRun && command != Command::kMerge && command != Command::kCheck)
+    inputs->expected(1);
   return added;
 }
 
@@ -159,7 +162,7 @@ void define(CLI::App& app, Arguments& arguments) {
   add_decode_options(manifest, arguments.manifest);
   add_common(manifest, arguments.manifest, arguments);
 
-  CLI::App& check = add_command(app, arguments, Command::kCheck, "check", "Verify a dataset");
+  CLI::App& check = add_command(app, arguments, Command::kCheck, "check", "Verify a dataset, or several");
   check.add_flag("--cached", arguments.check.cached, "Accept an earlier pass if nothing has changed");
   add_parsed(check, "--shard", arguments.check.shard, parse_shard, "I/N|auto", "0/4, or auto",
              "Check one part, for `merge`");
@@ -193,6 +196,18 @@ void define(CLI::App& app, Arguments& arguments) {
   define_recovery(app, arguments);
 }
 
+void validate_counts(const Arguments& arguments) {
+  const size_t datasets = arguments.datasets.size();
+  for (const auto& [flag, pins] : {std::pair{"--expect-id", &arguments.expected_ids},
+                                   {"--expect-manifest", &arguments.expected_manifests}}) {
+    if (pins->size() > 1 && pins->size() != datasets)
+      throw CLI::ValidationError(std::string(flag) +
+                                 " is given once for all datasets, or once for each, in their order");
+  }
+  if (datasets > 1 && (arguments.check.shard || !arguments.resend.empty() || !arguments.html.empty()))
+    throw CLI::ValidationError("--shard, --resend and --html take one dataset");
+}
+
 }  // namespace
 
 std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream& out, std::ostream& err) {
@@ -211,6 +226,7 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
   try {
     std::reverse(words.begin(), words.end());
     app.parse(words);
+    validate_counts(arguments);
     if (run && arguments.job.empty())
       throw CLI::ValidationError("run needs a command: run DATASET... -- COMMAND [ARG]...");
   } catch (const CLI::Success& request) {

@@ -21,6 +21,9 @@ struct Arguments {
   InspectOptions inspect;
   RepairOptions repair;
   SalvageOptions salvage;
+  // None, one for all the datasets, or one for each.
+  std::vector<std::string> expected_ids;
+  std::vector<std::string> expected_manifests;
   bool json = false;
   bool quiet = false;
   bool no_cache = false;

@@ -31,6 +31,13 @@ std::string listing_line(const ListedItem& item, bool terminal) {
          (item.database.empty() ? "" : printable(item.database) + "/") + printable(*item.key);
 }
 
+std::string pin_of(size_t dataset, const std::vector<std::string>& pins) {
+  return pins.empty() ? "" : pins[std::min(dataset, pins.size() - 1)];
+}
+
+// A page of more would be slow to open.
+constexpr size_t kMostBadItemsInHtml = 5'000;
+
 class Invocation {
  public:
   Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor)
@@ -40,10 +47,11 @@ class Invocation {
         monitor_(monitor) {}
 
   int run() {
-    std::vector<std::string> inputs = arguments_.datasets;
-    inputs.insert(inputs.end(),
-                  {arguments_.check.manifest, arguments_.repair.manifest, arguments_.salvage.manifest});
-    inputs.insert(inputs.end(), arguments_.repair.from.begin(), arguments_.repair.from.end());
+    // At most one of the three is set.
+    Inputs inputs{arguments_.datasets,
+                  arguments_.check.manifest + arguments_.repair.manifest + arguments_.salvage.manifest};
+    inputs.datasets.insert(inputs.datasets.end(), arguments_.repair.from.begin(),
+                           arguments_.repair.from.end());
     const auto normal = [](const std::string& path) {
       return (std::filesystem::absolute(path) / "").lexically_normal().native();
     };
@@ -72,7 +80,7 @@ class Invocation {
     switch (arguments_.command) {
       case Command::kManifest:
         return report(arguments_.manifest, [&] { return write_manifest(dataset, arguments_.manifest); });
-      case Command::kCheck: return report(arguments_.check, [&] { return check(dataset, arguments_.check); });
+      case Command::kCheck: return check_all();
       case Command::kInspect:
         return report(arguments_.inspect, [&] { return inspect(dataset, arguments_.inspect); });
       case Command::kMerge: return report(arguments_.check, [&] { return merge(arguments_.datasets); });
@@ -83,28 +91,39 @@ class Invocation {
       case Command::kList: return list_items(dataset);
       case Command::kRun: break;
     }
-    return check_all();
+    return check_before_job();
   }
 
   int check_all() {
+    CheckOptions& options = arguments_.check;
+    const std::vector<std::string>& datasets = arguments_.datasets;
+    int worst = 0;
+    for (size_t i = 0; i < datasets.size() && !(worst == kDamagedExit && options.fail_fast); ++i) {
+      options.expect_id = pin_of(i, arguments_.expected_ids);
+      options.expect_manifest = pin_of(i, arguments_.expected_manifests);
+      if (datasets.size() > 1) dataset_ = datasets[i];
+      const int exit_code = report(options, [&] { return check(datasets[i], options); });
+      worst = exit_code == kDamagedExit || worst == kDamagedExit ? kDamagedExit : std::max(worst, exit_code);
+    }
+    if (arguments_.command == Command::kCheck) sum_up(worst, "");
+    return worst;
+  }
+
+  int check_before_job() {
     arguments_.check.fail_fast = true;
     arguments_.check.cached = !arguments_.no_cache;
-    int worst = 0;
-    for (const std::string& dataset : arguments_.datasets) {
-      const int exit_code = report(arguments_.check, [&] { return check(dataset, arguments_.check); });
-      worst = exit_code == kDamagedExit ? exit_code : std::max(worst, exit_code);
-      if (worst == kDamagedExit) break;
-    }
-    if (worst == 0 && arguments_.quiet) return worst;
-    if (worst == 0) err_.stream << shared_memory_warning("/dev/shm");
-    if (arguments_.datasets.size() > 1 && !arguments_.json) {
-      err_.stream << (worst == 0              ? "OK"
-                      : worst == kDamagedExit ? "DAMAGED"
-                                              : "UNVERIFIED")
-                  << "  " << arguments_.datasets.size() << " datasets"
-                  << (worst == 0 ? "\n" : ": the command was not started\n");
-    }
+    const int worst = check_all();
+    if (worst == 0 && !arguments_.quiet) err_.stream << shared_memory_warning("/dev/shm");
+    sum_up(worst, ": the command was not started");
     return worst;
+  }
+
+  // So that the last line is the verdict on all the datasets.
+  void sum_up(int exit_code, std::string_view if_failed) {
+    if (arguments_.datasets.size() == 1 || arguments_.json || (exit_code == 0 && arguments_.quiet)) return;
+    const char* verdict = exit_code == 0 ? "OK" : exit_code == kDamagedExit ? "DAMAGED" : "UNVERIFIED";
+    out_.stream << verdict << "  " << arguments_.datasets.size() << " datasets"
+                << (exit_code == 0 ? "" : if_failed) << "\n";
   }
 
   int list_items(const std::string& target) {
@@ -116,7 +135,12 @@ class Invocation {
     return exit_code_of(result.verdict);
   }
 
-  void note_bad(const BadItem& item) {
+  void note_bad(BadItem item) {
+    item.dataset = dataset_;
+    if (html_ && ++bad_items_ <= kMostBadItemsInHtml) {
+      const std::optional<std::string> key = item.key ? std::optional<std::string>(*item.key) : std::nullopt;
+      bad_for_html_.push_back({{std::string(item.path), std::string(item.database), key}, item.cause});
+    }
     if (bad_list_) bad_list_->stream() << to_json(item) << '\n';
     // The source has no copy of a file that does not belong.
     if (resend_ && item.cause != Cause::kFileExtra && item.path != last_resent_)
@@ -130,7 +154,7 @@ class Invocation {
     std::optional<ProgressBar> bar;
     if (arguments_.progress == "always" ||
         (arguments_.progress == "auto" && err_.terminal && !arguments_.quiet)) {
-      bar.emplace(monitor_, err_.stream, err_.terminal);
+      bar.emplace(monitor_, err_);
     }
     // The first cut is printed at once. The report then carries on from that line.
     std::string early;
@@ -142,7 +166,7 @@ class Invocation {
       if (bar) return bar->interject(to.stream, early);
       to.stream << early << std::flush;
     };
-    if (bad_list_ || resend_) options.on_bad_item = [&](const BadItem& item) { note_bad(item); };
+    if (bad_list_ || resend_ || html_) options.on_bad_item = [&](const BadItem& item) { note_bad(item); };
     const Report result = operation();
     bar.reset();
 
@@ -152,7 +176,12 @@ class Invocation {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
     }
-    if (html_) html_->stream() << to_html(result, make_gallery(result, options));
+    if (html_) {
+      Gallery gallery = make_gallery(result, options);
+      gallery.bad_items = std::move(bad_for_html_);
+      gallery.bad_items_in_all = bad_items_;
+      html_->stream() << to_html(result, gallery);
+    }
     return exit_code_of(result.verdict);
   }
 
@@ -164,6 +193,9 @@ class Invocation {
   std::optional<OutputFile> resend_;
   std::optional<OutputFile> html_;
   std::string last_resent_;
+  std::string dataset_;  // the one being checked, if there are several
+  std::vector<Gallery::Bad> bad_for_html_;
+  uint64_t bad_items_ = 0;
 };
 
 }  // namespace

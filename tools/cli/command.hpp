@@ -1,6 +1,7 @@
 // The command as a function of its arguments and streams.
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -13,6 +14,8 @@ struct Stream {
   std::ostream& stream;
   bool terminal = false;
   bool colour = false;
+  // A terminal's width, which may change. Zero if it is not known.
+  std::function<size_t()> columns = [] { return size_t{0}; };
 };
 
 struct Outcome {

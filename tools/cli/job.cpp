@@ -30,11 +30,38 @@ std::optional<uint64_t> number_in(const char* variable) {
   return parse_number<uint64_t>(value != nullptr ? value : "");
 }
 
+// A task of an array counts from 0 if the array has as many as there are shards. Otherwise it may be one that
+// was submitted again, under its own number.
+Shard shard_of_array_task(uint64_t id, uint64_t count) {
+  if (number_in("SLURM_ARRAY_TASK_COUNT") != count) return {id, count};
+  const uint64_t step = std::max<uint64_t>(1, number_in("SLURM_ARRAY_TASK_STEP").value_or(1));
+  const uint64_t first = number_in("SLURM_ARRAY_TASK_MIN").value_or(0);
+  return {(id - first) / step, count};
+}
+
+// `shard` is what Slurm's variables give. A batch script itself has rank 0, however many tasks its job has.
+Shard checked_under_slurm(const Shard& shard, bool count_was_given) {
+  const bool in_batch_script = number_in("SLURM_JOB_ID") && !number_in("SLURM_STEP_ID") && shard.index == 0;
+  const uint64_t tasks = number_in("SLURM_STEP_NUM_TASKS")
+                             .value_or(number_in("SLURM_NTASKS").value_or(in_batch_script ? 1 : shard.count));
+  const std::optional<uint64_t> array_task = number_in("SLURM_ARRAY_TASK_ID");
+  if (array_task && count_was_given && tasks == 1 && shard.count > 1)
+    return shard_of_array_task(*array_task, shard.count);
+  if (in_batch_script && shard.count > 1)
+    throw UsageError("--shard auto would check shard 0 alone: start dsverify with srun, or use --shard I/N");
+  if (tasks < shard.count)
+    throw UsageError(fmt::format("--shard auto/{} would leave shards unchecked, as Slurm has started {}",
+                                 shard.count, report::counted(tasks, "task")));
+  return shard;
+}
+
 Shard shard_of_launcher(std::optional<uint64_t> given_count) {
   for (const auto& [rank, size] : kLaunchers) {
     const std::optional<uint64_t> index = number_in(rank);
     const std::optional<uint64_t> count = given_count ? given_count : number_in(size);
-    if (index && count) return {*index, *count};
+    if (!index || !count) continue;
+    const Shard shard{*index, *count};
+    return Bytes(rank) == "SLURM_PROCID" ? checked_under_slurm(shard, given_count.has_value()) : shard;
   }
   if (number_in("JOB_COMPLETION_INDEX"))
     throw UsageError("Kubernetes does not say how many shards there are: use --shard auto/N");

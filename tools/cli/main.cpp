@@ -1,5 +1,6 @@
 // What only a process has: terminals, signals and exec.
 #include <malloc.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -45,7 +46,10 @@ void tune_malloc() {
 Stream describe(std::ostream& stream, int fd) {
   const char* no_colour = std::getenv("NO_COLOR");
   const bool terminal = isatty(fd) != 0;
-  return {stream, terminal, terminal && (no_colour == nullptr || *no_colour == '\0')};
+  return {stream, terminal, terminal && (no_colour == nullptr || *no_colour == '\0'), [fd] {
+            winsize size{};
+            return size_t{ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0U};
+          }};
 }
 
 // Fails as a shell does.

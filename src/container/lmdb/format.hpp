@@ -41,6 +41,7 @@ constexpr uint16_t kIntegerDup = 0x20;
 constexpr uint16_t kReverseDup = 0x40;
 constexpr uint16_t kAll = 0x7E;
 // In the free tree's record, which holds the environment's flags.
+constexpr uint16_t kNoSubdir = 0x4000;
 constexpr uint16_t kEncrypted = 0x2000;
 }  // namespace tree_flag
 

@@ -163,8 +163,9 @@ Faults compare_metas(uint64_t page, const Meta& expected, const Meta& actual) {
   for (const auto tree : {&Meta::free, &Meta::main}) {
     const TreeRecord& was = expected.*tree;
     const TreeRecord& is = actual.*tree;
+    const unsigned compared = tree == &Meta::free ? ~unsigned{tree_flag::kNoSubdir} : ~0U;
     faults.expect(page, "a commit keeps its trees' pad field", was.pad, is.pad);
-    faults.expect(page, "a commit keeps its trees' flags", was.flags, is.flags);
+    faults.expect(page, "a commit keeps its trees' flags", was.flags & compared, is.flags & compared);
     faults.expect(page, "a commit keeps its trees' depth", was.depth, is.depth);
     faults.expect(page, "a commit keeps its branch page counts", was.branch_pages, is.branch_pages);
     faults.expect(page, "a commit keeps its leaf page counts", was.leaf_pages, is.leaf_pages);

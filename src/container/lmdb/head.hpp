@@ -67,7 +67,8 @@ bool has_magic(Bytes start);
 
 Head read_head(const io::Source& file);
 
-// The fields in which `actual` differs, the map size aside: any reader may change that.
+// The fields in which `actual` differs, but for two that say nothing of the data: the map size, which any
+// reader may change, and whether the database was made as a folder.
 Faults compare_metas(uint64_t page, const Meta& expected, const Meta& actual);
 
 }  // namespace dsverify::lmdb

@@ -1,6 +1,9 @@
 #include "container/lmdb/repair.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <filesystem>
 #include <fstream>
@@ -24,12 +27,21 @@ bool is_locked(const std::string& lock_path) {
   return lock && ::fcntl(lock.get(), F_OFD_GETLK, &query) == 0 && query.l_type != F_UNLCK;
 }
 
+// A process in a container, or behind a bind mount, has another path to the same file.
 bool is_mapped(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return false;
+  const std::string identity =
+      fmt::format(" {:02x}:{:02x} {} ", major(status.st_dev), minor(status.st_dev), status.st_ino);
+  // On btrfs and overlayfs, `stat` gives another device than the map does.
+  const std::string inode = fmt::format(" {} ", status.st_ino);
+  const std::string name = "/" + std::string(io::name_of(path));
   std::error_code error;
   for (fs::directory_iterator process("/proc", error), end; process != end; process.increment(error)) {
     std::ifstream maps(process->path() / "maps");
     for (std::string line; std::getline(maps, line);) {
-      if (line.ends_with(" " + path)) return true;
+      if (line.find(identity) != Bytes::npos || line.ends_with(" " + path)) return true;
+      if (line.ends_with(name) && line.find(inode) != Bytes::npos) return true;
     }
   }
   return false;

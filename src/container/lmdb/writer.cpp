@@ -1,6 +1,8 @@
 #include "container/lmdb/writer.hpp"
 
+#include <fcntl.h>
 #include <lmdb.h>
+#include <unistd.h>
 
 #include "container/lmdb/format.hpp"
 #include "io/descriptor.hpp"
@@ -27,6 +29,13 @@ Writer::Writer(std::string file, uint64_t bytes, uint64_t records, size_t trees)
 
 void Writer::require(int status) const {
   if (status == 0) return;
+  // liblmdb reports a short write as EIO. One more write brings the real reason, such as a full disk.
+  if (status == EIO) {
+    const io::Descriptor file(::open(file_.c_str(), O_WRONLY | O_CLOEXEC));
+    if (file &&
+        !file.write_at(static_cast<uint64_t>(::lseek(file.get(), 0, SEEK_END)), std::string(kMiB, '\0')))
+      throw io::Error(io::Error::Access::kWrite, file_);
+  }
   throw io::Error(io::Error::Access::kWrite, file_,
                   status > 0               ? status
                   : status == MDB_MAP_FULL ? EFBIG

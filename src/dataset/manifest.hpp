@@ -1,0 +1,64 @@
+// One manifest or checksum list, and how its paths map to a dataset's.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "dataset/run.hpp"
+#include "manifest/checksum_list.hpp"
+#include "manifest/reader.hpp"
+
+namespace dsverify {
+
+// A folder of a dataset, or one file.
+struct Part {
+  std::string path{};
+  bool one_file = false;
+
+  bool contains(Bytes dataset_path) const;
+};
+
+struct Manifest {
+  std::string path;                            // on disk
+  std::unique_ptr<manifest::Reader> reader{};  // null for a checksum list, and if it could not be read
+  manifest::ChecksumList list{};
+  std::optional<Finding> failure{};  // why it cannot be used
+  hash::Xxh128 checksum{};
+
+  Part scope{};          // the part of the dataset that it describes
+  std::string prefix{};  // what it calls that part; empty unless it was made of a folder above
+
+  const manifest::Contents& contents() const { return reader ? reader->contents() : list.contents; }
+  bool ignores(Cause cause) const;
+  bool excludes(Bytes dataset_path) const;
+
+  // The files that it lists in its scope, or in a part of that.
+  std::span<const manifest::Entry> entries() const { return entries_in(scope); }
+  std::span<const manifest::Entry> entries_in(const Part& part) const;
+  // The folders that it lists in its scope.
+  std::span<const io::Path> folders() const;
+  // The dataset's name for one of those, and the reverse.
+  std::string to_dataset(io::Path listed) const;
+  std::string to_listed(Bytes dataset_path) const;
+};
+
+struct Opening {
+  bool chosen = false;  // by the user, so that it may be a checksum list, or come from a pipe
+  std::string pin{};    // the labelled SHA-256 that its bytes must have, if any
+};
+
+// It has still to be aimed at a part of the dataset.
+Manifest open_manifest(const std::string& path, const Opening& opening, const std::string& tmp_dir);
+
+// Whether the file starts as a manifest does.
+bool is_manifest(const std::string& path);
+
+// Runs `use`, and reports the manifest if it turns out to be damaged or unreadable. Says whether all went
+// well.
+bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
+
+// Counts and names the files in `part` that one lists and the other does not, or lists with other contents.
+// Both describe all of it. Null if there are none.
+std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part);
+
+}  // namespace dsverify

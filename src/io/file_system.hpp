@@ -1,0 +1,20 @@
+// What a file system's kind says about its times and its cache.
+#pragma once
+
+#include <string>
+
+namespace dsverify::io {
+
+struct FileSystem {
+  // That of the path; an ordinary one if it cannot be told.
+  static FileSystem of(const std::string& path);
+
+  // It has no drive, and writes through a mapping leave a file's times as they were.
+  bool in_memory = false;
+  // It accepts O_DIRECT, and reads its cache all the same.
+  bool ignores_direct = false;
+  // It may answer `stat` with what another machine has since changed.
+  bool caches_attributes = false;
+};
+
+}  // namespace dsverify::io
