@@ -41,7 +41,7 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
-find_package(TIFF)
+pkg_check_modules(image_libraries IMPORTED_TARGET libtiff-4 libwebp libwebpdemux libopenjp2)
 
 # Adds the .cpp files of `folder` to a target, except those that the further arguments name.
 # Most of a file's compile and lint time goes to the standard headers, which one unit reads only once.
@@ -67,7 +67,9 @@ add_custom_target(dsverify_modules)
 function(dsverify_add_module name)
   add_library(dsverify_${name} MODULE ${ARGN})
   set_target_properties(dsverify_${name} PROPERTIES PREFIX "" OUTPUT_NAME dsverify-${name} CXX_VISIBILITY_PRESET hidden
-    INSTALL_RPATH $ORIGIN)
+    INSTALL_RPATH $ORIGIN
+    # Otherwise CMake pads the path with empty entries, and those mean the working folder.
+    BUILD_WITH_INSTALL_RPATH ON)
   target_include_directories(dsverify_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
   add_dependencies(dsverify_modules dsverify_${name})
   set_property(GLOBAL APPEND PROPERTY DSVERIFY_MODULES dsverify_${name})

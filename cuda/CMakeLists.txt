@@ -27,5 +27,8 @@ endif()
 dsverify_add_module(cuda kernels.cu)
 dsverify_add_folder(dsverify_cuda .)
 set_target_properties(dsverify_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None)
+# The module looks for nvJPEG beside itself, in the build folder as where it is installed.
+cmake_path(GET NVJPEG_LIBRARY FILENAME soname)
+file(CREATE_LINK ${NVJPEG_LIBRARY} ${PROJECT_BINARY_DIR}/${soname} SYMBOLIC)
 target_include_directories(dsverify_cuda SYSTEM PRIVATE ${NVJPEG_INCLUDE_DIR})
 target_link_libraries(dsverify_cuda PRIVATE CUDA::cudart_static ${NVJPEG_LIBRARY})

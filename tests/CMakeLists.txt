@@ -31,8 +31,11 @@ set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
 dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)
 
-add_test(NAME PythonApi COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
-set_tests_properties(PythonApi PROPERTIES ENVIRONMENT_MODIFICATION
+# The system's own Python is the one that has its Pillow.
+find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(PythonApi Decoders PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)

@@ -91,11 +91,38 @@ TEST(Png, AWrongChecksumFails) {
   EXPECT_THAT(load(file), fails("CRC"));
 }
 
-TEST(Tiff, NanFailsAndManyBandsAreNotCalledCorrupt) {
+TEST(Tiff, NanFailsAndManyBandsLoad) {
   EXPECT_THAT(load(fixture("nan.tif")), fails("NaN"));
+  // Its 24 x 3 samples a row, as 6 x 12.
   std::string file = fixture("still.tif");
-  file[file.find("\x15\x01\x03\0"s) + 8] = 13;  // SamplesPerPixel
-  EXPECT_EQ(load(file), "not decoded TIFF");
+  const auto entry = [&](const std::string& tag_and_type) { return file.find(tag_and_type); };
+  file[entry("\x15\x01\x03\0"s) + 8] = 12;                                 // SamplesPerPixel
+  file.replace(entry("\x02\x01\x03\0"s) + 4, 8, "\x01\0\0\0\x08\0\0\0"s);  // BitsPerSample
+  EXPECT_THAT(load(file), fails("cut short"));
+  file[entry("\x00\x01\x04\0"s) + 8] = 6;  // ImageWidth
+  EXPECT_EQ(load(file), "TIFF 12x16x6");
+}
+
+TEST(Jpeg, RareFormsAreNotCalledDamagedUnlessTheyAre) {
+  for (const char* name : {"valid-12-bit.jpg", "valid-lossless.jpg"}) {
+    const std::string file = fixture(name);
+    EXPECT_EQ(load(file), "not decoded JPEG");
+    EXPECT_THAT(load(file.substr(0, file.size() - 3)), fails("JPEG"));
+  }
+  std::string flipped = jpeg(1, {3, 16, 16}, true);
+  flipped[flipped.find("\xFF\xC2") + 1] ^= 1;
+  EXPECT_THAT(load(flipped), fails("JPEG"));
+  EXPECT_THAT(load(fixture("fractional-sampling.jpg")), fails("sampled at ratios"));
+}
+
+TEST(Limits, InflatingIsForAllTheStreamsOfAValue) {
+  const std::string member = deflated(std::string(kMiB, '\0'), true);
+  std::string pickle = "\x80\x04(";
+  for (int i = 0; i < 1100; ++i) {
+    append(pickle += 'B', static_cast<uint32_t>(member.size()));
+    pickle += member;
+  }
+  EXPECT_THAT(load(pickle + "l."), fails("limit of 1 GiB"));
 }
 
 TEST(Tiff, ACorruptStripFails) {

@@ -1,21 +1,47 @@
 // One function for each decoder behind load_image().
 #pragma once
 
+#include <functional>
+
 #include "decode/image.hpp"
 
 namespace dsverify::decode {
 
-Image load_jpeg(Bytes content, bool keep_pixels);
-Image load_png(Bytes content, bool keep_pixels);
-Image load_gif(Bytes content, bool keep_pixels);
-Image load_webp(Bytes content, bool keep_pixels);
-Image load_tiff(Bytes content, bool keep_pixels);
-Image load_with_opencv(Bytes content, bool keep_pixels);
+struct Request {
+  Format format;
+  Bytes content;
+  bool keep_pixels;
+  // Called before a decoder allocates much. It waits until the images in flight leave room.
+  std::function<void(uint64_t bytes)> reserve;
+};
 
-// The OpenCV module's entry.
-using OpenCvEntry = void(Bytes content, bool keep_pixels, Image& image);
+Image load_jpeg(const Request& request);
+Image load_png(const Request& request);
+Image load_gif(const Request& request);
+
+// These are in the module, behind its entry.
+using ModuleDecoder = void(const Request& request, Image& image);
+Image load_webp(const Request& request);
+Image load_tiff(const Request& request);
+Image load_jpeg2000(const Request& request);
+Image load_with_opencv(const Request& request);
+
+// Null if those of the first page are sound.
+const char* flaw_in_tiff_tags(Bytes content);
+// Whether it is a JPEG of 12 bits or a lossless one, and is whole as far as its markers show.
+bool is_rare_jpeg(Bytes content);
 
 // Sets the shape that a header declares. Fails the image, and returns false, if it is past the limit.
-bool declare_shape(Image& image, const Shape& shape);
+inline bool declare_shape(Image& image, const Shape& shape) {
+  image.shape = shape;
+  if (shape.height * shape.width <= kMaxPixels) return true;
+  image.fail("it declares " + std::to_string(shape.width) + "x" + std::to_string(shape.height) +
+             " pixels, and the limit is 2^30");
+  return false;
+}
+
+inline Image failed_image(std::string why) {
+  return {.state = Image::State::kFailed, .remark = std::move(why)};
+}
 
 }  // namespace dsverify::decode

@@ -1,10 +1,9 @@
 #include "decode/image.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/module.hpp"
+#include "base/parallel.hpp"
 #include "decode/decoders.hpp"
 
 namespace dsverify::decode {
@@ -54,12 +53,32 @@ bool is_netpbm(Bytes content) {
          content.substr(0, 256).find_first_of("\r\n") != Bytes::npos;
 }
 
-// OpenCV refuses gray with alpha, and other valid forms. Only the lack of an end marker proves damage.
-Image load_jpeg2000(Bytes content, bool keep_pixels) {
-  Image image = load_with_opencv(content, keep_pixels);
-  const bool whole =
-      content.find("\xFF\xD9", content.size() - std::min<size_t>(content.size(), 64)) != Bytes::npos;
-  return image.state == Image::State::kFailed && whole ? Image{Image::State::kUnsupported} : image;
+// OpenCV takes any byte for the end of a number.
+bool has_sound_netpbm_header(Bytes content) {
+  constexpr Bytes kSpaces = " \t\r\n\v\f";
+  const bool bilevel = content[1] == '1' || content[1] == '4';
+  size_t at = 2;
+  for (int number = 0; number < (bilevel ? 2 : 3); ++number) {
+    at = content.find_first_not_of(kSpaces, at);
+    while (at != Bytes::npos && content[at] == '#')
+      at = content.find_first_not_of(kSpaces, content.find_first_of("\r\n", at));
+    const size_t end = content.find_first_not_of("0123456789", at);
+    if (end == Bytes::npos || end == at || (kSpaces.find(content[end]) == Bytes::npos && content[end] != '#'))
+      return false;
+    at = end;
+  }
+  return true;
+}
+
+// Less than this is not worth waiting for.
+constexpr uint64_t kLeastReserved = 64 * kKiB;
+
+Image load_with_module(const Request& request) {
+  static const ModuleEntry module = load_module("opencv");
+  if (module.address == nullptr) return {.state = Image::State::kNoDecoder, .remark = module.failure};
+  Image image;
+  reinterpret_cast<ModuleDecoder*>(module.address)(request, image);
+  return image;
 }
 
 }  // namespace
@@ -78,33 +97,29 @@ Bytes name_of(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
-bool declare_shape(Image& image, const Shape& shape) {
-  image.shape = shape;
-  if (shape.height * shape.width <= kMaxPixels) return true;
-  image.fail(fmt::format("it declares {}x{} pixels, and the limit is 2^30", shape.width, shape.height));
-  return false;
-}
-
-Image load_with_opencv(Bytes content, bool keep_pixels) {
-  static const ModuleEntry module = load_module("opencv");
-  if (module.address == nullptr) return {.state = Image::State::kNoDecoder, .remark = module.failure};
-  Image image;
-  reinterpret_cast<OpenCvEntry*>(module.address)(content, keep_pixels, image);
-  return image;
-}
-
 Image load_image(Format format, Bytes content, bool keep_pixels) {
+  std::optional<parallel::Reservation> reserved;
+  const Request request{format, content, keep_pixels, [&](uint64_t bytes) {
+                          reserved.reset();
+                          if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
+                        }};
   switch (format) {
-    case kJpeg: return load_jpeg(content, keep_pixels);
-    case kPng: return load_png(content, keep_pixels);
-    case kGif: return load_gif(content, keep_pixels);
-    case kWebp: return load_webp(content, keep_pixels);
-    case kTiff: return load_tiff(content, keep_pixels);
-    case kJpeg2000: return load_jpeg2000(content, keep_pixels);
+    case kJpeg: return load_jpeg(request);
+    case kPng: return load_png(request);
+    case kGif: return load_gif(request);
     case kExr:
     case kHeif: return {Image::State::kUnsupported};
-    default: return load_with_opencv(content, keep_pixels);
+    case kNetpbm:
+      if (!has_sound_netpbm_header(content)) return failed_image("its header is damaged");
+      break;
+    case kWebp:
+    case kTiff:
+    case kJpeg2000:
+    case kBmp:
+    case kSunRaster:
+    case kRadiance: break;
   }
+  return load_with_module(request);
 }
 
 }  // namespace dsverify::decode

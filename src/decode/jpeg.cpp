@@ -22,7 +22,8 @@ constexpr size_t kReadAhead = 16;
 // libjpeg reports by longjmp, so whatever has a destructor is a member.
 class JpegDecoder {
  public:
-  JpegDecoder(Bytes content, bool keep_pixels) : content_(content), keep_pixels_(keep_pixels) {
+  explicit JpegDecoder(const Request& request)
+      : request_(request), content_(request.content), keep_pixels_(request.keep_pixels) {
     info_.err = jpeg_std_error(&errors_);
     info_.client_data = this;
     errors_.error_exit = [](j_common_ptr info) { of(info).on_error(); };
@@ -53,6 +54,12 @@ class JpegDecoder {
     if (!declare_shape(image_,
                        {static_cast<uint64_t>(info_.num_components), info_.image_height, info_.image_width}))
       return;
+    if (has_fractional_sampling())
+      return image_.fail("its channels are sampled at ratios that libjpeg cannot undo");
+    if (info_.jpeg_color_space == JCS_UNKNOWN) return image_.fail("it has 2 channels, or over 4");
+    // Several scans need every coefficient in memory.
+    request_.reserve(image_.shape.elements() *
+                     ((jpeg_has_multiple_scans(&info_) != 0 ? sizeof(JCOEF) : 0) + (keep_pixels_ ? 1 : 0)));
     if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
     if (!keep_pixels_) {
       // Damage shows in the entropy coding, all of which is still decoded.
@@ -70,6 +77,15 @@ class JpegDecoder {
       jpeg_read_scanlines(&info_, &row, 1);
     }
     jpeg_finish_decompress(&info_);
+  }
+
+  // libjpeg refuses it only when it makes colour at full size.
+  bool has_fractional_sampling() const {
+    return std::any_of(info_.comp_info, info_.comp_info + info_.num_components,
+                       [&](const jpeg_component_info& channel) {
+                         return info_.max_h_samp_factor % channel.h_samp_factor != 0 ||
+                                info_.max_v_samp_factor % channel.v_samp_factor != 0;
+                       });
   }
 
   std::string message() {
@@ -121,6 +137,7 @@ class JpegDecoder {
     if (!keep_pixels_ || in_header_ || image_.shape.elements() > 64 * kMiB) std::longjmp(escape_, 1);
   }
 
+  const Request& request_;
   Bytes content_;
   bool keep_pixels_;
   bool in_header_ = true;
@@ -134,6 +151,11 @@ class JpegDecoder {
 
 }  // namespace
 
-Image load_jpeg(Bytes content, bool keep_pixels) { return JpegDecoder(content, keep_pixels).run(); }
+Image load_jpeg(const Request& request) {
+  Image image = JpegDecoder(request).run();
+  return image.state == Image::State::kFailed && is_rare_jpeg(request.content)
+             ? Image{Image::State::kUnsupported}
+             : image;
+}
 
 }  // namespace dsverify::decode

@@ -10,9 +10,10 @@ namespace {
 // libpng reports by longjmp, so whatever has a destructor is a member.
 class PngDecoder {
  public:
-  PngDecoder(Bytes content, bool keep_pixels)
-      : rest_(content),
-        keep_pixels_(keep_pixels),
+  explicit PngDecoder(const Request& request)
+      : request_(request),
+        rest_(request.content),
+        keep_pixels_(request.keep_pixels),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   PngDecoder(const PngDecoder&) = delete;
@@ -59,6 +60,7 @@ class PngDecoder {
                       png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
     if (!declare_shape(image_, shape)) return;
     if (keep_pixels_) {
+      request_.reserve(shape.elements());
       (palette ? png_set_palette_to_rgb : png_set_expand_gray_1_2_4_to_8)(png_);
       png_set_strip_16(png_);
     }
@@ -75,6 +77,7 @@ class PngDecoder {
     png_read_end(png_, nullptr);
   }
 
+  const Request& request_;
   Bytes rest_;
   bool keep_pixels_;
   Image image_;
@@ -84,6 +87,6 @@ class PngDecoder {
 
 }  // namespace
 
-Image load_png(Bytes content, bool keep_pixels) { return PngDecoder(content, keep_pixels).run(); }
+Image load_png(const Request& request) { return PngDecoder(request).run(); }
 
 }  // namespace dsverify::decode

@@ -12,6 +12,7 @@ struct Inflated {
   std::string bytes;
   std::string failure{};  // empty if the stream is whole
   bool too_large = false;
+  uint64_t size = 0;  // of all that came out, kept or not
 };
 
 bool starts_as_gzip(Bytes input);

@@ -55,11 +55,12 @@ class Unwrapper {
     const bool gzip = starts_as_gzip(value);
     if (!gzip && !starts_as_zlib(value)) return false;
     const Inflated inflated = inflate_all(value, allowance_);
+    allowance_ -= std::min(allowance_, inflated.size);
+    if (inflated.too_large) past_limit_ = true;
     // zlib's header proves little, unless something has come out after it.
     if (!gzip && !inflated.failure.empty() && !inflated.too_large && inflated.bytes.size() < 64) return false;
     const Bytes name = gzip ? "gzip" : "zlib";
     if (inflated.failure.empty()) {
-      allowance_ -= inflated.bytes.size();
       read(inflated.bytes, depth + 1);
     } else {
       builder_.fail(fmt::format("bad {} stream: {}", name, inflated.failure));
@@ -119,17 +120,20 @@ class Unwrapper {
   bool read_embedded(Bytes bytes, size_t depth) {
     if (const std::optional<decode::Format> format = decode::format_of(bytes))
       return format != decode::Format::kNetpbm && builder_.add_image(bytes);
-    if (!starts_as_gzip(bytes) && !starts_as_zlib(bytes) && !starts_as_pickle(bytes)) return false;
+    if (past_limit_ || (!starts_as_gzip(bytes) && !starts_as_zlib(bytes) && !starts_as_pickle(bytes)))
+      return false;
     Sample outer = std::exchange(builder_.sample, {});
     read(bytes, depth);
-    const bool loaded = !builder_.sample.tensors.empty() || builder_.sample.remark.reason == Reason::kTooDeep;
+    const bool loaded =
+        !builder_.sample.tensors.empty() || builder_.sample.remark.reason == Reason::kTooDeep || past_limit_;
     std::swap(outer, builder_.sample);
     if (loaded) builder_.absorb(std::move(outer));
     return loaded;
   }
 
   Builder builder_;
-  uint64_t allowance_ = kMaxInflatedSize;
+  uint64_t allowance_ = kMaxInflatedSize;  // for all the streams in the value
+  bool past_limit_ = false;
 };
 
 bool extension_suits(decode::Format format, const std::string& extension) {
