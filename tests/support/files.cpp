@@ -8,8 +8,8 @@
 
 namespace dsverify::test {
 
-TempDir::TempDir() {
-  std::string name = fs::temp_directory_path() / "dsverify-test-XXXXXX";
+TempDir::TempDir(const fs::path& parent) {
+  std::string name = parent / "dsverify-test-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), name);
   path_ = name;
 }

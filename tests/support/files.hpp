@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 class TempDir {
  public:
-  TempDir();
+  explicit TempDir(const fs::path& parent = fs::temp_directory_path());
   TempDir(const TempDir&) = delete;
   TempDir& operator=(const TempDir&) = delete;
   ~TempDir();
