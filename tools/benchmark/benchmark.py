@@ -13,6 +13,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import latency
 import shapes
 
 CPUS = len(os.sched_getaffinity(0))
@@ -54,6 +55,14 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
             Contender("dsverify check --decode", [f"{check} --decode"]),
             Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
         ]
+    if shape in ("members", "deep"):
+        return [
+            Contender("dsverify check", [check]),
+            Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]),
+            Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"]),
+            Contender("dsverify repair", [f"dsverify repair {folder} --from {folder} --manifest {listed}"]),
+            Contender(BARE, [f"bare_read {folder} {CPUS}"]),
+        ]
     readers = [f"bare_read {folder} {way}" for way in (1, CPUS, 16, "16 direct", "48 direct")]
     found = [
         Contender("dsverify check", [check], cold=True),
@@ -63,9 +72,8 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
     ]
     each = f"find {folder} -type f -print0 | xargs -0 -P{CPUS} -n{4 if shape == 'shards' else 500} {{}}"
     on_data = f"{{}} {folder}/data.mdb" if shape in DATABASES else each
-    if shape in ("shards", "members"):
-        found.append(Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]))
     if shape == "shards":
+        found.append(Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]))
         found.append(Contender("Python's tarfile", [each.format(f"{sys.executable} -c {shlex.quote(TAR_SCAN)}")]))
     for tool in ("openssl dgst -sha256", "sha256sum", "b3sum", "xxh128sum"):
         found.append(Contender(tool, [on_data.format(tool)], cold=tool != "sha256sum"))
@@ -149,7 +157,7 @@ def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=[*DATABASES, "folder", "shards", "jpegs"])
+    parser.add_argument("shapes", nargs="*", default=[*DATABASES, "folder", "shards", "jpegs", "latency"])
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "dsverify-benchmark"))
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
     parser.add_argument("--rounds", type=int, default=3)
@@ -157,6 +165,9 @@ def main() -> None:
     print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for shape in arguments.shapes:
+        if shape == "latency":
+            latency.main(arguments.folder, arguments.rounds)
+            continue
         data = arguments.folder / f"{shape}-{arguments.scale:g}"
         manifest = Path(f"{data}.manifest")
         if not manifest.exists():

@@ -6,7 +6,7 @@ root=$(realpath "$(dirname "$0")/../..")
 python=$root/build-benchmark/bin/python
 
 "$root/tools/install-packages.sh" python benchmark >&2
-cmake --build "$root/build" --target dsverify bare_read imdecode >&2
+cmake --build "$root/build" --target dsverify bare_read imdecode slow_calls >&2
 [[ -x $python ]] || python3 -m venv "$root/build-benchmark"
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow
 PATH=$root/build:$PATH exec "$python" -B "$root/tools/benchmark/benchmark.py" "$@"

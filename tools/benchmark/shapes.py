@@ -39,6 +39,13 @@ def photographs(count: int) -> Items:
         yield f"{number:08}.jpg", files[number % len(files)]
 
 
+def thumbnails(count: int) -> Items:
+    file = io.BytesIO()
+    Image.frombytes("RGB", (32, 32), random.Random(1).randbytes(32 * 32 * 3)).save(file, "JPEG")
+    for number in range(count):
+        yield f"{number:08}.jpg", file.getvalue()
+
+
 def write_database(folder: Path, items: Items, per_commit: int) -> None:
     with lmdb.open(str(folder), map_size=1 << 40, sync=False) as environment:
         while batch := list(islice(items, per_commit)):
@@ -85,6 +92,7 @@ def make(name: str, folder: Path, scale: float) -> None:
         "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
         "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
         "members": lambda: write_shards(folder, noise(scaled(10_000_000), lambda _: 100), 1000),
+        "deep": lambda: write_files(folder / "/".join(["a-long-folder-name"] * 12), thumbnails(scaled(1_000_000)), 1000),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
     }
     makers[name]()
