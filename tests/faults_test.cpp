@@ -46,8 +46,11 @@ TEST_F(Machine, AClosedStdoutIsNotAPassAndHarmsNoFile) {
 // The sanitizers need descriptors and memory of their own.
 #ifndef __SANITIZE_ADDRESS__
 #ifndef __SANITIZE_THREAD__
-TEST_F(Machine, TooFewDescriptorsAreNoDamage) {
-  EXPECT_THAT(exit_code_with_descriptors(4), testing::AnyOf(0, 3));
+TEST_F(Machine, TooFewDescriptorsAreNoDamage) { EXPECT_EQ(exit_code_with_descriptors(4), 3); }
+
+TEST_F(Machine, ThreadsThatCannotStartAreDoneWithout) {
+  EXPECT_EQ(
+      shell(R"(ulimit -v 200000; "$dsverify" check --records --threads 64 "$1")", {dir.path()}).exit_code, 0);
 }
 
 TEST(Limits, InputPastThemIsRefusedInLittleMemory) {
@@ -69,6 +72,13 @@ TEST(Limits, InputPastThemIsRefusedInLittleMemory) {
 }
 #endif
 #endif
+
+// An empty entry would load a library from the working folder, which may be a downloaded dataset.
+TEST(Modules, LookForLibrariesOnlyBesideThemselves) {
+  const std::string script = R"script(
+    for module in "$(dirname "$dsverify")"/dsverify-*.so; do readelf -d "$module" | grep -o 'path: .*'; done | sort -u)script";
+  EXPECT_EQ(shell(script).out, "path: [$ORIGIN]\n");
+}
 
 }  // namespace
 }  // namespace dsverify::test

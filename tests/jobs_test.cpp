@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/job.hpp"
+#include "support/archives.hpp"
+#include "support/failing_io.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -42,7 +44,7 @@ class Job : public testing::Test {
     return command(paths);
   }
 
-  TempDir dir;
+  TempDir dir{"/var/tmp"};  // /tmp may be in memory, where no pass is remembered
   fs::path cache = dir / "cache";
   fs::path db = write_database(dir / "db", numbered_records(200, 40'000));
   fs::path file = db / "data.mdb";
@@ -139,10 +141,62 @@ TEST_F(Job, RunCachesByDefaultAndRefusesAShard) {
 }
 
 TEST(SharedMemory, ASmallOneIsWarnedOf) {
-  for (const fs::path path : {"/dev", "/dev/shm", "/tmp"})
-    EXPECT_EQ(cli::shared_memory_warning(path).empty(),
-              fs::space(path).available >= kGiB || fs::space(path).capacity == 0)
-        << path;
+  EXPECT_THAT(cli::shared_memory_warning({64 * kMiB, 64 * kMiB, 64 * kMiB}), HasSubstr("only 67.1 MB free"));
+  EXPECT_EQ(cli::shared_memory_warning({8 * kGiB, kGiB, kGiB}), "");
+  EXPECT_EQ(cli::shared_memory_warning({0, 0, 0}), "");
+}
+
+TEST_F(Job, AWriteThroughAMappingEndsAPass) {
+  const std::string script = R"script(python3 - "$dsverify" <<'END'
+import mmap, subprocess, sys, tempfile
+for place in "/var/tmp", "/dev/shm":
+    with tempfile.TemporaryDirectory(dir=place) as folder, open(folder + "/array", "w+b") as file:
+        file.truncate(8192)
+        array = mmap.mmap(file.fileno(), 0)
+        array[0] = 1
+        dsverify = lambda *words: print(subprocess.run([sys.argv[1], *words, folder], capture_output=True).returncode, end=" ")
+        dsverify("manifest")
+        dsverify("check", "--cached")
+        array[0] = 2
+        dsverify("check", "--cached")
+END)script";
+  EXPECT_EQ(shell(script).out, "0 0 1 0 0 1 ");
+}
+
+TEST_F(Job, ALinkThatIsSwitchedMeanwhileLeavesNoPass) {
+  fs::copy(db, dir / "other");
+  const fs::path link = dir / "current";
+  const auto point_at = [&](const fs::path& copy) {
+    fs::remove(link);
+    fs::create_directory_symlink(copy, link);
+  };
+  point_at(db);
+  const CheckOptions cached = with(&CheckOptions::cached, true);
+  {
+    const FailingIo switching({.file = file, .meanwhile = [&] { point_at(dir / "other"); }});
+    EXPECT_THAT(check(link, cached).findings, testing::Contains("unverified changed-during-check"));
+  }
+  point_at(db);
+  EXPECT_FALSE(check(link, cached).report.coverage.cached);
+}
+
+TEST_F(Job, MergeCountsPastWhatEachShardShows) {
+  Records files;
+  for (size_t i = 0; i < 200; ++i) files[key(i)] = "good";
+  make_manifest(db = write_files(dir / "files", files));
+  for (auto& [name, content] : files) write_file(db / name, "evil");
+  Strings words = shards({}, 2);
+  words.emplace_back("--json");
+  EXPECT_EQ(json::parse(merge(words).out)["findings"], report({})["findings"]);
+}
+
+TEST_F(Job, MergeHoldsShardsToATotalThatNoneOfThemCouldCount) {
+  db = dir / "shards";
+  for (size_t i = 0; i < 4; ++i) write_file(db / (key(i) + ".tar"), tar_of(labelled_images(3, 3 * i)));
+  write_file(db / "__len__", "13");
+  EXPECT_THAT(merge(shards({"--no-manifest"})).out, HasSubstr("DAMAGED"));
+  write_file(db / "__len__", "12");
+  EXPECT_EQ(merge(shards({"--no-manifest"})).exit_code, 0);
 }
 
 TEST_F(Job, ASampleIsRoundedUpAndRepeatable) {
@@ -272,6 +326,7 @@ TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
   refuses(shards({"--quick"}), "--quick left part");
   refuses(shards({"--decode"}), "no sample is in a format");
   const Strings paths = shards();
+  EXPECT_EQ(json::parse(merge({paths[0], "--json"}).out)["findings"][0]["code"], "shards-incomplete");
   refuses({paths[0], paths[1], paths[3]}, "1 of the 4 shards: 2");
   refuses({paths[0], paths[1], paths[2], paths[3], paths[0]}, "given twice");
   const std::vector<std::pair<std::function<std::string()>, std::string>> cases = {
@@ -306,6 +361,13 @@ TEST_F(Job, ShardAutoAsksTheInnermostLauncher) {
   EXPECT_THAT(shard("OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=3"), HasSubstr("shard 0/3"));
   EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3", "auto/4"), HasSubstr("shard 3/4"));
   EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3"), HasSubstr("use --shard auto/N"));
+  const std::string array =
+      "SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=1 SLURM_ARRAY_TASK_ID=3 SLURM_ARRAY_TASK_MIN=1 "
+      "SLURM_ARRAY_TASK_COUNT=4";
+  EXPECT_THAT(shard(array, "auto/4"), HasSubstr("shard 2/4"));
+  EXPECT_THAT(shard(array), HasSubstr("shard 0/1"));
+  EXPECT_THAT(shard("SLURM_JOB_ID=7 SLURM_PROCID=0 SLURM_NTASKS=4"), HasSubstr("start dsverify with srun"));
+  EXPECT_THAT(shard("SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2", "auto/4"), HasSubstr("has started 2 tasks"));
   EXPECT_THAT(shard(""), HasSubstr("found no rank"));
   EXPECT_THAT(shard("", "4/4"), HasSubstr("I from 0"));
 }

@@ -38,7 +38,7 @@ struct Fault {
   std::function<Strings(const Victim&)> apply;
   Strings findings;
   Strings findings_without_manifest;
-  std::string words{};
+  std::optional<std::string> words{};
 };
 
 Strings operator+(Strings a, const Strings& b) {
@@ -246,7 +246,9 @@ TEST_P(NamedFault, IsReportedExactly) {
     const Outcome outcome = check(db, options);
     EXPECT_EQ(outcome.findings, fault.findings) << outcome.text;
     EXPECT_EQ(outcome.bad, bad);
-    EXPECT_THAT(outcome.text, HasSubstr(fault.words));
+    if (fault.words) {
+      EXPECT_THAT(outcome.text, HasSubstr(*fault.words));
+    }
   }
   EXPECT_EQ(check(db, with(&CheckOptions::fail_fast, true)).ok(), bad.empty());
   EXPECT_EQ(check_bare(db).findings, fault.findings_without_manifest);

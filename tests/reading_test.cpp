@@ -44,7 +44,8 @@ TEST_P(ShuffledDatabase, IsReadAboutOnceAndEveryExtentIsHashed) {
 
   for (const auto pass : {&CheckOptions::records, static_cast<bool CheckOptions::*>(&Options::decode)}) {
     const Outcome outcome = check(db, with(pass, true));
-    EXPECT_THAT(outcome.findings, testing::Each(testing::Eq("unverified nothing-decoded")));
+    EXPECT_THAT(outcome.findings,
+                testing::Eq(pass == &CheckOptions::records ? kNone : Strings{"unverified nothing-decoded"}));
     EXPECT_LE(outcome.report.coverage.bytes_read, most);
   }
 }

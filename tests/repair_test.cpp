@@ -1,3 +1,6 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <random>
 
 #include "support/failing_io.hpp"
@@ -37,10 +40,11 @@ class Repair : public testing::Test {
     return report.repair.value_or(RepairSummary{}).bytes_written;
   }
   bool mended() const { return snapshot(copy) == snapshot(source); }
-  void expect_refusal(const std::string& why) const {
+  void expect_refusal(const std::string& why, Bytes its_code = "repair-refused") const {
     const Records before = snapshot(dir.path());
     const Report report = repair_from({source});
-    EXPECT_NE(report.verdict, Verdict::kOk);
+    EXPECT_EQ(report.verdict, its_code == "no-manifest" ? Verdict::kUnverified : Verdict::kDamaged);
+    EXPECT_EQ(code(report.findings.at(0).cause), its_code);
     EXPECT_THAT(to_text(report), HasSubstr(why));
     EXPECT_TRUE(snapshot(dir.path()) == before);
   }
@@ -78,7 +82,7 @@ TEST_F(Repair, MendsEveryKindOfFileAndDeletesNone) {
   EXPECT_TRUE(mended());
 
   write_file(copy / "dog/extra.jpg", "x");
-  expect_refusal("dog/extra.jpg is not in the manifest");
+  expect_refusal("dog/extra.jpg is not in the manifest", "file-extra");
 }
 
 TEST_F(Repair, DamagedCopiesMakeAGoodOneAndWhatNoneHasIsLeftAlone) {
@@ -138,7 +142,66 @@ TEST_F(Repair, OtherDataIsRefused) {
   fs::copy(dir / "packed/data.mdb", file, fs::copy_options::overwrite_existing);
   expect_refusal("is other data");
   fs::remove(copy / "dsverify.manifest");
-  expect_refusal("no manifest to repair by");
+  expect_refusal("no manifest to repair by", "no-manifest");
+}
+
+TEST_F(Repair, WhatNoCopyHasIsLeftAsItIs) {
+  for (const fs::path& root : {source, copy}) flip(root / "cat/1.jpg", 700);
+  expect_refusal("no copy has cat/1.jpg intact", "unrepaired");
+}
+
+TEST_F(Repair, ARenamedFolderIsMovedBack) {
+  fs::rename(copy / "cat", copy / "Cat");
+  EXPECT_THAT(to_text(repair_from({source}, true)), HasSubstr("would move Cat/1.jpg back to cat/1.jpg"));
+  const Report report = repair_from({source});
+  EXPECT_EQ(report.verdict, Verdict::kOk);
+  EXPECT_EQ(written(report), 0U);
+  EXPECT_TRUE(mended());
+}
+
+TEST_F(Repair, ACopyOfAnotherVersionIsNamed) {
+  write_file(source / "cat/new.jpg", jpeg(99));
+  make_manifest(source, with<ManifestOptions>(&ManifestOptions::overwrite, true));
+  EXPECT_EQ(code(repair_from({source}).findings.at(0).cause), "manifests-differ");
+  EXPECT_FALSE(fs::exists(copy / "cat/new.jpg"));
+}
+
+TEST_F(Repair, AMendedFileKeepsItsOwnerAndPermissions) {
+  const fs::path image = copy / "cat/1.jpg";
+  const uid_t owner = ::geteuid() == 0 ? 1234 : ::geteuid();
+  ASSERT_EQ(::chown(image.c_str(), owner, static_cast<gid_t>(-1)), 0);
+  fs::permissions(image, fs::perms{0640});
+  flip(image, 700);
+  EXPECT_EQ(repair_from({source}).verdict, Verdict::kOk);
+  struct stat status {};
+  ASSERT_EQ(::stat(image.c_str(), &status), 0);
+  EXPECT_EQ(std::pair(status.st_uid, status.st_mode & ALLPERMS), std::pair(owner, 0640U));
+}
+
+TEST_F(Repair, AReaderIsSeenUnderAnotherPath) {
+  flip(file, 2'000'000);
+  fs::create_hard_link(file, dir / "alias");
+  const Environment reader(dir / "alias", MDB_RDONLY | MDB_NOLOCK | MDB_NOSUBDIR);
+  fs::remove(dir / "alias");
+  expect_refusal("open in another program");
+}
+
+TEST_F(Repair, TheDocumentedRsyncSendsLinkedFilesAndKeepsLinkedFolders) {
+  for (const fs::path& root : {source, copy}) {
+    for (const char* name : {"cat", "dog/2.jpg"}) {
+      const fs::path target = root.string() + "-" + fs::path(name).filename().string();
+      fs::rename(root / name, target);
+      fs::create_symlink(target, root / name);
+    }
+  }
+  for (const char* name : {"cat/1.jpg", "dog/2.jpg"}) flip(copy / name, 700);
+  const std::string script = R"script(
+    "$dsverify" check "$2" --resend resend.list
+    rsync $(grep -oP '^ +rsync \K.*(?= HOST)' "$3") "$1/" "$2/"
+    "$dsverify" check --strict --only dog "$2")script";
+  const CommandResult result = shell(script, {source, copy, source_file("docs/recovery.md")});
+  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
+  EXPECT_TRUE(fs::is_symlink(copy / "cat"));
 }
 
 TEST_F(Repair, AnOpenDatabaseIsRefused) {

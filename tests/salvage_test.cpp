@@ -151,5 +151,28 @@ TEST_F(Salvage, ReplacesNothing) {
     EXPECT_EQ(command({"salvage", db, "-o", output}).exit_code, 2);
 }
 
+TEST(Salvaged, OrRebuiltAsOneFileIsTheSameData) {
+  const TempDir dir;
+  const Records records = numbered_records(100, 3000);
+  make_manifest(write_database(dir / "db", records, 100));
+  write_database(dir / "flat", records, 100, MDB_NOSUBDIR);
+  const Report report = salvage(dir / "db", with<SalvageOptions>(&SalvageOptions::output, dir / "new",
+                                                                 &Options::ignore, Strings{"key-gap"}));
+  EXPECT_EQ(report.coverage.ignored, Strings{"key-gap"});
+  for (const char* copy : {"new", "flat"})
+    EXPECT_EQ(check(dir / copy, with(&CheckOptions::manifest, dir / "db/dsverify.manifest")).findings,
+              Strings{"warning bytes-differ"});
+}
+
+TEST(Salvaged, AFailedWriteIsNamedAndLeavesNothing) {
+  const TempDir dir;
+  make_manifest(write_database(dir / "db", numbered_records(100, 30'000)));
+  write_file(dir / "out/.dsverify-partial-1", "of one that was killed");
+  const CommandResult result =
+      shell(R"(ulimit -f 999; "$dsverify" salvage "$1/db" -o "$1/out/new")", {dir.path()});
+  EXPECT_THAT(result.out, HasSubstr("out/new could not be written: File too large"));
+  EXPECT_TRUE(fs::is_empty(dir / "out"));
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -242,7 +242,8 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
   run.dataset.listing = {};
   Run afterwards{run.runtime, run.findings, Dataset::locate(run.dataset.on_disk(run.dataset.single_file))};
   list_dataset(afterwards, manifests, options.manifest);
-  verify::take_inventory(afterwards, manifests, {});
+  report.coverage.unopened = verify::take_inventory(afterwards, manifests, {}).ungoverned.size();
+  report.coverage.excluded = afterwards.dataset.listing.excluded;
   covered.phases.insert(verify::Phase::kSurvey);
   return covered;
 }

@@ -113,7 +113,9 @@ class Invocation {
     arguments_.check.fail_fast = true;
     arguments_.check.cached = !arguments_.no_cache;
     const int worst = check_all();
-    if (worst == 0 && !arguments_.quiet) err_.stream << shared_memory_warning("/dev/shm");
+    std::error_code ignored;
+    if (worst == 0 && !arguments_.quiet)
+      err_.stream << shared_memory_warning(std::filesystem::space("/dev/shm", ignored));
     sum_up(worst, ": the command was not started");
     return worst;
   }

@@ -1,7 +1,6 @@
 #include "cli/job.hpp"
 
 #include <fmt/format.h>
-#include <sys/statvfs.h>
 
 #include <cstdlib>
 
@@ -81,17 +80,15 @@ std::optional<Shard> parse_shard(Bytes text) {
   return index ? std::optional(Shard{*index, *count}) : std::nullopt;
 }
 
-std::string shared_memory_warning(const std::string& path) {
-  struct statvfs status {};
-  // A tmpfs without a limit reports no blocks.
-  if (::statvfs(path.c_str(), &status) != 0 || status.f_blocks == 0) return "";
-  const uint64_t free_bytes = uint64_t{status.f_bavail} * status.f_frsize;
-  if (free_bytes >= kEnoughSharedMemory) return "";
+std::string shared_memory_warning(const std::filesystem::space_info& space) {
+  // A tmpfs without a limit reports no capacity, and an absent one the most that there can be.
+  if (space.capacity == 0 || space.available >= kEnoughSharedMemory) return "";
   return fmt::format(
-      "warning: {} has only {} free. Data loader workers die with \"Bus error\" when it fills, though the "
+      "warning: /dev/shm has only {} free. Data loader workers die with \"Bus error\" when it fills, though "
+      "the "
       "data is sound.\n"
       "       Give Docker --shm-size=8g, or mount an emptyDir with medium: Memory there.\n",
-      path, report::size(free_bytes));
+      report::size(space.available));
 }
 
 }  // namespace dsverify::cli

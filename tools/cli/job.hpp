@@ -1,6 +1,7 @@
 // What the command learns from the job around it.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@ namespace dsverify::cli {
 // if there is no launcher.
 std::optional<Shard> parse_shard(std::string_view text);
 
-// A warning if the file system at `path`, normally /dev/shm, is too small for a data loader. Otherwise empty.
-std::string shared_memory_warning(const std::string& path);
+// A warning if /dev/shm, which has this space, is too small for a data loader. Otherwise empty.
+std::string shared_memory_warning(const std::filesystem::space_info& space);
 
 }  // namespace dsverify::cli
