@@ -3,6 +3,8 @@
 import io
 import mmap
 import random
+import shutil
+import sys
 import tarfile
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -81,6 +83,12 @@ def write_shards(folder: Path, items: Items, per_shard: int) -> None:
         number += 1
 
 
+def repeat_shard(folder: Path, items: Items, copies: int) -> None:
+    write_shards(folder, items, sys.maxsize)
+    for number in range(1, copies):
+        shutil.copyfile(folder / "00000.tar", folder / f"{number:05}.tar")
+
+
 def make(name: str, folder: Path, scale: float) -> None:
     def scaled(count: int) -> int:
         return int(count * scale)
@@ -91,7 +99,7 @@ def make(name: str, folder: Path, scale: float) -> None:
         "tiny": lambda: write_database(folder, noise(scaled(10_000_000), lambda _: 100), 100_000),
         "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
         "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
-        "members": lambda: write_shards(folder, noise(scaled(10_000_000), lambda _: 100), 1000),
+        "members": lambda: repeat_shard(folder, noise(1000, lambda _: 100), scaled(10_000)),
         "deep": lambda: write_files(folder / "/".join(["a-long-folder-name"] * 12), thumbnails(scaled(1_000_000)), 1000),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
     }
