@@ -35,6 +35,8 @@ endif()
 include(tools/package/dependencies.cmake)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_program(FLATC flatc REQUIRED)
+find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(MSGPACK_INCLUDE_DIR msgpack/unpack.hpp REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 # Only imgcodecs is needed, and Debian's package of it has no CMake file.

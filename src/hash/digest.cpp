@@ -11,17 +11,12 @@
 #endif
 
 namespace dsverify::hash {
-namespace {
 
-// xxHash's AVX code returns with the upper halves of the registers in use. Until they are cleared,
-// the SHA extensions run at a third of their speed.
 void clear_upper_registers() {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx")) asm volatile("vzeroupper");
 #endif
 }
-
-}  // namespace
 
 Sha256 sha256(Bytes message) {
   SHA256_CTX state;
@@ -54,26 +49,30 @@ Sha256 Sha256Stream::finish() const {
   return digest;
 }
 
-Md5Stream::Md5Stream() : state_(std::make_unique<MD5_CTX>()) { MD5_Init(state_.get()); }
-
-Md5Stream::~Md5Stream() = default;
-
-void Md5Stream::update(Bytes bytes) { MD5_Update(state_.get(), bytes.data(), bytes.size()); }
-
-Md5 Md5Stream::finish() {
-  Md5 digest;
-  MD5_Final(reinterpret_cast<unsigned char*>(digest.data()), state_.get());
-  return digest;
+WholeDigest::WholeDigest(Kind kind, uint64_t size) {
+  if (kind == Kind::kMd5) MD5_Init((md5_ = std::make_unique<MD5_CTX>()).get());
+  if (kind == Kind::kGitSha1) SHA1_Init((sha1_ = std::make_unique<SHA_CTX>()).get());
+  if (kind == Kind::kGitSha1 || kind == Kind::kGitSha256) update("blob " + std::to_string(size) + '\0');
 }
 
+WholeDigest::~WholeDigest() = default;
+
 void WholeDigest::update(Bytes bytes) {
-  return kind_ == Kind::kMd5 ? md5_.update(bytes) : sha256_.update(bytes);
+  if (md5_) {
+    MD5_Update(md5_.get(), bytes.data(), bytes.size());
+  } else if (sha1_) {
+    SHA1_Update(sha1_.get(), bytes.data(), bytes.size());
+  } else {
+    sha256_.update(bytes);
+  }
 }
 
 Sha256 WholeDigest::finish() {
-  if (kind_ == Kind::kSha256) return sha256_.finish();
+  if (!md5_ && !sha1_) return sha256_.finish();
   Sha256 widened{};
-  view(md5_.finish()).copy(widened.data(), sizeof(Md5));
+  auto* digest = reinterpret_cast<unsigned char*>(widened.data());
+  if (md5_) MD5_Final(digest, md5_.get());
+  if (sha1_) SHA1_Final(digest, sha1_.get());
   return widened;
 }
 

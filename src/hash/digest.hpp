@@ -9,12 +9,17 @@
 
 struct MD5state_st;
 struct SHA256state_st;
+struct SHAstate_st;
 
 namespace dsverify::hash {
 
 using Sha256 = std::array<char, 32>;
 using Md5 = std::array<char, 16>;
 using Xxh128 = std::array<char, 16>;
+
+// The AVX code of xxHash and ISA-L returns with the upper halves of the registers in use. Until they are
+// cleared, the SHA extensions run at a third of their speed.
+void clear_upper_registers();
 
 Sha256 sha256(Bytes message);
 // XXH3-128 in its canonical form, as `xxh128sum` prints it.
@@ -38,35 +43,25 @@ class Sha256Stream {
   std::unique_ptr<SHA256state_st> state_;
 };
 
-// For published MD5SUMS lists only.
-class Md5Stream {
- public:
-  Md5Stream();
-  Md5Stream(const Md5Stream&) = delete;
-  Md5Stream& operator=(const Md5Stream&) = delete;
-  ~Md5Stream();
-
-  void update(Bytes bytes);
-  Md5 finish();
-
- private:
-  std::unique_ptr<MD5state_st> state_;
-};
-
-// Of all of a file's bytes, as a manifest or a list of checksums has it. An MD5 fills the first half.
+// Of all of a file's bytes, as a manifest or a list of checksums has it. A shorter digest is followed by
+// zeros.
 class WholeDigest {
  public:
-  enum class Kind { kSha256, kMd5 };
+  // Git hashes "blob", the size and a NUL before the bytes.
+  enum class Kind : uint8_t { kSha256, kMd5, kGitSha1, kGitSha256 };
 
-  explicit WholeDigest(Kind kind) : kind_(kind) {}
+  WholeDigest(Kind kind, uint64_t size);
+  WholeDigest(const WholeDigest&) = delete;
+  WholeDigest& operator=(const WholeDigest&) = delete;
+  ~WholeDigest();
 
   void update(Bytes bytes);
   Sha256 finish();
 
  private:
-  Kind kind_;
   Sha256Stream sha256_;
-  Md5Stream md5_;
+  std::unique_ptr<MD5state_st> md5_;
+  std::unique_ptr<SHAstate_st> sha1_;
 };
 
 }  // namespace dsverify::hash
