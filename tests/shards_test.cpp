@@ -72,7 +72,7 @@ TEST_F(Shards, TimmListsSplits) {
 
 TEST_F(Shards, WidsGivesSizesAndChecksums) {
   write_shards({"a.tar"});
-  hash::Md5Stream md5;
+  hash::WholeDigest md5(hash::WholeDigest::Kind::kMd5, shard.size());
   md5.update(shard);
   const auto index = [&](const std::string& fields) {
     return with_index("any.json",
@@ -81,7 +81,7 @@ TEST_F(Shards, WidsGivesSizesAndChecksums) {
   EXPECT_EQ(index(R"("filesize": 1)").bad, Strings{"file-corrupt a.tar"});
   EXPECT_EQ(index(R"("nsamples": 2}, {"url": "b.tar")").bad, Strings{"file-missing b.tar"});
   EXPECT_EQ(index(fmt::format(R"("nsamples": 2, "filesize": {}, "md5sum": "{}")", shard.size(),
-                              to_hex(view(md5.finish()))))
+                              to_hex(view(md5.finish()).substr(0, sizeof(hash::Md5)))))
                 .findings,
             kNone);
   flip(root / "a.tar", 2000);

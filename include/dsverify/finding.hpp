@@ -134,6 +134,15 @@ enum class Cause {
   kNotDecoded,
   kMovable,
   kMovedBack,
+
+  kChecksumFails,
+  kPartlyChecked,
+  kWrappedZip,
+  kNoEndMarker,
+  kIndexShort,
+  kUnindexedRecords,
+  kUnlabelled,
+  kNotDownloaded,
 };
 
 // As listed in docs/findings.md.

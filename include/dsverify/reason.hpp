@@ -104,6 +104,30 @@ enum class Reason : uint8_t {
   kUnclosedJson,
   kNoInteger,
   kUnreadableIndex,
+
+  // Other containers.
+  kNotOfFormat,
+  kNoFooter,
+  kCutBeforeRecord,
+  kUnlikeHeader,
+  kUnlikeDirectory,
+  kUnlikeOffsets,
+  kBadRecordHeader,
+  kMoreAfterRecords,
+  kBadIndexLine,
+  kNoRecordAtOffset,
+  kEncryptedMember,
+  kUnknownMethod,
+  kSplitArchive,
+  kEncryptedFile,
+  kUnknownCodec,
+  kNewerVersion,
+  kTooManyValues,
+  kUnreadEncoding,
+  kNotFinite,
+  kNestedArchive,
+  kNoLabel,
+  kNoSuchMember,
 };
 
 }  // namespace dsverify

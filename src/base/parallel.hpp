@@ -55,8 +55,9 @@ class StorageCall {
 
 bool calls_are_slow();
 
-// A thread may reserve pixels while it has buffers reserved, and never the reverse, or one kind twice.
-enum class Memory { kBuffers, kPixels };
+// A thread may reserve one kind while it holds those before it, and never the reverse, or one kind twice.
+// Blocks are the parts of a container that have to be in memory whole, such as Parquet's pages.
+enum class Memory { kBuffers, kBlocks, kPixels };
 
 class Budget;
 

@@ -17,6 +17,7 @@ constexpr int kSlowScore = 3 * kScoreOfSlowCall;
 constexpr int kHighestScore = 16 * kScoreOfSlowCall;
 
 constexpr uint64_t kLeastRoomForBuffers = 96 * kMiB;
+constexpr uint64_t kLeastRoomForBlocks = 160 * kMiB;
 constexpr uint64_t kBuffersPerThread = 8 * kMiB;
 constexpr uint64_t kRoomForPixels = 192 * kMiB;
 // The usual 8 MiB would use up a job's limit on address space.
@@ -75,6 +76,7 @@ Pool::Pool(Threads threads)
     : threads_(threads),
       outer_(std::exchange(current_pool, this)),
       buffers_(std::max(kLeastRoomForBuffers, threads.usual * kBuffersPerThread)),
+      blocks_(std::max(kLeastRoomForBlocks, threads.usual * kBuffersPerThread)),
       pixels_(kRoomForPixels) {}
 
 Pool::~Pool() {

@@ -71,7 +71,9 @@ class Pool {
   // How many threads may be at work for another to join a loop of this width.
   unsigned limit(Width width) const;
   Pace& pace() { return pace_; }
-  Budget& budget(Memory kind) { return kind == Memory::kBuffers ? buffers_ : pixels_; }
+  Budget& budget(Memory kind) {
+    return kind == Memory::kBuffers ? buffers_ : kind == Memory::kBlocks ? blocks_ : pixels_;
+  }
 
  private:
   using Lock = std::unique_lock<std::mutex>;
@@ -86,6 +88,7 @@ class Pool {
   Pool* outer_;
   Pace pace_;
   Budget buffers_;
+  Budget blocks_;
   Budget pixels_;
 
   std::mutex mutex_;

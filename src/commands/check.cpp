@@ -26,24 +26,7 @@ bool is_refused_by_pin(const Manifests& manifests) {
   return !manifests.empty() && manifests.front().failure.value_or(Finding{}).cause == Cause::kOtherManifest;
 }
 
-Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) {
-  Manifests manifests = options.no_manifest
-                            ? Manifests()
-                            : find_main_manifest(run, options.manifest, expected_manifest(options));
-  if (is_refused_by_pin(manifests)) return manifests;
-  list_dataset(run, manifests, options.manifest);
-  const Manifest* main = manifests.empty() ? nullptr : &manifests.front();
-  // A pin speaks for one manifest, which others must not overrule.
-  const bool pinned = !options.expect_id.empty() || !options.expect_manifest.empty();
-  bool id_holds = main != nullptr && main->reader;
-  if (!options.no_manifest && options.manifest.empty() && !pinned) {
-    if (!add_nested_manifests(run, manifests)) id_holds = false;
-    if (main != nullptr && main->path == run.dataset.default_manifest()) warn_if_above_disagrees(run, *main);
-  }
-  if (id_holds) report.dataset_id = hash::labelled(main->contents().dataset_id);
-  report.own_manifest = manifests.size() == 1 && manifests.front().path == run.dataset.default_manifest();
-
-  Coverage& coverage = report.coverage;
+void describe_manifests(const Manifests& manifests, const CheckOptions& options, Coverage& coverage) {
   for (const Manifest& manifest : manifests) {
     const std::vector<std::string>& ignored = manifest.contents().ignored;
     coverage.ignored.insert(coverage.ignored.end(), ignored.begin(), ignored.end());
@@ -54,6 +37,29 @@ Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) 
                     : options.hash == Hash::kXxh3 && manifest.reader ? "xxh3"
                                                                      : "sha256";
   }
+}
+
+Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) {
+  Manifests manifests = options.no_manifest
+                            ? Manifests()
+                            : find_main_manifest(run, options.manifest, expected_manifest(options));
+  if (is_refused_by_pin(manifests)) return manifests;
+  // A pin speaks for one manifest, which others must not overrule.
+  const bool pinned = !options.expect_id.empty() || !options.expect_manifest.empty();
+  if (manifests.empty() && !options.no_manifest && !pinned) {
+    if (std::optional<Manifest> download = find_hub_download(run)) manifests.add(std::move(*download));
+  }
+  list_dataset(run, manifests, options.manifest);
+  const Manifest* main = manifests.empty() ? nullptr : &manifests.front();
+  bool id_holds = main != nullptr && main->reader;
+  if (!options.no_manifest && options.manifest.empty() && !pinned) {
+    if (!add_nested_manifests(run, manifests)) id_holds = false;
+    if (main != nullptr && main->path == run.dataset.default_manifest()) warn_if_above_disagrees(run, *main);
+  }
+  if (id_holds) report.dataset_id = hash::labelled(main->contents().dataset_id);
+  report.own_manifest = manifests.size() == 1 && manifests.front().path == run.dataset.default_manifest();
+
+  describe_manifests(manifests, options, report.coverage);
   return manifests;
 }
 

@@ -1,6 +1,7 @@
 #include "container/decompress.hpp"
 
 #define ZLIB_CONST
+#include <isa-l/igzip_lib.h>
 #include <zlib.h>
 #include <zstd.h>
 #include <zstd_errors.h>
@@ -18,14 +19,6 @@ constexpr size_t kFirstPiece = 4 * kKiB;
 constexpr size_t kLargestPiece = kMiB;
 // As `zstd --long=31` writes.
 constexpr int kLargestWindowLog = 31;
-
-bool starts_as_gzip(Bytes start) { return start.starts_with("\x1F\x8B\x08"); }
-
-bool starts_as_zstd(Bytes start) {
-  if (start.size() < kMagicSize) return false;
-  const auto magic = load<uint32_t>(start, 0);
-  return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
-}
 
 class Decompressor : public Stream {
  public:
@@ -79,9 +72,11 @@ class Decompressor : public Stream {
 
 class Gunzip final : public Decompressor {
  public:
-  explicit Gunzip(Stream& source) : Decompressor(source) {
-    constexpr int kGzipOnly = 16;
-    if (inflateInit2(&state_, kGzipOnly + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+  // zlib is told the framing by what is added to its window's size.
+  enum Framing { kZlib = 0, kGzip = 16 };
+
+  Gunzip(Stream& source, Framing framing) : Decompressor(source) {
+    if (inflateInit2(&state_, framing + MAX_WBITS) != Z_OK) throw std::bad_alloc();
   }
   ~Gunzip() override { inflateEnd(&state_); }
 
@@ -129,31 +124,55 @@ class Unzstd final : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-class Borrowed final : public Stream {
+// ISA-L inflates about twice as fast as zlib. Whatever follows the stream is ignored, as zip's readers do.
+class Inflate final : public Decompressor {
  public:
-  explicit Borrowed(Bytes bytes) : Stream({}), bytes_(bytes) {}
-
-  Ending ending() const override { return {}; }
+  explicit Inflate(Stream& source) : Decompressor(source) { isal_inflate_init(&state_); }
 
  private:
-  Piece produce(uint64_t /*wanted*/) override { return {std::exchange(bytes_, {})}; }
+  Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
+    if (between_frames) {
+      input = {};
+      return {.frame_ended = true};
+    }
+    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
+    state_.avail_in = static_cast<uint32_t>(input.size());
+    state_.next_out = reinterpret_cast<uint8_t*>(output.data());
+    state_.avail_out = static_cast<uint32_t>(output.size());
+    const int status = isal_inflate(&state_);
+    input.remove_prefix(input.size() - std::min<size_t>(input.size(), state_.avail_in));
+    output = output.last(state_.avail_out);
+    return {state_.block_state == ISAL_BLOCK_FINISH, status < 0 ? "invalid deflate data" : nullptr};
+  }
 
-  Bytes bytes_;
+  inflate_state state_{};
 };
 
 }  // namespace
+
+bool starts_as_gzip(Bytes start) { return start.starts_with("\x1F\x8B\x08"); }
+
+bool starts_as_zstd(Bytes start) {
+  if (start.size() < kMagicSize) return false;
+  const auto magic = load<uint32_t>(start, 0);
+  return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
 
 bool starts_as_compressed(Bytes start) { return starts_as_gzip(start) || starts_as_zstd(start); }
 
 std::unique_ptr<Stream> decompressed(Stream& source) {
   const Bytes start = source.peek(kMagicSize);
-  if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source);
+  if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source, Gunzip::kGzip);
   if (starts_as_zstd(start)) return std::make_unique<Unzstd>(source);
   return nullptr;
 }
 
+std::unique_ptr<Stream> unzlibbed(Stream& source) { return std::make_unique<Gunzip>(source, Gunzip::kZlib); }
+
+std::unique_ptr<Stream> inflated(Stream& source) { return std::make_unique<Inflate>(source); }
+
 std::string decompressed_start(Bytes start, size_t size) {
-  Borrowed source(start);
+  HeldStream source({start});
   const std::unique_ptr<Stream> plain = decompressed(source);
   return plain ? std::string(plain->take(size).bytes) : "";
 }

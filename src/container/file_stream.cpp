@@ -25,6 +25,14 @@ void FileStream::keep_for_sweep(Window window) {
   windows_.erase(windows_.begin());
 }
 
+parallel::Task FileStream::sweep_next() {
+  const bool ended = skip(kWindowSize) == 0;
+  if (ended && windows_.empty()) return {};
+  return [&pass = pass_, windows = take_windows()] {
+    for (const Window& window : windows) pass.sweep(*window, 0, pass.plan().extents_length);
+  };
+}
+
 Piece FileStream::produce(uint64_t wanted) {
   const io::Source& file = pass_.file();
   if (unreadable_ || next_ == file.size()) return {};

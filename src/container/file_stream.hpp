@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/parallel.hpp"
 #include "container/pass.hpp"
 #include "container/stream.hpp"
 
@@ -18,6 +19,9 @@ class FileStream final : public Stream {
 
   // The caller is to give each to Pass::sweep().
   std::vector<Window> take_windows() { return std::exchange(windows_, {}); }
+  // Passes over some more of the file, and returns the task that hashes its extents. Empty at the end.
+  parallel::Task sweep_next();
+
   Ending ending() const override { return {unreadable_ ? Ending::Kind::kUnreadable : Ending::Kind::kWhole}; }
 
  private:

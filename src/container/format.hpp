@@ -6,6 +6,7 @@
 
 #include "container/walk.hpp"
 #include "io/source.hpp"
+#include "sample/cells.hpp"
 
 namespace dsverify::container {
 
@@ -19,6 +20,9 @@ class Container {
   virtual Walk walk(const io::Source& file, const WalkPlan& plan) const = 0;
   // What --quick can add to the survey, from a header or a footer.
   virtual Notes judge_quickly(const io::Source& file) const = 0;
+
+  // Only if it holds rows. The cells point into `value`. A record that has none is no sample.
+  virtual std::vector<sample::Cell> cells_of(Bytes /*value*/) const { return {}; }
 
   // Only a database needs these two.
   // Why its bytes are not the manifest's, though the walk found the same records.
@@ -61,8 +65,14 @@ enum class Identity {
   kRecords,  // a database, whose bytes may differ
 };
 
-// What its keys say about its values.
-enum class Keys { kOpaque, kFileNames };
+enum class Holds {
+  kValues,  // under keys that say nothing of them
+  kShard,   // files, which make up WebDataset's samples
+  kFiles,   // each on its own
+  kRows,    // records that have cells
+  kStream,  // compressed bytes, and no records
+  kArrays,  // only its survey judges it, and from there on it is a plain file
+};
 
 // A format is recognised by this many bytes, or all of a shorter file.
 constexpr size_t kGlimpseSize = 512;
@@ -70,7 +80,7 @@ constexpr size_t kGlimpseSize = 512;
 struct Format {
   Bytes name;  // in reports and manifests
   Identity identity;
-  Keys keys;
+  Holds holds;
   // Whether a file with this path should be of this format.
   bool (*promises)(Bytes path);
   // Whether a file that starts like this is of this format.

@@ -8,10 +8,11 @@
 namespace dsverify::container {
 namespace {
 
-// The first that claims a file has it.
+// The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
     &lmdb::kFormat,
     &tar::kFormat,
+
 };
 
 const Format* first_that(const std::function<bool(const Format&)>& fits) {
@@ -36,6 +37,15 @@ const Format* promised_format(Bytes path) {
 const Format* claimed_format(const io::Source& file) {
   const io::Chunk start = file.read(0, kGlimpseSize);
   return first_that([&](const Format& format) { return format.claims(start.bytes(), file); });
+}
+
+const Format* recognised_format(Bytes path, const io::Source& file) {
+  const Format* claimed = claimed_format(file);
+  const Format* promised = promised_format(path);
+  if (claimed == nullptr) return promised;
+  return claimed->holds == Holds::kStream && promised != nullptr && promised->holds != Holds::kStream
+             ? promised
+             : claimed;
 }
 
 }  // namespace dsverify::container

@@ -24,6 +24,9 @@ const Format* promised_format(Bytes path);
 constexpr uint64_t kShortestClaimed = 32;
 const Format* claimed_format(const io::Source& file);
 
+// By its first bytes, and otherwise by its name. A name also says what a compressed file should hold.
+const Format* recognised_format(Bytes path, const io::Source& file);
+
 inline bool is_database(const Format* format) {
   return format != nullptr && format->identity == Identity::kRecords;
 }

@@ -30,6 +30,13 @@ void Pass::hand_over(Walk& walk) {
     walk.damage.unreadable = read_failure("", *gap).cause;
 }
 
+Walk Pass::finish_one_tree() {
+  Walk walk;
+  hand_over(walk);
+  walk.trees = {{.entries = walk.record_count, .repeats_keys = true}};
+  return walk;
+}
+
 void Batch::add_record(uint32_t tree, Bytes key, const RecordState& state) {
   records_.add(tree, key, state, "");
   ++record_count_;
@@ -55,6 +62,11 @@ void Batch::deliver() {
   if (!visited_.empty()) pass_.plan_.visit(visited_);
   pass_.records_->add(std::move(records_));
   pass_.record_count_ += record_count_;
+}
+
+void Batch::hash_and_deliver() {
+  if (std::vector<hash::Job> jobs = hash_jobs(); !jobs.empty()) pass_.plan_.kernel.run(jobs);
+  deliver();
 }
 
 }  // namespace dsverify::container

@@ -18,6 +18,10 @@ class Pass {
   const WalkPlan& plan() const { return plan_; }
   bool wanted(uint64_t offset) const { return !plan_.wanted || plan_.wanted(offset); }
 
+  // How many threads should read it by ranges of some MiB, as in io::Source. Decoding is limited by the CPUs.
+  unsigned readers() const { return !plan_.visit && file_.size() > 16 * kMiB ? file_.readers() / 4 : 0; }
+  // Counts records that no batch will have.
+  void count_unlisted(uint64_t records) { record_count_ += records; }
   // Whether the extent that starts at `offset` has yet to be hashed.
   bool extent_is_due(uint64_t offset) const {
     return offset < plan_.extents_length && wanted(offset) && swept_early_[offset / hash::kExtentSize] == 0;
@@ -29,6 +33,8 @@ class Pass {
 
   // Moves the records and their count, once every batch has been delivered.
   void hand_over(Walk& walk);
+  // The same for a container that has one tree, in which keys may repeat.
+  Walk finish_one_tree();
 
  private:
   friend class Batch;
@@ -71,6 +77,8 @@ class Batch {
   // The jobs that hash the values, for the caller to run before deliver().
   std::vector<hash::Job> hash_jobs();
   void deliver();
+  // Runs those jobs first.
+  void hash_and_deliver();
 
  private:
   // What a task finds among small records.

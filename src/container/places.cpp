@@ -214,10 +214,7 @@ class Planner {
 
 void read_places(Pass& pass, const Places& places, const NewFraming& new_framing) {
   Planner planner(pass, places, new_framing);
-  // Units are large, so fewer fill a queue; and decoding is limited by the CPUs.
-  const bool long_wait = !pass.plan().visit && pass.file().size() > 4 * kUnitSize;
-  parallel::drain([&] { return planner.next(); },
-                  {long_wait ? pass.file().readers() / 4 : 0, io::kReadersOfASlowLink / 4});
+  parallel::drain([&] { return planner.next(); }, {pass.readers(), io::kReadersOfASlowLink / 4});
 }
 
 }  // namespace dsverify::container

@@ -24,10 +24,11 @@ struct RecordState {
 
   Kind kind = Kind::kRead;
   Loss loss = Loss::kNone;
-  hash::Sha256 digest{};   // if read and asked for
-  bool misplaced = false;  // outside its page's bounds, where a lookup does not go
-  bool suspect = false;    // the header before its value is wrong
-  uint32_t unused = 0;     // in place of padding, which would be sorted too
+  hash::Sha256 digest{};            // if read and asked for
+  bool misplaced = false;           // outside its page's bounds, where a lookup does not go
+  bool suspect = false;             // the header before its value is wrong
+  bool fails_checksum = false;      // one that its container keeps
+  std::array<uint8_t, 3> unused{};  // in place of padding, which would be sorted too
   uint64_t size = 0;
   uint64_t offset = 0;  // of the value in the file
 };

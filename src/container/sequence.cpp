@@ -1,8 +1,10 @@
 #include "container/sequence.hpp"
 
+#include <atomic>
 #include <deque>
 
 #include "base/parallel.hpp"
+#include "container/faults.hpp"
 #include "container/file_stream.hpp"
 
 namespace dsverify::container {
@@ -21,7 +23,28 @@ constexpr uint64_t kLongestHeldToHash = 8 * kMiB;
 
 // What one task hashes and visits.
 struct Load {
+  struct Unproved {
+    Value value;
+    RecordState state;
+    const Trailer* trailer;
+    uint32_t stored;
+  };
+
   explicit Load(Pass& pass) : batch(pass) {}
+
+  // Says whether every value has its checksum.
+  bool prove_values() {
+    bool sound = true;
+    for (const auto& [value, state, trailer, stored] : unproved) {
+      if (trailer->as_stored(trailer->extend(0, value.bytes)) == stored) {
+        batch.add_value(value, state);
+      } else {
+        batch.add_record(0, value.key, corrupt_record());
+        sound = false;
+      }
+    }
+    return sound;
+  }
 
   Value keep(const Located& record, Piece piece) {
     if (owners.empty() || owners.back() != piece.owner) owners.push_back(std::move(piece.owner));
@@ -37,6 +60,7 @@ struct Load {
   }
 
   Batch batch;
+  std::vector<Unproved> unproved;
   std::deque<std::string> keys;
   std::vector<std::shared_ptr<const void>> owners;
   std::vector<FileStream::Window> windows;
@@ -49,6 +73,7 @@ struct LongValue {
   Located record;
   RecordState state;
   uint64_t left = 0;
+  uint32_t sum = 0;
   std::unique_ptr<hash::Sha256Stream> digest = std::make_unique<hash::Sha256Stream>();
 };
 
@@ -63,10 +88,14 @@ class Loader {
     const auto load = std::make_shared<Load>(pass_);
     fill(*load);
     load->windows = file_.take_windows();
-    return [this, load] { load->finish(pass_); };
+    return [this, load] {
+      if (!load->prove_values()) checksums_hold_ = false;
+      load->finish(pass_);
+    };
   }
 
   uint64_t samples() const { return samples_; }
+  bool checksums_hold() const { return checksums_hold_; }
 
  private:
   void fill(Load& load) {
@@ -78,7 +107,7 @@ class Loader {
         continue;
       }
       if (!upcoming_) upcoming_ = locator_.next();
-      ended_ = !upcoming_;
+      ended_ = !upcoming_ || file_.offset() > plan_.last_offset;
       if (ended_) return;
       const bool may_part = upcoming_->starts_sample || !plan_.visit;
       if (may_part && (load.bytes >= enough || load.records >= kRecordsPerLoad)) return;
@@ -89,11 +118,12 @@ class Loader {
   }
 
   void add(Load& load, const Located& record) {
+    ++load.records;
+    load.bytes += record.key.size();
+    if (record.loss) return load.batch.add_record(0, record.key, *record.loss);
     Stream& stream = *record.stream;
     if (record.starts_sample || samples_ == 0) sample_wanted_ = pass_.wanted(stream.offset());
     samples_ += record.starts_sample ? 1 : 0;
-    ++load.records;
-    load.bytes += record.key.size();
     RecordState state{.size = record.size, .offset = stream.stored() ? stream.offset() : kNotStored};
     const bool visited = plan_.visit && record.verbatim && record.size <= kLargestVisitedValue;
     if (record.size > stream.remaining().value_or(UINT64_MAX)) {
@@ -101,7 +131,7 @@ class Loader {
     } else if (!sample_wanted_ && !(plan_.chosen && plan_.chosen(record.key))) {
       state.kind = RecordState::Kind::kUnchanged;
       pass_over(load, record, state);
-    } else if (!plan_.hash_records && !plan_.visit) {
+    } else if (!plan_.hash_records && !plan_.visit && record.trailer == nullptr) {
       pass_over(load, record, state);
     } else if (visited || (record.verbatim && record.size <= kLongestHeldToHash)) {
       hold(load, record, state);
@@ -127,17 +157,33 @@ class Loader {
     Piece piece = record.stream->take(record.size);
     if (piece.bytes.size() < record.size) return lose(load, record);
     load.bytes += record.size;
-    load.batch.add_value(load.keep(record, std::move(piece)), state);
+    if (record.trailer == nullptr) return load.batch.add_value(load.keep(record, std::move(piece)), state);
+    const std::optional<uint32_t> stored = take_trailer(record);
+    if (!stored) return lose(load, record);
+    load.unproved.push_back({load.keep(record, std::move(piece)), state, record.trailer, *stored});
+  }
+
+  static std::optional<uint32_t> take_trailer(const Located& record) {
+    const Piece piece = record.stream->take(sizeof(uint32_t));
+    return piece.bytes.size() == sizeof(uint32_t) ? std::optional(load<uint32_t>(piece.bytes, 0))
+                                                  : std::nullopt;
   }
 
   void continue_long_value(Load& load, LongValue& value) {
     const Piece piece = value.record.stream->take_some(value.left);
     if (plan_.hash_records) value.digest->update(piece.bytes);
+    const Trailer* trailer = value.record.trailer;
+    if (trailer != nullptr) value.sum = trailer->extend(value.sum, piece.bytes);
     value.left -= piece.bytes.size();
     load.bytes += piece.bytes.size();
     if (value.left != 0 && !piece.bytes.empty()) return;
-    if (value.left != 0) {
+    const std::optional<uint32_t> stored =
+        trailer != nullptr && value.left == 0 ? take_trailer(value.record) : std::nullopt;
+    if (value.left != 0 || (trailer != nullptr && !stored)) {
       lose(load, value.record);
+    } else if (trailer != nullptr && stored != trailer->as_stored(value.sum)) {
+      load.batch.add_record(0, value.record.key, corrupt_record());
+      checksums_hold_ = false;
     } else {
       value.state.digest = value.digest->finish();
       load.batch.add_record(0, value.record.key, value.state);
@@ -155,17 +201,11 @@ class Loader {
   bool sample_wanted_ = true;
   uint64_t samples_ = 0;
   bool ended_ = false;
+  std::atomic<bool> checksums_hold_ = true;
 };
 
-void read_to_end(Pass& pass, FileStream& file) {
-  parallel::drain([&]() -> parallel::Task {
-    const bool ended = file.skip(kBytesToHash) == 0;
-    std::vector<FileStream::Window> windows = file.take_windows();
-    if (ended && windows.empty()) return {};
-    return [&pass, windows = std::move(windows)] {
-      for (const FileStream::Window& window : windows) pass.sweep(*window, 0, pass.plan().extents_length);
-    };
-  });
+void read_to_end(FileStream& file) {
+  parallel::drain([&] { return file.sweep_next(); });
 }
 
 }  // namespace
@@ -176,20 +216,19 @@ Walk walk_in_sequence(const io::Source& file, const WalkPlan& plan, const NewLoc
   const std::unique_ptr<Locator> locator = new_locator(stream);
   Loader loader(pass, stream, *locator);
   parallel::drain([&] { return loader.next(); });
-  Walk walk;
-  pass.hand_over(walk);
-  walk.trees = {{.entries = walk.record_count, .repeats_keys = true}};
+  Walk walk = pass.finish_one_tree();
   walk.samples = loader.samples();
   locator->conclude(walk);
+  walk.sound = walk.sound && loader.checksums_hold();
   // Damage ends the records, but the digests are of the whole file.
-  if (plan.whole != nullptr || !plan.extents.empty()) read_to_end(pass, stream);
+  if (plan.whole != nullptr || !plan.extents.empty()) read_to_end(stream);
   return walk;
 }
 
 void read_through(const io::Source& file, const WalkPlan& plan) {
   Pass pass(file, plan);
   FileStream stream(pass);
-  read_to_end(pass, stream);
+  read_to_end(stream);
 }
 
 }  // namespace dsverify::container

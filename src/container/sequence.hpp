@@ -8,6 +8,12 @@
 
 namespace dsverify::container {
 
+// A checksum of 32 bits that follows a value.
+struct Trailer {
+  uint32_t (*extend)(uint32_t sum, Bytes bytes);  // from zero
+  uint32_t (*as_stored)(uint32_t sum);
+};
+
 // A record whose value is the next `size` bytes of `stream`.
 struct Located {
   std::string key;
@@ -17,6 +23,9 @@ struct Located {
   bool starts_sample = true;
   // False if the stored bytes are not the content, so that there is nothing to visit.
   bool verbatim = true;
+  const Trailer* trailer = nullptr;
+  // If set, the record is known to be lost, and has no stream.
+  std::optional<RecordState> loss{};
 };
 
 // The format's part in the walk.

@@ -4,14 +4,11 @@
 #include <utility>
 
 namespace dsverify::container {
-namespace {
 
 Piece piece_of(std::string bytes) {
   auto owner = std::make_shared<const std::string>(std::move(bytes));
   return {*owner, owner};
 }
-
-}  // namespace
 
 void Stream::refill(uint64_t wanted) {
   if (!current_.bytes.empty()) return;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "base/bytes.hpp"
 
@@ -14,6 +15,8 @@ struct Piece {
   Bytes bytes;
   std::shared_ptr<const void> owner{};
 };
+
+Piece piece_of(std::string bytes);
 
 // Why a stream has no more bytes.
 struct Ending {
@@ -87,6 +90,19 @@ class Part final : public Stream {
 
   Stream& whole_;
   uint64_t left_;
+};
+
+// Bytes that are in memory already. `origin` is where they came from.
+class HeldStream final : public Stream {
+ public:
+  explicit HeldStream(Piece piece, uint64_t origin = 0)
+      : Stream({origin, false, piece.bytes.size()}), piece_(std::move(piece)) {}
+  Ending ending() const override { return {}; }
+
+ private:
+  Piece produce(uint64_t /*wanted*/) override { return std::exchange(piece_, {}); }
+
+  Piece piece_;
 };
 
 }  // namespace dsverify::container

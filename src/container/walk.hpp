@@ -42,8 +42,12 @@ struct WalkPlan {
   // If set, only the extents for which it holds are hashed, and only the values that start in them
   // are read. The others count as unchanged.
   std::function<bool(uint64_t offset)> wanted{};
-  // If set, a walk in sequence also reads the values of these keys.
+  // If set, the values of these keys are read too. Not for a database.
   std::function<bool(Bytes key)> chosen{};
+  // A table otherwise only counts the rows that it does not read.
+  bool lists_unread_rows = false;
+  // A walk for a few samples may end at the first record that starts after this. Not for a database.
+  uint64_t last_offset = UINT64_MAX;
   // Given the values that were read.
   Visitor visit{};
 };
@@ -80,7 +84,9 @@ struct Walk {
   uint64_t record_count = 0;  // those whose key was seen
   uint64_t samples = 0;       // if records come in groups, how many groups
   bool sound = true;          // nothing is cut or broken, so every key was seen
-  Notes notes;                // what the format's own rules have to say
+  // Keys come from counting past damage, or from another file, so a sound record may have a wrong one.
+  bool keys_in_doubt = false;
+  Notes notes;  // what the format's own rules have to say
   Damage damage;
 };
 

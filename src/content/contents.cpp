@@ -2,6 +2,7 @@
 
 #include "content/database_judge.hpp"
 #include "content/member_judge.hpp"
+#include "content/row_judge.hpp"
 #include "content/shard_indexes.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
@@ -25,9 +26,10 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
 
 std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& subject,
                                                         verify::Loaded& loaded) {
-  if (subject.format->keys == container::Keys::kFileNames)
-    return std::make_unique<MemberJudge>(run_.runtime, decoding_, subject.path, loaded);
-  return std::make_unique<DatabaseJudge>(run_, decoding_, subject, loaded);
+  if (subject.is_database()) return std::make_unique<DatabaseJudge>(run_, decoding_, subject, loaded);
+  if (subject.format->holds == container::Holds::kRows)
+    return std::make_unique<RowJudge>(run_.runtime, decoding_, subject, loaded);
+  return std::make_unique<MemberJudge>(run_.runtime, decoding_, subject, loaded);
 }
 
 std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes start) const {

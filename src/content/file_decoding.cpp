@@ -15,6 +15,10 @@ using State = sample::Sample::State;
 
 bool is_under_labels(const std::string& path) { return ("/" + path).find("/labels/") != Bytes::npos; }
 
+bool is_array_file(const Item& item) {
+  return io::extension_of(item.file->path.name()) == "npy" && !item.file->path.name().starts_with("._");
+}
+
 void add(Verdicts& findings, const Item& item, Finding finding) {
   const bool excused = item.ignores(finding.cause);
   findings.push_back({std::move(finding), excused});
@@ -52,6 +56,7 @@ bool FileDecoder::wants(const Item& item) const {
   const bool asked = decoding_.asked;
   if (sample::has_image_extension(item.file->path.name()))
     return asked || (scope_.unlisted_too && item.expected == nullptr);
+  if (is_array_file(item)) return asked;
   // Enough for a list of ten million images.
   return asked && io::extension_of(item.file->path.name()) == "txt" &&
          item.file->stamp.size <= verify::kLargestWholeFile;
@@ -60,18 +65,22 @@ bool FileDecoder::wants(const Item& item) const {
 void FileDecoder::decode(const Item& item, Bytes content, Verdicts& findings) {
   if (run_.runtime.io.monitor.cancel) throw Cancelled();
   if (box_files_.contains(item.file)) return read_box_file(item, content);
-  if (sample::has_image_extension(item.file->path.name())) return decode_image(item, content, findings);
+  if (sample::has_image_extension(item.file->path.name()) || is_array_file(item))
+    return decode_image(item, content, findings);
   read_list(item, content, findings);
 }
 
 void FileDecoder::decode_image(const Item& item, Bytes content, Verdicts& findings) {
   const std::string path = item.file->path.text();
-  sample::Sample sample =
-      content.size() == item.file->stamp.size
-          ? decoding_.loading.time([&] { return sample::load_image_file(path, content, decoding_.keep); })
-          : sample::Sample::too_large();
+  sample::Sample sample = content.size() == item.file->stamp.size ? decoding_.loading.time([&] {
+    return is_array_file(item) ? sample::load_array_file(content, decoding_.keep)
+                               : sample::load_image_file(path, content, decoding_.keep);
+  })
+                                                                  : sample::Sample::too_large();
   if (sample.state == State::kFailed) {
-    add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
+    // The survey of an array that nothing lists has said as much.
+    if (!is_array_file(item) || item.expected != nullptr)
+      add(findings, item, finding_with(Cause::kDecodeFailed, path, sample.remark));
   } else if (sample.state != State::kLoaded) {
     ++loaded_.not_decoded;
     if (sample.state == State::kUnsupported)

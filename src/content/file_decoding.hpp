@@ -1,4 +1,5 @@
-// Loads image files, and under --decode checks the lists and box files of Darknet and YOLO.
+// Loads image files. Under --decode it also loads NumPy arrays, and checks the lists and box files of Darknet
+// and YOLO.
 #pragma once
 
 #include <set>

@@ -6,7 +6,7 @@
 #include "content/file_decoding.hpp"
 #include "content/profiler.hpp"
 #include "content/thumbnail.hpp"
-#include "io/prefix.hpp"
+#include "decode/image.hpp"
 #include "report/reasons.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
@@ -21,8 +21,7 @@ constexpr size_t kMostDamaged = 24;
 constexpr size_t kMostThumbnails = 48;
 constexpr size_t kMostProfiled = 400;
 constexpr size_t kMostContainers = 4;
-// Members can only be found from the start of their archive. So much of one is read: more, if some are
-// damaged.
+// So much of a container other than a database is read, from its start: more, if some samples are damaged.
 constexpr uint64_t kStartOfArchive = 256 * kMiB;
 constexpr uint64_t kStartOfDamagedArchive = 2 * kGiB;
 constexpr uint64_t kMostBytesHeld = 256 * kMiB;
@@ -35,10 +34,22 @@ struct Pick {
     if (member.key == thumbnail.location.key) content = std::make_shared<std::string>(member.bytes);
   }
 
+  // Its row, whose first image is shown.
+  void take(const std::vector<sample::Cell>& cells) {
+    for (const sample::Cell& cell : cells) {
+      if (cell.role == sample::Role::kLabel && !label) label = cell.label;
+      const bool image = cell.role == sample::Role::kImage ||
+                         (cell.role == sample::Role::kBytes && decode::format_of(cell.bytes));
+      if (!image || !content->empty()) continue;
+      content = std::make_shared<std::string>(cell.bytes);
+      size = cell.bytes.size();
+    }
+  }
+
   Thumbnail thumbnail;
   uint64_t offset = 0;
   uint64_t size = 0;
-  // Of a member, which may be compressed.
+  // Of a member or a row, which may be compressed.
   std::shared_ptr<const std::string> content{};
   std::optional<int64_t> label{};
 };
@@ -124,25 +135,28 @@ class SamplePicker {
 
   void pick_records(const std::string& path, uint64_t wanted) {
     const auto [file, error] = io::try_to_open(run_.dataset.on_disk(path), run_.runtime.io);
-    const container::Format* format = file ? container::claimed_format(*file) : nullptr;
-    if (file && format == nullptr) format = container::promised_format(path);
+    const container::Format* format = file ? container::recognised_format(path, *file) : nullptr;
     if (format == nullptr) return;
     const container::Survey survey = format->survey(*file, std::nullopt);
     if (survey.access != container::Access::kRecords) return;
-    if (format->keys == container::Keys::kOpaque) {
+    if (container::is_database(format)) {
       const auto is_sample = [](Bytes key) { return !sample::is_bookkeeping(key); };
       return spread_over(path, survey.container->walk(*file, plan_for_keys()), is_sample, wanted);
     }
-    const io::Prefix start(*file, has_problems(path) ? kStartOfDamagedArchive : kStartOfArchive);
+    container::WalkPlan plan = plan_for_keys();
+    plan.last_offset = has_problems(path) ? kStartOfDamagedArchive : kStartOfArchive;
+    const bool of_rows = format->holds == container::Holds::kRows;
     const auto is_image = [](Bytes key) {
       return sample::has_image_extension(key) && sample::stem_of_member(key);
     };
-    spread_over(path, survey.container->walk(start, plan_for_keys()), is_image, wanted);
-    fetch_members(path, *survey.container, start);
+    spread_over(path, survey.container->walk(*file, plan), of_rows ? [](Bytes) { return true; } : +is_image,
+                wanted);
+    fetch_records(path, *survey.container, *file, plan, of_rows);
   }
 
   container::WalkPlan plan_for_keys() const {
-    return {.kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }};
+    return {
+        .kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }, .lists_unread_rows = true};
   }
 
   void spread_over(const std::string& path, const container::Walk& walk, bool (*is_sample)(Bytes key),
@@ -163,33 +177,38 @@ class SamplePicker {
     }
   }
 
-  // Gives the archive's picks their bytes, and the labels of their samples.
-  void fetch_members(const std::string& path, const container::Container& archive, const io::Source& file) {
-    std::multimap<Bytes, Pick*> by_stem;
+  // Gives the container's picks their bytes, and the labels of their samples.
+  void fetch_records(const std::string& path, const container::Container& container, const io::Source& file,
+                     container::WalkPlan plan, bool of_rows) {
+    const auto sample_of = [&](Bytes key) {
+      return of_rows ? key : sample::stem_of_member(key).value_or("");
+    };
+    std::multimap<Bytes, Pick*> by_sample;
     for (std::vector<Pick>* picks : {&damaged_, &others_}) {
       for (Pick& pick : *picks) {
         const Location& location = pick.thumbnail.location;
         if (location.path != path || !location.key) continue;
         pick.content = std::make_shared<std::string>();
-        if (pick.size > kLargestShown || held_ + pick.size > kMostBytesHeld) continue;
-        held_ += pick.size;
-        by_stem.emplace(sample::stem_of_member(*location.key).value_or(""), &pick);
+        if (pick.size <= kLargestShown) by_sample.emplace(sample_of(*location.key), &pick);
       }
     }
+    if (by_sample.empty()) return;
     std::mutex mutex;
-    container::WalkPlan plan = plan_for_keys();
     plan.chosen = [&](Bytes key) {
-      const bool useful = sample::has_image_extension(key) || sample::is_label_member(key);
-      return useful && by_stem.contains(sample::stem_of_member(key).value_or(""));
+      const bool useful = of_rows || sample::has_image_extension(key) || sample::is_label_member(key);
+      return useful && by_sample.contains(sample_of(key));
     };
     plan.visit = [&](std::span<const container::Value> values) {
       const std::lock_guard lock(mutex);
       for (const container::Value& value : values) {
-        const auto [first, end] = by_stem.equal_range(sample::stem_of_member(value.key).value_or(""));
-        for (auto each = first; each != end; ++each) each->second->take(value);
+        const auto [first, end] = by_sample.equal_range(sample_of(value.key));
+        for (auto each = first; each != end && held_ + value.size <= kMostBytesHeld; ++each) {
+          held_ += value.size;
+          of_rows ? each->second->take(container.cells_of(value.bytes)) : each->second->take(value);
+        }
       }
     };
-    archive.walk(file, plan);
+    container.walk(file, plan);
   }
 
   // Empty if it cannot be read, as the report has said.

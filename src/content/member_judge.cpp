@@ -1,5 +1,6 @@
 #include "content/member_judge.hpp"
 
+#include "content/archive_labels.hpp"
 #include "content/profiler.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
@@ -15,21 +16,32 @@ void add_fault(auto& faults, const Value& member, Cause cause, const Remark& rem
   faults.add(member.key, rank_of(cause), remark.reason, remark.detail);
 }
 
-void join(Sample& whole, Sample part) {
-  std::move(part.tensors.begin(), part.tensors.end(), std::back_inserter(whole.tensors));
-  whole.labels.insert(whole.labels.end(), part.labels.begin(), part.labels.end());
-  whole.fingerprint += part.fingerprint;
-  if (whole.format.empty()) whole.format = std::move(part.format);
-}
-
 }  // namespace
 
 container::Visitor MemberJudge::visitor() {
   if (!decoding_.asked) return {};
-  return [this](std::span<const Value> values) { visit(values); };
+  const bool shard = subject_.format->holds == container::Holds::kShard;
+  return [this, shard](std::span<const Value> values) { shard ? visit_shard(values) : visit_files(values); };
 }
 
-void MemberJudge::visit(std::span<const Value> values) {
+void MemberJudge::visit_files(std::span<const Value> values) {
+  Faults::Batch faults;
+  for (const Value& value : values) {
+    if (runtime_.io.monitor.cancel) throw Cancelled();
+    if (sample::is_macos_metadata(value.key)) continue;
+    const container::Format* inner = container::promised_format(value.key);
+    if (inner != nullptr && inner->holds != container::Holds::kArrays &&
+        inner->holds != container::Holds::kStream) {
+      ++loaded_.not_decoded;
+      add_fault(faults, value, Cause::kNotDecoded, {Reason::kNestedArchive});
+    } else if (Sample loaded = load_member(value, faults); loaded.state == Sample::State::kLoaded) {
+      decoding_.accept(subject_.path, "", value.key, loaded, loaded_);
+    }
+  }
+  faults_.add(std::move(faults));
+}
+
+void MemberJudge::visit_shard(std::span<const Value> values) {
   Faults::Batch faults;
   Members members;
   const Value* intruder = nullptr;
@@ -57,16 +69,16 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
   std::optional<Bytes> first_image;
   std::set<std::string> seen;
   for (const Value* member : members) {
-    if (monitor_.cancel) throw Cancelled();
+    if (runtime_.io.monitor.cancel) throw Cancelled();
     // Loaders put extensions in lower case.
     if (!seen.insert(ascii_lower(member->key)).second)
       add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kRepeatedMember});
     Sample part = load_member(*member, faults);
     if (part.state != Sample::State::kLoaded) continue;
     if (!first_image) first_image = member->key;
-    join(whole, std::move(part));
+    whole.join(std::move(part));
   }
-  if (first_image) decoding_.accept(path_, "", first_image, whole, loaded_);
+  if (first_image) decoding_.accept(subject_.path, "", first_image, whole, loaded_);
 }
 
 // Counts or blames what does not load.
@@ -79,23 +91,24 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
   }
   if (extension == "json" || extension == "txt" || sample::is_label_member(member.key)) return {};
 
-  const bool image_due = sample::has_image_extension(member.key);
+  const bool sample_due = sample::has_image_extension(member.key) || extension == "npy";
   Sample part = decoding_.loading.time([&] {
     if (!at_hand) return Sample::too_large();
-    return image_due ? sample::load_image_file(member.key, member.bytes, decoding_.keep)
-                     : sample::load_value(member.bytes, decoding_.keep);
+    if (extension == "npy") return sample::load_array_file(member.bytes, decoding_.keep);
+    return sample_due ? sample::load_image_file(member.key, member.bytes, decoding_.keep)
+                      : sample::load_value(member.bytes, decoding_.keep);
   });
   if (part.state == Sample::State::kLoaded) {
     if (part.remark) add_fault(faults, member, Cause::kOddSample, part.remark);
     if (const Remark complaint = decoding_.complaint_about(part.labels))
       add_fault(faults, member, Cause::kLabelRange, complaint);
-  } else if (image_due && part.state == Sample::State::kFailed) {
+  } else if (sample_due && part.state == Sample::State::kFailed) {
     add_fault(faults, member, Cause::kDecodeFailed, part.remark);
   } else {
     ++loaded_.not_decoded;
-    if (part.state == Sample::State::kUnsupported && (image_due || at_hand))
+    if (part.state == Sample::State::kUnsupported && (sample_due || at_hand))
       add_fault(faults, member, Cause::kNotDecoded, part.why_unsupported());
-    decoding_.accept(path_, "", member.key, part, loaded_);
+    decoding_.accept(subject_.path, "", member.key, part, loaded_);
   }
   return part;
 }
@@ -118,8 +131,10 @@ std::vector<int64_t> MemberJudge::read_labels(const Members& members, Faults::Ba
   return labels;
 }
 
-void MemberJudge::conclude_decoding(const io::Source& /*file*/, const container::Walk& /*walk*/,
+void MemberJudge::conclude_decoding(const io::Source& file, const container::Walk& walk,
                                     FileFindings& findings) {
+  if (subject_.format->holds == container::Holds::kFiles && walk.sound)
+    check_archive_labels(runtime_, decoding_, subject_, file, walk, findings);
   for (auto cursor = faults_.cursor(); !cursor.done(); cursor.next()) {
     const auto& [key, rank, reason, detail] = cursor.entry();
     findings.blame(cause_of_rank(rank), "", key, 1, {reason, std::string(detail)});

@@ -1,5 +1,5 @@
-// Loads records whose keys are file names. A name says what a value should be, and a stem which sample it
-// belongs to.
+// Loads records whose keys are file names. A name says what a value should be, and in a shard its stem says
+// which sample it belongs to.
 #pragma once
 
 #include "content/decoding.hpp"
@@ -9,10 +9,11 @@ namespace dsverify::content {
 
 class MemberJudge final : public verify::RecordJudge {
  public:
-  MemberJudge(const Runtime& runtime, Decoding& decoding, Bytes path, verify::Loaded& loaded)
-      : monitor_(runtime.io.monitor),
+  MemberJudge(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
+              verify::Loaded& loaded)
+      : runtime_(runtime),
         decoding_(decoding),
-        path_(path),
+        subject_(subject),
         loaded_(loaded),
         faults_(runtime.io.tmp_dir) {}
 
@@ -27,14 +28,15 @@ class MemberJudge final : public verify::RecordJudge {
   // The key, the cause's rank, and the remark.
   using Faults = io::Sorter<Bytes, uint8_t, Reason, Bytes>;
 
-  void visit(std::span<const container::Value> values);
+  void visit_shard(std::span<const container::Value> values);
+  void visit_files(std::span<const container::Value> values);
   void judge_sample(const Members& members, Faults::Batch& faults);
   sample::Sample load_member(const container::Value& member, Faults::Batch& faults);
   std::vector<int64_t> read_labels(const Members& members, Faults::Batch& faults);
 
-  const Monitor& monitor_;
+  const Runtime& runtime_;
   Decoding& decoding_;
-  Bytes path_;
+  const verify::Subject& subject_;
   verify::Loaded& loaded_;
   Faults faults_;
   std::atomic<bool> has_grouped_samples_ = false;

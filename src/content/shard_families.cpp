@@ -1,4 +1,5 @@
 #include "content/shard_indexes.hpp"
+#include "io/path.hpp"
 #include "sample/shard_names.hpp"
 
 namespace dsverify::content {
@@ -37,6 +38,12 @@ std::pair<uint64_t, uint64_t> range_due(const ShardFamily& family) {
   return {lowest, are_ids(family.numbers) ? lowest : highest + 1};
 }
 
+// Arrays, checkpoints and logs are numbered by sample, step or day, and may skip any number.
+bool is_numbered_as_shard(Bytes path, const container::Format& format) {
+  if (format.holds == container::Holds::kFiles) return io::extension_of(path) == "zip";
+  return format.holds == container::Holds::kShard || format.holds == container::Holds::kRows;
+}
+
 void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet& spoken_for) {
   const auto [first, end] = range_due(family);
   const uint64_t looked_at = std::min(end, first + family.numbers.size() + kMostAbsencesLookedAt);
@@ -63,15 +70,22 @@ void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet&
 void check_shard_families(const Shards& shards, const PathSet& spoken_for) {
   if (!shards.run.dataset.single_file.empty()) return;
   std::map<std::pair<std::string, std::string>, ShardFamily> families;
-  for (const auto& [item, format] : shards.inventory.containers) {
+  const auto add = [&](const verify::Item& item, const container::Format* format) {
+    if (format == nullptr || container::is_database(format) || !shards.counts(item)) return;
     const std::string path = item.file->path.text();
     const std::optional<NumberedShard> shard = NumberedShard::parse(path);
-    if (!shard || container::is_database(format) || !shards.counts(item)) continue;
+    if (!shard || (!shard->count && !is_numbered_as_shard(path, *format))) return;
     ShardFamily& family =
         families.try_emplace({shard->before, shard->after}, ShardFamily{&item, *shard}).first->second;
     family.pattern.digits = std::min(family.pattern.digits, shard->digits);
     family.numbers.insert(shard->number);
     family.unindexed = family.unindexed || !spoken_for.contains(path);
+  };
+  for (const auto& [item, format] : shards.inventory.containers) add(item, format);
+  // Files of arrays are plain by now, and so is what a download lists.
+  for (const verify::Item& item : shards.inventory.plain_files) {
+    if (item.file->path.name().find("-of-") != Bytes::npos)
+      add(item, container::promised_format(item.file->path.name()));
   }
   for (const auto& [name, family] : families) {
     if (family.unindexed) report_gaps(shards, family, spoken_for);

@@ -1,6 +1,7 @@
 #include "content/shard_indexes.hpp"
 
 #include "base/parallel.hpp"
+#include "hash/named.hpp"
 #include "sample/shard_index.hpp"
 #include "verify/file_reading.hpp"
 
@@ -37,6 +38,7 @@ class IndexCheck {
         shards_in_[item.file->path.folder().text()].push_back(item.file->path.text());
     }
     for (const Account& account : covered.accounts) {
+      containers_.insert(account.path);
       if (account.samples) samples_[account.path] = *account.samples;
     }
   }
@@ -61,8 +63,8 @@ class IndexCheck {
  private:
   struct Checksum {
     const IndexFile* index;
-    const File* shard;
-    Bytes md5;
+    const File* file;
+    const ShardIndex::Shard* shard;
   };
 
   bool has_shards_at_or_below(Bytes folder) const {
@@ -75,8 +77,9 @@ class IndexCheck {
     for (const Item& item : shards_.inventory.plain_files) {
       const std::optional<ShardIndexKind> kind = sample::shard_index_kind(item.file->path.name());
       if (!kind || !shards_.counts(item) || item.file->stamp.size > kLargestIndex) continue;
-      // These two can say that every shard is absent. The others mean nothing without one.
-      const bool lists_all = kind == ShardIndexKind::kSizes || item.file->path.name() == "_info.json";
+      // These can say that every shard is absent. The others mean nothing without one.
+      const bool lists_all = kind == ShardIndexKind::kSizes || kind == ShardIndexKind::kHubState ||
+                             kind == ShardIndexKind::kMosaic || item.file->path.name() == "_info.json";
       if (lists_all || has_shards_at_or_below(item.file->path.folder().text()))
         indexes_.push_back({&item, *kind});
     }
@@ -114,9 +117,10 @@ class IndexCheck {
     if (file.kind == ShardIndexKind::kLength) return check_length_of_folder(file, split.samples);
     const auto present = [&](const ShardIndex::Shard& shard) { return is_present(file, shard); };
     // img2dataset writes the same statistics beside its other formats.
-    const bool downloaded = file.kind == ShardIndexKind::kStats
-                                ? folders_with_stats_.contains(file.folder())
-                                : std::any_of(split.shards.begin(), split.shards.end(), present);
+    const bool downloaded =
+        file.kind == ShardIndexKind::kStats
+            ? folders_with_stats_.contains(file.folder())
+            : file.index.is_indivisible || std::any_of(split.shards.begin(), split.shards.end(), present);
     Finding absent{.cause = Cause::kSplitAbsent, .path = file.path(), .detail = split.name, .count = 0};
     std::vector<std::string> paths;
     for (const ShardIndex::Shard& shard : split.shards) {
@@ -125,7 +129,7 @@ class IndexCheck {
       // A file of statistics knows of one shard, so the numbers of the others may still have gaps.
       if (file.kind != ShardIndexKind::kStats || !is_here) spoken_for_.insert(path);
       if (is_here) check_shard(file, shard, path);
-      if (is_here || !is_due(path)) continue;
+      if (is_here || !is_due(path) || is_stood_in_for(file, shard)) continue;
       if (downloaded) {
         add(file, {Cause::kListedShardMissing, path, file.path()});
       } else if (file.kind != ShardIndexKind::kStats) {
@@ -135,6 +139,10 @@ class IndexCheck {
     }
     if (!absent.examples.empty()) add(file, absent);
     check_total(file, paths, split.samples);
+  }
+
+  bool is_stood_in_for(const IndexFile& file, const ShardIndex::Shard& shard) const {
+    return shard.is_second_form || (!shard.other_form.empty() && is_present(file, {shard.other_form}));
   }
 
   bool is_due(const std::string& path) const {
@@ -167,20 +175,24 @@ class IndexCheck {
     if (const auto finding = compare_sample_counts(file.path(), path, promised, found)) add(file, *finding);
   }
 
+  bool is_sampled_or_quick() const {
+    return shards_.scope.quick || covered_.limits.contains(verify::Limit::kSample);
+  }
+
   // One that was not walked to its end has its own finding, or is another run's to read.
   void check_shard(const IndexFile& file, const ShardIndex::Shard& shard, const std::string& path) {
     const auto counted = samples_.find(path);
     const File* listed = run_.dataset.listing.find(path);
     if (listed == nullptr || !shards_.scope.selects(path)) return;
-    if (counted == samples_.end()) {
-      if (shards_.scope.quick || covered_.limits.contains(verify::Limit::kSample))
-        compare_size(file, shard, *listed);
+    if (counted != samples_.end()) {
+      if (shard.samples) compare_counts(file, path, *shard.samples, counted->second);
+      if (counted->second < shard.samples.value_or(0)) return;
+    } else if (!is_sampled_or_quick() && containers_.contains(path)) {
       return;
     }
-    if (shard.samples) compare_counts(file, path, *shard.samples, counted->second);
-    if (counted->second < shard.samples.value_or(0) || !compare_size(file, shard, *listed)) return;
-    if (from_hex(shard.md5).value_or("").size() == sizeof(hash::Md5))
-      checksums_.push_back({&file, listed, shard.md5});
+    // A merged index repeats those of its folders.
+    if (compare_size(file, shard, *listed) && !shard.hashes.empty())
+      checksums_.try_emplace(path, Checksum{&file, listed, &shard});
   }
 
   // Says whether it is right.
@@ -196,29 +208,39 @@ class IndexCheck {
 
   // It takes another read of each shard, which a sample cannot afford.
   void compare_checksums() const {
-    if (covered_.limits.contains(verify::Limit::kSample) ||
-        covered_.limits.contains(verify::Limit::kFailFast))
+    if (is_sampled_or_quick() || covered_.limits.contains(verify::Limit::kFailFast)) return;
+    std::vector<const Checksum*> due;
+    for (const auto& [path, checksum] : checksums_) due.push_back(&checksum);
+    parallel::for_each_index(due.size(), [&](size_t i) { compare_checksum(*due[i]); });
+  }
+
+  // By the last of its hashes that is known, so by xxHash, the fastest, if it has that.
+  void compare_checksum(const Checksum& checksum) const {
+    for (auto named = checksum.shard->hashes.rbegin(); named != checksum.shard->hashes.rend(); ++named) {
+      const std::unique_ptr<hash::NamedDigest> digest = hash::NamedDigest::create(named->first);
+      if (!digest || from_hex(named->second).value_or("").empty()) continue;
+      run_.runtime.plan(checksum.file->stamp.size);
+      const std::optional<Finding> failure =
+          verify::with_file(run_, *checksum.file, [&](const io::File& file) {
+            for (uint64_t offset = 0; offset < file.size(); offset += kMiB)
+              digest->update(file.read(offset, kMiB).bytes());
+          });
+      if (failure) return run_.findings.add(*failure);
+      if (digest->finish_in_hex() != ascii_lower(named->second))
+        add(*checksum.index, {Cause::kUnlikeIndex, checksum.file->path.text(), checksum.index->path()});
       return;
-    std::vector<verify::FileRequest> requests;
-    for (const Checksum& checksum : checksums_) {
-      requests.push_back({.file = checksum.shard, .md5 = true});
-      run_.runtime.plan(checksum.shard->stamp.size);
     }
-    verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-      const auto& [index, shard, md5] = checksums_[i];
-      if (to_hex(view(content.digest).substr(0, sizeof(hash::Md5))) != md5)
-        add(*index, {Cause::kUnlikeIndex, shard->path.text(), index->path()});
-    });
   }
 
   const Shards& shards_;
   Run& run_;
   const verify::Covered& covered_;
+  std::set<Bytes> containers_;
   std::map<Bytes, uint64_t> samples_;  // of the containers that were walked to their ends
   std::map<std::string, std::vector<std::string>, std::less<>> shards_in_;  // by folder
   std::vector<IndexFile> indexes_;
   PathSet folders_with_stats_;
-  std::vector<Checksum> checksums_;
+  std::map<std::string, Checksum> checksums_;  // by path
   PathSet spoken_for_;
   std::vector<PromisedTotal> untested_totals_;
 };

@@ -6,14 +6,17 @@
 
 namespace dsverify::content {
 
-// A copy that matches its manifest passes as it is, so what a manifest lists counts only under --decode.
+// A copy that matches its manifest passes as it is, so what a manifest lists counts only under --decode. A
+// download may be a part of its repository.
 struct Shards {
   Run& run;
   const verify::Inventory& inventory;
   const Scope& scope;
   bool listed_too = false;
 
-  bool counts(const verify::Item& item) const { return listed_too || item.expected == nullptr; }
+  bool counts(const verify::Item& item) const {
+    return listed_too || item.expected == nullptr || item.manifest->list.from_hub;
+  }
 };
 
 using PathSet = std::set<std::string, std::less<>>;

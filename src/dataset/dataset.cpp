@@ -19,7 +19,7 @@ using container::is_database;
 using container::kLockSuffix;
 
 // Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
-bool is_piece(const io::Listing& listing, Bytes path) {
+bool is_named_as_piece(const io::Listing& listing, Bytes path) {
   const auto has_neighbour = [&](int step) {
     std::string other(path);
     other.back() = static_cast<char>(other.back() + step);
@@ -33,6 +33,21 @@ bool is_piece(const io::Listing& listing, Bytes path) {
     if (container::promised_format(name) != nullptr) return true;
   }
   return false;
+}
+
+// Whole shards may be numbered as pieces are, and then the one before or after starts as this one does. In
+// tar that says nothing, since a piece often starts with a header.
+bool is_piece(const Dataset& dataset, const std::string& path, const container::Format& format,
+              io::Context& context) {
+  if (!is_named_as_piece(dataset.listing, path)) return false;
+  if (format.holds == container::Holds::kShard) return true;
+  for (const int step : {1, -1}) {
+    std::string other = path;
+    other.back() = static_cast<char>(other.back() + step);
+    const io::Opened opened = io::try_to_open(dataset.on_disk(other), context);
+    if (opened.file) return container::claimed_format(*opened.file) != &format;
+  }
+  return true;
 }
 
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
@@ -141,11 +156,9 @@ const container::Format* format_of(const Dataset& dataset, const File& file, io:
   const container::Format* promised = container::promised_format(name);
   if (is_database(promised) || file.stamp.size < container::kShortestClaimed) return promised;
   const io::Opened opened = io::try_to_open(dataset.on_disk(file.path.text()), context);
-  const container::Format* claimed = opened.file ? container::claimed_format(*opened.file) : nullptr;
-  if (claimed == nullptr) return promised;
-  return promised == nullptr && !is_database(claimed) && is_piece(dataset.listing, file.path.text())
-             ? nullptr
-             : claimed;
+  const container::Format* format = opened.file ? container::recognised_format(name, *opened.file) : promised;
+  if (promised != nullptr || format == nullptr || is_database(format)) return format;
+  return is_piece(dataset, file.path.text(), *format, context) ? nullptr : format;
 }
 
 }  // namespace dsverify

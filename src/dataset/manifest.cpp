@@ -129,6 +129,11 @@ bool Part::contains(Bytes dataset_path) const {
   return one_file ? dataset_path == path : io::relative_to(path, dataset_path).has_value();
 }
 
+hash::WholeDigest::Kind Manifest::kind_of(const manifest::Entry& entry) const {
+  if (list.from_hub) return list.kinds.at(static_cast<size_t>(&entry - list.contents.files.data()));
+  return list.md5 ? hash::WholeDigest::Kind::kMd5 : hash::WholeDigest::Kind::kSha256;
+}
+
 bool Manifest::ignores(Cause cause) const {
   const std::vector<std::string>& codes = contents().ignored;
   return std::find(codes.begin(), codes.end(), code(cause)) != codes.end();

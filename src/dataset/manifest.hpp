@@ -29,6 +29,8 @@ struct Manifest {
   std::string prefix{};  // what it calls that part; empty unless it was made of a folder above
 
   const manifest::Contents& contents() const { return reader ? reader->contents() : list.contents; }
+  // How the digest of one of its files was made, unless that is a database.
+  hash::WholeDigest::Kind kind_of(const manifest::Entry& entry) const;
   bool ignores(Cause cause) const;
   bool excludes(Bytes dataset_path) const;
 

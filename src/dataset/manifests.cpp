@@ -5,6 +5,7 @@
 
 #include "base/parallel.hpp"
 #include "io/path.hpp"
+#include "manifest/hub.hpp"
 
 namespace dsverify {
 namespace {
@@ -125,7 +126,7 @@ std::optional<Manifest> find_main(const Run& run, const std::string& chosen, con
 
 // Says whether they agree.
 bool warn_unless_agreed(Run& run, const Manifest& holder, const Manifest& other, const Part& part) {
-  if (holder.failure || other.failure) return true;
+  if (holder.failure || other.failure || other.list.from_hub) return true;
   std::optional<Finding> finding = disagreement(holder, other, part);
   if (!finding) return true;
   finding->path = part.path;
@@ -158,7 +159,8 @@ std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std:
   // Under such a name, anything else is a manifest that someone keeps here for another dataset.
   if (!manifest.failure && one_file != manifest.contents().single_file()) return std::nullopt;
   const Manifest* holder = outer.governor(path);
-  if (holder == nullptr || holder->failure || !holder->prefix.empty()) return manifest;
+  if (holder == nullptr || holder->failure || holder->list.from_hub || !holder->prefix.empty())
+    return manifest;
   if (manifest.failure) {
     run.findings.add(
         finding_with(Cause::kSkipped, path, {Reason::kUnusableManifest, manifest.failure->detail}));
@@ -215,6 +217,25 @@ Manifests find_main_manifest(Run& run, const std::string& chosen, const std::str
     manifests.add(std::move(*main));
   }
   return manifests;
+}
+
+std::optional<Manifest> find_hub_download(const Run& run) {
+  for (const fs::path& name : absolute_names(run.dataset)) {
+    for (fs::path folder = run.dataset.single_file.empty() ? name : name.parent_path();
+         folder.has_relative_path(); folder = folder.parent_path()) {
+      std::optional<manifest::ChecksumList> list = manifest::read_hub_download(folder);
+      if (!list) continue;
+      Manifest download{.path = folder, .list = std::move(*list)};
+      aim(download, run.dataset, std::string(io::relative_to(folder.native(), name.native()).value_or("")));
+      if (download.entries().empty()) continue;
+      std::string digests;
+      for (const manifest::Entry& entry : download.entries())
+        digests.append(entry.path.text()).append(view(entry.digest));
+      download.checksum = hash::xxh128(digests);
+      return download;
+    }
+  }
+  return std::nullopt;
 }
 
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {

@@ -42,6 +42,9 @@ class Manifests {
 // something in it. Reports one that cannot be read, or whose SHA-256 is not a `pin` that is given.
 Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin = "");
 
+// The hashes of the Hugging Face download that the dataset is, or lies in.
+std::optional<Manifest> find_hub_download(const Run& run);
+
 // Lists the dataset, without what its main manifest excludes and without the file `chosen`.
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
 

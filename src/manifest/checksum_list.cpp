@@ -88,7 +88,8 @@ ChecksumList parse_checksum_list(Bytes text) {
   Bytes previous;
   for (const auto& [path, checksum] : files) {
     if (std::exchange(previous, path) == path) throw Damaged("it gives two checksums for " + path);
-    list.contents.files.push_back({.path = list.contents.paths.add(path), .digest = checksum});
+    list.contents.files.push_back(
+        {.path = list.contents.paths.add(path), .size = kUnknownSize, .digest = checksum});
   }
   return list;
 }

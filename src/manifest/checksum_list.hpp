@@ -5,10 +5,16 @@
 
 namespace dsverify::manifest {
 
+constexpr uint64_t kUnknownSize = UINT64_MAX;
+
 struct ChecksumList {
   bool md5 = false;
-  // Files have only a path and a digest. An MD5 fills the digest's first half.
-  Contents contents;
+  // Files have a path and a digest, as hash::WholeDigest gives it. Few lists know their sizes.
+  Contents contents{};
+  // The rest is for a download from Hugging Face.
+  bool from_hub = false;
+  std::vector<hash::WholeDigest::Kind> kinds{};  // of each file's digest
+  std::vector<std::string> not_downloaded{};
 };
 
 // Throws Damaged, naming the line.

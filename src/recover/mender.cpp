@@ -202,7 +202,7 @@ std::vector<const Target*> Mender::differing(const std::vector<const Target*>& t
   for (uint32_t i = 0; i < targets.size(); ++i) {
     const File* file = file_of(i);
     if (file == nullptr || file->stamp.size != targets[i]->expected->size) continue;
-    requests.push_back({.file = file, .sha256 = true, .quiet = true});
+    requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
     places.push_back(i);
   }
   std::vector<const Target*> wrong = targets;

@@ -56,7 +56,7 @@ std::vector<Wording> container_wordings() {
          if (f.finding.faults) return of_nested_archives(f, "broken");
          const std::string place = f.finding.offset ? " at byte " + number(*f.finding.offset) : "";
          return {format("{} has a broken structure{}: {}", f.path, place, f.detail),
-                 {"Loaders may stop there without an error."},
+                 list_examples(f.finding) + Lines{"Loaders may stop there without an error."},
                  {f.copy_again()}};
        }},
       {kContainerZeroed,
@@ -65,6 +65,58 @@ std::vector<Wording> container_wordings() {
                         size(f.finding.length.value_or(0)), f.detail),
                  {"An interrupted download or copy leaves this: the full length, and part of the data."},
                  {f.copy_again(), "If it was written with a large `tar -b`, add --ignore structure."}};
+       }},
+      {kChecksumFails,
+       [](const Facts& f) -> Explanation {
+         if (f.count == 0)
+           return {format("{} has data that fails its checksum", f.path), {}, {f.copy_again()}};
+         return {format("{}: {}", f.path, f.records("fails its checksum", "fail their checksums")),
+                 list_examples(f.finding),
+                 {f.copy_again()}};
+       }},
+      {kPartlyChecked,
+       [](const Facts& f) -> Explanation {
+         return {format("{} was not checked in full: {}", f.path, f.detail),
+                 {"A manifest would still prove that its bytes have not changed."}};
+       }},
+      {kWrappedZip,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is larger than 4 GiB and lacks zip64, as archives from old versions of macOS do",
+                        f.path),
+                 {"Python's zipfile and unzip refuse such an archive, even if it is whole."},
+                 {"Unpack it on a Mac with `ditto -x -k`, and pack it again with `zip`."}};
+       }},
+      {kNoEndMarker,
+       [](const Facts& f) -> Explanation {
+         return {format("{} ends after a whole batch, with no end marker", f.path),
+                 {"That is legal, but it is also what a cut or a stopped writer leaves."},
+                 {"Compare its number of rows with what you expect."}};
+       }},
+      {kIndexShort,
+       [](const Facts& f) -> Explanation {
+         return {format("the .idx file of {} lacks its last {}", f.path, counted(f.count, "record")),
+                 {"Loaders that go by the index leave those out without an error."},
+                 {"Copy the .idx file again. If it is short on purpose, add --ignore record-missing."}};
+       }},
+      {kUnindexedRecords,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} that its .idx file does not list", f.path, counted(f.count, "record")),
+                 {"Loaders that go by the index leave those out."}};
+       }},
+      {kUnlabelled,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{}: its images and its dataset.json disagree on {}", f.path, counted(f.count, "name")),
+             list_examples(f.finding),
+             {"Make the archive again with StyleGAN's dataset_tool.py."}};
+       }},
+      {kNotDownloaded,
+       [](const Facts& f) -> Explanation {
+         return {format("{} of the repository's {} {} not downloaded", number(f.count),
+                        counted(f.finding.total.value_or(0), "file"), f.count == 1 ? "was" : "were"),
+                 list_examples(f.finding),
+                 {"If the download was interrupted, run it again. If they were left out on purpose, add "
+                  "--ignore not-downloaded."}};
        }},
       {kZeroPadding,
        [](const Facts& f) -> Explanation {
@@ -92,7 +144,8 @@ std::vector<Wording> container_wordings() {
       {kUnlikeIndex,
        [](const Facts& f) -> Explanation {
          if (!f.finding.actual)
-           return {format("{} does not have the MD5 that {} gives", f.path, f.detail), {}, {f.copy_again()}};
+           return {
+               format("{} does not have the checksum that {} gives", f.path, f.detail), {}, {f.copy_again()}};
          return {format("{} has {}, and {} gives {}", f.path, counted(f.actual, "byte"), f.detail,
                         number(f.expected)),
                  {},

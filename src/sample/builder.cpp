@@ -76,11 +76,8 @@ void Builder::wrap_in(Bytes format) {
 void Builder::absorb(Sample part) {
   if (part.state == State::kFailed) fail(part.remark);
   if (sample.state <= State::kContainer) sample.state = part.state;
-  if (sample.format.empty()) sample.format = part.format;
   if (!sample.remark) sample.remark = part.remark;
-  sample.fingerprint += part.fingerprint;
-  sample.labels.insert(sample.labels.end(), part.labels.begin(), part.labels.end());
-  std::move(part.tensors.begin(), part.tensors.end(), std::back_inserter(sample.tensors));
+  sample.join(std::move(part));
 }
 
 void Builder::add(Tensor tensor, Bytes stored, Bytes format) {

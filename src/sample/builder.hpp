@@ -25,15 +25,18 @@ class Builder {
   // Adds what was found in a part of the value.
   void absorb(Sample part);
 
+  // Adds a tensor that has been checked. It needs its data only if keeps_data().
+  void add(Tensor tensor, Bytes stored, Bytes format);
+  bool keeps_data() const { return keep_ >= Keep::kUpload; }
+
   Sample sample;
 
  private:
-  void add(Tensor tensor, Bytes stored, Bytes format);
-
   Keep keep_;
 };
 
-// Each returns false, and does nothing, unless the value is of its format. See protobuf.cpp.
+// Each returns false, and does nothing, unless the value is of its format.
+bool read_npy(Bytes value, Builder& builder);
 bool read_datum(Bytes value, Builder& builder);
 bool read_annotated_datum(Bytes value, Builder& builder);
 bool read_tensor_protos(Bytes value, Builder& builder);

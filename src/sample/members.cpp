@@ -21,6 +21,10 @@ bool is_hidden_in_folder(Bytes path) {
          !path.starts_with("__");
 }
 
+bool is_macos_metadata(Bytes path) {
+  return io::name_of(path).starts_with("._") || path.starts_with("__MACOSX/");
+}
+
 std::optional<Reason> fault_of_json_member(Bytes content) {
   const Bytes text = trimmed(content);
   const bool left_open =

@@ -15,6 +15,9 @@ std::optional<Bytes> stem_of_member(Bytes path);
 // Such as d/._0.jpg, which macOS adds. WebDataset takes it for a sample with the stem "d/".
 bool is_hidden_in_folder(Bytes path);
 
+// What macOS adds to an archive for each file, under its name.
+bool is_macos_metadata(Bytes path);
+
 // What shows without parsing it, since Python's JSON has more forms than the standard's.
 std::optional<Reason> fault_of_json_member(Bytes content);
 

@@ -1,10 +1,11 @@
-// Caffe's Datum, SSD's AnnotatedDatum and Caffe2's TensorProtos. Protocol buffers carry no type, so
-// each is known by the numbers and wire types of its fields.
+// Caffe's Datum, SSD's AnnotatedDatum, Caffe2's TensorProtos and tf.Example. Protocol buffers carry no
+// type, so each is known by the numbers and wire types of its fields.
 #include <algorithm>
 #include <optional>
 #include <protozero/pbf_reader.hpp>
 
 #include "sample/builder.hpp"
+#include "sample/cells.hpp"
 
 namespace dsverify::sample {
 namespace {
@@ -167,7 +168,54 @@ struct TensorProto {
   }
 };
 
+void add_labels(const Field& field, std::vector<Cell>& cells) {
+  const auto add = [&](uint64_t label) {
+    if (static_cast<int64_t>(label) != kNoLabel) cells.push_back(Cell::of_label(static_cast<int64_t>(label)));
+  };
+  if (field.is_integer(1)) return add(field.integer);
+  for (const char *at = field.bytes.data(), *end = at + field.bytes.size(); at != end;)
+    add(protozero::decode_varint(&at, end));
+}
+
+// A feature is one list: of bytes (1), floats (2) or integers (3).
+bool read_feature(Bytes name, Bytes feature, std::vector<Cell>& cells) {
+  return for_each_field(feature, [&](const Field& list) {
+    if (list.is_bytes(2) || (list.is_bytes(3) && !names_a_label(name))) return true;
+    return (list.is_bytes(1) || list.is_bytes(3)) && for_each_field(list.bytes, [&](const Field& item) {
+             if (list.number == 1) cells.push_back({Role::kBytes, name, item.bytes});
+             if (list.number == 3) add_labels(item, cells);
+             return item.is_bytes(1) || (list.number == 3 && item.is_integer(1));
+           });
+  });
+}
+
+// Reads a map from names to features or, in a SequenceExample, to lists of features.
+bool read_features(Bytes map, bool of_lists, std::vector<Cell>& cells) {
+  return for_each_field(map, [&](const Field& entry) {
+    std::array<Bytes, 2> name_and_value;
+    const auto take = [&](const Field& part) {
+      return (part.is_bytes(1) || part.is_bytes(2)) &&
+             (name_and_value.at(part.number - 1) = part.bytes, true);
+    };
+    if (!entry.is_bytes(1) || !for_each_field(entry.bytes, take)) return false;
+    const Bytes name = name_and_value[0];
+    if (!of_lists) return read_feature(name, name_and_value[1], cells);
+    return for_each_field(name_and_value[1], [&](const Field& step) {
+      return step.is_bytes(1) && read_feature(name, step.bytes, cells);
+    });
+  });
+}
+
 }  // namespace
+
+std::optional<std::vector<Cell>> cells_of_example(Bytes message) {
+  // It is a sample even if it has only numbers.
+  std::vector<Cell> cells(1);
+  const bool whole = !message.empty() && for_each_field(message, [&](const Field& field) {
+    return (field.is_bytes(1) || field.is_bytes(2)) && read_features(field.bytes, field.number == 2, cells);
+  });
+  return whole ? std::optional(std::move(cells)) : std::nullopt;
+}
 
 bool read_datum(Bytes value, Builder& builder) {
   const std::optional<Datum> datum = Datum::parse(value);

@@ -15,7 +15,7 @@ namespace {
 
 using State = Sample::State;
 
-bool names_a_label(Bytes key) {
+bool is_key_of_label(Bytes key) {
   constexpr std::array<Bytes, 6> kNames = {"label", "target", "class", "class_id", "cls", "y"};
   return std::count(kNames.begin(), kNames.end(), key) != 0;
 }
@@ -46,7 +46,7 @@ class Unwrapper {
       return true;
     }
     // Protocol buffers come first: one can start as zlib does, and is the surer match.
-    return builder_.add_image(value) || read_datum(value, builder_) ||
+    return builder_.add_image(value) || read_npy(value, builder_) || read_datum(value, builder_) ||
            read_annotated_datum(value, builder_) || read_tensor_protos(value, builder_) ||
            read_stream(value, depth) || read_pickle(value, depth) || read_msgpack(value, depth);
   }
@@ -107,7 +107,7 @@ class Unwrapper {
         ++integers;
         last_integer = atom.integer;
       }
-      after_label_key = names_a_label(atom.bytes);
+      after_label_key = is_key_of_label(atom.bytes);
       after_image = !atom.bytes.empty() && read_embedded(atom.bytes, depth + 1);
     });
     if (!scan.has_map && (last_of_pair || (integers == 1 && !scan.has_object && sample.labels.empty())))
@@ -150,7 +150,23 @@ bool extension_suits(decode::Format format, const std::string& extension) {
 
 }  // namespace
 
+void Sample::join(Sample part) {
+  std::move(part.tensors.begin(), part.tensors.end(), std::back_inserter(tensors));
+  labels.insert(labels.end(), part.labels.begin(), part.labels.end());
+  fingerprint += part.fingerprint;
+  if (format.empty()) format = std::move(part.format);
+}
+
 Sample load_value(Bytes value, Keep keep) { return Unwrapper(keep).run(value); }
+
+Sample load_array_file(Bytes content, Keep keep) {
+  Builder builder(keep);
+  // numpy.load() also opens a pickle or a zip file of this name.
+  if (!read_npy(content, builder) && !starts_as_pickle(content) && impostor(content) != Reason::kZip)
+    builder.fail(impostor(content) ? Remark{*impostor(content)}
+                                   : Remark{Reason::kNotOfFormat, "a NumPy array"});
+  return std::move(builder.sample);
+}
 
 Sample load_image_file(Bytes path, Bytes content, Keep keep) {
   Builder builder(keep);

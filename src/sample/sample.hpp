@@ -44,6 +44,9 @@ struct Sample {
   static Sample too_large() { return {.state = State::kUnsupported, .remark = {Reason::kTooLargeToLoad}}; }
   Remark why_unsupported() const { return remark ? remark : Remark{Reason::kUnsupportedFormat, format}; }
 
+  // Adds the tensors and labels of a part that has loaded.
+  void join(Sample part);
+
   State state = State::kUnknown;
   std::string format{};  // "JPEG in pickle"
   // Why it did not load; or, if it did, what is odd about it.
@@ -55,9 +58,11 @@ struct Sample {
   std::string fingerprint{};
 };
 
-// Both are thread-safe, and never throw for what the bytes hold.
+// These are thread-safe, and never throw for what the bytes hold.
 Sample load_value(Bytes value, Keep keep);
 // A file that loaders will take for an image, so anything else has failed.
 Sample load_image_file(Bytes path, Bytes content, Keep keep);
+// The same for one named .npy.
+Sample load_array_file(Bytes content, Keep keep);
 
 }  // namespace dsverify::sample

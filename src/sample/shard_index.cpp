@@ -1,5 +1,7 @@
 #include "sample/shard_index.hpp"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
@@ -80,10 +82,75 @@ ShardIndex read_wids(const Document& wids) {
   ShardIndex index;
   if (!field(wids, "shardlist").is_array()) return index;
   for (const Document& shard : field(wids, "shardlist")) {
-    add_by_name(index, {local_name(text_in(field(shard, "url"))), count_in(field(shard, "nsamples")),
-                        count_in(field(shard, "filesize")), ascii_lower(text_in(field(shard, "md5sum")))});
+    add_by_name(index, {local_name(text_in(field(shard, "url"))),
+                        count_in(field(shard, "nsamples")),
+                        count_in(field(shard, "filesize")),
+                        {{"md5", text_in(field(shard, "md5sum"))}}});
   }
   return index;
+}
+
+std::string with_field(std::string text, Bytes field, Bytes value) {
+  for (size_t at = 0; (at = text.find(field, at)) != Bytes::npos; at += value.size())
+    text.replace(at, field.size(), value);
+  return text;
+}
+
+// Hugging Face's file of this name has its splits in an object, and their counts may be stale.
+ShardIndex read_tfds(const Document& info) {
+  ShardIndex index;
+  if (!field(info, "splits").is_array()) return index;
+  const std::string format = text_in(field(info, "fileFormat"));
+  for (const Document& listed : field(info, "splits")) {
+    const Document& lengths = field(listed, "shardLengths");
+    if (!lengths.is_array()) continue;
+    ShardIndex::Split& split = index.splits.emplace_back(ShardIndex::Split{text_in(field(listed, "name"))});
+    std::string pattern = text_in(field(listed, "filepathTemplate"));
+    if (pattern.empty()) pattern = "{DATASET}-{SPLIT}.{FILEFORMAT}-{SHARD_X_OF_Y}";
+    pattern =
+        with_field(with_field(pattern, "{DATASET}", text_in(field(info, "name"))), "{SPLIT}", split.name);
+    pattern = with_field(with_field(pattern, "{FILEFORMAT}", format.empty() ? "tfrecord" : format),
+                         "{SHARD_X_OF_Y}", "{SHARD_INDEX}-of-{NUM_SHARDS}");
+    const std::string count = fmt::format("{:05}", lengths.size());
+    pattern = with_field(pattern, "{NUM_SHARDS}", count);
+    for (size_t i = 0; i < lengths.size(); ++i)
+      split.shards.push_back(
+          {local_name(with_field(pattern, "{SHARD_INDEX}", fmt::format("{:0{}}", i, count.size()))),
+           count_in(lengths[i])});
+  }
+  return index;
+}
+
+ShardIndex read_hub_state(const Document& state) {
+  if (!field(state, "_data_files").is_array()) return {};
+  ShardIndex::Split split;
+  for (const Document& file : field(state, "_data_files"))
+    split.shards.push_back({local_name(text_in(field(file, "filename")))});
+  return {{split}, true};
+}
+
+ShardIndex::Shard read_mosaic_file(const Document& shard, const char* form, const char* other_form) {
+  const Document& file = field(shard, form);
+  ShardIndex::Shard read{local_name(text_in(field(file, "basename"))), count_in(field(shard, "samples")),
+                         count_in(field(file, "bytes"))};
+  if (field(file, "hashes").is_object()) {
+    for (const auto& [name, digest] : field(file, "hashes").items()) read.hashes[name] = text_in(digest);
+  }
+  read.other_form = local_name(text_in(field(field(shard, other_form), "basename")));
+  return read;
+}
+
+// A compressed shard is what is published, and a cache may have it unpacked instead.
+ShardIndex read_mosaic(const Document& index) {
+  if (!field(index, "shards").is_array()) return {};
+  ShardIndex::Split split;
+  for (const Document& shard : field(index, "shards")) {
+    const bool compressed = field(shard, "zip_data").is_object();
+    if (compressed) split.shards.push_back(read_mosaic_file(shard, "zip_data", "raw_data"));
+    if (field(shard, "raw_data").is_object())
+      split.shards.emplace_back(read_mosaic_file(shard, "raw_data", "zip_data")).is_second_form = compressed;
+  }
+  return {{split}, true};
 }
 
 }  // namespace
@@ -95,6 +162,9 @@ std::optional<ShardIndexKind> shard_index_kind(Bytes name) {
   if (name == "sizes.json") return kSizes;
   if (name == "__len__") return kLength;
   if (name == "_info.json" || name == "info.json") return kInfo;
+  if (name == "dataset_info.json") return kTfds;
+  if (name == "state.json") return kHubState;
+  if (name == "index.json") return kMosaic;
   return name.ends_with(".json") ? std::optional(kWids) : std::nullopt;
 }
 
@@ -118,12 +188,14 @@ std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Byte
   else if (document.is_null())
     return std::nullopt;
 
-  switch (kind) {
+  switch (document.contains("shardlist") ? ShardIndexKind::kWids : kind) {
     case ShardIndexKind::kStats: return read_stats(name, document);
     case ShardIndexKind::kSizes: return read_sizes(document);
     case ShardIndexKind::kLength: return ShardIndex{{{.name = "", .samples = count_in(document)}}};
-    case ShardIndexKind::kInfo:
-      return document.contains("shardlist") ? read_wids(document) : read_info(document);
+    case ShardIndexKind::kInfo: return read_info(document);
+    case ShardIndexKind::kTfds: return read_tfds(document);
+    case ShardIndexKind::kHubState: return read_hub_state(document);
+    case ShardIndexKind::kMosaic: return read_mosaic(document);
     case ShardIndexKind::kWids: return read_wids(document);
   }
   return std::nullopt;

@@ -1,6 +1,7 @@
 // The files in which writers say what shards they made.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,7 +15,10 @@ struct ShardIndex {
     std::string name;  // relative to the index's folder
     std::optional<uint64_t> samples{};
     std::optional<uint64_t> size{};
-    std::string md5{};  // in hex
+    std::map<std::string, std::string> hashes{};  // in hex, by the algorithm's name
+    // The same shard in another form. One of the two has to be there.
+    std::string other_form{};
+    bool is_second_form = false;
   };
   // Shards that are downloaded together, or left out together.
   struct Split {
@@ -24,14 +28,18 @@ struct ShardIndex {
   };
 
   std::vector<Split> splits{};
+  bool is_indivisible = false;  // its loader needs every shard
 };
 
 enum class ShardIndexKind {
-  kStats,   // img2dataset's 00000_stats.json, for one shard
-  kSizes,   // open_clip's sizes.json
-  kLength,  // open_clip's __len__, for every shard in its folder, which it does not name
-  kInfo,    // timm's _info.json
-  kWids,    // a JSON file of any name with a "shardlist"
+  kStats,     // img2dataset's 00000_stats.json, for one shard
+  kSizes,     // open_clip's sizes.json
+  kLength,    // open_clip's __len__, for every shard in its folder, which it does not name
+  kInfo,      // timm's _info.json
+  kWids,      // a JSON file of any name with a "shardlist"
+  kTfds,      // dataset_info.json
+  kHubState,  // the state.json that `datasets` saves
+  kMosaic,    // index.json, unless it is wids's
 };
 
 // What a file with this name may be.

@@ -104,6 +104,19 @@ void report_missing(const RollCall& roll) {
   }
 }
 
+void report_not_downloaded(const RollCall& roll, const Manifest& manifest) {
+  Finding finding{.cause = Cause::kNotDownloaded, .count = 0};
+  for (const std::string& listed : manifest.list.not_downloaded) {
+    const std::optional<Bytes> path = io::relative_to(manifest.prefix, listed);
+    if (!path || manifest.scope.one_file || !roll.selects(*path)) continue;
+    finding.count = finding.count.value_or(0) + 1;
+    if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", std::string(*path)});
+  }
+  if (finding.examples.empty()) return;
+  finding.total = finding.count.value_or(0) + roll.items.size() + roll.missing.size();
+  roll.run.findings.add(finding);
+}
+
 // iCloud leaves .NAME.icloud in place of a file that it has not downloaded. Empty for any other name.
 Bytes name_behind_placeholder(Bytes name) {
   constexpr Bytes kEnding = ".icloud";
@@ -160,9 +173,10 @@ std::vector<Move> trace_moves(const RollCall& roll) {
   }
   std::vector<FileRequest> requests;
   for (const auto& [path, file] : roll.extras) {
-    const bool md5 = list != nullptr && list->list.md5;
     if (file->stamp.size == 0 || (list == nullptr && !sizes.contains(file->stamp.size))) continue;
-    requests.push_back({.file = file, .sha256 = !md5, .md5 = md5});
+    requests.push_back({.file = file,
+                        .digest = list != nullptr && list->list.md5 ? hash::WholeDigest::Kind::kMd5
+                                                                    : hash::WholeDigest::Kind::kSha256});
   }
   std::vector<hash::Sha256> digests(requests.size());
   read_files(roll.run, requests,
@@ -212,6 +226,7 @@ uint64_t report_stand_ins(RollCall& roll) {
 
 uint64_t report_missing_and_extra(RollCall& roll) {
   report_missing(roll);
+  for (const Manifest& manifest : roll.manifests) report_not_downloaded(roll, manifest);
   std::vector<const File*> extras;
   extras.reserve(roll.extras.size());
   for (const auto& [path, file] : roll.extras) extras.push_back(file);

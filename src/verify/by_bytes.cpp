@@ -39,6 +39,11 @@ void blame_cut_records(const container::Walk& walk, FileFindings& findings) {
   }
 }
 
+bool has_digests(const manifest::Reader& reader, const manifest::Container& listed) {
+  const std::vector<manifest::Tree> trees = reader.trees(listed);
+  return !trees.empty() && !trees[0].blocks.empty();
+}
+
 // Reads the whole of a file that differs, whichever part of it is ours.
 void name_records(Exam& exam, Examined& examined) {
   const Subject& subject = exam.subject();
@@ -46,6 +51,8 @@ void name_records(Exam& exam, Examined& examined) {
   const Cause cause = findings.has(Cause::kFileTruncated) ? Cause::kFileTruncated : Cause::kFileCorrupt;
   const container::Survey survey = subject.format->survey(exam.file(), std::nullopt);
   const manifest::Container* listed = subject.listed();
+  if (listed != nullptr && listed->records != 0 && !has_digests(*subject.item.manifest->reader, *listed))
+    return;
   examined.keys_known = listed != nullptr;
   if (survey.access != container::Access::kRecords) {
     if (listed != nullptr) blame_all_records(*subject.item.manifest->reader, *listed, cause, findings);
@@ -57,7 +64,10 @@ void name_records(Exam& exam, Examined& examined) {
   if (listed != nullptr && !subject.has_wrong_size()) exam.run().runtime.plan(exam.file().size());
   const container::Walk walk = survey.container->walk(exam.file(), plan);
   if (exam.file().failure()) return;
-  if (listed != nullptr) {
+  if (listed != nullptr && walk.keys_in_doubt) {
+    blame_absent_values(walk, *subject.item.manifest->reader, *listed, cause, exam.run().runtime.io.tmp_dir,
+                        findings);
+  } else if (listed != nullptr) {
     compare_records(walk, *subject.item.manifest->reader, *listed, container::Damage::all_of(cause),
                     findings);
   } else if (cause == Cause::kFileTruncated) {
@@ -74,7 +84,8 @@ void report_difference(Exam& exam, Examined& examined, StopPolicy& stop) {
     Finding& finding = exam.findings().note(Cause::kFileCorrupt);
     if (examined.extents) examined.extents->locate(finding);
   }
-  const bool has_records = exam.subject().format != nullptr;
+  const container::Format* format = exam.subject().format;
+  const bool has_records = format != nullptr && format->holds != container::Holds::kStream;
   if (stop.at_first_error() && exam.findings().has_errors()) {
     if (has_records || examined.extents) exam.stop_early(stop);
   } else if (has_records) {
@@ -82,8 +93,9 @@ void report_difference(Exam& exam, Examined& examined, StopPolicy& stop) {
   }
 }
 
-hash::WholeDigest::Kind kind_of_digest(const Item& item) {
-  return item.manifest->list.md5 ? hash::WholeDigest::Kind::kMd5 : hash::WholeDigest::Kind::kSha256;
+hash::WholeDigest new_digest(const Exam& exam) {
+  const Item& item = exam.subject().item;
+  return {item.manifest->kind_of(*item.expected), exam.file().size()};
 }
 
 }  // namespace
@@ -101,7 +113,7 @@ Examined compare_bytes(Exam& exam, const CheckOptions& options, StopPolicy& stop
                             .sweep(runtime, exam.file(), until(stop.stops_at(Cause::kFileCorrupt))))
                .all_match();
   } else {
-    hash::WholeDigest digest(kind_of_digest(subject.item));
+    hash::WholeDigest digest = new_digest(exam);
     container::read_through(exam.file(), {.kernel = runtime.kernel, .whole = &digest});
     same = digest.finish() == subject.item.expected->digest;
   }
@@ -112,7 +124,7 @@ Examined compare_bytes(Exam& exam, const CheckOptions& options, StopPolicy& stop
 Examined compare_bytes_and_decode(Exam& exam, Judge& judge, const CheckOptions& options, StopPolicy& stop) {
   const Subject& subject = exam.subject();
   container::WalkPlan plan = exam.plan();
-  hash::WholeDigest digest(kind_of_digest(subject.item));
+  hash::WholeDigest digest = new_digest(exam);
   std::optional<ListedExtents> listed;
   if (subject.item.expected->pages) {
     listed.emplace(subject, options.hash).add_to(plan);

@@ -187,4 +187,40 @@ void blame_all_records(const manifest::Reader& reader, const manifest::Container
   for (const manifest::Tree& tree : reader.trees(expected)) blame_tree(reader, tree, cause, findings);
 }
 
+void blame_absent_values(const container::Walk& walk, const manifest::Reader& reader,
+                         const manifest::Container& expected, Cause cause, const std::string& tmp_dir,
+                         FileFindings& findings) {
+  enum Side : uint8_t { kListed, kFound };
+  using Values = io::Sorter<hash::Sha256, Bytes, Side>;
+  Values values(tmp_dir);
+  Values::Batch batch;
+  for (const manifest::Tree& tree : reader.trees(expected)) {
+    for (manifest::RecordReader listed(reader, tree); !listed.done();
+         listed.next(), values.add_if_full(batch))
+      batch.add(from_raw_bytes<hash::Sha256>(listed.digest()), listed.key(), kListed);
+  }
+  for (container::RecordCursor found(*walk.records); !found.done(); found.next(), values.add_if_full(batch)) {
+    if (found.state().kind == Kind::kRead) batch.add(found.state().digest, found.key(), kFound);
+  }
+  values.add(std::move(batch));
+
+  for (Values::Cursor cursor = values.cursor(); !cursor.done();) {
+    // Of equal values, those that kept their keys are sound, and so are as many more as have moved.
+    std::vector<std::string> unmatched;
+    size_t moved = 0;
+    for (const hash::Sha256 digest = std::get<0>(cursor.entry());
+         !cursor.done() && std::get<0>(cursor.entry()) == digest; cursor.next()) {
+      const auto& [same_digest, key, side] = cursor.entry();
+      if (side == kListed) {
+        unmatched.emplace_back(key);
+      } else if (!unmatched.empty() && unmatched.back() == key) {
+        unmatched.pop_back();
+      } else {
+        ++moved;
+      }
+    }
+    for (size_t i = 0; i + moved < unmatched.size(); ++i) findings.blame(cause, "", unmatched[i]);
+  }
+}
+
 }  // namespace dsverify::verify

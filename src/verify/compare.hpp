@@ -17,4 +17,9 @@ void compare_records(const container::Walk& walk, const manifest::Reader& reader
 void blame_all_records(const manifest::Reader& reader, const manifest::Container& expected, Cause cause,
                        FileFindings& findings);
 
+// For a walk whose keys are in doubt: blames the listed records whose values it has under no key.
+void blame_absent_values(const container::Walk& walk, const manifest::Reader& reader,
+                         const manifest::Container& expected, Cause cause, const std::string& tmp_dir,
+                         FileFindings& findings);
+
 }  // namespace dsverify::verify

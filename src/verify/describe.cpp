@@ -30,7 +30,8 @@ void write_records(const container::Walk& walk, manifest::Writer& writer, manife
   manifest::RecordWriter records(writer);
   pass_records(walk, records);
   container.index = records.finish();
-  container.records = records.count();
+  // A table of tiny rows has a count, and no digests.
+  container.records = walk.sound ? std::max(records.count(), walk.samples) : records.count();
 }
 
 // All that one read of a subject gives.
@@ -67,11 +68,12 @@ class Describer {
     for (const uint32_t place : places) {
       const File& file = *items[place].file;
       const bool large = file.stamp.size > manifest::kLargestSmallFile;
-      const FileRequest& request = requests.emplace_back(FileRequest{.file = &file,
-                                                                     .sha256 = true,
-                                                                     .xxh128 = !large,
-                                                                     .extents = large && writer_ != nullptr,
-                                                                     .bytes = judge_.wants(items[place])});
+      const FileRequest& request =
+          requests.emplace_back(FileRequest{.file = &file,
+                                            .digest = hash::WholeDigest::Kind::kSha256,
+                                            .xxh128 = !large,
+                                            .extents = large && writer_ != nullptr,
+                                            .bytes = judge_.wants(items[place])});
       entries_.push_back({file.path, file.stamp.size});
       if (request.extents) plain_extents_.try_emplace(file.path);
       covered.phases.insert(Phase::kSweep);
@@ -131,7 +133,7 @@ class Describer {
       reading.entry.xxh128 = hash::xxh128(content.bytes());
       return reading;
     }
-    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256);
+    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256, exam.file().size());
     container::WalkPlan plan = plan_for(reading, file.size());
     plan.whole = &digest;
     container::read_through(file, plan);
@@ -150,7 +152,7 @@ class Describer {
       reading.entry.digest = hash::page_digest(reading.extents, covered);
       return reading;
     }
-    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256);
+    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256, exam.file().size());
     container::WalkPlan plan = plan_for(reading, covered);
     plan.hash_records = subject.is_database() || writer_ != nullptr;
     if (!subject.is_database()) plan.whole = &digest;

@@ -92,14 +92,14 @@ class FileReader {
       content.bytes = {place.data(), request.file->stamp.size};
       if (request.xxh128) content.xxh128 = hash::xxh128(content.bytes);
       if (request.extents) add_extents(content);
-      if (request.md5) {
-        Digest md5(Digest::Kind::kMd5);
-        md5.update(content.bytes);
-        content.digest = md5.finish();
+      if (request.digest && !request.sha256()) {
+        Digest digest(*request.digest, content.bytes.size());
+        digest.update(content.bytes);
+        content.digest = digest.finish();
       }
-      if (request.sha256) jobs.push_back({content.bytes, &content.digest});
+      if (request.sha256()) jobs.push_back({content.bytes, &content.digest});
       // If nothing more is wanted of it, the next file takes its place, which is still in the cache.
-      if (request.sha256 || request.bytes) room = room.subspan(place.size());
+      if (request.sha256() || request.bytes) room = room.subspan(place.size());
     }
     run_.runtime.kernel.run(jobs);
     for (size_t i = 0; i < contents.size(); ++i) finish(first + i, contents[i], failures[i]);
@@ -109,7 +109,7 @@ class FileReader {
     const parallel::Reservation reserved(parallel::Memory::kBuffers, manifest::kLargestSmallFile);
     const FileRequest& request = at(position);
     FileContent content;
-    Digest digest(request.md5 ? Digest::Kind::kMd5 : Digest::Kind::kSha256);
+    Digest digest(request.digest.value_or(Digest::Kind::kSha256), request.file->stamp.size);
     const uint64_t swept = request.extents ? request.file->stamp.size : 0;
     content.extents.resize(hash::extent_count(swept));
     const container::WalkPlan plan{
@@ -130,7 +130,7 @@ class FileReader {
     if (failure) {
       if (!at(position).quiet) findings.push_back({*failure});
     } else {
-      if (!at(position).bytes && !at(position).sha256) content.bytes = {};
+      if (!at(position).bytes && !at(position).sha256()) content.bytes = {};
       on_file_(order_[position], content, findings);
     }
     if (stop_ == nullptr || !stop_->at_first_error() || findings.empty()) return commit(findings);

@@ -12,16 +12,17 @@ constexpr uint64_t kLargestWholeFile = kGiB;
 
 struct FileRequest {
   const File* file = nullptr;
-  bool sha256 = false;
-  bool md5 = false;
+  std::optional<hash::WholeDigest::Kind> digest{};
   bool xxh128 = false;  // only for a small file
   bool extents = false;
   bool bytes = false;
   bool quiet = false;  // a failure to read it is no finding
+
+  bool sha256() const { return digest == hash::WholeDigest::Kind::kSha256; }
 };
 
 struct FileContent {
-  hash::Sha256 digest{};  // or an MD5, in its first half
+  hash::Sha256 digest{};
   hash::Xxh128 xxh128{};
   std::vector<hash::ExtentDigest> extents;
   Bytes bytes;  // if they were asked for; also of a small file whose SHA-256 was

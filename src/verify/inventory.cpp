@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
+#include "verify/file_reading.hpp"
 #include "verify/roll_call.hpp"
 
 namespace dsverify::verify {
@@ -38,10 +39,28 @@ const container::Format* format_for(Run& run, const Item& item, Selection::Openi
   return container::is_database(format) ? nullptr : format;
 }
 
+// Its survey is all that a file of arrays needs. Whoever reads it next reports a failure to.
+void survey_arrays(Run& run, const Item& item, const container::Format& format) {
+  with_file(run, *item.file, [&](const io::File& file) {
+    const Notes notes = format.survey(file, std::nullopt).notes;
+    if (file.failure() || file.changed()) return;
+    if (notes.causes().empty()) run.ledger.mark(*item.file, mark::kUnderstood);
+    for (const Cause cause : notes.causes()) {
+      Finding finding = notes.at(cause);
+      finding.path = item.file->path.text();
+      run.findings.add(std::move(finding), item.ignores(cause));
+    }
+  });
+}
+
 void sort_by_kind(Run& run, std::vector<Item> items, Selection::Opening opening, Inventory& inventory) {
   std::vector<const container::Format*> formats(items.size());
   const auto look_at = [&](size_t i) {
     formats[i] = format_for(run, items[i], opening);
+    if (formats[i] != nullptr && formats[i]->holds == container::Holds::kArrays) {
+      if (items[i].expected == nullptr) survey_arrays(run, items[i], *formats[i]);
+      formats[i] = nullptr;
+    }
     if (formats[i] == nullptr && has_wrong_size(items[i])) run.findings.add(size_fault(run, items[i]));
   };
   parallel::for_each_index(items.size(), look_at, parallel::kWaitsOnCalls);
@@ -84,7 +103,8 @@ bool has_nothing_in(const auto& files, const std::vector<io::Path>& folders, io:
 }  // namespace
 
 bool has_wrong_size(const Item& item) {
-  return item.expected != nullptr && item.manifest->reader && item.file->stamp.size != item.expected->size;
+  return item.expected != nullptr && item.expected->size != manifest::kUnknownSize &&
+         item.file->stamp.size != item.expected->size;
 }
 
 Finding size_fault(Run& run, const Item& item) {

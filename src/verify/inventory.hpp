@@ -17,7 +17,7 @@ struct Item {
   bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
 };
 
-// For a file that is held to its bytes. A checksum list gives no sizes.
+// For a file that is held to its bytes. A checksum list may give no sizes.
 bool has_wrong_size(const Item& item);
 // For one that has. It looks at the file's start, in case a web page or the like has taken its place.
 Finding size_fault(Run& run, const Item& item);

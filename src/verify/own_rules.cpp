@@ -19,6 +19,7 @@ void blame_key(container::RecordCursor& cursor, const container::Tree& tree, con
     if (record.kind == Kind::kGap) continue;
     if (record.kind == Kind::kLost) cause = damage.cause_of(record.loss);
     if (record.suspect) cause = damage.broken;
+    if (record.fails_checksum) cause = damage.corrupt;
     (record.misplaced ? misplaced : reachable) = true;
   }
   if (misplaced && !reachable && tree.order_known) cause = cause.value_or(Cause::kKeyOrder);

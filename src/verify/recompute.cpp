@@ -11,7 +11,7 @@ namespace {
 hash::Sha256 digest_of(const Runtime& runtime, const Subject& subject, const io::File& file) {
   const manifest::Container* database = subject.item.expected->database();
   if (database == nullptr) {
-    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256);
+    hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256, file.size());
     container::read_through(file, {.kernel = runtime.kernel, .whole = &digest});
     return digest.finish();
   }

@@ -11,9 +11,9 @@ constexpr size_t kFilesAtOnce = 65'536;
 FileRequest request_for(const Item& item, const Judge& judge, Hash hash) {
   FileRequest request{.file = item.file, .bytes = judge.wants(item)};
   if (item.expected == nullptr) return request;
-  request.md5 = item.manifest->list.md5;
+
   request.xxh128 = hash == Hash::kXxh3 && item.manifest->reader && !item.expected->pages;
-  request.sha256 = !request.md5 && !request.xxh128;
+  if (!request.xxh128) request.digest = item.manifest->kind_of(*item.expected);
   return request;
 }
 

@@ -1,4 +1,4 @@
-// What the conformance suite needs to know of a format. Each format has at least one specimen.
+// What the conformance suite needs to know of a format. Each that has records has at least one specimen.
 #pragma once
 
 #include "support/databases.hpp"
@@ -35,11 +35,15 @@ struct Specimen {
   std::function<std::optional<std::string>(const fs::path& file)> read;
   std::string code_for_impostor;
   bool checksums_values = false;  // so that a changed value is found without a manifest
+  bool needs_writers = false;
+  bool numbers_records = false;  // and does not keep their names
+  bool shows_every_cut = true;   // without a manifest
   std::vector<KnownFault> faults{};
   std::vector<Oddity> oddities{};
 };
 
 std::vector<Specimen> lmdb_specimens();
 std::vector<Specimen> tar_specimens();
+std::vector<Specimen> written_specimens();
 
 }  // namespace dsverify::test

@@ -1,4 +1,5 @@
 #include "support/archives.hpp"
+#include "support/changes.hpp"
 #include "support/samples.hpp"
 #include "support/specimens.hpp"
 
@@ -6,29 +7,12 @@ namespace dsverify::test {
 namespace {
 
 using namespace std::string_literals;
-using Change = std::function<void(const fs::path&)>;
 
 // In a GNU or v7 archive of ten_records().
 constexpr size_t kMemberSize = 512 + 9216;
 constexpr size_t kFifth = 5 * kMemberSize;
 constexpr size_t kEnd = 10 * kMemberSize;
 
-Change rewrite(const std::function<std::string(std::string)>& change) {
-  return [=](const fs::path& file) { write_file(file, change(read_file(file))); };
-}
-Change cut_at(uint64_t size) {
-  return [=](const fs::path& file) { fs::resize_file(file, size); };
-}
-Change drop_last(uint64_t size) {
-  return [=](const fs::path& file) { fs::resize_file(file, fs::file_size(file) - size); };
-}
-Change put(uint64_t offset, const std::string& bytes) {
-  return [=](const fs::path& file) { overwrite(file, offset, bytes); };
-}
-Change zero_from(uint64_t offset) {
-  return rewrite(
-      [=](std::string bytes) { return bytes.replace(offset, bytes.size(), bytes.size() - offset, '\0'); });
-}
 Change set_field(size_t field, const std::string& value) {
   return rewrite([=](std::string bytes) { return with_field(std::move(bytes), kFifth, field, value); });
 }

@@ -189,7 +189,7 @@ Survey survey_database(const io::Source& file, const std::optional<Listed>& list
 constexpr container::Format kFormat{
     .name = kFormatName,
     .identity = container::Identity::kRecords,
-    .keys = container::Keys::kOpaque,
+    .holds = container::Holds::kValues,
     .promises = has_database_name,
     .claims = [](Bytes start, const io::Source&) { return start.size() >= kMagicSpan && has_magic(start); },
     .survey = survey_database,

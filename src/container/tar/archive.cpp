@@ -2,7 +2,7 @@
 #include "container/tar/archive.hpp"
 
 #include "container/decompress.hpp"
-#include "container/file_stream.hpp"
+#include "container/opening.hpp"
 #include "container/tar/header.hpp"
 #include "container/tar/locator.hpp"
 #include "sample/impostor.hpp"
@@ -10,27 +10,13 @@
 namespace dsverify::tar {
 namespace {
 
+using container::Opening;
 using container::Survey;
 
-// Error pages and placeholders are small. A larger file may be data in a format that we do not know.
-constexpr uint64_t kLargestStandIn = kMiB;
-
-// The start of an archive, after decompression.
-struct Opening {
-  std::string bytes;
-  bool compressed = false;
-  bool stream_fails = false;  // before it has given that many bytes
-};
-
 Opening read_opening(const io::Source& file, uint64_t size) {
-  const container::WalkPlan only_as_needed{.kernel = {}, .wanted = [](uint64_t) { return false; }};
-  container::Pass pass(file, only_as_needed);
-  container::FileStream stored(pass);
-  const auto plain = starts_as_tar(stored.peek(kBlock)) ? nullptr : container::decompressed(stored);
-  if (!plain) return {std::string(stored.take(size).bytes)};
-  std::string bytes(plain->take(size).bytes);
-  const bool fails = bytes.size() < size && plain->ending().kind != container::Ending::Kind::kWhole;
-  return {std::move(bytes), true, fails};
+  return container::read_opening(file, size, [](container::Stream& stored) {
+    return starts_as_tar(stored.peek(kBlock)) ? nullptr : container::decompressed(stored);
+  });
 }
 
 bool ends_in_marker(const io::Source& file) {
@@ -95,24 +81,21 @@ Survey survey_archive(const io::Source& file, const std::optional<container::Lis
     if (is_other_format(opening.bytes)) return survey;
     if (!was_an_archive(file, opening)) {
       const std::optional<Reason> impostor = sample::impostor(opening.bytes);
-      const bool may_be_data = !impostor && file.size() > kLargestStandIn;
+      const bool may_be_data = !impostor && file.size() > container::kLargestStandIn;
       survey.notes.note(may_be_data ? Cause::kUnknownFormat : Cause::kWrongFormat,
                         {impostor.value_or(Reason::kNoTarHeader)});
       return survey;
     }
   }
-  survey.access = container::Access::kRecords;
-  survey.covered = file.size();
-  survey.seekable = !opening.compressed;
-  survey.container = std::make_unique<Archive>(opening.compressed);
-  return survey;
+  return container::survey_of_records(file, std::make_unique<Archive>(opening.compressed),
+                                      !opening.compressed);
 }
 
 }  // namespace
 
 constexpr container::Format kFormat{.name = "tar",
                                     .identity = container::Identity::kBytes,
-                                    .keys = container::Keys::kFileNames,
+                                    .holds = container::Holds::kShard,
                                     .promises = has_tar_name,
                                     .claims = claims,
                                     .survey = survey_archive};

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "container/decompress.hpp"
+#include "container/opening.hpp"
 #include "container/tar/reader.hpp"
 #include "findings/findings.hpp"
 #include "io/path.hpp"
@@ -128,11 +129,7 @@ class MemberLocator final : public container::Locator {
 }  // namespace
 
 bool has_tar_name(Bytes path) {
-  constexpr std::array<Bytes, 6> kEndings = {".tar", ".tgz", ".tar.gz", ".tzst", ".tar.zst", ".tar.zstd"};
-  const std::string end =
-      ascii_lower(path.substr(path.size() - std::min(path.size(), kEndings.back().size())));
-  return std::any_of(kEndings.begin(), kEndings.end(), [&](Bytes ending) { return end.ends_with(ending); }) &&
-         !io::name_of(path).starts_with("._");
+  return container::name_ends_in(path, {".tar", ".tgz", ".tar.gz", ".tzst", ".tar.zst", ".tar.zstd"});
 }
 
 bool starts_as_tar(Bytes start) { return has_ustar_magic(start) || has_valid_checksum(start); }

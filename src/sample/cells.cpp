@@ -1,0 +1,78 @@
+#include "sample/cells.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "sample/atoms.hpp"
+#include "sample/builder.hpp"
+
+namespace dsverify::sample {
+namespace {
+
+// The width, the height, the length of Pillow's name for the mode, that name, and the pixels.
+Sample load_pixels(Bytes stored, Keep keep) {
+  constexpr size_t kSizes = 12;
+  constexpr auto kByteModes =
+      std::to_array<Bytes>({"L", "P", "LA", "RGB", "HSV", "LAB", "RGBA", "RGBX", "CMYK"});
+  Builder builder(keep);
+  if (stored.size() < kSizes || load<uint32_t>(stored, 8) > stored.size() - kSizes) {
+    builder.fail(Remark{Reason::kUnlikeTheOthers});
+    return std::move(builder.sample);
+  }
+  const Bytes mode = stored.substr(kSizes, load<uint32_t>(stored, 8));
+  if (std::count(kByteModes.begin(), kByteModes.end(), mode) == 0)
+    return {Sample::State::kUnsupported, "Pillow mode"};
+  builder.add_array({mode.size(), load<uint32_t>(stored, 4), load<uint32_t>(stored, 0)},
+                    Tensor::Form::kInterleavedBytes, stored.substr(kSizes + mode.size()));
+  return std::move(builder.sample);
+}
+
+void find_features(const nlohmann::json& feature, const std::string& path, size_t depth, HubFeatures& found) {
+  if (depth > kMaxNesting) return;
+  if (feature.is_array() && !feature.empty()) return find_features(feature[0], path, depth + 1, found);
+  if (!feature.is_object()) return;
+  if (const auto type = feature.find("_type"); type != feature.end() && type->is_string()) {
+    if (*type == "Image") found.images.insert(path);
+    if (*type == "ClassLabel") found.class_labels.insert(path);
+    if (feature.contains("feature")) find_features(feature["feature"], path, depth + 1, found);
+    return;
+  }
+  const std::string prefix = path.empty() ? "" : path + ".";
+  for (const auto& [name, field] : feature.items()) find_features(field, prefix + name, depth + 1, found);
+}
+
+}  // namespace
+
+Sample load_cell(const Cell& cell, Keep keep) {
+  if (cell.role == Role::kUnread)
+    return {.state = Sample::State::kUnsupported, .remark = {Reason::kUnreadEncoding}};
+  if (cell.role == Role::kPixels) return load_pixels(cell.bytes, keep);
+  if (cell.role == Role::kBytes) return load_value(cell.bytes, keep);
+  Builder builder(keep);
+  builder.require_image(cell.bytes);
+  return std::move(builder.sample);
+}
+
+bool names_a_label(Bytes column) {
+  constexpr auto kNames = std::to_array<Bytes>({"label", "labels", "target", "class", "class_id", "cls",
+                                                "image/class/label", "image/object/class/label"});
+  return std::count(kNames.begin(), kNames.end(), column) != 0;
+}
+
+int64_t integer_in(Bytes bytes, bool is_signed) {
+  std::array<char, sizeof(int64_t)> widened{};
+  if (is_signed && (bytes.back() & 0x80) != 0) widened.fill('\xFF');
+  bytes.copy(widened.data(), widened.size());
+  return static_cast<int64_t>(load<uint64_t>(view(widened), 0));
+}
+
+HubFeatures HubFeatures::parse(Bytes metadata) {
+  const auto document = nlohmann::json::parse(metadata, nullptr, false);
+  const nlohmann::json::json_pointer features("/info/features");
+  HubFeatures found;
+  if (document.contains(features)) find_features(document[features], "", 0, found);
+  return found;
+}
+
+}  // namespace dsverify::sample

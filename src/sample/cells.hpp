@@ -1,0 +1,53 @@
+// The parts of a row, or of a record that has fields, and what loaders make of each.
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "sample/sample.hpp"
+
+namespace dsverify::sample {
+
+// What a container says of a column.
+enum class Role : uint8_t {
+  kOther,
+  kLabel,
+  kBytes,   // an image, perhaps
+  kImage,   // an image file
+  kPixels,  // as Mosaic's "pil" encoding stores them
+  kUnread,  // bytes or an image, in an encoding that dsverify does not read
+};
+
+struct Cell {
+  Role role = Role::kOther;
+  Bytes column{};  // empty if the cell is all of its record
+  Bytes bytes{};
+  int64_t label = 0;
+
+  static Cell of_label(int64_t label) { return {.role = Role::kLabel, .label = label}; }
+};
+
+// For a cell that is neither a label nor kOther.
+Sample load_cell(const Cell& cell, Keep keep);
+
+// Hugging Face and TFDS give this label to a sample that has none, as in a test split.
+constexpr int64_t kNoLabel = -1;
+bool names_a_label(Bytes column);
+// An integer of one to eight little-endian bytes.
+int64_t integer_in(Bytes bytes, bool is_signed);
+
+// The bytes and labels of a tf.Example. Null if it is none.
+std::optional<std::vector<Cell>> cells_of_example(Bytes message);
+
+// What the `datasets` library declares under the key "huggingface". A column is named by its path through
+// structs, joined with dots; lists add nothing to a path.
+struct HubFeatures {
+  // Declares nothing if `metadata` is not JSON.
+  static HubFeatures parse(Bytes metadata);
+
+  std::set<std::string> images;  // each is a struct with a field "bytes"
+  std::set<std::string> class_labels;
+};
+
+}  // namespace dsverify::sample
