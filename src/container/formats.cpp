@@ -4,6 +4,7 @@
 
 #include "container/lmdb/database.hpp"
 #include "container/tar/archive.hpp"
+#include "container/zip/archive.hpp"
 
 namespace dsverify::container {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::array kFormats = {
     &lmdb::kFormat,
     &tar::kFormat,
+    &zip::kFormat,
 
 };
 
