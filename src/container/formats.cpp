@@ -3,6 +3,7 @@
 #include <array>
 
 #include "container/lmdb/database.hpp"
+#include "container/parquet/parquet.hpp"
 #include "container/tar/archive.hpp"
 #include "container/zip/archive.hpp"
 
@@ -14,6 +15,7 @@ constexpr std::array kFormats = {
     &lmdb::kFormat,
     &tar::kFormat,
     &zip::kFormat,
+    &parquet::kFormat,
 
 };
 
