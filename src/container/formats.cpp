@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "container/arrow/arrow.hpp"
 #include "container/lmdb/database.hpp"
 #include "container/parquet/parquet.hpp"
 #include "container/tar/archive.hpp"
@@ -12,10 +13,7 @@ namespace {
 
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
-    &lmdb::kFormat,
-    &tar::kFormat,
-    &zip::kFormat,
-    &parquet::kFormat,
+    &lmdb::kFormat, &tar::kFormat, &zip::kFormat, &parquet::kFormat, &arrow::kFormat,
 
 };
 
