@@ -6,6 +6,7 @@
 #include "container/lmdb/database.hpp"
 #include "container/parquet/parquet.hpp"
 #include "container/tar/archive.hpp"
+#include "container/tfrecord/tfrecord.hpp"
 #include "container/zip/archive.hpp"
 
 namespace dsverify::container {
@@ -13,7 +14,7 @@ namespace {
 
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
-    &lmdb::kFormat, &tar::kFormat, &zip::kFormat, &parquet::kFormat, &arrow::kFormat,
+    &lmdb::kFormat, &tar::kFormat, &zip::kFormat, &parquet::kFormat, &arrow::kFormat, &tfrecord::kFormat,
 
 };
 
