@@ -5,6 +5,7 @@
 #include "container/arrow/arrow.hpp"
 #include "container/lmdb/database.hpp"
 #include "container/parquet/parquet.hpp"
+#include "container/recordio/recordio.hpp"
 #include "container/tar/archive.hpp"
 #include "container/tfrecord/tfrecord.hpp"
 #include "container/zip/archive.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
-    &lmdb::kFormat, &tar::kFormat, &zip::kFormat, &parquet::kFormat, &arrow::kFormat, &tfrecord::kFormat,
+    &lmdb::kFormat,  &tar::kFormat,      &zip::kFormat,      &parquet::kFormat,
+    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat,
 
 };
 
