@@ -4,6 +4,7 @@
 
 #include "container/arrow/arrow.hpp"
 #include "container/lmdb/database.hpp"
+#include "container/mds/mds.hpp"
 #include "container/parquet/parquet.hpp"
 #include "container/recordio/recordio.hpp"
 #include "container/tar/archive.hpp"
@@ -16,7 +17,7 @@ namespace {
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
     &lmdb::kFormat,  &tar::kFormat,      &zip::kFormat,      &parquet::kFormat,
-    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat,
+    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat, &mds::kFormat,
 
 };
 
