@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "container/arrays/arrays.hpp"
 #include "container/arrow/arrow.hpp"
 #include "container/lmdb/database.hpp"
 #include "container/mds/mds.hpp"
@@ -16,9 +17,9 @@ namespace {
 
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
-    &lmdb::kFormat,  &tar::kFormat,      &zip::kFormat,      &parquet::kFormat,
-    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat, &mds::kFormat,
-
+    &lmdb::kFormat,  &tar::kFormat,      &zip::kFormat,         &parquet::kFormat,
+    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat,    &mds::kFormat,
+    &arrays::kHdf5,  &arrays::kNpy,      &arrays::kSafetensors,
 };
 
 const Format* first_that(const std::function<bool(const Format&)>& fits) {
