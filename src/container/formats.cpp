@@ -4,6 +4,7 @@
 
 #include "container/arrays/arrays.hpp"
 #include "container/arrow/arrow.hpp"
+#include "container/compressed/compressed.hpp"
 #include "container/lmdb/database.hpp"
 #include "container/mds/mds.hpp"
 #include "container/parquet/parquet.hpp"
@@ -17,9 +18,9 @@ namespace {
 
 // The first that claims a file has it, and the same goes for a name.
 constexpr std::array kFormats = {
-    &lmdb::kFormat,  &tar::kFormat,      &zip::kFormat,         &parquet::kFormat,
-    &arrow::kFormat, &tfrecord::kFormat, &recordio::kFormat,    &mds::kFormat,
-    &arrays::kHdf5,  &arrays::kNpy,      &arrays::kSafetensors,
+    &lmdb::kFormat,        &tar::kFormat,      &zip::kFormat,      &parquet::kFormat, &arrow::kFormat,
+    &tfrecord::kFormat,    &recordio::kFormat, &mds::kFormat,      &arrays::kHdf5,    &arrays::kNpy,
+    &arrays::kSafetensors, &compressed::kGzip, &compressed::kZstd,
 };
 
 const Format* first_that(const std::function<bool(const Format&)>& fits) {
