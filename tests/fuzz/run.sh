@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 seconds=${1:-600}
 targets=("${@:2}")
-((${#targets[@]})) || targets=(lmdb tar manifest pickle checksums)
+((${#targets[@]})) || mapfile -t targets < <(ls testdata/fuzz)
 
 tools/install-packages.sh build test fuzz
 CC=clang-14 CXX=clang++-14 cmake -S . -B build-fuzz -G Ninja -DDSVERIFY_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug \

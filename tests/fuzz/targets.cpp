@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include "container/formats.hpp"
 #include "container/lmdb/scan.hpp"
 #include "container/lmdb/walk.hpp"
-#include "container/tar/archive.hpp"
 #include "container/tar/header.hpp"
 #include "manifest/checksum_list.hpp"
 #include "manifest/reader.hpp"
@@ -43,19 +43,42 @@ bool lmdb_pages(Bytes input) {
   return !head.faults && !walk.structure && !walk.cut;
 }
 
-bool is_sound_archive(Bytes input) {
+// Every way to walk it, and whether they agree.
+bool is_sound(Bytes format, Bytes input) {
   Monitor monitor;
   io::Context context{monitor};
   const MemoryFile memory(input);
   const io::File file(memory.path(), context);
-  const container::Survey survey = tar::kFormat.survey(file, std::nullopt);
-  if (survey.access != container::Access::kRecords) return false;
-  survey.container->judge_quickly(file);
-  const container::WalkPlan headers_only{.kernel = {}, .wanted = [](uint64_t) { return false; }};
-  const container::Walk skipping = survey.container->walk(file, headers_only);
-  const container::Walk reading = survey.container->walk(file, {hash::choose_kernel("openssl"), true});
-  if (skipping.sound != reading.sound || skipping.record_count != reading.record_count) std::abort();
+  container::claimed_format(file);
+  const container::Survey survey = container::format_named(format)->survey(file, std::nullopt);
+  if (survey.access != container::Access::kRecords) return survey.notes.causes().empty();
+  const container::Container& container = *survey.container;
+  container.judge_quickly(file);
+  const container::Walk skipping =
+      container.walk(file, {.kernel = {}, .wanted = [](uint64_t) { return false; }});
+  const container::Walk checking = container.walk(file, {});
+  const auto split = [&](std::span<const container::Value> values) {
+    for (const container::Value& value : values) container.cells_of(value.bytes);
+  };
+  const container::Walk reading =
+      container.walk(file, {.kernel = hash::choose_kernel("openssl"), .hash_records = true, .visit = split});
+  if ((checking.sound && !skipping.sound) || (checking.sound && !reading.sound) ||
+      checking.record_count != reading.record_count)
+    std::abort();
   return reading.sound;
+}
+
+FuzzTarget any_of_formats(const std::vector<Bytes>& formats) {
+  return [=](Bytes input) {
+    return std::count_if(formats.begin(), formats.end(),
+                         [&](Bytes format) { return is_sound(format, input); }) != 0;
+  };
+}
+
+// Checksums would stop every mutation of a record, so the input is also tried as one.
+bool tfrecord_shard(Bytes input) {
+  sample::cells_of_example(input);
+  return is_sound("tfrecord", input);
 }
 
 // A header's checksum would stop every mutation, so the input is also tried with its checksums mended.
@@ -69,8 +92,8 @@ bool tar_archive(Bytes input) {
     for (const char byte : Bytes(mended).substr(at, tar::kBlock)) sum += static_cast<uint8_t>(byte);
     mended.replace(at + kChecksum, 7, fmt::format("{:06o}{}", sum, '\0'));
   }
-  is_sound_archive(mended);
-  return is_sound_archive(input);
+  is_sound("tar", mended);
+  return is_sound("tar", input);
 }
 
 // Checksums and compression would stop every mutation at the door. So the input is the content of a
@@ -114,8 +137,9 @@ bool checksum_list(Bytes input) {
   sample::read_meta_info(input, bad_line);
   sample::read_boxes(input);
   using enum sample::ShardIndexKind;
-  for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids})
+  for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids, kTfds, kHubState, kMosaic})
     sample::read_shard_index(kind, "0_stats.json", input);
+  sample::HubFeatures::parse(input);
   sample::pattern_of_shard(input);
   sample::NumberedShard::parse(input);
   sample::read_image_list(input);
@@ -129,11 +153,19 @@ bool checksum_list(Bytes input) {
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
-  static const std::map<std::string, FuzzTarget> targets = {{"lmdb", lmdb_pages},
-                                                            {"manifest", manifest_file},
-                                                            {"tar", tar_archive},
-                                                            {"pickle", pickle_value},
-                                                            {"checksums", checksum_list}};
+  static const std::map<std::string, FuzzTarget> targets = {
+      {"lmdb", lmdb_pages},
+      {"manifest", manifest_file},
+      {"tar", tar_archive},
+      {"zip", any_of_formats({"zip"})},
+      {"parquet", any_of_formats({"parquet"})},
+      {"arrow", any_of_formats({"arrow"})},
+      {"tfrecord", tfrecord_shard},
+      {"recordio", any_of_formats({"recordio"})},
+      {"mds", any_of_formats({"mds"})},
+      {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
+      {"pickle", pickle_value},
+      {"checksums", checksum_list}};
   return targets;
 }
 

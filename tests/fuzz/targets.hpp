@@ -1,6 +1,7 @@
 // The parsers that we wrote, each fed arbitrary bytes. A target returns whether it took them for sound.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -8,7 +9,7 @@
 
 namespace dsverify::test {
 
-using FuzzTarget = bool (*)(Bytes input);
+using FuzzTarget = std::function<bool(Bytes input)>;
 
 const std::map<std::string, FuzzTarget>& fuzz_targets();
 
