@@ -8,20 +8,26 @@
 #include "support/failing_io.hpp"
 #include "support/samples.hpp"
 #include "support/specimens.hpp"
+#include "support/writers.hpp"
 
 namespace dsverify::test {
 namespace {
 
-std::vector<Specimen> all_specimens() {
-  std::vector<Specimen> all;
-  for (const std::vector<Specimen>& some : {lmdb_specimens(), tar_specimens()})
-    all.insert(all.end(), some.begin(), some.end());
-  return all;
+const std::vector<Specimen>& all_specimens() {
+  static const std::vector<Specimen> specimens = [] {
+    std::vector<Specimen> all;
+    for (const std::vector<Specimen>& some : {lmdb_specimens(), tar_specimens(), written_specimens()})
+      all.insert(all.end(), some.begin(), some.end());
+    return all;
+  }();
+  return specimens;
 }
 
 TEST(Specimens, CoverEveryFormatWithFaultsAndOddities) {
-  const std::vector<Specimen> all = all_specimens();
+  const std::vector<Specimen>& all = all_specimens();
   for (const container::Format* format : container::formats()) {
+    // arrays_test.cpp has those with no records.
+    if (format->holds == container::Holds::kArrays || format->holds == container::Holds::kStream) continue;
     const auto covers = [&](const Specimen& each) {
       return each.format == format->name && !each.faults.empty() && !each.oddities.empty();
     };
@@ -31,6 +37,11 @@ TEST(Specimens, CoverEveryFormatWithFaultsAndOddities) {
 
 class Conformance : public testing::TestWithParam<Specimen> {
  protected:
+  void SetUp() override {
+    if (GetParam().needs_writers && !has_writers())
+      GTEST_SKIP() << "tools/install-writers.sh has not been run";
+  }
+
   void start_over() const {
     fs::remove_all(root);
     fs::create_directories(root);
@@ -80,8 +91,12 @@ TEST_P(Conformance, AHealthyFilePassesEveryCheck) {
     EXPECT_EQ(outcome.report.coverage.records, 10U);
   }
   const std::string listing = command({"list", root, "--records"}).out;
-  for (const auto& [name, value] : ten_records())
-    EXPECT_THAT(listing, testing::ContainsRegex(to_hex(view(hash::sha256(value))) + "  [a-z.:]*" + name));
+  for (size_t number = 0; const auto& [name, value] : ten_records()) {
+    const std::string line = GetParam().numbers_records
+                                 ? fmt::format(":{}\n", number++)
+                                 : to_hex(view(hash::sha256(value))) + "  [a-z.:]*" + name;
+    EXPECT_THAT(listing, testing::ContainsRegex(line));
+  }
 }
 
 TEST_P(Conformance, ItIsKnownByItsBytesUnderAnyName) {
@@ -91,9 +106,12 @@ TEST_P(Conformance, ItIsKnownByItsBytesUnderAnyName) {
 }
 
 TEST_P(Conformance, WhatStandsInForItIsRefused) {
+  write(ten_records());
   for (const std::string& content :
        Strings{"", std::string(kMiB, '\0'), "<!DOCTYPE html><html>Quota exceeded</html>",
                "version https://git-lfs.github.com/spec/v1\n", "Not Found"}) {
+    // An empty shard is legal there.
+    if (content.empty() && GetParam().format == "tfrecord") continue;
     write_file(file, content);
     EXPECT_EQ(check_bare(root, with(&CheckOptions::quick, true)).findings,
               Strings{"error " + GetParam().code_for_impostor})
@@ -178,7 +196,7 @@ TEST_P(Conformance, APassIsTrueAfterSeededDamage) {
     EXPECT_TRUE(!bare.ok() || !GetParam().checksums_values || read == truth);
     EXPECT_EQ(check(root, with(&CheckOptions::records, true, &Options::threads, 4U)).bad, listed.bad);
     const bool cut_with_loss = fs::file_size(file) < healthy.size() && read != truth;
-    EXPECT_FALSE(cut_with_loss && bare.ok());
+    EXPECT_FALSE(cut_with_loss && bare.ok() && GetParam().shows_every_cut);
     failures += listed.ok() ? 0U : 1U;
   }
   EXPECT_GT(failures, 20U);
@@ -201,18 +219,19 @@ TEST_P(Conformance, AWriterAtWorkIsNotDamage) {
 TEST_P(Conformance, RecordsAreSamples) {
   Records records = many_images();
   records[key(41) + ".jpg"] = first_half(jpeg(41));
+  const std::string bad_key = GetParam().numbers_records ? "41" : key(41) + ".jpg";
   write(records);
   EXPECT_EQ(check_bare(root).findings, kNone);
   make_manifest(root);
   for (const Outcome& outcome :
        {check_bare(root, with(&Options::decode, true)), check(root, with(&Options::decode, true))}) {
-    EXPECT_EQ(outcome.bad, Strings{"decode-failed " + key(41) + ".jpg"});
+    EXPECT_EQ(outcome.bad, Strings{"decode-failed " + bad_key});
     EXPECT_EQ(outcome.report.coverage.decoded, 59U);
   }
   EXPECT_EQ(inspect(root).profile.value_or(Profile{}).shapes, (std::map<Shape, uint64_t>{{{3, 8, 8}, 59}}));
   const Gallery gallery = make_gallery(inspect(root));
   ASSERT_EQ(gallery.thumbnails.size(), 48U);
-  EXPECT_EQ(gallery.thumbnails[0].location.key, key(41) + ".jpg");
+  EXPECT_EQ(gallery.thumbnails[0].location.key, bad_key);
   for (const Thumbnail& thumbnail : gallery.thumbnails)
     EXPECT_THAT(thumbnail.jpeg, testing::StartsWith("\xFF\xD8"));
 }

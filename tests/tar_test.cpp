@@ -168,13 +168,15 @@ TEST_F(Tar, UnusualPaddingIsAWarning) {
 }
 
 TEST_F(Tar, OtherDataUnderItsNameIsAPlainFile) {
-  for (const std::string start : {"PK\x03\x04", "\x80\x02\x8A\x0A"}) {
+  for (const std::string start : {"BZh91AY&SY", "\x80\x02\x8A\x0A"}) {
     EXPECT_EQ(bare(start + noise("", 5000)).findings, kNone);
     EXPECT_TRUE(make_manifest(root, with<ManifestOptions>(&ManifestOptions::overwrite, true))
                     .report.containers.empty());
     EXPECT_EQ(check(root, with(&CheckOptions::hash, Hash::kXxh3)).findings, kNone);
   }
   EXPECT_EQ(bare(noise("", 2 * kMiB)).findings, Strings{"warning wrong-format"});
+  // PyTorch's .pth.tar is a zip archive, and is judged as one.
+  EXPECT_EQ(bare("PK\x03\x04" + noise("", 5000)).findings, Strings{"error truncated"});
 }
 
 TEST_F(Tar, ThePiecesOfASplitArchiveArePlainFiles) {
@@ -204,7 +206,7 @@ TEST_F(Tar, MembersWithOneStemAreOneSample) {
                            {"README", "text"},
                            {"b.txt", ""},
                            {"b.JPG", jpeg(3)},
-                           {"b.npy", "array\x01"}}));
+                           {"b.dat", "array\x01"}}));
   const Report report = inspect(root);
   EXPECT_TRUE(report.findings.empty());
   EXPECT_EQ(report.coverage.decoded, 3U);

@@ -6,6 +6,7 @@ cd "$(dirname "$0")/.."
 build=${BUILD_DIR:-build}
 
 tools/install-packages.sh build test
+tools/install-writers.sh
 tools/install-nvjpeg.sh || echo "nvJPEG could not be installed, so --gpu will not be built." >&2
 cmake -S . -B "$build" -G Ninja -DDSVERIFY_TESTS=ON "$@"
 cmake --build "$build" --parallel "$(nproc)"
