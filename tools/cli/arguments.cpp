@@ -173,7 +173,8 @@ void define(CLI::App& app, Arguments& arguments) {
 
   add_command(app, arguments, Command::kList, "list",
               "Print the SHA-256 and name of each record and file in a manifest")
-      .add_flag("--records", arguments.list.records, "Also print the members of tar archives");
+      .add_flag("--records", arguments.list.records,
+                "Also print the records of containers, such as tar shards");
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
   add_memory_options(inspect, arguments.inspect.memory);
@@ -217,7 +218,7 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
     arguments.job.assign(dashes + 1, words.end());
     words.erase(dashes, words.end());
   }
-  CLI::App app("Verifies LMDB, tar and image datasets before training starts.", "dsverify");
+  CLI::App app("Verifies image datasets, shards and LMDB databases before training starts.", "dsverify");
   define(app, arguments);
   if (words.empty()) {
     err << app.help();

@@ -40,7 +40,7 @@ install(FILES dsverify-config.cmake dependencies.cmake ${CMAKE_CURRENT_BINARY_DI
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The dsverify project")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Verifies LMDB, tar and image datasets before training starts")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Verifies image datasets, shards and LMDB databases before training starts")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)

@@ -7,7 +7,7 @@ dsverify=$1
 cat <<ROFF
 .TH DSVERIFY 1 "" "$("$dsverify" --version)"
 .SH NAME
-dsverify \\- verify LMDB, tar and image datasets before training starts
+dsverify \\- verify image datasets, shards and LMDB databases before training starts
 .SH SYNOPSIS
 .B dsverify
 .I COMMAND
@@ -18,7 +18,7 @@ Run
 .B dsverify manifest
 where a dataset is made, and
 .B dsverify check
-where it is used. A dataset is a folder or one file, and holds LMDB databases, tar archives and plain files in any mix.
+where it is used. A dataset is a folder or one file, and holds LMDB databases, containers such as tar, zip and Parquet, and plain files in any mix.
 .SH COMMANDS
 ROFF
 for command in $("$dsverify" --help | sed -n '/^Subcommands:/,/^$/ s/^  \([a-z]*\) .*/\1/p'); do

@@ -1,4 +1,4 @@
-"""Checks LMDB, tar and image datasets from Python, through the dsverify command."""
+"""Checks image datasets, shards and LMDB databases from Python, through the dsverify command."""
 
 from __future__ import annotations
 
