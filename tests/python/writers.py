@@ -181,8 +181,12 @@ def read_tfrecord(path):
 class RecordIo:
     """MXNet's library, called as its mxnet.recordio does. That module no longer imports beside NumPy."""
 
+    @staticmethod
+    def load():
+        return ctypes.CDLL(str(Path(importlib.util.find_spec("mxnet").origin).with_name("libmxnet.so")))
+
     def __init__(self, path, role):
-        self.library = ctypes.CDLL(str(Path(importlib.util.find_spec("mxnet").origin).with_name("libmxnet.so")))
+        self.library = self.load()
         self.role, self.handle = role, ctypes.c_void_p()
         self.check(getattr(self.library, f"MXRecordIO{role}Create")(bytes(path), ctypes.byref(self.handle)))
 

@@ -40,6 +40,7 @@ class Contender:
     commands: list[str]  # the fastest counts
     cold: bool = False
     status: int = 0
+    times_itself: bool = False  # and prints the seconds
     seconds: dict[tuple[str, bool], list[float]] = field(default_factory=dict)
     peak_kib: int = 0
 
@@ -54,6 +55,15 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
         return [
             Contender("dsverify check --decode", [f"{check} --decode"]),
             Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
+        ]
+    if container := shapes.CONTAINERS.get(shape):
+        loader = [shapes.PYTHON_OF_WRITERS, "-B", Path(__file__).with_name("loaders.py"), container.format, data]
+        return [
+            Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]),
+            Contender("Python's loader", [shlex.join(map(str, loader))], times_itself=True),
+            Contender("dsverify check", [check]),
+            Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"]),
+            Contender(BARE, [f"bare_read {folder} {CPUS}"]),
         ]
     if shape in ("members", "deep"):
         return [
@@ -120,10 +130,12 @@ def run(contender: Contender, command: str, cold: bool) -> None:
     """GNU time reports the peak: a child of this process would start out with our own."""
     start = time.perf_counter()
     words = ["/usr/bin/time", "-f", "\\n%M", "sh", "-c", command]
-    done = subprocess.run(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False)
-    contender.seconds.setdefault((command, cold), []).append(time.perf_counter() - start)
+    output = subprocess.PIPE if contender.times_itself else subprocess.DEVNULL
+    done = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, check=False)
+    elapsed = time.perf_counter() - start
     if done.returncode != contender.status:
         sys.exit(f"{command}: exit status {done.returncode}\n{done.stderr.decode(errors='replace')}")
+    contender.seconds.setdefault((command, cold), []).append(float(done.stdout) if contender.times_itself else elapsed)
     contender.peak_kib = max(contender.peak_kib, int(done.stderr.split()[-1]))
 
 
@@ -164,7 +176,8 @@ def main() -> None:
     arguments = parser.parse_args()
     print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    for shape in arguments.shapes:
+    groups = {"containers": list(shapes.CONTAINERS)}
+    for shape in (each for name in arguments.shapes for each in groups.get(name, [name])):
         if shape == "latency":
             latency.main(arguments.folder, arguments.rounds)
             continue

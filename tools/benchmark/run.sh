@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs the peers, and runs the benchmark on a finished build. Its data takes 10 GB.
+# Installs the peers, and runs the benchmark on a finished build. Its data takes 10 GB, and `containers` 20 more.
 # usage: run.sh [SHAPE]... [--folder DIR] [--scale F] [--rounds N]
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 python=$root/build-benchmark/bin/python
 
 "$root/tools/install-packages.sh" python benchmark >&2
+"$root/tools/install-writers.sh" >&2
 cmake --build "$root/build" --target dsverify bare_read imdecode slow_calls >&2
 [[ -x $python ]] || python3 -m venv "$root/build-benchmark"
 "$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow

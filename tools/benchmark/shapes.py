@@ -1,19 +1,46 @@
-"""The datasets that the benchmark makes for itself. Except in `jpegs`, values are noise, which hashes like anything."""
+"""The datasets that the benchmark makes for itself. Most values are noise, which hashes like anything."""
 
 import io
+import json
 import mmap
 import random
 import shutil
+import subprocess
 import sys
 import tarfile
+import tempfile
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import lmdb
 from PIL import Image
 
 Items = Iterator[tuple[str, bytes]]
+ROOT = Path(__file__).parents[2]
+PYTHON_OF_WRITERS = ROOT / "build-writers/bin/python"
+
+
+class Container(NamedTuple):
+    format: str
+    name: str
+    options: dict[str, object]  # for its writer in tests/python/writers.py
+
+
+CONTAINERS = {
+    "zip": Container("zip", "a.zip", {}),
+    "zip-deflate": Container("zip", "a.zip", {"method": 8}),
+    "parquet": Container("parquet", "a.parquet", {"row_group_size": 100}),
+    "parquet-snappy": Container(
+        "parquet", "a.parquet", {"row_group_size": 100, "compression": "snappy", "use_dictionary": True}
+    ),
+    "arrow": Container("arrow", "a.arrow", {"rows_per_batch": 100}),
+    "tfrecord": Container("tfrecord", "a.tfrecord", {}),
+    "tfrecord-gzip": Container("tfrecord", "a.tfrecord.gz", {"compression": "GZIP"}),
+    "recordio": Container("recordio", "a.rec", {}),
+    "mds": Container("mds", "shard.00000.mds", {"keep_index": True}),
+}
 
 
 def noise(count: int, size: Callable[[random.Random], int]) -> Items:
@@ -89,10 +116,31 @@ def repeat_shard(folder: Path, items: Items, copies: int) -> None:
         shutil.copyfile(folder / "00000.tar", folder / f"{number:05}.tar")
 
 
+def repeat_container(folder: Path, container: Container, copies: int) -> None:
+    """Each copy has 1,000 photographs, and a folder of its own for the sake of its index."""
+    with tempfile.TemporaryDirectory() as records:
+        # What follows each image keeps a dictionary from merging them.
+        write_files(Path(records), ((name, image + name.encode()) for name, image in photographs(1000)))
+        (folder / "0").mkdir(parents=True, exist_ok=True)
+        request = {
+            "function": f"write_{container.format}",
+            "path": str(folder / "0" / container.name),
+            "records": records,
+            "options": container.options,
+        }
+        writers = [PYTHON_OF_WRITERS, ROOT / "tests/python/writers.py"]
+        subprocess.run(writers, input=json.dumps(request).encode(), stdout=subprocess.DEVNULL, check=True)
+    for number in range(1, copies):
+        shutil.copytree(folder / "0", folder / str(number), dirs_exist_ok=True)
+
+
 def make(name: str, folder: Path, scale: float) -> None:
     def scaled(count: int) -> int:
         return int(count * scale)
 
+    if name in CONTAINERS:
+        repeat_container(folder, CONTAINERS[name], scaled(20))
+        return
     makers: dict[str, Callable[[], None]] = {
         "photos": lambda: write_database(folder, noise(scaled(19_000), like_imagenet), 1000),
         "cifar": lambda: write_database(folder, noise(scaled(500_000), lambda _: 3081), 1000),
