@@ -70,22 +70,23 @@ class Decompressor : public Stream {
   std::optional<Ending> ending_;
 };
 
-class Gunzip final : public Decompressor {
- public:
-  // zlib is told the framing by what is added to its window's size.
-  enum Framing { kZlib = 0, kGzip = 16 };
+// Passes over the zeros that may follow a frame, as on a tape.
+bool is_all_padding(Bytes& input) {
+  input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
+  return input.empty();
+}
 
-  Gunzip(Stream& source, Framing framing) : Decompressor(source) {
-    if (inflateInit2(&state_, framing + MAX_WBITS) != Z_OK) throw std::bad_alloc();
+class Unzlib final : public Decompressor {
+ public:
+  explicit Unzlib(Stream& source) : Decompressor(source) {
+    if (inflateInit(&state_) != Z_OK) throw std::bad_alloc();
   }
-  ~Gunzip() override { inflateEnd(&state_); }
+  ~Unzlib() override { inflateEnd(&state_); }
 
  private:
   Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
     if (between_frames) {
-      // Zeros may follow a member, as on a tape.
-      input.remove_prefix(std::min(input.find_first_not_of('\0'), input.size()));
-      if (input.empty()) return {.frame_ended = true};
+      if (is_all_padding(input)) return {.frame_ended = true};
       inflateReset(&state_);
     }
     state_.next_in = reinterpret_cast<const Bytef*>(input.data());
@@ -124,7 +125,58 @@ class Unzstd final : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-// ISA-L inflates about twice as fast as zlib. Whatever follows the stream is ignored, as zip's readers do.
+// Runs one of ISA-L's calls, which inflate about twice as fast as zlib's.
+int run_isal(inflate_state& state, Bytes& input, std::span<char>& output, const auto& call) {
+  state.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
+  state.avail_in = static_cast<uint32_t>(input.size());
+  state.next_out = reinterpret_cast<uint8_t*>(output.data());
+  state.avail_out = static_cast<uint32_t>(output.size());
+  const int status = call(&state);
+  input.remove_prefix(input.size() - std::min<size_t>(input.size(), state.avail_in));
+  output = output.last(state.avail_out);
+  return status;
+}
+
+class Gunzip final : public Decompressor {
+ public:
+  explicit Gunzip(Stream& source) : Decompressor(source) { begin_member(); }
+
+ private:
+  void begin_member() {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
+    header_.emplace();
+  }
+
+  Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
+    if (between_frames) {
+      if (is_all_padding(input)) return {.frame_ended = true};
+      if (!input.starts_with('\x1F')) return {.complaint = "other data follows it"};
+      begin_member();
+    }
+    if (header_) return read_header(input, output);
+    const int status = run_isal(state_, input, output, isal_inflate);
+    if (status == ISAL_INCORRECT_CHECKSUM) return {.complaint = "incorrect checksum or length"};
+    return {state_.block_state == ISAL_BLOCK_FINISH, status < 0 ? "invalid deflate data" : nullptr};
+  }
+
+  // isal_inflate() would forget the first part of a header that lies in two pieces.
+  Step read_header(Bytes& input, std::span<char>& output) {
+    constexpr uint32_t kReservedFlags = 0xE0;
+    const int status = run_isal(
+        state_, input, output, [&](inflate_state* state) { return isal_read_gzip_header(state, &*header_); });
+    if (status == ISAL_END_INPUT) return {};
+    if (status != ISAL_DECOMP_OK || (header_->flags & kReservedFlags) != 0)
+      return {.complaint = "incorrect header"};
+    header_.reset();
+    return {};
+  }
+
+  inflate_state state_{};
+  std::optional<isal_gzip_header> header_;  // while it is being read
+};
+
+// Whatever follows the stream is ignored, as zip's readers do.
 class Inflate final : public Decompressor {
  public:
   explicit Inflate(Stream& source) : Decompressor(source) { isal_inflate_init(&state_); }
@@ -135,13 +187,7 @@ class Inflate final : public Decompressor {
       input = {};
       return {.frame_ended = true};
     }
-    state_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
-    state_.avail_in = static_cast<uint32_t>(input.size());
-    state_.next_out = reinterpret_cast<uint8_t*>(output.data());
-    state_.avail_out = static_cast<uint32_t>(output.size());
-    const int status = isal_inflate(&state_);
-    input.remove_prefix(input.size() - std::min<size_t>(input.size(), state_.avail_in));
-    output = output.last(state_.avail_out);
+    const int status = run_isal(state_, input, output, isal_inflate);
     return {state_.block_state == ISAL_BLOCK_FINISH, status < 0 ? "invalid deflate data" : nullptr};
   }
 
@@ -162,12 +208,12 @@ bool starts_as_compressed(Bytes start) { return starts_as_gzip(start) || starts_
 
 std::unique_ptr<Stream> decompressed(Stream& source) {
   const Bytes start = source.peek(kMagicSize);
-  if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source, Gunzip::kGzip);
+  if (starts_as_gzip(start)) return std::make_unique<Gunzip>(source);
   if (starts_as_zstd(start)) return std::make_unique<Unzstd>(source);
   return nullptr;
 }
 
-std::unique_ptr<Stream> unzlibbed(Stream& source) { return std::make_unique<Gunzip>(source, Gunzip::kZlib); }
+std::unique_ptr<Stream> unzlibbed(Stream& source) { return std::make_unique<Unzlib>(source); }
 
 std::unique_ptr<Stream> inflated(Stream& source) { return std::make_unique<Inflate>(source); }
 
