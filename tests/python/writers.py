@@ -27,14 +27,14 @@ class Unseekable(io.BytesIO):
 
 def write_zip(path, records, method=zipfile.ZIP_STORED, streamed=False, zip64=False, comment="", folders=False):
     out = Unseekable() if streamed else io.BytesIO()
-    with mock.patch.object(zipfile, "ZIP64_LIMIT", 0 if zip64 else zipfile.ZIP64_LIMIT):
-        with zipfile.ZipFile(out, "w", method) as archive:
-            archive.comment = comment.encode()
-            if folders:
-                archive.writestr("folder/", b"")
-            for name, value in records.items():
-                with archive.open(name, "w", force_zip64=zip64) as member:
-                    member.write(value)
+    limit = 0 if zip64 else zipfile.ZIP64_LIMIT
+    with mock.patch.object(zipfile, "ZIP64_LIMIT", limit), zipfile.ZipFile(out, "w", method) as archive:
+        archive.comment = comment.encode()
+        if folders:
+            archive.writestr("folder/", b"")
+        for name, value in records.items():
+            with archive.open(name, "w", force_zip64=zip64) as member:
+                member.write(value)
     path.write_bytes(out.getvalue())
 
 

@@ -64,4 +64,5 @@ def main(folder: Path, rounds: int) -> None:
             for threads in (0, *SETTINGS)
         }
         best = min(SETTINGS, key=times.__getitem__)
-        print(f"| {name} | {times[0]:.2f} s | {times[best]:.2f} s at {best} | {times[0] / times[best]:.2f} |", flush=True)
+        ratio = times[0] / times[best]
+        print(f"| {name} | {times[0]:.2f} s | {times[best]:.2f} s at {best} | {ratio:.2f} |", flush=True)

@@ -148,7 +148,7 @@ def make(name: str, folder: Path, scale: float) -> None:
         "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
         "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
         "members": lambda: repeat_shard(folder, noise(1000, lambda _: 100), scaled(10_000)),
-        "deep": lambda: write_files(folder / "/".join(["a-long-folder-name"] * 12), thumbnails(scaled(1_000_000)), 1000),
+        "deep": lambda: write_files(folder / ("a-long-folder-name/" * 12), thumbnails(scaled(1_000_000)), 1000),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
     }
     makers[name]()
