@@ -197,18 +197,20 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
 // One that is absent, or cannot be read, differs too.
 std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets,
                                              const std::function<const File*(size_t)>& file_of) {
-  std::vector<verify::FileRequest> requests;
-  std::vector<uint32_t> places;
-  for (uint32_t i = 0; i < targets.size(); ++i) {
-    const File* file = file_of(i);
-    if (file == nullptr || file->stamp.size != targets[i]->expected->size) continue;
-    requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
-    places.push_back(i);
-  }
   std::vector<const Target*> wrong = targets;
-  verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-    if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
-  });
+  for (size_t next = 0; next < targets.size();) {
+    std::vector<verify::FileRequest> requests;
+    std::vector<size_t> places;
+    for (; next < targets.size() && requests.size() < verify::kFilesAtOnce; ++next) {
+      const File* file = file_of(next);
+      if (file == nullptr || file->stamp.size != targets[next]->expected->size) continue;
+      requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
+      places.push_back(next);
+    }
+    verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
+      if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
+    });
+  }
   std::erase(wrong, nullptr);
   return wrong;
 }

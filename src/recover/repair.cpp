@@ -93,6 +93,7 @@ void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
 std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifests) {
   const std::vector<File>& files = dataset.listing.files;
   std::vector<Target> targets;
+  targets.reserve(files.size());
   std::vector<bool> is_listed(files.size());
   manifests.for_each_entry(
       [&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {

@@ -10,6 +10,9 @@ namespace dsverify::verify {
 // A longer file is hashed in pieces, and its bytes are not handed on.
 constexpr uint64_t kLargestWholeFile = kGiB;
 
+// Requests are made for some files at a time, which saves 20 bytes a file.
+constexpr size_t kFilesAtOnce = 65'536;
+
 struct FileRequest {
   const File* file = nullptr;
   std::optional<hash::WholeDigest::Kind> digest{};

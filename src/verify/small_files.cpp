@@ -5,9 +5,6 @@
 namespace dsverify::verify {
 namespace {
 
-// Requests are made for some files at a time, which saves 20 bytes a file.
-constexpr size_t kFilesAtOnce = 65'536;
-
 FileRequest request_for(const Item& item, const Judge& judge, Hash hash) {
   FileRequest request{.file = item.file, .bytes = judge.wants(item)};
   if (item.expected == nullptr) return request;
