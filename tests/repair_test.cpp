@@ -159,6 +159,15 @@ TEST_F(Repair, ARenamedFolderIsMovedBack) {
   EXPECT_TRUE(mended());
 }
 
+TEST_F(Repair, ABackupInsideTheDatasetIsNotTakenApart) {
+  fs::create_directories(copy / "backup");
+  fs::rename(copy / "cat", copy / "backup/cat");
+  fs::copy(copy / "backup/cat/1.jpg", copy / "1.jpg.bak");
+  repair_from({copy / "backup"});
+  for (const char* path : {"cat/1.jpg", "backup/cat/1.jpg", "1.jpg.bak"})
+    EXPECT_TRUE(fs::exists(copy / path)) << path;
+}
+
 TEST_F(Repair, ACopyOfAnotherVersionIsNamed) {
   write_file(source / "cat/new.jpg", jpeg(99));
   make_manifest(source, with<ManifestOptions>(&ManifestOptions::overwrite, true));

@@ -27,6 +27,7 @@ class Mender {
   // For a file whose bytes lie under another name. Says whether that could be done.
   bool move_back(const std::string& from, const std::string& to);
 
+  const std::vector<Dataset>& copies() const { return copies_; }
   RepairSummary summary() const { return {dry_run_, files_, dry_run_ ? 0 : bytes_.load(), bytes_}; }
 
  private:

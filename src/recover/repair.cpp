@@ -122,6 +122,19 @@ verify::Covered extent_of(const std::vector<Target>& targets) {
   return covered;
 }
 
+// A backup has the right bytes too, and is not to be taken apart.
+bool is_misplaced(const Dataset& dataset, const std::vector<Dataset>& copies, const std::string& path,
+                  Bytes listed) {
+  std::error_code ignored;
+  const std::string real = fs::weakly_canonical(dataset.on_disk(path), ignored);
+  const auto holds_it = [&](const Dataset& copy) {
+    const std::string place = fs::canonical(copy.on_disk(copy.single_file), ignored);
+    return real == place || io::relative_to(place, real);
+  };
+  return io::extension_of(path) == io::extension_of(listed) &&
+         std::none_of(copies.begin(), copies.end(), holds_it);
+}
+
 // Takes the files that it has moved off the targets.
 void move_back(Run& run, const Manifests& manifests, std::vector<Target>& targets, Mender& mender) {
   const auto present = static_cast<size_t>(std::count_if(
@@ -131,7 +144,9 @@ void move_back(Run& run, const Manifests& manifests, std::vector<Target>& target
   const verify::RollCall roll(run, manifests, everything);
   std::set<const manifest::Entry*> moved;
   for (const auto& [listed, file] : verify::trace_moves(roll)) {
-    if (mender.move_back(file->path.text(), listed)) moved.insert(roll.missing.at(listed).expected);
+    if (is_misplaced(run.dataset, mender.copies(), file->path.text(), listed) &&
+        mender.move_back(file->path.text(), listed))
+      moved.insert(roll.missing.at(listed).expected);
   }
   std::erase_if(targets, [&](const Target& target) { return moved.contains(target.expected); });
 }
