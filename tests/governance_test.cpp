@@ -19,7 +19,7 @@ class Governance : public testing::Test {
 TEST_F(Governance, TheOutermostHoldsAndAnotherThatDisagreesIsNamed) {
   make_manifest(root);
   flip(root / "cat/1.jpg", 700);
-  make_manifest(root / "cat");
+  EXPECT_EQ(make_manifest(root / "cat").findings, Strings{"warning manifests-differ"});
   const Outcome whole = check(root);
   EXPECT_EQ(whole.findings, (Strings{"error file-corrupt", "warning manifests-differ"}));
   EXPECT_EQ(whole.bad, Strings{"file-corrupt cat/1.jpg"});
@@ -37,6 +37,42 @@ TEST_F(Governance, OneBesideItsFolderIsNotTakenForTheParents) {
   EXPECT_EQ(check(root, with(&CheckOptions::manifest, beside)).findings, kNone);
   flip(root / "train/cat/1.jpg", 700);
   EXPECT_EQ(check(root, with(&CheckOptions::manifest, beside)).bad, Strings{"file-corrupt train/cat/1.jpg"});
+}
+
+TEST_F(Governance, AFolderThatIsNestedTooDeepFailsUnderAChosenManifest) {
+  ASSERT_EQ(shell(R"(cd "$1" && sha256sum train/*/* >train.sha256)", {dir.path()}).exit_code, 0);
+  make_manifest(dir.path());
+  const CheckOptions listed = with(&CheckOptions::manifest, dir / "train.sha256");
+  EXPECT_EQ(check(root, listed).findings, kNone);
+  fs::remove_all(root);
+  image_folder(root / "train");
+  EXPECT_FALSE(check(root, listed).ok());
+  EXPECT_FALSE(check(root, with(&CheckOptions::manifest, dir / "dsverify.manifest")).ok());
+}
+
+TEST_F(Governance, TheVerdictOnAPartCountsTheRest) {
+  make_manifest(root);
+  EXPECT_THAT(check(root / "cat").text, HasSubstr("; its manifest lists 3 more files outside it"));
+  EXPECT_EQ(check(root).report.coverage.listed_elsewhere, 0U);
+}
+
+TEST_F(Governance, NoNameHidesAnImage) {
+  make_manifest(root);
+  write_file(root / "cat/.dsverify-partial-1.jpg", jpeg(9));
+  EXPECT_EQ(check(root).findings, Strings{"error file-extra"});
+}
+
+TEST_F(Governance, NoManifestIsMadeOfAServersAnswer) {
+  for (const char* answer : {R"({"error": "not found"})", "Not Found", "<h1>404</h1>", "<!-- x --><html>"}) {
+    write_file(root / "cat/1.jpg", answer);
+    EXPECT_EQ(try_manifest(root).findings, Strings{"error decode-failed"}) << answer;
+  }
+}
+
+TEST_F(Governance, NoOutputReplacesDataBehindALink) {
+  fs::create_directory_symlink(image_folder(dir / "elsewhere"), root / "linked");
+  EXPECT_THAT(command({"check", root, "--list-bad", dir / "elsewhere/cat/1.jpg"}).err,
+              HasSubstr("would overwrite"));
 }
 
 TEST_F(Governance, APinnedManifestCoversItsExcludes) {

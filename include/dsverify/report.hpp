@@ -58,6 +58,8 @@ struct Coverage {
   // Of check, inspect, manifest and merge, once they have listed the dataset.
   std::optional<States> file_states{};
   std::optional<States> record_states{};
+  // How many files the manifest lists outside the dataset, if it was made of a folder above.
+  uint64_t listed_elsewhere = 0;
 };
 
 struct DatabaseSummary {

@@ -32,6 +32,8 @@ void describe_manifests(const Manifests& manifests, const CheckOptions& options,
     coverage.ignored.insert(coverage.ignored.end(), ignored.begin(), ignored.end());
     if (manifest.failure) continue;
     coverage.manifest = true;
+    if (!manifest.prefix.empty())
+      coverage.listed_elsewhere += manifest.contents().files.size() - manifest.entries().size();
     if (options.quick) continue;
     coverage.hash = manifest.list.md5                                ? "md5"
                     : options.hash == Hash::kXxh3 && manifest.reader ? "xxh3"

@@ -31,6 +31,16 @@ bool is_manifest_or_listed(const std::string& file) {
   return is_manifest(file) || real.filename() == kManifestName || is_listed(file) || is_listed(real);
 }
 
+bool is_file_of(const std::string& dataset, const std::string& file) {
+  const io::Stamp stamp = io::Stamp::of(file).value_or(io::Stamp{});
+  bool found = false;
+  run_command(dataset, {}, [&](Run& run, Draft&) {
+    run.dataset.list({}, {}, run.runtime.io);
+    for (const File& each : run.dataset.listing.files) found = found || each.stamp.same_file(stamp);
+  });
+  return found;
+}
+
 bool is_listed_by(const std::string& chosen, const std::string& dataset, const std::string& file) {
   std::error_code ignored;
   // A pipe can be read only once.

@@ -10,4 +10,7 @@ bool is_manifest_or_listed(const std::string& file);
 // Whether it is listed by the manifest that the user has chosen for a dataset.
 bool is_listed_by(const std::string& chosen, const std::string& dataset, const std::string& file);
 
+// Whether the dataset has it under any name, as through a link. This lists the dataset.
+bool is_file_of(const std::string& dataset, const std::string& file);
+
 }  // namespace dsverify::commands

@@ -30,13 +30,15 @@ std::vector<std::string> sorted_set(std::vector<std::string> texts) {
   return texts;
 }
 
-// The new manifest would take for right whatever has changed since those inside the dataset were made.
+// The new manifest would take for right whatever has changed since those inside or above the dataset were
+// made.
 void warn_of_overruled_manifests(Run& run, manifest::Contents& contents) {
   Manifests manifests;
   Manifest outermost{run.dataset.default_manifest()};
   outermost.list.contents = std::move(contents);
   manifests.add(std::move(outermost));
   add_nested_manifests(run, manifests);
+  if (run.dataset.single_file.empty()) warn_if_above_disagrees(run, manifests.front());
   contents = std::move(std::move(manifests).release().front().list.contents);
 }
 

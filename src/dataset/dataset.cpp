@@ -53,7 +53,7 @@ bool is_piece(const Dataset& dataset, const std::string& path, const container::
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
 
 bool is_bookkeeping(Bytes name) {
-  return name == container::kLockFileName || is_manifest_name(name) || name.starts_with(io::Partial::kMark);
+  return name == container::kLockFileName || is_manifest_name(name) || io::Partial::has_name(name);
 }
 
 // A file such as x-lock is one only beside a database x.
@@ -132,7 +132,7 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
     const Bytes name = file.path.name();
     if (name == container::kLockFileName) lock_folders.push_back(file.path.folder().text());
     if (is_manifest_name(name)) manifests.push_back(file.path.text());
-    if (name.starts_with(io::Partial::kMark)) partials.push_back(file.path.text());
+    if (io::Partial::has_name(name)) partials.push_back(file.path.text());
     return is_bookkeeping(name) || locks.contains(&file) ||
            std::any_of(own.begin(), own.end(),
                        [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });

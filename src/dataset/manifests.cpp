@@ -59,12 +59,13 @@ size_t count_present(const manifest::Contents& contents, const std::string& fold
 // It lies in `folder`, above the dataset, and would list something in the dataset if it was made of that
 // folder. But so would the dataset's own, if the dataset holds a folder of its own name.
 bool was_made_of(const std::string& folder, const Manifest& manifest, const Dataset& dataset) {
-  if (!dataset.single_file.empty()) return true;
   const Bytes name = io::name_of(manifest.path);
+  if (!dataset.single_file.empty() || name == kManifestName) return true;
+  // As `sha256sum -c` would read it there.
+  if (!manifest.reader && manifest.entries().size() == manifest.contents().files.size()) return true;
   if (name.starts_with(std::string(io::name_of(manifest.prefix)) + ".")) return false;
-  const size_t above = count_present(manifest.contents(), folder);
-  const size_t inside = count_present(manifest.contents(), dataset.root);
-  return above > inside || (above == inside && name == kManifestName);
+  // Damage can sway this count, so it comes last, and the verdict line says if only a part was compared.
+  return count_present(manifest.contents(), folder) > count_present(manifest.contents(), dataset.root);
 }
 
 // The dataset may be in its other form: a folder where there was a single file, or the reverse.
@@ -265,7 +266,8 @@ bool add_nested_manifests(Run& run, Manifests& manifests) {
 
 void warn_if_above_disagrees(Run& run, const Manifest& own) {
   if (own.scope.path != run.dataset.single_file) return;
-  const uint64_t largest = kLargestAboveInOwnSizes * std::max(size_of(own.path), kSmallManifest);
+  const uint64_t largest =
+      own.reader ? kLargestAboveInOwnSizes * std::max(size_of(own.path), kSmallManifest) : UINT64_MAX;
   if (const std::optional<Manifest> above = find_above(run, largest))
     warn_unless_agreed(run, own, *above, own.scope);
 }

@@ -52,6 +52,7 @@ void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
 // above it, that disagrees with the one that holds. Says whether the main one agrees with all that overrule
 // it.
 bool add_nested_manifests(Run& run, Manifests& manifests);
+// One far larger than `own` is passed over, unless `own` is still to be written.
 void warn_if_above_disagrees(Run& run, const Manifest& own);
 
 }  // namespace dsverify

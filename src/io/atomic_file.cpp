@@ -33,7 +33,7 @@ void remove_if_abandoned(const std::string& partial) {
 void remove_abandoned_partials(const std::string& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
-    if (each->path().filename().native().starts_with(Partial::kMark)) remove_if_abandoned(each->path());
+    if (Partial::has_name(each->path().filename().native())) remove_if_abandoned(each->path());
   }
 }
 

@@ -11,6 +11,9 @@ class Partial {
  public:
   static constexpr Bytes kMark = ".dsverify-partial-";
 
+  // It has no extension, so that no loader takes it for a sample.
+  static bool has_name(Bytes name) { return name.starts_with(kMark) && name.rfind('.') == 0; }
+
   explicit Partial(const std::string& folder);
   Partial(const Partial&) = delete;
   Partial& operator=(const Partial&) = delete;

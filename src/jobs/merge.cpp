@@ -120,6 +120,7 @@ class Merger {
     coverage.hash = report.coverage.hash;
     coverage.ignored = report.coverage.ignored;
     coverage.files = report.coverage.files;
+    coverage.listed_elsewhere = report.coverage.listed_elsewhere;
     coverage.records = report.coverage.records;
   }
 

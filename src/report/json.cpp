@@ -125,6 +125,7 @@ Json json_of(const Coverage& coverage) {
       {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
       {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded},
       {"unopened", coverage.unopened},     {"excluded", coverage.excluded}};
+  object["listed_elsewhere"] = coverage.listed_elsewhere;
   if (coverage.file_states) object["file_states"] = json_of(*coverage.file_states);
   if (coverage.record_states) object["record_states"] = json_of(*coverage.record_states);
   if (coverage.sample)

@@ -67,6 +67,8 @@ std::string caveats(const Report& report) {
     if (reason == "only") text += "; only a part" + left_out;
     if (reason == "fail-fast") text += "; stopped early, so there may be more";
   }
+  if (coverage.listed_elsewhere != 0)
+    text += "; its manifest lists " + counted(coverage.listed_elsewhere, "more file") + " outside it";
   if (coverage.sample)
     text += fmt::format("; a {}% sample with --seed {}", coverage.sample->percent, coverage.sample->seed);
   if (report.shard) text += fmt::format("; shard {}/{}", report.shard->part.index, report.shard->part.count);

@@ -49,17 +49,26 @@ std::optional<Reason> impostor(Bytes content) {
   if (all_zero(content)) return Reason::kZeros;
   if (content.starts_with("\xEF\xBB\xBF")) content.remove_prefix(3);
   const std::string start = ascii_lower(trimmed(content.substr(0, 256)));
-  if (start.starts_with("<!doctype html") || start.starts_with("<html") || start.starts_with("<head")) {
+  const auto has = [&](Bytes tag) { return start.find(tag) != Bytes::npos; };
+  if (start.starts_with('<') &&
+      (has("<!doctype html") || has("<html") || start.starts_with("<head") || start.starts_with("<h1")))
     return Reason::kWebPage;
-  }
-  if (start.starts_with("<?xml") && start.find("<error>") != Bytes::npos) {
+  if (start.starts_with("<?xml") && has("<error>")) {
     return Reason::kXmlError;
   }
   return std::nullopt;
 }
 
+bool is_text(Bytes value) {
+  const auto control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
+  return std::none_of(value.begin(), value.end(), control) && is_utf8(value);
+}
+
 std::optional<Reason> impostor_of_image(Bytes start) {
-  return decode::format_of(start) ? std::nullopt : impostor(start);
+  if (decode::format_of(start)) return std::nullopt;
+  if (const std::optional<Reason> what = impostor(start)) return what;
+  // Servers also answer in plain words, or in JSON.
+  return is_text(start.substr(0, 256)) ? std::optional(Reason::kNoKnownImage) : std::nullopt;
 }
 
 bool has_image_extension(Bytes path) {

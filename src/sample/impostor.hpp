@@ -12,6 +12,9 @@ std::optional<Reason> impostor(Bytes content);
 
 // The same for a file that should be an image. One that has an image's signature is none.
 std::optional<Reason> impostor_of_image(Bytes start);
+// UTF-8 with no control characters.
+bool is_text(Bytes value);
+
 // Files that loaders take for images.
 bool has_image_extension(Bytes path);
 

@@ -20,11 +20,6 @@ bool is_key_of_label(Bytes key) {
   return std::count(kNames.begin(), kNames.end(), key) != 0;
 }
 
-bool is_text(Bytes value) {
-  const auto control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
-  return std::none_of(value.begin(), value.end(), control) && is_utf8(value);
-}
-
 // Peels off codecs until it reaches images and arrays.
 class Unwrapper {
  public:

@@ -43,7 +43,8 @@ bool is_in_use(const std::string& path, const Inputs& inputs, std::string_view s
   if (!fs::is_regular_file(path, ignored)) return false;
   if (fs::equivalent(path, inputs.manifest, ignored) || commands::is_manifest_or_listed(path)) return true;
   return std::any_of(inputs.datasets.begin(), inputs.datasets.end(), [&](const std::string& dataset) {
-    if (!lies_in(path, dataset)) return false;
+    if (!lies_in(path, dataset))
+      return !is_earlier_output(path, signature) && commands::is_file_of(dataset, path);
     return !is_earlier_output(path, signature) || commands::is_listed_by(inputs.manifest, dataset, path);
   });
 }
