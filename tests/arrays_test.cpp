@@ -75,6 +75,7 @@ TEST_F(Arrays, TheirHeadersAreHeldToTheirRules) {
   const Change grow = rewrite([](const std::string& bytes) { return bytes + "more"; });
   EXPECT_EQ(findings_after("hdf5", R"("libver": "latest")", flip_at(37)), broken);
   EXPECT_EQ(findings_after("hdf5", R"("libver": "latest", "left_open": true)", drop_last(0)), broken);
+
   EXPECT_EQ(findings_after("hdf5", "", grow), kNone);
   EXPECT_EQ(findings_after("hdf5", "",
                            rewrite([](const std::string& bytes) { return std::string(512, 'x') + bytes; })),
@@ -119,6 +120,13 @@ TEST_F(Arrays, OnlyAFamilyThatGivesItsCountHasGaps) {
   const Outcome outcome = check_bare(root);
   EXPECT_EQ(outcome.findings, Strings{"warning shard-missing"});
   EXPECT_THAT(outcome.text, HasSubstr("model-00001-of-00002.safetensors"));
+}
+
+TEST_F(Arrays, WhatTheirReadersSilentlyGetWrongIsBroken) {
+  write_as("hdf5", root / "a.h5", {}, R"("left_open": true)");
+  write_as("npy", root / "a.npy", {}, R"("shape": [3])");
+  flip(root / "a.npy", 8, 1);
+  EXPECT_EQ(check_bare(root).bad, each("structure", {"a.h5", "a.npy"}));
 }
 
 TEST(CompressedFiles, AreReadToTheirEnds) {

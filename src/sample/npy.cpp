@@ -123,6 +123,8 @@ std::optional<NpyHeader> NpyHeader::parse(Bytes header) {
   if (header.size() < kPreamble || header.size() > kLongest) return std::nullopt;
   const auto major = load<uint8_t>(header, kMagic.size());
   if (major < 1 || major > 3 || header[kMagic.size() + 1] != 0) return std::nullopt;
+  // A length that is a little short still parses, and shifts all the data.
+  if (!header.ends_with('\n') && header.size() % 16 != 0) return std::nullopt;
   Literal fields = LiteralReader(header.substr(size_of_preamble(header))).read_all().value_or(Literal());
   if (!fields.is_object()) return std::nullopt;
   const Literal type = fields["descr"];

@@ -69,6 +69,12 @@ def table_of(records, shape):
     return table.replace_schema_metadata(metadata) if feature else table
 
 
+def with_labels(table, labels):
+    import pyarrow as pa
+
+    return table.set_column(1, "label", pa.array(labels)) if labels else table
+
+
 def with_other_types(table, for_parquet):
     import datetime
     import decimal
@@ -113,10 +119,10 @@ def with_other_types(table, for_parquet):
     return table
 
 
-def write_parquet(path, records, shape="hub", other_types=False, **options):
+def write_parquet(path, records, shape="hub", other_types=False, labels=None, **options):
     import pyarrow.parquet as pq
 
-    table = table_of(records, shape)
+    table = with_labels(table_of(records, shape), labels)
     defaults = {"compression": "none", "use_dictionary": False, "row_group_size": 4, "write_statistics": False}
     pq.write_table(with_other_types(table, True) if other_types else table, path, **(defaults | options))
 
@@ -281,6 +287,7 @@ def write_hdf5(path, _records, left_open=False, **options):
     with h5py.File(path, "w", **options) as file:
         file["images"] = [[1.0] * 100] * 10
         file.flush()
+        file["later"] = [1.0] * 10_000
         unfinished = path.read_bytes()
     if left_open:
         path.write_bytes(unfinished)

@@ -59,7 +59,8 @@ container::Survey survey_superblock(const io::Source& file, uint64_t offset, Byt
   if (version >= 2 && load<uint32_t>(block, length) != lookup3(block.substr(0, length)))
     return survey_of_broken_rule("its superblock fails its checksum");
   constexpr uint8_t kOpenForWriting = 1;
-  if (version == 3 && (load<uint8_t>(block, 11) & kOpenForWriting) != 0)
+  const bool left_open = (load<uint8_t>(block, version < 2 ? 20 : 11) & kOpenForWriting) != 0;
+  if (version == 3 && left_open)
     return survey_of_broken_rule("its writer has not closed it, and libhdf5 will refuse it");
   // With a driver's block it is one of a family of files, and the end is that of the last.
   const bool has_driver =
@@ -67,7 +68,11 @@ container::Survey survey_superblock(const io::Source& file, uint64_t offset, Byt
   if (has_driver) return {};
   if (address(0) < 0 || address(2) < address(0)) return survey_of_broken_rule("its superblock is damaged");
   // A user block that was put in front of a finished file moves the base.
-  return survey_of_length(file, offset + static_cast<uint64_t>(address(2) - address(0)));
+  const uint64_t end = offset + static_cast<uint64_t>(address(2) - address(0));
+  // Old writers left the flag set in files that they had closed, so it counts only with data past the end.
+  if (left_open && file.size() > end)
+    return survey_of_broken_rule("its writer has not closed it, and what it wrote last is lost");
+  return survey_of_length(file, end);
 }
 
 container::Survey survey_hdf5(const io::Source& file, const std::optional<container::Listed>& /*listed*/) {
