@@ -1,6 +1,8 @@
 // Arrow's IPC streams and files as a format.
 #include "container/arrow/arrow.hpp"
 
+#include <openssl/evp.h>
+
 #include "container/arrow/batch.hpp"
 #include "container/arrow/outline.hpp"
 #include "container/blocks.hpp"
@@ -49,12 +51,10 @@ class Table final : public container::Container {
  private:
   // Arrow has no checksums, so data has only to be readable.
   bool check_batch(const io::Source& file, const BatchPlace& place, const container::TableWalk& walk) const {
-    if (place.rows != 0 && walk.wants(place.offset)) {
+    if (walk.wants(place.offset)) {
       const Message message = Message::read(file, place.offset, head_.modern);
-      const parallel::Reservation reserved(parallel::Memory::kBlocks,
-                                           is_compressed(message) ? 2 * (place.end - place.offset) : 0);
-      open_batch(file, head_.schema, message);
-      if (is_compressed(message)) return true;
+      if (place.rows != 0) open_batch(file, head_.schema, message);
+      if (check_buffers(file, message)) return true;
     }
     const uint64_t first = place.offset / hash::kExtentSize;
     parallel::for_each_index(hash::extent_count(place.end) - first, [&](size_t i) {
@@ -99,6 +99,22 @@ container::Survey survey_arrow(const io::Source& file, const std::optional<conta
 }
 
 }  // namespace
+
+void check_embedded_schema(Bytes base64) {
+  constexpr const char* kDamaged = "the Arrow schema in its footer is damaged";
+  std::string decoded(base64.size(), '\0');
+  const int size =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(decoded.data()),
+                      reinterpret_cast<const unsigned char*>(base64.data()), static_cast<int>(base64.size()));
+  container::require(size >= 8, kDamaged);
+  Bytes message = Bytes(decoded).substr(0, static_cast<size_t>(size));
+  if (message.starts_with(kContinuation)) message.remove_prefix(kContinuation.size());
+  const auto length = load<uint32_t>(message, 0);
+  container::require(container::fits(sizeof length, length, message.size()), kDamaged);
+  const Verified<ipc::Message> metadata(message.substr(sizeof length, length));
+  container::require(metadata->header_as_Schema() != nullptr, kDamaged);
+  Schema::read(*metadata->header_as_Schema(), metadata->version());
+}
 
 constexpr container::Format kFormat{.name = "arrow",
                                     .identity = container::Identity::kBytes,

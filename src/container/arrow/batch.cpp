@@ -1,5 +1,6 @@
 #include "container/arrow/batch.hpp"
 
+#include "base/parallel.hpp"
 #include "container/arrow/buffers.hpp"
 #include "container/ranges.hpp"
 
@@ -158,7 +159,9 @@ class BatchReader final : public container::RowReader {
  public:
   BatchReader(const io::Source& file, const Schema& schema, const Message& message) {
     Buffers buffers(file, message);
-    const auto rows = static_cast<uint64_t>((*message.metadata)->header_as_RecordBatch()->rows());
+    const ipc::RecordBatch* batch = (*message.metadata)->header_as_RecordBatch();
+    container::require(batch != nullptr, kBadBatch);
+    const auto rows = static_cast<uint64_t>(batch->rows());
     for (const Field& field : schema.fields)
       container::require(arrays_.emplace_back(field, buffers).length() == rows, kBadBatch);
   }
@@ -182,9 +185,16 @@ std::unique_ptr<container::RowReader> open_batch(const io::Source& file, const S
   return std::make_unique<BatchReader>(file, schema, message);
 }
 
-bool is_compressed(const Message& message) {
-  const ipc::RecordBatch* batch = message.metadata ? (*message.metadata)->header_as_RecordBatch() : nullptr;
-  return batch != nullptr && batch->compression() != nullptr;
+bool check_buffers(const io::Source& file, const Message& message) {
+  bool all_read = true;
+  for (Buffers buffers(file, message); buffers.has_more_buffers();) {
+    Buffer buffer = buffers.next_buffer();
+    all_read = all_read && (buffer.is_packed() || buffer.size() == 0);
+    if (!buffer.is_packed()) continue;
+    const parallel::Reservation reserved(parallel::Memory::kBlocks, 2 * buffer.size());
+    buffer.slice(0, 1);
+  }
+  return all_read;
 }
 
 }  // namespace dsverify::arrow

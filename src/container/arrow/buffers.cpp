@@ -10,7 +10,10 @@ using container::require;
 constexpr uint64_t kStretch = 256 * kKiB;
 
 const ipc::RecordBatch& batch_in(const Message& message) {
-  const ipc::RecordBatch* batch = message.metadata ? (*message.metadata)->header_as_RecordBatch() : nullptr;
+  require(message.metadata != nullptr, kBadBatch);
+  const ipc::DictionaryBatch* dictionary = (*message.metadata)->header_as_DictionaryBatch();
+  const ipc::RecordBatch* batch =
+      dictionary != nullptr ? dictionary->data() : (*message.metadata)->header_as_RecordBatch();
   require(batch != nullptr, kBadBatch);
   return *batch;
 }
@@ -26,6 +29,10 @@ auto next_item(const flatbuffers::Vector<Stored>* items, flatbuffers::uoffset_t&
 Bytes Buffer::slice(uint64_t begin, uint64_t size) {
   require(container::fits(begin, size, size_), kBadBatch);
   if (size == 0) return {};
+  if (packing_ && held_.bytes.empty())
+    held_ = container::unpack(packing_->codec,
+                              container::read_range(*file_, offset_, packing_->stored_size).bytes, size_,
+                              file_->context().buffers);
   if (begin < held_from_ || !container::fits(begin - held_from_, size, held_.bytes.size())) {
     held_ = container::read_range(*file_, offset_ + begin, std::max(size, std::min(kStretch, size_ - begin)));
     held_from_ = begin;
@@ -68,9 +75,8 @@ Buffer Buffers::next_buffer() {
   const auto size = load<uint64_t>(container::read_range(file_, offset, kPrefix).bytes, 0);
   if (size == UINT64_MAX) return {file_, offset + kPrefix, stored_size - kPrefix};
   if (size == 0) return {};
-  return Buffer(container::unpack(*codec_,
-                                  container::read_range(file_, offset + kPrefix, stored_size - kPrefix).bytes,
-                                  size, file_.context().buffers));
+  require(size <= container::kLargestPackedBlock, "a compressed block is past the limit of 2 GiB");
+  return {file_, offset + kPrefix, size, {*codec_, stored_size - kPrefix}};
 }
 
 }  // namespace dsverify::arrow

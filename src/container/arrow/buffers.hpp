@@ -16,9 +16,16 @@ class Buffer {
   // One that is read a stretch at a time.
   Buffer(const io::Source& file, uint64_t offset, uint64_t size)
       : file_(&file), offset_(offset), size_(size) {}
-  explicit Buffer(container::Piece whole) : size_(whole.bytes.size()), held_(std::move(whole)) {}
+  struct Packing {
+    container::Codec codec;
+    uint64_t stored_size;
+  };
+  // One that is unpacked whole, when it is first needed.
+  Buffer(const io::Source& file, uint64_t offset, uint64_t size, const Packing& packing)
+      : file_(&file), offset_(offset), size_(size), packing_(packing) {}
 
   uint64_t size() const { return size_; }
+  bool is_packed() const { return packing_.has_value(); }
   // Valid until the next call.
   Bytes slice(uint64_t begin, uint64_t size);
 
@@ -26,6 +33,7 @@ class Buffer {
   const io::Source* file_ = nullptr;
   uint64_t offset_ = 0;
   uint64_t size_ = 0;
+  std::optional<Packing> packing_;
   container::Piece held_;
   uint64_t held_from_ = 0;
 };
@@ -36,6 +44,7 @@ class Buffers {
 
   ipc::FieldNode next_node();
   Buffer next_buffer();
+  bool has_more_buffers() const { return batch_.buffers() != nullptr && buffers_ < batch_.buffers()->size(); }
   // How many buffers of data the next field of views has.
   uint64_t next_variadic_count();
 

@@ -4,13 +4,25 @@
 
 namespace dsverify::arrow {
 
-template <class Root>
-Verified<Root>::Verified(const io::Source& file, uint64_t offset, uint64_t size) {
-  constexpr flatbuffers::uoffset_t kMostLevels = 128;
+namespace {
+
+container::Piece read_metadata(const io::Source& file, uint64_t offset, uint64_t size) {
   container::require(size <= kLongestMetadata, "its metadata is damaged, or past the limit of 256 MiB");
-  const container::Piece piece = container::read_range(file, offset, size);
+  return container::read_range(file, offset, size);
+}
+
+}  // namespace
+
+template <class Root>
+Verified<Root>::Verified(const io::Source& file, uint64_t offset, uint64_t size)
+    : Verified(read_metadata(file, offset, size).bytes) {}
+
+template <class Root>
+Verified<Root>::Verified(Bytes bytes) {
+  constexpr flatbuffers::uoffset_t kMostLevels = 128;
+  const size_t size = bytes.size();
   words_.resize(size / sizeof(uint64_t) + 1);
-  piece.bytes.copy(reinterpret_cast<char*>(words_.data()), size);
+  bytes.copy(reinterpret_cast<char*>(words_.data()), size);
   // Tables can be shared, so that a few bytes stand for any number of them.
   flatbuffers::Verifier verifier(reinterpret_cast<const uint8_t*>(words_.data()), size, kMostLevels,
                                  static_cast<flatbuffers::uoffset_t>(size));

@@ -20,6 +20,7 @@ class Verified {
  public:
   // Throws container::Malformed.
   Verified(const io::Source& file, uint64_t offset, uint64_t size);
+  explicit Verified(Bytes bytes);
   const Root* operator->() const { return flatbuffers::GetRoot<Root>(words_.data()); }
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "container/arrow/arrow.hpp"
 #include "container/parquet/thrift.hpp"
 #include "container/ranges.hpp"
 
@@ -20,6 +21,7 @@ constexpr size_t kLongestColumnName = 1024;
 // A node of the schema, which is stored depth first.
 struct Element {
   enum Repetition { kRequired, kOptional, kRepeated };
+  enum ConvertedType { kList = 3, kUint8 = 11, kUint64 = 14, kInt8 = 15, kInt64 = 18 };
 
   static Element read(ThriftReader& in) {
     Element element;
@@ -35,7 +37,7 @@ struct Element {
     return element;
   }
 
-  bool is_list() const { return converted_type == 3; }
+  bool is_list() const { return converted_type == kList; }
 
   // Bytes with an annotation are text, decimals or geometry, and integers may be dates.
   Column::Type meaning() const {
@@ -43,8 +45,9 @@ struct Element {
     const bool plain = converted < 0 && !has_logical_type;
     if (type == Leaf::kByteArray) return plain ? Column::Type::kBytes : Column::Type::kOther;
     if (type != Leaf::kInt32 && type != Leaf::kInt64) return Column::Type::kOther;
-    if (converted >= 11 && converted <= 14) return Column::Type::kUnsigned;
-    return plain || (converted >= 15 && converted <= 18) ? Column::Type::kSigned : Column::Type::kOther;
+    if (converted >= kUint8 && converted <= kUint64) return Column::Type::kUnsigned;
+    return plain || (converted >= kInt8 && converted <= kInt64) ? Column::Type::kSigned
+                                                                : Column::Type::kOther;
   }
 
   std::optional<int64_t> type;
@@ -122,7 +125,7 @@ Group read_group(ThriftReader& in, Footer& footer) {
   const auto read_chunk = [&] {
     Chunk& chunk = group.chunks.emplace_back();
     in.read_struct({2}, [&](int field) {
-      if (field == 1) footer.refers_elsewhere = !in.read_bytes().empty();
+      if (field == 1 && !in.read_bytes().empty()) footer.refers_elsewhere = true;
       if (field == 3) chunk = read_chunk_metadata(in);
     });
   };
@@ -133,11 +136,12 @@ Group read_group(ThriftReader& in, Footer& footer) {
   return group;
 }
 
-void read_hub_metadata(ThriftReader& in, Bytes& hub_metadata) {
+void read_key_and_value(ThriftReader& in, Bytes& hub_metadata) {
   Bytes key;
   in.read_struct({1}, [&](int field) {
     if (field == 1) key = in.read_bytes();
     if (field == 2 && key == "huggingface") hub_metadata = in.read_bytes();
+    if (field == 2 && key == "ARROW:schema") arrow::check_embedded_schema(in.read_bytes());
   });
 }
 
@@ -177,7 +181,7 @@ Footer Footer::read(const io::Source& file) {
   in.read_struct({1, 2, 3, 4}, [&](int field) {
     if (field == 2) in.read_list([&] { elements.push_back(Element::read(in)); });
     if (field == 4) in.read_list([&] { footer.groups.push_back(read_group(in, footer)); });
-    if (field == 5) in.read_list([&] { read_hub_metadata(in, hub_metadata); });
+    if (field == 5) in.read_list([&] { read_key_and_value(in, hub_metadata); });
     // A signature of 28 bytes follows the footer of a file whose columns are encrypted.
     if (field == 8) footer.encrypted = true;
   });
