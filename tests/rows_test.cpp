@@ -88,6 +88,53 @@ TEST_F(Rows, PlainBytesAreJudgedByTheirColumn) {
   }
 }
 
+TEST_F(Rows, ErrorPagesFailEvenIfThereIsNothingElseAndEmptyValuesDoNotIfMostAre) {
+  write("parquet", {{"a", "<html>403</html>"}, {"b", "<html>403</html>"}}, R"("shape": "binary")");
+  EXPECT_EQ(decode().bad, each("decode-failed", {"0", "1"}));
+  write("parquet", {{"a", ""}, {"b", ""}, {"c", jpeg(1)}}, R"("shape": "binary")");
+  EXPECT_EQ(decode().findings, kNone);
+}
+
+TEST_F(Rows, LabelsAreHeldToTheirDeclaredClassesOrNamedAsUnread) {
+  write("parquet", images(3), R"("labels": [2, 3, -1])");
+  EXPECT_EQ(decode().bad, Strings{"label-range 1"});
+  write("parquet", images(3), R"("column_encoding": {"label": "DELTA_BINARY_PACKED"})");
+  EXPECT_EQ(decode().findings, kNone);
+  EXPECT_THAT(check_bare(root, with(&Options::classes, 3)).findings,
+              testing::Contains("warning not-decoded"));
+}
+
+TEST_F(Rows, AShardWithNoExtensionIsHeldToItsFamilysFormat) {
+  write_as("tfrecord", root / "train-00000-of-00002", images());
+  for (const std::string& content : Strings{std::string(5000, '\0'), "<html>Not found</html>"}) {
+    write_file(root / "train-00001-of-00002", content);
+    EXPECT_EQ(check_bare(root).bad, Strings{"wrong-format train-00001-of-00002"});
+  }
+}
+
+TEST_F(Rows, WhatPyarrowReadsBesideTheRowsIsChecked) {
+  near("ARROW:schema", 0, 40, [](uint64_t at) { return put(at, "!"); })(write("parquet", images()));
+  EXPECT_EQ(check_bare(root).findings, Strings{"error structure"});
+  // The first compressed buffer is a dictionary's.
+  near("\x28\xB5\x2F\xFD", 0, 0,
+       flip_at)(write("arrow", images(), R"("other_types": true, "compression": "zstd")"));
+  EXPECT_EQ(check_bare(root).findings, Strings{"error structure"});
+}
+
+TEST_F(Rows, ASavedDatasetNeedsItsState) {
+  write_as("arrow", root / "train/a.arrow", images());
+  write_files(root, {{"dataset_dict.json", R"({"splits": ["train", "test"]})"},
+                     {"train/state.json", R"({"_data_files": [{"filename": "a.arrow"}]})"}});
+  EXPECT_EQ(check_bare(root).findings, Strings{"warning shard-missing"});
+  fs::resize_file(root / "train/state.json", 20);
+  EXPECT_EQ(check_bare(root).bad, Strings{"structure train/state.json"});
+}
+
+TEST_F(Rows, AnImageInARareFormatIsNotDecoded) {
+  write("parquet", {{"a", jpeg(1)}, {"b", std::string("\0\0\1\0", 4) + noise("", 99)}});
+  EXPECT_EQ(decode().findings, Strings{"warning not-decoded"});
+}
+
 TEST_F(Rows, ADeclaredImageHasToLoad) {
   for (const std::string format : {"parquet", "arrow"}) {
     write(format, {{"a", noise("", 500)}}, R"("shape": "lists")");

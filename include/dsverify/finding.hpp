@@ -143,6 +143,7 @@ enum class Cause {
   kUnindexedRecords,
   kUnlabelled,
   kNotDownloaded,
+  kUndeclaredLabel,
 };
 
 // As listed in docs/findings.md.

@@ -128,6 +128,9 @@ enum class Reason : uint8_t {
   kNestedArchive,
   kNoLabel,
   kNoSuchMember,
+  kUnreadLabel,
+  kLabelPastClasses,
+  kUnreadMember,
 };
 
 }  // namespace dsverify

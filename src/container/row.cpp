@@ -39,7 +39,10 @@ void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
     label = std::find_if(columns.begin(), columns.end(), [&](const Column& each) {
       return is_integer(each) && features.class_labels.contains(each.name);
     });
-  if (label != columns.end()) label->role = Role::kLabel;
+  if (label == columns.end()) return;
+  label->role = Role::kLabel;
+  if (const auto declared = features.class_labels.find(label->name); declared != features.class_labels.end())
+    label->classes = declared->second;
 }
 
 void RowWriter::add_head(uint32_t column, uint32_t size) {
@@ -58,7 +61,10 @@ void RowWriter::add_null(uint32_t column) {
 }
 
 void RowWriter::add_unread(uint32_t column) {
-  if (!std::exchange(full_, !has_room_for(0))) add_head(column, kUnreadCell);
+  // A row that is full gets one last mark.
+  if (full_) return;
+  full_ = !has_room_for(0);
+  add_head(column, kUnreadCell);
 }
 
 std::vector<sample::Cell> cells_of_row(Bytes row, const std::vector<Column>& columns) {
@@ -74,11 +80,12 @@ std::vector<sample::Cell> cells_of_row(Bytes row, const std::vector<Column>& col
       cells.push_back({size == kUnreadCell ? Role::kUnread : column.role, column.name, bytes});
       continue;
     }
+    if (size == kUnreadCell) cells.push_back({Role::kUnreadLabel});
     // A list of labels may be one cell.
     for (size_t at = 0; at + column.width <= bytes.size(); at += column.width) {
       const int64_t label =
           sample::integer_in(bytes.substr(at, column.width), column.type == Column::Type::kSigned);
-      if (label != sample::kNoLabel) cells.push_back(sample::Cell::of_label(label));
+      cells.push_back({.role = Role::kLabel, .label = label, .classes = column.classes});
     }
   }
   return cells;

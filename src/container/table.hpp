@@ -22,6 +22,7 @@ struct Column {
   Type type = Type::kOther;
   size_t width = 0;  // of an integer, in bytes
   sample::Role role = sample::Role::kOther;
+  uint64_t classes = 0;  // as in sample::Cell
 };
 
 // Says which columns have images and which has the label. `hub_metadata` may be empty.

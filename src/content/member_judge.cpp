@@ -93,7 +93,8 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
 
   const bool sample_due = sample::has_image_extension(member.key) || extension == "npy";
   Sample part = decoding_.loading.time([&] {
-    if (!at_hand) return Sample::too_large();
+    if (member.size > container::kLargestVisitedValue) return Sample::too_large();
+    if (!at_hand) return Sample{.state = Sample::State::kUnsupported, .remark = {Reason::kUnreadMember}};
     if (extension == "npy") return sample::load_array_file(member.bytes, decoding_.keep);
     return sample_due ? sample::load_image_file(member.key, member.bytes, decoding_.keep)
                       : sample::load_value(member.bytes, decoding_.keep);

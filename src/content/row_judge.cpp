@@ -43,8 +43,9 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   bool is_one_cell = false;
   bool failed = false;
   for (const sample::Cell& cell : cells) {
-    if (cell.role == Role::kLabel) row.labels.push_back(cell.label);
-    if (cell.role == Role::kLabel || cell.role == Role::kOther) continue;
+    if (cell.role == Role::kLabel || cell.role == Role::kUnreadLabel)
+      take_label(value.key, cell, row, faults);
+    if (cell.role == Role::kLabel || cell.role == Role::kUnreadLabel || cell.role == Role::kOther) continue;
     is_one_cell = cell.column.empty();
     sample::Sample part = judge_cell(value.key, cell, ballot[std::string(cell.column)], faults);
     failed = failed || part.state == sample::Sample::State::kFailed;
@@ -63,6 +64,20 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   decoding_.accept(subject_.path, "", value.key, row, loaded_);
 }
 
+void RowJudge::take_label(Bytes key, const sample::Cell& cell, sample::Sample& row,
+                          Faults::Batch& faults) const {
+  const auto add = [&](Cause cause, const Remark& remark) {
+    faults.add("", key, Doubt::kNone, rank_of(cause), remark.reason, remark.detail);
+  };
+  if (cell.role == sample::Role::kUnreadLabel)
+    return decoding_.classes ? add(Cause::kNotDecoded, {Reason::kUnreadLabel}) : void();
+  if (cell.label == sample::kNoLabel) return;
+  row.labels.push_back(cell.label);
+  if (cell.classes != 0 && static_cast<uint64_t>(cell.label) >= cell.classes)
+    add(Cause::kUndeclaredLabel,
+        Remark::of(Reason::kLabelPastClasses, {std::to_string(cell.label), std::to_string(cell.classes)}));
+}
+
 sample::Sample RowJudge::judge_cell(Bytes key, const sample::Cell& cell, Votes& votes,
                                     Faults::Batch& faults) {
   using enum sample::Sample::State;
@@ -76,31 +91,44 @@ sample::Sample RowJudge::judge_cell(Bytes key, const sample::Cell& cell, Votes& 
     if (part.remark) add(Doubt::kNone, Cause::kOddSample, part.remark);
   } else if (part.state == kFailed) {
     ++votes.failed;
-    add(cell.role == sample::Role::kBytes ? Doubt::kIfSomeLoad : Doubt::kNone, Cause::kDecodeFailed,
+    add(cell.role == sample::Role::kBytes ? Doubt::kMayBeChance : Doubt::kNone, Cause::kDecodeFailed,
         part.remark);
   } else if (part.state == kUnsupported) {
     add(Doubt::kNone, Cause::kNotDecoded, part.why_unsupported());
   } else if (part.state == kNoDecoder) {
     decoding_.accept(subject_.path, "", key, part, loaded_);
   } else {
-    add(Doubt::kIfMostLoad, Cause::kDecodeFailed,
+    add(doubt_about(part.remark.reason, cell.column), Cause::kDecodeFailed,
         part.remark ? part.remark : Remark{Reason::kUnlikeTheOthers});
   }
   return part;
 }
 
-void RowJudge::conclude_decoding(const io::Source& /*file*/, const container::Walk& /*walk*/,
-                                 FileFindings& findings) {
+RowJudge::Doubt RowJudge::doubt_about(Reason impostor, Bytes column) {
+  // An empty value often stands for an optional image.
+  if (impostor == Reason::kNone || impostor == Reason::kEmpty) return Doubt::kUnlessMostAreImages;
+  const bool failed_download =
+      impostor == Reason::kWebPage || impostor == Reason::kXmlError || impostor == Reason::kLfsPointer;
+  return failed_download && sample::names_an_image(column) ? Doubt::kNone : Doubt::kUnlessSomeLoad;
+}
+
+bool RowJudge::Votes::settle(Doubt doubt) const {
   // Fewer than one raw array in this many starts like an image by chance.
   constexpr uint64_t kOneRawArrayIn = 5;
+  switch (doubt) {
+    case Doubt::kNone: break;
+    case Doubt::kMayBeChance: return loaded != 0 || kOneRawArrayIn * failed >= total;
+    case Doubt::kUnlessSomeLoad: return loaded != 0;
+    case Doubt::kUnlessMostAreImages: return 2 * (loaded + failed) > total;
+  }
+  return true;
+}
+
+void RowJudge::conclude_decoding(const io::Source& /*file*/, const container::Walk& /*walk*/,
+                                 FileFindings& findings) {
   for (auto cursor = faults_.cursor(); !cursor.done(); cursor.next()) {
     const auto& [column, key, doubt, rank, reason, detail] = cursor.entry();
-    const Votes& votes = ballot_[column];
-    const bool some_load = votes.loaded != 0 || kOneRawArrayIn * votes.failed >= votes.total;
-    // Error pages and empty values may be many, and are never meant where there are images.
-    const bool most_load = 2 * (votes.loaded + votes.failed) > votes.total ||
-                           (votes.loaded != 0 && reason != Reason::kUnlikeTheOthers);
-    if (doubt == Doubt::kNone || (doubt == Doubt::kIfSomeLoad ? some_load : most_load))
+    if (ballot_[column].settle(doubt))
       findings.blame(cause_of_rank(rank), "", key, 1, {reason, std::string(detail)});
   }
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;

@@ -24,19 +24,24 @@ class RowJudge final : public verify::RecordJudge {
   void conclude_layout(const io::Source&, const container::Walk&, FileFindings&) override {}
 
  private:
+  // Why a value that does not load may be no fault.
+  enum class Doubt : uint8_t { kNone, kMayBeChance, kUnlessSomeLoad, kUnlessMostAreImages };
   // A column's values, or under the empty name the whole records.
   struct Votes {
+    // Whether they make a fault of it.
+    bool settle(Doubt doubt) const;
+
     uint64_t total = 0;
     uint64_t loaded = 0;
     uint64_t failed = 0;  // and started as an image does
   };
   using Ballot = std::map<std::string, Votes, std::less<>>;
 
-  // What a fault depends on.
-  enum class Doubt : uint8_t { kNone, kIfSomeLoad, kIfMostLoad };
   // The column, the key, the doubt, the cause's rank, and the remark.
   using Faults = io::Sorter<std::string, Bytes, Doubt, uint8_t, Reason, Bytes>;
 
+  static Doubt doubt_about(Reason impostor, Bytes column);
+  void take_label(Bytes key, const sample::Cell& cell, sample::Sample& row, Faults::Batch& faults) const;
   void visit(std::span<const container::Value> values);
   void judge_row(const container::Value& value, Ballot& ballot, Faults::Batch& faults);
   sample::Sample judge_cell(Bytes key, const sample::Cell& cell, Votes& votes, Faults::Batch& faults);

@@ -85,6 +85,18 @@ class IndexCheck {
     }
   }
 
+  // Whether the shards beside it cannot be loaded without it.
+  bool is_needed(const IndexFile& file) const {
+    using enum ShardIndexKind;
+    const auto shards = shards_in_.find(file.folder());
+    const container::Format* format =
+        shards != shards_in_.end() ? container::promised_format(shards->second[0]) : nullptr;
+    const Bytes name = format != nullptr ? format->name : "";
+    return file.kind == kHubDict || (name == "mds" && file.kind == kMosaic) ||
+           (name == "tfrecord" && file.kind == kTfds) ||
+           (name == "arrow" && (file.kind == kHubState || file.kind == kTfds));
+  }
+
   // A failure to read it has been reported, as for any file.
   void read(IndexFile& file) const {
     verify::with_file(run_, *file.item->file, [&](const io::File& opened) {
@@ -97,7 +109,8 @@ class IndexCheck {
         file.index = std::move(*index);
         if (!file.index.splits.empty()) run_.ledger.mark(*file.item->file, mark::kUnderstood);
       } else if (has_shards_at_or_below(file.folder())) {
-        add(file, finding_with(Cause::kSkipped, file.path(), {Reason::kUnreadableIndex}));
+        add(file, finding_with(is_needed(file) ? Cause::kContainerBroken : Cause::kSkipped, file.path(),
+                               {Reason::kUnreadableIndex}));
       }
     });
   }
@@ -146,8 +159,9 @@ class IndexCheck {
   }
 
   bool is_due(const std::string& path) const {
-    return is_shard_format(container::promised_format(path)) && shards_.scope.selects(path) &&
-           !shards_.inventory.missing.contains(path) && !io::matches_any(run_.dataset.excludes, path);
+    const bool expected = is_shard_format(container::promised_format(path)) || path.ends_with("/state.json");
+    return expected && shards_.scope.selects(path) && !shards_.inventory.missing.contains(path) &&
+           !io::matches_any(run_.dataset.excludes, path);
   }
 
   // open_clip goes by __len__ only where there is no sizes.json.

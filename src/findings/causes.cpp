@@ -45,6 +45,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kKeyOrder, "key-order", "key-order", kError, kMapped | kLocated | kCounted | kExcusable},
     {kDecodeFailed, "decode-failed", "decode-failed", kError, kMapped | kCounted | kExcusable | kBySample},
     {kLabelRange, "label-range", "label-range", kError, kMapped | kCounted | kExcusable | kBySample},
+    {kUndeclaredLabel, "undeclared-label", "label-range", kError, kCounted | kExcusable | kBySample},
     {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable},
     {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable},
     {kIndexCorrupt, "index-corrupt", "record-corrupt", kError, kMapped | kExcusable},

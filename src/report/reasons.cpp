@@ -126,6 +126,9 @@ constexpr auto kReasonRows = [] {
       {kNestedArchive, "nested-archive", "it is an archive, whose members are not opened"},
       {kNoLabel, "no-label", "dataset.json gives it no label"},
       {kNoSuchMember, "no-such-member", "dataset.json labels it, and it is not there"},
+      {kUnreadLabel, "unread-label", "its label is in an encoding that dsverify does not read"},
+      {kLabelPastClasses, "label-past-classes", "label {}, where {} classes are declared"},
+      {kUnreadMember, "unread-member", "it is stored in a form that dsverify does not read"},
   });
 }();
 

@@ -74,6 +74,12 @@ std::vector<Wording> sample_wordings() {
              {format("--classes {} allows 0 to {}. `dsverify inspect` shows the labels that there are.",
                      f.expected, f.finding.expected.value_or(1) - 1)});
        }},
+      {kUndeclaredLabel,
+       [](const Facts& f) -> Explanation {
+         return of_samples(
+             f.finding, "has a label out of range", "have labels out of range",
+             {"Classes are numbered from 0. Correct the label, or add its class to the dataset's list."});
+       }},
       {kTooManyClasses,
        [](const Facts& f) -> Explanation {
          return {format("{} has {} class folders, and --classes is {}",

@@ -28,13 +28,23 @@ Sample load_pixels(Bytes stored, Keep keep) {
   return std::move(builder.sample);
 }
 
+// Pillow opens these, and no decoder here does: ICO, PCX, Photoshop, QOI, DDS and Targa.
+bool is_rare_image(Bytes content) {
+  using namespace std::string_view_literals;
+  constexpr std::array kStarts = {"\0\0\1\0"sv, "\x0A\x05\x01"sv, "8BPS"sv, "qoif"sv, "DDS "sv};
+  return content.ends_with("TRUEVISION-XFILE.\0"sv) ||
+         std::any_of(kStarts.begin(), kStarts.end(), [&](Bytes start) { return content.starts_with(start); });
+}
+
 void find_features(const nlohmann::json& feature, const std::string& path, size_t depth, HubFeatures& found) {
   if (depth > kMaxNesting) return;
   if (feature.is_array() && !feature.empty()) return find_features(feature[0], path, depth + 1, found);
   if (!feature.is_object()) return;
   if (const auto type = feature.find("_type"); type != feature.end() && type->is_string()) {
     if (*type == "Image") found.images.insert(path);
-    if (*type == "ClassLabel") found.class_labels.insert(path);
+    if (*type == "ClassLabel")
+      found.class_labels[path] =
+          feature.contains("names") && feature["names"].is_array() ? feature["names"].size() : 0;
     if (feature.contains("feature")) find_features(feature["feature"], path, depth + 1, found);
     return;
   }
@@ -49,6 +59,7 @@ Sample load_cell(const Cell& cell, Keep keep) {
     return {.state = Sample::State::kUnsupported, .remark = {Reason::kUnreadEncoding}};
   if (cell.role == Role::kPixels) return load_pixels(cell.bytes, keep);
   if (cell.role == Role::kBytes) return load_value(cell.bytes, keep);
+  if (is_rare_image(cell.bytes)) return {Sample::State::kUnsupported, "rare image format"};
   Builder builder(keep);
   builder.require_image(cell.bytes);
   return std::move(builder.sample);
@@ -58,6 +69,13 @@ bool names_a_label(Bytes column) {
   constexpr auto kNames = std::to_array<Bytes>({"label", "labels", "target", "class", "class_id", "cls",
                                                 "image/class/label", "image/object/class/label"});
   return std::count(kNames.begin(), kNames.end(), column) != 0;
+}
+
+bool names_an_image(Bytes column) {
+  constexpr auto kWords = std::to_array<Bytes>({"image", "img", "jpg", "jpeg", "png", "mask"});
+  const std::string name = ascii_lower(column);
+  return std::any_of(kWords.begin(), kWords.end(),
+                     [&](Bytes word) { return name.find(word) != Bytes::npos; });
 }
 
 int64_t integer_in(Bytes bytes, bool is_signed) {

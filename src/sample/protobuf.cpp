@@ -169,9 +169,7 @@ struct TensorProto {
 };
 
 void add_labels(const Field& field, std::vector<Cell>& cells) {
-  const auto add = [&](uint64_t label) {
-    if (static_cast<int64_t>(label) != kNoLabel) cells.push_back(Cell::of_label(static_cast<int64_t>(label)));
-  };
+  const auto add = [&](uint64_t label) { cells.push_back(Cell::of_label(static_cast<int64_t>(label))); };
   if (field.is_integer(1)) return add(field.integer);
   for (const char *at = field.bytes.data(), *end = at + field.bytes.size(); at != end;)
     add(protozero::decode_varint(&at, end));

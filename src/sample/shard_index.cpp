@@ -129,6 +129,14 @@ ShardIndex read_hub_state(const Document& state) {
   return {{split}, true};
 }
 
+ShardIndex read_hub_dict(const Document& dict) {
+  ShardIndex index;
+  if (!field(dict, "splits").is_array()) return index;
+  for (const Document& name : field(dict, "splits"))
+    index.splits.push_back({text_in(name), {{local_name(text_in(name)) + "/state.json"}}});
+  return index;
+}
+
 ShardIndex::Shard read_mosaic_file(const Document& shard, const char* form, const char* other_form) {
   const Document& file = field(shard, form);
   ShardIndex::Shard read{local_name(text_in(field(file, "basename"))), count_in(field(shard, "samples")),
@@ -164,6 +172,7 @@ std::optional<ShardIndexKind> shard_index_kind(Bytes name) {
   if (name == "_info.json" || name == "info.json") return kInfo;
   if (name == "dataset_info.json") return kTfds;
   if (name == "state.json") return kHubState;
+  if (name == "dataset_dict.json") return kHubDict;
   if (name == "index.json") return kMosaic;
   return name.ends_with(".json") ? std::optional(kWids) : std::nullopt;
 }
@@ -195,6 +204,7 @@ std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Byte
     case ShardIndexKind::kInfo: return read_info(document);
     case ShardIndexKind::kTfds: return read_tfds(document);
     case ShardIndexKind::kHubState: return read_hub_state(document);
+    case ShardIndexKind::kHubDict: return read_hub_dict(document);
     case ShardIndexKind::kMosaic: return read_mosaic(document);
     case ShardIndexKind::kWids: return read_wids(document);
   }

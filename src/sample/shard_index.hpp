@@ -39,6 +39,7 @@ enum class ShardIndexKind {
   kWids,      // a JSON file of any name with a "shardlist"
   kTfds,      // dataset_info.json
   kHubState,  // the state.json that `datasets` saves
+  kHubDict,   // its dataset_dict.json, which lists the folders of splits
   kMosaic,    // index.json, unless it is wids's
 };
 

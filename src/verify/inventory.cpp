@@ -1,10 +1,12 @@
 #include "verify/inventory.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "base/parallel.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
+#include "sample/shard_names.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/roll_call.hpp"
 
@@ -53,6 +55,23 @@ void survey_arrays(Run& run, const Item& item, const container::Format& format) 
   });
 }
 
+// A shard such as train-00001-of-01024 has no extension to promise a format, but its family does.
+void adopt_formats_of_families(const std::vector<Item>& items,
+                               std::vector<const container::Format*>& formats) {
+  std::map<std::pair<std::string, std::string>, const container::Format*> families;
+  for (const bool adopting : {false, true}) {
+    for (size_t i = 0; i < items.size(); ++i) {
+      const io::Path path = items[i].file->path;
+      if (items[i].expected != nullptr || path.name().find("-of-") == Bytes::npos) continue;
+      const std::optional<sample::NumberedShard> shard = sample::NumberedShard::parse(path.text());
+      if (!shard || !shard->count) continue;
+      const container::Format*& of_family = families[{shard->before, shard->after}];
+      if (adopting && formats[i] == nullptr) formats[i] = of_family;
+      if (formats[i] != nullptr && formats[i]->holds == container::Holds::kRows) of_family = formats[i];
+    }
+  }
+}
+
 void sort_by_kind(Run& run, std::vector<Item> items, Selection::Opening opening, Inventory& inventory) {
   std::vector<const container::Format*> formats(items.size());
   const auto look_at = [&](size_t i) {
@@ -64,6 +83,7 @@ void sort_by_kind(Run& run, std::vector<Item> items, Selection::Opening opening,
     if (formats[i] == nullptr && has_wrong_size(items[i])) run.findings.add(size_fault(run, items[i]));
   };
   parallel::for_each_index(items.size(), look_at, parallel::kWaitsOnCalls);
+  adopt_formats_of_families(items, formats);
   // In place: there may be millions.
   size_t plain = 0;
   for (size_t i = 0; i < items.size(); ++i) {

@@ -137,7 +137,7 @@ bool checksum_list(Bytes input) {
   sample::read_meta_info(input, bad_line);
   sample::read_boxes(input);
   using enum sample::ShardIndexKind;
-  for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids, kTfds, kHubState, kMosaic})
+  for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids, kTfds, kHubState, kHubDict, kMosaic})
     sample::read_shard_index(kind, "0_stats.json", input);
   sample::HubFeatures::parse(input);
   sample::pattern_of_shard(input);
