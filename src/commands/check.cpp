@@ -160,7 +160,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   if (options.gpu) gpu.emplace(run, decoding, options, open);
 
   draft.decodes = decoding.asked;
-  if (cache != nullptr) cache->prepare(run);
+  if (cache != nullptr) jobs::Cache::prepare(run);
 
   const Manifests manifests = find_manifests(run, options, report);
   if (is_refused_by_pin(manifests)) return draft.abandon();

@@ -202,10 +202,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
   }
 }
 
-void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings) {
-  const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
-  if (subject_.divided && (raw_shapes_ || std::any_of(pools_.begin(), pools_.end(), in_doubt)))
-    poll_other_parts(file, walk);
+void ValueDecoder::judge_suspects(const container::Walk& walk, FileFindings& findings) {
   const bool any_loaded = std::any_of(pools_.begin(), pools_.end(),
                                       [](const auto& pool) { return pool.second[State::kLoaded] != 0; });
   std::string tallied;
@@ -236,6 +233,13 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
       findings.note(Cause::kNoImageLoads);
     }
   }
+}
+
+void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk, FileFindings& findings) {
+  const auto in_doubt = [](const auto& pool) { return pool.second[State::kLoaded] != pool.second.total(); };
+  if (subject_.divided && (raw_shapes_ || std::any_of(pools_.begin(), pools_.end(), in_doubt)))
+    poll_other_parts(file, walk);
+  judge_suspects(walk, findings);
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)
     findings.note(Cause::kMixedShapes,

@@ -45,6 +45,7 @@ class ValueDecoder {
   using Tallies = io::Sorter<Bytes, Tally>;
   using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
 
+  void judge_suspects(const container::Walk& walk, FileFindings& findings);
   void note_raw_shape(const Shape& shape);
   void poll_other_parts(const io::Source& file, const container::Walk& walk);
   void remark_on_loaded(const container::Value& value, const sample::Sample& sample,

@@ -58,8 +58,9 @@ class PathTree {
 template <class Items, class PathOf>
 auto first_from(const Items& items, Bytes text, PathOf path_of) {
   std::string buffer;
-  return std::partition_point(items.begin(), items.end(),
-                              [&](const auto& item) { return Path(path_of(item)).write_to(buffer) < text; });
+  return std::partition_point(items.begin(), items.end(), [&](const auto& item) {
+    return Path(path_of(item)).write_to(buffer).compare(text) < 0;
+  });
 }
 
 // Those of them that lie in `folder`, at any depth.

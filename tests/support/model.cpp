@@ -116,11 +116,8 @@ std::vector<Model::Placed> Model::candidates(const Snapshot& snapshot, const Que
   return all;
 }
 
-Expectation Model::expect(const Snapshot& snapshot, const Question& question) const {
+Expectation Model::gather_promises(const Snapshot& snapshot, const Question& question) const {
   const std::string& target = question.target;
-  const auto selects = [&](const std::string& path) {
-    return lies_in(path, target) && (question.only.empty() || matches(below(path, target), question.only));
-  };
   Expectation expected;
   for (const Placed& placed : candidates(snapshot, question)) {
     for (const auto& [listed, content] : placed.promise->files) {
@@ -135,6 +132,15 @@ Expectation Model::expect(const Snapshot& snapshot, const Question& question) co
         expected.bad.insert(path);
     }
   }
+  return expected;
+}
+
+Expectation Model::expect(const Snapshot& snapshot, const Question& question) const {
+  const std::string& target = question.target;
+  const auto selects = [&](const std::string& path) {
+    return lies_in(path, target) && (question.only.empty() || matches(below(path, target), question.only));
+  };
+  Expectation expected = gather_promises(snapshot, question);
   for (const auto& [path, content] : expected.promised) {
     if (!selects(path)) continue;
     ++expected.considered;

@@ -51,6 +51,7 @@ class Model {
   Expectation expect(const Snapshot& snapshot, const Question& question) const;
 
  private:
+  Expectation gather_promises(const Snapshot& snapshot, const Question& question) const;
   struct Promise {
     Records files{};  // the path is empty for a single file
     PathSet empty_folders{};

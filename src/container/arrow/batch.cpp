@@ -160,7 +160,7 @@ class BatchReader final : public container::RowReader {
   BatchReader(const io::Source& file, const Schema& schema, const Message& message) {
     Buffers buffers(file, message);
     const ipc::RecordBatch* batch = (*message.metadata)->header_as_RecordBatch();
-    container::require(batch != nullptr, kBadBatch);
+    if (batch == nullptr) throw container::Malformed(kBadBatch);
     const auto rows = static_cast<uint64_t>(batch->rows());
     for (const Field& field : schema.fields)
       container::require(arrays_.emplace_back(field, buffers).length() == rows, kBadBatch);

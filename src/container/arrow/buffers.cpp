@@ -14,13 +14,13 @@ const ipc::RecordBatch& batch_in(const Message& message) {
   const ipc::DictionaryBatch* dictionary = (*message.metadata)->header_as_DictionaryBatch();
   const ipc::RecordBatch* batch =
       dictionary != nullptr ? dictionary->data() : (*message.metadata)->header_as_RecordBatch();
-  require(batch != nullptr, kBadBatch);
+  if (batch == nullptr) throw container::Malformed(kBadBatch);
   return *batch;
 }
 
 template <class Stored>
 auto next_item(const flatbuffers::Vector<Stored>* items, flatbuffers::uoffset_t& taken) {
-  require(items != nullptr && taken < items->size(), kBadBatch);
+  if (items == nullptr || taken >= items->size()) throw container::Malformed(kBadBatch);
   return item_of(*items, taken++);
 }
 

@@ -128,7 +128,8 @@ std::optional<Head> Head::read(const io::Source& file) {
   const Message first = Message::read(file, offset, modern);
   if (first.kind == Message::Kind::kCut || first.kind == Message::Kind::kEndOfFile) return std::nullopt;
   const ipc::Schema* schema = first.metadata ? (*first.metadata)->header_as_Schema() : nullptr;
-  require(schema != nullptr && first.end == first.body, "it does not start with a schema");
+  if (schema == nullptr || first.end != first.body)
+    throw container::Malformed("it does not start with a schema");
   return Head{Schema::read(*schema, (*first.metadata)->version()), modern, is_file, first.end};
 }
 

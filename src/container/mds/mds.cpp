@@ -145,7 +145,7 @@ bool starts_as_mds(Bytes start, const io::Source& file) {
   const bool compressed = container::starts_as_compressed(start);
   const std::string words = compressed ? container::read_opening(file, 8, container::decompressed).bytes
                                        : std::string(start.substr(0, 8));
-  if (!Header::is_plausible(words)) return false;
+  if (words.size() < sizeof(uint32_t) || !Header::is_plausible(words)) return false;
   const uint64_t configuration = sizeof(uint32_t) * (load<uint32_t>(words, 0) + uint64_t{2});
   if (!compressed) return file.read(configuration, kFirstField.size()).bytes() == kFirstField;
   return container::read_opening(file, configuration + kFirstField.size(), container::decompressed)

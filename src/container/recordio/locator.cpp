@@ -74,7 +74,7 @@ class FrameLocator final : public container::Locator {
 
   // A record that the index does not list has its number, marked so that it cannot be taken for a key.
   std::string take_key(uint64_t offset) {
-    const std::string number = std::to_string(count_++);
+    std::string number = std::to_string(count_++);
     if (!has_index_) return number;
     if (listed_.done() || listed_offset() != offset) {
       ++unlisted_;

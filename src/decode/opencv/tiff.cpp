@@ -150,7 +150,8 @@ class TiffPage {
       const tmsize_t got = (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff_, piece, buffer.get(),
                                                                                 static_cast<tmsize_t>(size));
       if (got < 0 || !complaint.empty())
-        complaint = "its pixel data is corrupt" + (complaint.empty() ? "" : " (" + complaint + ")");
+        complaint = complaint.empty() ? "its pixel data is corrupt"
+                                      : complaint.insert(0, "its pixel data is corrupt (") + ")";
       if (got > 0 && !is_finite({buffer.get(), static_cast<size_t>(got)}))
         complaint = "it has a NaN or infinite value";
     }
