@@ -143,9 +143,10 @@ bool has_mds_name(Bytes path) {
 bool starts_as_mds(Bytes start, const io::Source& file) {
   constexpr Bytes kFirstField = "{\"column_encodings\"";
   const bool compressed = container::starts_as_compressed(start);
-  const std::string words = compressed ? container::read_opening(file, 8, container::decompressed).bytes
-                                       : std::string(start.substr(0, 8));
-  if (words.size() < sizeof(uint32_t) || !Header::is_plausible(words)) return false;
+  const std::string unpacked =
+      compressed ? container::read_opening(file, 8, container::decompressed).bytes : "";
+  const Bytes words = compressed ? Bytes(unpacked) : start;
+  if (!Header::is_plausible(words)) return false;
   const uint64_t configuration = sizeof(uint32_t) * (load<uint32_t>(words, 0) + uint64_t{2});
   if (!compressed) return file.read(configuration, kFirstField.size()).bytes() == kFirstField;
   return container::read_opening(file, configuration + kFirstField.size(), container::decompressed)
