@@ -140,17 +140,23 @@ bool has_mds_name(Bytes path) {
                                  {".mds", ".mds.zstd", ".mds.gz", ".mds.br", ".mds.bz2", ".mds.snappy"});
 }
 
+/// Where a shard that starts with `words` would have its configuration, if they are a shard's.
+std::optional<uint64_t> configuration_offset(Bytes words) {
+  if (!Header::is_plausible(words)) return std::nullopt;
+  return sizeof(uint32_t) * (load<uint32_t>(words, 0) + uint64_t{2});
+}
+
 bool starts_as_mds(Bytes start, const io::Source& file) {
   constexpr Bytes kFirstField = "{\"column_encodings\"";
-  const bool compressed = container::starts_as_compressed(start);
-  const std::string unpacked =
-      compressed ? container::read_opening(file, 8, container::decompressed).bytes : "";
-  const Bytes words = compressed ? Bytes(unpacked) : start;
-  if (!Header::is_plausible(words)) return false;
-  const uint64_t configuration = sizeof(uint32_t) * (load<uint32_t>(words, 0) + uint64_t{2});
-  if (!compressed) return file.read(configuration, kFirstField.size()).bytes() == kFirstField;
-  return container::read_opening(file, configuration + kFirstField.size(), container::decompressed)
-      .bytes.ends_with(kFirstField);
+  if (!container::starts_as_compressed(start)) {
+    const std::optional<uint64_t> offset = configuration_offset(start);
+    return offset && file.read(*offset, kFirstField.size()).bytes() == kFirstField;
+  }
+  const auto unpacked = [&](uint64_t size) {
+    return container::read_opening(file, size, container::decompressed).bytes;
+  };
+  const std::optional<uint64_t> offset = configuration_offset(unpacked(8));
+  return offset && unpacked(*offset + kFirstField.size()).ends_with(kFirstField);
 }
 
 container::Survey survey_mds(const io::Source& file, const std::optional<container::Listed>& /*listed*/) {
