@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.hpp"
+#include "decode/traits.hpp"
 #include "dsverify/profile.hpp"
 
 namespace dsverify::decode {
@@ -46,6 +47,7 @@ struct Image {
   // If asked for: one byte an element, interleaved, as gray or RGB, then any alpha; or CMYK.
   // What did not load may have some.
   std::string pixels{};
+  Traits traits{};
 
   void fail(std::string why) {
     if (std::exchange(state, State::kFailed) != State::kFailed) remark = std::move(why);

@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <array>
 #include <new>
 
 #include "decode/decoders.hpp"
@@ -64,10 +65,15 @@ class PngDecoder {
       (palette ? png_set_palette_to_rgb : png_set_expand_gray_1_2_4_to_8)(png_);
       png_set_strip_16(png_);
     }
-    const int passes = png_set_interlace_handling(png_);
+    // Each value is then a byte. A palette's colours are not looked up.
+    const bool tallies =
+        !keep_pixels_ && png_get_channels(png_, info_) == 1 && png_get_bit_depth(png_, info_) <= 8;
+    if (tallies) png_set_packing(png_);
+    const int passes = tallies ? 1 : png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     const size_t row_size = png_get_rowbytes(png_, info_);
     if (keep_pixels_) image_.pixels.resize(row_size * shape.height);
+    if (tallies) return tally_values(shape);
     for (int pass = 0; pass < passes; ++pass) {
       for (uint64_t y = 0; y < shape.height; ++y) {
         png_read_row(png_, keep_pixels_ ? reinterpret_cast<png_bytep>(&image_.pixels[y * row_size]) : nullptr,
@@ -77,10 +83,40 @@ class PngDecoder {
     png_read_end(png_, nullptr);
   }
 
+  // An interlaced image is read as the seven small ones that it is stored as.
+  void tally_values(const Shape& shape) {
+    const bool interlaced = png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE;
+    const auto [width, height] =
+        std::pair(static_cast<png_uint_32>(shape.width), static_cast<png_uint_32>(shape.height));
+    row_.resize(width + sizeof(uint64_t));
+    for (png_uint_32 pass = 0; pass < (interlaced ? PNG_INTERLACE_ADAM7_PASSES : 1); ++pass) {
+      const size_t columns = interlaced ? PNG_PASS_COLS(width, pass) : width;
+      for (png_uint_32 rows = interlaced ? PNG_PASS_ROWS(height, pass) : height; rows != 0 && columns != 0;
+           --rows) {
+        png_read_row(png_, reinterpret_cast<png_bytep>(row_.data()), nullptr);
+        tally(Bytes(row_).substr(0, columns));
+      }
+    }
+    for (size_t value = 0; value < seen_.size(); ++value) image_.traits.values[value] = seen_[value];
+    png_read_end(png_, nullptr);
+  }
+
+  // Masks are mostly runs, which are passed over eight values at a time.
+  void tally(Bytes row) {
+    constexpr size_t kStep = sizeof(uint64_t);
+    for (size_t at = 0; at < row.size(); at += kStep) {
+      if (at != 0 && at + kStep <= row.size() && load<uint64_t>(row, at) == load<uint64_t>(row, at - kStep))
+        continue;
+      for (const char value : row.substr(at, kStep)) seen_[static_cast<uint8_t>(value)] = true;
+    }
+  }
+
   const Request& request_;
   Bytes rest_;
   bool keep_pixels_;
   Image image_;
+  std::string row_;
+  std::array<bool, 256> seen_{};
   png_structp png_;
   png_infop info_;
 };

@@ -32,6 +32,10 @@ bool Builder::add_image(Bytes content) {
   add(as_jpeg ? Tensor{image.shape, Tensor::Form::kJpeg, std::string(content)}
               : Tensor{image.shape, Tensor::Form::kInterleavedBytes, std::move(image.pixels)},
       content, name);
+  Tensor& added = sample.tensors.back();
+  added.is_image = true;
+  added.traits = image.traits;
+  decode::read_traits(*format, content, added.traits);
   return true;
 }
 
@@ -83,7 +87,7 @@ void Builder::absorb(Sample part) {
 void Builder::add(Tensor tensor, Bytes stored, Bytes format) {
   if (sample.state <= State::kContainer) sample.state = State::kLoaded;
   if (sample.format.empty()) sample.format = format;
-  if (keep_ == Keep::kFingerprint) sample.fingerprint += view(hash::xxh128(stored));
+  if (keep_ >= Keep::kFingerprint) sample.fingerprint += view(hash::xxh128(stored));
   sample.tensors.push_back(std::move(tensor));
 }
 

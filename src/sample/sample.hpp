@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "decode/traits.hpp"
 #include "dsverify/profile.hpp"
 #include "findings/remark.hpp"
 
@@ -13,9 +14,9 @@ namespace dsverify::sample {
 // What is kept of each tensor, beyond its shape.
 enum class Keep {
   kNothing,
-  kFingerprint,
-  kUpload,  // the data, with a JPEG left as it is
-  kPixels,  // the data, of damaged images too
+  kFingerprint,  // and so do the others
+  kUpload,       // the data, with a JPEG left as it is
+  kPixels,       // the data, of damaged images too
 };
 
 // An image or an array.
@@ -25,6 +26,9 @@ struct Tensor {
   Shape shape;
   Form form = Form::kInterleavedBytes;
   std::string data{};
+  decode::Traits traits{};
+  bool is_image = false;    // and not an array
+  bool is_partner = false;  // such as a mask, which is held to other rules
 };
 
 struct Sample {
