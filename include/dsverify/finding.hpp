@@ -144,6 +144,26 @@ enum class Cause {
   kUnlabelled,
   kNotDownloaded,
   kUndeclaredLabel,
+  kBadAnnotation,
+  kListedLabel,
+  kTooManyNames,
+  kListedRecordMissing,
+  kSplitMissing,
+  kPartnerAbsent,
+  kPartnerSize,
+  kMaskValue,
+  kUnwantedShape,
+  kSplitOverlap,
+  kBadSpareAnnotation,
+  kGuessedMissing,
+  kOddAnnotation,
+  kListedTwice,
+  kOddLayout,
+  kStatedSize,
+  kLoaderRefuses,
+  kClassesDiffer,
+  kUnshuffled,
+  kNoSplits,
 };
 
 // As listed in docs/findings.md.
@@ -157,6 +177,26 @@ struct Example {
   Reason reason = Reason::kNone;
 
   bool operator==(const Example&) const = default;
+};
+
+// In an image's pixels, from its top left corner, after its EXIF rotation.
+struct Box {
+  double x = 0;
+  double y = 0;
+  double width = 0;
+  double height = 0;
+  bool relative = false;  // in fractions of its sides instead
+
+  bool operator==(const Box&) const = default;
+};
+
+// What the HTML report draws over an image file.
+struct Overlay {
+  std::string image;
+  std::optional<Box> box{};
+  std::string mask{};
+
+  bool operator==(const Overlay&) const = default;
 };
 
 // One cause in one file. Which of the optional fields are set depends on the cause.
@@ -191,6 +231,7 @@ struct Finding {
   // Stands for `count` more findings of this cause, too many to show.
   bool remainder = false;
   Reason reason = Reason::kNone;
+  std::vector<Overlay> overlays{};  // they are not kept in JSON
 
   bool operator==(const Finding&) const = default;
 };

@@ -36,7 +36,8 @@ std::vector<Wording> sample_wordings() {
       {kListedImageMissing,
        [](const Facts& f) -> Explanation {
          return {format("{} is missing, and {} lists it", f.path, f.detail),
-                 {},
+                 f.finding.examples.empty() ? Lines{}
+                                            : Lines{"But " + printable(f.finding.examples[0].detail) + "."},
                  {"Restore it or remove its line. Names have to match in case and in Unicode form."}};
        }},
       {kBeyondIndex,
