@@ -12,14 +12,15 @@ target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto Threads::Threads
-  PkgConfig::brotli PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::snappy PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::zstd
+  PkgConfig::brotli PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::pugixml PkgConfig::snappy
+  PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd ${CSV_LIBRARY}
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # At configure time, so that the header is there for the linter too.
 set(arrow_schema ${CMAKE_CURRENT_SOURCE_DIR}/container/arrow/ipc.fbs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arrow_schema})
 execute_process(COMMAND ${FLATC} --cpp --no-warnings -o ${CMAKE_CURRENT_BINARY_DIR}/generated/arrow ${arrow_schema} COMMAND_ERROR_IS_FATAL ANY)
 target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR}
-  ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  ${RAPIDJSON_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(dsverify_library PRIVATE DSVERIFY_VERSION="${PROJECT_VERSION}"
   DSVERIFY_PREFIX="${CMAKE_INSTALL_PREFIX}" DSVERIFY_MODULE_SUBDIR="${DSVERIFY_MODULE_SUBDIR}")
 

@@ -1,0 +1,28 @@
+// The data.yaml of YOLOv5 and its successors.
+#pragma once
+
+#include "annotation/annotations.hpp"
+
+namespace dsverify::annotation {
+
+constexpr Bytes kYolo = "YOLO";
+constexpr uint64_t kLargestYoloConfig = 4 * kMiB;
+
+struct YoloConfig {
+  // A folder of images, or a list of them.
+  struct Source {
+    Bytes split;
+    std::string path;
+  };
+
+  // Null if it is some other YAML.
+  static std::optional<YoloConfig> read(Bytes name, Bytes content);
+
+  bool is_main = false;  // by its name; a copy of a trainer has dozens for other datasets
+  std::string root{};
+  std::vector<Source> sources{};
+  uint64_t classes = 0;  // zero if it has a fault
+  Remark fault{};
+};
+
+}  // namespace dsverify::annotation
