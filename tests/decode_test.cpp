@@ -182,7 +182,7 @@ TEST_F(Decode, InspectShowsShapesLabelsAndTheLargest) {
       "formats": {"JPEG in Datum": 1, "raw bytes in Datum": 2}, "labels": {"0": 2, "1456": 1},
       "shapes": [{"channels": 3, "height": 1, "width": 2, "count": 2}, {"channels": 3, "height": 64, "width": 96, "count": 1}],
       "largest": {"path": "db/data.mdb", "key": "00000002_c", "channels": 3, "height": 64, "width": 96, "elements": 18432},
-      "duplicates": 0, "most_copied": [], "overlaps": []})"));
+      "kinds": {}, "duplicates": 0, "most_copied": [], "overlaps": []})"));
   EXPECT_THAT(command({"inspect", dir.path()}).out,
               HasSubstr("largest     db/data.mdb:00000002_c: 3x64x96, 73.7 kB as float32"));
 }

@@ -11,6 +11,16 @@ struct Thumbnail {
   std::string problem;  // the finding's code, if the report names it
   std::string caption;
   std::string jpeg;  // empty if nothing of it can be shown
+
+  // What a finding has to show on it. All is in the image's own pixels, after its EXIF rotation.
+  struct Marks {
+    Box image;
+    std::optional<Box> box{};
+    Box mask{};
+    std::string mask_jpeg{};
+  };
+  std::optional<Marks> marks{};
+  Severity severity = Severity::kError;  // of the problem
 };
 
 struct Gallery {

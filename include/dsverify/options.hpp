@@ -13,6 +13,13 @@
 
 namespace dsverify {
 
+// Each side that is not given may be any.
+struct WantedShape {
+  std::optional<uint64_t> channels{};
+  std::optional<uint64_t> height{};
+  std::optional<uint64_t> width{};
+};
+
 struct Options {
   unsigned threads = 0;  // zero: the CPUs that affinity and cgroup allow
   bool strict = false;
@@ -27,6 +34,11 @@ struct Options {
   std::function<void(const Finding&)> on_truncation{};
   // Given every record and file with an error, in order, just before the operation returns.
   std::function<void(const BadItem&)> on_bad_item{};
+
+  std::optional<WantedShape> shape{};  // implies decode
+  bool no_leaks = false;               // implies decode
+
+  bool decodes() const { return decode || classes || shape || no_leaks; }
 };
 
 struct ManifestOptions : Options {

@@ -62,6 +62,8 @@ struct Profile {
   uint64_t duplicates = 0;          // samples that repeat another
   std::vector<Copies> most_copied;  // the first few
   std::vector<Overlap> overlaps;
+  // "grey", "alpha", "CMYK", "palette", "16-bit" and "rotated", of images other than masks.
+  std::map<std::string, Copies> kinds;
 };
 
 }  // namespace dsverify

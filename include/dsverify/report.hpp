@@ -60,6 +60,7 @@ struct Coverage {
   std::optional<States> record_states{};
   // How many files the manifest lists outside the dataset, if it was made of a folder above.
   uint64_t listed_elsewhere = 0;
+  std::vector<std::string> annotations{};  // the conventions that were checked
 };
 
 struct DatabaseSummary {

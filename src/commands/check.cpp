@@ -183,6 +183,8 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   if (cache != nullptr) draft.recalled = cache->recall(run, manifests, surveyed.databases);
   if (draft.recalled) return;
 
+  contents.prepare();
+
   if (computes_id) {
     report.coverage.hash = "sha256";
     covered += compute_and_compare_id(run, inventory, surveyed, contents, options);

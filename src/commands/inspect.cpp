@@ -27,6 +27,7 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
     const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = true});
     covered += inventory.covered();
     content::Contents contents(run, decoding, inventory, {});
+    contents.prepare();
     verify::Surveyed surveyed = verify::survey(run, inventory, contents);
     covered += verify::check_subjects(run, surveyed.databases, contents, plain, never);
     covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files),

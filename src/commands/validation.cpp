@@ -66,7 +66,7 @@ void validate(const CheckOptions& options) {
   if (options.no_manifest && !options.manifest.empty())
     throw UsageError("--manifest and --no-manifest exclude each other");
   if (options.quick && options.records) throw UsageError("--quick and --records exclude each other");
-  if (options.quick && (options.decode || options.classes || options.gpu))
+  if (options.quick && (options.decodes() || options.gpu))
     throw UsageError("--quick reads no sample, so it cannot decode them");
   if (options.memory.any() && !options.gpu)
     throw UsageError("planning a batch takes --gpu, or `dsverify inspect`");
@@ -76,6 +76,8 @@ void validate(const CheckOptions& options) {
   if (options.sample && options.quick) throw UsageError("--quick and --sample exclude each other");
   if (options.shard && (options.shard->index >= options.shard->count || options.shard->count > 1'000'000))
     throw UsageError("--shard takes I/N, with I from 0 to N - 1 and N up to 1,000,000");
+  if (options.no_leaks && options.shard)
+    throw UsageError("--no-leaks has to see every sample in one run: drop --shard");
   if (options.device < 0) throw UsageError("--device counts from 0");
   validate(options.memory);
   validate_pin(options);

@@ -56,6 +56,7 @@ void write(Run& run, Draft& draft, const ManifestOptions& options) {
   report.coverage.hash = "sha256";
   content::Contents judge(run, decoding, inventory, {});
   draft.decodes = decoding.asked;
+  judge.prepare();
   verify::Surveyed surveyed = verify::survey(run, inventory, judge);
   auto [contents, described] = verify::describe(run, inventory, surveyed, judge, &writer);
   covered += described;

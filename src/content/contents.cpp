@@ -1,7 +1,9 @@
 #include "content/contents.hpp"
 
 #include "content/database_judge.hpp"
+#include "content/loader/checks.hpp"
 #include "content/member_judge.hpp"
+#include "content/profiler.hpp"
 #include "content/row_judge.hpp"
 #include "content/shard_indexes.hpp"
 #include "sample/impostor.hpp"
@@ -15,13 +17,34 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
       decoding_(decoding),
       inventory_(inventory),
       scope_(std::move(scope)),
-      files_(run, decoding, inventory, scope_) {
+      files_(run, decoding, scope_) {
+  if (decoding.asked) loader_ = std::make_unique<LoaderChecks>(run, decoding, inventory, scope_);
+  if (decoding.no_leaks && decoding.profiler == nullptr) {
+    profiler_ = std::make_unique<Profiler>(run.runtime.io.tmp_dir);
+    decoding.profiler = profiler_.get();
+    decoding.keep = std::max(decoding.keep, sample::Keep::kFingerprint);
+  }
   // An index is read by whichever shard has what it describes.
   for (const verify::Item& item : inventory.plain_files) {
     const Bytes name = item.file->path.name();
     if (name == sample::kMetaInfoName || sample::shard_index_kind(name))
       run.ledger.mark(*item.file, mark::kShared);
   }
+}
+
+Contents::~Contents() = default;
+
+void Contents::prepare() {
+  if (loader_) loader_->prepare();
+}
+
+bool Contents::wants(const verify::Item& item) const {
+  return files_.wants(item) || (loader_ && loader_->wants(*item.file));
+}
+
+void Contents::judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) {
+  if (run_.runtime.io.monitor.cancel) throw Cancelled();
+  files_.wants(item) ? files_.decode(item, content, findings) : loader_->judge(*item.file, content);
 }
 
 std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& subject,
@@ -41,7 +64,8 @@ std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes sta
 }
 
 void Contents::conclude(verify::Covered& covered) {
-  if (!scope_.quick) covered += files_.conclude();
+  covered += files_.covered();
+  if (loader_) covered += {.annotations = loader_->conclude()};
   const Shards shards{run_, inventory_, scope_, decoding_.asked};
   IndexOutcome outcome = check_shard_indexes(shards, covered);
   check_shard_families(shards, outcome.spoken_for);

@@ -8,20 +8,24 @@
 
 namespace dsverify::content {
 
+class LoaderChecks;
+
 class Contents final : public verify::Judge {
  public:
   Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope);
 
+  ~Contents() override;
+
   bool decodes_records() const override { return decoding_.asked; }
   std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject,
                                                 verify::Loaded& loaded) override;
-  bool wants(const verify::Item& item) const override { return files_.wants(item); }
-  void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override {
-    files_.decode(item, content, findings);
-  }
+  bool wants(const verify::Item& item) const override;
+  void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override;
 
   std::optional<Finding> judge_start(const verify::Item& item, Bytes start) const override;
 
+  // Before any file is judged.
+  void prepare();
   // Reports what only the whole dataset shows, given all that the other phases covered, and adds its own
   // counts.
   void conclude(verify::Covered& covered);
@@ -34,6 +38,8 @@ class Contents final : public verify::Judge {
   const verify::Inventory& inventory_;
   Scope scope_;
   FileDecoder files_;
+  std::unique_ptr<LoaderChecks> loader_;  // under --decode
+  std::unique_ptr<Profiler> profiler_;    // if only --no-leaks needs one
   std::vector<PromisedTotal> untested_totals_;
 };
 

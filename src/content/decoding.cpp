@@ -1,8 +1,47 @@
 #include "content/decoding.hpp"
 
+#include "annotation/names.hpp"
+#include "content/loader/catalogue.hpp"
 #include "content/profiler.hpp"
 
 namespace dsverify::content {
+
+namespace {
+
+// As Pillow opens it, and after its rotation.
+Shape shape_for_loader(const sample::Tensor& tensor) {
+  const Shape& shape = tensor.shape;
+  const bool swapped = tensor.traits.swaps_sides();
+  return {tensor.traits.palette ? 1 : shape.channels, swapped ? shape.width : shape.height,
+          swapped ? shape.height : shape.width};
+}
+
+bool fits(const Shape& shape, const WantedShape& wanted) {
+  return Shape{wanted.channels.value_or(shape.channels), wanted.height.value_or(shape.height),
+               wanted.width.value_or(shape.width)} == shape;
+}
+
+}  // namespace
+
+void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
+                      const std::function<void(Cause, const Remark&)>& add) const {
+  if (sample.remark) add(Cause::kOddSample, sample.remark);
+  const bool listed_as_partner = catalogue != nullptr && catalogue->note(location, sample.tensors[0]) !=
+                                                             Catalogue::Entry::Role::kPrimary;
+  const bool is_partner = listed_as_partner || (!part.empty() && annotation::names_a_mask(part));
+  // Many masks are alike, as blank ones are.
+  if (is_partner) sample.fingerprint.clear();
+  for (sample::Tensor& tensor : sample.tensors) {
+    tensor.is_partner = is_partner;
+    const uint64_t pixels = tensor.shape.height * tensor.shape.width;
+    if (tensor.is_image && pixels > decode::kMostPixelsForPillow)
+      add(Cause::kLoaderRefuses, {Reason::kTooManyPixels, std::to_string(pixels)});
+    if (tensor.traits.oversized_chunk) add(Cause::kLoaderRefuses, {Reason::kOversizedChunk});
+    if (shape && !is_partner && !fits(shape_for_loader(tensor), *shape))
+      add(Cause::kUnwantedShape, {tensor.traits.palette ? Reason::kUnwantedPalette : Reason::kUnwantedShape,
+                                  shape_for_loader(tensor).text()});
+  }
+}
 
 void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
                       verify::Loaded& loaded) {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/parallel.hpp"
-#include "content/file_decoding.hpp"
+#include "content/loader/class_folders.hpp"
 #include "content/profiler.hpp"
 #include "content/thumbnail.hpp"
 #include "decode/image.hpp"
@@ -59,11 +59,29 @@ bool is_picked(uint64_t index, uint64_t count, uint64_t wanted) {
   return count != 0 && index * wanted / count != (index + 1) * wanted / count;
 }
 
+// Of the first image in what has been loaded without its pixels. Null if there is none, or one is too large.
+std::optional<sample::Tensor> pixels_of(Bytes content, const sample::Sample& loaded) {
+  const auto too_large = [](const sample::Tensor& tensor) { return tensor.shape.elements() > kLargestShown; };
+  if (loaded.tensors.empty() || std::any_of(loaded.tensors.begin(), loaded.tensors.end(), too_large))
+    return std::nullopt;
+  return sample::load_value(content, sample::Keep::kPixels).tensors.at(0);
+}
+
+Box frame_of(const sample::Tensor& image) {
+  const auto [width, height] =
+      std::pair(static_cast<double>(image.shape.width), static_cast<double>(image.shape.height));
+  return image.traits.swaps_sides() ? Box{0, 0, height, width} : Box{0, 0, width, height};
+}
+
 class SamplePicker {
  public:
   SamplePicker(Run& run, const Report& report)
       : run_(run), report_(report), profiler_(run.runtime.io.tmp_dir) {
     for (const Finding& finding : report.findings) {
+      for (const Overlay& overlay : finding.overlays) {
+        if (problems_.emplace(Location{overlay.image}, code(finding.cause)).second)
+          overlays_.emplace(overlay.image, std::pair(&finding, &overlay));
+      }
       if (finding.severity != Severity::kError) continue;
       if (sample::has_image_extension(finding.path))
         problems_.emplace(Location{finding.path}, code(finding.cause));
@@ -235,18 +253,40 @@ class SamplePicker {
 
   void draw(Pick& pick) const {
     const std::string content = content_of(pick);
-    const std::vector<sample::Tensor> tensors = load(pick, content).tensors;
-    const auto too_large = [](const sample::Tensor& tensor) {
-      return tensor.shape.elements() > kLargestShown;
-    };
-    if (tensors.empty() || std::any_of(tensors.begin(), tensors.end(), too_large)) return;
-    pick.thumbnail.jpeg = thumbnail_of(sample::load_value(content, sample::Keep::kPixels).tensors.at(0));
+    const std::optional<sample::Tensor> image = pixels_of(content, load(pick, content));
+    if (!image) return;
+    Thumbnail& thumbnail = pick.thumbnail;
+    thumbnail.jpeg = thumbnail_of(*image);
+    const auto marked = overlays_.find(thumbnail.location.path);
+    if (marked == overlays_.end()) return;
+    const auto [finding, overlay] = marked->second;
+    thumbnail.severity = finding->severity;
+    thumbnail.marks = marks_on(*image, *overlay, finding->cause);
+  }
+
+  Thumbnail::Marks marks_on(const sample::Tensor& image, const Overlay& overlay, Cause cause) const {
+    Thumbnail::Marks marks{frame_of(image), overlay.box};
+    if (const std::optional<Box> box = overlay.box; box && box->relative) {
+      const auto [width, height] = std::pair(marks.image.width, marks.image.height);
+      marks.box = Box{box->x * width, box->y * height, box->width * width, box->height * height};
+    }
+    const std::string content =
+        overlay.mask.empty() ? ""
+                             : content_of({.thumbnail = {{overlay.mask}, "", "", ""}, .size = kLargestShown});
+    if (const std::optional<sample::Tensor> mask =
+            pixels_of(content, sample::load_value(content, sample::Keep::kNothing))) {
+      // One of the wrong size is shown at that size.
+      marks.mask = cause == Cause::kMaskValue ? marks.image : frame_of(*mask);
+      marks.mask_jpeg = thumbnail_of_mask(*mask);
+    }
+    return marks;
   }
 
   Run& run_;
   const Report& report_;
   Profiler profiler_;
   std::map<Location, std::string> problems_;
+  std::map<std::string, std::pair<const Finding*, const Overlay*>> overlays_;  // by image
   std::vector<Pick> damaged_;
   std::vector<Pick> others_;
   uint64_t held_ = 0;

@@ -100,7 +100,10 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
                       : sample::load_value(member.bytes, decoding_.keep);
   });
   if (part.state == Sample::State::kLoaded) {
-    if (part.remark) add_fault(faults, member, Cause::kOddSample, part.remark);
+    const Bytes name = io::name_of(member.key);
+    decoding_.review({subject_.path, "", std::string(member.key)},
+                     name.substr(std::min(name.find('.'), name.size())), part,
+                     [&](Cause cause, const Remark& remark) { add_fault(faults, member, cause, remark); });
     if (const Remark complaint = decoding_.complaint_about(part.labels))
       add_fault(faults, member, Cause::kLabelRange, complaint);
   } else if (sample_due && part.state == Sample::State::kFailed) {

@@ -30,6 +30,7 @@ void Profiler::add(const Location& location, const sample::Sample& sample) {
     if (tensor.shape.elements() > size.shape.elements()) size.shape = tensor.shape;
   }
   ++profile_.samples;
+  note_kinds(location, sample);
   profile_.elements += size.elements;
   profile_.most_channels = std::max(profile_.most_channels, channels);
   for (const int64_t label : sample.labels) ++profile_.labels[std::to_string(label)];
@@ -42,6 +43,27 @@ void Profiler::add(const Location& location, const sample::Sample& sample) {
     batch_.add(sample.fingerprint, location.path, location.key ? 1 : 0, location.database,
                location.key.value_or(""));
   fingerprints_.add_if_full(batch_);
+}
+
+void Profiler::note_kinds(const Location& location, const sample::Sample& sample) {
+  std::set<std::string> kinds;
+  for (const sample::Tensor& tensor : sample.tensors) {
+    if (!tensor.is_image || tensor.is_partner) continue;
+    const uint64_t channels = tensor.shape.channels;
+    if (channels <= 2) kinds.insert("grey");
+    if (channels == 2 || channels == 4)
+      kinds.insert(sample.format.starts_with("JPEG") && !sample.format.starts_with("JPEG 2000") ? "CMYK"
+                                                                                                : "alpha");
+    if (tensor.traits.palette) kinds.insert("palette");
+    if (tensor.traits.deep) kinds.insert("16-bit");
+    if (tensor.traits.orientation != 1) kinds.insert("rotated");
+  }
+  for (const std::string& kind : kinds) {
+    auto& [count, first] = profile_.kinds[kind];
+    ++count;
+    first.insert(std::upper_bound(first.begin(), first.end(), location), location);
+    first.resize(std::min(first.size(), kMaxExamples));
+  }
 }
 
 void Profiler::add_layout(Bytes name) {
@@ -61,34 +83,62 @@ void Profiler::add_class_folder(Bytes folder, uint64_t images) {
   class_folders_.emplace(folder);
 }
 
-void Profiler::add_split(Bytes split, const std::vector<const File*>& images) {
+void Profiler::add_to_split(Location location, const std::string& division, Bytes split) {
   const std::lock_guard lock(mutex_);
-  for (const File* image : images) listed_splits_.emplace(image->path.text(), split);
+  Listed& listed = listed_.try_emplace(std::move(location), Listed{division, {}}).first->second;
+  if (division < listed.division) listed = {division, {}};
+  if (listed.division == division) listed.splits.insert(split);
 }
 
-std::set<std::string> Profiler::splits_of(const Location& location) const {
-  std::set<std::string> splits;
-  for (auto [listed, end] = listed_splits_.equal_range(location.path); listed != end; ++listed)
-    splits.emplace(listed->second);
+std::set<Bytes> Profiler::splits_of(const Location& location) const {
+  if (const auto listed = listed_.find(location); listed != listed_.end()) return listed->second.splits;
   const Bytes named = location.key ? sample::split_of(io::join(io::join(location.path, location.database),
                                                                io::folder_of(*location.key)))
                                    : sample::split_of(io::folder_of(location.path), class_folders_);
-  if (splits.empty() && !named.empty()) splits.emplace(named);
-  return splits;
+  return named.empty() ? std::set<Bytes>() : std::set{named};
+}
+
+void Profiler::for_each_original(const std::function<void(const std::vector<Location>&)>& on_copies) {
+  fingerprints_.add(std::exchange(batch_, {}));
+  for (auto cursor = fingerprints_.cursor(); !cursor.done();) {
+    std::vector<Location> copies;
+    for (const std::string first(std::get<0>(cursor.entry())); !cursor.done(); cursor.next()) {
+      const auto& [fingerprint, path, is_record, tree, key] = cursor.entry();
+      if (fingerprint != first) break;
+      copies.push_back({path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt});
+    }
+    on_copies(copies);
+  }
+}
+
+bool Profiler::find_leaks(const std::function<void(const Leak&)>& on_leak) {
+  std::set<Bytes> all_splits;
+  for_each_original([&](const std::vector<Location>& copies) {
+    std::map<Bytes, const Location*> in_splits;
+    for (const Location& location : copies) {
+      for (const Bytes split : splits_of(location)) in_splits.emplace(split, &location);
+    }
+    for (const auto& [split, location] : in_splits) all_splits.insert(split);
+    for (size_t i = 0; in_splits.size() > 1 && i < copies.size(); ++i) {
+      const std::set<Bytes> splits = splits_of(copies[i]);
+      if (splits.empty()) continue;
+      const auto other =
+          in_splits.begin()->first != *splits.begin() ? in_splits.begin() : std::next(in_splits.begin());
+      on_leak({copies[i], *splits.begin(), *other->second, other->first});
+    }
+  });
+  return all_splits.size() > 1;
 }
 
 void Profiler::find_duplicates() {
   std::map<std::pair<std::string, std::string>, Profile::Overlap> overlaps;
   std::vector<Profile::Copies>& most = profile_.most_copied;
-  for (auto cursor = fingerprints_.cursor(); !cursor.done();) {
+  for_each_original([&](const std::vector<Location>& locations) {
     Profile::Copies copies;
     std::map<std::string, Location> in_splits;
-    for (const std::string first(std::get<0>(cursor.entry())); !cursor.done(); cursor.next()) {
-      const auto& [fingerprint, path, is_record, tree, key] = cursor.entry();
-      if (fingerprint != first) break;
-      const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
+    for (const Location& location : locations) {
       if (copies.count++ < kMaxExamples) copies.locations.push_back(location);
-      for (const std::string& split : splits_of(location)) in_splits.emplace(split, location);
+      for (const Bytes split : splits_of(location)) in_splits.emplace(split, location);
     }
     for (auto a = in_splits.begin(); a != in_splits.end(); ++a) {
       for (auto b = std::next(a); b != in_splits.end(); ++b) {
@@ -96,17 +146,16 @@ void Profiler::find_duplicates() {
         ++overlaps.try_emplace({a->first, b->first}, first).first->second.count;
       }
     }
-    if (copies.count == 1) continue;
+    if (copies.count == 1) return;
     profile_.duplicates += copies.count - 1;
     const auto fewer = [&](const Profile::Copies& other) { return other.count < copies.count; };
     most.insert(std::find_if(most.begin(), most.end(), fewer), copies);
     most.resize(std::min(most.size(), kMaxExamples));
-  }
+  });
   for (auto& [splits, overlap] : overlaps) profile_.overlaps.push_back(std::move(overlap));
 }
 
 Profile Profiler::finish() {
-  fingerprints_.add(std::exchange(batch_, {}));
   find_duplicates();
   return std::move(profile_);
 }

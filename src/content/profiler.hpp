@@ -1,6 +1,7 @@
 // Gathers what `inspect` reports. Thread-safe, and the result does not depend on the order of the calls.
 #pragma once
 
+#include <functional>
 #include <mutex>
 
 #include "dataset/dataset.hpp"
@@ -18,13 +19,32 @@ class Profiler {
   void add_layout(Bytes name);
   void add_label(const std::string& label, uint64_t count);
   void add_class_folder(Bytes folder, uint64_t images);
-  // The images that a list such as train.txt names.
-  void add_split(Bytes split, const std::vector<const File*>& images);
+  // As a list such as train.txt says. Of the `division`s that name a sample, such as folds, only the first
+  // counts.
+  void add_to_split(Location location, const std::string& division, Bytes split);
+
+  // A sample in one split, and the same in another.
+  struct Leak {
+    const Location& location;
+    Bytes split;
+    const Location& other;
+    Bytes other_split;
+  };
+  // Gives every copy of each such sample. Says whether there are two splits at all.
+  bool find_leaks(const std::function<void(const Leak&)>& on_leak);
 
   Profile finish();
 
  private:
-  std::set<std::string> splits_of(const Location& location) const;
+  struct Listed {
+    std::string division;
+    std::set<Bytes> splits;
+  };
+
+  std::set<Bytes> splits_of(const Location& location) const;
+  void note_kinds(const Location& location, const sample::Sample& sample);
+  // Gives the locations that have one fingerprint.
+  void for_each_original(const std::function<void(const std::vector<Location>&)>& on_copies);
   void find_duplicates();
 
   std::mutex mutex_;
@@ -34,7 +54,7 @@ class Profiler {
   Fingerprints fingerprints_;
   Fingerprints::Batch batch_;
   std::set<std::string, std::less<>> class_folders_;
-  std::multimap<std::string, Bytes> listed_splits_;  // by path
+  std::map<Location, Listed> listed_;
 };
 
 }  // namespace dsverify::content

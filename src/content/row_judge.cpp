@@ -88,7 +88,8 @@ sample::Sample RowJudge::judge_cell(Bytes key, const sample::Cell& cell, Votes& 
   ++votes.total;
   if (part.state == kLoaded) {
     ++votes.loaded;
-    if (part.remark) add(Doubt::kNone, Cause::kOddSample, part.remark);
+    decoding_.review({subject_.path, "", std::string(key)}, cell.column, part,
+                     [&](Cause cause, const Remark& remark) { add(Doubt::kNone, cause, remark); });
   } else if (part.state == kFailed) {
     ++votes.failed;
     add(cell.role == sample::Role::kBytes ? Doubt::kMayBeChance : Doubt::kNone, Cause::kDecodeFailed,

@@ -10,6 +10,7 @@
 #include <jpeglib.h>
 
 #include "gpu/arithmetic.hpp"
+#include "hash/digest.hpp"
 
 namespace dsverify::content {
 namespace {
@@ -43,7 +44,38 @@ std::string encode_jpeg(std::string rgb, uint64_t width, uint64_t height) {
   return {reinterpret_cast<const char*>(out), size};
 }
 
+// EXIF's eight orientations are the ways to swap and to mirror the two axes.
+std::string encode_upright(const std::string& rgb, uint64_t width, uint64_t height,
+                           const decode::Traits& traits) {
+  const uint8_t orientation = traits.orientation;
+  const bool mirrors_x = orientation == 2 || orientation == 3 || orientation == 7 || orientation == 8;
+  const bool mirrors_y = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  std::string upright = rgb;
+  for (uint64_t at = 0; at < width * height; ++at) {
+    const uint64_t x = mirrors_x ? width - 1 - at % width : at % width;
+    const uint64_t y = mirrors_y ? height - 1 - at / width : at / width;
+    upright.replace(3 * (traits.swaps_sides() ? x * height + y : y * width + x), 3, rgb, 3 * at, 3);
+  }
+  return traits.swaps_sides() ? encode_jpeg(upright, height, width) : encode_jpeg(upright, width, height);
+}
+
 }  // namespace
+
+std::string thumbnail_of_mask(const sample::Tensor& mask) {
+  const Shape& shape = mask.shape;
+  if (shape.elements() == 0 || mask.data.size() < shape.elements()) return "";
+  const uint64_t step = divide_up(std::max(shape.height, shape.width), kLongestSide);
+  std::string rgb;
+  for (uint64_t y = 0; y < shape.height; y += step) {
+    for (uint64_t x = 0; x < shape.width; x += step) {
+      const Bytes value = Bytes(mask.data).substr((y * shape.width + x) * shape.channels, shape.channels);
+      const hash::Xxh128 colour = hash::xxh128(value);
+      for (const char tint : view(colour).substr(0, 3))
+        rgb += all_zero(value) ? '\0' : static_cast<char>(tint | 0x40);
+    }
+  }
+  return encode_upright(rgb, divide_up(shape.width, step), divide_up(shape.height, step), mask.traits);
+}
 
 std::string thumbnail_of(const sample::Tensor& tensor) {
   const Shape& shape = tensor.shape;
@@ -75,7 +107,7 @@ std::string thumbnail_of(const sample::Tensor& tensor) {
   std::string rgb;
   for (const float mean : means)
     rgb += static_cast<char>(std::lround(255 * std::min((mean - black) / range, 1.0)));
-  return encode_jpeg(rgb, width, height);
+  return encode_upright(rgb, width, height, tensor.traits);
 }
 
 }  // namespace dsverify::content

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/text.hpp"
+#include "sample/folders.hpp"
 #include "sample/impostor.hpp"
 #include "sample/layouts.hpp"
 
@@ -121,11 +122,11 @@ ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const ver
       tallies_(runtime.io.tmp_dir),
       suspects_(runtime.io.tmp_dir) {}
 
-void ValueDecoder::remark_on_loaded(const container::Value& value, const sample::Sample& sample,
+void ValueDecoder::remark_on_loaded(const container::Value& value, sample::Sample& sample,
                                     const std::function<void(Cause, const Remark&)>& remark) const {
   if (const Remark complaint = decoding_.complaint_about(sample.labels))
     remark(Cause::kLabelRange, complaint);
-  if (sample.remark) remark(Cause::kOddSample, sample.remark);
+  decoding_.review({subject_.path, std::string(value.tree_name), std::string(value.key)}, "", sample, remark);
   const auto listed = meta_info_.find(value.key);
   const Shape& shape = sample.tensors[0].shape;
   const Shape due = listed == meta_info_.end() ? shape : listed->second.value_or(shape);
@@ -136,6 +137,7 @@ void ValueDecoder::remark_on_loaded(const container::Value& value, const sample:
 void ValueDecoder::visit(std::span<const container::Value> values) {
   std::map<std::string, Tally> tallies;
   std::set<Shape> raw_shapes;
+  LabelOrder order;
   Suspects::Batch suspects;
   for (const container::Value& value : values) {
     if (monitor_.cancel) throw Cancelled();
@@ -153,6 +155,8 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
     if (sample.state == State::kLoaded) {
       remark_on_loaded(value, sample, remark);
       if (sample.raw_datum) raw_shapes.insert(sample.tensors[0].shape);
+      if (sample.format.ends_with(" in Datum") && value.tree == 0)
+        order.add(sample.labels.empty() ? 0 : sample.labels[0], value.key);
     } else {
       remark(Cause::kDecodeFailed,
              sample.state == State::kUnsupported ? sample.why_unsupported() : sample.remark);
@@ -167,6 +171,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
   const std::lock_guard lock(mutex_);
   for (const auto& [family, tally] : tallies) pools_[pool_of(family)].add(tally);
   for (const Shape& shape : raw_shapes) note_raw_shape(shape);
+  order_.add(order);
 }
 
 void ValueDecoder::note_raw_shape(const Shape& shape) {
@@ -240,6 +245,9 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
   if (subject_.divided && (raw_shapes_ || std::any_of(pools_.begin(), pools_.end(), in_doubt)))
     poll_other_parts(file, walk);
   judge_suspects(walk, findings);
+  // The order does not matter to a validation or a test.
+  const Bytes split = sample::split_of(subject_.path);
+  if (order_.is_sorted() && (split.empty() || split == "train")) findings.note(Cause::kUnshuffled);
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)
     findings.note(Cause::kMixedShapes,

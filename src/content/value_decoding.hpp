@@ -7,6 +7,7 @@
 
 #include "container/walk.hpp"
 #include "content/decoding.hpp"
+#include "content/label_order.hpp"
 #include "findings/file_findings.hpp"
 #include "sample/index.hpp"
 #include "verify/subject.hpp"
@@ -48,7 +49,7 @@ class ValueDecoder {
   void judge_suspects(const container::Walk& walk, FileFindings& findings);
   void note_raw_shape(const Shape& shape);
   void poll_other_parts(const io::Source& file, const container::Walk& walk);
-  void remark_on_loaded(const container::Value& value, const sample::Sample& sample,
+  void remark_on_loaded(const container::Value& value, sample::Sample& sample,
                         const std::function<void(Cause, const Remark&)>& remark) const;
 
   const Monitor& monitor_;
@@ -60,6 +61,7 @@ class ValueDecoder {
   Suspects suspects_;
 
   std::mutex mutex_;
+  LabelOrder order_;
   std::map<std::pair<uint32_t, bool>, Tally> pools_;   // by tree, and by whether keys have numbers
   std::optional<std::pair<Shape, Shape>> raw_shapes_;  // the least and the greatest
 };

@@ -31,6 +31,10 @@ std::string fingerprint_options(const CheckOptions& options) {
                         options.decode, options.classes.value_or(0), options.no_manifest, options.quick,
                         options.records, static_cast<int>(options.hash), options.gpu,
                         options.sample.value_or(0), options.seed.value_or(0)));
+  if (const std::optional<WantedShape>& shape = options.shape)
+    print.add(fmt::format("{}x{}x{}", shape->channels.value_or(0), shape->height.value_or(0),
+                          shape->width.value_or(0)));
+  if (options.no_leaks) print.add("no leaks");
   print.add(options.expect_id);
   print.add(options.expect_manifest);
   print.add_set(options.ignore);

@@ -96,6 +96,9 @@ class Merger {
       take_counts_of_records(merged_.databases, report.databases);
       take_counts_of_records(merged_.containers, report.containers);
       take_phases(coverage.phases, report.coverage.phases);
+      std::set<std::string> annotations(coverage.annotations.begin(), coverage.annotations.end());
+      annotations.insert(report.coverage.annotations.begin(), report.coverage.annotations.end());
+      coverage.annotations.assign(annotations.begin(), annotations.end());
       coverage.bytes_read += report.coverage.bytes_read;
       coverage.cached = coverage.cached || report.coverage.cached;
     }

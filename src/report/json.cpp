@@ -125,6 +125,7 @@ Json json_of(const Coverage& coverage) {
       {"records", coverage.records},       {"bytes_read", coverage.bytes_read},
       {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded},
       {"unopened", coverage.unopened},     {"excluded", coverage.excluded}};
+  object["annotations"] = coverage.annotations;
   object["listed_elsewhere"] = coverage.listed_elsewhere;
   if (coverage.file_states) object["file_states"] = json_of(*coverage.file_states);
   if (coverage.record_states) object["record_states"] = json_of(*coverage.record_states);
@@ -186,6 +187,9 @@ Json json_of(const Profile& profile) {
   Json& most_copied = object["most_copied"] = Json::array();
   for (const auto& [count, locations] : profile.most_copied)
     most_copied.push_back({{"count", count}, {"examples", json_of(locations)}});
+  Json& kinds = object["kinds"] = Json::object();
+  for (const auto& [kind, images] : profile.kinds)
+    kinds[kind] = {{"count", images.count}, {"examples", json_of(images.locations)}};
   Json& overlaps = object["overlaps"] = Json::array();
   for (const auto& [first, second, count, example] : profile.overlaps)
     overlaps.push_back(

@@ -108,6 +108,7 @@ Coverage coverage_of(const Json& object) {
   coverage.not_decoded = object.at("not_decoded");
   coverage.unopened = object.value("unopened", uint64_t{0});
   coverage.excluded = object.value("excluded", uint64_t{0});
+  coverage.annotations = object.value("annotations", std::vector<std::string>());
   coverage.listed_elsewhere = object.value("listed_elsewhere", uint64_t{0});
   if (object.contains("file_states")) coverage.file_states = states_of(object["file_states"]);
   if (object.contains("record_states")) coverage.record_states = states_of(object["record_states"]);

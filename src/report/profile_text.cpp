@@ -61,6 +61,19 @@ std::string joined(const std::vector<Location>& locations) {
   return text;
 }
 
+// What most images are is not rare.
+Lines kind_lines(const Profile& profile) {
+  Lines lines;
+  for (const auto& [kind, images] : profile.kinds) {
+    std::vector<std::string> names;
+    for (const Location& location : images.locations) names.push_back(text_of(location));
+    if (2 * images.count <= profile.samples)
+      lines.push_back(format("{} {}: {}{}", number(images.count), kind, fmt::join(names, ", "),
+                             images.count > names.size() ? ", ..." : ""));
+  }
+  return lines;
+}
+
 Lines duplicate_lines(const Profile& profile) {
   if (profile.duplicates == 0) return {"none"};
   Lines lines{format("{} {} another", counted(profile.duplicates, "sample"),
@@ -112,6 +125,7 @@ std::string profile_table(const Profile& profile) {
   text += section("largest",
                   {format("{}: {}, {} as float32", text_of(profile.largest->location),
                           profile.largest->shape.text(), size(sizeof(float) * profile.largest->elements))});
+  text += section("rare kinds", kind_lines(profile));
   text += section("duplicates", duplicate_lines(profile));
   Lines shared;
   for (const auto& [first, second, count, example] : profile.overlaps)

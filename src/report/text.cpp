@@ -62,6 +62,8 @@ std::string caveats(const Report& report) {
   const uint64_t files_left_out = coverage.file_states.value_or(States{}).left_out;
   const std::string left_out = files_left_out == 0 ? "" : ", leaving out " + counted(files_left_out, "file");
   std::string text;
+  if (!coverage.annotations.empty())
+    text += "; checked " + printable(fmt::format("{}", fmt::join(coverage.annotations, ", ")));
   for (const std::string& reason : coverage.limited_by) {
     if (reason == "quick") text += "; quick: sizes and headers only";
     if (reason == "only") text += "; only a part" + left_out;

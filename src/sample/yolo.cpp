@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "sample/impostor.hpp"
 
 namespace dsverify::sample {
 namespace {
@@ -25,6 +24,12 @@ std::vector<double> numbers_in(Bytes line) {
     line = trimmed(line.substr(word.size()));
   }
   return numbers;
+}
+
+// A line gives the box's centre.
+std::optional<Box> box_in(const std::vector<double>& numbers) {
+  if (numbers.size() != 5) return std::nullopt;
+  return Box{numbers[1] - numbers[3] / 2, numbers[2] - numbers[4] / 2, numbers[3], numbers[4], true};
 }
 
 std::string complaint_about(const std::vector<double>& numbers) {
@@ -54,9 +59,10 @@ BoxFile read_boxes(Bytes text) {
     file.looks_like_boxes =
         file.looks_like_boxes || (numbers.size() >= 5 && numbers[0] == std::floor(numbers[0]));
     if (complaint.empty()) {
-      file.classes.push_back(static_cast<int64_t>(numbers[0]));
+      file.objects.emplace_back(static_cast<int64_t>(numbers[0]), box_in(numbers));
     } else if (file.failure.empty()) {
       file.failure = fmt::format("line {} {}", line.number, complaint);
+      file.failed_box = box_in(numbers);
     }
   }
   return file;
@@ -71,17 +77,6 @@ std::vector<std::string> box_files_of(Bytes image_path) {
       paths.push_back(path.replace(at, folder.size(), "/labels/").substr(1));
   }
   return paths;
-}
-
-std::vector<std::string> read_image_list(Bytes text) {
-  const std::vector<Line> lines = lines_of(text);
-  std::vector<std::string> paths;
-  for (const Line& line : lines) {
-    const Bytes path = trimmed(line.text);
-    if (!path.starts_with('#') && path.find("://") == Bytes::npos && has_image_extension(path))
-      paths.push_back(with_forward_slashes(path));
-  }
-  return 2 * paths.size() > lines.size() ? paths : std::vector<std::string>();
 }
 
 }  // namespace dsverify::sample

@@ -1,10 +1,12 @@
-// Darknet's and YOLO's text files: lists of images, and a file of boxes for each image.
+// Darknet's and YOLO's text files: a file of boxes for each image.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/bytes.hpp"
+#include "dsverify/finding.hpp"
 
 namespace dsverify::sample {
 
@@ -13,15 +15,13 @@ struct BoxFile {
   // Some line is a class and at least four numbers, as no caption or KITTI label is.
   bool looks_like_boxes = false;
   std::string failure;  // the first, with its line
-  std::vector<int64_t> classes;
+  std::optional<Box> failed_box;
+  std::vector<std::pair<int64_t, std::optional<Box>>> objects;  // each with its class; an outline has no box
 };
 
 BoxFile read_boxes(Bytes text);
 
 // Where an image's boxes may be: beside it, or under labels/ for images/.
 std::vector<std::string> box_files_of(Bytes image_path);
-
-// The paths, with forward slashes. Empty unless most lines name an image.
-std::vector<std::string> read_image_list(Bytes text);
 
 }  // namespace dsverify::sample

@@ -43,6 +43,7 @@ Covered& Covered::operator+=(const Covered& more) {
   databases.insert(databases.end(), more.databases.begin(), more.databases.end());
   containers.insert(containers.end(), more.containers.begin(), more.containers.end());
   accounts.insert(accounts.end(), more.accounts.begin(), more.accounts.end());
+  annotations.insert(more.annotations.begin(), more.annotations.end());
   return *this;
 }
 
@@ -53,6 +54,7 @@ std::vector<std::string> Covered::phase_names() const {
 }
 
 void Covered::fill_in(Report& report) const {
+  report.coverage.annotations.assign(annotations.begin(), annotations.end());
   Coverage& coverage = report.coverage;
   coverage.phases = phase_names();
   for (const Limit limit : limits) coverage.limited_by.emplace_back(name_of(limit));

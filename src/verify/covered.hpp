@@ -25,6 +25,7 @@ struct Covered {
   uint64_t not_decoded = 0;
   std::vector<DatabaseSummary> databases{};
   std::vector<ContainerSummary> containers{};
+  std::set<std::string> annotations{};
   std::vector<Account> accounts{};  // of those, without their marks
 
   Covered& operator+=(const Covered& more);

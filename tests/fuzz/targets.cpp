@@ -3,6 +3,11 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include "annotation/coco.hpp"
+#include "annotation/lists.hpp"
+#include "annotation/tables.hpp"
+#include "annotation/voc.hpp"
+#include "annotation/yolo_config.hpp"
 #include "container/formats.hpp"
 #include "container/lmdb/scan.hpp"
 #include "container/lmdb/walk.hpp"
@@ -142,12 +147,28 @@ bool checksum_list(Bytes input) {
   sample::HubFeatures::parse(input);
   sample::pattern_of_shard(input);
   sample::NumberedShard::parse(input);
-  sample::read_image_list(input);
   try {
     return !manifest::parse_checksum_list(input).contents.files.empty();
   } catch (const manifest::Damaged&) {
     return false;
   }
+}
+
+// As each convention.
+bool annotation_file(Bytes input) {
+  Monitor monitor;
+  io::Context context{monitor};
+  const MemoryFile memory(input);
+  const io::File file(memory.path(), context);
+  bool sound = false;
+  for (const auto read :
+       {annotation::read_coco, annotation::read_csv, annotation::read_json_lines, annotation::read_list}) {
+    const std::optional<annotation::Annotations> found = read({"train", file, 10});
+    sound = sound || (found && found->flaws.by_cause().empty());
+  }
+  const annotation::VocFile voc = annotation::read_voc_file(input);
+  const std::optional<annotation::YoloConfig> config = annotation::YoloConfig::read("data.yaml", input);
+  return sound || (voc.is_voc && voc.flaws.by_cause().empty()) || (config && !config->fault);
 }
 
 }  // namespace
@@ -165,6 +186,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"mds", any_of_formats({"mds"})},
       {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
       {"pickle", pickle_value},
+      {"annotations", annotation_file},
       {"checksums", checksum_list}};
   return targets;
 }

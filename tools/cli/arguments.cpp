@@ -77,6 +77,9 @@ void add_decode_options(CLI::App& app, Options& options) {
   app.add_flag("--decode", options.decode, "Load every sample, and name those that fail");
   add_parsed(app, "--classes", options.classes, parse_number<uint64_t>, "N", "1000",
              "Labels must be below N; implies --decode");
+  add_parsed(app, "--shape", options.shape, parse_shape, "CxHxW", "'3x*x*'",
+             "Images must have this shape, where * is any; implies --decode");
+  app.add_flag("--no-leaks", options.no_leaks, "No sample may be in two splits; implies --decode");
 }
 
 void add_html(CLI::App& app, Arguments& arguments) {

@@ -1,5 +1,6 @@
 #include "cli/quantities.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -48,6 +49,18 @@ std::optional<Resolution> parse_resolution(Bytes text) {
   const auto width = parse_number<uint64_t>(text.substr(0, cross));
   const auto height = parse_number<uint64_t>(text.substr(cross + 1));
   return width && height ? std::optional(Resolution{*width, *height}) : std::nullopt;
+}
+
+std::optional<WantedShape> parse_shape(std::string_view text) {
+  WantedShape shape;
+  if (std::count(text.begin(), text.end(), 'x') != 2) return std::nullopt;
+  for (std::optional<uint64_t>* side : {&shape.channels, &shape.height, &shape.width}) {
+    const std::string_view word = text.substr(0, text.find('x'));
+    *side = parse_number<uint64_t>(word);
+    if (word != "*" && side->value_or(0) == 0) return std::nullopt;
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return shape;
 }
 
 std::optional<Dtype> parse_dtype(Bytes text) {

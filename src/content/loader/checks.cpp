@@ -1,0 +1,73 @@
+#include "content/loader/checks.hpp"
+
+#include "annotation/read.hpp"
+#include "content/loader/class_folders.hpp"
+#include "content/profiler.hpp"
+
+namespace dsverify::content {
+
+void LoaderChecks::prepare() {
+  std::vector<const File*> candidates;
+  bool has_xml = false;
+  for (const verify::Item& item : context_.inventory.plain_files) {
+    has_xml = has_xml || VocFiles::wants(*item.file);
+    if (!wants(*item.file) && annotation::may_list_images(item.file->path.name()))
+      candidates.push_back(item.file);
+    configs_.read(*item.file);
+  }
+  references_.read(candidates);
+
+  // The catalogue takes 40 bytes for each sample, so it holds only what something may refer to.
+  const bool paired_containers = may_have_partner_containers(context_.inventory);
+  if (references_.empty() && configs_.empty() && !has_xml && !paired_containers &&
+      !may_have_partner_files(context_.run.dataset.listing))
+    return;
+  context_.catalogue.add_files();
+  const bool wants_records = references_.resolve_all();
+  if ((wants_records || paired_containers) && !context_.inventory.containers.empty()) {
+    context_.catalogue.add_records(context_.inventory);
+    references_.resolve_all();
+  }
+  context_.decoding.catalogue = &context_.catalogue;
+
+  // What a list has paired is not paired again by its folder.
+  pairings_ = references_.pairings();
+  mark_partners(pairings_);
+  for (Pairing& pairing : find_pairings(context_.catalogue)) {
+    if (pairing.pairs[0].partner->role == Catalogue::Entry::Role::kPrimary)
+      pairings_.push_back(std::move(pairing));
+  }
+  mark_partners(pairings_);
+  configs_.apply(references_, boxes_);
+  voc_.set_needed(references_.needed_files());
+}
+
+void LoaderChecks::judge(const File& file, Bytes content) {
+  boxes_.wants(file) ? boxes_.judge(file, content) : voc_.judge(file, content);
+}
+
+void LoaderChecks::report_leaks() {
+  const bool compared = context_.decoding.profiler->find_leaks([&](const Profiler::Leak& leak) {
+    const bool listed_twice = leak.location == leak.other;
+    context_.reporter.add(
+        leak.location, Cause::kSplitOverlap,
+        Remark::of(listed_twice ? Reason::kInTwoSplits : Reason::kSameAs,
+                   {std::string(leak.split), std::string(leak.other_split), name_of(leak.other)}));
+  });
+  if (!compared) context_.reporter.add({Cause::kNoSplits});
+}
+
+std::set<std::string> LoaderChecks::conclude() {
+  const bool has_boxes = boxes_.conclude(references_.has_image_list());
+
+  const bool folders_may_be_classes = !has_boxes && !references_.labels_objects();
+  const bool has_class_folders = folders_may_be_classes && check_class_folders(context_);
+  voc_.conclude(has_class_folders);
+  configs_.conclude();
+  references_.conclude(has_class_folders);
+  check_pairings(context_, pairings_);
+  if (context_.decoding.no_leaks) report_leaks();
+  return context_.reporter.finish();
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,53 @@
+// Holds the files that list images to the samples that are there, whatever their convention.
+#pragma once
+
+#include "content/loader/context.hpp"
+#include "content/loader/partners.hpp"
+#include "content/loader/resolver.hpp"
+
+namespace dsverify::content {
+
+class References {
+ public:
+  explicit References(LoaderContext& context) : context_(context) {}
+
+  void read(const std::vector<const File*>& candidates);
+  bool empty() const { return sources_.empty(); }
+  // Says whether records might meet more than the catalogue has.
+  bool resolve_all();
+
+  // These are for after resolve_all().
+  std::vector<Pairing> pairings() const;
+  std::vector<const File*> images_listed_by(Bytes path) const;
+  // The files that an image set needs beside its images.
+  std::set<const File*> needed_files() const;
+  bool has_image_list() const;
+  bool labels_objects() const;
+  // `has_class_folders` says that labels of whole images have been counted already.
+  void conclude(bool has_class_folders);
+
+ private:
+  struct Source {
+    std::string path;
+    annotation::Annotations annotations;
+    std::vector<Resolution> resolutions{};  // of each set
+
+    bool is_established(size_t set) const;
+    bool is_relevant() const;
+  };
+
+  std::vector<const File*> files_among(const Resolution& resolution) const;
+  void report_flaws(const Source& source);
+  void report_unmet(const Source& source, size_t set, const Resolution::Group& group);
+  Remark hint_for(const Resolution::Unmet& unmet);
+  void report_absent_splits(const Source& source);
+  void report_repeats(const Source& source);
+  void report_unlisted(const Source& source);
+  void compare_sizes(const Source& source);
+  void add_to_profile(const Source& source, bool with_labels) const;
+
+  LoaderContext& context_;
+  std::deque<Source> sources_;
+};
+
+}  // namespace dsverify::content

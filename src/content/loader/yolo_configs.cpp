@@ -1,0 +1,128 @@
+#include "content/loader/yolo_configs.hpp"
+
+#include <filesystem>
+
+#include "content/profiler.hpp"
+#include "sample/folders.hpp"
+#include "sample/impostor.hpp"
+
+namespace dsverify::content {
+namespace {
+
+std::string normal_path(const std::filesystem::path& path) {
+  std::string text = path.lexically_normal();
+  if (text.ends_with('/')) text.pop_back();
+  return text == "." ? "" : text;
+}
+
+}  // namespace
+
+void YoloConfigs::read(const File& file) {
+  const std::string extension = io::extension_of(file.path.name());
+  if ((extension != "yaml" && extension != "yml") || file.stamp.size > annotation::kLargestYoloConfig) return;
+  context_.read(file, [&](const io::File& opened) {
+    std::optional<annotation::YoloConfig> config =
+        annotation::YoloConfig::read(file.path.name(), opened.read(0, opened.size()).bytes());
+    if (!config) return;
+    context_.run.ledger.mark(file, mark::kShared);
+    configs_.push_back({&file, std::move(*config)});
+  });
+}
+
+// Its `path` is wherever the trainer kept the dataset, and Roboflow writes ../train/images. So leading
+// folders are dropped, though never the one that names the split.
+std::optional<std::string> YoloConfigs::locate(const Config& config,
+                                               const annotation::YoloConfig::Source& source) const {
+  namespace fs = std::filesystem;
+  const io::Listing& listing = context_.run.dataset.listing;
+  const std::string folder = config.file->path.folder().text();
+  const std::string written = normal_path(fs::path(config.content.root) / source.path);
+  // One that may be for another dataset has to keep all of its own path.
+  const std::string own = normal_path(source.path);
+  const size_t shortest =
+      own.starts_with('/') || own.starts_with("..") || own.find(':') != Bytes::npos || config.content.is_main
+          ? 0
+          : own.size();
+  const auto keeps_enough = [&](Bytes rest) {
+    return rest.size() >= shortest && (sample::split_of(own).empty() || !sample::split_of(rest).empty());
+  };
+  for (Bytes rest = written; keeps_enough(rest); rest.remove_prefix(rest.find('/') + 1)) {
+    for (const Bytes base : {Bytes(folder), io::folder_of(folder), Bytes()}) {
+      const std::string path = normal_path(fs::path(base) / rest);
+      if (!path.starts_with('/') && (listing.find(path) != nullptr || !images_in(path).empty())) return path;
+    }
+    if (rest.find('/') == Bytes::npos) break;
+  }
+  return std::nullopt;
+}
+
+std::vector<const File*> YoloConfigs::images_in(const std::string& place) const {
+  std::vector<const File*> images;
+  for (const File& file : context_.run.dataset.listing.files_in(place)) {
+    if (sample::has_image_extension(file.path.name()) && !file.path.name().starts_with("._"))
+      images.push_back(&file);
+  }
+  return images;
+}
+
+void YoloConfigs::govern(Config& config, Bytes split, const std::string& place,
+                         const std::vector<const File*>& images, BoxFiles& boxes) {
+  Finding other_case = finding_with(Cause::kOddLayout, place, {Reason::kLabelsInOtherCase});
+  bool any_labels = false;
+  for (const File* image : images) {
+    if (Profiler* profiler = context_.decoding.profiler)
+      profiler->add_to_split({image->path.text()}, config.file->path.text(), split);
+    if (boxes.govern(*image, *config.file, config.content.classes)) {
+      any_labels = true;
+    } else if (const Catalogue::Entry* near =
+                   context_.catalogue.find_near(sample::box_files_of(image->path.text()).back())) {
+      add_example(other_case, context_.catalogue.path_of(*near));
+    }
+  }
+  if (other_case.count) return config.findings.push_back(std::move(other_case));
+  if (!any_labels && !images.empty() && split != "test")
+    config.findings.push_back(
+        finding_with(Cause::kOddLayout, place,
+                     {Reason::kSplitWithoutLabels,
+                      std::string(io::folder_of(sample::box_files_of(images[0]->path.text()).back()))}));
+}
+
+void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
+  for (Config& config : configs_) {
+    const std::string path = config.file->path.text();
+    config.applies = config.content.is_main;
+    for (const annotation::YoloConfig::Source& source : config.content.sources) {
+      if (const std::optional<std::string> place = locate(config, source)) {
+        config.applies = true;
+        govern(config, source.split, *place,
+               place->ends_with(".txt") ? references.images_listed_by(*place) : images_in(*place), boxes);
+        continue;
+      }
+      const std::filesystem::path as_written =
+          std::filesystem::path(context_.run.dataset.on_disk(io::folder_of(path))) / config.content.root /
+          source.path;
+      const std::string inside =
+          normal_path(std::filesystem::path(io::folder_of(path)) / config.content.root / source.path);
+      const bool lies_outside =
+          io::Stamp::of(as_written) && (inside.starts_with('/') || inside.starts_with("..") ||
+                                        io::matches_any(context_.run.dataset.excludes, inside));
+      if (source.split != "test" && !lies_outside)
+        config.findings.push_back(
+            finding_with(Cause::kSplitMissing, path,
+                         Remark::of(Reason::kNoImagesAt, {std::string(source.split), source.path})));
+    }
+    if (config.content.fault)
+      config.findings.push_back(finding_with(Cause::kBadAnnotation, path, config.content.fault));
+  }
+}
+
+void YoloConfigs::conclude() {
+  for (Config& config : configs_) {
+    if (!config.applies || context_.is_damaged(config.file->path.text())) continue;
+    context_.run.ledger.mark(*config.file, mark::kUnderstood);
+    context_.reporter.credit(annotation::kYolo);
+    for (Finding& finding : config.findings) context_.reporter.add(std::move(finding));
+  }
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,38 @@
+// Applies YOLO's data.yaml: its splits have to be there, and its classes bound their boxes.
+#pragma once
+
+#include "annotation/yolo_config.hpp"
+#include "content/loader/box_files.hpp"
+#include "content/loader/references.hpp"
+
+namespace dsverify::content {
+
+class YoloConfigs {
+ public:
+  explicit YoloConfigs(LoaderContext& context) : context_(context) {}
+
+  // Keeps it if it is one.
+  void read(const File& file);
+  bool empty() const { return configs_.empty(); }
+  // Before the boxes are judged, and after the lists have been resolved.
+  void apply(const References& references, BoxFiles& boxes);
+  void conclude();
+
+ private:
+  struct Config {
+    const File* file;
+    annotation::YoloConfig content;
+    std::vector<Finding> findings{};
+    bool applies = false;
+  };
+
+  std::optional<std::string> locate(const Config& config, const annotation::YoloConfig::Source& source) const;
+  std::vector<const File*> images_in(const std::string& place) const;
+  void govern(Config& config, Bytes split, const std::string& place, const std::vector<const File*>& images,
+              BoxFiles& boxes);
+
+  LoaderContext& context_;
+  std::vector<Config> configs_;
+};
+
+}  // namespace dsverify::content
