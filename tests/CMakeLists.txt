@@ -11,7 +11,7 @@ target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(dsverify_test_support PUBLIC
-  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG ZLIB::ZLIB
+  dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG PNG::PNG ZLIB::ZLIB
   LibArchive::LibArchive)
 
 function(dsverify_add_tests name)
@@ -35,7 +35,8 @@ dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-set_tests_properties(PythonApi Decoders PROPERTIES ENVIRONMENT_MODIFICATION
+add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(PythonApi Decoders Page PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)

@@ -123,16 +123,56 @@ std::string charts_of(const Report& report, const Gallery& gallery) {
          chart("Decoded sizes", note, sizes) + "</div>";
 }
 
+std::string attributes_of(const Box& box) {
+  return format("x='{:g}' y='{:g}' width='{:g}' height='{:g}'", box.x, box.y, box.width, box.height);
+}
+
+std::string svg_image(const Box& place, Bytes jpeg, Bytes kind) {
+  return format("<image class={} {} preserveAspectRatio=none href='data:image/jpeg;base64,{}'/>", kind,
+                attributes_of(place), base64(jpeg));
+}
+
+// The view takes in a box that lies outside the image, up to the image's own size again.
+std::string picture_with_marks(Bytes jpeg, const Thumbnail::Marks& marks) {
+  const Box& image = marks.image;
+  const Box box = marks.box.value_or(Box{});
+  const auto [left, right] = std::minmax({box.x, box.x + box.width});
+  const auto [top, bottom] = std::minmax({box.y, box.y + box.height});
+  const double margin = std::max(image.width, image.height) / 40;
+  const double view_left = std::clamp(left, -image.width, 0.0) - margin;
+  const double view_top = std::clamp(top, -image.height, 0.0) - margin;
+  const double view_right =
+      std::clamp(std::max(right, marks.mask.width), image.width, 2 * image.width) + margin;
+  const double view_bottom =
+      std::clamp(std::max(bottom, marks.mask.height), image.height, 2 * image.height) + margin;
+  std::string svg =
+      format("<svg role=img aria-label='The image, with what is wrong' viewBox='{:g} {:g} {:g} {:g}'>",
+             view_left, view_top, view_right - view_left, view_bottom - view_top);
+  svg += svg_image(image, jpeg, "picture");
+  if (!marks.mask_jpeg.empty())
+    svg += svg_image(marks.mask, marks.mask_jpeg, "mask") + format("<rect {}/>", attributes_of(marks.mask));
+  // SVG draws no rectangle that is empty.
+  if (marks.box)
+    svg += format("<rect {}/>", attributes_of({left, top, std::max(right - left, margin / 8),
+                                               std::max(bottom - top, margin / 8)}));
+  return svg + "</svg>";
+}
+
+std::string picture_of(const Thumbnail& thumbnail) {
+  if (thumbnail.jpeg.empty()) return "<div class=absent></div>";
+  if (thumbnail.marks) return picture_with_marks(thumbnail.jpeg, *thumbnail.marks);
+  return format("<img alt='' src='data:image/jpeg;base64,{}'>", base64(thumbnail.jpeg));
+}
+
 std::string thumbnails_of(const Gallery& gallery) {
   if (gallery.thumbnails.empty()) return "";
   std::string html = "<h2>Samples</h2><div class=gallery>";
-  for (const auto& [location, problem, caption, jpeg] : gallery.thumbnails) {
+  for (const Thumbnail& thumbnail : gallery.thumbnails) {
+    const std::string& problem = thumbnail.problem;
     html += format("<figure{}>{}<figcaption>{}{}<br><span class=dim>{}</span></figcaption></figure>\n",
-                   problem.empty() ? "" : " class=error",
-                   jpeg.empty() ? "<div class=absent></div>"
-                                : format("<img alt='' src='data:image/jpeg;base64,{}'>", base64(jpeg)),
-                   problem.empty() ? "" : format("<b>{}</b><br>", escaped(problem)),
-                   escaped(text_of(location)), escaped(printable(caption)));
+                   problem.empty() ? "" : format(" class={}", name_of(thumbnail.severity)),
+                   picture_of(thumbnail), problem.empty() ? "" : format("<b>{}</b><br>", escaped(problem)),
+                   escaped(text_of(thumbnail.location)), escaped(printable(thumbnail.caption)));
   }
   return html + "</div>";
 }

@@ -36,12 +36,13 @@ pre { overflow-x: auto; font-size: 13px; }
 .gallery { display: grid; grid-template-columns: repeat(auto-fill, minmax(9.5rem, 1fr)); gap: .7rem; }
 figure { margin: 0; background: var(--card); border: 2px solid var(--tone, var(--line)); border-radius: 6px; overflow: hidden; }
 figure > :first-child { display: block; width: 100%; height: 7rem; object-fit: contain; }
+svg rect { fill: none; stroke: var(--tone); stroke-width: 2.5px; vector-effect: non-scaling-stroke; } .mask { opacity: .6; }
 figcaption { font-size: 12px; line-height: 1.35; padding: .3rem .5rem; }
 )css";
 
 inline constexpr std::string_view kScript = R"js(
 const [words, severity] = document.querySelectorAll("input, select");
-words.oninput = severity.oninput = () => {
+words.oninput = severity.onchange = () => {
   for (const finding of document.querySelectorAll("article, li")) {
     finding.hidden = !finding.className.startsWith(severity.value) ||
       !finding.textContent.toLowerCase().includes(words.value.toLowerCase());

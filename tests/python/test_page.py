@@ -1,0 +1,102 @@
+"""The HTML report in a real browser: Chromium, with no network."""
+
+import io
+import json
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from PIL import Image
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
+
+HOSTILE = "<img src=x onerror=document.title='run'>.jpg"
+
+
+def write_dataset(root):
+    for folder in ("images", "masks"):
+        (root / folder).mkdir(parents=True)
+    for number in range(10):
+        Image.new("RGB", (80, 40), "white").save(root / f"images/{number}.jpg")
+        Image.new("L", (40 if number == 2 else 80, 40), 1).save(root / f"masks/{number}.png")
+    # Stored on its side, with its black half at the top once it is upright.
+    turned, exif = Image.new("RGB", (40, 80), "white"), Image.Exif()
+    turned.paste("black", (0, 0, 20, 80))
+    exif[0x0112] = 6
+    turned.save(root / "images/1.jpg", exif=exif.tobytes())
+    names = [f"{number}.jpg" for number in range(10)] + [HOSTILE]
+    coco = {
+        "images": [{"id": i, "file_name": name, "width": 80, "height": 40} for i, name in enumerate(names)],
+        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [60, 20, 40, 10]}],
+        "categories": [{"id": 1}],
+    }
+    (root / "train.json").write_text(json.dumps(coco))
+
+
+@unittest.skipUnless(shutil.which("chromedriver"), "Chromium is not installed")
+class Page(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
+        write_dataset(folder / "data")
+        cls.page = folder / "page.html"
+        words = ["dsverify", "check", folder / "data", "--no-manifest", "--decode", "--html", cls.page]
+        subprocess.run(words, capture_output=True, check=False)
+        options = webdriver.ChromeOptions()
+        for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1000,1400"):
+            options.add_argument(flag)
+        options.add_argument("--disable-background-networking")
+        options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE localhost")
+        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+        cls.addClassCleanup(cls.browser.quit)
+
+    def setUp(self):
+        self.browser.get(self.page.as_uri())
+
+    def shown(self):
+        articles = self.browser.find_elements(By.TAG_NAME, "article")
+        return [article.find_element(By.TAG_NAME, "small").text for article in articles if article.is_displayed()]
+
+    def drawing_of(self, name):
+        return self.browser.find_element(By.XPATH, f"//figure[contains(., '{name}')]/*[name()='svg']")
+
+    def assert_lies_at(self, drawing, selector, expected):
+        """In fractions of the picture, as the browser has laid them out."""
+        picture, part = (drawing.find_element(By.CSS_SELECTOR, each).rect for each in (".picture", selector))
+        found = [(part[axis] - picture[axis]) / picture[side] for axis, side in (("x", "width"), ("y", "height"))]
+        found += [part[side] / picture[side] for side in ("width", "height")]
+        for got, due in zip(found, expected):
+            self.assertAlmostEqual(got, due, delta=0.06)
+
+    def test_a_box_is_drawn_where_it_lies_on_the_upright_image(self):
+        drawing = self.drawing_of("images/1.jpg")
+        self.assert_lies_at(drawing, "rect", [0.75, 0.5, 0.5, 0.25])
+        shot = Image.open(io.BytesIO(drawing.find_element(By.CSS_SELECTOR, ".picture").screenshot_as_png)).convert("L")
+        self.assertLess(shot.getpixel((shot.width // 4, shot.height // 4)), 50)
+        self.assertGreater(shot.getpixel((shot.width // 4, shot.height * 3 // 4)), 200)
+
+    def test_a_mask_is_drawn_at_its_own_size(self):
+        drawing = self.drawing_of("images/2.jpg")
+        self.assert_lies_at(drawing, ".mask", [0, 0, 0.5, 1])
+        shot = Image.open(io.BytesIO(drawing.find_element(By.CSS_SELECTOR, ".picture").screenshot_as_png))
+        left, right = (shot.getpixel((shot.width * part // 4, shot.height // 2)) for part in (1, 3))
+        self.assertNotEqual(left, right)
+
+    def test_the_filter_goes_by_words_and_by_severity(self):
+        self.assertEqual(self.shown(), ["file-missing", "pair-mismatch", "odd-annotation"])
+        severity = Select(self.browser.find_element(By.TAG_NAME, "select"))
+        severity.select_by_visible_text("warning")
+        self.assertEqual(self.shown(), ["odd-annotation"])
+        severity.select_by_visible_text("all")
+        self.browser.find_element(By.TAG_NAME, "input").send_keys("MASKS/2")
+        self.assertEqual(self.shown(), ["pair-mismatch"])
+        items = [item.text for item in self.browser.find_elements(By.TAG_NAME, "li") if item.is_displayed()]
+        self.assertEqual(items, ["masks/2.png pair-mismatch"])
+
+    def test_a_name_stays_text(self):
+        self.assertIn(HOSTILE, self.browser.find_element(By.TAG_NAME, "article").text)
+        self.assertNotEqual(self.browser.title, "run")
