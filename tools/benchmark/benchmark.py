@@ -29,6 +29,11 @@ for path in sys.argv[1:]:
         for member in archive:
             archive.extractfile(member).read()
 """
+COCO_LOAD = """
+import sys
+from pycocotools.coco import COCO
+COCO(sys.argv[1] + "/annotations/instances_train2017.json")
+"""
 DATABASES = ("photos", "cifar", "tiny")
 FLIPPED = "dsverify check, one bit flipped"
 BARE = "bare read"
@@ -55,6 +60,13 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
         return [
             Contender("dsverify check --decode", [f"{check} --decode"]),
             Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
+        ]
+    if shape in ("coco", "annotated"):
+        decode = f"dsverify check --no-manifest --decode {folder}"
+        return [
+            Contender("dsverify check --decode", [decode]),
+            Contender("dsverify check --decode, the images alone", [f"{decode}/train2017"]),
+            Contender("pycocotools", [f"{sys.executable} -c {shlex.quote(COCO_LOAD)} {folder}"]),
         ]
     if container := shapes.CONTAINERS.get(shape):
         loader = [shapes.PYTHON_OF_WRITERS, "-B", Path(__file__).with_name("loaders.py"), container.format, data]

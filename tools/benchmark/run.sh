@@ -9,5 +9,5 @@ python=$root/build-benchmark/bin/python
 "$root/tools/install-writers.sh" >&2
 cmake --build "$root/build" --target dsverify bare_read imdecode slow_calls >&2
 [[ -x $python ]] || python3 -m venv "$root/build-benchmark"
-"$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow
+"$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow pycocotools
 PATH=$root/build:$PATH exec "$python" -B "$root/tools/benchmark/benchmark.py" "$@"

@@ -134,6 +134,26 @@ def repeat_container(folder: Path, container: Container, copies: int) -> None:
         shutil.copytree(folder / "0", folder / str(number), dirs_exist_ok=True)
 
 
+def write_coco(folder: Path, items: Items, objects_each: int) -> None:
+    """About 530 bytes for each object, most of them its polygon, as in COCO's own files."""
+    rng = random.Random(1)
+    images: list[dict[str, object]] = []
+    for number, (name, content) in enumerate(items):
+        write_files(folder / "train2017", iter([(name, content)]))
+        width, height = Image.open(io.BytesIO(content)).size
+        images.append({"id": number, "file_name": name, "width": width, "height": height})
+    polygons = [[[round(rng.uniform(0, 32), 2) for _ in range(60)]] for _ in range(1000)]
+    objects = [
+        {"segmentation": rng.choice(polygons), "area": 99.5, "iscrowd": 0, "image_id": number // objects_each}
+        | {"bbox": [1.25, 2.5, 20.75, 19.5], "category_id": number % 80, "id": number}
+        for number in range(len(images) * objects_each)
+    ]
+    categories = [{"id": number, "name": f"class {number}"} for number in range(80)]
+    (folder / "annotations").mkdir(exist_ok=True)
+    document = {"images": images, "annotations": objects, "categories": categories}
+    (folder / "annotations/instances_train2017.json").write_text(json.dumps(document))
+
+
 def make(name: str, folder: Path, scale: float) -> None:
     def scaled(count: int) -> int:
         return int(count * scale)
@@ -149,6 +169,8 @@ def make(name: str, folder: Path, scale: float) -> None:
         "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
         "members": lambda: repeat_shard(folder, noise(1000, lambda _: 100), scaled(10_000)),
         "deep": lambda: write_files(folder / ("a-long-folder-name/" * 12), thumbnails(scaled(1_000_000)), 1000),
+        "coco": lambda: write_coco(folder, thumbnails(scaled(120_000)), 8),
+        "annotated": lambda: write_coco(folder, photographs(scaled(10_000)), 8),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
     }
     makers[name]()
