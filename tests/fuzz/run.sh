@@ -10,7 +10,8 @@ targets=("${@:2}")
 
 tools/install-packages.sh build test fuzz
 CC=clang-14 CXX=clang++-14 cmake -S . -B build-fuzz -G Ninja -DDSVERIFY_CUDA=OFF -DCMAKE_BUILD_TYPE=Debug \
-  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only" -DDSVERIFY_SANITIZE=address,undefined,fuzzer-no-link
+  -DCMAKE_CXX_FLAGS_DEBUG="-O1 -gline-tables-only -fsanitize-ignorelist=$PWD/tests/fuzz/ignored.txt" \
+  -DDSVERIFY_SANITIZE=address,undefined,fuzzer-no-link
 cmake --build build-fuzz --target dsverify_fuzzer --parallel "$(nproc)"
 
 jobs=()
