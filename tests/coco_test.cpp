@@ -60,11 +60,12 @@ TEST_F(Coco, WhatStopsALoaderIsAnError) {
 }
 
 TEST_F(Coco, WhatIsOnlyOddIsAWarning) {
-  for (const auto& [pointer, value, words] :
-       std::vector<CocoChange>{{"/annotations/4/bbox", "[1, 2, 0, 4]", "empty"},
-                               {"/annotations/4/bbox", "[20, 2, 20, 4]", "outside the image"},
-                               {"/annotations/4/segmentation", "[[1, 2, 3, 4]]", "polygons"},
-                               {"/images/10", R"({"id": 10, "file_name": "4.jpg"})", "listed before"}}) {
+  for (const auto& [pointer, value, words] : std::vector<CocoChange>{
+           {"/annotations/4/bbox", "[1, 2, 0, 4]", "empty"},
+           {"/annotations/4/bbox", "[20, 2, 20, 4]", "outside the image"},
+           {"/annotations/4/segmentation", "[[1, 2, 3, 4]]", "polygons"},
+           {"/images/10", R"({"id": 10, "file_name": "4.jpg", "width": 32, "height": 24})",
+            "listed before"}}) {
     const Outcome outcome = with_change(pointer, nlohmann::json::parse(value));
     EXPECT_EQ(outcome.findings, Strings{"warning odd-annotation"}) << value;
     EXPECT_THAT(outcome.text, HasSubstr(words));
@@ -75,16 +76,15 @@ TEST_F(Coco, HealthyOdditiesPass) {
   add_images("train2017/background", 2);
   add("results.json", R"([{"image_id": 77, "category_id": 5, "bbox": [1]}])");
   add("gallery.json", R"({"images": ["a.jpg"], "annotations": {"a": 1}})");
-  for (const auto& [pointer, value, words] :
-       std::vector<CocoChange>{{"/annotations", "[]"},
-                               {"/annotations/4/image_id", "4.0"},
-                               {"/annotations/4/id", "\"a name\""},
-                               {"/annotations/4/bbox", "[-0.5, 0, 33, 24.9]"},
-                               {"/annotations/4/bbox", "[16, 12, 4, 4, -45]"},
-                               {"/annotations/4/segmentation", R"({"counts": [5, 763], "size": [24, 32]})"},
-                               {"/annotations/4/attributes", R"({"id": 100, "bbox": "none"})"},
-                               {"/annotations/4", R"({"id": 7, "image_id": 4, "caption": "no category"})"},
-                               {"/images/4", R"({"id": 4, "file_name": ".\\4.jpg"})"}})
+  for (const auto& [pointer, value, words] : std::vector<CocoChange>{
+           {"/annotations/4/image_id", "4.0"},
+           {"/annotations/4/id", "\"a name\""},
+           {"/annotations/4/bbox", "[-0.5, 0, 33, 24.9]"},
+           {"/annotations/4/bbox", "[16, 12, 4, 4, -45]"},
+           {"/annotations/4/segmentation", R"({"counts": [5, 763], "size": [24, 32]})"},
+           {"/annotations/4/attributes", R"({"id": 100, "bbox": "none"})"},
+           {"/annotations/4", R"({"id": 7, "image_id": 4, "caption": "no category"})"},
+           {"/images/4", R"({"id": 4, "file_name": ".\\4.jpg", "width": 32, "height": 24})"}})
     EXPECT_EQ(with_change(pointer, nlohmann::json::parse(value)).findings, kNone) << value;
   EXPECT_EQ(with_text("\xEF\xBB\xBF{\"score\": [NaN, -Infinity],\r\n" + coco().dump().substr(1)).findings,
             kNone);

@@ -128,7 +128,7 @@ TEST_F(Yolo, ASplitNeedsImagesAndShouldHaveLabels) {
   fs::rename(root / "valid/labels", root / "valid/Labels");
   EXPECT_THAT(decode().text, HasSubstr("only in another letter case"));
   fs::remove_all(root / "valid/Labels");
-  EXPECT_THAT(decode().text, HasSubstr("valid/images: no image has a file of labels in valid/labels/"));
+  EXPECT_THAT(decode().text, HasSubstr("valid/images: no image has any labels in valid/labels/"));
   fs::remove_all(root / "valid");
   EXPECT_EQ(decode().findings, Strings{"error file-missing"});
 }
@@ -175,8 +175,7 @@ TEST_F(Tables, EveryFormFindsTheSameAbsentImageAndTheSameLabels) {
 
 TEST_F(Tables, AGuessIsAWarningThatSaysWhatWasGuessed) {
   for (const auto& [name, content] : Records{{"scores.csv", "photo,score\n" + rows("{}.jpg,{}\n")},
-                                             {"train.csv", "image_id,label\n" + rows("{},{}\n")},
-                                             {"train_removed.csv", "photo\n" + rows("{}.jpg\n")}}) {
+                                             {"train.csv", "image_id,label\n" + rows("{},{}\n")}}) {
     const Outcome outcome = with_file(name, content);
     EXPECT_EQ(outcome.findings, Strings{"warning file-missing"}) << name;
     EXPECT_THAT(outcome.text, testing::ContainsRegex("a guess: column (photo|image_id) was taken"));
@@ -187,6 +186,7 @@ TEST_F(Tables, WhatHasNothingToDoWithTheImagesPasses) {
   for (const auto& [name, content] : Records{{"train.csv", "id,loss\n" + rows("{},0.{}\n")},
                                              {"labels.csv", "url\n" + rows("http://host/{}.jpg\n")},
                                              {"sources.csv", rows("old{}.jpg,{}\n")},
+                                             {"train_removed.csv", "photo\n" + rows("{}.jpg\n")},
                                              {"metadata.jsonl", "{\"author\": 1}\n"},
                                              {"log.jsonl", "{\"loss\": "}}) {
     const Outcome outcome = with_file(name, content);

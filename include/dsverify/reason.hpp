@@ -184,6 +184,14 @@ enum class Reason : uint8_t {
   kUnwantedPalette,
   kTooManyPixels,
   kOversizedChunk,
+  kNormalisedBoxes,
+  kNoImageName,
+  kColumnCount,
+  kOtherSplitsImages,
+  kSplitWithoutPartners,
+  kMasksOfOtherKind,
+  kMaskValuesUnread,
+  kAnnotationsWithoutImage,
 };
 
 }  // namespace dsverify

@@ -6,7 +6,6 @@
 
 #include "base/text.hpp"
 #include "findings/findings.hpp"
-#include "sample/cells.hpp"
 #include "sample/impostor.hpp"
 
 namespace dsverify::annotation {
@@ -31,17 +30,17 @@ void Flaws::add(Flaw flaw) {
   if (group.count++ < kMaxExamples) group.first.push_back(std::move(flaw));
 }
 
+void Flaws::add(const Flaws& more) {
+  for (const auto& [cause, group] : more.groups_) {
+    for (const Flaw& flaw : group.first) add(flaw);
+    groups_[cause].count += group.count - group.first.size();
+  }
+}
+
 Bytes Annotations::keep_name(Bytes name) {
   const std::string path = with_forward_slashes(name);
   const bool normal = path.find("./") == Bytes::npos && path.find("//") == Bytes::npos;
   return names.keep(normal ? path : std::filesystem::path(path).lexically_normal().native());
-}
-
-void Annotations::add_label(Bytes image, int64_t label, std::optional<uint64_t> classes) {
-  if (label == sample::kNoLabel) return;
-  ++labels[std::to_string(label)];
-  if (classes && static_cast<uint64_t>(label) >= *classes)
-    flaws.add({Cause::kListedLabel, Remark::of(Reason::kLabel, {std::to_string(label)}), std::string(image)});
 }
 
 Bytes without_byte_order_mark(Bytes start) { return start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0); }

@@ -69,6 +69,7 @@ class Flaws {
   };
 
   void add(Flaw flaw);
+  void add(const Flaws& more);
   const std::map<Cause, Group>& by_cause() const { return groups_; }
 
  private:
@@ -83,7 +84,6 @@ constexpr Bytes kTable = "tables";
 struct Annotations {
   // A copy that lasts, in the form that Reference::name has.
   Bytes keep_name(Bytes name);
-  void add_label(Bytes image, int64_t label, std::optional<uint64_t> classes);
 
   Bytes convention;  // for people to read
   std::vector<ReferenceSet> sets{};

@@ -25,16 +25,27 @@ bool starts_as_coco(Bytes start) {
   return std::any_of(kKeys.begin(), kKeys.end(), [&](Bytes key) { return start.find(key) != Bytes::npos; });
 }
 
+// Other formats have captions_train.json, but none of these.
+bool must_be_coco(Bytes name) {
+  return (name.starts_with("instances_") || name.starts_with("person_keypoints_") ||
+          name.ends_with(".coco.json")) &&
+         trust_in_name(name) == Trust::kCertain;
+}
+
+bool marks_objects(const Document& document) {
+  return std::any_of(document.objects.begin(), document.objects.end(),
+                     [](const Object& object) { return object.image != kNoId && object.category != kNoId; });
+}
+
 // By what has been read of it, which need not be all.
-bool is_coco(const Document& document) {
+bool is_coco(const Document& document, Bytes name) {
   const bool names_images =
       std::any_of(document.images.begin(), document.images.end(),
                   [](const Image& image) { return image.id != kNoId && !image.name.empty(); });
-  const bool marks_objects =
-      std::any_of(document.objects.begin(), document.objects.end(),
-                  [](const Object& object) { return object.image != kNoId && object.category != kNoId; });
-  return names_images ||
-         (marks_objects && (document.failure || (document.has_images && document.images.empty())));
+  if (names_images) return true;
+  if (document.failure)
+    return marks_objects(document) || must_be_coco(name) || (has_coco_name(name) && document.failure->cut);
+  return marks_objects(document) && (must_be_coco(name) || (document.has_images && document.images.empty()));
 }
 
 // Finds the place of an item by its id.
@@ -71,6 +82,10 @@ class Rules {
     for (size_t i = 0; i < document_.categories.size(); ++i)
       check_id(categories_, i, document_.categories[i].id, document_.categories[i].name);
     for (const Object& object : document_.objects) check_object(object);
+    if (!document_.has_categories && marks_objects(document_))
+      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"categories"})});
+    compare_images();
+    compare_boxes();
     check_ids_of_objects();
     count_labels(classes);
   }
@@ -96,7 +111,7 @@ class Rules {
       if (image.name.empty())
         annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"file_name"}),
                                 "image " + text_of(image.id)});
-      set.references.push_back({.name = image.name, .stated = image.size});
+      set.references.push_back({.name = image.name, .split = image.split, .stated = image.size});
     }
   }
 
@@ -139,7 +154,8 @@ class Rules {
       check_category(object);
     if (object.has_bad_polygon) add(object, {Cause::kOddAnnotation, {Reason::kBadPolygon}});
     switch (object.box_state) {
-      case Object::BoxState::kAbsent: return;
+      case Object::BoxState::kAbsent:
+      case Object::BoxState::kRotated: return;
       case Object::BoxState::kMalformed: return reject(object, {Reason::kMalformedBox});
       case Object::BoxState::kNotFinite: return reject(object, {Reason::kBoxNotFinite});
       case Object::BoxState::kRead:
@@ -158,6 +174,36 @@ class Rules {
     if (object.keypoint_values != 0 && due != 0 && object.keypoint_values != due)
       reject(object, Remark::of(Reason::kKeypointCount,
                                 {std::to_string(object.keypoint_values), std::to_string(due)}));
+  }
+
+  // Captions need no sizes, but a few images without one are a mistake.
+  void compare_images() {
+    const auto unsized = std::count_if(document_.images.begin(), document_.images.end(),
+                                       [](const Image& image) { return !image.size; });
+    if (unsized == 0 || 2 * static_cast<size_t>(unsized) >= document_.images.size()) return;
+    for (const Image& image : document_.images) {
+      if (!image.size)
+        annotations_.flaws.add({Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"width and height"}),
+                                std::string(image.name)});
+    }
+  }
+
+  void compare_boxes() {
+    constexpr size_t kFewestToCompare = 3;
+    size_t boxes = 0;
+    float largest = 0;
+    for (const Object& object : document_.objects) {
+      if (object.box_state != Object::BoxState::kRead) continue;
+      ++boxes;
+      largest = std::max(largest, *std::max_element(object.box.begin(), object.box.end()));
+    }
+    if (boxes >= kFewestToCompare && largest > 0 && largest <= 1)
+      annotations_.flaws.add({Cause::kOddAnnotation, Remark::of(Reason::kNormalisedBoxes, {})});
+    if (2 * boxes <= document_.objects.size()) return;
+    for (const Object& object : document_.objects) {
+      if (object.kind == Object::Kind::kPlain && object.box_state == Object::BoxState::kAbsent)
+        add(object, {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"bbox"})});
+    }
   }
 
   // A segment's id is its colour, which other images use too.
@@ -207,7 +253,8 @@ class Rules {
 
 std::optional<Annotations> read_coco(const Input& input) {
   using namespace coco;
-  const bool promised = has_coco_name(io::name_of(input.path));
+  const Bytes name = io::name_of(input.path);
+  const bool promised = has_coco_name(name);
   const io::Chunk start = input.file.read(0, kStartOfText);
   if (const std::optional<Reason> why = why_unreadable(start.bytes()))
     return promised ? std::optional(unusable(kConvention, {*why})) : std::nullopt;
@@ -216,9 +263,19 @@ std::optional<Annotations> read_coco(const Input& input) {
   Annotations annotations{.convention = kConvention, .labels_objects = true};
   const Document document = Document::read(input.file, annotations);
   const std::optional<Document::Failure>& failure = document.failure;
-  if (!is_coco(document) && !(promised && failure && failure->cut)) return std::nullopt;
+  if (!is_coco(document, name)) {
+    if (!must_be_coco(name) || (document.has_images && document.images.empty())) return std::nullopt;
+    Annotations skipped{kConvention};
+    skipped.flaws.add(
+        {Cause::kSkipped, Remark::of(Reason::kNotOfFormat, {"a COCO file with a list of images"})});
+    return skipped;
+  }
+  if (!failure && !document.has_images) return unusable(kConvention, {Reason::kLacksField, "images"});
   if (!failure) {
     Rules(document, annotations).apply(input.classes);
+    if (must_be_coco(name) && document.objects.empty() &&
+        (sole_split(name) == "train" || sole_split(name) == "val"))
+      annotations.flaws.add({Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"annotations"})});
     return annotations;
   }
   Annotations failed{kConvention};

@@ -17,6 +17,7 @@ struct Image {
   Id id = kNoId;
   Bytes name{};
   std::optional<Size> size{};
+  Bytes split{};  // by its URL, if it has no other name
 };
 
 struct Category {
@@ -28,7 +29,7 @@ struct Category {
 // An annotation, or a segment of a panoptic one.
 struct Object {
   enum class Kind : uint8_t { kPlain, kCaption, kPanoptic, kSegment };
-  enum class BoxState : uint8_t { kAbsent, kRead, kMalformed, kNotFinite };
+  enum class BoxState : uint8_t { kAbsent, kRead, kRotated, kMalformed, kNotFinite };
 
   Id id = kNoId;
   Id image = kNoId;

@@ -8,6 +8,7 @@
 #include "annotation/coco_document.hpp"
 #include "hash/digest.hpp"
 #include "io/path.hpp"
+#include "sample/folders.hpp"
 
 namespace dsverify::annotation::coco {
 namespace {
@@ -217,6 +218,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     Item& item = *item_;
     if (item.field == Field::kWidth) item.width = value;
     if (item.field == Field::kHeight) item.height = value;
+    if (item.field == Field::kOutline && polygons_) item.object.has_bad_polygon = true;
     if (item.field != Field::kBox) return true;
     const bool finite = std::abs(value) < 1e30;
     if (!finite) item.object.box_state = Object::BoxState::kNotFinite;
@@ -233,7 +235,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     const bool is_box =
         item.values == size && (size == 4 || size == 5) && object.box_state == Object::BoxState::kMalformed;
     if (item.field == Field::kBox && level == 1 && is_box)
-      object.box_state = size == 4 ? Object::BoxState::kRead : Object::BoxState::kAbsent;
+      object.box_state = size == 4 ? Object::BoxState::kRead : Object::BoxState::kRotated;
     if (item.field == Field::kKeypoints && level == 1) object.keypoint_values = size;
     if (item.field == Field::kOutline && level == 2 && polygons_ && (size < 6 || size % 2 != 0))
       object.has_bad_polygon = true;
@@ -253,10 +255,10 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
       return document_.categories.push_back({object.id, outer_.name, object.keypoint_values});
     if (section_ == Section::kImages) {
       // LVIS has only the URL, which ends in the folder and the name.
-      if (outer_.name.empty() && !outer_.url.empty())
-        outer_.name = io::join(io::name_of(io::folder_of(outer_.url)), io::name_of(outer_.url));
-      return document_.images.push_back(
-          {object.id, keeper_.keep_name(outer_.name), Size::of(outer_.width, outer_.height)});
+      const Bytes folder = outer_.name.empty() ? io::name_of(io::folder_of(outer_.url)) : "";
+      if (outer_.name.empty() && !outer_.url.empty()) outer_.name = io::join(folder, io::name_of(outer_.url));
+      return document_.images.push_back({object.id, keeper_.keep_name(outer_.name),
+                                         Size::of(outer_.width, outer_.height), sample::split_of(folder)});
     }
     for (size_t i = first_segment_; i < document_.objects.size(); ++i)
       document_.objects[i].image = object.image;

@@ -47,7 +47,7 @@ class CsvParser {
 };
 
 // The delimiter that finds a column of images, and of several the one that finds the most columns.
-std::optional<std::pair<char, TableLayout>> find_dialect(Bytes start, bool whole) {
+std::optional<std::pair<char, TableLayout>> find_dialect(Bytes path, Bytes start, bool whole) {
   std::optional<std::pair<char, TableLayout>> best;
   const auto merit = [](const TableLayout& layout) {
     return std::pair(!layout.by_header, layout.header.size());
@@ -57,7 +57,7 @@ std::optional<std::pair<char, TableLayout>> find_dialect(Bytes start, bool whole
     CsvParser parser(delimiter, [&](const Row& row) { rows.push_back(row); });
     parser.feed(start);
     if (whole) parser.finish();
-    std::optional<TableLayout> layout = TableLayout::find(rows);
+    std::optional<TableLayout> layout = TableLayout::find(rows, path);
     if (layout && (!best || merit(*layout) > merit(best->second)))
       best.emplace(delimiter, std::move(*layout));
   }
@@ -72,7 +72,7 @@ std::optional<Annotations> read_csv(const Input& input) {
   if (const std::optional<Reason> why = why_unreadable(start))
     return is_hub_metadata(input.path) ? std::optional(unusable(kTable, {*why})) : std::nullopt;
   std::optional<std::pair<char, TableLayout>> dialect =
-      find_dialect(start.substr(0, 4 * kStartOfText), start.size() <= 4 * kStartOfText);
+      find_dialect(input.path, start.substr(0, 4 * kStartOfText), start.size() <= 4 * kStartOfText);
   if (!dialect) return std::nullopt;
 
   TableReader table(input, std::move(dialect->second));

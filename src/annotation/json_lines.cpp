@@ -83,7 +83,7 @@ std::optional<Annotations> read_json_lines(const Input& input) {
     rows.push_back(line.values(rows[0]));
     return rows.size() < kRowsLookedAt;
   });
-  std::optional<TableLayout> layout = TableLayout::find(rows);
+  std::optional<TableLayout> layout = TableLayout::find(rows, input.path);
   if (!layout) {
     const bool lost = is_hub_metadata(input.path) && (rows.empty() || rows[0].empty());
     return lost ? std::optional(unusable(kTable, {Reason::kNotOfFormat, "JSON Lines"})) : std::nullopt;

@@ -1,5 +1,8 @@
 #include "annotation/lists.hpp"
 
+#include <algorithm>
+
+#include "annotation/label_column.hpp"
 #include "annotation/names.hpp"
 #include "base/text.hpp"
 #include "io/path.hpp"
@@ -30,14 +33,49 @@ struct ListLine {
   Bytes rest;
 };
 
-// Empty unless they are most of the lines.
-std::vector<ListLine> lines_of_list(Bytes text) {
-  const std::vector<Line> lines = lines_of(text);
-  std::vector<ListLine> parsed;
-  for (const Line& line : lines) {
-    if (const std::optional<ListLine> each = ListLine::parse(line.text)) parsed.push_back(*each);
+// As CUB's images.txt has before each path. With a zero in front, it is more likely part of a folder's name.
+Bytes without_leading_numbers(Bytes name) {
+  for (size_t end = 0; (end = name.find_first_of(" \t")) != Bytes::npos && (end == 1 || name[0] != '0');
+       name = trimmed(name.substr(end))) {
+    if (!parse_number<int64_t>(name.substr(0, end))) break;
   }
-  return 2 * parsed.size() > lines.size() ? parsed : std::vector<ListLine>();
+  return name;
+}
+
+struct List {
+  // It has no lines unless most start with an image's name.
+  static List parse(Bytes text) {
+    const std::vector<Line> all = lines_of(text);
+    List list;
+    for (const Line& line : all) {
+      if (const std::optional<ListLine> parsed = ListLine::parse(line.text)) {
+        list.lines.push_back(*parsed);
+      } else if (!list.lines.empty() && !trimmed(line.text).starts_with('#') &&
+                 line.text.find("://") == Bytes::npos) {
+        list.strays.add({Cause::kOddAnnotation, Remark::of(Reason::kNoImageName, {}),
+                         "line " + std::to_string(line.number)});
+      }
+    }
+    if (2 * list.lines.size() <= all.size()) return {};
+    const auto is_numbered = [](const ListLine& line) {
+      const Bytes path = without_leading_numbers(line.image);
+      return line.rest.empty() && path != line.image && path.find('/') != Bytes::npos;
+    };
+    if (std::all_of(list.lines.begin(), list.lines.end(), is_numbered)) {
+      for (ListLine& line : list.lines) line.image = without_leading_numbers(line.image);
+    }
+    return list;
+  }
+
+  std::vector<ListLine> lines;
+  Flaws strays;  // the other lines, but for a header and comments
+};
+
+// For the images that follow the first on each line.
+ReferenceSet second_set(const ListLine& first, Trust trust) {
+  using Role = ReferenceSet::Role;
+  if (!names_a_mask(first.rest) || names_a_mask(first.image)) return {Role::kImages, Trust::kGuessed};
+  return {kind_of_mask(first.rest) == PartnerKind::kClassMask ? Role::kClassMasks : Role::kOtherMasks, trust};
 }
 
 // A plain list under any name is followed by Darknet, but one that is mostly absent may say what was removed.
@@ -57,7 +95,7 @@ bool is_image_name(Bytes text) {
 }
 
 std::optional<Annotations> read_list(const Input& input) {
-  if (input.file.size() > kStartOfText && lines_of_list(input.file.read(0, kStartOfText).bytes()).empty())
+  if (input.file.size() > kStartOfText && List::parse(input.file.read(0, kStartOfText).bytes()).lines.empty())
     return std::nullopt;
   if (input.file.size() > kLargestList) {
     Annotations skipped{kList};
@@ -65,32 +103,32 @@ std::optional<Annotations> read_list(const Input& input) {
     return skipped;
   }
   const io::Chunk text = input.file.read(0, kLargestList);
-  const std::vector<ListLine> lines = lines_of_list(text.bytes());
+  const auto [lines, strays] = List::parse(text.bytes());
   if (lines.empty()) return std::nullopt;
 
   Annotations annotations{kList};
   const Trust trust = trust_in_list(io::name_of(input.path), lines[0]);
   // Captions, boxes and pairs take a line each.
   ReferenceSet images{.trust = trust, .names_each_once = true};
-  ReferenceSet masks{kind_of_mask(lines[0].rest) == PartnerKind::kClassMask ? ReferenceSet::Role::kClassMasks
-                                                                            : ReferenceSet::Role::kOtherMasks,
-                     trust};
-  const bool has_masks =
-      is_image_name(lines[0].rest) && names_a_mask(lines[0].rest) && !names_a_mask(lines[0].image);
+  ReferenceSet seconds = second_set(lines[0], trust);
+  const bool has_seconds = is_image_name(lines[0].rest);
+  LabelColumn labels(input.classes);
   for (const auto& [image, rest] : lines) {
-    const std::optional<int64_t> label = parse_number<int64_t>(rest);
-    if (has_masks && is_image_name(rest)) {
-      masks.references.push_back({.name = annotations.keep_name(rest),
-                                  .partner_of = static_cast<uint32_t>(images.references.size())});
-    } else if (label && trust == Trust::kCertain) {
-      annotations.add_label(image, *label, input.classes);
-    } else if (!rest.empty() && !label) {
+    if (has_seconds && is_image_name(rest)) {
+      seconds.references.push_back({.name = annotations.keep_name(rest),
+                                    .partner_of = static_cast<uint32_t>(images.references.size())});
+      images.names_each_once = images.names_each_once && seconds.has_masks();
+    } else if (!rest.empty() && !label_in(rest)) {
       images.names_each_once = false;
+    } else if (trust == Trust::kCertain) {
+      labels.add(image, rest, annotations);
     }
     images.references.push_back({annotations.keep_name(image)});
   }
+  labels.finish(annotations);
+  if (trust == Trust::kCertain && images.names_each_once) annotations.flaws.add(strays);
   annotations.sets.push_back(std::move(images));
-  if (has_masks) annotations.sets.push_back(std::move(masks));
+  if (has_seconds) annotations.sets.push_back(std::move(seconds));
   return annotations;
 }
 

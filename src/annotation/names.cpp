@@ -127,6 +127,9 @@ std::vector<std::string> words_of(Bytes name) {
     if (kind != Kind::kOther) words.back() += c;
     previous = kind;
   }
+  const auto ground = std::adjacent_find(words.begin(), words.end(),
+                                         [](Bytes a, Bytes b) { return a == "ground" && b == "truth"; });
+  if (ground != words.end()) *words.erase(ground) = "groundtruth";
   return words;
 }
 
@@ -143,8 +146,10 @@ Bytes sole_split(Bytes name) {
 
 Trust trust_in_name(Bytes name) {
   const bool for_a_loader = !sample::split_of(name).empty() || has_any(name, kLoaderWords);
-  return for_a_loader && !has_any(name, kReportWords) ? Trust::kCertain : Trust::kGuessed;
+  return for_a_loader && !names_a_report(name) ? Trust::kCertain : Trust::kGuessed;
 }
+
+bool names_a_report(Bytes name) { return has_any(name, kReportWords); }
 
 bool names_a_mask(Bytes name) { return has_any(name, kMaskFolderWords); }
 

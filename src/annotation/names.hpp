@@ -19,6 +19,9 @@ Bytes sole_split(Bytes name);
 // For a table or a list: whether its name says that a loader reads it.
 Trust trust_in_name(Bytes name);
 
+// Whether its name says that it tells of images, as predictions.csv does, and does not ask for them.
+bool names_a_report(Bytes name);
+
 enum class PartnerKind {
   kClassMask,  // its values are class indices
   kOtherMask,  // they are colours, instances or raw ids

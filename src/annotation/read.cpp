@@ -24,7 +24,7 @@ Reader reader_for(Bytes name) {
   if (name.starts_with("._") || name == sample::kMetaInfoName) return nullptr;
   const std::string extension = io::extension_of(name);
   for (const auto& [known, reader] : kReaders) {
-    if (extension == known) return reader;
+    if (extension == known) return reader == read_coco || !names_a_report(name) ? reader : nullptr;
   }
   return nullptr;
 }

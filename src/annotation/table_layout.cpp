@@ -15,21 +15,27 @@ namespace {
 constexpr Bytes kHubColumn = "file_name";
 constexpr size_t kMostTitleRows = 5;
 
-bool is_header_of_images(Bytes name) {
-  constexpr auto kNames = std::to_array<Bytes>(
-      {"image", "img", "imageid", "imgid", "imagename", "imagepath", "filename", "filepath"});
+bool is_one_of(Bytes name, std::span<const Bytes> known) {
   std::string joined;
   for (const std::string& word : words_of(name)) joined += word;
-  return std::count(kNames.begin(), kNames.end(), joined) != 0;
+  return std::count(known.begin(), known.end(), joined) != 0;
 }
+
+bool is_header_of_images(Bytes name) {
+  return is_one_of(name, std::to_array<Bytes>({"image", "img", "imageid", "imgid", "imagename", "imagepath",
+                                               "filename", "filepath"}));
+}
+
+// As Kaggle's tables have.
+bool is_header_of_ids(Bytes name) { return is_one_of(name, std::to_array<Bytes>({"id", "idcode"})); }
 
 bool has_image_name(const Row& row) {
   return std::any_of(row.begin(), row.end(), [](const std::string& cell) { return is_image_name(cell); });
 }
 
-std::optional<TableLayout> find_by_header(const std::vector<Row>& rows) {
+std::optional<TableLayout> find_by_header(const std::vector<Row>& rows, bool (*fits)(Bytes name)) {
   for (size_t i = 0; i + 1 < rows.size() && i < kMostTitleRows; ++i) {
-    const auto column = std::find_if(rows[i].begin(), rows[i].end(), is_header_of_images);
+    const auto column = std::find_if(rows[i].begin(), rows[i].end(), fits);
     if (column != rows[i].end())
       return TableLayout{i + 1, rows[i], rows[i + 1], {static_cast<size_t>(column - rows[i].begin())}, true};
   }
@@ -47,9 +53,17 @@ bool is_hub_metadata(Bytes path) {
   return io::name_of(path) == "metadata.csv" || io::name_of(path) == "metadata.jsonl";
 }
 
-std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows) {
+std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows, Bytes path) {
   const auto first = std::find_if(rows.begin(), rows.end(), has_image_name);
-  if (first == rows.end()) return find_by_header(rows);
+  if (first == rows.end()) {
+    std::optional<TableLayout> layout = find_by_header(rows, is_header_of_images);
+    if (layout || trust_in_name(io::name_of(path)) != Trust::kCertain) return layout;
+    layout = find_by_header(rows, is_header_of_ids);
+    // Any table may number its rows.
+    const bool numbers = layout && (layout->images[0] >= layout->example.size() ||
+                                    parse_number<int64_t>(layout->example[layout->images[0]]));
+    return numbers ? std::nullopt : layout;
+  }
   TableLayout layout{static_cast<size_t>(first - rows.begin()),
                      first == rows.begin() ? Row() : *std::prev(first), *first};
   layout.header.resize(first->size());
@@ -117,7 +131,8 @@ void TableReader::add(const Row& row) {
     return any_file ? !text.empty() && text.find("://") == Bytes::npos : is_image_name(text);
   };
   const Bytes image = cell(layout_.images[0]);
-  if (rows_++ < layout_.first_row || !is_name(image)) return;
+  if (rows_++ < layout_.first_row) return;
+  if (!is_name(image)) return note_nameless(row);
   const auto place = static_cast<uint32_t>(annotations_.sets[0].references.size());
   for (size_t i = 0; i < layout_.images.size(); ++i) {
     const Bytes name = cell(layout_.images[i]);
@@ -126,8 +141,23 @@ void TableReader::add(const Row& row) {
                                                  .split = sample::split_of(cell(split_)),
                                                  .partner_of = place});
   }
-  if (const std::optional<int64_t> label = parse_number<int64_t>(cell(label_)))
-    annotations_.add_label(image, *label, input_.classes);
+  if (label_ && sample::split_of(cell(split_)) != "test") labels_.add(image, cell(label_), annotations_);
+}
+
+// Spreadsheets leave rows of empty cells at the end.
+void TableReader::note_nameless(const Row& row) {
+  const auto is_empty = [](const std::string& cell) { return cell.empty(); };
+  const auto is_url = [](const std::string& cell) { return cell.find("://") != Bytes::npos; };
+  if (annotations_.sets[0].trust != Trust::kCertain || std::all_of(row.begin(), row.end(), is_empty) ||
+      std::any_of(row.begin(), row.end(), is_url))
+    return;
+  annotations_.flaws.add({annotations_.sets[0].folder ? Cause::kBadAnnotation : Cause::kOddAnnotation,
+                          Remark::of(Reason::kNoImageName, {}), "row " + std::to_string(rows_)});
+}
+
+Annotations TableReader::finish() {
+  labels_.finish(annotations_);
+  return std::move(annotations_);
 }
 
 void TableReader::fail(Remark why) {

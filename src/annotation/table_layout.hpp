@@ -2,6 +2,7 @@
 #pragma once
 
 #include "annotation/annotations.hpp"
+#include "annotation/label_column.hpp"
 
 namespace dsverify::annotation {
 
@@ -9,7 +10,7 @@ using Row = std::vector<std::string>;
 
 struct TableLayout {
   // From the first rows, among which the header may follow a title. Null if no column names images.
-  static std::optional<TableLayout> find(const std::vector<Row>& rows);
+  static std::optional<TableLayout> find(const std::vector<Row>& rows, Bytes path);
 
   size_t first_row = 0;  // of data
   Row header{};          // as wide as the table; empty names if it has none
@@ -26,10 +27,11 @@ class TableReader {
   void add(const Row& row);
   // Only a table that a loader is sure to read has to parse.
   void fail(Remark why);
-  Annotations finish() { return std::move(annotations_); }
+  Annotations finish();
 
  private:
   std::optional<size_t> column_that(bool (*fits)(Bytes name)) const;
+  void note_nameless(const Row& row);
   void add_set(size_t column, Trust trust, bool from_hub);
 
   const Input& input_;
@@ -37,6 +39,7 @@ class TableReader {
   std::optional<size_t> label_;
   std::optional<size_t> split_;
   size_t rows_ = 0;
+  LabelColumn labels_{input_.classes};
   Annotations annotations_;
 };
 

@@ -64,7 +64,11 @@ std::optional<std::vector<Bytes>> ids_in(Bytes text) {
   size_t with_more = 0;
   for (const Line& line : lines_of(text)) {
     const Bytes id = ids.emplace_back(trimmed(line.text));
-    with_more += id.find_first_of(" \t") != Bytes::npos || sample::has_image_extension(id) ? 1U : 0U;
+    const size_t space = id.find_last_of(" \t");
+    with_more +=
+        (space != Bytes::npos && parse_number<int>(id.substr(space + 1))) || sample::has_image_extension(id)
+            ? 1U
+            : 0U;
   }
   return 2 * with_more < ids.size() ? std::optional(std::move(ids)) : std::nullopt;
 }

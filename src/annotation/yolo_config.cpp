@@ -36,6 +36,26 @@ void read_classes(const YAML::Node& names, const YAML::Node& count, YoloConfig& 
   }
 }
 
+// A class and a box, and then each keypoint.
+uint64_t numbers_in_pose(const YAML::Node& shape) {
+  if (!is_given(shape) || !shape.IsSequence() || shape.size() != 2) return 0;
+  return 5 + shape[0].as<uint64_t>() * shape[1].as<uint64_t>();
+}
+
+// Says whether they are YOLO's.
+bool read_fields(const YAML::Node& root, YoloConfig& config) {
+  config.names_classes = is_given(root["names"]) || is_given(root["nc"]);
+  if (!config.names_classes && !config.is_main) return false;
+  if (is_given(root["path"])) config.root = with_forward_slashes(root["path"].Scalar());
+  read_sources(root["train"], "train", config);
+  for (const char* key : {"val", "valid", "validation"}) read_sources(root[key], "val", config);
+  read_sources(root["test"], "test", config);
+  read_classes(root["names"], root["nc"], config);
+  config.numbers_in_pose = numbers_in_pose(root["kpt_shape"]);
+  if (!config.names_classes) config.fault = {Reason::kLacksField, "names and no nc"};
+  return !config.sources.empty();
+}
+
 }  // namespace
 
 std::optional<YoloConfig> YoloConfig::read(Bytes name, Bytes content) {
@@ -44,23 +64,17 @@ std::optional<YoloConfig> YoloConfig::read(Bytes name, Bytes content) {
     config.fault = {*why};
     return name == "data.yaml" ? std::optional(config) : std::nullopt;
   }
-  if (content.find("names") == Bytes::npos && content.find("nc") == Bytes::npos) return std::nullopt;
+  const auto has = [&](Bytes text) { return content.find(text) != Bytes::npos; };
+  if (!config.is_main && !has("names") && !has("nc")) return std::nullopt;
   try {
     const YAML::Node root = YAML::Load(std::string(content));
-    if (!root.IsMap() || (!is_given(root["names"]) && !is_given(root["nc"]))) return std::nullopt;
-    if (is_given(root["path"])) config.root = with_forward_slashes(root["path"].Scalar());
-    read_sources(root["train"], "train", config);
-    for (const char* key : {"val", "valid", "validation"}) read_sources(root[key], "val", config);
-    read_sources(root["test"], "test", config);
-    read_classes(root["names"], root["nc"], config);
-    return config.sources.empty() ? std::nullopt : std::optional(config);
+    if (root.IsMap()) return read_fields(root, config) ? std::optional(config) : std::nullopt;
+    config.fault = {Reason::kNotOfFormat, "a YAML mapping, which needs a space after each colon"};
   } catch (const YAML::Exception& error) {
     config.fault =
         Remark::of(Reason::kDoesNotParse, {"line " + std::to_string(error.mark.line + 1), error.msg});
-    const bool was_one = config.is_main && content.find("train:") != Bytes::npos &&
-                         (content.find("names:") != Bytes::npos || content.find("\nnc:") != Bytes::npos);
-    return was_one ? std::optional(config) : std::nullopt;
   }
+  return has("train:") && (has("names:") || has("\nnc:")) ? std::optional(config) : std::nullopt;
 }
 
 }  // namespace dsverify::annotation

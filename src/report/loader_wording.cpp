@@ -33,9 +33,9 @@ std::vector<Wording> loader_wordings() {
        }},
       {kBadSpareAnnotation,
        [](const Facts& f) {
-         return of_flaws(
-             f, "cannot be used", "bad annotation",
-             {"No image set lists it, so this matters only if your loader reads every XML file."});
+         return of_flaws(f, "cannot be used", "bad annotation",
+                         {"No image set for training or validation lists it, so this matters only if your "
+                          "loader reads every XML file."});
        }},
       {kOddAnnotation,
        [](const Facts& f) {

@@ -56,6 +56,7 @@ BoxFile read_boxes(Bytes text) {
     const std::vector<double> numbers = numbers_in(line.text);
     const std::string complaint = complaint_about(numbers);
     file.blank = false;
+    file.first_line_by_numbers.try_emplace(numbers.size(), line.number);
     file.looks_like_boxes =
         file.looks_like_boxes || (numbers.size() >= 5 && numbers[0] == std::floor(numbers[0]));
     if (complaint.empty()) {

@@ -1,6 +1,7 @@
 // Darknet's and YOLO's text files: a file of boxes for each image.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ struct BoxFile {
   bool looks_like_boxes = false;
   std::string failure;  // the first, with its line
   std::optional<Box> failed_box;
+  std::map<size_t, size_t> first_line_by_numbers;
   std::vector<std::pair<int64_t, std::optional<Box>>> objects;  // each with its class; an outline has no box
 };
 

@@ -1,6 +1,5 @@
 #include "content/loader/box_files.hpp"
 
-#include "annotation/yolo_config.hpp"
 #include "content/profiler.hpp"
 #include "sample/impostor.hpp"
 
@@ -19,14 +18,14 @@ BoxFiles::BoxFiles(LoaderContext& context) : context_(context) {
   }
 }
 
-bool BoxFiles::govern(const File& image, const File& config, uint64_t classes) {
+const File* BoxFiles::govern(const File& image, const File& config, const annotation::YoloConfig& content) {
   const File* boxes = context_.run.dataset.listing.find(sample::box_files_of(image.path.text()).back());
-  if (boxes == nullptr) return false;
+  if (boxes == nullptr) return nullptr;
   governed_ = true;
   // Several configurations may share their data.
-  if (Owner& owner = files_[boxes]; owner.config == nullptr || classes > owner.classes)
-    owner = {&image, &config, classes};
-  return true;
+  if (Owner& owner = files_[boxes]; owner.config == nullptr || content.classes > owner.classes)
+    owner = {&image, &config, content.classes, content.numbers_in_pose};
+  return boxes;
 }
 
 void BoxFiles::count_vote(const std::string& path, const sample::BoxFile& file) {
@@ -60,6 +59,16 @@ std::optional<Finding> BoxFiles::finding_of(const sample::BoxFile& boxes, const 
   };
   if (!boxes.failure.empty())
     return finding(Cause::kDecodeFailed, {.detail = boxes.failure}, boxes.failed_box);
+  for (const auto& [numbers, line] : boxes.first_line_by_numbers) {
+    // Six are a box and a confidence, as a prediction has.
+    if (owner.config != nullptr &&
+        (owner.numbers_in_pose != 0 ? numbers != owner.numbers_in_pose : numbers == 6))
+      return finding(Cause::kBadAnnotation,
+                     Remark::of(Reason::kColumnCount,
+                                {std::to_string(line), std::to_string(numbers), owner.config->path.text(),
+                                 std::to_string(std::max<uint64_t>(owner.numbers_in_pose, 5))}),
+                     std::nullopt);
+  }
   for (const auto& [label, box] : boxes.objects) {
     if (const Remark complaint = context_.decoding.complaint_about({label}))
       return finding(Cause::kLabelRange, complaint, box);

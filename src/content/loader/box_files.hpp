@@ -1,6 +1,7 @@
 // Judges the files of boxes that Darknet and YOLO have, one for each image.
 #pragma once
 
+#include "annotation/yolo_config.hpp"
 #include "content/loader/context.hpp"
 #include "sample/yolo.hpp"
 
@@ -11,9 +12,8 @@ class BoxFiles {
   explicit BoxFiles(LoaderContext& context);
 
   bool wants(const File& file) const { return files_.contains(&file); }
-  // A data.yaml trains on this image, with this many classes if that is not zero. Says whether it has a file
-  // of boxes.
-  bool govern(const File& image, const File& config, uint64_t classes);
+  // A data.yaml trains on this image. Returns its file of boxes, or null.
+  const File* govern(const File& image, const File& config, const annotation::YoloConfig& content);
   // Thread-safe.
   void judge(const File& file, Bytes content);
   // `listed` says that there is a list of images. Returns whether the labels are boxes.
@@ -24,6 +24,7 @@ class BoxFiles {
     const File* image = nullptr;
     const File* config = nullptr;
     uint64_t classes = 0;
+    uint64_t numbers_in_pose = 0;
   };
 
   std::optional<Finding> finding_of(const sample::BoxFile& boxes, const std::string& path,

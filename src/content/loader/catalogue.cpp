@@ -195,6 +195,8 @@ Entry::Role Catalogue::note(const Location& location, const sample::Tensor& tens
   take_size(*entry, tensor);
   entry->loaded = true;
   if (entry->role != Entry::Role::kClassMask) return entry->role;
+  entry->has_indices = tensor.traits.palette || (tensor.shape.channels == 1 && !tensor.traits.deep);
+  entry->values_read = tensor.traits.values.any();
   values_in_masks_ |= tensor.traits.values;
   for (uint8_t value = 0; value < UINT8_MAX; ++value)
     entry->highest_value = tensor.traits.values[value] ? value : entry->highest_value;

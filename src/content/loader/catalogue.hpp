@@ -33,6 +33,8 @@ class Catalogue {
     uint8_t highest_value = 0;  // in a mask of classes, but for the 255 that means "ignore"
     Role role = Role::kPrimary;
     bool is_sample = false;
+    bool has_indices = false;  // one channel of up to 8 bits
+    bool values_read = false;
     bool loaded = false;  // by the decode phase, so that this run answers for it
   };
 

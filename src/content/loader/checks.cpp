@@ -34,7 +34,7 @@ void LoaderChecks::prepare() {
   pairings_ = references_.pairings();
   mark_partners(pairings_);
   for (Pairing& pairing : find_pairings(context_.catalogue)) {
-    if (pairing.pairs[0].partner->role == Catalogue::Entry::Role::kPrimary)
+    if (pairing.pairs.empty() || pairing.pairs[0].partner->role == Catalogue::Entry::Role::kPrimary)
       pairings_.push_back(std::move(pairing));
   }
   mark_partners(pairings_);
@@ -63,7 +63,7 @@ std::set<std::string> LoaderChecks::conclude() {
   const bool folders_may_be_classes = !has_boxes && !references_.labels_objects();
   const bool has_class_folders = folders_may_be_classes && check_class_folders(context_);
   voc_.conclude(has_class_folders);
-  configs_.conclude();
+  configs_.conclude(has_boxes);
   references_.conclude(has_class_folders);
   check_pairings(context_, pairings_);
   if (context_.decoding.no_leaks) report_leaks();

@@ -11,6 +11,11 @@ namespace {
 // The number of images of each class, by its name.
 using Classes = std::map<std::string, uint64_t>;
 
+bool is_left_by_a_file_manager(const File& file) {
+  const Bytes name = file.path.name();
+  return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" || name == ".gitkeep";
+}
+
 void drop_partner_folders(std::map<std::string, uint64_t>& images) {
   std::vector<std::string> folders;
   for (const auto& [folder, count] : images) folders.push_back(folder);
@@ -35,8 +40,11 @@ std::optional<std::string> family_of_split(Bytes folder) {
 void compare_classes(LoaderContext& context, const std::string& folder, const Classes& classes,
                      const std::string& main_folder, const Classes& main) {
   Finding finding{Cause::kClassesDiffer, folder};
-  const bool shares_one = std::any_of(classes.begin(), classes.end(),
-                                      [&](const auto& each) { return main.contains(each.first); });
+  std::set<std::string> in_any_case;
+  for (const auto& [name, images] : main) in_any_case.insert(ascii_lower(name));
+  const bool shares_one = std::any_of(classes.begin(), classes.end(), [&](const auto& each) {
+    return in_any_case.contains(ascii_lower(each.first));
+  });
   const auto filled =
       std::count_if(classes.begin(), classes.end(), [](const auto& each) { return each.second != 0; });
   for (const auto& [name, images] : classes) {
@@ -65,7 +73,10 @@ std::map<std::string, uint64_t> class_folders_of(const io::Listing& listing) {
   drop_partner_folders(images);
   std::vector<std::string> empty;
   for (const io::Path folder : listing.folders) {
-    if (std::string path = folder.text(); !listing.has_files_in(path)) empty.push_back(std::move(path));
+    std::string path = folder.text();
+    const auto files = listing.files_in(path);
+    if (!folder.name().starts_with('.') && std::all_of(files.begin(), files.end(), is_left_by_a_file_manager))
+      empty.push_back(std::move(path));
   }
   return sample::class_folders(images, empty);
 }

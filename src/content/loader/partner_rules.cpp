@@ -33,9 +33,10 @@ class PairingCheck {
 
   void run() {
     report_lone_images();
-    report_lone(pairing_.lone_partners, {Reason::kPartnersWithoutImage});
+    report_all(pairing_.lone_partners, {Reason::kPartnersWithoutImage});
     compare_sizes();
     check_values();
+    if (pairing_.kind == annotation::PartnerKind::kClassMask) report_odd_masks();
   }
 
  private:
@@ -47,7 +48,7 @@ class PairingCheck {
            context_.run.dataset.listing.has_files_in(io::join(io::folder_of(pairing_.images), "ImageSets"));
   }
 
-  void report_lone(const std::vector<Catalogue::Entry*>& lone, const Remark& what) {
+  void report_all(const std::vector<Catalogue::Entry*>& lone, const Remark& what) {
     Finding finding = finding_with(Cause::kOddLayout, pairing_.place, what);
     for (const Catalogue::Entry* entry : lone) add_example(finding, catalogue_.path_of(*entry));
     if (finding.count) context_.reporter.add(std::move(finding));
@@ -55,7 +56,7 @@ class PairingCheck {
 
   void report_lone_images() {
     if (is_left_to_image_sets()) return;
-    if (!nearly_all_have_one()) return report_lone(pairing_.lone_images, {Reason::kFewHavePartners});
+    if (!nearly_all_have_one()) return report_all(pairing_.lone_images, {Reason::kFewHavePartners});
     for (const Catalogue::Entry* image : pairing_.lone_images) {
       if (image->loaded)
         context_.reporter.add(catalogue_.location_of(*image), Cause::kPartnerAbsent,
@@ -129,6 +130,18 @@ class PairingCheck {
     }
   }
 
+  void report_odd_masks() {
+    std::vector<Catalogue::Entry*> odd;
+    size_t loaded = 0;
+    const bool bounded = context_.decoding.classes.has_value();
+    for (const auto& [image, mask] : pairing_.pairs) {
+      loaded += mask->loaded ? 1U : 0U;
+      if (mask->loaded && !(bounded ? mask->values_read : mask->has_indices)) odd.push_back(mask);
+    }
+    if (bounded || 2 * odd.size() < loaded)
+      report_all(odd, {bounded ? Reason::kMaskValuesUnread : Reason::kMasksOfOtherKind});
+  }
+
   void check_values() {
     const std::optional<uint64_t> classes = context_.decoding.classes;
     for (const Pairing::Pair& pair : pairing_.pairs) {
@@ -182,6 +195,8 @@ void mark_partners(const std::vector<Pairing>& pairings) {
 void check_pairings(LoaderContext& context, const std::vector<Pairing>& pairings) {
   const Pairing* of_classes = nullptr;
   for (const Pairing& pairing : pairings) {
+    if (pairing.pairs.empty() && !pairing.images.empty())
+      context.reporter.add(finding_with(Cause::kOddLayout, pairing.images, {Reason::kSplitWithoutPartners}));
     if (pairing.pairs.empty()) continue;
     PairingCheck(context, pairing).run();
     const bool scaled = pairing.kind == annotation::PartnerKind::kScaled;

@@ -1,5 +1,6 @@
 // Finds which samples are partners. partner_rules.cpp judges them.
 #include <unordered_map>
+#include <unordered_set>
 
 #include "content/loader/partners.hpp"
 #include "sample/folders.hpp"
@@ -39,6 +40,7 @@ class PartnerSearch {
     std::vector<Pairing> all;
     for (auto& [partners, pairings] : best)
       std::move(pairings.begin(), pairings.end(), std::back_inserter(all));
+    add_unpaired_splits(all);
     for (const auto& [path, samples] : folders_) pair_within(path, samples, all);
     return all;
   }
@@ -68,11 +70,42 @@ class PartnerSearch {
     return sample::split_of(first_folder(path)).empty() ? Bytes() : first_folder(path);
   }
 
+  // The same for the folders that differ only in their split.
+  static std::string pattern_of(Bytes folder) {
+    std::string pattern;
+    for (const std::string& word : annotation::words_of(folder))
+      pattern += (sample::split_of(word).empty() ? word : "*") + " ";
+    return pattern;
+  }
+
+  void add_unpaired_splits(std::vector<Pairing>& pairings) const {
+    std::map<std::string, PartnerKind> patterns;
+    std::set<std::string, std::less<>> seen;
+    for (const Pairing& pairing : pairings) {
+      const Bytes below =
+          io::relative_to(pairing.images, catalogue_.folder_of(*pairing.pairs[0].image).path).value_or("");
+      const std::string root =
+          split_folder(below).empty() ? pairing.images : io::join(pairing.images, split_folder(below));
+      seen.insert(root);
+      if (!sample::split_of(root).empty()) patterns.emplace(pattern_of(root), pairing.kind);
+    }
+    for (const auto& [path, samples] : folders_) {
+      for (Bytes folder = path; !patterns.empty() && !folder.empty() && seen.emplace(folder).second;
+           folder = io::folder_of(folder)) {
+        const auto pattern = patterns.find(pattern_of(folder));
+        if (pattern != patterns.end() && sample::split_of(folder) != "test")
+          pairings.push_back({.kind = pattern->second, .place = "", .images = std::string(folder)});
+      }
+    }
+  }
+
   std::vector<Pairing> pair_folders(const annotation::PartnerFolders& folders) const {
     std::map<Bytes, Keyed> images;  // by split
     std::set<Bytes> image_folders;
+    std::unordered_set<Bytes> stems;
     for_each_below(folders.images, [&](Bytes rest, const Samples& samples) {
       image_folders.insert(first_folder(rest));
+      for (Catalogue::Entry* image : samples) stems.insert(annotation::image_stem(image->name));
       for (Catalogue::Entry* image : samples)
         images[split_folder(rest)].emplace_back(io::join(rest, PartnerStem::of(image->name).shared), image);
     });
@@ -85,7 +118,9 @@ class PartnerSearch {
       if (own_folder) rest.remove_prefix(std::min(rest.size(), variant.size() + 1));
       for (Catalogue::Entry* partner : samples) {
         const PartnerStem stem = PartnerStem::of(partner->name);
-        partners[{variant, split_folder(rest), stem.role}].emplace_back(io::join(rest, stem.shared), partner);
+        const bool has_suffix = !stems.contains(annotation::image_stem(partner->name));
+        partners[{variant, split_folder(rest), has_suffix ? stem.role : ""}].emplace_back(
+            io::join(rest, stem.shared), partner);
       }
     });
     std::vector<Pairing> pairings;
@@ -118,22 +153,35 @@ class PartnerSearch {
       match(images, keyed, {annotation::kind_of_mask(role), folder}, pairings);
   }
 
+  // The one with the same stem, or else the one whose name is most nearly as long.
+  static Catalogue::Entry* closest_to(Bytes name, const Samples& images) {
+    const Bytes stem = annotation::image_stem(name);
+    const auto distance = [&](const Catalogue::Entry* image) {
+      const Bytes other = annotation::image_stem(image->name);
+      return std::pair(other != stem,
+                       std::max(other.size(), stem.size()) - std::min(other.size(), stem.size()));
+    };
+    return *std::min_element(images.begin(), images.end(),
+                             [&](const auto* a, const auto* b) { return distance(a) < distance(b); });
+  }
+
   static void match(const Keyed& images, const Keyed& partners, Pairing pairing,
                     std::vector<Pairing>& pairings) {
-    std::unordered_map<Bytes, size_t> places;
-    for (size_t i = 0; i < images.size(); ++i) places.emplace(images[i].first, i);
-    std::vector<bool> paired(images.size());
+    // Keys leave out case, punctuation and suffixes, so several images may have one.
+    std::unordered_map<Bytes, Samples> by_key;
+    for (const auto& [key, image] : images) by_key[key].push_back(image);
+    std::set<std::pair<Bytes, Bytes>> paired;  // keys and stems
     for (const auto& [key, partner] : partners) {
-      const auto place = places.find(key);
-      if (place == places.end()) {
+      const auto found = by_key.find(key);
+      if (found == by_key.end()) {
         pairing.lone_partners.push_back(partner);
       } else {
-        paired[place->second] = true;
-        pairing.pairs.push_back({images[place->second].second, partner});
+        pairing.pairs.push_back({closest_to(partner->name, found->second), partner});
+        paired.emplace(key, annotation::image_stem(pairing.pairs.back().image->name));
       }
     }
     for (const auto& [key, image] : images) {
-      if (!paired[places.at(key)]) pairing.lone_images.push_back(image);
+      if (!paired.contains({key, annotation::image_stem(image->name)})) pairing.lone_images.push_back(image);
     }
     if (2 * pairing.pairs.size() > std::min(partners.size(), images.size()))
       pairings.push_back(std::move(pairing));

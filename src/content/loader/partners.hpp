@@ -25,7 +25,8 @@ struct Pairing {
 bool may_have_partner_files(const io::Listing& listing);
 bool may_have_partner_containers(const verify::Inventory& inventory);
 
-// By the names of folders and the suffixes of files, where most partners then have an image.
+// By the names of folders and the suffixes of files, where most partners then have an image. A split that
+// lacks the partners which others have gets a pairing without pairs.
 std::vector<Pairing> find_pairings(Catalogue& catalogue);
 
 // Before the samples are loaded, so that the catalogue knows what to note.

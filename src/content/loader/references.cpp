@@ -44,6 +44,28 @@ void References::read(const std::vector<const File*>& candidates) {
   parallel::for_each_index(candidates.size(), read_one, {.when_slow = io::kReadersOfASlowLink});
   std::sort(sources_.begin(), sources_.end(),
             [](const Source& a, const Source& b) { return a.path < b.path; });
+  name_divisions();
+}
+
+// Numbers tell divisions apart only in a folder where one split has files with different numbers.
+void References::name_divisions() {
+  const auto digits_of = [](const Source& source) {
+    std::string digits(io::name_of(source.path));
+    std::erase_if(digits, [](char c) { return !is_digit(c); });
+    return digits;
+  };
+  std::map<std::pair<Bytes, Bytes>, std::string> first_digits;
+  std::set<Bytes> numbered_folders;
+  for (const Source& source : sources_) {
+    const std::pair key(io::folder_of(source.path), annotation::sole_split(io::name_of(source.path)));
+    if (!key.second.empty() &&
+        first_digits.try_emplace(key, digits_of(source)).first->second != digits_of(source))
+      numbered_folders.insert(key.first);
+  }
+  for (Source& source : sources_) {
+    source.division = io::folder_of(source.path);
+    if (numbered_folders.contains(source.division)) source.division += digits_of(source);
+  }
 }
 
 bool References::resolve_all() {
@@ -95,6 +117,12 @@ std::vector<const File*> References::images_listed_by(Bytes path) const {
     if (source.path == path && !source.resolutions.empty()) return files_among(source.resolutions[0]);
   }
   return {};
+}
+
+bool References::leads_nowhere(Bytes path) const {
+  return std::any_of(sources_.begin(), sources_.end(), [&](const Source& source) {
+    return source.path == path && (source.resolutions.empty() || !source.is_established(0));
+  });
 }
 
 std::set<const File*> References::needed_files() const {
@@ -174,6 +202,25 @@ void References::report_absent_splits(const Source& source) {
   }
 }
 
+// Splits are often numbered alike, so the references of one that is lost are all met by another's images.
+void References::report_borrowed_images(const Source& source) {
+  const Resolution& own = source.resolutions[0];
+  if (own.groups.size() != 1 || own.groups[0].found_in_split.empty()) return;
+  const Bytes lender = own.groups[0].found_in_split;
+  std::unordered_set<const Catalogue::Entry*> taken;
+  for (const Source& other : sources_) {
+    if (!other.resolutions.empty() && other.division == source.division &&
+        split_of_annotations(other.path) == lender)
+      taken.insert(other.resolutions[0].targets.begin(), other.resolutions[0].targets.end());
+  }
+  const auto is_taken = [&](const Catalogue::Entry* target) {
+    return target == nullptr || taken.contains(target);
+  };
+  if (!taken.empty() && std::all_of(own.targets.begin(), own.targets.end(), is_taken))
+    context_.reporter.add(
+        finding_with(Cause::kSkipped, source.path, {Reason::kOtherSplitsImages, std::string(lender)}));
+}
+
 void References::report_repeats(const Source& source) {
   Finding finding{Cause::kListedTwice, source.path};
   std::unordered_set<const Catalogue::Entry*> seen;
@@ -218,16 +265,13 @@ void References::add_to_profile(const Source& source, bool with_labels) const {
   for (const auto& [label, count] : annotations.labels) {
     if (with_labels) profiler.add_label(label, count);
   }
-  // Folds, years and tasks each divide the same images in their own way.
-  std::string division(io::folder_of(source.path));
-  for (const char c : io::name_of(source.path)) division += is_digit(c) ? std::string(1, c) : "";
   const bool names_own_split = annotations.sets[0].trust != Trust::kGuessed;
   const Bytes own_split = names_own_split ? annotation::sole_split(io::name_of(source.path)) : "";
   for (size_t i = 0; i < annotations.sets[0].references.size(); ++i) {
     const Bytes stated = annotations.sets[0].references[i].split;
     const Catalogue::Entry* target = source.resolutions[0].targets[i];
     if (target != nullptr && !(stated.empty() && own_split.empty()))
-      profiler.add_to_split(context_.catalogue.location_of(*target), division,
+      profiler.add_to_split(context_.catalogue.location_of(*target), source.division,
                             stated.empty() ? own_split : stated);
   }
 }
@@ -251,6 +295,7 @@ void References::conclude(bool has_class_folders) {
     const ReferenceSet& images = source.annotations.sets[0];
     if (images.names_each_once && images.trust != Trust::kGuessed) report_repeats(source);
     if (images.names_every_image) report_unlisted(source);
+    report_borrowed_images(source);
     compare_sizes(source);
     if (!source.annotations.labels.empty()) context_.decoding.note_labels();
     if (context_.decoding.profiler != nullptr) add_to_profile(source, !has_class_folders);

@@ -19,6 +19,8 @@ class References {
   // These are for after resolve_all().
   std::vector<Pairing> pairings() const;
   std::vector<const File*> images_listed_by(Bytes path) const;
+  // Whether that file was read, and none of its images is there.
+  bool leads_nowhere(Bytes path) const;
   // The files that an image set needs beside its images.
   std::set<const File*> needed_files() const;
   bool has_image_list() const;
@@ -31,16 +33,20 @@ class References {
     std::string path;
     annotation::Annotations annotations;
     std::vector<Resolution> resolutions{};  // of each set
+    // Folds, years and tasks each divide the same images in their own way.
+    std::string division{};
 
     bool is_established(size_t set) const;
     bool is_relevant() const;
   };
 
   std::vector<const File*> files_among(const Resolution& resolution) const;
+  void name_divisions();
   void report_flaws(const Source& source);
   void report_unmet(const Source& source, size_t set, const Resolution::Group& group);
   Remark hint_for(const Resolution::Unmet& unmet);
   void report_absent_splits(const Source& source);
+  void report_borrowed_images(const Source& source);
   void report_repeats(const Source& source);
   void report_unlisted(const Source& source);
   void compare_sizes(const Source& source);

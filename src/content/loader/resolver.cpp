@@ -83,6 +83,8 @@ class GroupResolver {
       if (exists_as_written(name_of(members_[0]))) group.met = group.size;
       return group;
     }
+    if (const Bytes there = sample::split_of(reading->prefix); !split_.empty() && there != split_)
+      group.found_in_split = there;
     bool any_in_other_case = false;
     for (const size_t member : members_) {
       const Bytes name = name_of(member);
@@ -112,18 +114,37 @@ class GroupResolver {
                                                : dataset_.on_disk(io::join(io::folder_of(path_), name)));
   }
 
-  Catalogue::Entry* find_anywhere(Bytes name) const {
+  Catalogue::Entry* find_anywhere(Bytes name, const std::set<uint32_t>& barred_folders = {}) const {
     if (name.find('/') != Bytes::npos) return nullptr;
     for (Catalogue::Entry& entry : catalogue_.like(name)) {
-      if (catalogue_.answers_to(entry, name)) return &entry;
+      if (catalogue_.answers_to(entry, name) && !barred_folders.contains(entry.folder)) return &entry;
     }
     return nullptr;
   }
 
+  // Those of masks or of another split that repeat names which have been met.
+  std::set<uint32_t> folders_named_alike(const std::vector<Catalogue::Entry*>& targets) const {
+    std::set<uint32_t> folders;
+    for (size_t i = 0; i < members_.size(); i += divide_up(members_.size(), kReferencesTried)) {
+      const Catalogue::Entry* met = targets[members_[i]];
+      if (met == nullptr) continue;
+      const Bytes own_split = sample::split_of(catalogue_.folder_of(*met).path);
+      for (const Catalogue::Entry& entry : catalogue_.like(met->name)) {
+        const Bytes folder = catalogue_.folder_of(entry).path;
+        if (entry.folder != met->folder &&
+            (sample::split_of(folder) != own_split || annotation::names_a_mask(folder) != set_.has_masks()))
+          folders.insert(entry.folder);
+      }
+    }
+    return folders;
+  }
+
   // A table has no loader of its own, and its images may be spread over folders for parts or for classes.
   void look_in_other_folders(Resolution::Group& group, std::vector<Catalogue::Entry*>& targets) const {
+    if (group.unmet.empty()) return;
+    const std::set<uint32_t> barred = folders_named_alike(targets);
     const auto elsewhere = [&](const Resolution::Unmet& unmet) {
-      return find_anywhere(name_of(unmet.reference));
+      return find_anywhere(name_of(unmet.reference), barred);
     };
     const auto spread = static_cast<size_t>(std::count_if(group.unmet.begin(), group.unmet.end(), elsewhere));
     if (4 * spread < group.size) return;

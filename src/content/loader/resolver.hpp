@@ -19,6 +19,7 @@ struct Resolution {
     size_t size = 0;
     size_t met = 0;              // also by what is outside the dataset, or excluded from it
     std::vector<Unmet> unmet{};  // empty if none is met
+    Bytes found_in_split{};      // if they were found in the folder of another
   };
 
   std::vector<Catalogue::Entry*> targets;  // of each reference, or null

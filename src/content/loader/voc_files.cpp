@@ -32,7 +32,8 @@ void VocFiles::judge(const File& file, Bytes content) {
   };
 
   const std::lock_guard lock(mutex_);
-  any_ = true;
+  ++files_;
+  if (image == nullptr && !needed) without_image_.insert(path);
   for (Finding& finding : findings_of(voc.flaws, path, path_of_image)) {
     if (finding.cause == Cause::kBadAnnotation && !needed) finding.cause = Cause::kBadSpareAnnotation;
     context_.reporter.add(std::move(finding));
@@ -42,9 +43,16 @@ void VocFiles::judge(const File& file, Bytes content) {
 }
 
 void VocFiles::conclude(bool has_class_folders) {
-  if (!any_) return;
+  if (files_ == 0) return;
   context_.reporter.credit(annotation::kVoc);
   const bool whole = context_.scope.portion.whole();
+  // If many have none, they are for images that were not downloaded.
+  if (whole && !without_image_.empty() && 4 * without_image_.size() < files_) {
+    Finding finding = finding_with(Cause::kOddLayout, io::folder_of(*without_image_.begin()),
+                                   {Reason::kAnnotationsWithoutImage});
+    for (const std::string& path : without_image_) add_example(finding, path);
+    context_.reporter.add(std::move(finding));
+  }
   std::vector<Catalogue::Entry*> images;
   for (const StatedSize& stated : sizes_) images.push_back(stated.image);
   if (!whole) context_.catalogue.learn_sizes(std::move(images));

@@ -31,7 +31,8 @@ class VocFiles {
   std::mutex mutex_;
   std::vector<StatedSize> sizes_;
   std::map<std::string, uint64_t> labels_;
-  bool any_ = false;
+  uint64_t files_ = 0;
+  std::set<std::string> without_image_;
 };
 
 }  // namespace dsverify::content

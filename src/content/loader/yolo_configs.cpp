@@ -72,11 +72,15 @@ void YoloConfigs::govern(Config& config, Bytes split, const std::string& place,
   for (const File* image : images) {
     if (Profiler* profiler = context_.decoding.profiler)
       profiler->add_to_split({image->path.text()}, config.file->path.text(), split);
-    if (boxes.govern(*image, *config.file, config.content.classes)) {
-      any_labels = true;
-    } else if (const Catalogue::Entry* near =
-                   context_.catalogue.find_near(sample::box_files_of(image->path.text()).back())) {
+    const std::string due = sample::box_files_of(image->path.text()).back();
+    const std::string with_extension = io::join(io::folder_of(due), image->path.name()) + ".txt";
+    if (const File* labels = boxes.govern(*image, *config.file, config.content)) {
+      any_labels = any_labels || labels->stamp.size != 0;
+      config.applies = true;
+    } else if (const Catalogue::Entry* near = context_.catalogue.find_near(due)) {
       add_example(other_case, context_.catalogue.path_of(*near));
+    } else if (context_.run.dataset.listing.find(with_extension) != nullptr) {
+      add_example(other_case, with_extension);
     }
   }
   if (other_case.count) return config.findings.push_back(std::move(other_case));
@@ -87,13 +91,26 @@ void YoloConfigs::govern(Config& config, Bytes split, const std::string& place,
                       std::string(io::folder_of(sample::box_files_of(images[0]->path.text()).back()))}));
 }
 
+void YoloConfigs::report_own_faults(Config& config) {
+  const std::string path = config.file->path.text();
+  const auto& sources = config.content.sources;
+  if (!sources.empty() &&
+      std::none_of(sources.begin(), sources.end(), [](const auto& each) { return each.split == "val"; }) &&
+      config.content.is_main)
+    config.findings.push_back(
+        finding_with(Cause::kOddLayout, path, {Reason::kLacksField, "val, which YOLO requires"}));
+  if (config.content.fault)
+    config.findings.push_back(finding_with(Cause::kBadAnnotation, path, config.content.fault));
+}
+
 void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
   for (Config& config : configs_) {
     const std::string path = config.file->path.text();
-    config.applies = config.content.is_main;
+    config.applies = config.content.is_main && config.content.names_classes;
     for (const annotation::YoloConfig::Source& source : config.content.sources) {
-      if (const std::optional<std::string> place = locate(config, source)) {
-        config.applies = true;
+      const std::optional<std::string> place = locate(config, source);
+      if (place && !references.leads_nowhere(*place)) {
+        config.applies = config.applies || config.content.names_classes;
         govern(config, source.split, *place,
                place->ends_with(".txt") ? references.images_listed_by(*place) : images_in(*place), boxes);
         continue;
@@ -111,12 +128,18 @@ void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
             finding_with(Cause::kSplitMissing, path,
                          Remark::of(Reason::kNoImagesAt, {std::string(source.split), source.path})));
     }
-    if (config.content.fault)
-      config.findings.push_back(finding_with(Cause::kBadAnnotation, path, config.content.fault));
+    report_own_faults(config);
   }
 }
 
-void YoloConfigs::conclude() {
+void YoloConfigs::conclude(bool has_boxes) {
+  // The only one beside the boxes is probably meant for them.
+  if (has_boxes && configs_.size() == 1 && !configs_[0].applies && configs_[0].content.names_classes &&
+      !configs_[0].findings.empty()) {
+    Finding why = configs_[0].findings[0];
+    why.cause = Cause::kSkipped;
+    context_.reporter.add(std::move(why));
+  }
   for (Config& config : configs_) {
     if (!config.applies || context_.is_damaged(config.file->path.text())) continue;
     context_.run.ledger.mark(*config.file, mark::kUnderstood);

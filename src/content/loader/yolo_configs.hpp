@@ -16,7 +16,7 @@ class YoloConfigs {
   bool empty() const { return configs_.empty(); }
   // Before the boxes are judged, and after the lists have been resolved.
   void apply(const References& references, BoxFiles& boxes);
-  void conclude();
+  void conclude(bool has_boxes);
 
  private:
   struct Config {
@@ -28,6 +28,7 @@ class YoloConfigs {
 
   std::optional<std::string> locate(const Config& config, const annotation::YoloConfig::Source& source) const;
   std::vector<const File*> images_in(const std::string& place) const;
+  static void report_own_faults(Config& config);
   void govern(Config& config, Bytes split, const std::string& place, const std::vector<const File*>& images,
               BoxFiles& boxes);
 
