@@ -48,6 +48,8 @@ TEST_F(Command, BadUsageExits2AndSaysWhy) {
     EXPECT_EQ(result.exit_code, 2) << reason;
     EXPECT_THAT(result.err, HasSubstr(reason));
   }
+  EXPECT_THAT(shell("DSVERIFY_DECODER=quick \"$dsverify\" check \"$1\"", {db}).err,
+              HasSubstr("portable, reference"));
   EXPECT_EQ(shell("DSVERIFY_SHA256=sse9 \"$dsverify\" check \"$1\"", {db}).exit_code, 2);
 }
 

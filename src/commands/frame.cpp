@@ -7,6 +7,7 @@
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
 #include "commands/validation.hpp"
+#include "decode/route.hpp"
 #include "report/reasons.hpp"
 
 namespace dsverify {
@@ -25,6 +26,14 @@ hash::Kernel kernel_for(const Options& options) {
     return hash::choose_kernel(name);
   } catch (const std::invalid_argument& error) {
     throw UsageError("DSVERIFY_SHA256 asks for '" + printable(name) + "', but " + error.what());
+  }
+}
+
+void require_known_route() {
+  try {
+    decode::chosen_route();
+  } catch (const std::invalid_argument& error) {
+    throw UsageError(error.what());
   }
 }
 
@@ -81,6 +90,7 @@ Report run_command(const std::string& path, const Options& options,
                    const std::function<Dataset(const std::string&)>& locate) {
   validate_common(options);
   const auto start = std::chrono::steady_clock::now();
+  require_known_route();
   Monitor own_monitor;
   Monitor& monitor = options.monitor != nullptr ? *options.monitor : own_monitor;
   const uint64_t read_before = monitor.bytes_read;

@@ -19,6 +19,7 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
       scope_(std::move(scope)),
       files_(run, decoding, scope_) {
   if (decoding.asked) loader_ = std::make_unique<LoaderChecks>(run, decoding, inventory, scope_);
+  if (decoding.classes) decoding.keep = std::max(decoding.keep, sample::Keep::kValues);
   if (decoding.no_leaks && decoding.profiler == nullptr) {
     profiler_ = std::make_unique<Profiler>(run.runtime.io.tmp_dir);
     decoding.profiler = profiler_.get();

@@ -7,10 +7,17 @@
 
 namespace dsverify::decode {
 
+// A fast judge works on a copy of the coded data. The libraries need none.
+constexpr uint64_t kLargestForFastJudge = 64 * kMiB;
+
 struct Request {
+  bool may_judge_fast() const {
+    return wanted.route != Route::kReference && !wanted.pixels && content.size() <= kLargestForFastJudge;
+  }
+
   Format format;
   Bytes content;
-  bool keep_pixels;
+  Wanted wanted;
   // Called before a decoder allocates much. It waits until the images in flight leave room.
   std::function<void(uint64_t bytes)> reserve;
 };

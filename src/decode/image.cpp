@@ -97,9 +97,9 @@ Bytes name_of(Format format) {
   return kNames.at(static_cast<size_t>(format));
 }
 
-Image load_image(Format format, Bytes content, bool keep_pixels) {
+Image load_image(Format format, Bytes content, const Wanted& wanted) {
   std::optional<parallel::Reservation> reserved;
-  const Request request{format, content, keep_pixels, [&](uint64_t bytes) {
+  const Request request{format, content, wanted, [&](uint64_t bytes) {
                           reserved.reset();
                           if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
                         }};

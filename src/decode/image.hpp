@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/bytes.hpp"
+#include "decode/route.hpp"
 #include "decode/traits.hpp"
 #include "dsverify/profile.hpp"
 
@@ -48,13 +49,20 @@ struct Image {
   // What did not load may have some.
   std::string pixels{};
   Traits traits{};
+  bool judged_fast = false;  // and not by its reference library
 
   void fail(std::string why) {
     if (std::exchange(state, State::kFailed) != State::kFailed) remark = std::move(why);
   }
 };
 
+struct Wanted {
+  bool pixels = false;
+  bool values = false;  // for Traits::values
+  Route route = chosen_route();
+};
+
 // Thread-safe. Never throws for what `content` holds.
-Image load_image(Format format, Bytes content, bool keep_pixels);
+Image load_image(Format format, Bytes content, const Wanted& wanted);
 
 }  // namespace dsverify::decode

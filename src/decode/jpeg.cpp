@@ -3,6 +3,8 @@
 #include <csetjmp>
 #include <cstdio>
 #include <new>
+#include <numeric>
+#include <span>
 
 // In this order.
 #include <jpeglib.h>
@@ -10,6 +12,7 @@
 #include <jerror.h>
 
 #include "decode/decoders.hpp"
+#include "decode/fast/jpeg_judge.hpp"
 
 namespace dsverify::decode {
 namespace {
@@ -19,11 +22,19 @@ constexpr int kMaxScans = 1000;
 // How far the entropy decoder reads ahead of what it uses.
 constexpr size_t kReadAhead = 16;
 
+fast::HuffmanTable table_of(const JHUFF_TBL* table) {
+  if (table == nullptr) return {};
+  const auto counts = std::span(table->bits).subspan(1);
+  return {{reinterpret_cast<const char*>(counts.data()), counts.size()},
+          {reinterpret_cast<const char*>(table->huffval),
+           std::accumulate(counts.begin(), counts.end(), size_t{0})}};
+}
+
 // libjpeg reports by longjmp, so whatever has a destructor is a member.
 class JpegDecoder {
  public:
   explicit JpegDecoder(const Request& request)
-      : request_(request), content_(request.content), keep_pixels_(request.keep_pixels) {
+      : request_(request), content_(request.content), keep_pixels_(request.wanted.pixels) {
     info_.err = jpeg_std_error(&errors_);
     info_.client_data = this;
     errors_.error_exit = [](j_common_ptr info) { of(info).on_error(); };
@@ -57,10 +68,12 @@ class JpegDecoder {
     if (has_fractional_sampling())
       return image_.fail("its channels are sampled at ratios that libjpeg cannot undo");
     if (info_.jpeg_color_space == JCS_UNKNOWN) return image_.fail("it has 2 channels, or over 4");
+    if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
+    image_.judged_fast = request_.may_judge_fast() && passes_fast_judge();
+    if (image_.judged_fast) return;
     // Several scans need every coefficient in memory.
     request_.reserve(image_.shape.elements() *
                      ((jpeg_has_multiple_scans(&info_) != 0 ? sizeof(JCOEF) : 0) + (keep_pixels_ ? 1 : 0)));
-    if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
     if (!keep_pixels_) {
       // Damage shows in the entropy coding, all of which is still decoded.
       info_.scale_denom = 8;
@@ -77,6 +90,29 @@ class JpegDecoder {
       jpeg_read_scanlines(&info_, &row, 1);
     }
     jpeg_finish_decompress(&info_);
+  }
+
+  // For when libjpeg has just read the header of the first scan.
+  bool passes_fast_judge() const {
+    if (info_.arith_code != 0 || info_.data_precision != 8) return false;
+    fast::JpegHeader header{info_.image_width, info_.image_height, info_.progressive_mode != 0,
+                            info_.restart_interval};
+    for (const jpeg_component_info& each : std::span(info_.comp_info, image_.shape.channels)) {
+      if (each.quant_tbl_no >= NUM_QUANT_TBLS || info_.quant_tbl_ptrs[each.quant_tbl_no] == nullptr)
+        return false;
+      header.components.push_back({static_cast<unsigned>(each.component_id),
+                                   static_cast<unsigned>(each.h_samp_factor),
+                                   static_cast<unsigned>(each.v_samp_factor)});
+    }
+    std::transform(info_.dc_huff_tbl_ptrs, std::end(info_.dc_huff_tbl_ptrs), header.dc_tables.begin(),
+                   table_of);
+    std::transform(info_.ac_huff_tbl_ptrs, std::end(info_.ac_huff_tbl_ptrs), header.ac_tables.begin(),
+                   table_of);
+    const size_t scan_header = 8 + 2 * static_cast<size_t>(info_.comps_in_scan);
+    request_.reserve(content_.size() + (header.progressive ? image_.shape.elements() / 8 : 0));
+    return fast::has_sound_scans(std::move(header),
+                                 content_.substr(content_.size() - info_.src->bytes_in_buffer - scan_header),
+                                 request_.wanted.route);
   }
 
   // libjpeg refuses it only when it makes colour at full size.

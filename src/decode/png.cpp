@@ -4,6 +4,7 @@
 #include <new>
 
 #include "decode/decoders.hpp"
+#include "decode/fast/png_judge.hpp"
 
 namespace dsverify::decode {
 namespace {
@@ -14,7 +15,7 @@ class PngDecoder {
   explicit PngDecoder(const Request& request)
       : request_(request),
         rest_(request.content),
-        keep_pixels_(request.keep_pixels),
+        keep_pixels_(request.wanted.pixels),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   PngDecoder(const PngDecoder&) = delete;
@@ -65,9 +66,11 @@ class PngDecoder {
       (palette ? png_set_palette_to_rgb : png_set_expand_gray_1_2_4_to_8)(png_);
       png_set_strip_16(png_);
     }
+    const bool tallies = request_.wanted.values && !keep_pixels_ && png_get_channels(png_, info_) == 1 &&
+                         png_get_bit_depth(png_, info_) <= 8;
+    image_.judged_fast = !tallies && request_.may_judge_fast() && passes_fast_judge();
+    if (image_.judged_fast) return;
     // Each value is then a byte. A palette's colours are not looked up.
-    const bool tallies =
-        !keep_pixels_ && png_get_channels(png_, info_) == 1 && png_get_bit_depth(png_, info_) <= 8;
     if (tallies) png_set_packing(png_);
     const int passes = tallies ? 1 : png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
@@ -81,6 +84,16 @@ class PngDecoder {
       }
     }
     png_read_end(png_, nullptr);
+  }
+
+  // For when libpng has just read the length and the type of the first chunk of image data.
+  bool passes_fast_judge() const {
+    const fast::PngHeader header{png_get_image_width(png_, info_), png_get_image_height(png_, info_),
+                                 unsigned{png_get_channels(png_, info_)} * png_get_bit_depth(png_, info_),
+                                 png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE};
+    request_.reserve(rest_.size());
+    return fast::has_sound_image_data(
+        header, request_.content.substr(request_.content.size() - rest_.size() - 8), request_.wanted.route);
   }
 
   // An interlaced image is read as the seven small ones that it is stored as.
@@ -123,6 +136,15 @@ class PngDecoder {
 
 }  // namespace
 
-Image load_png(const Request& request) { return PngDecoder(request).run(); }
+Image load_png(const Request& request) {
+  Image image = PngDecoder(request).run();
+  // Pixels are colours, and values are as they are stored.
+  if (request.wanted.pixels && request.wanted.values) {
+    Request without_pixels = request;
+    without_pixels.wanted.pixels = false;
+    image.traits.values = PngDecoder(without_pixels).run().traits.values;
+  }
+  return image;
+}
 
 }  // namespace dsverify::decode

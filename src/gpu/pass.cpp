@@ -66,7 +66,7 @@ uint64_t Pass::Job::cost() const {
 }
 
 Pass::Job Pass::Job::decoded_on_cpu() const {
-  decode::Image image = decode::load_image(decode::Format::kJpeg, tensor.data, true);
+  decode::Image image = decode::load_image(decode::Format::kJpeg, tensor.data, {.pixels = true});
   image.pixels.resize(tensor.shape.elements());
   return {location, {tensor.shape, Form::kInterleavedBytes, std::move(image.pixels)}};
 }

@@ -1,6 +1,7 @@
 #include "hash/crc.hpp"
 
 #include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
 
 #include <algorithm>
 
@@ -22,6 +23,12 @@ uint32_t crc32c(uint32_t sum, Bytes bytes) {
                       static_cast<int>(piece.size()), sum);
   clear_upper_registers();
   return ~sum;
+}
+
+uint32_t adler32(uint32_t sum, Bytes bytes) {
+  sum = isal_adler32(sum, reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
+  clear_upper_registers();
+  return sum;
 }
 
 }  // namespace dsverify::hash

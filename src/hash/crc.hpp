@@ -9,5 +9,7 @@ namespace dsverify::hash {
 uint32_t crc32(uint32_t sum, Bytes bytes);
 // Castagnoli's, as in TFRecord.
 uint32_t crc32c(uint32_t sum, Bytes bytes);
+// As in zlib. This one starts from one.
+uint32_t adler32(uint32_t sum, Bytes bytes);
 
 }  // namespace dsverify::hash

@@ -16,7 +16,8 @@ bool Builder::add_image(Bytes content) {
   if (!format) return false;
   const Bytes name = decode::name_of(*format);
   const bool as_jpeg = keep_ == Keep::kUpload && format == decode::Format::kJpeg;
-  decode::Image image = decode::load_image(*format, content, keep_ >= Keep::kUpload && !as_jpeg);
+  decode::Image image = decode::load_image(
+      *format, content, {.pixels = keep_ >= Keep::kUpload && !as_jpeg, .values = keep_ >= Keep::kValues});
   if (sample.format.empty()) sample.format = name;
 
   using enum decode::Image::State;

@@ -15,6 +15,7 @@ namespace dsverify::sample {
 enum class Keep {
   kNothing,
   kFingerprint,  // and so do the others
+  kValues,       // which values a mask has; likewise
   kUpload,       // the data, with a JPEG left as it is
   kPixels,       // the data, of damaged images too
 };

@@ -67,7 +67,7 @@ Image load_with_opencv(const Request& request) {
   } const scope;
   Image image;
   try {
-    decode(request.content, request.keep_pixels, image);
+    decode(request.content, request.wanted.pixels, image);
   } catch (const cv::Exception& error) {
     if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
     const bool too_large = error.err.find("CV_IO_MAX_IMAGE") != std::string::npos;

@@ -21,7 +21,7 @@ uint64_t likely_size(const Request& request) {
 
 // The format's own library gives the verdict, and OpenCV the pixels.
 Image with_pixels(const Request& request, Image judged) {
-  if (!request.keep_pixels || judged.shape.elements() == 0 ||
+  if (!request.wanted.pixels || judged.shape.elements() == 0 ||
       judged.shape.height * judged.shape.width > kMaxPixels)
     return judged;
   request.reserve(8 * judged.shape.elements());

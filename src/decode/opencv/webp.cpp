@@ -57,7 +57,7 @@ Image load_webp(const Request& request) {
     int time = 0;
     if (WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
       return refusal("its compressed data is corrupt");
-    if (frame == 0 && request.keep_pixels) image.pixels = pixels_of(canvas, image.shape);
+    if (frame == 0 && request.wanted.pixels) image.pixels = pixels_of(canvas, image.shape);
   }
   return image;
 }
