@@ -21,7 +21,7 @@ function(dsverify_add_tests name)
   gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endfunction()
 
-dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/targets.cpp support/failing_io.cpp)
+dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
 dsverify_add_folder(dsverify_tests . emulated_avx512.cpp)
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these two calls: support/failing_io.cpp makes them fail.
@@ -36,10 +36,12 @@ find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-set_tests_properties(PythonApi Decoders Page PROPERTIES ENVIRONMENT_MODIFICATION
+add_test(NAME ReferenceDecoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=reference)
+set_tests_properties(PythonApi Decoders ReferenceDecoders Page PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
 
-add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/targets.cpp)
+add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify fmt::fmt)

@@ -12,6 +12,7 @@
 #include "container/lmdb/scan.hpp"
 #include "container/lmdb/walk.hpp"
 #include "container/tar/header.hpp"
+#include "fuzz/judges.hpp"
 #include "manifest/checksum_list.hpp"
 #include "manifest/reader.hpp"
 #include "manifest/sections.hpp"
@@ -171,6 +172,29 @@ bool annotation_file(Bytes input) {
   return sound || (voc.is_voc && voc.flaws.by_cause().empty()) || (config && !config->fault);
 }
 
+bool agreed(const Comparison& comparison) {
+  if (!comparison.agrees) std::abort();
+  return comparison.judged_fast;
+}
+
+bool jpeg_image(Bytes input) {
+  // libjpeg would spend the fuzzer's time on filling memory.
+  for (size_t at = input.find('\xFF'); at != Bytes::npos && at + 9 <= input.size();
+       at = input.find('\xFF', at + 1)) {
+    const auto side = [&](size_t offset) {
+      return uint64_t{load<uint16_t>(input, at + offset, std::endian::big)};
+    };
+    if (Bytes("\xC0\xC1\xC2\xC9\xCA").find(input[at + 1]) != Bytes::npos && side(5) * side(7) > 4'000'000)
+      return false;
+  }
+  return agreed(compare_routes(decode::Format::kJpeg, input));
+}
+
+// Checksums would stop every mutation at the door, so they are mended.
+bool png_image(Bytes input) {
+  return agreed(compare_routes(decode::Format::kPng, with_mended_crcs(with_mended_adler(input))));
+}
+
 }  // namespace
 
 const std::map<std::string, FuzzTarget>& fuzz_targets() {
@@ -187,6 +211,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
       {"pickle", pickle_value},
       {"annotations", annotation_file},
+      {"jpeg", jpeg_image},
+      {"png", png_image},
       {"checksums", checksum_list}};
   return targets;
 }

@@ -1,0 +1,67 @@
+#include "fuzz/judges.hpp"
+
+#include "decode/fast/inflate.hpp"
+#include "hash/crc.hpp"
+
+namespace dsverify::test {
+namespace {
+
+// The type and the body of each whole chunk.
+std::vector<Bytes> chunks_of(Bytes png) {
+  std::vector<Bytes> chunks;
+  for (size_t at = 8; at + 12 <= png.size();) {
+    const size_t size = load<uint32_t>(png, at, std::endian::big);
+    if (at + 12 + size > png.size()) break;
+    chunks.push_back(png.substr(at + 4, 4 + size));
+    at += 12 + size;
+  }
+  return chunks;
+}
+
+size_t end_of(Bytes chunk, Bytes png) {
+  return static_cast<size_t>(chunk.data() - png.data()) + chunk.size();
+}
+
+}  // namespace
+
+Comparison compare_routes(decode::Format format, Bytes content) {
+  if (decode::format_of(content) != format) return {false, true};
+  const decode::Image reference = decode::load_image(format, content, {.route = decode::Route::kReference});
+  Comparison comparison{false, !reference.judged_fast};
+  for (const decode::Route route : decode::available_routes()) {
+    if (route == decode::Route::kReference) continue;
+    const decode::Image image = decode::load_image(format, content, {.route = route});
+    comparison.judged_fast = comparison.judged_fast || image.judged_fast;
+    comparison.agrees = comparison.agrees && image.state == reference.state &&
+                        image.shape == reference.shape && image.remark == reference.remark;
+  }
+  return comparison;
+}
+
+std::string with_mended_crcs(Bytes png) {
+  std::string mended(png);
+  for (const Bytes chunk : chunks_of(png))
+    mended.replace(end_of(chunk, png), 4, view(encode(hash::crc32(0, chunk), std::endian::big)));
+  return mended;
+}
+
+std::string with_mended_adler(Bytes png) {
+  std::string mended(png);
+  std::string stream;
+  Bytes last;
+  for (const Bytes chunk : chunks_of(png)) {
+    if (chunk.starts_with("IDAT")) stream += (last = chunk).substr(4);
+  }
+  if (last.size() < 8) return mended;
+  const size_t size = stream.size();
+  stream.append(decode::fast::kSlackAfterStream, '\0');
+  uint32_t adler = 1;
+  decode::fast::inflate_strictly(Bytes(stream).substr(0, size), kMiB, decode::Route::kPortable,
+                                 [&](Bytes piece) {
+                                   adler = hash::adler32(adler, piece);
+                                   return true;
+                                 });
+  return mended.replace(end_of(last, png) - 4, 4, view(encode(adler, std::endian::big)));
+}
+
+}  // namespace dsverify::test

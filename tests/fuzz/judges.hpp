@@ -1,0 +1,20 @@
+// Holds the fast judges to their reference libraries, for the fuzzer and for the seeded tests.
+#pragma once
+
+#include "decode/image.hpp"
+
+namespace dsverify::test {
+
+struct Comparison {
+  bool judged_fast;
+  bool agrees;  // every route gives the same state, shape and remark
+};
+
+Comparison compare_routes(decode::Format format, Bytes content);
+
+// Each leaves alone what it cannot follow.
+std::string with_mended_crcs(Bytes png);
+// To suit what the fast judge itself inflates, so that no checksum hides a stream that it wrongly accepts.
+std::string with_mended_adler(Bytes png);
+
+}  // namespace dsverify::test
