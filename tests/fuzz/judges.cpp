@@ -27,6 +27,8 @@ size_t end_of(Bytes chunk, Bytes png) {
 Comparison compare_routes(decode::Format format, Bytes content) {
   if (decode::format_of(content) != format) return {false, true};
   const decode::Image reference = decode::load_image(format, content, {.route = decode::Route::kReference});
+  // A small JPEG is judged fast only once its tables have been seen.
+  decode::load_image(format, content, {.route = decode::Route::kPortable});
   Comparison comparison{false, !reference.judged_fast};
   for (const decode::Route route : decode::available_routes()) {
     if (route == decode::Route::kReference) continue;

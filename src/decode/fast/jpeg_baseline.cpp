@@ -17,7 +17,7 @@ namespace {
 constexpr uint32_t kLanes = 8;
 // In bits. A shorter piece would save less than it costs to join.
 constexpr uint32_t kShortestPiece = 8 * kKiB;
-constexpr uint32_t kShortScan = 96 * kKiB;
+constexpr uint32_t kShortScan = 32 * kKiB;
 constexpr size_t kIntervalsAtOnce = 32;
 constexpr int kStepsInStride = 3;
 // A piece's walk stops so far before its interval's end that no stride passes the last block.

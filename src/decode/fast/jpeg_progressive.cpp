@@ -100,15 +100,16 @@ class BandWalk {
 
  private:
   bool introduce(uint64_t& block) {
+    uint64_t ahead = window_at(bytes_, bit_);
     for (unsigned at = first_; at <= last_; ++at) {
       const uint64_t window = window_at(bytes_, bit_);
-      const auto [length, symbol] = table_.look_up(window);
+      const auto [length, symbol] = table_.look_up(ahead);
       const RunAndSize next(symbol);
       if (next.ends_block()) return end_blocks(window, length, next.run);
       at += next.run;
       if (at > last_ || next.size > largest_size_) return false;
       block |= uint64_t{next.size != 0} << at;
-      bit_ += length + next.size;
+      ahead = advance(window, length + next.size);
     }
     return true;
   }
@@ -116,9 +117,10 @@ class BandWalk {
   // A run counts only zeros. Each other coefficient on the way has a bit that corrects it.
   bool refine(uint64_t& block) {
     uint64_t zeros = ~block & band_;
+    uint64_t ahead = window_at(bytes_, bit_);
     for (unsigned at = first_; at <= last_;) {
       const uint64_t window = window_at(bytes_, bit_);
-      const auto [length, symbol] = table_.look_up(window);
+      const auto [length, symbol] = table_.look_up(ahead);
       const RunAndSize next(symbol);
       if (next.ends_block()) {
         skip_corrections((block & band_) >> at);
@@ -127,7 +129,7 @@ class BandWalk {
       zeros = without_lowest(zeros, next.run);
       if (zeros == 0 || next.size > 1) return false;
       const auto target = static_cast<unsigned>(std::countr_zero(zeros));
-      bit_ += length + next.size + (target - at - next.run);
+      ahead = advance(window, length + next.size - at - next.run + target);
       block |= uint64_t{next.size} << target;
       zeros &= zeros - 1;
       at = target + 1;
@@ -135,13 +137,22 @@ class BandWalk {
     return true;
   }
 
+  // Returns at least the next 16 bits. Taking them from the old window saves waiting for a load.
+  uint64_t advance(uint64_t window, unsigned bits) {
+    bit_ += bits;
+    if (bits > 40) [[unlikely]]
+      return window_at(bytes_, bit_);
+    return window << bits;
+  }
+
   // Most runs are short, and their lengths cannot be predicted. So the first few take no branch.
   static uint64_t without_lowest(uint64_t bits, unsigned count) {
-    constexpr unsigned kShortRun = 4;
-#pragma GCC unroll 4
-    for (unsigned i = 0; i < kShortRun; ++i) bits &= bits - uint64_t{i < count};
-    for (unsigned i = kShortRun; i < count; ++i) bits &= bits - 1;
-    return bits;
+    constexpr unsigned kShortRun = 8;
+    for (; count >= kShortRun; --count) bits &= bits - 1;
+    std::array<uint64_t, kShortRun> without{bits};
+#pragma GCC unroll 8
+    for (unsigned i = 1; i < kShortRun; ++i) without[i] = without[i - 1] & (without[i - 1] - 1);
+    return without[count];
   }
 
   void skip_corrections(uint64_t coefficients) { bit_ += static_cast<uint32_t>(std::popcount(coefficients)); }

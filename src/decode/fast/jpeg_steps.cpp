@@ -1,6 +1,7 @@
 #include "decode/fast/jpeg_steps.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace dsverify::decode::fast {
 namespace {
@@ -54,14 +55,22 @@ std::string source_of(const Scan::Block& block) {
   return source;
 }
 
+size_t table_at(size_t coefficient) {
+  if (coefficient == 0) return 0;
+  size_t table = 1;
+  while (coefficient + kLeads[table - 1] >= kCoefficients) ++table;
+  return table;
+}
+
 }  // namespace
 
 const StepTables* StepTables::of(std::span<const Scan::Block> mcu, bool is_short) {
   thread_local StepTables latest;
+  thread_local std::string passed_over;
   std::string source;
   for (const Scan::Block& block : mcu) source += source_of(block);
-  if (source == latest.source_ && latest.joins_symbols_) return &latest;
-  latest.joins_symbols_ = !is_short || source == latest.source_;
+  if (source == latest.source_) return &latest;
+  if (is_short && std::exchange(passed_over, source) != source) return nullptr;
   latest.source_.clear();
   if (!latest.build(mcu)) return nullptr;
   latest.source_ = std::move(source);
@@ -95,16 +104,8 @@ void StepTables::add_steps(const Codes& codes) {
   const auto table = [&](size_t number) {
     return std::span(steps_).subspan((first + number) * kTableSize, kTableSize);
   };
-  fill_steps(table(0), {}, codes.dc, codes.ac, joins_symbols_ ? kLeads.front() : 0);
-  for (size_t i = joins_symbols_ ? 0 : kLeads.size() - 1; i < kLeads.size(); ++i)
-    fill_steps(table(1 + i), {}, codes.ac, codes.ac, kLeads[i]);
-}
-
-size_t StepTables::table_at(size_t coefficient) const {
-  if (coefficient == 0) return 0;
-  size_t table = joins_symbols_ ? 1 : kLeads.size();
-  while (coefficient + kLeads[table - 1] >= kCoefficients) ++table;
-  return table;
+  fill_steps(table(0), {}, codes.dc, codes.ac, kLeads.front());
+  for (size_t i = 0; i < kLeads.size(); ++i) fill_steps(table(1 + i), {}, codes.ac, codes.ac, kLeads[i]);
 }
 
 void StepTables::add_places(const std::vector<size_t>& codes_of_blocks) {

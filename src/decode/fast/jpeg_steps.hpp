@@ -27,7 +27,8 @@ class StepTables {
   static constexpr uint32_t kStart = 0;
 
   // Null if libjpeg might refuse a table. It lasts until this thread's next call: most datasets have the same
-  // tables throughout, which are then built once. For one short scan, steps of several symbols do not pay.
+  // tables throughout, which are then built once. For one short scan it does not pay, so that gives null too
+  // unless the call before had its tables.
   static const StepTables* of(std::span<const Scan::Block> mcu, bool is_short);
 
   // A number past the end of a block gives the first place of the next block.
@@ -44,11 +45,11 @@ class StepTables {
 
   bool build(std::span<const Scan::Block> mcu);
   void add_steps(const Codes& codes);
-  size_t table_at(size_t coefficient) const;
+
   void add_places(const std::vector<size_t>& codes_of_blocks);
 
   std::string source_;  // the tables that it was built from
-  bool joins_symbols_ = false;
+
   std::vector<Codes> codes_;
   std::vector<Step> steps_;
   std::vector<Place> places_;
