@@ -1,7 +1,7 @@
 #include "decode/fast/jpeg_steps.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <deque>
 
 namespace dsverify::decode::fast {
 namespace {
@@ -14,6 +14,9 @@ constexpr std::array<unsigned, 3> kLeads = {15, 3, 0};
 constexpr size_t kTablesOfCodes = 1 + kLeads.size();
 // A step ends at most a whole block after the last coefficient.
 constexpr size_t kPlacesOfBlock = size_t{2} * kCoefficients;
+
+// Enough for grey and the usual samplings.
+constexpr size_t kMostRemembered = 4;
 
 Step step_of(unsigned symbol, unsigned length, bool is_dc) {
   const RunAndSize ac(symbol);
@@ -46,13 +49,11 @@ void fill_steps(std::span<Step> steps, Step before, const JpegCode& next, const 
   std::fill(steps.begin() + static_cast<ptrdiff_t>(at), steps.end(), before);
 }
 
-std::string source_of(const Scan::Block& block) {
-  std::string source;
+void append_tables(std::string& source, const Scan::Block& block) {
   for (const HuffmanTable& table : {block.dc, block.ac}) {
     append(source, static_cast<uint16_t>(table.counts.size() + table.symbols.size()));
     source.append(table.counts).append(table.symbols);
   }
-  return source;
 }
 
 size_t table_at(size_t coefficient) {
@@ -65,24 +66,33 @@ size_t table_at(size_t coefficient) {
 }  // namespace
 
 const StepTables* StepTables::of(std::span<const Scan::Block> mcu, bool is_short) {
-  thread_local StepTables latest;
-  thread_local std::string passed_over;
+  struct Recent {
+    std::string source;
+    std::unique_ptr<StepTables> tables{};
+  };
+  thread_local std::deque<Recent> recent;
   std::string source;
-  for (const Scan::Block& block : mcu) source += source_of(block);
-  if (source == latest.source_) return &latest;
-  if (is_short && std::exchange(passed_over, source) != source) return nullptr;
-  latest.source_.clear();
-  if (!latest.build(mcu)) return nullptr;
-  latest.source_ = std::move(source);
-  return &latest;
+  for (const Scan::Block& block : mcu) append_tables(source, block);
+  auto found =
+      std::find_if(recent.begin(), recent.end(), [&](const Recent& each) { return each.source == source; });
+  if (found == recent.end()) {
+    if (recent.size() == kMostRemembered) recent.pop_front();
+    found = recent.insert(recent.end(), Recent{std::move(source)});
+    if (is_short) return nullptr;
+  }
+  if (found->tables == nullptr) {
+    auto tables = std::make_unique<StepTables>();
+    if (tables->build(mcu)) found->tables = std::move(tables);
+  }
+  return found->tables.get();
 }
 
 bool StepTables::build(std::span<const Scan::Block> mcu) {
-  codes_.clear();
   std::vector<std::string> sources;
   std::vector<size_t> codes_of_blocks;
   for (const Scan::Block& block : mcu) {
-    const std::string source = source_of(block);
+    std::string source;
+    append_tables(source, block);
     codes_of_blocks.push_back(
         static_cast<size_t>(std::find(sources.begin(), sources.end(), source) - sources.begin()));
     if (codes_of_blocks.back() < sources.size()) continue;
@@ -100,7 +110,7 @@ bool StepTables::build(std::span<const Scan::Block> mcu) {
 
 void StepTables::add_steps(const Codes& codes) {
   const size_t first = (codes_.size() - 1) * kTablesOfCodes;
-  steps_.resize(std::max(steps_.size(), (first + kTablesOfCodes) * kTableSize));
+  steps_.resize((first + kTablesOfCodes) * kTableSize);
   const auto table = [&](size_t number) {
     return std::span(steps_).subspan((first + number) * kTableSize, kTableSize);
   };
@@ -114,7 +124,7 @@ void StepTables::add_places(const std::vector<size_t>& codes_of_blocks) {
         static_cast<uint16_t>((codes_of_blocks[block] * kTablesOfCodes + table_at(coefficient)) * kTableSize),
         static_cast<uint16_t>(block * kPlacesOfBlock + coefficient), coefficient == 0 ? 1U : 0U};
   };
-  places_.clear();
+  places_.reserve(codes_of_blocks.size() * kPlacesOfBlock);
   for (size_t block = 0; block < codes_of_blocks.size(); ++block) {
     for (size_t coefficient = 0; coefficient < kCoefficients; ++coefficient)
       places_.push_back(place(block, coefficient));

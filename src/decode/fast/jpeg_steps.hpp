@@ -26,9 +26,9 @@ class StepTables {
   // The place at the start of an MCU.
   static constexpr uint32_t kStart = 0;
 
-  // Null if libjpeg might refuse a table. It lasts until this thread's next call: most datasets have the same
-  // tables throughout, which are then built once. For one short scan it does not pay, so that gives null too
-  // unless the call before had its tables.
+  // Null if libjpeg might refuse a table. It lasts until this thread's next call.
+  // Most datasets have the same tables throughout, so recent ones are kept. Building them for one short scan
+  // would not pay, so that gives null too unless they have been seen before.
   static const StepTables* of(std::span<const Scan::Block> mcu, bool is_short);
 
   // A number past the end of a block gives the first place of the next block.
@@ -47,8 +47,6 @@ class StepTables {
   void add_steps(const Codes& codes);
 
   void add_places(const std::vector<size_t>& codes_of_blocks);
-
-  std::string source_;  // the tables that it was built from
 
   std::vector<Codes> codes_;
   std::vector<Step> steps_;
