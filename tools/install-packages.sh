@@ -15,7 +15,7 @@ declare -A groups=(
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="dpkg-dev file"
   [fuzz]="clang-14 libclang-rt-14-dev"
-  [benchmark]="b3sum hashdeep openssl time xxhash"
+  [benchmark]="b3sum hashdeep jpeginfo openssl pngcheck time xxhash"
   [slurm]="munge slurm-wlm"
 )
 

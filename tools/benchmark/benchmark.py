@@ -34,6 +34,14 @@ import sys
 from pycocotools.coco import COCO
 COCO(sys.argv[1] + "/annotations/instances_train2017.json")
 """
+PILLOW_LOAD = """
+import sys
+from PIL import Image
+for name in sys.argv[1:]:
+    Image.open(name).load()
+"""
+IMAGE_FOLDERS = ("jpegs", "progressive", "pngs", "small-jpegs", "small-pngs")
+IMAGES = (*IMAGE_FOLDERS, "jpeg-database", "jpeg-shards", "small-database", "own")
 DATABASES = ("photos", "cifar", "tiny")
 FLIPPED = "dsverify check, one bit flipped"
 BARE = "bare read"
@@ -53,14 +61,31 @@ class Contender:
         return min(statistics.median(self.seconds[command, cold]) for command in self.commands)
 
 
+def decoders(shape: str, folder: str, check: str) -> list[Contender]:
+    decode = f"dsverify check {folder} --no-manifest --decode"
+    found = [
+        Contender("dsverify check --no-manifest --decode", [decode]),
+        Contender("dsverify check --decode", [f"{check} --decode"]),
+        Contender("dsverify, by libjpeg or libpng alone", [f"DSVERIFY_DECODER=reference {decode}"]),
+    ]
+    if shape not in (*IMAGE_FOLDERS, "own"):
+        return found
+    share = f"$((($(find {folder} -type f | wc -l) + {CPUS - 1}) / {CPUS}))"
+    each = f"find {folder} -type f -print0 | xargs -0 -s 2000000 -P{CPUS} -n{share}"
+    checker = "pngcheck -q" if "pngs" in shape else "jpeginfo -c"
+    return [
+        *found,
+        Contender("Pillow", [f"{each} {sys.executable} -c {shlex.quote(PILLOW_LOAD)}"]),
+        Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
+        Contender(checker, [f"{each} {checker}"]),
+    ]
+
+
 def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
     folder, listed = shlex.quote(str(data)), shlex.quote(str(manifest))
     check = f"dsverify check {folder} --manifest {listed}"
-    if shape == "jpegs":
-        return [
-            Contender("dsverify check --decode", [f"{check} --decode"]),
-            Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
-        ]
+    if shape in IMAGES:
+        return decoders(shape, folder, check)
     if shape in ("coco", "annotated"):
         decode = f"dsverify check --no-manifest --decode {folder}"
         return [
@@ -181,23 +206,26 @@ def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shapes", nargs="*", default=[*DATABASES, "folder", "shards", "jpegs", "latency"])
+    parser.add_argument("shapes", nargs="*", default=[*DATABASES, "folder", "shards", "images", "latency"])
     parser.add_argument("--folder", type=Path, default=Path(tempfile.gettempdir(), "dsverify-benchmark"))
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of records")
+    parser.add_argument("--own", type=Path, help="a folder of your own JPEGs, for the shape `own`")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    groups = {"containers": list(shapes.CONTAINERS)}
+    groups = {"containers": list(shapes.CONTAINERS), "images": [name for name in IMAGES if name != "own"]}
     for shape in (each for name in arguments.shapes for each in groups.get(name, [name])):
         if shape == "latency":
             latency.main(arguments.folder, arguments.rounds)
             continue
         data = arguments.folder / f"{shape}-{arguments.scale:g}"
         manifest = Path(f"{data}.manifest")
-        if not manifest.exists():
+        if shape == "own":
+            data = arguments.own or parser.error("the shape `own` needs --own")
+        elif not manifest.exists():
             shapes.make(shape, data, arguments.scale)
-            subprocess.run(["dsverify", "manifest", "--quiet", data, "-o", manifest], check=True)
+        subprocess.run(["dsverify", "manifest", "--quiet", data, "-o", manifest, "--overwrite"], check=True)
         entrants = contenders(shape, data, manifest)
         race(entrants, data, arguments.rounds)
         print_table(shape, data, entrants)

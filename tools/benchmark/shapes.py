@@ -53,19 +53,20 @@ def like_imagenet(rng: random.Random) -> int:
     return min(int(rng.lognormvariate(11.43, 0.6)), 4 << 20)
 
 
-def photographs(count: int) -> Items:
-    """500x375 and about 110 kB, as ImageNet's are: smooth colour under grain."""
+def photographs(count: int, extension: str = "jpg", size: tuple[int, int] = (500, 375), **options: bool) -> Items:
+    """Smooth colour under grain. By default they have about 110 kB, as ImageNet's do."""
     rng = random.Random(1)
     files = []
     for number in range(50):
         colour = Image.frombytes("RGB", (32, 24), rng.randbytes(32 * 24 * 3))
-        colour = colour.resize((500, 375), Image.Resampling.BICUBIC)
-        grain = Image.frombytes("L", (500, 375), rng.randbytes(500 * 375)).convert("RGB")
+        colour = colour.resize(size, Image.Resampling.BICUBIC)
+        grain = Image.frombytes("L", size, rng.randbytes(size[0] * size[1])).convert("RGB")
         file = io.BytesIO()
-        Image.blend(colour, grain, 0.16).save(file, "JPEG", quality=92, subsampling=number % 2 * 2)
+        kind = Image.registered_extensions()[f".{extension}"]
+        Image.blend(colour, grain, 0.16).save(file, kind, quality=92, subsampling=number % 2 * 2, **options)
         files.append(file.getvalue())
     for number in range(count):
-        yield f"{number:08}.jpg", files[number % len(files)]
+        yield f"{number:08}.{extension}", files[number % len(files)]
 
 
 def thumbnails(count: int) -> Items:
@@ -104,7 +105,7 @@ def write_shards(folder: Path, items: Items, per_shard: int) -> None:
     while batch := list(islice(items, per_shard)):
         with tarfile.open(folder / f"{number:05}.tar", "w") as archive:
             for name, content in batch:
-                header = tarfile.TarInfo(f"{name}.bin")
+                header = tarfile.TarInfo(name if "." in name else f"{name}.bin")
                 header.size = len(content)
                 archive.addfile(header, io.BytesIO(content))
         number += 1
@@ -172,5 +173,12 @@ def make(name: str, folder: Path, scale: float) -> None:
         "coco": lambda: write_coco(folder, thumbnails(scaled(120_000)), 8),
         "annotated": lambda: write_coco(folder, photographs(scaled(10_000)), 8),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
+        "progressive": lambda: write_files(folder, photographs(scaled(1200), progressive=True)),
+        "pngs": lambda: write_files(folder, photographs(scaled(600), "png")),
+        "small-jpegs": lambda: write_files(folder, photographs(scaled(50_000), size=(32, 32))),
+        "small-pngs": lambda: write_files(folder, photographs(scaled(50_000), "png", (32, 32))),
+        "jpeg-database": lambda: write_database(folder, photographs(scaled(2400)), 1000),
+        "jpeg-shards": lambda: write_shards(folder, photographs(scaled(2400)), 500),
+        "small-database": lambda: write_database(folder, photographs(scaled(50_000), size=(32, 32)), 1000),
     }
     makers[name]()
