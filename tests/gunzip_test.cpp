@@ -2,8 +2,12 @@
 #include <gtest/gtest.h>
 #include <zlib.h>
 
+#include <random>
+
 #include "container/decompress.hpp"
+#include "fuzz/judges.hpp"
 #include "support/files.hpp"
+#include "support/outcome.hpp"
 #include "support/samples.hpp"
 
 namespace dsverify::test {
@@ -75,6 +79,52 @@ TEST(Gunzip, AgreesWithZlibOnEveryCutAndEveryBit) {
       std::string damaged = whole;
       damaged[at] = static_cast<char>(damaged[at] ^ 1 << bit);
       ASSERT_EQ(gunzipped(damaged, 4096), gunzipped_by_zlib(damaged)) << at << " " << bit;
+    }
+  }
+}
+
+// Without its header and checksum, which would hide most disagreements.
+std::string random_deflate_stream(std::mt19937& random, size_t most) {
+  std::string content;
+  for (const size_t size = random() % most; content.size() < size;) {
+    const size_t length = 1 + random() % (most / 4);
+    const size_t kinds = size_t{1} << random() % 9;
+    for (size_t i = 0; i < length; ++i) content += static_cast<char>(random() % kinds);
+  }
+  z_stream state{};
+  deflateInit2(&state, static_cast<int>(random() % 7), Z_DEFLATED, -MAX_WBITS,
+               static_cast<int>(1 + random() % 9), static_cast<int>(random() % (Z_FIXED + 1)));
+  std::string stream(2 * content.size() + 99, '\0');
+  state.next_in = reinterpret_cast<Bytef*>(content.data());
+  state.avail_in = static_cast<uInt>(content.size());
+  state.next_out = reinterpret_cast<Bytef*>(stream.data());
+  state.avail_out = static_cast<uInt>(stream.size());
+  deflate(&state, Z_FINISH);
+  stream.resize(state.total_out);
+  deflateEnd(&state);
+  return stream;
+}
+
+TEST(Inflater, AgreesWithZlibOnStreamsLongerThanItsBuffer) {
+  for (unsigned seed = 0; seed < 12; ++seed) {
+    std::mt19937 random(seed);
+    const std::string stream = random_deflate_stream(random, 600 * kKiB) + "what follows";
+    for (const size_t piece_size : {size_t{13}, size_t{5000}, stream.size()})
+      ASSERT_EQ(inflaters_agree(stream, piece_size), true) << seed << " " << piece_size;
+  }
+}
+
+TEST(Inflater, AgreesWithZlibOnEveryCutAndEveryBitOfABlocksStart) {
+  for (unsigned seed = 0; seed < 16 * rounds(); ++seed) {
+    std::mt19937 random(seed);
+    const std::string whole = random_deflate_stream(random, 600);
+    for (size_t bit = 0; bit < 8 * std::min<size_t>(whole.size(), 60); ++bit) {
+      std::string damaged = whole;
+      damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
+      const size_t piece_size = bit % 2 == 0 ? whole.size() : 1 + random() % 20;
+      ASSERT_NE(inflaters_agree(damaged, piece_size), false) << seed << " " << bit;
+      ASSERT_EQ(inflaters_agree(whole.substr(0, bit % whole.size()), piece_size), std::nullopt)
+          << seed << " " << bit;
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-namespace dsverify::decode::fast {
+namespace dsverify {
 
 class CanonicalCode {
  public:
@@ -45,4 +45,4 @@ class CanonicalCode {
   std::array<uint32_t, kLongest + 2> ranks_{};
 };
 
-}  // namespace dsverify::decode::fast
+}  // namespace dsverify

@@ -10,6 +10,9 @@
 #include <span>
 #include <utility>
 
+#include "flate/inflater.hpp"
+#include "hash/crc.hpp"
+
 namespace dsverify::container {
 namespace {
 
@@ -125,27 +128,45 @@ class Unzstd final : public Decompressor {
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
-// Runs one of ISA-L's calls, which inflate about twice as fast as zlib's.
-int run_isal(inflate_state& state, Bytes& input, std::span<char>& output, const auto& call) {
-  state.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
-  state.avail_in = static_cast<uint32_t>(input.size());
-  state.next_out = reinterpret_cast<uint8_t*>(output.data());
-  state.avail_out = static_cast<uint32_t>(output.size());
-  const int status = call(&state);
-  input.remove_prefix(input.size() - std::min<size_t>(input.size(), state.avail_in));
-  output = output.last(state.avail_out);
-  return status;
-}
+// Gives out what an Inflater makes, in the portions that there is room for.
+class DeflateStream {
+ public:
+  using Status = flate::Inflater::Status;
+
+  // Shortens both to what is left of them. Returns what it has written.
+  Bytes advance(Bytes& input, std::span<char>& output) {
+    if (held_.output.empty() && !is_done() && !is_invalid()) held_ = inflater_.inflate(input);
+    const Bytes written(output.data(), held_.output.copy(output.data(), output.size()));
+    held_.output.remove_prefix(written.size());
+    output = output.subspan(written.size());
+    return written;
+  }
+
+  bool is_done() const { return held_.output.empty() && held_.status == Status::kDone; }
+  bool is_invalid() const { return held_.output.empty() && held_.status == Status::kInvalid; }
+  const char* complaint() const { return is_invalid() ? "invalid deflate data" : nullptr; }
+
+ private:
+  flate::Inflater inflater_;
+  flate::Inflater::Result held_{Status::kNeedsInput, {}};
+};
 
 class Gunzip final : public Decompressor {
  public:
   explicit Gunzip(Stream& source) : Decompressor(source) { begin_member(); }
 
  private:
+  struct Member {
+    DeflateStream stream;
+    uint32_t crc = 0;
+    uint32_t size = 0;  // it wraps around
+    std::string trailer{};
+  };
+
   void begin_member() {
-    isal_inflate_init(&state_);
-    state_.crc_flag = ISAL_GZIP_NO_HDR_VER;
-    header_.emplace();
+    isal_inflate_init(&header_reader_);
+    header_ = {};
+    member_.reset();
   }
 
   Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
@@ -154,44 +175,55 @@ class Gunzip final : public Decompressor {
       if (!input.starts_with('\x1F')) return {.complaint = "other data follows it"};
       begin_member();
     }
-    if (header_) return read_header(input, output);
-    const int status = run_isal(state_, input, output, isal_inflate);
-    if (status == ISAL_INCORRECT_CHECKSUM) return {.complaint = "incorrect checksum or length"};
-    return {state_.block_state == ISAL_BLOCK_FINISH, status < 0 ? "invalid deflate data" : nullptr};
+    if (!member_) return read_header(input);
+    if (member_->stream.is_done()) return read_trailer(input, *member_);
+    const Bytes written = member_->stream.advance(input, output);
+    member_->crc = hash::crc32(member_->crc, written);
+    member_->size += static_cast<uint32_t>(written.size());
+    return {.complaint = member_->stream.complaint()};
   }
 
-  // isal_inflate() would forget the first part of a header that lies in two pieces.
-  Step read_header(Bytes& input, std::span<char>& output) {
+  Step read_header(Bytes& input) {
     constexpr uint32_t kReservedFlags = 0xE0;
-    const int status = run_isal(
-        state_, input, output, [&](inflate_state* state) { return isal_read_gzip_header(state, &*header_); });
+    header_reader_.next_in = reinterpret_cast<uint8_t*>(const_cast<char*>(input.data()));
+    header_reader_.avail_in = static_cast<uint32_t>(input.size());
+    const int status = isal_read_gzip_header(&header_reader_, &header_);
+    input.remove_prefix(input.size() - std::min<size_t>(input.size(), header_reader_.avail_in));
     if (status == ISAL_END_INPUT) return {};
-    if (status != ISAL_DECOMP_OK || (header_->flags & kReservedFlags) != 0)
+    if (status != ISAL_DECOMP_OK || (header_.flags & kReservedFlags) != 0)
       return {.complaint = "incorrect header"};
-    header_.reset();
+    member_ = std::make_unique<Member>();
     return {};
   }
 
-  inflate_state state_{};
-  std::optional<isal_gzip_header> header_;  // while it is being read
+  static Step read_trailer(Bytes& input, Member& member) {
+    constexpr size_t kSize = 8;
+    const Bytes more = input.substr(0, kSize - member.trailer.size());
+    input.remove_prefix(more.size());
+    if (member.trailer.append(more).size() < kSize) return {};
+    if (load<uint32_t>(member.trailer, 0) != member.crc || load<uint32_t>(member.trailer, 4) != member.size)
+      return {.complaint = "incorrect checksum or length"};
+    return {.frame_ended = true};
+  }
+
+  inflate_state header_reader_{};
+  isal_gzip_header header_{};
+  std::unique_ptr<Member> member_;  // once its header has been read
 };
 
 // Whatever follows the stream is ignored, as zip's readers do.
 class Inflate final : public Decompressor {
  public:
-  explicit Inflate(Stream& source) : Decompressor(source) { isal_inflate_init(&state_); }
+  using Decompressor::Decompressor;
 
  private:
   Step step(Bytes& input, std::span<char>& output, bool between_frames) override {
-    if (between_frames) {
-      input = {};
-      return {.frame_ended = true};
-    }
-    const int status = run_isal(state_, input, output, isal_inflate);
-    return {state_.block_state == ISAL_BLOCK_FINISH, status < 0 ? "invalid deflate data" : nullptr};
+    if (between_frames) input = {};
+    stream_.advance(input, output);
+    return {stream_.is_done(), stream_.complaint()};
   }
 
-  inflate_state state_{};
+  DeflateStream stream_;
 };
 
 }  // namespace

@@ -108,6 +108,7 @@ class JpegDecoder {
                    table_of);
     std::transform(info_.ac_huff_tbl_ptrs, std::end(info_.ac_huff_tbl_ptrs), header.ac_tables.begin(),
                    table_of);
+    // Its marker, its length, a count, two bytes for each component, and three for the band.
     const size_t scan_header = 8 + 2 * static_cast<size_t>(info_.comps_in_scan);
     request_.reserve(content_.size() + (header.progressive ? image_.shape.elements() / 8 : 0));
     return fast::has_sound_scans(std::move(header),

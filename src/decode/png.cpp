@@ -92,8 +92,8 @@ class PngDecoder {
                                  unsigned{png_get_channels(png_, info_)} * png_get_bit_depth(png_, info_),
                                  png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE};
     request_.reserve(rest_.size());
-    return fast::has_sound_image_data(
-        header, request_.content.substr(request_.content.size() - rest_.size() - 8), request_.wanted.route);
+    return fast::has_sound_image_data(header,
+                                      request_.content.substr(request_.content.size() - rest_.size() - 8));
   }
 
   // An interlaced image is read as the seven small ones that it is stored as.

@@ -8,7 +8,7 @@
 namespace dsverify::decode {
 
 enum class Route {
-  kBmi2,       // the fast judges, compiled for x86 CPUs since 2013
+  kBmi2,       // the fast judges, with that of JPEG compiled for x86 CPUs since 2013
   kPortable,   // the same, for any CPU
   kReference,  // libjpeg and libpng alone
 };

@@ -1,8 +1,8 @@
-#include "decode/fast/deflate_codes.hpp"
+#include "flate/codes.hpp"
 
 #include <algorithm>
 
-namespace dsverify::decode::fast {
+namespace dsverify::flate {
 namespace {
 
 constexpr unsigned kEndSymbol = 256;
@@ -33,14 +33,15 @@ Meaning meaning_of(Alphabet alphabet, unsigned symbol) {
 
 }  // namespace
 
-bool DeflateCode::build(Alphabet alphabet, std::span<const uint8_t> lengths, unsigned table_bits) {
+bool Code::build(Alphabet alphabet, std::span<const uint8_t> lengths, unsigned table_bits) {
   CanonicalCode::Counts counts{};
   for (const uint8_t length : lengths) ++counts[length];
   code_ = CanonicalCode(counts);
-  // A block may need one distance, or none.
+  // A block may need one symbol, or no distance at all.
   const bool may_be_incomplete =
-      alphabet == Alphabet::kDistances && counts[1] <= 1 && size_t{counts[0]} + counts[1] == lengths.size();
+      alphabet != Alphabet::kCodeLengths && counts[1] <= 1 && size_t{counts[0]} + counts[1] == lengths.size();
   if (!code_.is_complete() && !may_be_incomplete) return false;
+  if (alphabet == Alphabet::kLiteralsAndLengths && lengths[kEndSymbol] == 0) return false;
 
   CanonicalCode::Counts given{};
   literals_ = {};
@@ -70,7 +71,7 @@ bool DeflateCode::build(Alphabet alphabet, std::span<const uint8_t> lengths, uns
 }
 
 // Those whose codes have so many bits together. A photograph is nearly all literals.
-void DeflateCode::add_pairs_of_literals(unsigned bits) {
+void Code::add_pairs_of_literals(unsigned bits) {
   Meaning* table = table_.data();
   for (unsigned length = 1; length < bits; ++length) {
     const unsigned firsts = code_.first_rank(length);
@@ -87,9 +88,24 @@ void DeflateCode::add_pairs_of_literals(unsigned bits) {
   }
 }
 
-Meaning DeflateCode::look_up_long(uint64_t next) const {
+Meaning Code::search(uint64_t next) const {
   const auto [length, rank] = code_.match(reversed(next));
   return length == 0 ? Meaning{} : meanings_[rank];
 }
 
-}  // namespace dsverify::decode::fast
+const BlockCodes& BlockCodes::fixed() {
+  static const BlockCodes fixed = [] {
+    std::array<uint8_t, Code::kMostSymbols> literals{};
+    for (size_t i = 0; i < literals.size(); ++i)
+      literals[i] = i < 144 || i >= 280 ? 8 : i < kEndSymbol ? 9 : 7;
+    std::array<uint8_t, 32> distances{};
+    distances.fill(5);
+    BlockCodes codes;
+    codes.literals.build(Alphabet::kLiteralsAndLengths, literals, 9);
+    codes.distances.build(Alphabet::kDistances, distances, 5);
+    return codes;
+  }();
+  return fixed;
+}
+
+}  // namespace dsverify::flate

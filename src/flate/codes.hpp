@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
-#include "decode/fast/huffman.hpp"
+#include "base/canonical_code.hpp"
 
-namespace dsverify::decode::fast {
+namespace dsverify::flate {
 
 // What one or two codes stand for.
 struct Meaning {
@@ -14,9 +14,8 @@ struct Meaning {
     // These two are also how many bytes `value` has.
     kOneLiteral = 1,
     kTwoLiterals = 2,
-    // A length or a distance: `value`, plus the number in the bits after its code. How many those are is
-    // added
-    // to the kind.
+    // A length or a distance: `value`, plus the number in the extra bits after its code.
+    // Their count is added to this kind.
     kNumber = 16,
     kEndOfBlock = 32,
     kLongCode,
@@ -34,7 +33,7 @@ struct Meaning {
 
 enum class Alphabet { kLiteralsAndLengths, kDistances, kCodeLengths };
 
-class DeflateCode {
+class Code {
  public:
   static constexpr unsigned kMostTableBits = 12;
   static constexpr size_t kMostSymbols = 288;
@@ -45,10 +44,11 @@ class DeflateCode {
   // The table has the codes of up to `table_bits`. `next` has the first bit as its lowest.
   const Meaning* table() const { return table_.data(); }
   uint64_t mask() const { return mask_; }
-  [[gnu::noinline]] Meaning look_up_long(uint64_t next) const;
+  // For one code of any length.
+  [[gnu::noinline]] Meaning search(uint64_t next) const;
   Meaning look_up(uint64_t next) const {
     const Meaning meaning = table_[next & mask_];
-    return meaning.kind == Meaning::kLongCode ? look_up_long(next) : meaning;
+    return meaning.kind == Meaning::kLongCode ? search(next) : meaning;
   }
 
  private:
@@ -63,4 +63,12 @@ class DeflateCode {
   std::vector<Meaning> table_;
 };
 
-}  // namespace dsverify::decode::fast
+struct BlockCodes {
+  // Those of a block that gives none of its own.
+  static const BlockCodes& fixed();
+
+  Code literals;
+  Code distances;
+};
+
+}  // namespace dsverify::flate

@@ -1,22 +1,76 @@
-// Inflates a zlib stream, and accepts nothing that zlib refuses.
+// Inflates a deflate stream (RFC 1951), and accepts just what zlib does, since loaders inflate with that.
 //
-// libdeflate cannot stand in for it. It accepts symbols and block headers that zlib refuses, and so would
-// pass PNGs that no loader reads. It also needs room for all its output at once.
+// The fast libraries cannot stand in for it. libdeflate and ISA-L both accept damaged block headers that
+// zlib refuses, and where the output stays the same, no checksum shows it.
 #pragma once
 
-#include <functional>
-#include <string>
+#include <memory>
+#include <optional>
 
-#include "decode/route.hpp"
+#include "flate/bit_reader.hpp"
+#include "flate/codes.hpp"
 
-namespace dsverify::decode::fast {
+namespace dsverify::flate {
 
-// So many bytes after the stream's end must be there to read.
-constexpr size_t kSlackAfterStream = 32;
+constexpr size_t kLargestWindow = 32 * kKiB;
 
-// Gives `take` the output in pieces, for as long as it returns true. Returns whether it took all, and the
-// stream was valid to its last byte. `expected_size` only keeps the work for a small stream small.
-bool inflate_strictly(Bytes stream, uint64_t expected_size, Route route,
-                      const std::function<bool(Bytes)>& take);
+class Inflater {
+ public:
+  enum class Status { kNeedsInput, kHasMore, kDone, kInvalid };
+  struct Result {
+    Status status;
+    Bytes output;  // it lasts until the next call
+  };
 
-}  // namespace dsverify::decode::fast
+  // No match may reach further back than `window`.
+  explicit Inflater(size_t window = kLargestWindow);
+  Inflater(const Inflater&) = delete;
+  Inflater& operator=(const Inflater&) = delete;
+  ~Inflater() = default;
+
+  // Takes what it uses from the front of `input`. Not for after kDone or kInvalid.
+  Result inflate(Bytes& input);
+
+ private:
+  enum class Phase { kBlockStart, kStoredSize, kStored, kCounts, kOwnLengths, kLengths, kSymbols, kDone };
+  // Null to go on.
+  using Stop = std::optional<Status>;
+
+  Stop step();
+  bool can_take(int bits);
+  Stop start_block();
+  Stop read_stored_size();
+  Stop copy_stored();
+  Stop read_counts();
+  Stop read_own_lengths();
+  Stop read_lengths();
+
+  Stop read_many_symbols();
+  Stop read_one_symbol();
+  Stop end_block();
+
+  size_t window_;
+  BitReader in_;
+  Phase phase_ = Phase::kBlockStart;
+  bool is_last_block_ = false;
+  // Large tables pay only for a long block, and a block is likely to be as long as the one before.
+  std::optional<size_t> previous_block_size_;
+
+  std::unique_ptr<char[]> buffer_;  // the window, and then the new output
+  size_t filled_ = 0;
+  uint64_t dropped_ = 0;      // from its front
+  uint64_t block_start_ = 0;  // in all the output
+
+  size_t stored_left_ = 0;
+  // A block's header gives the lengths of its codes, in a code of their own whose lengths come first.
+  size_t literal_count_ = 0;
+  size_t distance_count_ = 0;
+  size_t own_count_ = 0;
+  size_t lengths_read_ = 0;
+  std::array<uint8_t, Code::kMostSymbols + 30> lengths_{};
+  Code own_code_;
+  BlockCodes dynamic_codes_;
+  const BlockCodes* codes_ = nullptr;
+};
+
+}  // namespace dsverify::flate

@@ -1,6 +1,8 @@
 #include "fuzz/judges.hpp"
 
-#include "decode/fast/inflate.hpp"
+#include <zlib.h>
+
+#include "flate/inflater.hpp"
 #include "hash/crc.hpp"
 
 namespace dsverify::test {
@@ -40,6 +42,35 @@ Comparison compare_routes(decode::Format format, Bytes content) {
   return comparison;
 }
 
+std::optional<bool> inflaters_agree(Bytes stream, size_t piece_size) {
+  using Status = flate::Inflater::Status;
+  std::string ours;
+  flate::Inflater inflater;
+  Status status = Status::kNeedsInput;
+  Bytes rest = stream;
+  while (status == Status::kHasMore || (status == Status::kNeedsInput && !rest.empty())) {
+    Bytes piece = rest.substr(0, piece_size);
+    const size_t given = piece.size();
+    const flate::Inflater::Result result = inflater.inflate(piece);
+    rest.remove_prefix(given - piece.size());
+    ours += result.output;
+    status = result.status;
+  }
+
+  std::string theirs(ours.size() + 1, '\0');
+  z_stream state{};
+  inflateInit2(&state, -MAX_WBITS);
+  state.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(stream.data()));
+  state.avail_in = static_cast<uInt>(stream.size());
+  state.next_out = reinterpret_cast<Bytef*>(theirs.data());
+  state.avail_out = static_cast<uInt>(theirs.size());
+  const bool valid = inflate(&state, Z_FINISH) == Z_STREAM_END;
+  theirs.resize(state.total_out);
+  inflateEnd(&state);
+  if (ours != theirs || valid != (status == Status::kDone)) return false;
+  return valid ? std::optional(rest.size() == state.avail_in) : std::nullopt;
+}
+
 std::string with_mended_crcs(Bytes png) {
   std::string mended(png);
   for (const Bytes chunk : chunks_of(png))
@@ -55,14 +86,14 @@ std::string with_mended_adler(Bytes png) {
     if (chunk.starts_with("IDAT")) stream += (last = chunk).substr(4);
   }
   if (last.size() < 8) return mended;
-  const size_t size = stream.size();
-  stream.append(decode::fast::kSlackAfterStream, '\0');
+  Bytes blocks = Bytes(stream).substr(2);
   uint32_t adler = 1;
-  decode::fast::inflate_strictly(Bytes(stream).substr(0, size), kMiB, decode::Route::kPortable,
-                                 [&](Bytes piece) {
-                                   adler = hash::adler32(adler, piece);
-                                   return true;
-                                 });
+  flate::Inflater inflater;
+  for (bool more = true; more;) {
+    const auto [status, output] = inflater.inflate(blocks);
+    adler = hash::adler32(adler, output);
+    more = status == flate::Inflater::Status::kHasMore;
+  }
   return mended.replace(end_of(last, png) - 4, 4, view(encode(adler, std::endian::big)));
 }
 

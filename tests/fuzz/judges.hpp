@@ -12,6 +12,10 @@ struct Comparison {
 
 Comparison compare_routes(decode::Format format, Bytes content);
 
+// Whether our inflater, given pieces of this size, and zlib agree on a bare deflate stream: on whether it is
+// valid, where it ends and what it holds. Null if they agree that it is not valid.
+std::optional<bool> inflaters_agree(Bytes stream, size_t piece_size);
+
 // Each leaves alone what it cannot follow.
 std::string with_mended_crcs(Bytes png);
 // To suit what the fast judge itself inflates, so that no checksum hides a stream that it wrongly accepts.

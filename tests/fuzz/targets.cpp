@@ -190,6 +190,12 @@ bool jpeg_image(Bytes input) {
   return agreed(compare_routes(decode::Format::kJpeg, input));
 }
 
+bool deflate_stream(Bytes input) {
+  const std::optional<bool> whole = inflaters_agree(input, SIZE_MAX);
+  if (whole == false || inflaters_agree(input, 1 + input.size() % 20) != whole) std::abort();
+  return whole.has_value();
+}
+
 // Checksums would stop every mutation at the door, so they are mended.
 bool png_image(Bytes input) {
   return agreed(compare_routes(decode::Format::kPng, with_mended_crcs(with_mended_adler(input))));
@@ -213,6 +219,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"annotations", annotation_file},
       {"jpeg", jpeg_image},
       {"png", png_image},
+      {"deflate", deflate_stream},
       {"checksums", checksum_list}};
   return targets;
 }

@@ -7,7 +7,8 @@ namespace dsverify::decode::fast {
 namespace {
 
 constexpr Bytes kEndOfImage = "\xFF\xD9";
-// With fewer blocks than this makes, the sum of their DC differences cannot overflow, which libjpeg refuses.
+// A component then has under 2^20 blocks. So the sum of their DC differences, each of at most kLargestDcSize
+// bits, cannot overflow an int, which libjpeg refuses.
 constexpr uint64_t kMostPixels = 60'000'000;
 constexpr int kMostScans = 100;
 

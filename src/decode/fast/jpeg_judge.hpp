@@ -19,7 +19,7 @@ struct HuffmanTable {
 struct JpegHeader {
   struct Component {
     unsigned id;
-    unsigned across;  // its blocks in one MCU
+    unsigned across;  // its blocks in an MCU, the minimum coded unit that a scan repeats
     unsigned down;
   };
 

@@ -129,7 +129,8 @@ class BandWalk {
       zeros = without_lowest(zeros, next.run);
       if (zeros == 0 || next.size > 1) return false;
       const auto target = static_cast<unsigned>(std::countr_zero(zeros));
-      ahead = advance(window, length + next.size - at - next.run + target);
+      const unsigned corrections = target - at - next.run;
+      ahead = advance(window, length + next.size + corrections);
       block |= uint64_t{next.size} << target;
       zeros &= zeros - 1;
       at = target + 1;

@@ -25,7 +25,7 @@ size_t count_symbols(Bytes counts) {
 // Copies up to the next marker, and leaves `rest` at it. Returns the end of the copy, or null if there is
 // none.
 char* copy_to_marker(Bytes& rest, char* out) {
-  for (size_t at = rest.find('\xFF'); at < rest.size() - 1 && !rest.empty(); at = rest.find('\xFF')) {
+  for (size_t at = rest.find('\xFF'); at != Bytes::npos && at + 1 < rest.size(); at = rest.find('\xFF')) {
     const bool stuffed = rest[at + 1] == 0;
     out += rest.copy(out, stuffed ? at + 1 : at);
     rest.remove_prefix(stuffed ? at + 2 : at);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "decode/fast/huffman.hpp"
+#include "base/canonical_code.hpp"
 #include "decode/fast/jpeg_judge.hpp"
 
 namespace dsverify::decode::fast {

@@ -24,13 +24,15 @@ Step step_of(unsigned symbol, unsigned length, bool is_dc) {
   return {static_cast<uint8_t>(length + ac.size), static_cast<uint8_t>(advance)};
 }
 
-// Fills the steps that start with `before`. They differ in the bits that it leaves.
+// Fills the steps that start with `before`. They differ in the bits that it leaves, which start
+// with a code of `next`, and go on with those of `ac`.
 void fill_steps(std::span<Step> steps, Step before, const JpegCode& next, const JpegCode& ac, unsigned lead) {
+  const bool is_dc = &next != &ac;
   const unsigned room = StepTables::kBits - before.bits;
   size_t at = 0;
   for (unsigned length = 1; length <= room; ++length) {
     for (unsigned rank = next.code.first_rank(length); rank < next.code.first_rank(length + 1); ++rank) {
-      const Step own = step_of(next.symbol(rank), length, &next != &ac);
+      const Step own = step_of(next.symbol(rank), length, is_dc);
       const Step step{static_cast<uint8_t>(before.bits + own.bits),
                       static_cast<uint8_t>(before.advance + own.advance)};
       const std::span<Step> with_code = steps.subspan(at, size_t{1} << (room - length));

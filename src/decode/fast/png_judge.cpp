@@ -4,8 +4,9 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
-#include "decode/fast/inflate.hpp"
+#include "flate/inflater.hpp"
 #include "hash/crc.hpp"
 
 namespace dsverify::decode::fast {
@@ -50,7 +51,6 @@ class Rows {
     }
   }
 
-  uint64_t size() const { return size_; }
   bool are_complete() const { return taken_ == size_; }
 
   bool take(Bytes piece) {
@@ -76,22 +76,41 @@ class Rows {
   uint64_t taken_ = 0;
 };
 
+// `stream` has zlib's header and checksum (RFC 1950).
+bool inflates_to(Rows rows, Bytes stream) {
+  using Status = flate::Inflater::Status;
+  constexpr unsigned kDeflate = 8;
+  constexpr unsigned kHasDictionary = 0x20;
+  if (stream.size() < 2) return false;
+  const unsigned header = load<uint16_t>(stream, 0, std::endian::big);
+  const size_t window = size_t{256} << (header >> 12);
+  if (header % 31 != 0 || (header >> 8 & 15) != kDeflate || (header & kHasDictionary) != 0 ||
+      window > flate::kLargestWindow)
+    return false;
+  stream.remove_prefix(2);
+  flate::Inflater inflater(window);
+  uint32_t adler = 1;
+  flate::Inflater::Result result{Status::kHasMore, {}};
+  while (result.status == Status::kHasMore) {
+    result = inflater.inflate(stream);
+    if (!rows.take(result.output)) return false;
+    adler = hash::adler32(adler, result.output);
+  }
+  return result.status == Status::kDone && rows.are_complete() &&
+         stream == view(encode(adler, std::endian::big));
+}
+
 }  // namespace
 
-bool has_sound_image_data(const PngHeader& header, Bytes rest, Route route) {
+bool has_sound_image_data(const PngHeader& header, Bytes rest) {
   std::string stream;
-  stream.reserve(rest.size() + kSlackAfterStream);
+  stream.reserve(rest.size());
   std::optional<PngChunk> chunk = PngChunk::take(rest);
   for (; chunk && chunk->type == "IDAT"; chunk = PngChunk::take(rest)) stream += chunk->body;
   while (chunk && chunk->is_ignored()) chunk = PngChunk::take(rest);
   if (!chunk || chunk->type != "IEND" || !chunk->body.empty()) return false;
 
-  const size_t size = stream.size();
-  stream.append(kSlackAfterStream, '\0');
-  Rows rows(header);
-  return inflate_strictly(Bytes(stream).substr(0, size), rows.size(), route,
-                          [&](Bytes piece) { return rows.take(piece); }) &&
-         rows.are_complete();
+  return inflates_to(Rows(header), stream);
 }
 
 }  // namespace dsverify::decode::fast

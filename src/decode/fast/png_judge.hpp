@@ -2,7 +2,7 @@
 // left out.
 #pragma once
 
-#include "decode/route.hpp"
+#include "base/bytes.hpp"
 
 namespace dsverify::decode::fast {
 
@@ -15,6 +15,6 @@ struct PngHeader {
 };
 
 // `rest` starts at the first chunk of image data. False says nothing: the file may just be unusual.
-bool has_sound_image_data(const PngHeader& header, Bytes rest, Route route);
+bool has_sound_image_data(const PngHeader& header, Bytes rest);
 
 }  // namespace dsverify::decode::fast
