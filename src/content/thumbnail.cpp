@@ -56,7 +56,8 @@ std::string encode_upright(const std::string& rgb, uint64_t width, uint64_t heig
     const uint64_t y = mirrors_y ? height - 1 - at / width : at / width;
     upright.replace(3 * (traits.swaps_sides() ? x * height + y : y * width + x), 3, rgb, 3 * at, 3);
   }
-  return traits.swaps_sides() ? encode_jpeg(upright, height, width) : encode_jpeg(upright, width, height);
+  const auto [columns, rows] = traits.swaps_sides() ? std::pair(height, width) : std::pair(width, height);
+  return encode_jpeg(upright, columns, rows);
 }
 
 }  // namespace

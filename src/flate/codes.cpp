@@ -95,14 +95,12 @@ Meaning Code::search(uint64_t next) const {
 
 const BlockCodes& BlockCodes::fixed() {
   static const BlockCodes fixed = [] {
-    std::array<uint8_t, Code::kMostSymbols> literals{};
-    for (size_t i = 0; i < literals.size(); ++i)
-      literals[i] = i < 144 || i >= 280 ? 8 : i < kEndSymbol ? 9 : 7;
-    std::array<uint8_t, 32> distances{};
-    distances.fill(5);
     BlockCodes codes;
-    codes.literals.build(Alphabet::kLiteralsAndLengths, literals, 9);
-    codes.distances.build(Alphabet::kDistances, distances, 5);
+    std::array<uint8_t, Code::kMostSymbols> lengths{};
+    for (size_t i = 0; i < lengths.size(); ++i) lengths[i] = i < 144 || i >= 280 ? 8 : i < kEndSymbol ? 9 : 7;
+    codes.literals.build(Alphabet::kLiteralsAndLengths, lengths, 9);
+    lengths.fill(5);
+    codes.distances.build(Alphabet::kDistances, std::span(lengths).first(32), 5);
     return codes;
   }();
   return fixed;

@@ -72,7 +72,7 @@ std::optional<Finding> BoxFiles::finding_of(const sample::BoxFile& boxes, const 
   for (const auto& [label, box] : boxes.objects) {
     if (const Remark complaint = context_.decoding.complaint_about({label}))
       return finding(Cause::kLabelRange, complaint, box);
-    if (owner.classes != 0 && static_cast<uint64_t>(label) >= owner.classes)
+    if (owner.config != nullptr && owner.classes != 0 && static_cast<uint64_t>(label) >= owner.classes)
       return finding(Cause::kUndeclaredLabel,
                      Remark::of(Reason::kLabelPastConfig, {std::to_string(label), owner.config->path.text(),
                                                            std::to_string(owner.classes)}),

@@ -18,6 +18,7 @@ bool is_left_by_a_file_manager(const File& file) {
 
 void drop_partner_folders(std::map<std::string, uint64_t>& images) {
   std::vector<std::string> folders;
+  folders.reserve(images.size());
   for (const auto& [folder, count] : images) folders.push_back(folder);
   for (const annotation::PartnerFolders& pair : annotation::find_partner_folders(folders)) {
     for (const std::string& root : {pair.images, pair.partners}) {

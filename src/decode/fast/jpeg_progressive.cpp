@@ -108,7 +108,7 @@ class BandWalk {
       if (next.ends_block()) return end_blocks(window, length, next.run);
       at += next.run;
       if (at > last_ || next.size > largest_size_) return false;
-      block |= uint64_t{next.size != 0} << at;
+      block |= static_cast<uint64_t>(next.size != 0) << at;
       ahead = advance(window, length + next.size);
     }
     return true;
