@@ -1,5 +1,7 @@
 #include "io/buffer_pool.hpp"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 
 #include "base/bytes.hpp"
@@ -37,8 +39,12 @@ BufferPool::Lease::~Lease() {
   const std::lock_guard lock(pool_->mutex_);
   pool_->idle_bytes_ += buffer_.capacity;
   pool_->idle_.push_back(std::move(buffer_));
-  for (; pool_->idle_bytes_ > kMostIdleBytes; pool_->idle_.pop_front())
-    pool_->idle_bytes_ -= pool_->idle_.front().capacity;
+  for (; pool_->idle_bytes_ > kMostIdleBytes; pool_->idle_.pop_front()) {
+    const Buffer& oldest = pool_->idle_.front();
+    pool_->idle_bytes_ -= oldest.capacity;
+    // malloc would keep its pages, and seldom finds room for another aligned buffer in them.
+    madvise(oldest.memory.get(), oldest.capacity, MADV_DONTNEED);
+  }
 }
 
 }  // namespace dsverify::io

@@ -1,6 +1,7 @@
 #include "verify/file_reading.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "base/parallel.hpp"
@@ -77,7 +78,8 @@ class FileReader {
   }
 
   void read_batch(size_t first, size_t end, uint64_t bytes) {
-    const parallel::Reservation reserved(parallel::Memory::kBuffers, bytes);
+    // A recycled buffer has pages up to its whole capacity.
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, std::bit_ceil(bytes));
     const io::BufferPool::Lease buffer(run_.runtime.io.buffers, bytes);
     std::span<char> room = buffer.span();
     std::vector<FileContent> contents(end - first);
