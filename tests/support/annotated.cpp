@@ -1,39 +1,31 @@
 #include "support/annotated.hpp"
 
-#include <png.h>
+#include "support/encoders.hpp"
 
 namespace dsverify::test {
 
 std::string mask_png(uint32_t width, uint32_t height, uint8_t value, const PngOptions& options) {
-  std::string file;
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
-  png_infop info = png_create_info_struct(png);
-  const auto write = [](png_structp to, png_bytep bytes, size_t size) {
-    static_cast<std::string*>(png_get_io_ptr(to))->append(reinterpret_cast<const char*>(bytes), size);
-  };
-  png_set_write_fn(png, &file, write, [](png_structp) {});
-  png_set_IHDR(png, info, width, height, options.bits,
-               options.palette ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY,
-               options.interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-               PNG_FILTER_TYPE_DEFAULT);
-  const std::vector<png_color> colours(size_t{1} << options.bits, {9, 99, 199});
-  if (options.palette) png_set_PLTE(png, info, colours.data(), static_cast<int>(colours.size()));
-  std::string name = "Comment";
-  std::string comment = options.text;
-  const png_text text{
-      PNG_TEXT_COMPRESSION_zTXt, name.data(), comment.data(), comment.size(), 0, nullptr, nullptr};
-  if (!comment.empty()) png_set_text(png, info, &text, 1);
-  png_write_info(png, info);
-  png_set_packing(png);
-  std::vector<png_byte> blank(size_t{2} * width);
-  std::vector<png_byte> last = blank;
-  last[width - 1] = value;
-  std::vector<png_bytep> rows(height, blank.data());
-  rows.back() = last.data();
-  png_write_image(png, rows.data());
-  png_write_end(png, nullptr);
-  png_destroy_write_struct(&png, &info);
-  return file;
+  return written_by_libpng([&](png_structp png, png_infop info) {
+    png_set_IHDR(png, info, width, height, options.bits,
+                 options.palette ? PNG_COLOR_TYPE_PALETTE : PNG_COLOR_TYPE_GRAY,
+                 options.interlaced ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+                 PNG_FILTER_TYPE_DEFAULT);
+    const std::vector<png_color> colours(size_t{1} << options.bits, {9, 99, 199});
+    if (options.palette) png_set_PLTE(png, info, colours.data(), static_cast<int>(colours.size()));
+    std::string name = "Comment";
+    std::string comment = options.text;
+    const png_text text{
+        PNG_TEXT_COMPRESSION_zTXt, name.data(), comment.data(), comment.size(), 0, nullptr, nullptr};
+    if (!comment.empty()) png_set_text(png, info, &text, 1);
+    png_write_info(png, info);
+    png_set_packing(png);
+    std::vector<png_byte> blank(size_t{2} * width);
+    std::vector<png_byte> last = blank;
+    last[width - 1] = value;
+    std::vector<png_bytep> rows(height, blank.data());
+    rows.back() = last.data();
+    png_write_image(png, rows.data());
+  });
 }
 
 std::string with_orientation(const std::string& jpeg, uint8_t orientation) {

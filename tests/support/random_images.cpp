@@ -1,6 +1,7 @@
 #include "support/random_images.hpp"
 
-#include <png.h>
+#include "support/encoders.hpp"
+
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -9,7 +10,6 @@
 #include <vector>
 
 // After <cstdio>.
-#include <jpeglib.h>
 
 namespace dsverify::test {
 namespace {
@@ -58,30 +58,20 @@ void choose_compression(std::mt19937& random, png_structp png) {
 std::string random_jpeg(std::mt19937& random, unsigned longest_side) {
   constexpr auto kSpaces = std::to_array<std::pair<int, J_COLOR_SPACE>>(
       {{1, JCS_GRAYSCALE}, {3, JCS_RGB}, {3, JCS_RGB}, {3, JCS_RGB}, {4, JCS_CMYK}});
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&info);
-  unsigned char* out = nullptr;
-  unsigned long size = 0;
-  jpeg_mem_dest(&info, &out, &size);
-  info.image_width = 1 + below(random, longest_side);
-  info.image_height = 1 + below(random, longest_side);
-  std::tie(info.input_components, info.in_color_space) = kSpaces.at(below(random, kSpaces.size()));
-  jpeg_set_defaults(&info);
-  choose_coding(random, info);
-  jpeg_start_compress(&info, TRUE);
-  const size_t row_size = size_t{info.image_width} * static_cast<size_t>(info.input_components);
-  std::vector<uint8_t> pixels = random_rows(random, row_size, info.image_height);
-  for (size_t y = 0; y < info.image_height; ++y) {
-    JSAMPROW row = &pixels[y * row_size];
-    jpeg_write_scanlines(&info, &row, 1);
-  }
-  jpeg_finish_compress(&info);
-  jpeg_destroy_compress(&info);
-  std::string file(reinterpret_cast<const char*>(out), size);
-  std::free(out);
-  return file;
+  return written_by_libjpeg([&](jpeg_compress_struct& info) {
+    info.image_width = 1 + below(random, longest_side);
+    info.image_height = 1 + below(random, longest_side);
+    std::tie(info.input_components, info.in_color_space) = kSpaces.at(below(random, kSpaces.size()));
+    jpeg_set_defaults(&info);
+    choose_coding(random, info);
+    jpeg_start_compress(&info, TRUE);
+    const size_t row_size = size_t{info.image_width} * static_cast<size_t>(info.input_components);
+    std::vector<uint8_t> pixels = random_rows(random, row_size, info.image_height);
+    for (size_t y = 0; y < info.image_height; ++y) {
+      JSAMPROW row = &pixels[y * row_size];
+      jpeg_write_scanlines(&info, &row, 1);
+    }
+  });
 }
 
 std::string random_png(std::mt19937& random, unsigned longest_side) {
@@ -92,34 +82,26 @@ std::string random_png(std::mt19937& random, unsigned longest_side) {
                                                               {PNG_COLOR_TYPE_GRAY_ALPHA, 8},
                                                               {PNG_COLOR_TYPE_RGB, 8},
                                                               {PNG_COLOR_TYPE_RGB_ALPHA, 16}});
-  std::string file;
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
-  png_infop info = png_create_info_struct(png);
-  const auto write = [](png_structp to, png_bytep bytes, size_t size) {
-    static_cast<std::string*>(png_get_io_ptr(to))->append(reinterpret_cast<const char*>(bytes), size);
-  };
-  png_set_write_fn(png, &file, write, [](png_structp) {});
-  const auto [type, depth] = kTypes.at(below(random, kTypes.size()));
-  const unsigned width = 1 + below(random, longest_side);
-  const unsigned height = 1 + below(random, longest_side);
-  png_set_IHDR(png, info, width, height, depth, type,
-               below(random, 4) == 0 ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-               PNG_FILTER_TYPE_DEFAULT);
-  const std::array<png_color, 16> colours{};
-  if (type == PNG_COLOR_TYPE_PALETTE) png_set_PLTE(png, info, colours.data(), colours.size());
-  choose_compression(random, png);
-  png_write_info(png, info);
-  const size_t row_size = png_get_rowbytes(png, info);
-  std::vector<uint8_t> pixels = random_rows(random, row_size, height);
-  std::vector<png_bytep> rows;
-  for (size_t y = 0; y < height; ++y) rows.push_back(&pixels[y * row_size]);
-  png_write_image(png, rows.data());
-  if (below(random, 3) == 0)
-    png_write_chunk(png, reinterpret_cast<png_const_bytep>("tEXt"), reinterpret_cast<png_const_bytep>("a\0b"),
-                    3);
-  png_write_end(png, nullptr);
-  png_destroy_write_struct(&png, &info);
-  return file;
+  return written_by_libpng([&](png_structp png, png_infop info) {
+    const auto [type, depth] = kTypes.at(below(random, kTypes.size()));
+    const unsigned width = 1 + below(random, longest_side);
+    const unsigned height = 1 + below(random, longest_side);
+    png_set_IHDR(png, info, width, height, depth, type,
+                 below(random, 4) == 0 ? PNG_INTERLACE_ADAM7 : PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    const std::array<png_color, 16> colours{};
+    if (type == PNG_COLOR_TYPE_PALETTE) png_set_PLTE(png, info, colours.data(), colours.size());
+    choose_compression(random, png);
+    png_write_info(png, info);
+    const size_t row_size = png_get_rowbytes(png, info);
+    std::vector<uint8_t> pixels = random_rows(random, row_size, height);
+    std::vector<png_bytep> rows;
+    for (size_t y = 0; y < height; ++y) rows.push_back(&pixels[y * row_size]);
+    png_write_image(png, rows.data());
+    if (below(random, 3) == 0)
+      png_write_chunk(png, reinterpret_cast<png_const_bytep>("tEXt"),
+                      reinterpret_cast<png_const_bytep>("a\0b"), 3);
+  });
 }
 
 }  // namespace dsverify::test

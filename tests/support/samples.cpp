@@ -5,8 +5,9 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "support/encoders.hpp"
+
 // After <cstdio>.
-#include <jpeglib.h>
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -21,30 +22,20 @@ std::string varint(uint64_t value) {
 }  // namespace
 
 std::string jpeg(size_t seed, const Shape& shape, bool progressive) {
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  jpeg_create_compress(&info);
-  unsigned char* out = nullptr;
-  unsigned long size = 0;
-  jpeg_mem_dest(&info, &out, &size);
-  info.image_width = static_cast<JDIMENSION>(shape.width);
-  info.image_height = static_cast<JDIMENSION>(shape.height);
-  info.input_components = static_cast<int>(shape.channels);
-  info.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : shape.channels == 3 ? JCS_RGB : JCS_CMYK;
-  jpeg_set_defaults(&info);
-  if (progressive) jpeg_simple_progression(&info);
-  jpeg_start_compress(&info, TRUE);
-  std::string pixels = noise(key(seed), shape.elements());
-  for (uint64_t y = 0; y < shape.height; ++y) {
-    auto* row = reinterpret_cast<JSAMPROW>(&pixels[y * shape.width * shape.channels]);
-    jpeg_write_scanlines(&info, &row, 1);
-  }
-  jpeg_finish_compress(&info);
-  jpeg_destroy_compress(&info);
-  std::string file(reinterpret_cast<const char*>(out), size);
-  std::free(out);
-  return file;
+  return written_by_libjpeg([&](jpeg_compress_struct& info) {
+    info.image_width = static_cast<JDIMENSION>(shape.width);
+    info.image_height = static_cast<JDIMENSION>(shape.height);
+    info.input_components = static_cast<int>(shape.channels);
+    info.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : shape.channels == 3 ? JCS_RGB : JCS_CMYK;
+    jpeg_set_defaults(&info);
+    if (progressive) jpeg_simple_progression(&info);
+    jpeg_start_compress(&info, TRUE);
+    std::string pixels = noise(key(seed), shape.elements());
+    for (uint64_t y = 0; y < shape.height; ++y) {
+      auto* row = reinterpret_cast<JSAMPROW>(&pixels[y * shape.width * shape.channels]);
+      jpeg_write_scanlines(&info, &row, 1);
+    }
+  });
 }
 
 std::string fixture(const std::string& name) { return read_file(source_file("testdata/samples") / name); }
