@@ -39,6 +39,9 @@ Report repair(const std::string& dataset, const RepairOptions& options);
 // Writes a new database of the records that can be recovered from a damaged one.
 Report salvage(const std::string& dataset, const SalvageOptions& options);
 
+// Fills in the report's changes. Each version is a manifest, or a dataset that has one. No data is read.
+Report diff(const std::string& old_version, const std::string& new_version, const DiffOptions& options = {});
+
 // Reads a few samples of the dataset that a report is about, for to_html().
 Gallery make_gallery(const Report& report, const Options& options = {});
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "dsverify/changes.hpp"
 #include "dsverify/finding.hpp"
 #include "dsverify/gpu.hpp"
 #include "dsverify/monitor.hpp"
@@ -88,6 +89,11 @@ struct SalvageOptions : Options {
 
 struct InspectOptions : Options {
   MemoryOptions memory{};
+};
+
+struct DiffOptions : Options {
+  // Given every change, in order of path and key.
+  std::function<void(const Change&)> on_change{};
 };
 
 struct ListOptions {

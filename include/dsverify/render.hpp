@@ -17,6 +17,7 @@ std::string to_headline(const Finding& finding, bool colour = false);
 // Each is one line, without its newline.
 std::string to_json(const Report& report);
 std::string to_json(const BadItem& item);
+std::string to_json(const Change& change);
 
 // One page that needs no other file.
 std::string to_html(const Report& report, const Gallery& gallery = {});

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dsverify/changes.hpp"
 #include "dsverify/finding.hpp"
 #include "dsverify/gpu.hpp"
 #include "dsverify/options.hpp"
@@ -113,6 +114,7 @@ struct Report {
   std::optional<GpuSummary> gpu;
   double seconds = 0;
   std::vector<ContainerSummary> containers{};
+  std::optional<Changes> changes{};  // of diff(), and of an update
 };
 
 }  // namespace dsverify

@@ -125,6 +125,18 @@ std::optional<Manifest> find_main(const Run& run, const std::string& chosen, con
   return pinned;
 }
 
+// A manifest named directly is taken whole. If it is of a single file, that file is named after it.
+Manifests open_directly(Run& run, const std::string& target) {
+  Manifest manifest = open(run, target);
+  if (manifest.failure) run.findings.add(*manifest.failure);
+  const Bytes name = io::name_of(target);
+  if (manifest.contents().single_file())
+    manifest.scope = {std::string(name.substr(0, name.rfind(kSidecarSuffix))), true};
+  Manifests manifests;
+  manifests.add(std::move(manifest));
+  return manifests;
+}
+
 // Says whether they agree.
 bool warn_unless_agreed(Run& run, const Manifest& holder, const Manifest& other, const Part& part) {
   if (holder.failure || other.failure || other.list.from_hub) return true;
@@ -201,8 +213,7 @@ bool Manifests::exclude(Bytes path) const {
   return manifest != nullptr && manifest->excludes(path);
 }
 
-void Manifests::for_each_entry(
-    const std::function<void(const Manifest&, const manifest::Entry&, std::string)>& on_entry) const {
+void Manifests::for_each_entry(const OnEntry& on_entry) const {
   for (const Manifest& manifest : all_) {
     for (const manifest::Entry& entry : manifest.entries()) {
       std::string path = manifest.to_dataset(entry.path);
@@ -211,12 +222,35 @@ void Manifests::for_each_entry(
   }
 }
 
+// Each manifest's files are in order, so only those of several have to be sorted.
+void Manifests::for_each_entry_in_order(const OnEntry& on_entry) const {
+  if (size() <= 1) return for_each_entry(on_entry);
+  std::map<std::string, std::pair<const Manifest*, const manifest::Entry*>> files;
+  for_each_entry([&](const Manifest& manifest, const manifest::Entry& entry, std::string path) {
+    files.try_emplace(std::move(path), &manifest, &entry);
+  });
+  for (const auto& [path, file] : files) on_entry(*file.first, *file.second, path);
+}
+
 Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin) {
   Manifests manifests;
   if (std::optional<Manifest> main = find_main(run, chosen, pin)) {
     if (main->failure) run.findings.add(*main->failure);
     manifests.add(std::move(*main));
   }
+  return manifests;
+}
+
+Manifests manifests_named_by(Run& run, const std::string& target) {
+  const Bytes name = run.dataset.single_file;
+  if (name == kManifestName || name.ends_with(kSidecarSuffix) || is_manifest(target))
+    return open_directly(run, target);
+  Manifests manifests = find_main_manifest(run, "");
+  if (!manifests.empty() && manifests.front().prefix.empty()) return manifests;
+  run.dataset.list({}, {}, run.runtime.io);
+  add_nested_manifests(run, manifests);
+  if (manifests.empty())
+    run.findings.add({Cause::kNoManifest, run.dataset.default_manifest(), "No such file or directory"});
   return manifests;
 }
 

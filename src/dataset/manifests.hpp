@@ -13,6 +13,8 @@ namespace dsverify {
 // above the dataset, or could not be read.
 class Manifests {
  public:
+  using OnEntry = std::function<void(const Manifest&, const manifest::Entry&, std::string path)>;
+
   const Manifest& add(Manifest manifest);
 
   bool empty() const { return all_.empty(); }
@@ -29,8 +31,10 @@ class Manifests {
   const manifest::Entry* entry_of(const std::string& path) const;
   bool exclude(Bytes path) const;
   // Calls `on_entry` with each file that is listed by its governor, and the dataset's name for it.
-  void for_each_entry(
-      const std::function<void(const Manifest&, const manifest::Entry&, std::string path)>& on_entry) const;
+  void for_each_entry(const OnEntry& on_entry) const;
+
+  // The same, in order of path.
+  void for_each_entry_in_order(const OnEntry& on_entry) const;
 
  private:
   std::deque<Manifest> all_;
@@ -41,6 +45,10 @@ class Manifests {
 // The one named by `chosen` if that is not empty; else the dataset's own, or the nearest above it that lists
 // something in it. Reports one that cannot be read, or whose SHA-256 is not a `pin` that is given.
 Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin = "");
+
+// For commands that read no data. `target` is the run's dataset, and may be a manifest itself. Reports it if
+// there is none.
+Manifests manifests_named_by(Run& run, const std::string& target);
 
 // The hashes of the Hugging Face download that the dataset is, or lies in.
 std::optional<Manifest> find_hub_download(const Run& run);

@@ -4,6 +4,7 @@
 #include "dsverify/render.hpp"
 #include "findings/causes.hpp"
 #include "findings/shard_details.hpp"
+#include "report/changes_text.hpp"
 #include "report/gpu_text.hpp"
 #include "report/json_reader.hpp"
 #include "report/phrases.hpp"
@@ -225,6 +226,23 @@ Json json_of(const GpuSummary& gpu) {
           {"slowest", gpu.slowest.empty() ? Json() : Json(gpu.slowest)}};
 }
 
+Json json_of(const ChangeCounts& counts) {
+  return {{"added", counts.added},
+          {"removed", counts.removed},
+          {"changed", counts.changed},
+          {"moved", counts.moved}};
+}
+
+void add_changes(Json& object, const Changes& changes) {
+  object["changes"] = json_of(changes.counts);
+  Json& places = object["changes_by_place"] = Json::array();
+  for (const auto& [place, counts] : changes.by_place) {
+    set_name(places.emplace_back(), "path", place);
+    places.back().update(json_of(counts));
+  }
+  object["old_dataset_id"] = or_null(changes.old_dataset_id);
+}
+
 Json json_of(const Report& report) {
   Json object = {{"schema", kSchema}, {"verdict", report::name_of(report.verdict)}};
   set_name(object, "dataset", report.dataset);
@@ -237,6 +255,7 @@ Json json_of(const Report& report) {
                    {"bytes_written", repair->bytes_written},
                    {"bytes_found", repair->bytes_found}});
   }
+  if (report.changes) add_changes(object, *report.changes);
   object["coverage"] = json_of(report.coverage);
   Json& databases = object["databases"] = Json::array();
   for (const DatabaseSummary& database : report.databases) databases.push_back(json_of(database));
@@ -273,6 +292,15 @@ std::string report::to_lossless_json(const Report& report) {
 // A shard's report is for merge() to read back.
 std::string to_json(const Report& report) {
   return report.shard ? report::to_lossless_json(report) : dump(json_of(report));
+}
+
+std::string to_json(const Change& change) {
+  Json object = {{"change", report::name_of(change.kind)}};
+  set_name(object, "path", change.path);
+  if (!change.database.empty()) set_name(object, "database", change.database);
+  if (change.key) set_name(object, "key", *change.key);
+  if (change.kind == Change::Kind::kMoved) set_name(object, "from", change.from);
+  return dump(object);
 }
 
 std::string to_json(const BadItem& item) {

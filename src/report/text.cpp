@@ -6,6 +6,7 @@
 #include <array>
 
 #include "dsverify/render.hpp"
+#include "report/changes_text.hpp"
 #include "report/gpu_text.hpp"
 #include "report/phrases.hpp"
 #include "report/profile_text.hpp"
@@ -84,7 +85,16 @@ std::string caveats(const Report& report) {
   return text;
 }
 
+std::string difference_line(const Report& report, const Changes& changes, bool colour) {
+  const bool same = changes.counts.total() == 0;
+  return fmt::format(
+      "{}  {} and {}: {}\n", painted(same ? "SAME" : "DIFFERENT", same ? kGreen : kYellow, colour),
+      printable(changes.old_version), printable(report.dataset), report::summary_of(changes.counts));
+}
+
 std::string verdict_line(const Report& report, bool colour) {
+  if (report.changes && !report.changes->old_version.empty())
+    return difference_line(report, *report.changes, colour);
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kWords = {
       {{"OK", kGreen}, {"DAMAGED", kRed}, {"UNVERIFIED", kMagenta}}};
   const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
@@ -133,6 +143,7 @@ std::string to_text(const Report& report, bool colour) {
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
   text += report::tables_of(report);
+  if (report.changes) text += report::changes_table(*report.changes);
   if (report.salvaged)
     text += fmt::format("wrote {} to {}\n", counted(report.coverage.records, "record"),
                         printable(*report.salvaged));

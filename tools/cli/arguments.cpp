@@ -58,6 +58,11 @@ void add_output_options(CLI::App& app, Arguments& arguments) {
   app.add_flag("-q,--quiet", arguments.quiet, "Print nothing on a pass");
 }
 
+void add_tmp_dir(CLI::App& app, Options& options) {
+  add_text(app, "--tmp-dir", options.tmp_dir, "DIR",
+           "Scratch space for sorting records (default: $TMPDIR or /tmp)");
+}
+
 void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   app.add_flag("--strict", options.strict, "Fail on warnings too");
   add_repeatable(app, "--ignore", options.ignore, "CODE", "Turn findings with this code into notes");
@@ -69,8 +74,7 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
       ->check(CLI::IsMember({"auto", "always", "never"}));
   app.add_option("--threads", options.threads, "Default: the CPUs allowed, and more while storage is slow")
       ->check(CLI::Range(1, 1024));
-  add_text(app, "--tmp-dir", options.tmp_dir, "DIR",
-           "Scratch space for sorting records (default: $TMPDIR or /tmp)");
+  add_tmp_dir(app, options);
 }
 
 void add_decode_options(CLI::App& app, Options& options) {
@@ -122,14 +126,19 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
                       const std::string& help) {
   CLI::App& added = *app.add_subcommand(name, help);
   added.callback([&arguments, command] { arguments.command = command; });
-  const char* what = command == Command::kList    ? "A manifest, or a dataset that has one"
-                     : command == Command::kMerge ? "The output of `check --shard I/N --json`"
-                                                  : "A database, a folder or a file";
-  CLI::Option* inputs =
-      added.add_option(command == Command::kMerge ? "REPORT" : "DATASET", arguments.datasets, what);
-  inputs->required()->type_name("")->check(not_empty);
-  if (command != Command::kRun && command != Command::kMerge && command != Command::kCheck)
-    inputs->expected(1);
+  const bool several = command == Command::kRun || command == Command::kMerge || command == Command::kCheck;
+  const auto [inputs, what] =
+      command == Command::kList
+          ? std::pair<std::string, std::string>("DATASET", "A manifest, or a dataset that has one")
+      : command == Command::kDiff
+          ? std::pair<std::string, std::string>("VERSION",
+                                                "The old and the new: manifests, or datasets that have one")
+      : command == Command::kMerge
+          ? std::pair<std::string, std::string>("REPORT", "The output of `check --shard I/N --json`")
+          : std::pair<std::string, std::string>("DATASET", "A database, a folder or a file");
+  CLI::Option* option =
+      added.add_option(inputs, arguments.datasets, what)->required()->type_name("")->check(not_empty);
+  if (!several) option->expected(command == Command::kDiff ? 2 : 1);
   return added;
 }
 
@@ -149,6 +158,18 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_text(salvage, "--manifest", arguments.salvage.manifest, "FILE", "Keep only the records that match it");
   salvage.add_flag("--no-manifest", arguments.salvage.no_manifest, "Use none, and keep what looks right");
   add_common(salvage, arguments.salvage, arguments);
+}
+
+void add_list_of_changes(CLI::App& app, Arguments& arguments) {
+  add_text(app, "--list", arguments.list_changes, "FILE", "Write every change there, as JSON Lines");
+}
+
+void define_versions(CLI::App& app, Arguments& arguments) {
+  CLI::App& diff = add_command(app, arguments, Command::kDiff, "diff",
+                               "Say what differs between two versions, from their manifests");
+  add_list_of_changes(diff, arguments);
+  add_output_options(diff, arguments);
+  add_tmp_dir(diff, arguments.diff);
 }
 
 void define(CLI::App& app, Arguments& arguments) {
@@ -198,6 +219,7 @@ void define(CLI::App& app, Arguments& arguments) {
                                  "Join the JSON reports of shards into one verdict"),
                      arguments);
   define_recovery(app, arguments);
+  define_versions(app, arguments);
 }
 
 void validate_counts(const Arguments& arguments) {

@@ -9,7 +9,7 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kRun };
+enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kDiff, kRun };
 
 struct Arguments {
   Command command = Command::kCheck;
@@ -21,6 +21,7 @@ struct Arguments {
   InspectOptions inspect;
   RepairOptions repair;
   SalvageOptions salvage;
+  DiffOptions diff;
   // None, one for all the datasets, or one for each.
   std::vector<std::string> expected_ids;
   std::vector<std::string> expected_manifests;
@@ -29,6 +30,7 @@ struct Arguments {
   bool no_cache = false;
   std::string progress = "auto";
   std::string list_bad;
+  std::string list_changes;
   std::string resend;
   std::string html;
 };

@@ -12,8 +12,12 @@
 namespace dsverify::cli {
 namespace {
 
-int exit_code_of(Verdict verdict) {
-  return verdict == Verdict::kOk ? 0 : verdict == Verdict::kDamaged ? kDamagedExit : kUnverifiedExit;
+int exit_code_of(const Report& report) {
+  if (report.verdict != Verdict::kOk)
+    return report.verdict == Verdict::kDamaged ? kDamagedExit : kUnverifiedExit;
+  const bool versions_differ =
+      report.changes && !report.changes->old_version.empty() && report.changes->counts.total() != 0;
+  return versions_differ ? kDamagedExit : 0;
 }
 
 // As sha256sum writes it, so that `sha256sum --check` reads it back.
@@ -62,12 +66,18 @@ class Invocation {
     if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
     if (!arguments_.html.empty())
       html_.emplace("--html", arguments_.html, inputs, "<!doctype html>\n<html lang=en><meta");
+    if (!arguments_.list_changes.empty()) {
+      change_list_.emplace("--list", arguments_.list_changes, inputs, "{\"change");
+      arguments_.diff.on_change = [this](const Change& change) {
+        change_list_->stream() << to_json(change) << '\n';
+      };
+    }
     int exit_code = dispatch();
     const auto lost = [&](const std::string& what) {
       err_.stream << "dsverify: could not write " << what << "\n";
       if (exit_code == 0) exit_code = kUnverifiedExit;
     };
-    for (std::optional<OutputFile>* output : {&bad_list_, &resend_, &html_}) {
+    for (std::optional<OutputFile>* output : {&bad_list_, &change_list_, &resend_, &html_}) {
       if (*output && !(*output)->close()) lost(printable((*output)->path()));
     }
     if (!out_.stream.flush() && arguments_.command != Command::kRun) lost("to standard output");
@@ -88,6 +98,9 @@ class Invocation {
         return report(arguments_.repair, [&] { return repair(dataset, arguments_.repair); });
       case Command::kSalvage:
         return report(arguments_.salvage, [&] { return salvage(dataset, arguments_.salvage); });
+      case Command::kDiff:
+        return report(arguments_.diff,
+                      [&] { return diff(dataset, arguments_.datasets[1], arguments_.diff); });
       case Command::kList: return list_items(dataset);
       case Command::kRun: break;
     }
@@ -134,7 +147,7 @@ class Invocation {
       out_.stream << listing_line(item, out_.terminal) << '\n';
     });
     for (const Finding& finding : result.findings) err_.stream << to_headline(finding, err_.colour);
-    return exit_code_of(result.verdict);
+    return exit_code_of(result);
   }
 
   void note_bad(BadItem item) {
@@ -174,7 +187,7 @@ class Invocation {
 
     if (arguments_.json) {
       out_.stream << to_json(result) << '\n';
-    } else if (!arguments_.quiet || result.verdict != Verdict::kOk) {
+    } else if (!arguments_.quiet || exit_code_of(result) != 0) {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
     }
@@ -184,7 +197,7 @@ class Invocation {
       gallery.bad_items_in_all = bad_items_;
       html_->stream() << to_html(result, gallery);
     }
-    return exit_code_of(result.verdict);
+    return exit_code_of(result);
   }
 
   Arguments arguments_;
@@ -192,6 +205,7 @@ class Invocation {
   const Stream& err_;
   Monitor& monitor_;
   std::optional<OutputFile> bad_list_;
+  std::optional<OutputFile> change_list_;
   std::optional<OutputFile> resend_;
   std::optional<OutputFile> html_;
   std::string last_resent_;

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "dsverify/changes.hpp"
+
+namespace dsverify::report {
+
+std::string_view name_of(Change::Kind kind);
+
+// "3 added, 1 moved", or "no changes".
+std::string summary_of(const ChangeCounts& counts);
+
+// A row for each folder or container. Where there are many, those with one parent share a row.
+std::string changes_table(const Changes& changes);
+
+}  // namespace dsverify::report
