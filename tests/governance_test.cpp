@@ -108,7 +108,8 @@ TEST_F(Governance, RecordsProveAnIdThatAForgedManifestClaims) {
   manifest::Writer writer(dir / "large.dsverify");
   forged.files[0].pages = std::make_unique<manifest::Pages>(writer.add_pages(extents, 9 * kMiB));
   forged.dataset_id = manifest::dataset_id(forged.files);
-  writer.commit(forged);
+  writer.finish(forged);
+  writer.commit();
   ASSERT_EQ(check(file, with(&CheckOptions::expect_id, id)).findings, kNone);
   EXPECT_EQ(check(file, proving).findings, Strings{"error id-mismatch"});
 }
@@ -119,7 +120,9 @@ TEST_F(Governance, AnIdThatWasSplicedInIsNotBelieved) {
   forged.dataset_id = manifest::Reader(root / "dsverify.manifest").contents().dataset_id;
   const fs::path other = write_files(dir / "other", {{"a", "evil"}});
   forged.files.push_back({forged.paths.add("a"), 4, hash::sha256("evil")});
-  manifest::Writer(other / "dsverify.manifest").commit(forged);
+  manifest::Writer writer(other / "dsverify.manifest");
+  writer.finish(forged);
+  writer.commit();
   EXPECT_FALSE(check(other, with(&CheckOptions::expect_id, id)).ok());
 }
 

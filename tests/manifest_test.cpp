@@ -74,7 +74,9 @@ TEST_F(ManifestFile, CannotNameAPathOutsideTheDataset) {
   manifest::Contents contents;
   contents.files.push_back({contents.paths.add("../secret")});
   contents.dataset_id = manifest::dataset_id(contents.files);
-  manifest::Writer(path).commit(contents);
+  manifest::Writer writer(path);
+  writer.finish(contents);
+  writer.commit();
   EXPECT_THAT(check(db).text, HasSubstr("a path leaves the dataset"));
 }
 

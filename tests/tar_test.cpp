@@ -30,7 +30,8 @@ class Tar : public testing::Test {
       entry.pages = std::make_unique<manifest::Pages>(writer.add_pages(extents, bytes.size()));
     }
     contents.dataset_id = manifest::dataset_id(contents.files);
-    writer.commit(contents);
+    writer.finish(contents);
+    writer.commit();
   }
 
   TempDir dir;

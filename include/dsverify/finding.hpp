@@ -164,6 +164,10 @@ enum class Cause {
   kClassesDiffer,
   kUnshuffled,
   kNoSplits,
+  kBadSignature,
+  kSignatureUnchecked,
+  kCannotSign,
+  kSignatureOutdated,
 };
 
 // As listed in docs/findings.md.

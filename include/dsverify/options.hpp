@@ -46,6 +46,7 @@ struct ManifestOptions : Options {
   std::string output{};  // empty: where check looks for it
   bool overwrite = false;
   std::vector<std::string> exclude{};
+  std::string sign{};  // the path of an SSH key
 };
 
 enum class Hash { kSha256, kXxh3 };
@@ -73,6 +74,7 @@ struct CheckOptions : Options {
   int device = 0;
   MemoryOptions memory{};  // needs gpu
   std::string expect_manifest{};
+  std::string signers{};  // the path of a file of allowed signers
 };
 
 struct RepairOptions : Options {

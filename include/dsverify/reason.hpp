@@ -192,6 +192,10 @@ enum class Reason : uint8_t {
   kMasksOfOtherKind,
   kMaskValuesUnread,
   kAnnotationsWithoutImage,
+  kNoSignature,
+  kNoSshSignature,
+  kUnknownSigner,
+  kSignatureFails,
 };
 
 }  // namespace dsverify

@@ -114,7 +114,8 @@ struct Report {
   std::optional<GpuSummary> gpu;
   double seconds = 0;
   std::vector<ContainerSummary> containers{};
-  std::optional<Changes> changes{};  // of diff(), and of an update
+  std::optional<std::string> signed_by{};  // under --signers
+  std::optional<Changes> changes{};        // of diff(), and of an update
 };
 
 }  // namespace dsverify

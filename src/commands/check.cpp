@@ -23,7 +23,9 @@ using verify::Inventory;
 using verify::Limit;
 
 bool is_refused_by_pin(const Manifests& manifests) {
-  return !manifests.empty() && manifests.front().failure.value_or(Finding{}).cause == Cause::kOtherManifest;
+  const Cause cause = manifests.empty() ? Cause{} : manifests.front().failure.value_or(Finding{}).cause;
+  return cause == Cause::kOtherManifest || cause == Cause::kBadSignature ||
+         cause == Cause::kSignatureUnchecked;
 }
 
 void describe_manifests(const Manifests& manifests, const CheckOptions& options, Coverage& coverage) {
@@ -42,12 +44,12 @@ void describe_manifests(const Manifests& manifests, const CheckOptions& options,
 }
 
 Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) {
-  Manifests manifests = options.no_manifest
-                            ? Manifests()
-                            : find_main_manifest(run, options.manifest, expected_manifest(options));
+  const Opening opening{.pin = expected_manifest(options), .signers = options.signers};
+  Manifests manifests =
+      options.no_manifest ? Manifests() : find_main_manifest(run, options.manifest, opening);
   if (is_refused_by_pin(manifests)) return manifests;
   // A pin speaks for one manifest, which others must not overrule.
-  const bool pinned = !options.expect_id.empty() || !options.expect_manifest.empty();
+  const bool pinned = !options.expect_id.empty() || opening.is_pinned();
   if (manifests.empty() && !options.no_manifest && !pinned) {
     if (std::optional<Manifest> download = find_hub_download(run)) manifests.add(std::move(*download));
   }
@@ -59,6 +61,7 @@ Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) 
     if (main != nullptr && main->path == run.dataset.default_manifest()) warn_if_above_disagrees(run, *main);
   }
   if (id_holds) report.dataset_id = hash::labelled(main->contents().dataset_id);
+  if (main != nullptr && !main->signer.empty()) report.signed_by = main->signer;
   report.own_manifest = manifests.size() == 1 && manifests.front().path == run.dataset.default_manifest();
 
   describe_manifests(manifests, options, report.coverage);

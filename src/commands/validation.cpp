@@ -1,5 +1,9 @@
 #include "commands/validation.hpp"
 
+#include <unistd.h>
+
+#include <system_error>
+
 #include "base/bytes.hpp"
 #include "findings/causes.hpp"
 #include "hash/digest.hpp"
@@ -18,13 +22,13 @@ std::string as_digest(const std::string& given, const char* complaint) {
   return "sha256:" + hex;
 }
 
-void validate_pin(const CheckOptions& options) {
-  if (expected_manifest(options).empty()) return;
-  if (options.no_manifest) throw UsageError("--expect-manifest and --no-manifest exclude each other");
+// `failure` is what the pin reports.
+void validate_pin(const CheckOptions& options, const std::string& flag, Cause failure) {
+  if (options.no_manifest) throw UsageError(flag + " and --no-manifest exclude each other");
   if (options.hash == Hash::kXxh3)
-    throw UsageError("--expect-manifest refuses --hash xxh3, which other data can be made to match");
-  if (std::count(options.ignore.begin(), options.ignore.end(), code(Cause::kOtherManifest)) != 0)
-    throw UsageError("--expect-manifest and --ignore id-mismatch exclude each other");
+    throw UsageError(flag + " refuses --hash xxh3, which other data can be made to match");
+  if (std::count(options.ignore.begin(), options.ignore.end(), code(failure)) != 0)
+    throw UsageError(flag + " and --ignore " + std::string(code(failure)) + " exclude each other");
 }
 
 }  // namespace
@@ -39,6 +43,11 @@ void validate_common(const Options& options) {
                        "' is neither");
     }
   }
+}
+
+void require_readable(const std::string& flag, const std::string& path) {
+  if (!path.empty() && ::access(path.c_str(), R_OK) != 0)
+    throw UsageError(flag + " " + printable(path) + ": " + std::generic_category().message(errno));
 }
 
 void validate(const MemoryOptions& options) {
@@ -80,7 +89,9 @@ void validate(const CheckOptions& options) {
     throw UsageError("--no-leaks has to see every sample in one run: drop --shard");
   if (options.device < 0) throw UsageError("--device counts from 0");
   validate(options.memory);
-  validate_pin(options);
+  if (!expected_manifest(options).empty()) validate_pin(options, "--expect-manifest", Cause::kOtherManifest);
+  if (!options.signers.empty()) validate_pin(options, "--signers", Cause::kBadSignature);
+  require_readable("--signers", options.signers);
   if (!expected_id(options).empty() && options.no_manifest &&
       (options.quick || !options.only.empty() || options.sample || options.shard)) {
     throw UsageError(

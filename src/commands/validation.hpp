@@ -6,6 +6,8 @@
 namespace dsverify::commands {
 
 void validate_common(const Options& options);
+// `path` is empty if the flag was not given.
+void require_readable(const std::string& flag, const std::string& path);
 void validate(const MemoryOptions& options);
 void validate(const CheckOptions& options);
 

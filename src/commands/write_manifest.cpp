@@ -2,7 +2,9 @@
 #include <filesystem>
 
 #include "commands/frame.hpp"
+#include "commands/validation.hpp"
 #include "content/contents.hpp"
+#include "manifest/signature.hpp"
 #include "verify/describe.hpp"
 
 namespace dsverify {
@@ -42,6 +44,28 @@ void warn_of_overruled_manifests(Run& run, manifest::Contents& contents) {
   contents = std::move(std::move(manifests).release().front().list.contents);
 }
 
+// It is signed first, so that a key which fails leaves the old manifest. Says whether it was written.
+bool publish(Run& run, manifest::Writer& writer, const hash::Xxh128& checksum, const std::string& output,
+             const std::string& key) {
+  if (key.empty()) {
+    const bool outdates_signature = io::Stamp::of(signature_of(output)) &&
+                                    open_manifest(output, {}, run.runtime.io.tmp_dir).checksum != checksum;
+    writer.commit();
+    if (outdates_signature) run.findings.add({Cause::kSignatureOutdated});
+    return true;
+  }
+  io::AtomicFile signature(signature_of(output));
+  try {
+    signature.append(manifest::sign(writer.temporary_name(), key, run.runtime.io.tmp_dir));
+  } catch (const manifest::SshKeygenFailed& error) {
+    run.findings.add({Cause::kCannotSign, "", error.what()});
+    return false;
+  }
+  writer.commit();
+  signature.commit();
+  return true;
+}
+
 void write(Run& run, Draft& draft, const ManifestOptions& options) {
   const std::string output = options.output.empty() ? run.dataset.default_manifest() : options.output;
   refuse_to_destroy(output, run.dataset, options.overwrite);
@@ -71,7 +95,8 @@ void write(Run& run, Draft& draft, const ManifestOptions& options) {
   contents.ignored = sorted_set(options.ignore);
   contents.phases = covered.phase_names();
   if (run.runtime.io.monitor.cancel) throw Cancelled();
-  writer.commit(contents);
+  const hash::Xxh128 checksum = writer.finish(contents);
+  if (!publish(run, writer, checksum, output, options.sign)) return;
   report.coverage.manifest = true;
   report.dataset_id = hash::labelled(contents.dataset_id);
   report.manifest_written = output;
@@ -85,6 +110,7 @@ Report write_manifest(const std::string& dataset, const ManifestOptions& options
     throw UsageError(
         "a manifest cannot describe what could not be read: use --exclude, not --ignore read-error");
   }
+  commands::require_readable("--sign", options.sign);
   return commands::run_command(
       dataset, options, [&](Run& run, commands::Draft& draft) { commands::write(run, draft, options); });
 }

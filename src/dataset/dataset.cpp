@@ -9,6 +9,7 @@
 #include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
+#include "manifest/signature.hpp"
 #include "sample/impostor.hpp"
 
 namespace dsverify {
@@ -53,7 +54,8 @@ bool is_piece(const Dataset& dataset, const std::string& path, const container::
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
 
 bool is_bookkeeping(Bytes name) {
-  return name == container::kLockFileName || is_manifest_name(name) || io::Partial::has_name(name);
+  return name == container::kLockFileName || is_manifest_name(name) || is_signature_name(name) ||
+         io::Partial::has_name(name);
 }
 
 // A file such as x-lock is one only beside a database x.
@@ -126,6 +128,8 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
   std::vector<io::Stamp> own;
   for (const std::string& path : own_files) {
     if (const auto stamp = io::Stamp::of(path)) own.push_back(*stamp);
+    if (const auto stamp = path.empty() ? std::nullopt : io::Stamp::of(signature_of(path)))
+      own.push_back(*stamp);
   }
   const std::set<const File*> locks = locks_of_single_files(*this, context);
   const auto is_no_data = [&](const File& file) {
@@ -148,6 +152,13 @@ std::vector<io::FileSystem> Dataset::file_systems() const {
       found.push_back(io::FileSystem::of(on_disk(file.path.text())));
   }
   return found;
+}
+
+std::string signature_of(Bytes manifest) { return std::string(manifest).append(manifest::kSignatureSuffix); }
+
+bool is_signature_name(Bytes name) {
+  return name.ends_with(manifest::kSignatureSuffix) &&
+         is_manifest_name(name.substr(0, name.size() - manifest::kSignatureSuffix.size()));
 }
 
 const container::Format* format_of(const Dataset& dataset, const File& file, io::Context& context) {

@@ -39,11 +39,16 @@ struct Dataset {
   std::optional<io::Stamp> located;  // the folder, as it was
 
   std::vector<std::string> excludes;      // the globs that it was listed without
-  io::Listing listing;                    // without lock files and manifests
+  io::Listing listing;                    // without lock files, manifests and their signatures
   std::vector<std::string> manifests;     // those inside it
   std::vector<std::string> partials;      // files that dsverify was writing, or still is
   std::vector<std::string> lock_folders;  // those that have a database's lock file
 };
+
+// The path of a manifest's signature.
+std::string signature_of(Bytes manifest);
+// Whether a file of this name signs a manifest that has one of the usual names.
+bool is_signature_name(Bytes name);
 
 // Null for a plain file. A name that only a database should have settles it; otherwise the first bytes do,
 // and then the name. Images are not opened, and whoever reads a file next reports a failure to.

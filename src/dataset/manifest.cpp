@@ -7,6 +7,7 @@
 
 #include "io/path.hpp"
 #include "manifest/sections.hpp"
+#include "manifest/signature.hpp"
 
 namespace dsverify {
 namespace {
@@ -65,13 +66,34 @@ hash::Sha256 copy_file(const std::string& path, const Opening& opening, io::Held
   return digest.finish();
 }
 
+void require_signature(Manifest& manifest, const io::HeldCopy& copy, const std::string& signers,
+                       const std::string& tmp_dir) {
+  const std::string path = signature_of(manifest.path);
+  try {
+    manifest::Signer signer =
+        manifest::find_signer(copy, start_of(path, manifest::kLargestSignature), signers, tmp_dir);
+    if (signer.objection) manifest.failure = finding_with(Cause::kBadSignature, "", signer.objection);
+    manifest.signer = std::move(signer.name);
+  } catch (const manifest::Unreadable& error) {
+    manifest.failure = finding_with(Cause::kBadSignature, "",
+                                    Remark::of(Reason::kNoSignature, {path, error.code().message()}));
+  } catch (const manifest::SshKeygenFailed& error) {
+    manifest.failure = {Cause::kSignatureUnchecked, "", error.what()};
+  }
+}
+
 // A pipe can be read only once, and a pinned file could be changed between two reads.
 void read_from_copy(Manifest& manifest, const Opening& opening, const std::string& tmp_dir) {
   io::HeldCopy copy(tmp_dir);
-  const std::string digest = hash::labelled(copy_file(manifest.path, opening, copy));
-  if (!opening.pin.empty() && digest != opening.pin) {
-    manifest.failure = {.cause = Cause::kOtherManifest, .detail = digest, .examples = {{"", opening.pin}}};
-  } else if (!opening.chosen || starts_as_manifest(copy.read(0, kFirstLook))) {
+  manifest.digest = hash::labelled(copy_file(manifest.path, opening, copy));
+  if (!opening.pin.empty() && manifest.digest != opening.pin) {
+    manifest.failure = {
+        .cause = Cause::kOtherManifest, .detail = manifest.digest, .examples = {{"", opening.pin}}};
+  } else if (!opening.signers.empty()) {
+    require_signature(manifest, copy, opening.signers, tmp_dir);
+  }
+  if (manifest.failure) return;
+  if (!opening.chosen || starts_as_manifest(copy.read(0, kFirstLook))) {
     manifest.reader = std::make_unique<manifest::Reader>(std::move(copy));
   } else {
     read_list(manifest, copy.read(0, copy.size()));
@@ -172,8 +194,8 @@ Manifest open_manifest(const std::string& path, const Opening& opening, const st
   std::error_code ignored;
   const bool streamed = opening.chosen && std::filesystem::is_other(path, ignored);
   const std::optional<Finding> failure = failure_in(path, [&] {
-    return streamed || !opening.pin.empty() ? read_from_copy(manifest, opening, tmp_dir)
-                                            : read_in_place(manifest, opening);
+    return streamed || opening.is_pinned() ? read_from_copy(manifest, opening, tmp_dir)
+                                           : read_in_place(manifest, opening);
   });
   if (failure) manifest.failure = failure;
   if (manifest.reader) manifest.checksum = manifest.reader->checksum();

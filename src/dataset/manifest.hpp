@@ -24,6 +24,8 @@ struct Manifest {
   manifest::ChecksumList list{};
   std::optional<Finding> failure{};  // why it cannot be used
   hash::Xxh128 checksum{};
+  std::string digest{};  // the labelled SHA-256 of its bytes, if it is pinned
+  std::string signer{};  // if a signature was asked for
 
   Part scope{};          // the part of the dataset that it describes
   std::string prefix{};  // what it calls that part; empty unless it was made of a folder above
@@ -45,8 +47,11 @@ struct Manifest {
 };
 
 struct Opening {
-  bool chosen = false;  // by the user, so that it may be a checksum list, or come from a pipe
-  std::string pin{};    // the labelled SHA-256 that its bytes must have, if any
+  bool chosen = false;    // by the user, so that it may be a checksum list, or come from a pipe
+  std::string pin{};      // the labelled SHA-256 that its bytes must have, if any
+  std::string signers{};  // the file of the keys that may have signed it, if it has to be signed
+
+  bool is_pinned() const { return !pin.empty() || !signers.empty(); }
 };
 
 // It has still to be aimed at a part of the dataset.

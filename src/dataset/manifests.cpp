@@ -107,20 +107,19 @@ std::optional<Manifest> find_above(const Run& run, uint64_t largest = UINT64_MAX
   return std::nullopt;
 }
 
-std::optional<Manifest> find_main(const Run& run, const std::string& chosen, const std::string& pin) {
+std::optional<Manifest> find_main(const Run& run, const std::string& chosen, const Opening& opening) {
   const Dataset& dataset = run.dataset;
   if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
-    Manifest manifest =
-        open(run, chosen.empty() ? dataset.default_manifest() : chosen, {!chosen.empty(), pin});
+    Manifest manifest = open(run, chosen.empty() ? dataset.default_manifest() : chosen, opening);
     (chosen.empty() ? aim_at_dataset : aim_chosen)(manifest, dataset);
     return manifest;
   }
   std::optional<Manifest> above = find_above(run);
-  if (!above || pin.empty()) return above;
+  if (!above || !opening.is_pinned()) return above;
   const std::string path = above->path;
   const std::string prefix = above->prefix;
   above.reset();
-  Manifest pinned = open(run, path, {.pin = pin});
+  Manifest pinned = open(run, path, opening);
   aim(pinned, dataset, prefix);
   return pinned;
 }
@@ -232,9 +231,10 @@ void Manifests::for_each_entry_in_order(const OnEntry& on_entry) const {
   for (const auto& [path, file] : files) on_entry(*file.first, *file.second, path);
 }
 
-Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin) {
+Manifests find_main_manifest(Run& run, const std::string& chosen, Opening opening) {
+  opening.chosen = !chosen.empty();
   Manifests manifests;
-  if (std::optional<Manifest> main = find_main(run, chosen, pin)) {
+  if (std::optional<Manifest> main = find_main(run, chosen, opening)) {
     if (main->failure) run.findings.add(*main->failure);
     manifests.add(std::move(*main));
   }

@@ -43,8 +43,8 @@ class Manifests {
 };
 
 // The one named by `chosen` if that is not empty; else the dataset's own, or the nearest above it that lists
-// something in it. Reports one that cannot be read, or whose SHA-256 is not a `pin` that is given.
-Manifests find_main_manifest(Run& run, const std::string& chosen, const std::string& pin = "");
+// something in it. Reports one that cannot be read, or is not what `opening` pins.
+Manifests find_main_manifest(Run& run, const std::string& chosen, Opening opening = {});
 
 // For commands that read no data. `target` is the run's dataset, and may be a manifest itself. Reports it if
 // there is none.

@@ -91,11 +91,13 @@ constexpr auto kRows = std::to_array<Row>({
     {kIdMismatch, "id-mismatch", "id-mismatch", kError},
     {kOtherManifest, "other-manifest", "id-mismatch", kError},
     {kIdNotOfData, "id-not-of-data", "id-mismatch", kError},
+    {kBadSignature, "bad-signature", "bad-signature", kError},
     {kNoManifest, "no-manifest", "no-manifest", kUnverified},
     {kNoManifestToRepairBy, "no-manifest-to-repair-by", "no-manifest", kUnverified},
     {kNotCopied, "not-copied", "no-manifest", kUnverified},
     {kLossUnknown, "loss-unknown", "unproven", kUnverified},
     {kManifestDamaged, "manifest-damaged", "manifest-damaged", kUnverified},
+    {kSignatureUnchecked, "signature-unchecked", "signature-unchecked", kUnverified},
     {kChanged, "changed", "changed-during-check", kUnverified},
     {kOrderUnproven, "order-unproven", "order-unproven", kUnverified},
     {kNothingSelected, "nothing-selected", "nothing-selected", kUnverified},
@@ -114,6 +116,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kTooLargeForGpu, "too-large-for-gpu", "gpu-memory", kUnverified},
     {kBatchDoesNotFit, "batch-does-not-fit", "gpu-memory", kUnverified},
     {kCannotWrite, "cannot-write", "write-error", kUnverified},
+    {kCannotSign, "cannot-sign", "not-signed", kUnverified},
     {kCannotSpill, "cannot-spill", "write-error", kUnverified},
     {kOutOfResources, "out-of-resources", "out-of-resources", kUnverified},
     {kManifestsDiffer, "manifests-differ", "manifests-differ", kWarning},
@@ -167,6 +170,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kLiblmdbNotAsked, "liblmdb-not-asked", "liblmdb-not-asked", kNote, kExcusable},
     {kRepaired, "repaired", "repaired", kNote},
     {kMovedBack, "moved-back", "repaired", kNote},
+    {kSignatureOutdated, "signature-outdated", "not-signed", kNote},
 });
 
 // It does not compile unless each cause has one row.

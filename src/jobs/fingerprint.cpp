@@ -37,6 +37,7 @@ std::string fingerprint_options(const CheckOptions& options) {
   if (options.no_leaks) print.add("no leaks");
   print.add(options.expect_id);
   print.add(options.expect_manifest);
+  if (!options.signers.empty()) print.add("signed");
   print.add_set(options.ignore);
   print.add_set(options.only);
   return print.finish();
@@ -48,6 +49,7 @@ std::string fingerprint_manifests(const Manifests& manifests) {
     print.add(manifest.failure ? "unreadable" : view(manifest.checksum));
     print.add(manifest.scope.path);
     print.add(manifest.prefix);
+    if (!manifest.signer.empty()) print.add(manifest.signer + manifest.digest);
   }
   return print.finish();
 }

@@ -34,7 +34,7 @@ Pages Writer::add_pages(std::span<const hash::ExtentDigest> extents, uint64_t co
   return pages;
 }
 
-void Writer::commit(const Contents& contents) {
+hash::Xxh128 Writer::finish(const Contents& contents) {
   std::vector<Section> sections;
   const auto add = [&](SectionType type, Bytes bytes) {
     sections.push_back({static_cast<uint64_t>(type), add_block(bytes)});
@@ -51,6 +51,11 @@ void Writer::commit(const Contents& contents) {
   });
   const Block directory = add_block(encode_directory(sections));
   file_.overwrite(0, encode_header({file_.size(), directory}));
+  return directory.checksum;
+}
+
+void Writer::commit() {
+  file_.take_over();
   file_.commit();
 }
 

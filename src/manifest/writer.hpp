@@ -14,7 +14,11 @@ class Writer {
 
   Block add_block(Bytes bytes);
   Pages add_pages(std::span<const hash::ExtentDigest> extents, uint64_t covered);
-  void commit(const Contents& contents);
+  // Completes the file, and returns the checksum that a Reader will give.
+  hash::Xxh128 finish(const Contents& contents);
+  // Where it can be read between the two.
+  std::string temporary_name() const { return file_.temporary_name(); }
+  void commit();
 
  private:
   io::AtomicFile file_;

@@ -248,6 +248,7 @@ Json json_of(const Report& report) {
   set_name(object, "dataset", report.dataset);
   object["dataset_id"] = or_null(report.dataset_id);
   if (report.manifest_written) set_name(object, "manifest_written", *report.manifest_written);
+  if (report.signed_by) set_name(object, "signed_by", *report.signed_by);
   if (report.salvaged) set_name(object, "salvaged", *report.salvaged);
   if (const auto& repair = report.repair) {
     object.update({{"dry_run", repair->dry_run},

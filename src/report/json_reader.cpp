@@ -124,6 +124,7 @@ Report report_of(const Json& object) {
   report.verdict = named(object.at("verdict"), Verdict::kUnverified);
   read(object, "dataset_id", report.dataset_id);
   report.own_manifest = object.value("own_manifest", false);
+  if (object.contains("signed_by")) report.signed_by = object.at("signed_by");
   report.coverage = coverage_of(object.at("coverage"));
   for (const Json& each : object.at("databases")) {
     DatabaseSummary& database = report.databases.emplace_back();

@@ -202,6 +202,11 @@ constexpr auto kReasonRows = [] {
       {kMaskValuesUnread, "mask-values-unread",
        "some masks were not held to --classes, since they are not PNGs of one channel of up to 8 bits"},
       {kAnnotationsWithoutImage, "annotations-without-image", "some XML files have no image"},
+      {kNoSignature, "no-signature", "{} could not be read: {}"},
+      {kNoSshSignature, "no-ssh-signature", "its .sig file is not a signature that ssh-keygen has made"},
+      {kUnknownSigner, "unknown-signer",
+       "its signature is not by a key that --signers allows (ssh-keygen: {})"},
+      {kSignatureFails, "signature-fails", "its signature does not hold for this manifest (ssh-keygen: {})"},
   });
 }();
 

@@ -99,6 +99,30 @@ std::vector<Wording> run_wordings() {
        [](const Facts&) -> Explanation {
          return {"this file system cannot bypass its cache, so --direct may have read memory"};
        }},
+      {kBadSignature,
+       [](const Facts& f) -> Explanation {
+         return {
+             "the manifest cannot be trusted, so nothing was checked",
+             {f.detail},
+             {"Copy the manifest and its .sig file again. They are made by `dsverify manifest --sign KEY`."}};
+       }},
+      {kSignatureUnchecked,
+       [](const Facts& f) -> Explanation {
+         return {"the signature could not be checked: " + f.detail,
+                 {},
+                 {"Install OpenSSH 8.2 or later, which Debian has in openssh-client."}};
+       }},
+      {kCannotSign,
+       [](const Facts& f) -> Explanation {
+         return {"the manifest could not be signed, so it was not written: " + f.detail,
+                 {},
+                 {"--sign takes a private SSH key, or the public half of one that ssh-agent holds."}};
+       }},
+      {kSignatureOutdated,
+       [](const Facts& f) -> Explanation {
+         return {"the new manifest is not signed, as the old one was. To sign it, run: dsverify manifest " +
+                 f.dataset + " --update --sign KEY"};
+       }},
   };
 }
 

@@ -75,6 +75,7 @@ std::string caveats(const Report& report) {
   if (coverage.sample)
     text += fmt::format("; a {}% sample with --seed {}", coverage.sample->percent, coverage.sample->seed);
   if (report.shard) text += fmt::format("; shard {}/{}", report.shard->part.index, report.shard->part.count);
+  if (report.signed_by) text += "; signed by " + printable(*report.signed_by);
   if (coverage.cached) text += "; cached";
   if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0)
     text += report.profile ? "; not compared with a manifest" : "; no manifest";

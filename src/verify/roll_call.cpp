@@ -55,7 +55,8 @@ void RollCall::match_entries() {
       items[next++] = {file, &entry, &manifest};
     } else if (is_hidden(path)) {
       ++hidden;
-    } else if (manifest.reader || !is_bookkeeping(path)) {
+    } else if (!is_signature_name(io::name_of(path)) && (manifest.reader || !is_bookkeeping(path))) {
+      // Release 0.1 took a signature for data, and listed it.
       missing.try_emplace(std::move(path), Item{nullptr, &entry, &manifest});
     }
   });

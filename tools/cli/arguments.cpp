@@ -112,6 +112,8 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
                  "Fail unless the dataset has this id; once, or for each dataset");
   add_repeatable(app, "--expect-manifest", arguments.expected_manifests, "SHA256",
                  "Fail unless the manifest file has this digest; likewise");
+  add_text(app, "--signers", options.signers, "FILE",
+           "Fail unless one of these SSH keys has signed the manifest");
   add_repeatable(app, "--only", options.only, "GLOB", "Check only the paths that match");
   add_parsed(app, "--sample", options.sample, parse_percent, "P%", "5%",
              "Check only this share of extents and files");
@@ -183,6 +185,7 @@ void define(CLI::App& app, Arguments& arguments) {
   manifest.add_flag("--overwrite", arguments.manifest.overwrite, "Replace an existing manifest");
   add_repeatable(manifest, "--exclude", arguments.manifest.exclude, "GLOB",
                  "Leave paths out, now and in every check");
+  add_text(manifest, "--sign", arguments.manifest.sign, "KEY", "Sign it with this SSH key");
   add_decode_options(manifest, arguments.manifest);
   add_common(manifest, arguments.manifest, arguments);
 
