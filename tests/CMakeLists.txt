@@ -18,7 +18,8 @@ function(dsverify_add_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE dsverify_test_support)
   add_dependencies(${name} dsverify)
-  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
+  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600
+    ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
 dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
@@ -39,7 +40,7 @@ add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY 
 add_test(NAME ReferenceDecoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=reference)
 set_tests_properties(PythonApi Decoders ReferenceDecoders Page PROPERTIES ENVIRONMENT_MODIFICATION
-  "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR}")
+  "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)

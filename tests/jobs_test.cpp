@@ -268,7 +268,7 @@ TEST_F(Job, APartAnswersForValuesThatStartOutsideIt) {
 
 TEST_F(Job, OnlyACopyThatIsProvedSoundIsOfferedANewManifest) {
   const auto offered = [](const fs::path& dataset, const CheckOptions& options = {}) {
-    return check(dataset, options).text.find("manifest --overwrite") != std::string::npos;
+    return check(dataset, options).text.find("manifest --update") != std::string::npos;
   };
   const fs::path packed = dir / "packed";
   Environment(db).compact_into(packed);
@@ -276,7 +276,7 @@ TEST_F(Job, OnlyACopyThatIsProvedSoundIsOfferedANewManifest) {
   fs::copy(db / "dsverify.manifest", packed);
   EXPECT_TRUE(offered(packed));
   EXPECT_THAT(check(packed, with(&CheckOptions::sample, 10.0)).text,
-              testing::AllOf(HasSubstr("in the part that was checked"), Not(HasSubstr("--overwrite"))));
+              testing::AllOf(HasSubstr("in the part that was checked"), Not(HasSubstr("--update"))));
 
   const fs::path images = write_files(dir / "images", {{"val/a.jpg", jpeg(1)}});
   make_manifest(images);

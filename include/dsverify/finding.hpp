@@ -168,6 +168,9 @@ enum class Cause {
   kSignatureUnchecked,
   kCannotSign,
   kSignatureOutdated,
+  kRotted,
+  kBackdated,
+  kAllRead,
 };
 
 // As listed in docs/findings.md.

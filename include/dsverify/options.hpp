@@ -47,6 +47,9 @@ struct ManifestOptions : Options {
   bool overwrite = false;
   std::vector<std::string> exclude{};
   std::string sign{};  // the path of an SSH key
+  bool update = false;
+  // Under `update`, given every change, in order of path and key.
+  std::function<void(const Change&)> on_change{};
 };
 
 enum class Hash { kSha256, kXxh3 };

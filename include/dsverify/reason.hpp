@@ -196,6 +196,9 @@ enum class Reason : uint8_t {
   kNoSshSignature,
   kUnknownSigner,
   kSignatureFails,
+  kNoStamps,
+  kOtherDemands,
+  kLeaksNeedAll,
 };
 
 }  // namespace dsverify

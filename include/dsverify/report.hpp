@@ -51,7 +51,7 @@ struct Coverage {
   uint64_t bytes_read = 0;
   uint64_t decoded = 0;
   uint64_t not_decoded = 0;
-  // Why it is not complete: "quick", "only", "sample", "shard" or "fail-fast".
+  // Why it is not complete: "quick", "only", "sample", "shard", "fail-fast" or "update".
   std::vector<std::string> limited_by{};
   std::optional<Sample> sample{};
   uint64_t unopened = 0;

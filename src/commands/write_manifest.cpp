@@ -1,11 +1,15 @@
+#include "commands/write_manifest.hpp"
+
 #include <algorithm>
 #include <filesystem>
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
 #include "content/contents.hpp"
+#include "jobs/cache.hpp"
 #include "manifest/signature.hpp"
 #include "verify/describe.hpp"
+#include "versions/update.hpp"
 
 namespace dsverify {
 namespace commands {
@@ -23,7 +27,7 @@ void refuse_to_destroy(const std::string& output, const Dataset& dataset, bool o
   if (overwrite) return;
   throw UsageError(printable(output) +
                    " already exists. To verify a copy, use `dsverify check`. If the data has changed on "
-                   "purpose, add --overwrite.");
+                   "purpose, add --update, or --overwrite to start afresh.");
 }
 
 std::vector<std::string> sorted_set(std::vector<std::string> texts) {
@@ -66,43 +70,100 @@ bool publish(Run& run, manifest::Writer& writer, const hash::Xxh128& checksum, c
   return true;
 }
 
-void write(Run& run, Draft& draft, const ManifestOptions& options) {
+versions::Stamps stamps_of(const Run& run, const verify::Covered& covered, const Options& options,
+                           std::chrono::system_clock::time_point read_from) {
+  const io::Listing& listing = run.dataset.listing;
+  versions::Stamps stamps{versions::demands_of(options), {}};
+  stamps.files.reserve(listing.files.size());
+  for (const File& file : listing.files)
+    stamps.files.push_back(versions::FileStamp::of(file.stamp, read_from));
+  for (const Account& account : covered.accounts) {
+    if (account.samples)
+      stamps.files.at(static_cast<size_t>(listing.find(account.path) - listing.files.data())).samples =
+          *account.samples;
+  }
+  return stamps;
+}
+
+// Checks a listed dataset, and works out its manifest.
+manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOptions& options,
+                                      manifest::Writer& writer, verify::Earlier* earlier) {
+  content::Decoding decoding(options);
+  decoding.must_find_samples = earlier == nullptr;
+  const verify::Inventory inventory =
+      verify::take_inventory(run, {}, {.decodes_unlisted = decoding.asked, .earlier = earlier});
+  verify::Covered& covered = draft.covered = inventory.covered();
+  draft.report.coverage.hash = "sha256";
+  draft.decodes = decoding.asked;
+
+  content::Contents judge(run, decoding, inventory, {.earlier = earlier});
+  judge.prepare();
+  verify::Surveyed surveyed = verify::survey(run, inventory, judge);
+  auto [contents, described, passed] = verify::describe(run, inventory, surveyed, judge, &writer, earlier);
+  covered += described;
+  judge.conclude(covered);
+
+  passed.insert(covered.phases.begin(), covered.phases.end());
+  contents.phases = verify::Covered{passed}.phase_names();
+  contents.excludes = sorted_set(options.exclude);
+  contents.ignored = sorted_set(options.ignore);
+  return std::move(contents);
+}
+
+// `options` are those that the run's findings go by. `changed` is null unless the caller knows what has.
+void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std::string>* changed) {
+  Report& report = draft.report;
   const std::string output = options.output.empty() ? run.dataset.default_manifest() : options.output;
-  refuse_to_destroy(output, run.dataset, options.overwrite);
+  refuse_to_destroy(output, run.dataset, options.overwrite || options.update);
   // Before the reading, so that an unwritable place is known at once.
   manifest::Writer writer(output);
 
+  std::optional<versions::Update> update;
+  if (options.update) {
+    update.emplace(run, output).inherit(options);
+    report.coverage.ignored = options.ignore;
+    if (!run.findings.clean()) return draft.abandon();
+    jobs::Cache::prepare(run);
+  }
   run.dataset.list(options.exclude, {output}, run.runtime.io);
-  content::Decoding decoding(options);
-  const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = decoding.asked});
-  verify::Covered& covered = draft.covered = inventory.covered();
-  Report& report = draft.report;
-  report.coverage.hash = "sha256";
-  content::Contents judge(run, decoding, inventory, {});
-  draft.decodes = decoding.asked;
-  judge.prepare();
-  verify::Surveyed surveyed = verify::survey(run, inventory, judge);
-  auto [contents, described] = verify::describe(run, inventory, surveyed, judge, &writer);
-  covered += described;
-  judge.conclude(covered);
-  contents.excludes = sorted_set(options.exclude);
+  const auto read_from = std::chrono::system_clock::now();
+  verify::Earlier* earlier = nullptr;
+  if (update) earlier = changed != nullptr ? update->keep_all_but(*changed) : update->keep_untouched(options);
+  if (earlier != nullptr && !earlier->keeps_any()) earlier = nullptr;
+
+  manifest::Contents contents = check_and_describe(run, draft, options, writer, earlier);
+  if (run.findings.clean() && update) update->report_unexplained(contents);
   if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {
-    for (DatabaseSummary& database : covered.databases) database.page_digest.reset();
+    for (DatabaseSummary& database : draft.covered.databases) database.page_digest.reset();
     return;
   }
 
-  contents.ignored = sorted_set(options.ignore);
-  contents.phases = covered.phase_names();
-  if (run.runtime.io.monitor.cancel) throw Cancelled();
   const hash::Xxh128 checksum = writer.finish(contents);
+  const std::string id = hash::labelled(std::exchange(contents, {}).dataset_id);
+  std::optional<Changes> changes;
+  if (update) changes = update->compare_with(writer.temporary_name(), options.on_change);
+  versions::Stamps stamps = stamps_of(run, draft.covered, options, read_from);
+  if (update) update->restore_kept(stamps);
+  if (run.runtime.io.monitor.cancel) throw Cancelled();
   if (!publish(run, writer, checksum, output, options.sign)) return;
+
+  if (update) update->forget_old_stamps();
+  stamps.remember(run.dataset, checksum);
   report.coverage.manifest = true;
-  report.dataset_id = hash::labelled(contents.dataset_id);
+  report.dataset_id = id;
   report.manifest_written = output;
+  report.changes = std::move(changes);
 }
 
 }  // namespace
+
+Report renew_manifest(const std::string& dataset, ManifestOptions options,
+                      const std::set<std::string>& changed) {
+  options.update = true;
+  return run_command(dataset, options, [&](Run& run, Draft& draft) { write(run, draft, options, &changed); });
+}
+
 }  // namespace commands
 
 Report write_manifest(const std::string& dataset, const ManifestOptions& options) {
@@ -111,8 +172,10 @@ Report write_manifest(const std::string& dataset, const ManifestOptions& options
         "a manifest cannot describe what could not be read: use --exclude, not --ignore read-error");
   }
   commands::require_readable("--sign", options.sign);
-  return commands::run_command(
-      dataset, options, [&](Run& run, commands::Draft& draft) { commands::write(run, draft, options); });
+  ManifestOptions in_force = options;
+  return commands::run_command(dataset, in_force, [&](Run& run, commands::Draft& draft) {
+    commands::write(run, draft, in_force, nullptr);
+  });
 }
 
 }  // namespace dsverify

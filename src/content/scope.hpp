@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/path.hpp"
+#include "verify/earlier.hpp"
 #include "verify/inventory.hpp"
 #include "verify/portion.hpp"
 
@@ -12,6 +13,11 @@ struct Scope {
   bool quick = false;
   std::vector<std::string> only{};
   verify::Portion portion{};
+  // In an update. The judge has a file read again if a change elsewhere can make it wrong.
+  verify::Earlier* earlier = nullptr;
+
+  bool is_whole() const { return portion.whole() && earlier == nullptr; }
+  bool is_kept(const File& file) const { return earlier != nullptr && earlier->entry_of(file) != nullptr; }
 
   bool selects(Bytes path) const { return only.empty() || io::matches_any(only, path); }
 };

@@ -204,6 +204,7 @@ class IndexCheck {
     } else if (!is_sampled_or_quick() && containers_.contains(path)) {
       return;
     }
+    if (shards_.scope.is_kept(*listed) && shards_.scope.is_kept(*file.item->file)) return;
     // A merged index repeats those of its folders.
     if (compare_size(file, shard, *listed) && !shard.hashes.empty())
       checksums_.try_emplace(path, Checksum{&file, listed, &shard});

@@ -16,6 +16,9 @@ struct Runtime {
 
   // Tells the progress bar of reading to come.
   void plan(uint64_t bytes) const { io.monitor.bytes_planned += bytes; }
+  void unplan(uint64_t bytes) const {
+    io.monitor.bytes_planned -= std::min<uint64_t>(bytes, io.monitor.bytes_planned);
+  }
 };
 
 struct Run {

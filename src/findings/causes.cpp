@@ -53,6 +53,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kEmptyDatabase, "empty-database", "empty-dataset", kError},
     {kFileTruncated, "file-truncated", "truncated", kError, kCounted},
     {kFileCorrupt, "file-corrupt", "file-corrupt", kError, kCounted},
+    {kRotted, "rotted", "file-corrupt", kError},
     {kFileMissing, "file-missing", "file-missing", kError},
     {kFileMoved, "file-moved", "file-missing", kError},
     {kFolderGone, "folder-gone", "file-missing", kError},
@@ -121,6 +122,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kOutOfResources, "out-of-resources", "out-of-resources", kUnverified},
     {kManifestsDiffer, "manifests-differ", "manifests-differ", kWarning},
     {kSourceDiffers, "source-differs", "manifests-differ", kWarning},
+    {kBackdated, "backdated", "backdated", kWarning},
     {kCompacted, "compacted", "bytes-differ", kWarning},
     {kRewritten, "rewritten", "bytes-differ", kWarning},
     {kUnusedSpaceDiffers, "unused-space-differs", "bytes-differ", kWarning},
@@ -170,6 +172,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kLiblmdbNotAsked, "liblmdb-not-asked", "liblmdb-not-asked", kNote, kExcusable},
     {kRepaired, "repaired", "repaired", kNote},
     {kMovedBack, "moved-back", "repaired", kNote},
+    {kAllRead, "all-read", "all-read", kNote},
     {kSignatureOutdated, "signature-outdated", "not-signed", kNote},
 });
 

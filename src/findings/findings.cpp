@@ -111,4 +111,10 @@ Finding read_failure(std::string path, const io::Gap& gap) {
   return finding;
 }
 
+void add_example(Finding& finding, std::string name, const Remark& remark) {
+  finding.count = finding.count.value_or(0) + 1;
+  if (finding.examples.size() < kMaxExamples)
+    finding.examples.push_back({"", std::move(name), remark.detail, remark.reason});
+}
+
 }  // namespace dsverify

@@ -73,4 +73,7 @@ class Findings {
 Finding read_failure(std::string path, int error);
 Finding read_failure(std::string path, const io::Gap& gap);
 
+// Counts one more thing that a finding is about, and names it if it is among the first.
+void add_example(Finding& finding, std::string name, const Remark& remark = {});
+
 }  // namespace dsverify

@@ -1,4 +1,4 @@
-// An entry is named after the check: host, user, dataset and options. It holds a checksum, then a line with
+// An entry is named after the check: host, user, dataset and options. It holds a line with
 // the state of the files and the time, then the report.
 #include "jobs/cache.hpp"
 
@@ -13,8 +13,8 @@
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
-#include "io/atomic_file.hpp"
 #include "io/path.hpp"
+#include "jobs/cache_folder.hpp"
 #include "jobs/fingerprint.hpp"
 #include "report/json_reader.hpp"
 
@@ -25,32 +25,15 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::system_clock;
 
-constexpr Bytes kEntrySuffix = ".pass";
-constexpr uint64_t kLargestEntry = 64 * kMiB;
-constexpr auto kKeptUnused = std::chrono::days(90);
-constexpr auto kPrunedEvery = std::chrono::days(1);
 // Linux writes a page out within about 30 seconds, unless it is set to wait longer.
 constexpr auto kLongestDirty = 1h;
 constexpr size_t kMostSyncedSingly = 64;
 
-fs::path cache_folder() {
-  for (const auto& [variable, below] :
-       {std::pair{"DSVERIFY_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "dsverify"}, {"HOME", ".cache/dsverify"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::path(value) / below;
-  }
-  return {};
-}
-
-std::string checksum_of(Bytes body) { return to_hex(view(hash::xxh128(body))); }
-
-// Two writes in one tick of a file system's clock leave the same times. Once the tick is over, a change
-// shows.
 void let_times_settle(const io::Listing& listing) {
   Clock::duration wait{};
   const Clock::duration now = Clock::now().time_since_epoch();
   for (const File& file : listing.files) {
-    const Clock::duration tick = file.stamp.changed_ns % 10'000'000 == 0 ? 2s : 20ms;
+    const Clock::duration tick = tick_of(file.stamp);
     const auto changed = std::chrono::nanoseconds(std::max<int64_t>(file.stamp.changed_ns, 0));
     if (changed < now + tick) wait = std::max(wait, std::min(tick, changed + tick - now));
   }
@@ -79,19 +62,6 @@ void clean_mapped_pages(const Dataset& dataset) {
   }
 }
 
-// Jobs that stage their data under a new path each time would leave entries for ever.
-void prune(const fs::path& folder) {
-  const fs::path marker = folder / "pruned";
-  std::error_code absent;
-  if (fs::last_write_time(marker, absent) > fs::file_time_type::clock::now() - kPrunedEvery) return;
-  io::AtomicFile(marker).commit_unsynced();
-  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-    const bool ours = file.path().filename().native().find(kEntrySuffix) == 2 * sizeof(hash::Xxh128);
-    if (ours && file.last_write_time() < fs::file_time_type::clock::now() - kKeptUnused)
-      fs::remove(file.path());
-  }
-}
-
 }  // namespace
 
 void Cache::prepare(Run& run) {
@@ -102,30 +72,29 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
                                     std::span<const verify::Subject> databases) {
   std::error_code error;
   const std::string dataset = fs::canonical(run.dataset.on_disk(run.dataset.single_file), error);
-  const fs::path folder =
-      cache_folder().empty() ? "" : fs::weakly_canonical(fs::absolute(cache_folder(), error), error);
-  if (dataset.empty() || folder.empty() || folder == dataset || io::relative_to(dataset, folder.native()))
-    return std::nullopt;
+  const fs::path folder = cache_folder_for(run.dataset);
+  if (folder.empty()) return std::nullopt;
 
   utsname host{};
   ::uname(&host);
   const Shard shard = options_.shard.value_or(Shard{0, 0});
-  entry_ =
-      folder / checksum_of(fmt::format("{} {} {} {}/{} {}", host.nodename, ::geteuid(),
-                                       fingerprint_options(options_), shard.index, shard.count, dataset));
-  entry_ += kEntrySuffix;
+  entry_ = entry_path(folder,
+                      fmt::format("{} {} {} {}/{} {}", host.nodename, ::geteuid(),
+                                  fingerprint_options(options_), shard.index, shard.count, dataset),
+                      ".pass");
   state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns) +
            fingerprint_findings(run.findings.shown());
   for (const io::FileSystem& system : run.dataset.file_systems())
     times_tell_ = times_tell_ && !system.in_memory;
   // A manifest's own checksum says what it should hold, not that it still does.
   for (const Manifest& manifest : manifests)
-    state_ = checksum_of(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))));
+    state_ = to_hex(
+        view(hash::xxh128(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))))));
 
-  std::optional<Report> report = read_entry(false);
+  std::optional<Report> report = usable_report(false);
   if (!report) {
     fs::create_directories(folder, error);
-    report = read_entry(lock(run.runtime.io.monitor));
+    report = usable_report(lock(run.runtime.io.monitor));
   }
   if (report) {
     entry_.clear();
@@ -148,16 +117,14 @@ bool Cache::lock(const Monitor& monitor) {
   return waited;
 }
 
-std::optional<Report> Cache::read_entry(bool waited) const {
+std::optional<Report> Cache::usable_report(bool waited) const {
   try {
-    const std::string content = io::read_start(entry_, kLargestEntry);
+    const std::string content = read_entry(entry_).value_or("");
     const std::vector<Line> lines = lines_of(content);
-    if (lines.size() != 3 || lines[0].text != checksum_of(Bytes(content).substr(lines[0].text.size())) ||
-        !lines[1].text.starts_with(state_))
-      return std::nullopt;
+    if (lines.size() != 2 || !lines[0].text.starts_with(state_)) return std::nullopt;
     const Clock::time_point made{
-        Clock::duration(parse_number<int64_t>(lines[1].text.substr(state_.size())).value_or(0))};
-    Report report = report::read_reports(lines[2].text).at(0);
+        Clock::duration(parse_number<int64_t>(lines[0].text.substr(state_.size())).value_or(0))};
+    Report report = report::read_reports(lines[1].text).at(0);
     const auto age = std::chrono::duration<double>(Clock::now() - made);
     const std::vector<std::string>& limits = report.coverage.limited_by;
     const bool stopped_early = std::count(limits.begin(), limits.end(), "fail-fast") != 0;
@@ -175,17 +142,8 @@ std::optional<Report> Cache::read_entry(bool waited) const {
 
 void Cache::remember(const Report& report) const {
   if (entry_.empty()) return;
-  try {
-    const std::string body = fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
-                                         report::to_lossless_json(report));
-    io::AtomicFile file(entry_);
-    file.append(checksum_of(body) + body);
-    // After a crash, the checksum tells an entry that is not whole.
-    file.commit_unsynced();
-    prune(fs::path(entry_).parent_path());
-  } catch (const std::system_error&) {
-    // The next check does the work again.
-  }
+  write_entry(entry_, fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
+                                  report::to_lossless_json(report)));
 }
 
 }  // namespace dsverify::jobs

@@ -23,7 +23,7 @@ class Cache {
   void remember_nothing() { entry_.clear(); }
 
  private:
-  std::optional<Report> read_entry(bool waited) const;
+  std::optional<Report> usable_report(bool waited) const;
   bool lock(const Monitor& monitor);
 
   const CheckOptions& options_;

@@ -34,6 +34,19 @@ Pages Writer::add_pages(std::span<const hash::ExtentDigest> extents, uint64_t co
   return pages;
 }
 
+Entry Writer::copy_entry(const Reader& reader, const Entry& entry) {
+  Entry copy{entry.path, entry.size, entry.digest, entry.xxh128};
+  if (!entry.container) return copy;
+  copy.container = std::make_unique<Container>(*entry.container);
+  if (entry.container->opaque) return copy;
+  std::vector<Tree> trees = reader.trees(*entry.container);
+  for (Tree& tree : trees) {
+    for (RecordBlock& records : tree.blocks) records.block = add_block(reader.read(records.block));
+  }
+  copy.container->index = add_block(encode_index(trees));
+  return copy;
+}
+
 hash::Xxh128 Writer::finish(const Contents& contents) {
   std::vector<Section> sections;
   const auto add = [&](SectionType type, Bytes bytes) {

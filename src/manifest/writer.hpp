@@ -2,6 +2,7 @@
 
 #include "io/atomic_file.hpp"
 #include "manifest/manifest.hpp"
+#include "manifest/reader.hpp"
 #include "manifest/wire.hpp"
 
 namespace dsverify::manifest {
@@ -14,6 +15,9 @@ class Writer {
 
   Block add_block(Bytes bytes);
   Pages add_pages(std::span<const hash::ExtentDigest> extents, uint64_t covered);
+  // An entry of another manifest, with its records. Its pages are still to be added.
+  Entry copy_entry(const Reader& reader, const Entry& entry);
+
   // Completes the file, and returns the checksum that a Reader will give.
   hash::Xxh128 finish(const Contents& contents);
   // Where it can be read between the two.

@@ -78,7 +78,7 @@ std::string Facts::copy_again() const {
 
 std::string Facts::renew(std::string_view where) const {
   if (!renewable) return "make the manifest again at the source.";
-  return format("run{}: dsverify manifest --overwrite {}", where, dataset);
+  return format("run{}: dsverify manifest --update {}", where, dataset);
 }
 
 Lines operator+(Lines lines, const Lines& more) {

@@ -137,6 +137,22 @@ std::vector<Wording> file_wordings() {
        }},
       {kSkipped,
        [](const Facts& f) -> Explanation { return {format("{} was skipped: {}", f.path, f.detail)}; }},
+      {kRotted,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " no longer matches the manifest, though nothing has written to it",
+                 {},
+                 {"The drive may be failing. Mend it from a copy: dsverify repair " + f.dataset +
+                      " --from SOURCE",
+                  "If the change was meant, use --overwrite in place of --update."}};
+       }},
+      {kBackdated,
+       [](const Facts& f) -> Explanation {
+         return {format("{} changed, with a time of modification from before the old manifest",
+                        counted(f.count, "file")),
+                 list_examples(f.finding),
+                 {"That is also how damage looks. If you did not change them, copy them again and update "
+                  "once more."}};
+       }},
   };
 }
 

@@ -207,6 +207,9 @@ constexpr auto kReasonRows = [] {
       {kUnknownSigner, "unknown-signer",
        "its signature is not by a key that --signers allows (ssh-keygen: {})"},
       {kSignatureFails, "signature-fails", "its signature does not hold for this manifest (ssh-keygen: {})"},
+      {kNoStamps, "no-stamps", "the cache has no record of how this copy looked when its manifest was made"},
+      {kOtherDemands, "other-demands", "the last run had other flags for decoding, or for --strict"},
+      {kLeaksNeedAll, "leaks-need-all", "--no-leaks has to see every sample"},
   });
 }();
 

@@ -123,6 +123,7 @@ std::vector<Wording> run_wordings() {
          return {"the new manifest is not signed, as the old one was. To sign it, run: dsverify manifest " +
                  f.dataset + " --update --sign KEY"};
        }},
+      {kAllRead, [](const Facts& f) -> Explanation { return {"every file was read, because " + f.detail}; }},
   };
 }
 

@@ -41,6 +41,7 @@ std::string tally(const Report& report) {
   const auto [errors, doubts, warnings, notes] = counts;
   const Coverage& coverage = report.coverage;
   std::vector<std::string> parts;
+  if (report.changes) parts.push_back(report::summary_of(report.changes->counts));
   if (errors != 0) {
     parts.push_back(counted(errors, "error"));
   } else {
@@ -68,6 +69,7 @@ std::string caveats(const Report& report) {
   for (const std::string& reason : coverage.limited_by) {
     if (reason == "quick") text += "; quick: sizes and headers only";
     if (reason == "only") text += "; only a part" + left_out;
+    if (reason == "update") text += "; " + counted(files_left_out, "unchanged file") + " not read";
     if (reason == "fail-fast") text += "; stopped early, so there may be more";
   }
   if (coverage.listed_elsewhere != 0)
@@ -79,7 +81,8 @@ std::string caveats(const Report& report) {
   if (coverage.cached) text += "; cached";
   if (!coverage.manifest && coverage.hash.empty() && coverage.files != 0)
     text += report.profile ? "; not compared with a manifest" : "; no manifest";
-  if (report.manifest_written && std::count(coverage.phases.begin(), coverage.phases.end(), "decode") == 0)
+  if (report.manifest_written && !report.changes &&
+      std::count(coverage.phases.begin(), coverage.phases.end(), "decode") == 0)
     text += "; samples not loaded";
   if (!coverage.ignored.empty())
     text += "; ignoring " + printable(fmt::format("{}", fmt::join(coverage.ignored, ", ")));

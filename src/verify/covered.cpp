@@ -22,6 +22,7 @@ std::string_view name_of(Limit limit) {
     case Limit::kShard: return "shard";
     case Limit::kQuick: return "quick";
     case Limit::kFailFast: return "fail-fast";
+    case Limit::kUpdate: return "update";
   }
   return {};
 }

@@ -11,7 +11,7 @@ namespace dsverify::verify {
 enum class Phase { kSurvey, kSweep, kWalk, kLayout, kDecode, kGpu };
 
 // What left a part of the dataset unchecked.
-enum class Limit { kOnly, kSample, kShard, kQuick, kFailFast };
+enum class Limit { kOnly, kSample, kShard, kQuick, kFailFast, kUpdate };
 
 // In the order of a report.
 std::vector<std::string> all_phase_names();

@@ -43,7 +43,8 @@ struct Reading {
 
 class Describer {
  public:
-  Describer(Run& run, Judge& judge, manifest::Writer* writer) : run_(run), judge_(judge), writer_(writer) {}
+  Describer(Run& run, Judge& judge, manifest::Writer* writer, const Earlier* earlier)
+      : run_(run), judge_(judge), writer_(writer), earlier_(earlier) {}
 
   // One that is not of the format that its name promises is a plain file, if the user has chosen to ignore
   // that.
@@ -52,6 +53,7 @@ class Describer {
       return subject.is_database() && is_large(subject, run_.runtime);
     };
     return examine_all(run_, subjects, takes_every_thread, [this](Exam& exam) -> SecondHalf {
+      if (is_kept(exam.subject().item)) return [this, &exam] { return keep_subject(exam.subject()); };
       const bool understood = exam.subject().survey.access != container::Access::kNone;
       if (!exam.open() || (!understood && exam.findings().has_errors())) return [] { return Examined{}; };
       const auto reading =
@@ -60,8 +62,12 @@ class Describer {
     });
   }
 
-  Covered describe(const std::vector<Item>& items, const std::vector<uint32_t>& places) {
+  Covered describe(const std::vector<Item>& items, std::vector<uint32_t> places) {
     Covered covered;
+    std::erase_if(places, [&](uint32_t place) {
+      if (is_kept(items[place])) keep(items[place]);
+      return is_kept(items[place]);
+    });
     const size_t first = entries_.size();
     std::vector<FileRequest> requests;
     requests.reserve(places.size());
@@ -95,6 +101,7 @@ class Describer {
     return covered;
   }
 
+  const std::set<Phase>& earlier_phases() const { return earlier_phases_; }
   void reserve(size_t files) { entries_.reserve(files); }
 
   // In order of path.
@@ -109,6 +116,39 @@ class Describer {
   }
 
  private:
+  bool is_kept(const Item& item) const {
+    return earlier_ != nullptr && earlier_->entry_of(*item.file) != nullptr;
+  }
+
+  // Its blocks are written when they would be if it were read, so that the manifest is the same.
+  const manifest::Entry& keep(const Item& item) {
+    const manifest::Reader& reader = earlier_->reader();
+    const manifest::Entry& was = *earlier_->entry_of(*item.file);
+    manifest::Entry& entry = entries_.emplace_back(writer_->copy_entry(reader, was));
+    entry.path = item.file->path;
+    if (was.container) {
+      entry.pages = std::make_unique<manifest::Pages>(
+          writer_->add_pages(reader.extents(*was.pages), was.pages->covered));
+    } else if (was.pages) {
+      plain_extents_[entry.path] = reader.extents(*was.pages);
+    }
+    run_.runtime.unplan(was.pages ? was.pages->covered : was.size);
+
+    const bool was_walked = was.container && !was.container->opaque;
+    earlier_phases_.insert(Phase::kSweep);
+    if (was_walked) earlier_phases_.insert({Phase::kWalk, Phase::kLayout});
+    if (was_walked ? judge_.decodes_records() : judge_.wants(item)) earlier_phases_.insert(Phase::kDecode);
+    return entry;
+  }
+
+  Examined keep_subject(const Subject& subject) {
+    const manifest::Entry& entry = keep(subject.item);
+    Examined examined{.samples = earlier_->samples_of(*subject.item.file)};
+    if (entry.container && !entry.container->opaque) examined.records = entry.container->records;
+    if (entry.container) examined.page_digest = hash::labelled(entry.pages->digest);
+    return examined;
+  }
+
   container::WalkPlan plan_for(Reading& reading, uint64_t covered) const {
     if (writer_ == nullptr) return {run_.runtime.kernel};
     reading.extents.resize(hash::extent_count(covered));
@@ -196,6 +236,8 @@ class Describer {
   Run& run_;
   Judge& judge_;
   manifest::Writer* writer_;
+  const Earlier* earlier_;
+  std::set<Phase> earlier_phases_;
   std::vector<manifest::Entry> entries_;
   // They are written last, in order of path, however the files were read.
   std::map<io::Path, Extents, io::InOrder> plain_extents_;
@@ -210,14 +252,16 @@ hash::Sha256 digest_records(const container::Walk& walk) {
 }
 
 Description describe(Run& run, const Inventory& inventory, Surveyed& surveyed, Judge& judge,
-                     manifest::Writer* writer) {
-  Describer describer(run, judge, writer);
+                     manifest::Writer* writer, const Earlier* earlier) {
+  Describer describer(run, judge, writer, earlier);
   describer.reserve(inventory.containers.size() + inventory.plain_files.size());
   Description description;
   description.covered += describer.describe(surveyed.databases);
-  description.covered += describer.describe(inventory.plain_files, surveyed.small_files);
+  description.covered += describer.describe(inventory.plain_files, std::move(surveyed.small_files));
   description.covered += describer.describe(surveyed.others);
 
+  description.earlier_phases = describer.earlier_phases();
+  if (!description.earlier_phases.empty()) description.covered.limits.insert(Limit::kUpdate);
   manifest::Contents& contents = description.contents;
   contents.files = describer.finish();
   if (!run.dataset.single_file.empty() && !contents.files.empty()) contents.files[0].path = {};

@@ -72,10 +72,15 @@ void adopt_formats_of_families(const std::vector<Item>& items,
   }
 }
 
-void sort_by_kind(Run& run, std::vector<Item> items, Selection::Opening opening, Inventory& inventory) {
+void sort_by_kind(Run& run, std::vector<Item> items, const Selection& selection, Inventory& inventory) {
   std::vector<const container::Format*> formats(items.size());
   const auto look_at = [&](size_t i) {
-    formats[i] = format_for(run, items[i], opening);
+    if (const manifest::Entry* kept =
+            selection.earlier != nullptr ? selection.earlier->entry_of(*items[i].file) : nullptr) {
+      formats[i] = kept->container ? container::format_named(kept->container->format) : nullptr;
+      return;
+    }
+    formats[i] = format_for(run, items[i], selection.opening);
     if (formats[i] != nullptr && formats[i]->holds == container::Holds::kArrays) {
       if (items[i].expected == nullptr) survey_arrays(run, items[i], *formats[i]);
       formats[i] = nullptr;
@@ -169,7 +174,7 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   report_strays(roll);
   if (inventory.files == 0 && run.findings.count_of_faults() == faults_before)
     run.findings.add({selection.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
-  sort_by_kind(run, std::move(roll.items), selection.opening, inventory);
+  sort_by_kind(run, std::move(roll.items), selection, inventory);
   run.ledger.settle();
   return inventory;
 }

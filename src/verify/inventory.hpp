@@ -5,6 +5,7 @@
 
 #include "dataset/manifests.hpp"
 #include "verify/covered.hpp"
+#include "verify/earlier.hpp"
 
 namespace dsverify::verify {
 
@@ -45,6 +46,8 @@ struct Selection {
   bool decodes_unlisted = false;
   // Which of the files that a manifest lists without records are opened, in case they have some.
   enum class Opening { kNone, kIfItCouldNameDamage, kAll } opening = Opening::kNone;
+  // The files that it keeps are not opened.
+  const Earlier* earlier = nullptr;
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

@@ -58,7 +58,9 @@ ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
     errno = faults->error;
     return -1;
   }
-  return __real_pread(fd, buffer, std::min(size, faults->longest_read), offset);
+  const ssize_t got = __real_pread(fd, buffer, std::min(size, faults->longest_read), offset);
+  if (faults->reads_zeros && got > 0) std::fill_n(static_cast<char*>(buffer), got, 0);
+  return got;
 }
 
 ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {

@@ -15,6 +15,7 @@ struct IoFaults {
   uint64_t bad_end = 0;
   int error = EIO;
   size_t longest_read = SIZE_MAX;
+  bool reads_zeros = false;
   // Called once, before the first read of more than a page.
   std::function<void()> meanwhile{};
   // Writes to any file fail with ENOSPC beyond this offset.

@@ -162,8 +162,8 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_common(salvage, arguments.salvage, arguments);
 }
 
-void add_list_of_changes(CLI::App& app, Arguments& arguments) {
-  add_text(app, "--list", arguments.list_changes, "FILE", "Write every change there, as JSON Lines");
+CLI::Option* add_list_of_changes(CLI::App& app, Arguments& arguments) {
+  return add_text(app, "--list", arguments.list_changes, "FILE", "Write every change there, as JSON Lines");
 }
 
 void define_versions(CLI::App& app, Arguments& arguments) {
@@ -183,6 +183,9 @@ void define(CLI::App& app, Arguments& arguments) {
                                    "Check a dataset where it was made, and write its manifest");
   add_text(manifest, "-o,--output", arguments.manifest.output, "FILE", "Default: where `check` looks for it");
   manifest.add_flag("--overwrite", arguments.manifest.overwrite, "Replace an existing manifest");
+  CLI::Option* update = manifest.add_flag("--update", arguments.manifest.update,
+                                          "Replace it, reading only what is new or has changed");
+  add_list_of_changes(manifest, arguments)->needs(update);
   add_repeatable(manifest, "--exclude", arguments.manifest.exclude, "GLOB",
                  "Leave paths out, now and in every check");
   add_text(manifest, "--sign", arguments.manifest.sign, "KEY", "Sign it with this SSH key");

@@ -71,6 +71,7 @@ class Invocation {
       arguments_.diff.on_change = [this](const Change& change) {
         change_list_->stream() << to_json(change) << '\n';
       };
+      arguments_.manifest.on_change = arguments_.diff.on_change;
     }
     int exit_code = dispatch();
     const auto lost = [&](const std::string& what) {

@@ -102,7 +102,7 @@ void BoxFiles::judge(const File& file, Bytes content) {
 }
 
 bool BoxFiles::conclude(bool listed) {
-  if (!context_.scope.portion.whole() && !governed_) poll_other_parts();
+  if (!context_.scope.is_whole() && !governed_) poll_other_parts();
   // One caption in a thousand may be five numbers.
   const bool some_sound = sound_boxes_ && 10 * boxes_ >= other_texts_;
   const bool shaped_as_boxes = boxes_ > other_texts_;

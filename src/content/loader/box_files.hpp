@@ -12,6 +12,9 @@ class BoxFiles {
   explicit BoxFiles(LoaderContext& context);
 
   bool wants(const File& file) const { return files_.contains(&file); }
+  // Null unless it is a file of boxes.
+  const File* image_of(const File& file) const { return wants(file) ? files_.at(&file).image : nullptr; }
+
   // A data.yaml trains on this image. Returns its file of boxes, or null.
   const File* govern(const File& image, const File& config, const annotation::YoloConfig& content);
   // Thread-safe.

@@ -40,6 +40,23 @@ void LoaderChecks::prepare() {
   mark_partners(pairings_);
   configs_.apply(references_, boxes_);
   voc_.set_needed(references_.needed_files());
+  if (context_.scope.earlier != nullptr) read_again_what_changes_affect(*context_.scope.earlier);
+}
+
+void LoaderChecks::read_again_what_changes_affect(verify::Earlier& earlier) {
+  const io::Listing& listing = context_.run.dataset.listing;
+  // These say which labels are allowed, and which files of labels are needed.
+  const bool rules_changed = std::any_of(listing.files.begin(), listing.files.end(), [&](const File& file) {
+    const std::string extension = io::extension_of(file.path.name());
+    return earlier.entry_of(file) == nullptr &&
+           (extension == "yaml" || extension == "yml" || file.path.text().find("ImageSets/") != Bytes::npos);
+  });
+  for (const File& file : listing.files) {
+    const File* image = boxes_.image_of(file);
+    const bool image_changed = image != nullptr && earlier.entry_of(*image) == nullptr;
+    if (image_changed || (rules_changed && wants(file))) earlier.read_again(file);
+  }
+  read_changed_pairs_again(context_, pairings_, earlier);
 }
 
 void LoaderChecks::judge(const File& file, Bytes content) {

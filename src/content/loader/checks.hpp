@@ -23,6 +23,7 @@ class LoaderChecks {
   std::set<std::string> conclude();
 
  private:
+  void read_again_what_changes_affect(verify::Earlier& earlier);
   void report_leaks();
 
   LoaderContext context_;

@@ -40,8 +40,6 @@ class PairingCheck {
   }
 
  private:
-  bool nearly_all_have_one() const { return pairing_.pairs.size() >= 4 * pairing_.lone_images.size(); }
-
   // VOC has masks for only some of its images, and its image sets say for which.
   bool is_left_to_image_sets() const {
     return !pairing_.images.empty() &&
@@ -56,7 +54,7 @@ class PairingCheck {
 
   void report_lone_images() {
     if (is_left_to_image_sets()) return;
-    if (!nearly_all_have_one()) return report_all(pairing_.lone_images, {Reason::kFewHavePartners});
+    if (!pairing_.nearly_all_have_one()) return report_all(pairing_.lone_images, {Reason::kFewHavePartners});
     for (const Catalogue::Entry* image : pairing_.lone_images) {
       if (image->loaded)
         context_.reporter.add(catalogue_.location_of(*image), Cause::kPartnerAbsent,
@@ -77,7 +75,7 @@ class PairingCheck {
     std::vector<Pairing::Pair> voters;
     for (size_t i = 0; i < pairing_.pairs.size(); i += divide_up(pairing_.pairs.size(), kVoters))
       voters.push_back(pairing_.pairs[i]);
-    if (context_.scope.portion.whole() && context_.scope.only.empty()) return voters;
+    if (context_.scope.is_whole() && context_.scope.only.empty()) return voters;
     std::vector<Catalogue::Entry*> needed;
     for (const auto& [image, partner] : pairing_.pairs) {
       if (partner->loaded) needed.push_back(image);
@@ -113,7 +111,7 @@ class PairingCheck {
   void compare_sizes() {
     const Ratio usual = usual_ratio();
     // They are then hardly partners at all.
-    if (usual == 0 && !nearly_all_have_one()) return;
+    if (usual == 0 && !pairing_.nearly_all_have_one()) return;
     for (const Pairing::Pair& pair : pairing_.pairs) {
       const auto& [image, partner] = pair;
       if (!partner->loaded || !image->has_size()) continue;
@@ -173,7 +171,7 @@ void report_unused_classes(LoaderContext& context, const std::string& place) {
   const std::bitset<256>& values = context.catalogue.values_in_masks();
   if (values.none()) return;
   context.decoding.note_labels();
-  if (!context.decoding.classes || !context.scope.portion.whole() || !context.scope.only.empty()) return;
+  if (!context.decoding.classes || !context.scope.is_whole() || !context.scope.only.empty()) return;
   const std::string unused = list_of(~values, std::min<uint64_t>(*context.decoding.classes, UINT8_MAX));
   if (!unused.empty())
     context.reporter.add(
@@ -189,6 +187,20 @@ void mark_partners(const std::vector<Pairing>& pairings) {
     for (const Pairing::Pair& pair : pairing.pairs) pair.partner->role = std::max(pair.partner->role, role);
     for (Catalogue::Entry* partner : pairing.lone_partners)
       partner->role = std::max(partner->role, Role::kPartner);
+  }
+}
+
+void read_changed_pairs_again(LoaderContext& context, const std::vector<Pairing>& pairings,
+                              verify::Earlier& earlier) {
+  const auto file_of = [&](const Catalogue::Entry* entry) {
+    return context.run.dataset.listing.find(context.catalogue.location_of(*entry).path);
+  };
+  for (const Pairing& pairing : pairings) {
+    for (const auto& [image, partner] : pairing.pairs) {
+      if (earlier.entry_of(*file_of(image)) == nullptr) earlier.read_again(*file_of(partner));
+    }
+    if (!pairing.nearly_all_have_one()) continue;
+    for (const Catalogue::Entry* image : pairing.lone_images) earlier.read_again(*file_of(image));
   }
 }
 

@@ -19,6 +19,8 @@ struct Pairing {
   std::vector<Catalogue::Entry*> lone_images{};
   std::vector<Catalogue::Entry*> lone_partners{};
   std::string images{};  // their folder, if they were paired by their names
+
+  bool nearly_all_have_one() const { return pairs.size() >= 4 * lone_images.size(); }
 };
 
 // By the names of folders, databases and files alone, and so cheaply.
@@ -31,6 +33,10 @@ std::vector<Pairing> find_pairings(Catalogue& catalogue);
 
 // Before the samples are loaded, so that the catalogue knows what to note.
 void mark_partners(const std::vector<Pairing>& pairings);
+// For an update: a partner is judged again if its image has changed, and so is an image that lacks one.
+void read_changed_pairs_again(LoaderContext& context, const std::vector<Pairing>& pairings,
+                              verify::Earlier& earlier);
+
 void check_pairings(LoaderContext& context, const std::vector<Pairing>& pairings);
 
 }  // namespace dsverify::content

@@ -38,12 +38,6 @@ std::set<std::string> Reporter::finish() {
   return std::move(conventions_);
 }
 
-void add_example(Finding& finding, std::string name, const Remark& remark) {
-  finding.count = finding.count.value_or(0) + 1;
-  if (finding.examples.size() < kMaxExamples)
-    finding.examples.push_back({"", std::move(name), remark.detail, remark.reason});
-}
-
 std::vector<Finding> findings_of(const annotation::Flaws& flaws, Bytes path,
                                  const std::function<std::string(const annotation::Flaw&)>& image_of) {
   std::vector<Finding> findings;

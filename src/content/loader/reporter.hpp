@@ -37,7 +37,4 @@ class Reporter {
 std::vector<Finding> findings_of(const annotation::Flaws& flaws, Bytes path,
                                  const std::function<std::string(const annotation::Flaw&)>& image_of);
 
-// Counts one more thing that a finding is about, and names it if it is among the first.
-void add_example(Finding& finding, std::string name, const Remark& remark = {});
-
 }  // namespace dsverify::content

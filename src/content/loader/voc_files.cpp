@@ -45,7 +45,7 @@ void VocFiles::judge(const File& file, Bytes content) {
 void VocFiles::conclude(bool has_class_folders) {
   if (files_ == 0) return;
   context_.reporter.credit(annotation::kVoc);
-  const bool whole = context_.scope.portion.whole();
+  const bool whole = context_.scope.is_whole();
   // If many have none, they are for images that were not downloaded.
   if (whole && !without_image_.empty() && 4 * without_image_.size() < files_) {
     Finding finding = finding_with(Cause::kOddLayout, io::folder_of(*without_image_.begin()),

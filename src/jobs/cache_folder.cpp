@@ -1,0 +1,94 @@
+#include "jobs/cache_folder.hpp"
+
+#include "hash/digest.hpp"
+#include "io/atomic_file.hpp"
+#include "io/path.hpp"
+
+namespace dsverify::jobs {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto kKeptUnused = std::chrono::days(90);
+constexpr auto kPrunedEvery = std::chrono::days(1);
+constexpr size_t kChecksumDigits = 2 * sizeof(hash::Xxh128);
+
+std::string checksum_of(Bytes body) { return to_hex(view(hash::xxh128(body))); }
+
+fs::path configured_folder() {
+  for (const auto& [variable, below] :
+       {std::pair{"DSVERIFY_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "dsverify"}, {"HOME", ".cache/dsverify"}}) {
+    const char* value = std::getenv(variable);
+    if (value != nullptr && *value != '\0') return fs::path(value) / below;
+  }
+  return {};
+}
+
+// The user may have chosen a folder that holds other things too.
+bool is_entry_name(Bytes name) {
+  constexpr auto kSuffixes = std::to_array<Bytes>({".pass", ".pass.lock", ".stamps", ".cleaned"});
+  return name.size() > kChecksumDigits && from_hex(name.substr(0, kChecksumDigits)) &&
+         std::count(kSuffixes.begin(), kSuffixes.end(), name.substr(kChecksumDigits)) != 0;
+}
+
+// Jobs that stage their data under a new path each time would leave entries for ever.
+void prune(const fs::path& folder) {
+  const fs::path marker = folder / "pruned";
+  std::error_code absent;
+  if (fs::last_write_time(marker, absent) > fs::file_time_type::clock::now() - kPrunedEvery) return;
+  io::AtomicFile(marker).commit_unsynced();
+  for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
+    if (is_entry_name(file.path().filename().native()) &&
+        file.last_write_time() < fs::file_time_type::clock::now() - kKeptUnused)
+      fs::remove(file.path());
+  }
+}
+
+}  // namespace
+
+fs::path cache_folder_for(const Dataset& dataset) {
+  if (configured_folder().empty()) return {};
+  std::error_code error;
+  const std::string place = fs::canonical(dataset.on_disk(dataset.single_file), error);
+  fs::path folder = fs::weakly_canonical(fs::absolute(configured_folder(), error), error);
+  if (place.empty() || folder == place || io::relative_to(place, folder.native())) return {};
+  return folder;
+}
+
+std::string entry_path(const fs::path& folder, Bytes key, Bytes suffix) {
+  return folder.empty() ? "" : folder / checksum_of(key).append(suffix);
+}
+
+std::optional<std::string> read_entry(const std::string& path) {
+  try {
+    std::string content = io::read_start(path, kGiB);
+    if (content.size() < kChecksumDigits ||
+        !content.starts_with(checksum_of(Bytes(content).substr(kChecksumDigits))))
+      return std::nullopt;
+    return std::move(content.erase(0, kChecksumDigits));
+  } catch (const io::Error&) {
+    return std::nullopt;
+  }
+}
+
+void write_entry(const std::string& path, Bytes body) {
+  if (path.empty()) return;
+  try {
+    fs::create_directories(fs::path(path).parent_path());
+    io::AtomicFile file(path);
+    file.append(checksum_of(body));
+    file.append(body);
+    // After a crash, the checksum tells an entry that is not whole.
+    file.commit_unsynced();
+    prune(fs::path(path).parent_path());
+  } catch (const std::system_error&) {
+    // The next run does the work again.
+  }
+}
+
+std::chrono::nanoseconds tick_of(const io::Stamp& stamp) {
+  using namespace std::chrono_literals;
+  return stamp.changed_ns % 10'000'000 == 0 ? 2s : 20ms;
+}
+
+}  // namespace dsverify::jobs

@@ -1,0 +1,149 @@
+#include "versions/update.hpp"
+
+#include <filesystem>
+
+#include "container/formats.hpp"
+#include "io/path.hpp"
+#include "sample/layouts.hpp"
+#include "versions/diff.hpp"
+
+namespace dsverify::versions {
+
+Update::Update(Run& run, const std::string& manifest_path) : run_(run) {
+  if (io::Stamp::of(manifest_path).value_or(io::Stamp{}).size == 0) return;
+  old_ = opened(manifest_path);
+  const Manifest& old = old_.front();
+  if (old.failure) {
+    run.findings.add(*old.failure);
+  } else if (consult(run, old.path, [&] { old.reader->read_all(); })) {
+    stamps_ = Stamps::recall(run.dataset, old.checksum);
+  }
+}
+
+Manifests Update::opened(const std::string& path) const {
+  Manifest manifest = open_manifest(path, {}, run_.runtime.io.tmp_dir);
+  if (manifest.contents().single_file()) manifest.scope = {run_.dataset.single_file, true};
+  Manifests manifests;
+  manifests.add(std::move(manifest));
+  return manifests;
+}
+
+void Update::inherit(ManifestOptions& options) const {
+  if (old_.empty()) return;
+  const manifest::Contents& old = old_.front().contents();
+  options.exclude.insert(options.exclude.end(), old.excludes.begin(), old.excludes.end());
+  options.ignore.insert(options.ignore.end(), old.ignored.begin(), old.ignored.end());
+}
+
+void Update::for_each_listed(const OnListed& on_listed) const {
+  const std::vector<File>& files = run_.dataset.listing.files;
+  auto file = files.begin();
+  std::string buffer;
+  old_.for_each_entry([&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {
+    while (file != files.end() && file->path.write_to(buffer) < path) ++file;
+    if (file == files.end() || buffer != path) return;
+    const auto place = static_cast<size_t>(&entry - manifest.contents().files.data());
+    on_listed(*file++, entry, stamps_ && place < stamps_->files.size() ? stamps_->files[place] : FileStamp{});
+  });
+}
+
+// A commit through a mapping can leave a database's times as they were, but not its header.
+bool Update::is_untouched(const File& file, const manifest::Entry& entry, const FileStamp& stamp) const {
+  if (!stamp.fits(file.stamp)) return false;
+  const manifest::Container* database = entry.database();
+  if (database == nullptr) return true;
+  const io::Opened opened = io::try_to_open(run_.dataset.on_disk(file.path.text()), run_.runtime.io);
+  const container::Listed listed{database->header, entry.pages->covered, !database->opaque};
+  return opened.file && container::format_named(database->format)->survey(*opened.file, listed).as_listed;
+}
+
+// These indexes are compared with a container while it is walked.
+void Update::read_again_beside_changed_indexes(verify::Earlier& earlier) const {
+  const io::Listing& listing = run_.dataset.listing;
+  for (const File& file : listing.files) {
+    const manifest::Entry* entry = earlier.entry_of(file);
+    if (entry == nullptr || !entry->container) continue;
+    std::filesystem::path index = file.path.text();
+    entry->database() != nullptr ? index.replace_filename(sample::kMetaInfoName)
+                                 : index.replace_extension(".idx");
+    if (const File* beside = listing.find(index.native());
+        beside != nullptr && earlier.entry_of(*beside) == nullptr)
+      earlier.read_again(file);
+  }
+}
+
+verify::Earlier* Update::keep_untouched(const Options& options) {
+  if (old_.empty()) return nullptr;
+  const std::string demands = demands_of(options);
+  const Reason why_not = !stamps_                                          ? Reason::kNoStamps
+                         : options.no_leaks                                ? Reason::kLeaksNeedAll
+                         : !demands.empty() && demands != stamps_->demands ? Reason::kOtherDemands
+                                                                           : Reason::kNone;
+  if (why_not != Reason::kNone) {
+    run_.findings.add(finding_with(Cause::kAllRead, "", {why_not}));
+    return nullptr;
+  }
+  verify::Earlier& earlier = earlier_.emplace(run_.dataset.listing, *old_.front().reader);
+  for_each_listed([&](const File& file, const manifest::Entry& entry, const FileStamp& stamp) {
+    if (!is_untouched(file, entry, stamp)) return;
+    earlier.keep(file, entry);
+    if (stamp.samples != FileStamp::kUncounted) earlier.set_samples(file, stamp.samples);
+  });
+  read_again_beside_changed_indexes(earlier);
+  return &earlier;
+}
+
+verify::Earlier* Update::keep_all_but(const std::set<std::string>& changed) {
+  if (old_.empty()) return nullptr;
+  io::Listing& listing = run_.dataset.listing;
+  std::erase_if(listing.files, [&](const File& file) { return old_.entry_of(file.path.text()) == nullptr; });
+  old_.for_each_entry([&](const Manifest&, const manifest::Entry&, const std::string& path) {
+    if (listing.find(path) == nullptr && !changed.contains(path) && !is_signature_name(io::name_of(path)))
+      run_.findings.add({Cause::kFileMissing, path});
+  });
+  verify::Earlier& earlier = earlier_.emplace(listing, *old_.front().reader);
+  for_each_listed([&](const File& file, const manifest::Entry& entry, const FileStamp&) {
+    if (!changed.contains(file.path.text())) earlier.keep(file, entry);
+  });
+  return &earlier;
+}
+
+void Update::report_unexplained(const manifest::Contents& contents) const {
+  if (old_.empty()) return;
+  const std::vector<File>& files = run_.dataset.listing.files;
+  const int64_t made = io::Stamp::of(old_.front().path).value_or(io::Stamp{}).modified_ns;
+  Finding backdated{Cause::kBackdated};
+  for_each_listed([&](const File& file, const manifest::Entry& was, const FileStamp& stamp) {
+    const manifest::Entry& now = contents.files.at(static_cast<size_t>(&file - files.data()));
+    if (now.digest == was.digest || now.size != was.size) return;
+    if (is_untouched(file, was, stamp)) {
+      run_.findings.add({run_.ledger.drifted() ? Cause::kChanged : Cause::kRotted, file.path.text()});
+    } else if (file.stamp.modified_ns < made) {
+      add_example(backdated, file.path.text());
+    }
+  });
+  if (backdated.count) run_.findings.add(backdated);
+}
+
+void Update::restore_kept(Stamps& stamps) const {
+  const File* first = run_.dataset.listing.files.data();
+  for_each_listed([&](const File& file, const manifest::Entry&, const FileStamp& stamp) {
+    if (earlier_ && earlier_->entry_of(file) != nullptr)
+      stamps.files.at(static_cast<size_t>(&file - first)) = stamp;
+  });
+}
+
+void Update::forget_old_stamps() const {
+  if (!old_.empty()) Stamps::forget(run_.dataset, old_.front().checksum);
+}
+
+Changes Update::compare_with(const std::string& new_manifest,
+                             const std::function<void(const Change&)>& on_change) const {
+  const Manifests made = opened(new_manifest);
+  if (made.front().failure) throw io::Error(io::Error::Access::kWrite, new_manifest, EIO);
+  Changes changes = compare(run_.runtime, old_, made, on_change);
+  if (!old_.empty()) changes.old_dataset_id = hash::labelled(old_.front().contents().dataset_id);
+  return changes;
+}
+
+}  // namespace dsverify::versions
