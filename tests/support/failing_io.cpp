@@ -14,6 +14,30 @@ namespace {
 std::atomic<const IoFaults*> active = nullptr;
 std::atomic<bool> interfered = false;
 std::atomic<uint64_t> writes_seen = 0;
+std::atomic<uint64_t> steps_seen = 0;
+
+// Counts a step, and says whether it is to fail.
+bool is_out_of_space() {
+  const IoFaults* faults = active;
+  if (faults == nullptr) return false;
+  const uint64_t step = steps_seen++;
+  if (step >= faults->steps_to_live) raise(SIGKILL);
+  if (step >= faults->steps_with_space) errno = ENOSPC;
+  return step >= faults->steps_with_space;
+}
+
+// Returns the wait status of the child process that did it.
+int run_in_child(const IoFaults& faults, const std::function<void()>& work) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const FailingIo failing(faults);
+    work();
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  return status;
+}
 
 bool is_open_on(int fd, const fs::path& file) {
   struct stat status {};
@@ -26,21 +50,26 @@ bool is_open_on(int fd, const fs::path& file) {
 FailingIo::FailingIo(IoFaults faults) : faults_(std::move(faults)) {
   interfered = false;
   writes_seen = 0;
+  steps_seen = 0;
   active = &faults_;
 }
 
 FailingIo::~FailingIo() { active = nullptr; }
 
 void kill_after_writes(uint64_t writes, const std::function<void()>& work) {
-  const pid_t child = fork();
-  if (child == 0) {
-    const FailingIo faults({.writes_to_live = writes});
-    work();
-    _exit(0);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  EXPECT_EQ(status, SIGKILL);
+  EXPECT_EQ(run_in_child({.writes_to_live = writes}, work), SIGKILL);
+}
+
+bool kill_after_steps(uint64_t steps, const std::function<void()>& work) {
+  const int status = run_in_child({.steps_to_live = steps}, work);
+  EXPECT_TRUE(status == SIGKILL || status == 0) << status;
+  return status == SIGKILL;
+}
+
+bool fill_disk_after_steps(uint64_t steps, const std::function<void()>& work) {
+  const FailingIo failing({.steps_with_space = steps});
+  work();
+  return steps_seen > steps;
 }
 
 // The linker's --wrap dictates these names.
@@ -48,6 +77,10 @@ extern "C" {
 
 ssize_t __real_pread(int fd, void* buffer, size_t size, off_t offset);
 ssize_t __real_pwrite(int fd, const void* buffer, size_t size, off_t offset);
+int __real_fsync(int fd);
+int __real_rename(const char* from, const char* to);
+int __real_link(const char* from, const char* to);
+int __real_unlink(const char* path);
 
 ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
   const IoFaults* faults = active;
@@ -63,7 +96,21 @@ ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
   return got;
 }
 
+int __wrap_fsync(int fd) { return is_out_of_space() ? -1 : __real_fsync(fd); }
+
+int __wrap_rename(const char* from, const char* to) {
+  return is_out_of_space() ? -1 : __real_rename(from, to);
+}
+
+int __wrap_link(const char* from, const char* to) { return is_out_of_space() ? -1 : __real_link(from, to); }
+
+int __wrap_unlink(const char* path) {
+  is_out_of_space();
+  return __real_unlink(path);
+}
+
 ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {
+  if (is_out_of_space()) return -1;
   const IoFaults* faults = active;
   if (faults != nullptr && faults->drops_writes)
     return __real_pwrite(fd, std::string(size, '\0').data(), size, offset);

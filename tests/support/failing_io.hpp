@@ -1,5 +1,5 @@
-// Makes pread and pwrite fail, for as long as an object exists. Tests may run as root, to whom
-// chmod denies nothing.
+// Makes reads, writes and renames fail, for as long as an object exists. Tests may run as root, to whom chmod
+// denies nothing.
 #pragma once
 
 #include <functional>
@@ -24,6 +24,11 @@ struct IoFaults {
   bool drops_writes = false;
   // After this many, half of the next is written, and the process is killed.
   uint64_t writes_to_live = UINT64_MAX;
+  // A step is a call that writes, syncs, links, renames or removes a file. After this many, the process is
+  // killed.
+  uint64_t steps_to_live = UINT64_MAX;
+  // After this many, all but removals fail with ENOSPC.
+  uint64_t steps_with_space = UINT64_MAX;
 };
 
 class FailingIo {
@@ -39,5 +44,9 @@ class FailingIo {
 
 // Runs `work` in a child process, which must come to that many writes.
 void kill_after_writes(uint64_t writes, const std::function<void()>& work);
+
+// Each returns false if `work` had no more steps than that, and so ran to its end unharmed.
+bool kill_after_steps(uint64_t steps, const std::function<void()>& work);
+bool fill_disk_after_steps(uint64_t steps, const std::function<void()>& work);
 
 }  // namespace dsverify::test
