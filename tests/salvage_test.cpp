@@ -129,13 +129,18 @@ TEST_F(Salvage, KeepsNamedTreesDuplicatesAndTheirFlags) {
   EXPECT_EQ(read_with_liblmdb(out), original);
 }
 
-TEST_F(Salvage, WarnsThatTheIndexNoLongerHolds) {
+TEST_F(Salvage, MendsTheIndexUnlessToldToKeepTheKeys) {
   file = db = write_database(dir / "ocr.lmdb", recognition_records(20), 50, MDB_NOSUBDIR);
   seal();
   flip(file, Anatomy(file).data_of(Anatomy(file).node_of("label-000000003")));
   EXPECT_EQ(salvage(true), 1);
-  EXPECT_THAT(text, HasSubstr("num-samples no longer holds"));
+  EXPECT_THAT(text, HasSubstr("num-samples was written again"));
   EXPECT_TRUE(fs::is_regular_file(out));
+  EXPECT_EQ(saved.size(), 1 + 2 * 19U);
+  EXPECT_EQ(check_bare(out, with(&Options::decode, true)).findings, kNone);
+  EXPECT_THAT(command({"salvage", db, "-o", dir / "kept", "--keep-keys"}).out,
+              HasSubstr("num-samples no longer holds"));
+  EXPECT_EQ(check_bare(dir / "kept").bad, Strings{"record-missing label-000000003"});
 }
 
 TEST_F(Salvage, ALostMetaIsNoPassWithoutAManifest) {

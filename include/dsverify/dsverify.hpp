@@ -39,6 +39,9 @@ Report repair(const std::string& dataset, const RepairOptions& options);
 // Writes a new database of the records that can be recovered from a damaged one.
 Report salvage(const std::string& dataset, const SalvageOptions& options);
 
+// Takes out the samples that fail to decode, and mends what named them. The originals go to the quarantine.
+Report clean(const std::string& dataset, const CleanOptions& options);
+
 // Fills in the report's changes. Each version is a manifest, or a dataset that has one. No data is read.
 Report diff(const std::string& old_version, const std::string& new_version, const DiffOptions& options = {});
 

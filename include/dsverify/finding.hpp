@@ -171,6 +171,16 @@ enum class Cause {
   kRotted,
   kBackdated,
   kAllRead,
+  kUnlikeManifest,
+  kCleanBlocked,
+  kCannotClean,
+  kCleanUnfinished,
+  kCleanStopped,
+  kNotRenumbered,
+  kMayBeParallel,
+  kOffsetsOutdated,
+  kIndexMended,
+  kStillNamed,
 };
 
 // As listed in docs/findings.md.

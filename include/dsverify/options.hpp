@@ -90,6 +90,13 @@ struct SalvageOptions : Options {
   std::string output{};
   std::string manifest{};
   bool no_manifest = false;
+  bool keep_keys = false;
+};
+
+struct CleanOptions : Options {
+  std::string quarantine{};
+  bool dry_run = false;
+  std::string sign{};
 };
 
 struct InspectOptions : Options {

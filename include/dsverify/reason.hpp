@@ -199,6 +199,13 @@ enum class Reason : uint8_t {
   kNoStamps,
   kOtherDemands,
   kLeaksNeedAll,
+  kDamagedContainer,
+  kInNestedArchive,
+  kArchiveHasHardLinks,
+  kIndexNotMendable,
+  kFormatNotCleaned,
+  kInLinkedFolder,
+  kQuarantineHasAnother,
 };
 
 }  // namespace dsverify

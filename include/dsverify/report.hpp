@@ -97,6 +97,20 @@ struct RepairSummary {
   uint64_t bytes_found = 0;  // in the copies, to be written
 };
 
+struct CleanSummary {
+  struct Step {
+    std::string path;
+    bool rewritten = false;  // or else taken out
+    uint64_t entries = 0;    // the rows, members or records that a rewritten file loses
+    std::string code{};      // of its own error, if it has one
+  };
+
+  bool dry_run = false;
+  std::string quarantine;
+  std::string folder{};       // the one that paths start from
+  std::vector<Step> steps{};  // that were done, or would be
+};
+
 struct Report {
   std::string dataset;  // as the caller named it
   Verdict verdict = Verdict::kOk;
@@ -114,6 +128,8 @@ struct Report {
   std::optional<GpuSummary> gpu;
   double seconds = 0;
   std::vector<ContainerSummary> containers{};
+  std::optional<CleanSummary> clean{};
+  std::string sample_flags{};              // --classes and --shape as a shell takes them, for advice
   std::optional<std::string> signed_by{};  // under --signers
   std::optional<Changes> changes{};        // of diff(), and of an update
 };

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "findings/causes.hpp"
 #include "findings/findings.hpp"
 #include "sample/impostor.hpp"
 
@@ -26,6 +27,7 @@ std::optional<Size> Size::of(std::optional<double> width, std::optional<double> 
 }
 
 void Flaws::add(Flaw flaw) {
+  if (flaw.image && spoils_one_image(flaw.remark.reason)) unusable_images_.push_back(*flaw.image);
   Group& group = groups_[flaw.cause];
   if (group.count++ < kMaxExamples) group.first.push_back(std::move(flaw));
 }

@@ -27,7 +27,9 @@ struct Reference {
   Bytes name;     // with forward slashes
   Bytes split{};  // if the annotations say
   std::optional<Size> stated{};
-  uint32_t partner_of = 0;  // for a mask: its image's place in the first set
+  uint32_t partner_of = 0;  // in a later set: its image's place in the first
+  // In the first set, from 0: among the lines or rows that are not blank, or among COCO's images.
+  uint32_t row = 0;
 };
 
 // How sure it is that a loader follows the references.
@@ -72,13 +74,26 @@ class Flaws {
   void add(const Flaws& more);
   const std::map<Cause, Group>& by_cause() const { return groups_; }
 
+  // All the places in the first set that a flaw has spoilt.
+  const std::vector<size_t>& unusable_images() const { return unusable_images_; }
+
  private:
   std::map<Cause, Group> groups_;
+  std::vector<size_t> unusable_images_;
 };
 
 // The conventions that are no more than a form of text.
 constexpr Bytes kList = "lists";
 constexpr Bytes kTable = "tables";
+
+// How a file is divided into rows.
+struct Form {
+  enum class Kind { kLines, kCsv, kCoco };
+
+  Kind kind = Kind::kLines;
+  char delimiter = ',';
+  bool has_title = false;  // its first row names no image
+};
 
 // Those of one file.
 struct Annotations {
@@ -91,6 +106,7 @@ struct Annotations {
   std::map<std::string, uint64_t> labels{};
   bool labels_objects = false;  // and not whole images, so that folders are no classes
   Arena names{};
+  Form form{};
 };
 
 // A file that may hold annotations.

@@ -111,7 +111,10 @@ class Rules {
       if (image.name.empty())
         annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"file_name"}),
                                 "image " + text_of(image.id)});
-      set.references.push_back({.name = image.name, .split = image.split, .stated = image.size});
+      set.references.push_back({.name = image.name,
+                                .split = image.split,
+                                .stated = image.size,
+                                .row = static_cast<uint32_t>(set.references.size())});
     }
   }
 
@@ -260,7 +263,7 @@ std::optional<Annotations> read_coco(const Input& input) {
     return promised ? std::optional(unusable(kConvention, {*why})) : std::nullopt;
   if (!promised && !starts_as_coco(start.bytes())) return std::nullopt;
 
-  Annotations annotations{.convention = kConvention, .labels_objects = true};
+  Annotations annotations{.convention = kConvention, .labels_objects = true, .form = {Form::Kind::kCoco}};
   const Document document = Document::read(input.file, annotations);
   const std::optional<Document::Failure>& failure = document.failure;
   if (!is_coco(document, name)) {

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "annotation/editing.hpp"
 #include "annotation/table_layout.hpp"
 #include "annotation/tables.hpp"
 
@@ -77,6 +78,12 @@ std::optional<Annotations> read_csv(const Input& input) {
 
   TableReader table(input, std::move(dialect->second));
   CsvParser parser(dialect->first, [&](const Row& row) { table.add(row); });
+  const auto finish = [&] {
+    Annotations annotations = table.finish();
+    annotations.form.kind = Form::Kind::kCsv;
+    annotations.form.delimiter = dialect->first;
+    return annotations;
+  };
   for (uint64_t offset = first.bytes().size() - start.size(); offset < input.file.size();
        offset += kPieceOfText) {
     const io::Chunk piece = input.file.read(offset, kPieceOfText);
@@ -84,10 +91,28 @@ std::optional<Annotations> read_csv(const Input& input) {
     parser.feed(piece.bytes().substr(0, zero));
     if (zero == Bytes::npos) continue;
     table.fail({Reason::kZerosInText, std::to_string(offset + zero)});
-    return table.finish();
+    return finish();
   }
   if (!parser.finish()) table.fail({Reason::kOpenQuotation});
-  return table.finish();
+  return finish();
+}
+
+// It is fed a line at a time, so that it is known where each row ends.
+Splices csv_without(Bytes text, char delimiter, const Rows& rows) {
+  Splices splices;
+  uint32_t row = 0;
+  uint64_t begin = text.size() - without_byte_order_mark(text).size();
+  uint64_t end = begin;
+  CsvParser parser(delimiter, [&](const Row&) {
+    if (rows.contains(row++)) splices.push_back({begin, end});
+    begin = end;
+  });
+  while (end < text.size()) {
+    const uint64_t line = std::exchange(end, end_of_line(text, end));
+    parser.feed(text.substr(line, end - line));
+  }
+  parser.finish();
+  return splices;
 }
 
 }  // namespace dsverify::annotation

@@ -9,7 +9,7 @@ std::optional<int64_t> label_in(Bytes text) {
   return parse_number<int64_t>(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
 }
 
-void LabelColumn::add(Bytes image, Bytes text, Annotations& annotations) {
+void LabelColumn::add(Bytes image, size_t place, Bytes text, Annotations& annotations) {
   if (text.empty()) {
     ++unlabelled_;
     return if_few_.add(
@@ -20,8 +20,8 @@ void LabelColumn::add(Bytes image, Bytes text, Annotations& annotations) {
   ++labelled_;
   ++annotations.labels[std::to_string(*label)];
   if (classes_ && static_cast<uint64_t>(*label) >= *classes_)
-    annotations.flaws.add(
-        {Cause::kListedLabel, Remark::of(Reason::kLabel, {std::to_string(*label)}), std::string(image)});
+    annotations.flaws.add({Cause::kListedLabel, Remark::of(Reason::kLabel, {std::to_string(*label)}),
+                           std::string(image), place});
 }
 
 void LabelColumn::finish(Annotations& annotations) const {

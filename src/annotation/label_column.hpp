@@ -12,7 +12,8 @@ class LabelColumn {
  public:
   explicit LabelColumn(std::optional<uint64_t> classes) : classes_(classes) {}
 
-  void add(Bytes image, Bytes text, Annotations& annotations);
+  // `place` is the image's in the first set.
+  void add(Bytes image, size_t place, Bytes text, Annotations& annotations);
   // Rows without a label are a flaw only where they are few.
   void finish(Annotations& annotations) const;
 

@@ -31,6 +31,7 @@ struct ListLine {
   static constexpr size_t kLongestName = 4096;
   Bytes image;
   Bytes rest;
+  uint32_t row = 0;
 };
 
 // As CUB's images.txt has before each path. With a zero in front, it is more likely part of a folder's name.
@@ -49,7 +50,7 @@ struct List {
     List list;
     for (const Line& line : all) {
       if (const std::optional<ListLine> parsed = ListLine::parse(line.text)) {
-        list.lines.push_back(*parsed);
+        list.lines.emplace_back(*parsed).row = static_cast<uint32_t>(&line - all.data());
       } else if (!list.lines.empty() && !trimmed(line.text).starts_with('#') &&
                  line.text.find("://") == Bytes::npos) {
         list.strays.add({Cause::kOddAnnotation, Remark::of(Reason::kNoImageName, {}),
@@ -113,7 +114,7 @@ std::optional<Annotations> read_list(const Input& input) {
   ReferenceSet seconds = second_set(lines[0], trust);
   const bool has_seconds = is_image_name(lines[0].rest);
   LabelColumn labels(input.classes);
-  for (const auto& [image, rest] : lines) {
+  for (const auto& [image, rest, row] : lines) {
     if (has_seconds && is_image_name(rest)) {
       seconds.references.push_back({.name = annotations.keep_name(rest),
                                     .partner_of = static_cast<uint32_t>(images.references.size())});
@@ -121,11 +122,12 @@ std::optional<Annotations> read_list(const Input& input) {
     } else if (!rest.empty() && !label_in(rest)) {
       images.names_each_once = false;
     } else if (trust == Trust::kCertain) {
-      labels.add(image, rest, annotations);
+      labels.add(image, images.references.size(), rest, annotations);
     }
-    images.references.push_back({annotations.keep_name(image)});
+    images.references.push_back({.name = annotations.keep_name(image), .row = row});
   }
   labels.finish(annotations);
+  annotations.form.has_title = lines[0].row != 0;
   if (trust == Trust::kCertain && images.names_each_once) annotations.flaws.add(strays);
   annotations.sets.push_back(std::move(images));
   if (has_seconds) annotations.sets.push_back(std::move(seconds));

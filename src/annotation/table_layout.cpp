@@ -139,9 +139,11 @@ void TableReader::add(const Row& row) {
     if (is_name(name))
       annotations_.sets[i].references.push_back({.name = annotations_.keep_name(name),
                                                  .split = sample::split_of(cell(split_)),
-                                                 .partner_of = place});
+                                                 .partner_of = place,
+                                                 .row = static_cast<uint32_t>(rows_ - 1)});
   }
-  if (label_ && sample::split_of(cell(split_)) != "test") labels_.add(image, cell(label_), annotations_);
+  if (label_ && sample::split_of(cell(split_)) != "test")
+    labels_.add(image, place, cell(label_), annotations_);
 }
 
 // Spreadsheets leave rows of empty cells at the end.
@@ -157,6 +159,7 @@ void TableReader::note_nameless(const Row& row) {
 
 Annotations TableReader::finish() {
   labels_.finish(annotations_);
+  annotations_.form.has_title = layout_.first_row > 1;
   return std::move(annotations_);
 }
 

@@ -132,8 +132,10 @@ std::optional<Annotations> read_image_set(const Input& input, const io::Listing&
   const auto add_set = [&](ReferenceSet::Role role, const std::string& where, const std::string& extension) {
     ReferenceSet& set = annotations.sets.emplace_back(
         ReferenceSet{.role = role, .folder = where, .names_each_once = role == ReferenceSet::Role::kImages});
-    for (const Bytes id : *ids)
-      set.references.push_back({annotations.keep_name(std::string(id) + extension)});
+    for (uint32_t row = 0; row < ids->size(); ++row)
+      set.references.push_back({.name = annotations.keep_name(std::string((*ids)[row]) + extension),
+                                .partner_of = row,
+                                .row = row});
   };
   const std::string images = folder(
       listing.has_files_in(folder("JPEGImages")) || !listing.has_files_in(folder("images")) ? "JPEGImages"

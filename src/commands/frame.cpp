@@ -43,6 +43,15 @@ Finding failure_of(const io::Error& error) {
   return {cause, error.path(), error.code().message()};
 }
 
+std::string sample_flags_of(const Options& options) {
+  std::string flags = options.classes ? " --classes " + std::to_string(*options.classes) : "";
+  const auto side = [](std::optional<uint64_t> length) { return length ? std::to_string(*length) : "*"; };
+  if (const std::optional<WantedShape>& shape = options.shape)
+    flags +=
+        " --shape '" + side(shape->channels) + "x" + side(shape->height) + "x" + side(shape->width) + "'";
+  return flags;
+}
+
 // Says whether the task ran to its end.
 bool guarded(Findings& findings, const parallel::Task& task) {
   try {
@@ -118,6 +127,7 @@ Report run_command(const std::string& path, const Options& options,
   Report report = conclude(run, std::move(draft));
   if (!ran || !delivered || abandoned) report.coverage.complete = false;
   report.dataset = path;
+  report.sample_flags = sample_flags_of(options);
   report.coverage.bytes_read = monitor.bytes_read - read_before;
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return report;

@@ -1,3 +1,5 @@
+#include "commands/inspect.hpp"
+
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
 #include "content/contents.hpp"
@@ -9,32 +11,38 @@
 
 namespace dsverify {
 
+void commands::decode_on_its_own(Run& run, Draft& draft, content::Decoding& decoding,
+                                 const std::function<void(content::Contents&)>& then) {
+  const CheckOptions plain;
+  verify::StopPolicy never(run.findings, plain);
+  verify::Covered& covered = draft.covered;
+  draft.decodes = true;
+
+  const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = true});
+  covered += inventory.covered();
+  content::Contents contents(run, decoding, inventory, {});
+  contents.prepare();
+  verify::Surveyed surveyed = verify::survey(run, inventory, contents);
+  covered += verify::check_subjects(run, surveyed.databases, contents, plain, never);
+  covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files), contents,
+                                       plain.hash, never);
+  covered += verify::check_subjects(run, surveyed.others, contents, plain, never);
+  contents.conclude(covered);
+  then(contents);
+}
+
 Report inspect(const std::string& dataset, const InspectOptions& options) {
   commands::validate(options.memory);
   return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
     content::Profiler profiler(run.runtime.io.tmp_dir);
     content::Decoding decoding(options);
     decoding.asked = true;
-    draft.decodes = true;
+
     decoding.must_find_samples = false;
     decoding.keep = sample::Keep::kFingerprint;
     decoding.profiler = &profiler;
-    const CheckOptions plain;
-    verify::StopPolicy never(run.findings, plain);
-    verify::Covered& covered = draft.covered;
-
     list_dataset(run, find_main_manifest(run, ""), "");
-    const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = true});
-    covered += inventory.covered();
-    content::Contents contents(run, decoding, inventory, {});
-    contents.prepare();
-    verify::Surveyed surveyed = verify::survey(run, inventory, contents);
-    covered += verify::check_subjects(run, surveyed.databases, contents, plain, never);
-    covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files),
-                                         contents, plain.hash, never);
-    covered += verify::check_subjects(run, surveyed.others, contents, plain, never);
-    contents.conclude(covered);
-
+    commands::decode_on_its_own(run, draft, decoding, [](content::Contents&) {});
     draft.report.memory = gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
   });
 }

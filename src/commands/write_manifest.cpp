@@ -87,11 +87,13 @@ versions::Stamps stamps_of(const Run& run, const verify::Covered& covered, const
 
 // Checks a listed dataset, and works out its manifest.
 manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOptions& options,
-                                      manifest::Writer& writer, verify::Earlier* earlier) {
+                                      manifest::Writer& writer, verify::Selection selection,
+                                      verify::Earlier* earlier) {
   content::Decoding decoding(options);
   decoding.must_find_samples = earlier == nullptr;
-  const verify::Inventory inventory =
-      verify::take_inventory(run, {}, {.decodes_unlisted = decoding.asked, .earlier = earlier});
+  selection.decodes_unlisted = decoding.asked;
+  selection.earlier = earlier;
+  const verify::Inventory inventory = verify::take_inventory(run, {}, selection);
   verify::Covered& covered = draft.covered = inventory.covered();
   draft.report.coverage.hash = "sha256";
   draft.decodes = decoding.asked;
@@ -131,7 +133,8 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
   if (update) earlier = changed != nullptr ? update->keep_all_but(*changed) : update->keep_untouched(options);
   if (earlier != nullptr && !earlier->keeps_any()) earlier = nullptr;
 
-  manifest::Contents contents = check_and_describe(run, draft, options, writer, earlier);
+  manifest::Contents contents =
+      check_and_describe(run, draft, options, writer, {.is_for_clean = changed != nullptr}, earlier);
   if (run.findings.clean() && update) update->report_unexplained(contents);
   if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {

@@ -9,6 +9,7 @@
 namespace dsverify::content {
 
 class LoaderChecks;
+struct Removal;
 
 class Contents final : public verify::Judge {
  public:
@@ -31,6 +32,9 @@ class Contents final : public verify::Judge {
   void conclude(verify::Covered& covered);
   // The promises that it could not test, because other shards have some of the containers.
   const std::vector<PromisedTotal>& untested_totals() const { return untested_totals_; }
+
+  // After conclude(), under --decode: all that has to go with these.
+  Removal trace_removal(const std::set<Location>& bad);
 
  private:
   Run& run_;

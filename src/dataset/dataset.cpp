@@ -19,6 +19,9 @@ namespace {
 using container::is_database;
 using container::kLockSuffix;
 
+// As a partial file, it is no part of a dataset to any release.
+constexpr Bytes kCleanJournal = ".dsverify-partial-journal";
+
 // Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
 bool is_named_as_piece(const io::Listing& listing, Bytes path) {
   const auto has_neighbour = [&](int step) {
@@ -110,6 +113,19 @@ std::string Dataset::on_disk(Bytes path) const { return io::join(root, path); }
 
 std::string Dataset::default_manifest() const {
   return on_disk(single_file.empty() ? kManifestName : single_file + std::string(kSidecarSuffix));
+}
+
+std::string Dataset::clean_journal() const {
+  return on_disk(std::string(kCleanJournal) +
+                 (single_file.empty() ? "" : to_hex(view(hash::xxh128(single_file)))));
+}
+
+std::optional<std::string> Dataset::unfinished_clean() const {
+  if (!single_file.empty()) return io::Stamp::of(clean_journal()) ? std::optional(single_file) : std::nullopt;
+  for (const std::string& partial : partials) {
+    if (io::name_of(partial).starts_with(kCleanJournal)) return std::string(io::folder_of(partial));
+  }
+  return std::nullopt;
 }
 
 void Dataset::list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,

@@ -28,6 +28,10 @@ struct Dataset {
 
   std::string on_disk(Bytes path) const;
   std::string default_manifest() const;
+  // On disk. It is there only while a clean is unfinished.
+  std::string clean_journal() const;
+  // The folder that has such a journal, which may be one inside a listed dataset.
+  std::optional<std::string> unfinished_clean() const;
   // Whether its path has come to lead elsewhere since it was located, as when a link is switched.
   bool was_replaced() const;
   // Those that its files lie on, once it is listed.

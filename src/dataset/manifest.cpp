@@ -147,6 +147,13 @@ class EntryCursor {
 
 }  // namespace
 
+Part Part::described_by(Bytes manifest) {
+  const bool is_sidecar = manifest.ends_with(kSidecarSuffix);
+  return {std::string(is_sidecar ? manifest.substr(0, manifest.size() - kSidecarSuffix.size())
+                                 : io::folder_of(manifest)),
+          is_sidecar};
+}
+
 bool Part::contains(Bytes dataset_path) const {
   return one_file ? dataset_path == path : io::relative_to(path, dataset_path).has_value();
 }

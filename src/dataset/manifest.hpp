@@ -12,6 +12,9 @@ namespace dsverify {
 
 // A folder of a dataset, or one file.
 struct Part {
+  // By the path of a manifest that has one of the usual names.
+  static Part described_by(Bytes manifest);
+
   std::string path{};
   bool one_file = false;
 

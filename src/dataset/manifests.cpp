@@ -164,12 +164,9 @@ std::vector<std::vector<std::string>> nested_by_level(const Dataset& dataset) {
 std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std::string& path) {
   if (outer.exclude(path)) return std::nullopt;
   Manifest manifest = open(run, run.dataset.on_disk(path));
-  const bool one_file = path.ends_with(kSidecarSuffix);
-  manifest.scope = {std::string(one_file ? Bytes(path).substr(0, path.size() - kSidecarSuffix.size())
-                                         : io::folder_of(path)),
-                    one_file};
+  manifest.scope = Part::described_by(path);
   // Under such a name, anything else is a manifest that someone keeps here for another dataset.
-  if (!manifest.failure && one_file != manifest.contents().single_file()) return std::nullopt;
+  if (!manifest.failure && manifest.scope.one_file != manifest.contents().single_file()) return std::nullopt;
   const Manifest* holder = outer.governor(path);
   if (holder == nullptr || holder->failure || holder->list.from_hub || !holder->prefix.empty())
     return manifest;

@@ -43,11 +43,14 @@ constexpr auto kRows = std::to_array<Row>({
     {kTreeMissing, "tree-missing", "record-missing", kError, kLoss | kByManifest},
     {kTreeExtra, "tree-extra", "record-extra", kError, kLoss | kByManifest},
     {kKeyOrder, "key-order", "key-order", kError, kMapped | kLocated | kCounted | kExcusable},
-    {kDecodeFailed, "decode-failed", "decode-failed", kError, kMapped | kCounted | kExcusable | kBySample},
-    {kLabelRange, "label-range", "label-range", kError, kMapped | kCounted | kExcusable | kBySample},
-    {kUndeclaredLabel, "undeclared-label", "label-range", kError, kCounted | kExcusable | kBySample},
-    {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable},
-    {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable},
+    {kDecodeFailed, "decode-failed", "decode-failed", kError,
+     kMapped | kCounted | kExcusable | kBySample | kCleanable},
+    {kLabelRange, "label-range", "label-range", kError,
+     kMapped | kCounted | kExcusable | kBySample | kCleanable},
+    {kUndeclaredLabel, "undeclared-label", "label-range", kError,
+     kCounted | kExcusable | kBySample | kCleanable},
+    {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable | kCleanable},
+    {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable | kCleanable},
     {kIndexCorrupt, "index-corrupt", "record-corrupt", kError, kMapped | kExcusable},
     {kPagesCorrupt, "pages-corrupt", "file-corrupt", kError, kMapped},
     {kEmptyDatabase, "empty-database", "empty-dataset", kError},
@@ -61,23 +64,24 @@ constexpr auto kRows = std::to_array<Row>({
     {kPlaceholder, "placeholder", "file-missing", kError},
     {kDataFileMissing, "data-file-missing", "file-missing", kError},
     {kFolderMissing, "folder-missing", "file-missing", kError},
-    {kBrokenImageLink, "broken-image-link", "file-missing", kError},
-    {kListedImageMissing, "listed-image-missing", "file-missing", kError},
+    {kBrokenImageLink, "broken-image-link", "file-missing", kError, kCleanable},
+    {kListedImageMissing, "listed-image-missing", "file-missing", kError, kCleanable},
     {kListedShardMissing, "listed-shard-missing", "file-missing", kError},
     {kSamplesShort, "samples-short", "record-missing", kError},
     {kIndexShort, "index-short", "record-missing", kError},
     {kUnlabelled, "unlabelled", "record-missing", kError},
     {kUnlikeIndex, "unlike-index", "file-corrupt", kError},
     {kTooManyClasses, "too-many-classes", "label-range", kError},
-    {kBadAnnotation, "bad-annotation", "bad-annotation", kError},
-    {kListedLabel, "listed-label", "label-range", kError},
+    {kBadAnnotation, "bad-annotation", "bad-annotation", kError, kCleanable},
+    {kListedLabel, "listed-label", "label-range", kError, kCleanable},
     {kTooManyNames, "too-many-names", "label-range", kError},
-    {kListedRecordMissing, "listed-record-missing", "record-missing", kError},
+    {kListedRecordMissing, "listed-record-missing", "record-missing", kError, kCleanable},
     {kSplitMissing, "split-missing", "file-missing", kError},
-    {kPartnerAbsent, "partner-absent", "pair-mismatch", kError, kBySample},
-    {kPartnerSize, "partner-size", "pair-mismatch", kError, kBySample},
-    {kMaskValue, "mask-value", "label-range", kError, kBySample},
-    {kUnwantedShape, "unwanted-shape", "shape-differs", kError, kCounted | kExcusable | kBySample},
+    {kPartnerAbsent, "partner-absent", "pair-mismatch", kError, kBySample | kCleanable},
+    {kPartnerSize, "partner-size", "pair-mismatch", kError, kBySample | kCleanable},
+    {kMaskValue, "mask-value", "label-range", kError, kBySample | kCleanable},
+    {kUnwantedShape, "unwanted-shape", "shape-differs", kError,
+     kCounted | kExcusable | kBySample | kCleanable},
     {kSplitOverlap, "split-overlap", "split-overlap", kError},
     {kFileExtra, "file-extra", "file-extra", kError},
     {kEmptyFolder, "empty-folder", "empty-dataset", kError},
@@ -89,6 +93,10 @@ constexpr auto kRows = std::to_array<Row>({
     {kNotAsWritten, "not-as-written", "unrepaired", kError},
     {kRepairStopped, "repair-stopped", "unrepaired", kError},
     {kNotSalvaged, "not-salvaged", "record-missing", kError},
+    {kCleanUnfinished, "clean-unfinished", "clean-unfinished", kError},
+    {kCannotClean, "cannot-clean", "clean-refused", kError},
+    {kCleanBlocked, "clean-blocked", "clean-refused", kError},
+    {kUnlikeManifest, "unlike-manifest", "clean-refused", kError},
     {kIdMismatch, "id-mismatch", "id-mismatch", kError},
     {kOtherManifest, "other-manifest", "id-mismatch", kError},
     {kIdNotOfData, "id-not-of-data", "id-mismatch", kError},
@@ -117,6 +125,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kTooLargeForGpu, "too-large-for-gpu", "gpu-memory", kUnverified},
     {kBatchDoesNotFit, "batch-does-not-fit", "gpu-memory", kUnverified},
     {kCannotWrite, "cannot-write", "write-error", kUnverified},
+    {kCleanStopped, "clean-stopped", "write-error", kUnverified},
     {kCannotSign, "cannot-sign", "not-signed", kUnverified},
     {kCannotSpill, "cannot-spill", "write-error", kUnverified},
     {kOutOfResources, "out-of-resources", "out-of-resources", kUnverified},
@@ -169,6 +178,11 @@ constexpr auto kRows = std::to_array<Row>({
     {kUnproven, "unproven", "unproven", kWarning},
     {kLaterCommitsDropped, "later-commits-dropped", "record-extra", kWarning},
     {kIndexOutdated, "index-outdated", "index-outdated", kWarning},
+    {kIndexMended, "index-mended", "index-mended", kWarning},
+    {kOffsetsOutdated, "offsets-outdated", "index-outdated", kWarning},
+    {kMayBeParallel, "may-be-parallel", "index-outdated", kWarning},
+    {kStillNamed, "still-named", "index-outdated", kWarning},
+    {kNotRenumbered, "not-renumbered", "index-outdated", kWarning},
     {kLiblmdbNotAsked, "liblmdb-not-asked", "liblmdb-not-asked", kNote, kExcusable},
     {kRepaired, "repaired", "repaired", kNote},
     {kMovedBack, "moved-back", "repaired", kNote},
@@ -228,6 +242,17 @@ bool can_be_ignored(std::string_view code) {
   return std::any_of(kRows.begin(), kRows.end(), [&](const Row& row) {
     return row.code == code && (row.severity == kError || row.severity == kWarning);
   });
+}
+
+bool is_code_of_bad_sample(std::string_view code) {
+  return code == row_of(kDecodeFailed).code || code == row_of(kLabelRange).code ||
+         code == row_of(kPartnerAbsent).code;
+}
+
+bool spoils_one_image(Reason reason) {
+  constexpr std::array kReasons = {Reason::kLabel,        Reason::kInvertedBox,   Reason::kMalformedBox,
+                                   Reason::kBoxNotFinite, Reason::kKeypointCount, Reason::kUnresolvedId};
+  return std::count(kReasons.begin(), kReasons.end(), reason) != 0;
 }
 
 }  // namespace dsverify

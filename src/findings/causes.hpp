@@ -24,6 +24,8 @@ constexpr Traits kByManifest = 16;
 constexpr Traits kExcusable = 32;
 // It comes of loading single records, so the counts of several shards add up.
 constexpr Traits kBySample = 64;
+// clean mends it, by taking out a sample or the rows that name one.
+constexpr Traits kCleanable = 128;
 }  // namespace trait
 
 // Its `cause` in JSON.
@@ -45,6 +47,13 @@ struct ByRank {
 
 std::optional<Cause> cause_named(std::string_view name);
 std::optional<Cause> some_cause_of(std::string_view code);
+// Whether a flaw of annotations that has this reason makes one image unusable, and says nothing of the
+// others.
+bool spoils_one_image(Reason reason);
+
+// Whether it says that a sample does not load, has a wrong label, or does not fit its partner.
+bool is_code_of_bad_sample(std::string_view code);
+
 // Whether some error or warning has this code. What could not be verified cannot be ignored.
 bool can_be_ignored(std::string_view code);
 

@@ -86,13 +86,13 @@ std::vector<Finding> Findings::shown() const {
   return findings;
 }
 
-void Findings::deliver_bad_items() const {
+void Findings::for_each_bad_item(const std::function<void(const BadItem&)>& on_item) const {
   std::optional<Location> previous;
   for (auto cursor = bad_items_.cursor(); !cursor.done(); cursor.next()) {
     const auto& [path, is_record, tree, key, rank] = cursor.entry();
     const Location location{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt};
     if (std::exchange(previous, location) != location)
-      options_.on_bad_item({path, cause_of_rank(rank), tree, location.key});
+      on_item({path, cause_of_rank(rank), tree, location.key});
   }
 }
 

@@ -48,7 +48,9 @@ class Findings {
   // As a report shows them, but not yet in words.
   std::vector<Finding> shown() const;
   Verdict verdict() const;
-  void deliver_bad_items() const;
+  // Only if the options ask for them.
+  void for_each_bad_item(const std::function<void(const BadItem&)>& on_item) const;
+  void deliver_bad_items() const { for_each_bad_item(options_.on_bad_item); }
 
   // If set, given every finding, however many there are, one at a time.
   std::function<void(const Finding&)> on_finding;

@@ -9,6 +9,8 @@
 #include <random>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace dsverify::io {
 
 constexpr uint64_t kWritebackStep = 16 * kMiB;
@@ -33,7 +35,9 @@ void remove_if_abandoned(const std::string& partial) {
 void remove_abandoned_partials(const std::string& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
-    if (Partial::has_name(each->path().filename().native())) remove_if_abandoned(each->path());
+    const std::string name = each->path().filename();
+    if (Partial::has_name(name) && parse_number<uint32_t>(Bytes(name).substr(Partial::kMark.size())))
+      remove_if_abandoned(each->path());
   }
 }
 
@@ -56,9 +60,9 @@ std::string AtomicFile::temporary_name() const {
   return named_ ? partial_.path() : "/proc/self/fd/" + std::to_string(descriptor_.get());
 }
 
-void AtomicFile::take_over() {
+void AtomicFile::take_over(const std::string& other) {
   struct stat old {};
-  if (::stat(path_.c_str(), &old) != 0) return;
+  if (::stat(other.c_str(), &old) != 0) return;
   // Only root can give a file away. Others can still choose among their groups.
   for (const uid_t owner : {old.st_uid, static_cast<uid_t>(-1)}) {
     if (::fchown(descriptor_.get(), owner, old.st_gid) == 0) break;

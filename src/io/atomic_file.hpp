@@ -29,6 +29,7 @@ class Partial {
 
 // Removes a partial file whose writer has died. A live one holds a lock on it.
 void remove_if_abandoned(const std::string& partial);
+// Only those that a Partial has named. The others are kept for a command that is to carry on.
 void remove_abandoned_partials(const std::string& folder);
 
 // A file that appears at its path whole and synced, or not at all. Every method throws Error.
@@ -36,11 +37,13 @@ class AtomicFile {
  public:
   explicit AtomicFile(std::string path);
 
+  const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
   void append(Bytes bytes);
   void overwrite(uint64_t offset, Bytes bytes);
   // Gives it the owner, group and permissions of the file that it is to replace, as far as we may.
-  void take_over();
+  void take_over() { take_over(path_); }
+  void take_over(const std::string& other);
   // For a library that has to open it by name.
   std::string temporary_name() const;
   // To another path in the same file system.

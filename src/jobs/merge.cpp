@@ -116,6 +116,7 @@ class Merger {
     merged_.dataset = report.dataset;
     merged_.dataset_id = report.dataset_id;
     merged_.own_manifest = report.own_manifest;
+    merged_.sample_flags = report.sample_flags;
     merged_.signed_by = report.signed_by;
     merged_.databases = report.databases;
     merged_.containers = report.containers;

@@ -17,4 +17,9 @@ Place place_of(const Dataset& dataset, Bytes path) {
   return {real, std::string(io::relative_to(root.native(), real.native()).value_or(""))};
 }
 
+bool lies_behind_link(const Dataset& dataset, Bytes path) {
+  const Bytes folder = io::folder_of(path);
+  return !folder.empty() && place_of(dataset, folder).in_dataset != folder;
+}
+
 }  // namespace dsverify::recover

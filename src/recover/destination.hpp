@@ -12,4 +12,7 @@ struct Place {
 };
 Place place_of(const Dataset& dataset, Bytes path);
 
+// Whether a folder on the way to it is a link.
+bool lies_behind_link(const Dataset& dataset, Bytes path);
+
 }  // namespace dsverify::recover

@@ -15,20 +15,31 @@ struct Finds {
     uint16_t flags = 0;
   };
 
-  explicit Finds(const std::string& tmp_dir) : records(tmp_dir) {}
+  explicit Finds(const std::string& tmp_dir) : records(std::make_unique<container::Records>(tmp_dir)) {}
 
-  std::vector<Tree> trees;          // the main one first
-  container::Records::Batch batch;  // still to be added to:
-  container::Records records;       // for a RecordCursor, with each value's offset and size
-  uint64_t bytes = 0;
+  std::vector<Tree> trees;                      // the main one first
+  container::Records::Batch batch;              // still to be added to:
+  std::unique_ptr<container::Records> records;  // for a RecordCursor, with each value's offset and size
+
   uint64_t count = 0;
   std::optional<uint64_t> due;  // how many there were, if that is known
 
   void add(uint32_t tree, Bytes key, const lmdb::Span& value) {
     batch.add(tree, key, {.size = value.size, .offset = value.offset}, "");
-    records.add_if_full(batch);
-    bytes += key.size() + value.size;
+    records->add_if_full(batch);
     ++count;
+  }
+
+  // Once all are added.
+  container::Walk take_as_walk() {
+    records->add(std::move(batch));
+    container::Walk walk;
+    for (const Tree& tree : trees)
+      walk.trees.push_back({.name = tree.name,
+                            .flags = tree.flags,
+                            .repeats_keys = (tree.flags & lmdb::tree_flag::kDupSort) != 0});
+    walk.records = std::move(records);
+    return walk;
   }
 };
 

@@ -8,6 +8,7 @@
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
+#include "recover/writing.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/portion.hpp"
 #include "verify/sweep.hpp"
@@ -18,12 +19,6 @@ namespace {
 namespace fs = std::filesystem;
 using hash::kExtentSize;
 using Access = io::Error::Access;
-
-void make_folders(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw io::Error(Access::kWrite, folder, error.value());
-}
 
 // A file that is written in place. It is opened, and created, only when there is something to write.
 class Output {
@@ -100,11 +95,6 @@ void Mender::credit(const Target& target, uint64_t bytes) {
   ++files_;
   run_.findings.add(
       {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path(), .length = bytes});
-}
-
-void Mender::sync_all() const {
-  const io::Descriptor root(::open(run_.dataset.root.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!root || ::syncfs(root.get()) != 0) throw io::Error(Access::kWrite, run_.dataset.root);
 }
 
 void Mender::mend_large(const Target& target) {
@@ -289,7 +279,7 @@ void Mender::mend_small(const std::vector<const Target*>& targets) {
       parallel::kWaitsOnCalls);
   std::erase(replaced, nullptr);
   // Once for all: a sync for each file would take longer than the copying.
-  if (!dry_run_ && (files_ != 0 || !replaced.empty())) sync_all();
+  if (!dry_run_ && (files_ != 0 || !replaced.empty())) sync_file_system(run_.dataset.root);
   const std::vector<const Target*> unlike =
       dry_run_ ? std::vector<const Target*>() : not_as_written(replaced);
   const std::set<const Target*> failed(unlike.begin(), unlike.end());

@@ -40,7 +40,6 @@ class Mender {
   std::vector<const Target*> not_as_written(const std::vector<const Target*>& targets);
   bool replace(const Target& target);
   void credit(const Target& target, uint64_t bytes);
-  void sync_all() const;
 
   Run& run_;
   const Manifests& manifests_;

@@ -1,12 +1,16 @@
 #include <filesystem>
 
-#include "container/lmdb/writer.hpp"
+#include "annotation/editing.hpp"
+#include "base/text.hpp"
+#include "content/census.hpp"
 #include "content/database_judge.hpp"
 #include "content/layout.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/finds.hpp"
 #include "recover/recover.hpp"
+#include "recover/reindexing.hpp"
+#include "recover/writing.hpp"
 #include "verify/inventory.hpp"
 
 namespace dsverify::recover {
@@ -64,37 +68,74 @@ lmdb::Head head_of(const io::File& file, const manifest::Container* expected) {
   return head;
 }
 
-// Returns how many records were written.
-uint64_t write(const DamagedDatabase& damaged, Finds& finds, const std::string& path) {
-  finds.records.add(std::move(finds.batch));
-  lmdb::Writer writer(path, finds.bytes, finds.count, finds.trees.size());
-  uint64_t written = 0;
-  container::RecordCursor cursor(finds.records);
-  for (uint32_t tree = 0; tree < finds.trees.size(); ++tree) {
-    writer.open_tree(finds.trees[tree].name, finds.trees[tree].flags);
-    for (; cursor.in_tree(tree); cursor.next()) {
-      const io::Chunk value = damaged.file.read(cursor.state().offset, cursor.state().size);
-      if (value.whole() && writer.put(cursor.key(), value.bytes())) {
-        ++written;
-      } else {
-        damaged.findings.blame(Cause::kNotSalvaged, finds.trees[tree].name, cursor.key());
-      }
-    }
+// The key of the index that promises records which are gone, if one does.
+std::optional<std::string> broken_index(const DamagedDatabase& damaged, const container::Walk& found,
+                                        const sample::MetaInfo& meta_info) {
+  FileFindings layout(damaged.run.findings, "", damaged.run.runtime.io.tmp_dir);
+  content::check_layout(damaged.file, found, meta_info, layout);
+  for (const Cause cause : {Cause::kPromisedKey, Cause::kIndexAbsent, Cause::kIndexCorrupt}) {
+    if (const Finding* finding = layout.find(cause)) return finding->detail;
   }
-  writer.finish();
+  return std::nullopt;
+}
+
+struct Written {
+  uint64_t records = 0;
+  uint64_t recovered = 0;  // also those that the new index has no use for
+};
+
+Written write(const DamagedDatabase& damaged, const container::Walk& found, const std::string& path,
+              bool keep_keys, io::AtomicFile& out) {
+  Run& run = damaged.run;
+  const sample::MetaInfo meta_info = content::read_meta_info_beside(run, path);
+  const std::optional<std::string> index = broken_index(damaged, found, meta_info);
+  const KeySet none;
+  std::optional<Reindexing> reindexing;
+  if (index && !keep_keys &&
+      !reindexing.emplace(run, damaged.file, found, meta_info, none, Reindexing::Keys::kMayChange)
+           .succeeded())
+    reindexing.reset();
+
+  Written written;
+  uint64_t left_out = 0;
+  DatabaseEdit edit;
+  edit.new_key = [&](uint32_t tree, Bytes key) {
+    std::optional<std::string> renamed =
+        reindexing && tree == 0 ? reindexing->new_key(key) : std::string(key);
+    left_out += renamed ? 0U : 1U;
+    return renamed;
+  };
+  for (container::RecordCursor cursor(*found.records); !cursor.done(); cursor.next()) ++written.recovered;
+  edit.on_lost = [&](uint32_t tree, Bytes key) {
+    damaged.findings.blame(Cause::kNotSalvaged, found.trees[tree].name, key);
+    --written.recovered;
+  };
+  if (reindexing) edit.new_values = reindexing->new_values();
+  written.records = write_database(damaged.file, found, edit, out);
+  if (index)
+    run.findings.add({.cause = reindexing ? Cause::kIndexMended : Cause::kIndexOutdated,
+                      .path = path,
+                      .detail = *index,
+                      .count = reindexing ? std::optional(left_out) : std::nullopt});
   return written;
 }
 
-void warn_of_index(Run& run, const std::string& original, const std::string& salvaged) {
-  const io::File file(salvaged, run.runtime.io);
-  const container::WalkPlan plan{.kernel = run.runtime.kernel, .wanted = [](uint64_t) { return false; }};
-  FileFindings layout(run.findings, original, run.runtime.io.tmp_dir);
-  content::check_layout(file, lmdb::walk(file, lmdb::read_head(file), plan),
-                        content::read_meta_info_beside(run, original), layout);
-  for (const Cause cause : {Cause::kPromisedKey, Cause::kIndexAbsent, Cause::kIndexCorrupt}) {
-    if (const Finding* finding = layout.find(cause))
-      run.findings.add({Cause::kIndexOutdated, original, finding->detail});
-  }
+// Without the lines of the keys that are lost.
+void write_meta_info(Run& run, const container::Walk& found, const std::string& database,
+                     const fs::path& folder) {
+  KeySet lost;
+  for (const auto& [key, shape] : content::read_meta_info_beside(run, database))
+    lost.insert(with_forward_slashes(key));
+  if (lost.empty()) return;
+  content::for_each_key(
+      found, [&](Bytes key, const container::RecordCursor&) { lost.erase(with_forward_slashes(key)); });
+  const io::File original(run.dataset.on_disk(io::join(io::folder_of(database), sample::kMetaInfoName)),
+                          run.runtime.io);
+  const io::Chunk text = original.read(0, original.size());
+  io::AtomicFile mended(folder / sample::kMetaInfoName);
+  write_spliced(original, annotation::lines_without(text.bytes(), rows_of_meta_info(text.bytes(), lost)),
+                mended);
+  mended.commit();
 }
 
 // A database that was a folder becomes one.
@@ -141,30 +182,32 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   fs::create_directories(output.parent_path(), ignored);
   io::remove_abandoned_partials(output.parent_path());
   io::AtomicFile salvaged(fs::is_directory(output, ignored) ? output / container::kDataFileName : output);
-  uint64_t written = 0;
+  const container::Walk found = finds.take_as_walk();
+  Written written;
   try {
-    if (finds.count != 0) written = write(damaged, finds, salvaged.temporary_name());
+    if (finds.count != 0) written = write(damaged, found, path, options.keep_keys, salvaged);
   } catch (const io::Error& error) {
-    if (error.path() != salvaged.temporary_name()) throw;
+    if (error.path() != salvaged.path()) throw;
     throw io::Error(error.access(), options.output, error.code().value());
   }
   if (file.changed()) {
     run.findings.add({Cause::kChanged, path});
     return covered;
   }
-  if (written < finds.due.value_or(0) || written == 0) {
+  if (written.recovered < finds.due.value_or(0) || written.recovered == 0) {
     Finding& lost = findings.note(Cause::kNotSalvaged);
     lost.total = finds.due;
-    lost.actual = written;
+    lost.actual = written.recovered;
   }
   findings.commit();
   report.coverage.manifest = expected != nullptr;
   report.coverage.hash = expected != nullptr ? "sha256" : "";
-  covered.records = written;
-  if (written == 0) return covered;
-  warn_of_index(run, path, salvaged.temporary_name());
+  covered.records = written.records;
+  if (written.records == 0) return covered;
+
   covered.phases.insert(verify::Phase::kLayout);
   publish(salvaged, output, path);
+  if (!options.keep_keys) write_meta_info(run, found, path, output);
   report.salvaged = options.output;
   return covered;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dsverify/changes.hpp"
+#include "dsverify/report.hpp"
 
 namespace dsverify::report {
 
@@ -11,5 +11,8 @@ std::string summary_of(const ChangeCounts& counts);
 
 // A row for each folder or container. Where there are many, those with one parent share a row.
 std::string changes_table(const Changes& changes);
+
+// What clean did, or would do.
+std::string cleaning_text(const CleanSummary& clean);
 
 }  // namespace dsverify::report

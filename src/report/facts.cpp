@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "dsverify/render.hpp"
 #include "report/phrases.hpp"
@@ -34,6 +35,7 @@ bool lacks_shards(const Report& report) {
 
 Facts::Facts(const Finding& given, const Report& report)
     : finding(given),
+      whole(report),
       dataset(shell_word(report.dataset)),
       path(given.path.empty() ? "the dataset" : printable(given.path)),
       detail(printable(given.detail)),
@@ -74,6 +76,23 @@ Lines Facts::fat32() const {
 std::string Facts::copy_again() const {
   if (repairable) return "Copy only what is wrong: dsverify repair " + dataset + " --from SOURCE";
   return "Copy it again from the source, then run: dsverify check --direct " + dataset;
+}
+
+Lines Facts::take_out() const {
+  if (whole.clean)
+    return whole.clean->dry_run && !whole.clean->steps.empty()
+               ? Lines{"To take it out, run this again without --dry-run."}
+               : Lines{};
+  const bool is_in_other_container = std::any_of(
+      whole.containers.begin(), whole.containers.end(),
+      [&](const ContainerSummary& each) { return each.path == finding.path && each.format != "tar"; });
+  if (is_in_other_container) return {"Your loader can skip the records that --list-bad FILE names."};
+  std::filesystem::path place = std::filesystem::path(whole.dataset).lexically_normal();
+  if (!place.has_filename() || place.filename() == "data.mdb") place = place.parent_path();
+  const bool is_nameless = place.empty() || place.filename() == "." || place.filename() == "..";
+  const std::string quarantine = is_nameless ? place / "../quarantine" : place += ".quarantine";
+  return {format("To take out all that is bad, run: dsverify clean {} --quarantine {}{}", dataset,
+                 shell_word(quarantine), whole.sample_flags)};
 }
 
 std::string Facts::renew(std::string_view where) const {

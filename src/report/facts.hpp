@@ -17,10 +17,13 @@ struct Facts {
   std::string arrived() const;
   Lines fat32() const;
   std::string copy_again() const;
+  // The last line of advice on what clean mends. There is none once clean has tried.
+  Lines take_out() const;
   // Completes "If that was meant, ...".
   std::string renew(std::string_view where = "") const;
 
   const Finding& finding;
+  const Report& whole;
   std::string dataset;  // as a word for the shell
   std::string path;
   std::string detail;

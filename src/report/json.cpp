@@ -243,6 +243,18 @@ void add_changes(Json& object, const Changes& changes) {
   object["old_dataset_id"] = or_null(changes.old_dataset_id);
 }
 
+void add_cleaning(Json& object, const CleanSummary& clean) {
+  object["dry_run"] = clean.dry_run;
+  set_name(object, "quarantine", clean.quarantine);
+  Json& plan = object["plan"] = Json::array();
+  for (const CleanSummary::Step& step : clean.steps) {
+    Json& each = plan.emplace_back(Json{{"action", step.rewritten ? "rewrite" : "remove"}});
+    set_name(each, "path", step.path);
+    if (step.rewritten) each["entries"] = step.entries;
+    if (!step.code.empty()) each["code"] = step.code;
+  }
+}
+
 Json json_of(const Report& report) {
   Json object = {{"schema", kSchema}, {"verdict", report::name_of(report.verdict)}};
   set_name(object, "dataset", report.dataset);
@@ -256,6 +268,7 @@ Json json_of(const Report& report) {
                    {"bytes_written", repair->bytes_written},
                    {"bytes_found", repair->bytes_found}});
   }
+  if (report.clean) add_cleaning(object, *report.clean);
   if (report.changes) add_changes(object, *report.changes);
   object["coverage"] = json_of(report.coverage);
   Json& databases = object["databases"] = Json::array();
@@ -285,6 +298,7 @@ std::string dump(const Json& object) { return object.dump(-1, ' ', true, Json::e
 std::string report::to_lossless_json(const Report& report) {
   Json object = json_of(report);
   object["own_manifest"] = report.own_manifest;
+  object["sample_flags"] = report.sample_flags;
   for (size_t i = 0; i < report.findings.size(); ++i)
     add_internals(object["findings"][i], report.findings[i]);
   return dump(object);

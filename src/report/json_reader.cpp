@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/bytes.hpp"
+#include "dsverify/render.hpp"
 #include "findings/causes.hpp"
 #include "findings/shard_details.hpp"
 #include "report/phrases.hpp"
@@ -124,6 +125,7 @@ Report report_of(const Json& object) {
   report.verdict = named(object.at("verdict"), Verdict::kUnverified);
   read(object, "dataset_id", report.dataset_id);
   report.own_manifest = object.value("own_manifest", false);
+  report.sample_flags = printable(object.value("sample_flags", ""));
   if (object.contains("signed_by")) report.signed_by = object.at("signed_by");
   report.coverage = coverage_of(object.at("coverage"));
   for (const Json& each : object.at("databases")) {

@@ -210,6 +210,15 @@ constexpr auto kReasonRows = [] {
       {kNoStamps, "no-stamps", "the cache has no record of how this copy looked when its manifest was made"},
       {kOtherDemands, "other-demands", "the last run had other flags for decoding, or for --strict"},
       {kLeaksNeedAll, "leaks-need-all", "--no-leaks has to see every sample"},
+      {kDamagedContainer, "damaged-container", "it is damaged, so copy it again first"},
+      {kInNestedArchive, "in-nested-archive", "its bad samples are in an archive inside it"},
+      {kArchiveHasHardLinks, "archive-has-hard-links", "some of its members are hard links to others"},
+      {kIndexNotMendable, "index-not-mendable", "its index is of a kind that cannot be written again"},
+      {kFormatNotCleaned, "format-not-cleaned", "only LMDB databases and tar archives can be rewritten"},
+      {kInLinkedFolder, "in-linked-folder",
+       "it lies behind a link to a folder, and clean writes only inside the dataset"},
+      {kQuarantineHasAnother, "quarantine-has-another",
+       "the quarantine has another file under that path. Give --quarantine a new folder"},
   });
 }();
 

@@ -120,6 +120,68 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  {"Loaders will ask for keys that are gone: renumber the records, or rewrite the index."}};
        }},
+      {kUnlikeManifest,
+       [](const Facts&) -> Explanation {
+         return {"nothing was cleaned, because this copy differs from its manifest",
+                 {},
+                 {"Damage is for `dsverify repair`, and a change that was meant is for `dsverify manifest "
+                  "--update`."}};
+       }},
+      {kCleanBlocked,
+       [](const Facts& f) -> Explanation {
+         return {format("nothing was cleaned, because {} cannot be changed: {}", f.path, f.detail)};
+       }},
+      {kCannotClean,
+       [](const Facts& f) -> Explanation {
+         return {format("{} cannot be cleaned: {}", f.path, f.detail),
+                 {},
+                 {"Your loader can skip the records that --list-bad FILE names."}};
+       }},
+      {kCleanUnfinished,
+       [](const Facts& f) -> Explanation {
+         return {"a clean of " + f.path + " was interrupted, so its lists and its samples may disagree",
+                 {},
+                 {"Run the same `dsverify clean` again."}};
+       }},
+      {kCleanStopped,
+       [](const Facts& f) -> Explanation {
+         return {format("clean stopped at {}: {}", f.path, f.detail),
+                 {},
+                 {"Nothing is lost. Mend that, and the same command carries on."}};
+       }},
+      {kNotRenumbered,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " keeps its keys, which look like numbers",
+                 {},
+                 {"A loader that counts through them will ask for those that are gone."}};
+       }},
+      {kMayBeParallel,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has as many lines as {} had, and keeps them all", f.path, f.detail),
+                 {},
+                 {"If your loader reads the two side by side, take the same lines out of it, or labels will "
+                  "shift."}};
+       }},
+      {kOffsetsOutdated,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " has the offsets of the old shard, so it is taken out too",
+                 {},
+                 {"Make it again, as with DALI's wds2idx."}};
+       }},
+      {kIndexMended,
+       [](const Facts& f) -> Explanation {
+         return {format("{} was written again, so that loaders ask only for the samples that are whole",
+                        f.detail),
+                 {format("Numbered keys were closed up, and {} of incomplete samples left out.",
+                         counted(f.count, "record"))},
+                 {"To keep every record under its old key, add --keep-keys."}};
+       }},
+      {kStillNamed,
+       [](const Facts& f) -> Explanation {
+         return {format("{} mentions {}, which is taken out", f.path, f.detail),
+                 {},
+                 {"It is in no form that clean can mend. If your loader reads it, take that entry out."}};
+       }},
   };
 }
 

@@ -65,8 +65,9 @@ std::vector<Wording> sample_wordings() {
        }},
       {kDecodeFailed,
        [](const Facts& f) -> Explanation {
-         return of_samples(f.finding, "does not load", "do not load",
-                           {"Replace or remove what does not load. --list-bad FILE writes the whole list."});
+         return of_samples(
+             f.finding, "does not load", "do not load",
+             {"Replace what does not load, if you can. --list-bad FILE writes the whole list."});
        }},
       {kLabelRange,
        [](const Facts& f) -> Explanation {

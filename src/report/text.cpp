@@ -147,6 +147,7 @@ std::string to_text(const Report& report, bool colour) {
     for (const std::string& line : lines) text += "       " + line + "\n";
   }
   text += report::tables_of(report);
+  if (report.clean) text += report::cleaning_text(*report.clean);
   if (report.changes) text += report::changes_table(*report.changes);
   if (report.salvaged)
     text += fmt::format("wrote {} to {}\n", counted(report.coverage.records, "record"),

@@ -6,6 +6,7 @@
 
 #include "base/text.hpp"
 #include "dsverify/render.hpp"
+#include "findings/causes.hpp"
 #include "report/facts.hpp"
 #include "report/phrases.hpp"
 
@@ -15,6 +16,16 @@ namespace {
 using fmt::format;
 
 constexpr size_t kLongestShownKey = 120;
+
+// Of the flaws in annotations, it mends only those that spoil one image. Keys that were counted from the
+// wrong number are no loss.
+bool clean_would_mend(const Finding& finding) {
+  if (finding.cause == Cause::kBadAnnotation || finding.cause == Cause::kListedLabel)
+    return finding.path.ends_with(".xml") || finding.reason == Reason::kColumnCount ||
+           (!finding.examples.empty() && spoils_one_image(finding.examples[0].reason));
+  return has_trait(finding.cause, trait::kCleanable) &&
+         !(finding.cause == Cause::kPromisedKey && finding.actual) && finding.cause != Cause::kIndexAbsent;
+}
 
 // It was escaped when it was written, but comes from a file: all but its backslashes are escaped again.
 Explanation as_worded(std::string_view message) {
@@ -73,7 +84,11 @@ Explanation explain(const Finding& finding, const Report& report) {
             finding.severity == Severity::kError ? Lines{"--list-bad FILE names them all."} : Lines{}};
   }
   for (const Wording& wording : all_wordings()) {
-    if (wording.cause == finding.cause) return wording.explain(Facts(finding, report));
+    if (wording.cause != finding.cause) continue;
+    const Facts facts(finding, report);
+    Explanation explanation = wording.explain(facts);
+    if (clean_would_mend(finding)) explanation.advice = explanation.advice + facts.take_out();
+    return explanation;
   }
   throw std::logic_error("a cause has no wording");
 }

@@ -31,12 +31,6 @@ std::optional<uint64_t> count_in(const Document& value) {
 
 std::string text_in(const Document& value) { return value.is_string() ? value.get<std::string>() : ""; }
 
-// A URL, or a path on another machine, stands for the file of its name beside the index.
-std::string local_name(Bytes url) {
-  while (url.starts_with("./")) url.remove_prefix(2);
-  return std::string(io::stays_inside(url) ? url : io::name_of(url));
-}
-
 // For an index that has no splits, other than in the names of its shards.
 void add_by_name(ShardIndex& index, ShardIndex::Shard shard) {
   const Bytes name = split_of(shard.name);
@@ -162,6 +156,11 @@ ShardIndex read_mosaic(const Document& index) {
 }
 
 }  // namespace
+
+std::string local_name(Bytes url) {
+  while (url.starts_with("./")) url.remove_prefix(2);
+  return std::string(io::stays_inside(url) ? url : io::name_of(url));
+}
 
 std::optional<ShardIndexKind> shard_index_kind(Bytes name) {
   using enum ShardIndexKind;

@@ -51,4 +51,7 @@ bool starts_as_wids_index(Bytes start);
 // Null if it does not parse. It has no splits if it is sound, and about something else.
 std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Bytes content);
 
+// A URL, or a path on another machine, stands for the file of its name beside the index.
+std::string local_name(Bytes url);
+
 }  // namespace dsverify::sample

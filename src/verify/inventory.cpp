@@ -172,6 +172,10 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   inventory.files += report_missing_and_extra(roll);
   report_folders(roll);
   report_strays(roll);
+  // A copy that matches its manifest is whole, whatever was begun.
+  if (const std::optional<std::string> folder = run.dataset.unfinished_clean();
+      folder && !selection.is_for_clean && (manifests.empty() || !run.findings.clean()))
+    run.findings.add_for_files({Cause::kCleanUnfinished, *folder}, {});
   if (inventory.files == 0 && run.findings.count_of_faults() == faults_before)
     run.findings.add({selection.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
   sort_by_kind(run, std::move(roll.items), selection, inventory);

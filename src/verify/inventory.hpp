@@ -48,6 +48,7 @@ struct Selection {
   enum class Opening { kNone, kIfItCouldNameDamage, kAll } opening = Opening::kNone;
   // The files that it keeps are not opened.
   const Earlier* earlier = nullptr;
+  bool is_for_clean = false;  // which is then allowed to be unfinished
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

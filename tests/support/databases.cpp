@@ -132,6 +132,26 @@ fs::path write_database(const fs::path& path, const Records& records, size_t per
   return path;
 }
 
+Records read_database(const fs::path& folder, const std::string& tree) {
+  MDB_env* env = nullptr;
+  require(mdb_env_create(&env));
+  const std::unique_ptr<MDB_env, decltype(&mdb_env_close)> closer(env, &mdb_env_close);
+  require(mdb_env_set_maxdbs(env, 16));
+  require(mdb_env_open(env, folder.c_str(), MDB_RDONLY | MDB_NOLOCK, 0));
+  MDB_txn* txn = nullptr;
+  MDB_dbi dbi = 0;
+  MDB_cursor* cursor = nullptr;
+  require(mdb_txn_begin(env, nullptr, MDB_RDONLY, &txn));
+  require(mdb_dbi_open(txn, tree.empty() ? nullptr : tree.c_str(), 0, &dbi));
+  require(mdb_cursor_open(txn, dbi, &cursor));
+  Records records;
+  for (MDB_val key{}, value{}; mdb_cursor_get(cursor, &key, &value, MDB_NEXT) == 0;)
+    records.emplace(bytes_of(key), bytes_of(value));
+  mdb_cursor_close(cursor);
+  mdb_txn_abort(txn);
+  return records;
+}
+
 std::optional<std::string> read_with_liblmdb(const fs::path& folder) {
   std::array<int, 2> ends{};
   if (pipe(ends.data()) != 0) throw std::runtime_error("pipe");

@@ -49,6 +49,9 @@ class Environment {
 fs::path write_database(const fs::path& path, const Records& records, size_t per_commit = 50,
                         unsigned flags = 0);
 
+// What liblmdb reads in one tree of a sound database folder.
+Records read_database(const fs::path& folder, const std::string& tree = "");
+
 // A digest of all that liblmdb reads from a database folder, by cursor and by mdb_get, or null if it
 // fails, crashes or hangs. It runs in a child process.
 std::optional<std::string> read_with_liblmdb(const fs::path& folder);

@@ -9,7 +9,6 @@
 #include "report/phrases.hpp"
 
 namespace dsverify::test {
-namespace {
 
 Outcome capture(Options& options, const std::function<Report()>& operation) {
   Outcome outcome;
@@ -26,8 +25,6 @@ Outcome capture(Options& options, const std::function<Report()>& operation) {
   outcome.text = to_text(outcome.report);
   return outcome;
 }
-
-}  // namespace
 
 Outcome check(const fs::path& dataset, CheckOptions options) {
   return capture(options, [&] { return dsverify::check(dataset.string(), options); });

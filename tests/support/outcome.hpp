@@ -31,6 +31,7 @@ Outcome check(const fs::path& dataset, CheckOptions options = {});
 // With --no-manifest.
 Outcome check_bare(const fs::path& dataset, CheckOptions options = {});
 Outcome try_manifest(const fs::path& dataset, ManifestOptions options = {});
+Outcome capture(Options& options, const std::function<Report()>& operation);
 // Fails the test unless it is written.
 Outcome make_manifest(const fs::path& dataset, const ManifestOptions& options = {});
 

@@ -95,4 +95,13 @@ fs::path image_folder(const fs::path& root, size_t count) {
   return root;
 }
 
+Records files_below(const fs::path& root) {
+  Records files;
+  std::error_code absent;
+  for (const fs::directory_entry& each : fs::recursive_directory_iterator(root, absent)) {
+    if (each.is_regular_file()) files[each.path().lexically_relative(root)] = read_file(each);
+  }
+  return files;
+}
+
 }  // namespace dsverify::test

@@ -26,6 +26,8 @@ Records recognition_records(size_t count, size_t first = 1);
 
 // Returns `root`.
 fs::path write_files(const fs::path& root, const Records& files);
+// Each regular file below `root`, by its path.
+Records files_below(const fs::path& root);
 // cat/1.jpg, dog/2.jpg and so on.
 fs::path image_folder(const fs::path& root, size_t count = 6);
 

@@ -77,12 +77,16 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   add_tmp_dir(app, options);
 }
 
+void add_sample_rules(CLI::App& app, Options& options, const std::string& remark) {
+  add_parsed(app, "--classes", options.classes, parse_number<uint64_t>, "N", "1000",
+             "Labels must be below N" + remark);
+  add_parsed(app, "--shape", options.shape, parse_shape, "CxHxW", "'3x*x*'",
+             "Images must have this shape, where * is any" + remark);
+}
+
 void add_decode_options(CLI::App& app, Options& options) {
   app.add_flag("--decode", options.decode, "Load every sample, and name those that fail");
-  add_parsed(app, "--classes", options.classes, parse_number<uint64_t>, "N", "1000",
-             "Labels must be below N; implies --decode");
-  add_parsed(app, "--shape", options.shape, parse_shape, "CxHxW", "'3x*x*'",
-             "Images must have this shape, where * is any; implies --decode");
+  add_sample_rules(app, options, "; implies --decode");
   app.add_flag("--no-leaks", options.no_leaks, "No sample may be in two splits; implies --decode");
 }
 
@@ -159,6 +163,7 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_text(salvage, "-o,--output", arguments.salvage.output, "NEW", "Where to write it")->required();
   add_text(salvage, "--manifest", arguments.salvage.manifest, "FILE", "Keep only the records that match it");
   salvage.add_flag("--no-manifest", arguments.salvage.no_manifest, "Use none, and keep what looks right");
+  salvage.add_flag("--keep-keys", arguments.salvage.keep_keys, "Leave every key and the index as they were");
   add_common(salvage, arguments.salvage, arguments);
 }
 
@@ -172,6 +177,16 @@ void define_versions(CLI::App& app, Arguments& arguments) {
   add_list_of_changes(diff, arguments);
   add_output_options(diff, arguments);
   add_tmp_dir(diff, arguments.diff);
+
+  CLI::App& clean = add_command(app, arguments, Command::kClean, "clean",
+                                "Take out the samples that fail --decode, and mend what named them");
+  add_text(clean, "--quarantine", arguments.clean.quarantine, "DIR",
+           "Where the originals go; copying it back undoes the work")
+      ->required();
+  clean.add_flag("--dry-run", arguments.clean.dry_run, "Only show the plan");
+  add_sample_rules(clean, arguments.clean, "");
+  add_text(clean, "--sign", arguments.clean.sign, "KEY", "Sign the updated manifest with this SSH key");
+  add_common(clean, arguments.clean, arguments);
 }
 
 void define(CLI::App& app, Arguments& arguments) {

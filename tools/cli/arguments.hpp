@@ -9,7 +9,7 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kDiff, kRun };
+enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kDiff, kClean, kRun };
 
 struct Arguments {
   Command command = Command::kCheck;
@@ -22,6 +22,7 @@ struct Arguments {
   RepairOptions repair;
   SalvageOptions salvage;
   DiffOptions diff;
+  CleanOptions clean;
   // None, one for all the datasets, or one for each.
   std::vector<std::string> expected_ids;
   std::vector<std::string> expected_manifests;

@@ -102,6 +102,7 @@ class Invocation {
       case Command::kDiff:
         return report(arguments_.diff,
                       [&] { return diff(dataset, arguments_.datasets[1], arguments_.diff); });
+      case Command::kClean: return report(arguments_.clean, [&] { return clean(dataset, arguments_.clean); });
       case Command::kList: return list_items(dataset);
       case Command::kRun: break;
     }

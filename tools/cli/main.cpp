@@ -68,17 +68,18 @@ int become(std::vector<std::string> job) {
 
 int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
+  const bool carries_on = command == "repair" || command == "clean";
   try {
     tune_malloc();
     std::ios::sync_with_stdio(false);
-    if (command == "manifest" || command == "repair" || command == "salvage") unwind_on_signals();
+    if (command == "manifest" || command == "salvage" || carries_on) unwind_on_signals();
     const dsverify::cli::Outcome outcome =
         dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
                                describe(std::cerr, STDERR_FILENO), monitor);
     return outcome.job.empty() ? outcome.exit_code : become(outcome.job);
   } catch (const dsverify::Cancelled&) {
     std::cerr << "dsverify: interrupted; "
-              << (command == "repair" ? "the same command carries on\n" : "nothing was written\n");
+              << (carries_on ? "the same command carries on\n" : "nothing was written\n");
     std::raise(caught_signal);
   } catch (const std::exception& error) {
     std::cerr << "dsverify: could not finish: " << error.what() << "\n";

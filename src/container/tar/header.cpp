@@ -94,7 +94,7 @@ Header Header::read(Bytes block) {
     name = std::string(kPrefix.text_in(block)) + "/" + name;
   const Kind kind = kind_of(block[kType], name);
   return {kind, std::move(name), read_size(block),
-          kind == Kind::kSparseFile && block[kMapContinuesInHeader] != '\0'};
+          kind == Kind::kSparseFile && block[kMapContinuesInHeader] != '\0', block[kType] == '1'};
 }
 
 bool sparse_map_continues(Bytes block) { return block[kMapContinuesInBlock] != '\0'; }

@@ -31,6 +31,7 @@ struct Header {
   std::string name;
   std::optional<uint64_t> size;  // null if it is no number, or no file could be so long
   bool map_continues = false;    // blocks of a sparse file's map come before its data
+  bool is_hard_link = false;
 };
 
 // Whether another such block follows one of a sparse file's map.

@@ -104,7 +104,10 @@ bool Reader::skip_sparse_map() {
 std::optional<Member> Reader::next() {
   Overrides overrides;
   bool member_due = false;
+  uint64_t begin = next_header_;
   while (const std::optional<Header> header = read_header()) {
+    const bool starts_entry = stream_.position() == begin + kBlock;
+    has_hard_links_ = has_hard_links_ || header->is_hard_link;
     member_due = header->kind == Kind::kPax || header->kind == Kind::kLongName;
     if (!header->size && (member_due || !overrides.size)) {
       fail(Cause::kContainerBroken, Reason::kMalformedHeader);
@@ -117,6 +120,7 @@ std::optional<Member> Reader::next() {
     const uint64_t stated = header->size.value_or(0);
     if (header->kind == Kind::kOtherData) {
       next_header_ = stream_.position() + round_up(stated, kBlock);
+      if (starts_entry) begin = next_header_;
       continue;
     }
     const uint64_t size = header->kind == Kind::kNoData ? 0 : overrides.size.value_or(stated);
@@ -125,8 +129,10 @@ std::optional<Member> Reader::next() {
     last_data_begin_ = stream_.offset();
     last_data_end_ = last_data_begin_ + size;
     if (header->kind != Kind::kNoData)
-      return Member{last_name_, size, overrides.sparse || header->kind == Kind::kSparseFile};
+      return Member{last_name_, size, overrides.sparse || header->kind == Kind::kSparseFile, begin,
+                    next_header_};
     overrides = {};
+    begin = next_header_;
   }
   if (whole_ && member_due) whole_ = fail(Cause::kContainerBroken, Reason::kZeroedHeader);
   return std::nullopt;

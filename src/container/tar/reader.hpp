@@ -17,6 +17,9 @@ struct Member {
   std::string key;
   uint64_t size = 0;
   bool sparse = false;
+  // Its place in the stream, with its headers and its padding.
+  uint64_t begin = 0;
+  uint64_t end = 0;
 };
 
 class Reader {
@@ -33,6 +36,10 @@ class Reader {
   // said.
   bool whole() const { return whole_; }
   const std::optional<Finding>& finding() const { return finding_; }
+
+  // Also for then: where the end marker starts, and whether a member was a hard link.
+  uint64_t end() const { return next_header_; }
+  bool has_hard_links() const { return has_hard_links_; }
 
  private:
   bool reach_next_header();
@@ -56,6 +63,7 @@ class Reader {
   uint64_t last_data_begin_ = 0;
   uint64_t last_data_end_ = 0;
   bool whole_ = false;
+  bool has_hard_links_ = false;
   std::optional<Finding> finding_;
 };
 

@@ -3,6 +3,7 @@
 
 #include "content/loader/box_files.hpp"
 #include "content/loader/references.hpp"
+#include "content/loader/removal.hpp"
 #include "content/loader/voc_files.hpp"
 #include "content/loader/yolo_configs.hpp"
 
@@ -21,6 +22,11 @@ class LoaderChecks {
   void judge(const File& file, Bytes content);
   // Returns the conventions that were checked.
   std::set<std::string> conclude();
+
+  // After that, for clean.
+  Removal trace_removal(const std::set<Location>& bad) {
+    return content::trace_removal({context_, references_, boxes_, voc_, pairings_}, bad);
+  }
 
  private:
   void read_again_what_changes_affect(verify::Earlier& earlier);

@@ -7,6 +7,8 @@
 
 namespace dsverify::content {
 
+struct Removal;
+
 class References {
  public:
   explicit References(LoaderContext& context) : context_(context) {}
@@ -28,6 +30,12 @@ class References {
   // `has_class_folders` says that labels of whole images have been counted already.
   void conclude(bool has_class_folders);
 
+  // These are for after conclude().
+  bool has_source(Bytes path) const;
+  std::set<Location> samples_of_bad_rows(Bytes path) const;
+  // Adds the rows that name one of its samples.
+  void find_rows(Removal& removal) const;
+
  private:
   struct Source {
     std::string path;
@@ -41,6 +49,7 @@ class References {
   };
 
   std::vector<const File*> files_among(const Resolution& resolution) const;
+  std::set<size_t> images_that_go(const Source& source, Removal& removal) const;
   void name_divisions();
   void report_flaws(const Source& source);
   void report_unmet(const Source& source, size_t set, const Resolution::Group& group);

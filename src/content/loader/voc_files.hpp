@@ -17,14 +17,15 @@ class VocFiles {
   // ImageNet has class folders too, and its labels are then counted by those.
   void conclude(bool has_class_folders);
 
+  // Null if an XML file of this path has none.
+  Catalogue::Entry* image_of(Bytes path) const;
+
  private:
   struct StatedSize {
     const File* file;
     Catalogue::Entry* image;
     Size size;
   };
-
-  Catalogue::Entry* image_of(Bytes path) const;
 
   LoaderContext& context_;
   std::set<const File*> needed_;

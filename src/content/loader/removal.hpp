@@ -1,0 +1,38 @@
+// All that has to go with some bad samples, so that no label, partner or row is left without its image.
+#pragma once
+
+#include "annotation/editing.hpp"
+#include "content/loader/box_files.hpp"
+#include "content/loader/references.hpp"
+#include "content/loader/voc_files.hpp"
+
+namespace dsverify::content {
+
+struct Removal {
+  struct Edit {
+    annotation::Form form{};
+    annotation::Rows rows{};
+  };
+
+  std::set<Location> samples{};              // files and records, some of which may be absent already
+  std::map<std::string, Edit> edits{};       // by the path of the annotations
+  std::set<std::string> named_containers{};  // annotations refer to their records by key
+  // Text files that may follow an edited list line by line, each with that list.
+  std::map<std::string, std::string> may_be_parallel{};
+  // Text files that are not understood, each with the name of an image that it mentions and that goes.
+  std::map<std::string, std::string> still_naming{};
+};
+
+// What the checks of a whole dataset have found out, once they have concluded.
+struct Relations {
+  LoaderContext& context;
+  const References& references;
+  const BoxFiles& boxes;
+  const VocFiles& voc;
+  const std::vector<Pairing>& pairings;
+};
+
+// Each of the `bad` is a sample, the file of its labels, or a file of annotations that has bad rows.
+Removal trace_removal(const Relations& relations, const std::set<Location>& bad);
+
+}  // namespace dsverify::content

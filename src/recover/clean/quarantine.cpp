@@ -1,0 +1,127 @@
+#include "recover/clean/quarantine.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "dsverify/dsverify.hpp"
+#include "hash/digest.hpp"
+#include "io/path.hpp"
+#include "jobs/cache_folder.hpp"
+#include "recover/writing.hpp"
+
+namespace dsverify::recover {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Even as a link that leads nowhere.
+bool is_there(const std::string& path) {
+  std::error_code ignored;
+  return fs::exists(fs::symlink_status(path, ignored));
+}
+
+bool have_same_contents(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  if (fs::is_symlink(one, ignored) || fs::is_symlink(other, ignored))
+    return fs::read_symlink(one, ignored) == fs::read_symlink(other, ignored);
+  if (fs::equivalent(one, other, ignored)) return true;
+  Monitor uncounted;
+  io::Context context{uncounted};
+  const io::Opened a = io::try_to_open(one, context);
+  const io::Opened b = io::try_to_open(other, context);
+  if (!a.file || !b.file || a.file->size() != b.file->size()) return false;
+  for (uint64_t offset = 0; offset < a.file->size(); offset += kMiB) {
+    if (a.file->read(offset, kMiB).bytes() != b.file->read(offset, kMiB).bytes()) return false;
+  }
+  return !a.file->failure() && !b.file->failure();
+}
+
+// It appears whole, with the owner, permissions and times of the original.
+void copy_original(const std::string& from, const std::string& to) {
+  std::error_code error;
+  if (fs::is_symlink(from, error)) {
+    fs::copy_symlink(from, to, error);
+    if (error) throw io::Error(io::Error::Access::kWrite, to, error.value());
+    return;
+  }
+  Monitor uncounted;
+  io::Context context{uncounted};
+  const io::File original(from, context);
+  io::remove_abandoned_partials(std::string(io::folder_of(to)));
+  io::AtomicFile copy(to);
+  write_spliced(original, {}, copy);
+  if (original.failure() || original.changed()) throw io::Error(io::Error::Access::kRead, from, EIO);
+  copy.take_over(from);
+  fs::last_write_time(copy.temporary_name(), fs::last_write_time(from, error), error);
+  copy.commit();
+}
+
+}  // namespace
+
+Quarantine::Quarantine(const Dataset& dataset, const std::string& folder) : dataset_(dataset) {
+  std::error_code ignored;
+  const fs::path real = fs::weakly_canonical(fs::absolute(folder, ignored), ignored);
+  folder_ = real.has_filename() ? real : real.parent_path();
+  const std::string root = fs::canonical(dataset.root, ignored);
+  const bool overlaps = io::relative_to(root, folder_) || io::relative_to(folder_, root) || folder_ == "/";
+  if (folder_ == root || (overlaps && dataset.single_file.empty()))
+    throw UsageError("--quarantine takes a folder of its own, outside the dataset");
+  if (is_there(folder_) && !fs::is_directory(folder_, ignored))
+    throw UsageError("--quarantine " + printable(folder) + " is not a folder");
+
+  marks_entry_ = jobs::entry_path(jobs::cache_folder_for(dataset), folder_, ".cleaned");
+  const std::string marks = jobs::read_entry(marks_entry_).value_or("");
+  for (const Line& line : lines_of(marks)) marks_.emplace(line.text);
+}
+
+std::string Quarantine::place_for(const std::string& path) const { return io::join(folder_, path); }
+
+std::string Quarantine::mark_of(const std::string& path) const {
+  io::Stamp original = io::Stamp::of(place_for(path)).value_or(io::Stamp{});
+  original.changed_ns = 0;
+  std::string both(raw_bytes(original));
+  both += raw_bytes(io::Stamp::of(dataset_.on_disk(path)).value_or(io::Stamp{}));
+  return to_hex(view(hash::xxh128(both)));
+}
+
+bool Quarantine::has_original(const std::string& path) const {
+  return is_there(place_for(path)) &&
+         (marks_.contains(mark_of(path)) || have_same_contents(dataset_.on_disk(path), place_for(path)));
+}
+
+bool Quarantine::can_take(const std::string& path) const {
+  return !is_there(place_for(path)) || has_original(path);
+}
+
+void Quarantine::keep(const std::string& path, By by) const {
+  const std::string from = dataset_.on_disk(path);
+  const std::string to = place_for(path);
+  if (!is_there(from) || has_original(path)) return;
+  if (is_there(to)) throw io::Error(io::Error::Access::kWrite, to, EEXIST);
+  make_folders(io::folder_of(to));
+  if (by == By::kCopy || ::link(from.c_str(), to.c_str()) != 0) copy_original(from, to);
+}
+
+void Quarantine::take(const std::string& path) const {
+  const std::string from = dataset_.on_disk(path);
+  const std::string to = place_for(path);
+  if (!is_there(from)) return;
+  make_folders(io::folder_of(to));
+  if (!is_there(to) && std::rename(from.c_str(), to.c_str()) == 0) return;
+  keep(path, By::kCopy);
+  if (::unlink(from.c_str()) != 0) throw io::Error(io::Error::Access::kWrite, from);
+}
+
+void Quarantine::note_written(const std::vector<std::string>& paths) {
+  if (paths.empty()) return;
+  for (const std::string& path : paths) marks_.insert(mark_of(path));
+  std::string body;
+  for (const std::string& mark : marks_) body += mark + "\n";
+  jobs::write_entry(marks_entry_, body);
+}
+
+}  // namespace dsverify::recover

@@ -1,0 +1,116 @@
+#include "recover/reindexing.hpp"
+
+#include "base/text.hpp"
+#include "content/census.hpp"
+#include "content/layout.hpp"
+#include "sample/index_writing.hpp"
+
+namespace dsverify::recover {
+namespace {
+
+using sample::Layout;
+
+// A count takes fewer bytes in every codec.
+constexpr uint64_t kLongestCount = 32;
+
+// Such as length, num_samples or nSamples.
+bool is_named_as_count(Bytes key) {
+  const std::string name = ascii_lower(key);
+  constexpr auto kParts =
+      std::to_array<Bytes>({"len", "samples", "count", "total", "num_im", "num-im", "num_ex"});
+  return std::none_of(key.begin(), key.end(), is_digit) &&
+         std::any_of(kParts.begin(), kParts.end(),
+                     [&](Bytes part) { return name.find(part) != Bytes::npos; });
+}
+
+}  // namespace
+
+Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& walk,
+                       const sample::MetaInfo& meta_info, const KeySet& dropped, Keys keys)
+    : file_(file), walk_(walk), dropped_(dropped), renumbering_(walk, dropped) {
+  content::for_each_key(walk, [&](Bytes key, const container::RecordCursor& cursor) {
+    if (sample::is_bookkeeping(key) || (cursor.state().size <= kLongestCount && is_named_as_count(key)))
+      indexes_.emplace(key, cursor.state());
+  });
+  FileFindings unreported(run.findings, "", run.runtime.io.tmp_dir);
+  const Bytes layout = content::check_layout(file, walk, meta_info, unreported);
+  succeeded_ = !unreported.has(Cause::kIndexCorrupt) && !indexes_.contains("id_to_idx") && mend(layout, keys);
+}
+
+std::optional<std::string> Reindexing::value_of(Bytes key) const {
+  const auto found = indexes_.find(key);
+  if (found == indexes_.end()) return std::nullopt;
+  return std::string(file_.read(found->second.offset, found->second.size).bytes());
+}
+
+bool Reindexing::mend(Bytes layout_name, Keys keys) {
+  const auto* layout = std::find_if(sample::kLayouts.begin(), sample::kLayouts.end(),
+                                    [&](const Layout& each) { return each.name == layout_name; });
+  const Layout::Index index = layout != sample::kLayouts.end() ? layout->index : Layout::Index::kNone;
+  if (index == Layout::Index::kKeyList) return mend_key_list(*layout, keys);
+  // It is in a codec that we lack, or lists other keys.
+  if (indexes_.contains("__keys__")) return false;
+  if (index == Layout::Index::kCount) return keys == Keys::kMayChange && mend_count(*layout);
+
+  if (index == Layout::Index::kNone && keys == Keys::kMayChange && renumbering_.close_unbroken()) {
+    mend_unknown_counts(renumbering_.samples_before(), renumbering_.samples_after());
+  } else {
+    const uint64_t records = content::Census(walk_).keys;
+    mend_unknown_counts(records, records - std::min<uint64_t>(records, dropped_.size()));
+  }
+  return true;
+}
+
+bool Reindexing::mend_count(const Layout& layout) {
+  const std::optional<std::string> value = value_of(layout.index_key);
+  const std::optional<uint64_t> count = value ? sample::read_count(*value) : std::nullopt;
+  if (!renumbering_.close_promised(layout, count)) return false;
+  new_values_.emplace(layout.index_key,
+                      sample::count_like(value.value_or("0"), renumbering_.samples_after()));
+  return true;
+}
+
+bool Reindexing::mend_key_list(const Layout& layout, Keys keys) {
+  const std::string list = value_of(layout.index_key).value_or("");
+  std::vector<std::string> listed;
+  sample::read_key_list(list, [&](Bytes key) { listed.emplace_back(key); });
+  if (keys == Keys::kMayChange) renumbering_.close_listed(listed);
+
+  std::set<Bytes> absent(listed.begin(), listed.end());
+  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) { absent.erase(key); });
+  std::vector<std::string> remaining;
+  for (const std::string& key : listed) {
+    if (std::optional<std::string> renamed = absent.contains(key) ? std::nullopt : new_key(key))
+      remaining.push_back(std::move(*renamed));
+  }
+  new_values_.emplace(layout.index_key, sample::key_list_like(list, remaining));
+
+  mend_unknown_counts(listed.size(), remaining.size());
+  // From 48 to 57, msgpack's one byte reads as a digit.
+  if (sample::is_msgpack_list(list) && value_of("__len__") == sample::msgpack_count(listed.size()))
+    new_values_["__len__"] = sample::msgpack_count(remaining.size());
+  return true;
+}
+
+// A key that is named as a count, and has the number of samples, is taken for it.
+void Reindexing::mend_unknown_counts(uint64_t before, uint64_t after) {
+  for (const auto& [key, record] : indexes_) {
+    const std::string value = is_named_as_count(key) ? value_of(key).value_or("") : "";
+    if (before != after && sample::read_count(value) == before)
+      new_values_.emplace(key, sample::count_like(value, after));
+  }
+}
+
+std::set<uint32_t> rows_of_meta_info(Bytes text, const KeySet& keys) {
+  std::set<uint32_t> rows;
+  const std::vector<Line> lines = lines_of(text);
+  for (uint32_t row = 0; row < lines.size(); ++row) {
+    size_t bad_line = 0;
+    for (const auto& [key, shape] : sample::read_meta_info(lines[row].text, bad_line)) {
+      if (keys.contains(key) || keys.contains(with_forward_slashes(key))) rows.insert(row);
+    }
+  }
+  return rows;
+}
+
+}  // namespace dsverify::recover

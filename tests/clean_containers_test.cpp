@@ -1,0 +1,155 @@
+// How clean rewrites databases and tar shards.
+#include <fmt/format.h>
+
+#include "support/archives.hpp"
+#include "support/cleaning.hpp"
+
+namespace dsverify::test {
+namespace {
+
+class CleanContainers : public Cleaning {
+ protected:
+  Records cleaned(const Records& records) const {
+    fs::remove_all(root);
+    fs::remove_all(quarantine);
+    write_database(root, records);
+    EXPECT_EQ(clean(), Strings{"data.mdb"});
+    return read_database(root);
+  }
+
+  // Under keys of this form, with {} for a number that counts from 0. A seed of -1 stands for a cut image.
+  Records images(const std::string& form, const std::vector<int>& seeds) const {
+    Records records;
+    for (const int seed : seeds) {
+      const std::string name = fmt::format(fmt::runtime(form), records.size());
+      records[name] = seed < 0 ? cut : jpeg(static_cast<size_t>(seed), {1, 16, 32});
+    }
+    return records;
+  }
+
+  static Records plus(Records records, Records more) {
+    records.merge(more);
+    return records;
+  }
+};
+
+TEST_F(CleanContainers, NumberedKeysAreClosedUpWithTheirLabels) {
+  Records records = recognition_records(12);
+  Records expected = recognition_records(10);
+  records["image-000000001"] = cut;
+  records.erase("label-000000012");
+  for (size_t i = 1; i <= 10; ++i) {
+    for (const char* series : {"image", "label"})
+      expected[fmt::format("{}-{:09}", series, i)] = records[fmt::format("{}-{:09}", series, i + 1)];
+  }
+  EXPECT_TRUE(cleaned(records) == expected);
+}
+
+TEST_F(CleanContainers, KeysKeepTheirForm) {
+  for (const char* form : {"{}", "{:08}", "{:08}_cat.jpg", "img_{:04}"}) {
+    EXPECT_TRUE(cleaned(images(form, {0, 1, -1, 3, 4, 5, 6, 7, 8, 9, 10})) ==
+                images(form, {0, 1, 3, 4, 5, 6, 7, 8, 9, 10}))
+        << form;
+  }
+}
+
+TEST_F(CleanContainers, NamesStayAsTheyAre) {
+  Records records = images("cat/{}.jpg", {0, -1, 2, 3});
+  const Records after = cleaned(records);
+  records.erase("cat/1.jpg");
+  EXPECT_TRUE(after == records);
+}
+
+TEST_F(CleanContainers, IndexesKeepTheirCodec) {
+  for (const std::string codec : {"pickle2", "pickle4", "msgpack"}) {
+    Records after = cleaned(plus(images("{}", {0, -1, 2}), {{"__keys__", fixture("keys." + codec)},
+                                                            {"__len__", fixture("count." + codec)}}));
+    if (codec == "msgpack") {
+      EXPECT_EQ(nlohmann::json::from_msgpack(after["__keys__"]).size(), 2U);
+      EXPECT_EQ(after["__len__"], "\2");
+    } else {
+      write_files(dir.path(), {{"keys", after["__keys__"]}, {"count", after["__len__"]}});
+      const std::string load =
+          R"(python3 -c 'import pickle, sys; print(*(pickle.load(open(f, "rb")) for f in sys.argv[1:]))' "$@")";
+      EXPECT_EQ(shell(load, {dir / "keys", dir / "count"}).out, "[b'0', b'1'] 2\n");
+    }
+    EXPECT_TRUE(after["1"] == jpeg(2, {1, 16, 32}));
+  }
+}
+
+TEST_F(CleanContainers, MetaInfoLosesTheLine) {
+  write_database(
+      root / "hr.lmdb",
+      {{"a", fixture("still.png")}, {"b", first_half(fixture("still.png"))}, {"c", fixture("still.png")}});
+  add("hr.lmdb/meta_info.txt", "a.png (16,24,3) 1\nb.png (16,24,3) 1\nc.png (16,24,3) 1\n");
+  clean();
+  EXPECT_EQ(text_of("hr.lmdb/meta_info.txt"), "a.png (16,24,3) 1\nc.png (16,24,3) 1\n");
+}
+
+TEST_F(CleanContainers, DatabasesThatAreReadInStepStayInStep) {
+  write_database(root / "train_images", images("{:08}", {0, -1, 2, 3}));
+  write_database(root / "train_labels", {{key(0), "a"}, {key(1), "b"}, {key(2), "c"}, {key(3), "d"}});
+  write_database(root / "val_images", images("{:08}", {4, 5, 6, 7}));
+  EXPECT_EQ(clean(), (Strings{"train_images/data.mdb", "train_labels/data.mdb"}));
+  EXPECT_EQ(read_database(root / "train_labels"), (Records{{key(0), "a"}, {key(1), "c"}, {key(2), "d"}}));
+}
+
+TEST_F(CleanContainers, AnOpenDatabaseIsLeft) {
+  write_database(root, images("{}", {0, -1, 2}));
+  const Environment open(root);
+  EXPECT_THAT(try_clean().findings, testing::Contains("error clean-refused"));
+  EXPECT_FALSE(fs::exists(quarantine));
+}
+
+TEST_F(CleanContainers, AShardLosesTheWholeSample) {
+  const std::string long_stem(150, 'n');
+  for (const auto& [format, filter, name] :
+       std::vector<std::array<std::string, 3>>{{"gnutar", "", "0.tar"},
+                                               {"pax", "", "1.tar"},
+                                               {"pax", "gzip", "2.tar.gz"},
+                                               {"gnutar", "zstd", "3.tar.zst"}}) {
+    fs::remove_all(quarantine);
+    Members members = labelled_images(4);
+    members.emplace_back(long_stem + "kept.jpg", jpeg(5));
+    members.emplace_back(long_stem + "kept.cls", "1");
+    const Records kept(members.begin(), members.end());
+    members.insert(members.begin() + 2, {{long_stem + ".cls", "1"}, {long_stem + ".jpg", cut}});
+    members.insert(members.end(), {{"last.jpg", cut}, {"last.cls", "2"}});
+    add(name, tar_of(members, format, filter));
+    EXPECT_EQ(clean(), Strings{name});
+    EXPECT_TRUE(read_with_libarchive(root / name).records == kept) << name;
+    EXPECT_EQ(text_of(name)[0], read_file(quarantine / name)[0]);
+  }
+}
+
+TEST_F(CleanContainers, TheSidecarsOfShardsAreCorrected) {
+  Members members = labelled_images(4);
+  add("00001.tar", tar_of(labelled_images(3, 10)));
+  members[2].second = cut;
+  add("00000.tar", tar_of(members));
+  add("sizes.json", R"({"00000.tar": 4, "00001.tar": 3})");
+  add("__len__", "7\n");
+  add("00000_stats.json", R"({"count": 9, "successes": 4})");
+  add("00001_stats.json", R"({"count": 9, "successes": 3})");
+  add("_info.json",
+      R"({"splits": {"train": {"filenames": ["00000.tar", "00001.tar"], "shard_lengths": [4, 3], "num_samples": 7}}})");
+  EXPECT_EQ(clean(), (Strings{"00000.tar", "00000_stats.json", "__len__", "_info.json", "sizes.json"}));
+  EXPECT_EQ(nlohmann::json::parse(text_of("sizes.json")),
+            (nlohmann::json{{"00000.tar", 3}, {"00001.tar", 3}}));
+  EXPECT_EQ(text_of("__len__"), "6\n");
+  EXPECT_EQ(decode().findings, kNone);
+}
+
+TEST_F(CleanContainers, WhatCannotBeRewrittenIsSaidAndTheRestIsDone) {
+  add("nested.tar", tar_of({{"inner.tar", tar_of({{"a.jpg", cut}, {"b.jpg", jpeg(2)}})}}));
+  add_images("cat/");
+  add("cat/1.jpg", cut);
+  shell(R"(cd "$1" && python3 -m zipfile -c cat.zip cat)", {root});
+  const Outcome outcome = try_clean();
+  EXPECT_THAT(outcome.findings, testing::Contains("error clean-refused").Times(2));
+  EXPECT_THAT(outcome.text, HasSubstr("--list-bad"));
+  EXPECT_TRUE(files_below(quarantine) == (Records{{"cat/1.jpg", cut}}));
+}
+
+}  // namespace
+}  // namespace dsverify::test
