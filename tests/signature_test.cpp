@@ -55,6 +55,11 @@ TEST_F(Signed, DataAndManifestCannotBothBeChangedUnseen) {
   EXPECT_EQ(verify().findings, refused);
 }
 
+TEST_F(Signed, AVerifiedCopyTakesItAlong) {
+  EXPECT_EQ(command({"repair", dir / "copy", "--from", root}).exit_code, 0);
+  EXPECT_TRUE(verify("../copy").ok());
+}
+
 TEST_F(Signed, AnAbsentOrCutSignatureIsRefused) {
   write_file(signature, first_half(read_file(signature)));
   EXPECT_EQ(verify().findings, refused);

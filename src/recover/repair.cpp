@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
+#include "manifest/signature.hpp"
 #include "recover/destination.hpp"
 #include "recover/mender.hpp"
 #include "recover/recover.hpp"
@@ -87,6 +88,10 @@ void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
       file.append(original.read(offset, 4 * kMiB).bytes());
     if (original.failure()) throw io::Error(io::Error::Access::kRead, manifest.path, EIO);
     file.commit();
+    if (!io::Stamp::of(signature_of(manifest.path))) continue;
+    io::AtomicFile signature(signature_of(path.native()));
+    signature.append(io::read_start(signature_of(manifest.path), manifest::kLargestSignature));
+    signature.commit();
   }
 }
 
