@@ -1,5 +1,6 @@
+import os
 import pickle
-import subprocess
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
@@ -14,7 +15,7 @@ class Api(unittest.TestCase):
         self.data = Path(scratch.name)
         for name in ("a", "b"):
             (self.data / name).write_text(name)
-        subprocess.run(["dsverify", "manifest", "--quiet", self.data], check=True)
+        dsverify.manifest(self.data)
 
     def test_a_pass_is_returned(self):
         report = dsverify.require(self.data, hash="xxh3", threads=1, decode=False, classes=None)
@@ -35,3 +36,26 @@ class Api(unittest.TestCase):
     def test_a_wrong_option_is_named(self):
         with self.assertRaisesRegex(dsverify.UsageError, "--no-such"):
             dsverify.check(self.data, no_such=True)
+
+    def test_versions_are_updated_and_compared(self):
+        old = self.data / "old.dsverify"
+        dsverify.manifest(self.data, output=old)
+        (self.data / "c").write_text("c")
+        changes = {"added": 1, "removed": 0, "changed": 0, "moved": 0}
+        self.assertEqual(dsverify.manifest(self.data, update=True)["changes"], changes)
+        self.assertEqual(dsverify.diff(old, self.data)["changes"], changes)
+        with self.assertRaises(dsverify.DatasetError):
+            dsverify.diff(old, self.data / "absent")
+
+    def test_bad_samples_are_sets(self):
+        name = os.fsdecode(b"caf\xe9.jpg")
+        (self.data / name).write_text("<html>")
+        with tarfile.open(self.data / "0.tar", "w") as shard:
+            shard.add(self.data / name, "1.jpg")
+        for report in (dsverify.inspect(self.data), dsverify.check(self.data, no_manifest=True, decode=True)):
+            self.assertEqual(pickle.loads(pickle.dumps(report)).bad, {(name, None, None), ("0.tar", b"1.jpg", None)})
+            self.assertEqual((report.bad_paths, report.bad_keys("0.tar")), ({name}, {b"1.jpg"}))
+            self.assertEqual(report.bad_keys("1.tar"), set())
+        with self.assertRaises(dsverify.DatasetError) as raised:
+            dsverify.manifest(self.data, overwrite=True)
+        self.assertIn(name, raised.exception.report.bad_paths)

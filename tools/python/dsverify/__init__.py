@@ -5,18 +5,29 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable
 from importlib import metadata
-from typing import Any, Literal, Union, cast
+from typing import Any, Literal, NamedTuple, Union, cast
 
-__all__ = ["DatasetError", "Report", "UsageError", "check", "require"]
+__all__ = ["BadItem", "DatasetError", "Report", "UsageError", "check", "diff", "inspect", "manifest", "require"]
 
 _Path = Union[str, "os.PathLike[str]"]
 _Option = Union[bool, int, float, _Path, Iterable[str], None]
 
 
+class BadItem(NamedTuple):
+    """A file or a record that has an error. Its path is relative to the dataset."""
+
+    path: str
+    key: bytes | None = None
+    database: bytes | None = None
+
+
 class Report(dict[str, Any]):
-    """What `dsverify check --json` prints, with its main fields as properties too."""
+    """What a command prints under `--json`, with its main fields as properties too."""
+
+    _bad: frozenset[BadItem] | None = None
 
     @property
     def verdict(self) -> Literal["ok", "damaged", "unverified"]:
@@ -33,6 +44,22 @@ class Report(dict[str, Any]):
     @property
     def coverage(self) -> dict[str, Any]:
         return cast(dict[str, Any], self["coverage"])
+
+    @property
+    def bad(self) -> frozenset[BadItem]:
+        """Every file and record that has an error."""
+        if self._bad is None:
+            raise UsageError("only the reports of check, inspect and manifest have the bad samples")
+        return self._bad
+
+    @property
+    def bad_paths(self) -> frozenset[str]:
+        """The files that are bad as a whole, such as images."""
+        return frozenset(item.path for item in self.bad if item.key is None)
+
+    def bad_keys(self, path: str | None = None) -> frozenset[bytes]:
+        """The keys of the bad records, in one container or in all."""
+        return frozenset(item.key for item in self.bad if item.key is not None and path in (None, item.path))
 
 
 class UsageError(ValueError):
@@ -56,7 +83,42 @@ def check(path: _Path, **options: _Option) -> Report:
 
     Each option is a flag of `dsverify check`: `decode=True`, `no_manifest=True`, `classes=10`, `only=["val"]`.
     """
-    words = [_command(), "check", "--json", *_flags(options), "--", os.fspath(path)]
+    return _run_and_list_bad("check", path, options)
+
+
+def require(path: _Path, **options: _Option) -> Report:
+    """Like check(), but raises DatasetError on anything but a pass."""
+    if options.get("shard"):
+        raise UsageError("require takes no shard: a part is no ground to start training")
+    report = _run("check", [path], options)
+    if not report.ok:
+        raise DatasetError(report)
+    return report
+
+
+def manifest(path: _Path, **options: _Option) -> Report:
+    """Writes the dataset's manifest, or with `update=True` renews it. Raises DatasetError if it writes none."""
+    report = _run_and_list_bad("manifest", path, options)
+    if not report.ok:
+        raise DatasetError(report)
+    return report
+
+
+def inspect(path: _Path, **options: _Option) -> Report:
+    """Loads every sample. The report's "profile" says what the dataset holds."""
+    return _run_and_list_bad("inspect", path, options)
+
+
+def diff(old: _Path, new: _Path, **options: _Option) -> Report:
+    """The report's "changes" counts what differs. Raises DatasetError if a manifest cannot be read."""
+    report = _run("diff", [old, new], options)
+    if not report.ok:
+        raise DatasetError(report)
+    return report
+
+
+def _run(command: str, paths: list[_Path], options: dict[str, _Option]) -> Report:
+    words = [_command(), command, "--json", *_flags(options), "--", *map(os.fspath, paths)]
     done = subprocess.run(words, capture_output=True, check=False)
     complaint = done.stderr.decode(errors="replace").strip()
     if done.returncode == 2:
@@ -66,14 +128,23 @@ def check(path: _Path, **options: _Option) -> Report:
     return Report(json.loads(done.stdout))
 
 
-def require(path: _Path, **options: _Option) -> Report:
-    """Like check(), but raises DatasetError on anything but a pass."""
-    if options.get("shard"):
-        raise UsageError("require takes no shard: a part is no ground to start training")
-    report = check(path, **options)
-    if not report.ok:
-        raise DatasetError(report)
+def _run_and_list_bad(command: str, path: _Path, options: dict[str, _Option]) -> Report:
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = cast(_Path, options.get("list_bad") or os.path.join(scratch, "bad.jsonl"))
+        report = _run(command, [path], {**options, "list_bad": listing})
+        if os.path.isfile(listing):
+            with open(listing, "rb") as lines:
+                report._bad = frozenset(_bad_item(json.loads(line)) for line in lines)
     return report
+
+
+def _bad_item(line: dict[str, str]) -> BadItem:
+    def name(field: str) -> bytes | None:
+        if field + "_hex" in line:
+            return bytes.fromhex(line[field + "_hex"])
+        return line[field].encode() if field in line else None
+
+    return BadItem(os.fsdecode(name("path") or b""), name("key"), name("database"))
 
 
 def _flags(options: dict[str, _Option]) -> Iterable[str]:
