@@ -39,7 +39,7 @@ gives 121, 122 or 123 for the last three, and otherwise the status of its comman
 .SH ENVIRONMENT
 .TP
 .B DSVERIFY_CACHE_DIR
-Where passes are remembered. Default: $XDG_CACHE_HOME/dsverify, or ~/.cache/dsverify.
+Where passes, and the stamps that an update needs, are remembered. Default: $XDG_CACHE_HOME/dsverify, or ~/.cache/dsverify.
 .TP
 .B DSVERIFY_MODULE_DIR
 Where the OpenCV and CUDA modules are.
