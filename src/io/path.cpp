@@ -33,6 +33,11 @@ std::string join(Bytes folder, Bytes name) {
   return path;
 }
 
+Bytes without_extension(Bytes path) {
+  const size_t dot = name_of(path).rfind('.');
+  return dot == Bytes::npos ? path : path.substr(0, path.size() - name_of(path).size() + dot);
+}
+
 Bytes folder_of(Bytes path) {
   const size_t slash = path.rfind('/');
   return path.substr(0, slash == Bytes::npos ? 0 : slash);

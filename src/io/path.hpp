@@ -14,6 +14,7 @@ Bytes name_of(Bytes path);
 // In lower case, without its dot.
 std::string extension_of(Bytes path);
 
+Bytes without_extension(Bytes path);
 // `path` as seen from `folder`, if it lies below it.
 std::optional<Bytes> relative_to(Bytes folder, Bytes path);
 

@@ -62,6 +62,25 @@ Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes) {
   return split;
 }
 
+Side side_named(Bytes name) {
+  constexpr auto kInputs =
+      std::to_array<Bytes>({"image", "images", "img", "imgs", "jpegimages", "rgb", "input", "inputs"});
+  constexpr auto kTargets =
+      std::to_array<Bytes>({"label", "labels", "mask", "masks", "gt", "target", "targets", "ann",
+                            "annotations", "seg", "depth", "hr", "lr", "hq", "lq", "sharp", "right"});
+  const std::string lower = ascii_lower(name);
+  Side side = Side::kNone;
+  for (size_t at = 0; at < lower.size();) {
+    const Bytes word = Bytes(lower).substr(at, lower.find_first_not_of(kLetters, at) - at);
+    // As in the classes with_mask and no_mask.
+    if (word == "with" || word == "without" || word == "no") return Side::kNone;
+    if (std::count(kTargets.begin(), kTargets.end(), word) != 0) return Side::kTargets;
+    if (std::count(kInputs.begin(), kInputs.end(), word) != 0) side = Side::kInputs;
+    at += word.size() + 1;
+  }
+  return side;
+}
+
 std::map<std::string, uint64_t> class_folders(const std::map<std::string, uint64_t>& images,
                                               const std::vector<std::string>& empty) {
   std::map<Bytes, Counts> children_of;

@@ -14,6 +14,10 @@ namespace dsverify::sample {
 // A class can be called "train" too, so the folders in `classes` are passed over.
 Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes = {});
 
+// What a word in the name of a folder, a database or a tree says that it has of each sample.
+enum class Side { kNone, kInputs, kTargets };
+Side side_named(Bytes name);
+
 // Each class folder with its number of images, as torchvision's ImageFolder would see them when
 // given the dataset's folder or a split's. `images` says how many lie directly in each folder, and
 // `empty` are the folders with no file in them.

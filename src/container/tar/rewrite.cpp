@@ -2,17 +2,19 @@
 
 #include <map>
 
+#include "base/text.hpp"
 #include "container/decompress.hpp"
 #include "container/file_stream.hpp"
 #include "container/tar/locator.hpp"
 #include "container/tar/reader.hpp"
 #include "io/path.hpp"
+#include "sample/folders.hpp"
 #include "sample/members.hpp"
 
 namespace dsverify::tar {
 namespace {
 
-// More files than this with one stem, such as cat.0.jpg and cat.1.jpg, are no sample of WebDataset's.
+// More files than this with one stem are no sample of WebDataset's.
 constexpr size_t kMostMembersOfASample = 32;
 
 class Unpacked {
@@ -38,6 +40,22 @@ std::string owner_of(Bytes key) {
   return name.starts_with("._") ? io::join(io::folder_of(key), name.substr(2)) : std::string(key);
 }
 
+// As in cat.0.jpg and cat.1.jpg. WebDataset names the frames of one sample so too, but then has many such
+// samples.
+bool is_numbered_image(Bytes key, Bytes stem, size_t of_that_stem, size_t stems) {
+  return of_that_stem > kMostMembersOfASample ||
+         (of_that_stem >= stems && key.size() > stem.size() + 1 && is_digit(key[stem.size() + 1]));
+}
+
+// Without the folders that tell a sample's sides apart, as in images/0.jpg and masks/0.png.
+std::string without_sides(Bytes key) {
+  std::string path(io::name_of(key));
+  for (Bytes folder = io::folder_of(key); !folder.empty(); folder = io::folder_of(folder))
+    path = io::join(
+        sample::side_named(io::name_of(folder)) == sample::Side::kNone ? io::name_of(folder) : "*", path);
+  return path;
+}
+
 class Samples {
  public:
   Samples(const std::vector<Member>& members, const std::set<std::string>& keys) : keys_(keys) {
@@ -46,13 +64,15 @@ class Samples {
     for (const Bytes key : keys) {
       const std::optional<Bytes> stem = sample::stem_of_member(key);
       if (stem)
-        starts_.insert(
-            std::string(sizes[*stem] <= kMostMembersOfASample ? *stem : key.substr(0, key.rfind('.'))) + ".");
+        starts_.insert(without_sides(is_numbered_image(key, *stem, sizes[*stem], sizes.size())
+                                         ? io::without_extension(key)
+                                         : *stem) +
+                       ".");
     }
   }
 
   bool contain(const std::string& key) const {
-    const std::string owner = owner_of(key);
+    const std::string owner = without_sides(owner_of(key));
     for (size_t dot = owner.find('.', owner.rfind('/') + 1); dot != Bytes::npos;
          dot = owner.find('.', dot + 1)) {
       if (starts_.contains(owner.substr(0, dot + 1))) return true;

@@ -1,9 +1,8 @@
 #include "content/loader/removal.hpp"
 
-#include "annotation/lists.hpp"
 #include "annotation/voc.hpp"
-#include "base/text.hpp"
 #include "io/path.hpp"
+#include "sample/folders.hpp"
 #include "sample/sample.hpp"
 #include "sample/yolo.hpp"
 
@@ -13,20 +12,7 @@ namespace {
 // Captions and labels that lie beside their image, under its stem.
 constexpr auto kSidecarEndings = std::to_array<Bytes>({".json", ".caption", ".cls"});
 
-constexpr auto kTextExtensions = std::to_array<Bytes>({"txt", "lst", "csv", "tsv", "json", "jsonl", "odgt"});
-
-// Empty if no word of the text, or part of a path in it, is among them.
-Bytes first_mentioned(Bytes text, const std::set<Bytes>& names) {
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find_first_of(" \t\r\n\"',;|/\\", begin), text.size());
-    if (const auto found = names.find(text.substr(begin, end - begin)); found != names.end()) return *found;
-  }
-  return {};
-}
-
-Bytes without_extension(Bytes path) { return path.substr(0, path.rfind('.')); }
-
-Bytes first_word(Bytes line) { return trimmed(line).substr(0, trimmed(line).find_first_of(" \t")); }
+using io::without_extension;
 
 class Tracer {
  public:
@@ -38,11 +24,10 @@ class Tracer {
   Removal trace(const std::set<Location>& bad) {
     for (const Location& location : bad) add_sample_of(location);
     add_partners();
+    add_files_in_step();
     relations_.references.find_rows(removal_);
     const std::set<std::string> stems = add_files_of_labels();
-    edit_image_sets(stems);
-    edit_parallel_lists();
-    find_other_mentions();
+    trace_loose_lists(relations_, stems, removal_);
     return std::move(removal_);
   }
 
@@ -123,82 +108,52 @@ class Tracer {
     return stems;
   }
 
-  std::vector<std::string> first_words_of(const File& file) const {
-    std::vector<std::string> words;
-    relations_.context.read(file, [&](const io::File& opened) {
-      const io::Chunk text = opened.read(0, annotation::kLargestList);
-      for (const Line& line : lines_of(text.bytes())) words.emplace_back(first_word(line.text));
+  static std::set<Bytes> stems_in(const std::vector<const File*>& files) {
+    std::set<Bytes> stems;
+    for (const File* file : files) stems.insert(without_extension(file->path.name()));
+    return stems;
+  }
+
+  // Loaders zip the sorted files of folders that have the very same stems, such as left/ and right/, or
+  // images/ and calib/. But so have the folders of classes whose images are numbered.
+  void add_files_in_step() {
+    std::map<std::string, std::set<std::string>> gone_by_folder;
+    for (const Location& sample : removal_.samples) {
+      if (!sample.key && sample::has_image_extension(sample.path))
+        gone_by_folder[std::string(io::folder_of(sample.path))].emplace(
+            without_extension(io::name_of(sample.path)));
+    }
+    for (const auto& [folder, gone] : gone_by_folder) {
+      for (const File* file : files_in_step_with(folder)) {
+        if (gone.contains(std::string(without_extension(file->path.name()))))
+          removal_.samples.insert({file->path.text()});
+      }
+    }
+  }
+
+  std::vector<const File*> files_in_step_with(const std::string& folder) const {
+    constexpr size_t kFewestInStep = 5;
+    if (folder.empty()) return {};
+    std::map<std::string, std::vector<const File*>> siblings;
+    const size_t count = listing_.files_in(folder).size();
+    for (const io::Path each : io::all_inside(listing_.folders, io::folder_of(folder), io::kThePath)) {
+      const std::string path = each.text();
+      if (io::folder_of(path) != io::folder_of(folder) || listing_.files_in(path).size() != count) continue;
+      for (const File& file : listing_.files_in(path)) siblings[path].push_back(&file);
+    }
+    const std::set<Bytes> stems = stems_in(siblings[folder]);
+    std::erase_if(siblings, [&](const auto& each) {
+      return stems.size() < kFewestInStep || stems_in(each.second) != stems;
     });
-    return words;
-  }
-
-  // VOC also has lists for single classes, actions and layouts, which no check reads.
-  void edit_image_sets(const std::set<std::string>& stems) {
-    for (const io::Path folder : listing_.folders) {
-      if (folder.name() != "ImageSets") continue;
-      const auto is_gone = [&](const std::string& id) {
-        const std::string root = folder.folder().text();
-        return stems.contains(io::join(root, "JPEGImages/" + id)) ||
-               stems.contains(io::join(root, "images/" + id));
-      };
-      for (const File& file : listing_.files_in(folder.text())) {
-        if (!file.path.name().ends_with(".txt")) continue;
-        const std::vector<std::string> ids = first_words_of(file);
-        for (uint32_t row = 0; row < ids.size(); ++row) {
-          if (is_gone(ids[row])) removal_.edits[file.path.text()].rows.insert(row);
-        }
-      }
+    const bool are_sides = std::any_of(siblings.begin(), siblings.end(), [](const auto& each) {
+      return sample::side_named(io::name_of(each.first)) == sample::Side::kTargets;
+    });
+    std::vector<const File*> in_step;
+    for (const auto& [path, files] : siblings) {
+      if (path != folder && (are_sides || !sample::has_image_extension(files[0]->path.name())))
+        in_step.insert(in_step.end(), files.begin(), files.end());
     }
-  }
-
-  // CUB keeps labels and splits in files that start each line as its list of images does.
-  void edit_parallel_lists() {
-    for (const auto& [path, edit] : std::map(removal_.edits)) {
-      if (!path.ends_with(".txt") || ("/" + path).find("/ImageSets/") != Bytes::npos) continue;
-      const File& list = *listing_.find(path);
-      const std::vector<std::string> ids = first_words_of(list);
-      for (const File& file : listing_.files_in(io::folder_of(path))) {
-        const bool may_follow = file.path.folder() == list.path.folder() &&
-                                file.path.name().ends_with(".txt") && file.stamp.size >= ids.size();
-        if (!may_follow || relations_.boxes.wants(file) || relations_.references.has_source(file.path.text()))
-          continue;
-        const std::vector<std::string> its_ids = first_words_of(file);
-        if (its_ids == ids) {
-          removal_.edits[file.path.text()].rows = edit.rows;
-        } else if (its_ids.size() == ids.size() && !file.path.name().starts_with("class")) {
-          removal_.may_be_parallel.emplace(file.path.text(), path);
-        }
-      }
-    }
-  }
-
-  // Of the images that go, unless one that stays has the same name.
-  std::set<Bytes> names_that_vanish() const {
-    std::set<Bytes> names;
-    for (const Location& image : removal_.samples) {
-      if (!image.key && sample::has_image_extension(image.path)) names.insert(io::name_of(image.path));
-    }
-    for (const File& file : listing_.files) {
-      if (names.contains(file.path.name()) && !removal_.samples.contains({file.path.text()}))
-        names.erase(file.path.name());
-    }
-    return names;
-  }
-
-  void find_other_mentions() {
-    const std::set<Bytes> names = names_that_vanish();
-    for (const File& file : listing_.files) {
-      if (names.empty() ||
-          std::count(kTextExtensions.begin(), kTextExtensions.end(), io::extension_of(file.path.name())) == 0)
-        continue;
-      const std::string path = file.path.text();
-      if (relations_.boxes.wants(file) || removal_.edits.contains(path) || removal_.samples.contains({path}))
-        continue;
-      relations_.context.read(file, [&](const io::File& opened) {
-        const Bytes name = first_mentioned(opened.read(0, annotation::kLargestList).bytes(), names);
-        if (!name.empty()) removal_.still_naming.emplace(path, name);
-      });
-    }
+    return in_step;
   }
 
   const Relations& relations_;

@@ -19,6 +19,8 @@ struct Removal {
   std::set<std::string> named_containers{};  // annotations refer to their records by key
   // Text files that may follow an edited list line by line, each with that list.
   std::map<std::string, std::string> may_be_parallel{};
+  // Files that have a row of numbers for each image of such a list, or of a folder that loses some.
+  std::map<std::string, std::string> labels_by_position{};
   // Text files that are not understood, each with the name of an image that it mentions and that goes.
   std::map<std::string, std::string> still_naming{};
 };
@@ -34,5 +36,9 @@ struct Relations {
 
 // Each of the `bad` is a sample, the file of its labels, or a file of annotations that has bad rows.
 Removal trace_removal(const Relations& relations, const std::set<Location>& bad);
+
+// Its last step, for the text files that no check reads. `stems` are the paths of the images that go, without
+// their extensions.
+void trace_loose_lists(const Relations& relations, const std::set<std::string>& stems, Removal& removal);
 
 }  // namespace dsverify::content
