@@ -55,7 +55,7 @@ class Api(unittest.TestCase):
         for report in (dsverify.inspect(self.data), dsverify.check(self.data, no_manifest=True, decode=True)):
             self.assertEqual(pickle.loads(pickle.dumps(report)).bad, {(name, None, None), ("0.tar", b"1.jpg", None)})
             self.assertEqual((report.bad_paths, report.bad_keys("0.tar")), ({name}, {b"1.jpg"}))
-            self.assertEqual(report.bad_keys("1.tar"), set())
+            self.assertRaises(dsverify.UsageError, report.bad_keys, self.data / "0.tar")
         with self.assertRaises(dsverify.DatasetError) as raised:
             dsverify.manifest(self.data, overwrite=True)
         self.assertIn(name, raised.exception.report.bad_paths)

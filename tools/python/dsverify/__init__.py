@@ -57,9 +57,13 @@ class Report(dict[str, Any]):
         """The files that are bad as a whole, such as images."""
         return frozenset(item.path for item in self.bad if item.key is None)
 
-    def bad_keys(self, path: str | None = None) -> frozenset[bytes]:
-        """The keys of the bad records, in one container or in all."""
-        return frozenset(item.key for item in self.bad if item.key is not None and path in (None, item.path))
+    def bad_keys(self, path: _Path | None = None) -> frozenset[bytes]:
+        """The keys of the bad records: in the container with this path in the dataset, or in all."""
+        wanted = None if path is None else os.path.normpath(path)
+        known = [each["path"] for each in self["databases"] + self["containers"] if "path" in each]
+        if wanted is not None and wanted not in known and all(item.path != wanted for item in self.bad):
+            raise UsageError(f"the dataset has no container {wanted!r}: paths are relative to it")
+        return frozenset(item.key for item in self.bad if item.key is not None and wanted in (None, item.path))
 
 
 class UsageError(ValueError):
