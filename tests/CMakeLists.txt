@@ -36,10 +36,14 @@ dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
 add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+foreach(source Http HttpWithoutRanges HttpThatBreaksOff HttpFaults S3 Ssh)
+  add_test(NAME Sources.${source} COMMAND ${PYTHON} -B -m unittest test_sources.${source} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  list(APPEND source_tests Sources.${source})
+endforeach()
 add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME ReferenceDecoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=reference)
-set_tests_properties(PythonApi Decoders ReferenceDecoders Page PROPERTIES ENVIRONMENT_MODIFICATION
+set_tests_properties(PythonApi Decoders ReferenceDecoders Page ${source_tests} PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp)

@@ -96,7 +96,7 @@ class ReadingAFile : public testing::Test {
 TEST_F(ReadingAFile, StopsAtItsEndInEitherMode) {
   for (const bool direct : {false, true}) {
     context.direct = direct;
-    const io::File file(path, context);
+    const io::LocalFile file(path, context);
     EXPECT_EQ(file.read(5, 10).bytes(), content.substr(5, 10));
     EXPECT_EQ(file.read(4095, 1'000'000).bytes(), content.substr(4095));
     EXPECT_EQ(file.read(200'000, 10).bytes(), "");
@@ -106,12 +106,12 @@ TEST_F(ReadingAFile, StopsAtItsEndInEitherMode) {
 
 TEST_F(ReadingAFile, CarriesOnAfterShortReads) {
   const FailingIo faults({.file = path, .longest_read = 777});
-  EXPECT_EQ(io::File(path, context).read(0, content.size()).bytes(), content);
+  EXPECT_EQ(io::LocalFile(path, context).read(0, content.size()).bytes(), content);
 }
 
 TEST_F(ReadingAFile, NarrowsAnErrorToItsBlock) {
   const FailingIo faults({.file = path, .bad_begin = 50'000, .bad_end = 50'001});
-  const io::File file(path, context);
+  const io::LocalFile file(path, context);
   const io::Chunk chunk = file.read(100, 90'000);
   EXPECT_TRUE(chunk.readable(100, 49'052));
   EXPECT_FALSE(chunk.readable(49'152, 1));
@@ -120,7 +120,7 @@ TEST_F(ReadingAFile, NarrowsAnErrorToItsBlock) {
 }
 
 TEST_F(ReadingAFile, NoticesThatItShrank) {
-  const io::File file(path, context);
+  const io::LocalFile file(path, context);
   fs::resize_file(path, 1000);
   EXPECT_FALSE(file.read(0, 2000).whole());
   EXPECT_TRUE(file.changed());

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs whichever Debian or Ubuntu packages are missing.
-# usage: install-packages.sh [build|test|python|lint|package|fuzz|benchmark|slurm]...
+# usage: install-packages.sh [build|test|python|lint|package|fuzz|benchmark|servers|slurm]...
 set -euo pipefail
 
 declare -A groups=(
@@ -9,13 +9,14 @@ declare -A groups=(
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libopenjp2-7-dev libtiff-dev libwebp-dev zlib1g-dev
            flatbuffers-compiler libflatbuffers-dev libbrotli-dev libisal-dev liblz4-dev libsnappy-dev
-           libcsv-dev libpugixml-dev libyaml-cpp-dev rapidjson-dev"
+           libcsv-dev libcurl4-openssl-dev libpugixml-dev libyaml-cpp-dev rapidjson-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev python3 python3-pil openssh-client rsync python3-selenium chromium-driver"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="dpkg-dev file"
   [fuzz]="clang-14 libclang-rt-14-dev"
   [benchmark]="b3sum hashdeep jpeginfo openssl pngcheck time xxhash"
+  [servers]="nginx-light openssh-server openssl"
   [slurm]="munge slurm-wlm"
 )
 

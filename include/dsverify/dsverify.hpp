@@ -36,6 +36,14 @@ Report merge(const std::vector<std::string>& report_paths);
 // Writes what is wrong in a dataset, or all of one that is absent, from other copies. It never deletes.
 Report repair(const std::string& dataset, const RepairOptions& options);
 
+// Makes a dataset the source's version, and fetches only what it lacks. A source is a path, [user@]host:path,
+// or an address in http://, https:// or s3://. So may be what check(), inspect(), diff() and list() are
+// given.
+Report sync(const std::string& source, const std::string& dataset, const SyncOptions& options = {});
+
+// What `run --from` does: a sync, unless the dataset passes as the source's version already, and a check.
+Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options = {});
+
 // Writes a new database of the records that can be recovered from a damaged one.
 Report salvage(const std::string& dataset, const SalvageOptions& options);
 

@@ -181,6 +181,19 @@ enum class Cause {
   kOffsetsOutdated,
   kIndexMended,
   kStillNamed,
+  kUnreachable,
+  kNotListed,
+  kSyncUnfinished,
+  kSyncNeeded,
+  kLocalCommits,
+  kDamagedAtSource,
+  kNoRoom,
+  kFileTooLarge,
+  kSourceChanged,
+  kNothingToSyncBy,
+  kLabelsMayShift,
+  kCleanOfPart,
+  kTooMuchToClean,
 };
 
 // As listed in docs/findings.md.

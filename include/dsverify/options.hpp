@@ -86,6 +86,14 @@ struct RepairOptions : Options {
   bool dry_run = false;
 };
 
+struct SyncOptions : Options {
+  std::string manifest{};  // empty: the source's own
+  bool dry_run = false;
+  std::string expect_id{};
+  std::string expect_manifest{};
+  std::string signers{};
+};
+
 struct SalvageOptions : Options {
   std::string output{};
   std::string manifest{};

@@ -97,12 +97,24 @@ struct RepairSummary {
   uint64_t bytes_found = 0;  // in the copies, to be written
 };
 
+// A dry run counts what it would do.
+struct SyncSummary {
+  std::string source;  // without its secrets
+  bool dry_run = false;
+  uint64_t files_written = 0;
+  uint64_t files_moved = 0;
+  uint64_t files_removed = 0;
+  uint64_t bytes_fetched = 0;  // of the dataset, from the source
+  uint64_t bytes_written = 0;  // these include what was found in other files of the dataset
+};
+
 struct CleanSummary {
   struct Step {
     std::string path;
-    bool rewritten = false;  // or else taken out
-    uint64_t entries = 0;    // the rows, members or records that a rewritten file loses
-    std::string code{};      // of its own error, if it has one
+    bool rewritten = false;   // or else taken out
+    uint64_t entries = 0;     // the rows, members or records that a rewritten file loses
+    std::string code{};       // of its own error, if it has one
+    bool renumbered = false;  // keys of a database get other numbers
   };
 
   bool dry_run = false;
@@ -132,6 +144,7 @@ struct Report {
   std::string sample_flags{};              // --classes and --shape as a shell takes them, for advice
   std::optional<std::string> signed_by{};  // under --signers
   std::optional<Changes> changes{};        // of diff(), and of an update
+  std::optional<SyncSummary> sync{};
 };
 
 }  // namespace dsverify

@@ -93,13 +93,15 @@ void compare_id(Run& run, const std::string& id, const CheckOptions& options) {
 
 Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOptions& options, bool decodes) {
   using enum verify::Selection::Opening;
-  Inventory inventory = verify::take_inventory(run, manifests,
-                                               {.only = options.only,
-                                                .trace_moves = !options.quick && !options.fail_fast,
-                                                .decodes_unlisted = !options.quick,
-                                                .opening = decodes         ? kAll
-                                                           : options.quick ? kNone
-                                                                           : kIfItCouldNameDamage});
+  Inventory inventory = verify::take_inventory(
+      run, manifests,
+      {.only = options.only,
+       .trace_moves = !options.quick && !options.fail_fast,
+       .decodes_unlisted = !options.quick,
+       .opening = decodes         ? kAll
+                  : options.quick ? kNone
+                                  : kIfItCouldNameDamage,
+       .compares_all = !options.quick && !options.sample && !options.shard && options.only.empty()});
   if (!options.no_manifest) report_ungoverned(run, manifests, inventory);
   return inventory;
 }
@@ -209,12 +211,15 @@ Report check_with(const std::string& dataset, const CheckOptions& given, const c
   CheckOptions options = given;
   if (proves_id(options)) options.hash = Hash::kSha256;
   if (options.sample && !options.seed) options.seed = std::random_device()() % 1'000'000;
-  // A GPU's state is no part of an entry, and a new seed would never be asked for again.
+  // A GPU's state, or a server's, is no part of an entry, and a new seed would never be asked for again.
   const bool cacheable = options.cached && !options.gpu && options.seed == given.seed;
   jobs::Cache cache(options);
-  Report report = run_command(dataset, options, [&](Run& run, Draft& draft) {
-    check(run, draft, options, cacheable ? &cache : nullptr, open);
-  });
+  Report report = run_command(
+      dataset, options,
+      [&](Run& run, Draft& draft) {
+        check(run, draft, options, cacheable && !run.dataset.remote ? &cache : nullptr, open);
+      },
+      Dataset::reach);
   cache.remember(report);
   return report;
 }

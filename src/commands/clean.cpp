@@ -95,6 +95,7 @@ class Cleaning {
                      return can_be_ignored(code) && !is_code_of_bad_sample(code);
                    });
     }
+    if (manifests.empty() && !options_.sign.empty()) throw UsageError("there is no manifest to --sign");
     if (manifests.empty() && find_hub_download(run)) governed_parts_.push_back(dataset_);
   }
 
@@ -222,6 +223,7 @@ Report clean(const std::string& dataset, const CleanOptions& options) {
   if (options.no_leaks)
     throw UsageError("clean cannot choose the split that keeps a sample: drop --no-leaks");
   commands::validate_common(options);
+  commands::require_local("clean", dataset);
   commands::require_readable("--sign", options.sign);
   return commands::Cleaning(dataset, options).run();
 }

@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "commands/validation.hpp"
 #include "decode/route.hpp"
+#include "remote/address.hpp"
 #include "report/reasons.hpp"
 
 namespace dsverify {
@@ -59,6 +60,8 @@ bool guarded(Findings& findings, const parallel::Task& task) {
     return true;
   } catch (const io::Error& error) {
     findings.add(failure_of(error));
+  } catch (const io::Unreachable& error) {
+    findings.add({Cause::kUnreachable, "", error.what()});
   } catch (const std::bad_alloc&) {
     findings.add({.cause = Cause::kOutOfResources, .reason = Reason::kOutOfMemory});
   } catch (const std::length_error& error) {
@@ -95,8 +98,7 @@ Report conclude(const Run& run, Draft draft) {
 }  // namespace
 
 Report run_command(const std::string& path, const Options& options,
-                   const std::function<void(Run&, Draft&)>& body,
-                   const std::function<Dataset(const std::string&)>& locate) {
+                   const std::function<void(Run&, Draft&)>& body, const Locate& locate) {
   validate_common(options);
   const auto start = std::chrono::steady_clock::now();
   require_known_route();
@@ -117,7 +119,7 @@ Report run_command(const std::string& path, const Options& options,
   Draft draft;
   draft.report.coverage.ignored = options.ignore;
   const bool ran = guarded(findings, [&] {
-    run.dataset = locate(path);
+    run.dataset = locate(path, runtime.io);
     if (options.direct && io::FileSystem::of(run.dataset.root).ignores_direct) runtime.io.on_direct_refused();
     parallel::with_threads(threads, [&] { body(run, draft); });
   });
@@ -126,7 +128,7 @@ Report run_command(const std::string& path, const Options& options,
   const bool abandoned = draft.abandoned;
   Report report = conclude(run, std::move(draft));
   if (!ran || !delivered || abandoned) report.coverage.complete = false;
-  report.dataset = path;
+  report.dataset = remote::without_secrets(path);
   report.sample_flags = sample_flags_of(options);
   report.coverage.bytes_read = monitor.bytes_read - read_before;
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -21,9 +21,15 @@ struct Draft {
   std::optional<Report> recalled;  // from the cache, to stand in for all of it
 };
 
+using Locate = std::function<Dataset(const std::string&, io::Context&)>;
+
+// For a command that works only on this machine.
+inline Dataset locate_here(const std::string& path, io::Context& /*context*/) {
+  return Dataset::locate(path);
+}
+
 // Locates the dataset and calls `body`. Throws UsageError and Cancelled.
 Report run_command(const std::string& path, const Options& options,
-                   const std::function<void(Run&, Draft&)>& body,
-                   const std::function<Dataset(const std::string&)>& locate = Dataset::locate);
+                   const std::function<void(Run&, Draft&)>& body, const Locate& locate = locate_here);
 
 }  // namespace dsverify::commands

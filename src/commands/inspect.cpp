@@ -33,18 +33,22 @@ void commands::decode_on_its_own(Run& run, Draft& draft, content::Decoding& deco
 
 Report inspect(const std::string& dataset, const InspectOptions& options) {
   commands::validate(options.memory);
-  return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
-    content::Profiler profiler(run.runtime.io.tmp_dir);
-    content::Decoding decoding(options);
-    decoding.asked = true;
+  return commands::run_command(
+      dataset, options,
+      [&](Run& run, commands::Draft& draft) {
+        content::Profiler profiler(run.runtime.io.tmp_dir);
+        content::Decoding decoding(options);
+        decoding.asked = true;
 
-    decoding.must_find_samples = false;
-    decoding.keep = sample::Keep::kFingerprint;
-    decoding.profiler = &profiler;
-    list_dataset(run, find_main_manifest(run, ""), "");
-    commands::decode_on_its_own(run, draft, decoding, [](content::Contents&) {});
-    draft.report.memory = gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
-  });
+        decoding.must_find_samples = false;
+        decoding.keep = sample::Keep::kFingerprint;
+        decoding.profiler = &profiler;
+        list_dataset(run, find_main_manifest(run, ""), "");
+        commands::decode_on_its_own(run, draft, decoding, [](content::Contents&) {});
+        draft.report.memory =
+            gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
+      },
+      Dataset::reach);
 }
 
 }  // namespace dsverify

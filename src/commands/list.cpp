@@ -17,8 +17,8 @@ void list_records(const manifest::Reader& reader, const manifest::Container& con
   }
 }
 
-void list(Run& run, const std::string& target, const ListOptions& options, const OnItem& on_item) {
-  const Manifests manifests = manifests_named_by(run, target);
+void list(Run& run, const ListOptions& options, const OnItem& on_item) {
+  const Manifests manifests = manifests_named_by(run);
   size_t files = 0;
   manifests.for_each_entry([&](const Manifest&, const manifest::Entry&, const std::string&) { ++files; });
   manifests.for_each_entry_in_order(
@@ -43,7 +43,7 @@ Report list(const std::string& target, const std::function<void(const ListedItem
 Report list(const std::string& target, const ListOptions& options,
             const std::function<void(const ListedItem&)>& on_item) {
   return commands::run_command(
-      target, {}, [&](Run& run, commands::Draft&) { commands::list(run, target, options, on_item); });
+      target, {}, [&](Run& run, commands::Draft&) { commands::list(run, options, on_item); }, Dataset::reach);
 }
 
 }  // namespace dsverify

@@ -7,6 +7,7 @@
 #include "base/bytes.hpp"
 #include "findings/causes.hpp"
 #include "hash/digest.hpp"
+#include "remote/address.hpp"
 
 namespace dsverify::commands {
 
@@ -48,6 +49,13 @@ void validate_common(const Options& options) {
 void require_readable(const std::string& flag, const std::string& path) {
   if (!path.empty() && ::access(path.c_str(), R_OK) != 0)
     throw UsageError(flag + " " + printable(path) + ": " + std::generic_category().message(errno));
+}
+
+void require_local(const std::string& command, const std::string& dataset) {
+  const std::optional<remote::Address> address = remote::Address::parse(dataset);
+  if (address && !address->scheme.empty())
+    throw UsageError(command + " takes a dataset on this machine. To fetch " + printable(address->shown()) +
+                     ", use `dsverify sync`.");
 }
 
 void validate(const MemoryOptions& options) {

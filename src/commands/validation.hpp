@@ -8,6 +8,8 @@ namespace dsverify::commands {
 void validate_common(const Options& options);
 // `path` is empty if the flag was not given.
 void require_readable(const std::string& flag, const std::string& path);
+// For a dataset that the command writes in, or has to have on this machine.
+void require_local(const std::string& command, const std::string& dataset);
 void validate(const MemoryOptions& options);
 void validate(const CheckOptions& options);
 

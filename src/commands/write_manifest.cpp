@@ -175,6 +175,7 @@ Report write_manifest(const std::string& dataset, const ManifestOptions& options
         "a manifest cannot describe what could not be read: use --exclude, not --ignore read-error");
   }
   commands::require_readable("--sign", options.sign);
+  commands::require_local("manifest", dataset);
   ManifestOptions in_force = options;
   return commands::run_command(dataset, in_force, [&](Run& run, commands::Draft& draft) {
     commands::write(run, draft, in_force, nullptr);

@@ -152,7 +152,7 @@ class SamplePicker {
   }
 
   void pick_records(const std::string& path, uint64_t wanted) {
-    const auto [file, error] = io::try_to_open(run_.dataset.on_disk(path), run_.runtime.io);
+    const auto [file, error] = run_.dataset.open(path, run_.runtime.io);
     const container::Format* format = file ? container::recognised_format(path, *file) : nullptr;
     if (format == nullptr) return;
     const container::Survey survey = format->survey(*file, std::nullopt);
@@ -232,8 +232,7 @@ class SamplePicker {
   // Empty if it cannot be read, as the report has said.
   std::string content_of(const Pick& pick) const {
     if (pick.content) return *pick.content;
-    const auto [file, error] =
-        io::try_to_open(run_.dataset.on_disk(pick.thumbnail.location.path), run_.runtime.io);
+    const auto [file, error] = run_.dataset.open(pick.thumbnail.location.path, run_.runtime.io);
     return file ? std::string(file->read(pick.offset, std::min(pick.size, kLargestShown)).bytes()) : "";
   }
 

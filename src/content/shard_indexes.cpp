@@ -123,7 +123,7 @@ class IndexCheck {
   // What is excluded is on disk all the same.
   bool is_present(const IndexFile& file, const ShardIndex::Shard& shard) const {
     const std::string path = io::join(file.folder(), shard.name);
-    return run_.dataset.listing.find(path) != nullptr || io::Stamp::of(run_.dataset.on_disk(path));
+    return run_.dataset.listing.find(path) != nullptr || run_.dataset.has(path);
   }
 
   void check_split(const IndexFile& file, const ShardIndex::Split& split) {

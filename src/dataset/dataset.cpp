@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/parallel.hpp"
+#include "dataset/remote_dataset.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "manifest/signature.hpp"
@@ -21,6 +22,7 @@ using container::kLockSuffix;
 
 // As a partial file, it is no part of a dataset to any release.
 constexpr Bytes kCleanJournal = ".dsverify-partial-journal";
+constexpr Bytes kSyncJournal = ".dsverify-partial-sync";
 
 // Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
 bool is_named_as_piece(const io::Listing& listing, Bytes path) {
@@ -48,10 +50,26 @@ bool is_piece(const Dataset& dataset, const std::string& path, const container::
   for (const int step : {1, -1}) {
     std::string other = path;
     other.back() = static_cast<char>(other.back() + step);
-    const io::Opened opened = io::try_to_open(dataset.on_disk(other), context);
+    const io::Opened opened = dataset.open(other, context);
     if (opened.file) return container::claimed_format(*opened.file) != &format;
   }
   return true;
+}
+
+std::string journal_of(const Dataset& dataset, Bytes name) {
+  return dataset.on_disk(std::string(name) + (dataset.single_file.empty()
+                                                  ? ""
+                                                  : to_hex(view(hash::xxh128(dataset.single_file)))));
+}
+
+std::optional<std::string> place_of_journal(const Dataset& dataset, Bytes name) {
+  if (!dataset.single_file.empty())
+    return !dataset.remote && io::Stamp::of(journal_of(dataset, name)) ? std::optional(dataset.single_file)
+                                                                       : std::nullopt;
+  for (const std::string& partial : dataset.partials) {
+    if (io::name_of(partial).starts_with(name)) return std::string(io::folder_of(partial));
+  }
+  return std::nullopt;
 }
 
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
@@ -105,7 +123,19 @@ Dataset Dataset::of_file(const std::string& path) {
   return dataset;
 }
 
+io::Opened Dataset::open(Bytes path, io::Context& context) const {
+  if (!remote) return io::try_to_open(on_disk(path), context);
+  if (const File* listed = listing.find(path))
+    return {std::make_unique<io::RemoteFile>(remote, on_disk(path), listed->stamp, context)};
+  return io::try_to_open(remote, on_disk(path), context);
+}
+
+bool Dataset::has(Bytes path) const {
+  return remote ? remote->look_at(on_disk(path)).error != ENOENT : io::Stamp::of(on_disk(path)).has_value();
+}
+
 bool Dataset::was_replaced() const {
+  if (remote) return located && located != remote->look_at(default_manifest()).stamp();
   return located && !located->same_file(io::Stamp::of(root).value_or(io::Stamp{}));
 }
 
@@ -115,23 +145,20 @@ std::string Dataset::default_manifest() const {
   return on_disk(single_file.empty() ? kManifestName : single_file + std::string(kSidecarSuffix));
 }
 
-std::string Dataset::clean_journal() const {
-  return on_disk(std::string(kCleanJournal) +
-                 (single_file.empty() ? "" : to_hex(view(hash::xxh128(single_file)))));
-}
+std::string Dataset::clean_journal() const { return journal_of(*this, kCleanJournal); }
 
 std::optional<std::string> Dataset::unfinished_clean() const {
-  if (!single_file.empty()) return io::Stamp::of(clean_journal()) ? std::optional(single_file) : std::nullopt;
-  for (const std::string& partial : partials) {
-    if (io::name_of(partial).starts_with(kCleanJournal)) return std::string(io::folder_of(partial));
-  }
-  return std::nullopt;
+  return place_of_journal(*this, kCleanJournal);
 }
 
+std::string Dataset::sync_journal() const { return journal_of(*this, kSyncJournal); }
+
+std::optional<std::string> Dataset::unfinished_sync() const { return place_of_journal(*this, kSyncJournal); }
+
 void Dataset::list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
-                   io::Context& context) {
+                   io::Context& context, const Expected& expected) {
   excludes = globs;
-  if (!single_file.empty()) {
+  if (!single_file.empty() && !remote) {
     if (context.fresh_times) io::refresh_times(AT_FDCWD, on_disk(single_file).c_str());
     listing.files.push_back(
         {listing.paths.add(single_file), io::Stamp::of(on_disk(single_file)).value_or(io::Stamp{})});
@@ -140,7 +167,11 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
   io::ListingRules rules{.counts = [](Bytes name) { return !is_bookkeeping(name); },
                          .fresh_times = context.fresh_times};
   if (!globs.empty()) rules.excludes = [&](Bytes path) { return io::matches_any(globs, path); };
-  listing = io::list_tree(root, rules, context.monitor);
+  if (remote) {
+    list_remote(*this, rules, expected);
+  } else {
+    listing = io::list_tree(root, rules, context.monitor);
+  }
   std::vector<io::Stamp> own;
   for (const std::string& path : own_files) {
     if (const auto stamp = io::Stamp::of(path)) own.push_back(*stamp);
@@ -182,7 +213,7 @@ const container::Format* format_of(const Dataset& dataset, const File& file, io:
   if (name.starts_with("._") || sample::has_image_extension(name)) return nullptr;
   const container::Format* promised = container::promised_format(name);
   if (is_database(promised) || file.stamp.size < container::kShortestClaimed) return promised;
-  const io::Opened opened = io::try_to_open(dataset.on_disk(file.path.text()), context);
+  const io::Opened opened = dataset.open(file.path.text(), context);
   const container::Format* format = opened.file ? container::recognised_format(name, *opened.file) : promised;
   if (promised != nullptr || format == nullptr || is_database(format)) return format;
   return is_piece(dataset, file.path.text(), *format, context) ? nullptr : format;

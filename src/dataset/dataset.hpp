@@ -1,12 +1,14 @@
 // Which files a dataset consists of.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
 #include "container/formats.hpp"
 #include "io/file_system.hpp"
 #include "io/listing.hpp"
+#include "io/remote.hpp"
 
 namespace dsverify {
 
@@ -18,35 +20,57 @@ using File = io::Listing::Regular;
 struct Dataset {
   // Throws io::Error. `db/data.mdb` means `db`.
   static Dataset locate(const std::string& path);
+  // The same, for one that may be on another machine. It also throws io::Unreachable.
+  static Dataset reach(const std::string& source, io::Context& context);
   // For one that need not exist yet.
   static Dataset of_folder(const std::string& path);
   static Dataset of_file(const std::string& path);
 
+  // What a manifest says is there, for a server that cannot list its files or has no folders.
+  struct Expected {
+    std::function<std::vector<std::string>()> files;
+    std::span<const io::Path> folders;
+  };
   // Fills in the members below. `own_files` are manifests that have a name of the user's choosing.
   void list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
-            io::Context& context);
+            io::Context& context, const Expected& expected = Expected());
 
+  // The same place, for a listing of its own.
+  Dataset unlisted() const {
+    return {.remote = remote, .root = root, .single_file = single_file, .located = located};
+  }
+
+  io::Opened open(Bytes path, io::Context& context) const;
+  // Whether something is there, listed or not.
+  bool has(Bytes path) const;
+
+  // For a remote dataset it is an address, which has no secret in it.
   std::string on_disk(Bytes path) const;
   std::string default_manifest() const;
   // On disk. It is there only while a clean is unfinished.
   std::string clean_journal() const;
   // The folder that has such a journal, which may be one inside a listed dataset.
   std::optional<std::string> unfinished_clean() const;
+  // The same two for a sync.
+  std::string sync_journal() const;
+  std::optional<std::string> unfinished_sync() const;
   // Whether its path has come to lead elsewhere since it was located, as when a link is switched.
   bool was_replaced() const;
   // Those that its files lie on, once it is listed.
   std::vector<io::FileSystem> file_systems() const;
 
-  std::string root;         // the folder that paths start from
-  std::string single_file;  // its name, if the dataset is one file
+  std::shared_ptr<io::Remote> remote{};  // null on this machine
+  std::string root;                      // the folder that paths start from
+  std::string single_file;               // its name, if the dataset is one file
 
-  std::optional<io::Stamp> located;  // the folder, as it was
+  std::optional<io::Stamp> located;  // the folder as it was; of a remote dataset, its manifest
 
-  std::vector<std::string> excludes;      // the globs that it was listed without
-  io::Listing listing;                    // without lock files, manifests and their signatures
-  std::vector<std::string> manifests;     // those inside it
-  std::vector<std::string> partials;      // files that dsverify was writing, or still is
-  std::vector<std::string> lock_folders;  // those that have a database's lock file
+  bool may_have_more = false;  // its server cannot list it, so only the expected files were looked for
+  std::vector<std::string> excludes{};      // the globs that it was listed without
+  io::Listing listing{};                    // without lock files, manifests and their signatures
+  std::vector<std::string> manifests{};     // those inside it
+  std::vector<std::string> partials{};      // files that dsverify was writing, or still is
+  std::vector<std::string> lock_folders{};  // those that have a database's lock file
 };
 
 // The path of a manifest's signature.

@@ -48,35 +48,69 @@ void read_in_place(Manifest& manifest, const Opening& opening) {
   read_list(manifest, start_of(manifest.path, manifest::kMaxBlockSize));
 }
 
-// Returns the digest of what it has copied. It waits for a pipe only if the user named one.
-hash::Sha256 copy_file(const std::string& path, const Opening& opening, io::HeldCopy& copy) {
+// It waits for a pipe only if the user named one.
+void read_pieces(const std::string& path, const Opening& opening,
+                 const std::function<void(Bytes)>& on_piece) {
+  if (opening.remote) {
+    if (const int error = opening.remote->download(path, on_piece); error != 0)
+      throw manifest::Unreadable(error);
+    return;
+  }
   const io::Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | (opening.chosen ? 0 : O_NONBLOCK)));
   if (!file) throw manifest::Unreadable(errno);
-  hash::Sha256Stream digest;
   std::string piece(kMiB, '\0');
   for (ssize_t got = 0; (got = ::read(file.get(), piece.data(), piece.size())) != 0;) {
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) throw manifest::Unreadable(errno);
-    const Bytes bytes(piece.data(), static_cast<size_t>(got));
+    on_piece({piece.data(), static_cast<size_t>(got)});
+  }
+}
+
+// Returns the digest of what it has copied.
+hash::Sha256 copy_file(const std::string& path, const Opening& opening, io::HeldCopy& copy) {
+  hash::Sha256Stream digest;
+  read_pieces(path, opening, [&](Bytes bytes) {
     digest.update(bytes);
     copy.append(bytes);
     if (const std::string start = copy.read(0, kFirstLook); !starts_as_manifest(start))
       require_plausible_list(start, copy.size());
-  }
+  });
   return digest.finish();
 }
 
-void require_signature(Manifest& manifest, const io::HeldCopy& copy, const std::string& signers,
-                       const std::string& tmp_dir) {
+std::string read_signature(const Manifest& manifest, const Opening& opening) {
   const std::string path = signature_of(manifest.path);
+  if (!opening.remote) return start_of(path, manifest::kLargestSignature);
+  std::string signature(manifest::kLargestSignature, '\0');
   try {
-    manifest::Signer signer =
-        manifest::find_signer(copy, start_of(path, manifest::kLargestSignature), signers, tmp_dir);
+    const io::Remote::Reply reply = opening.remote->open(path)->read(0, signature);
+    if (reply.error != 0) throw manifest::Unreadable(reply.error);
+    return signature.substr(0, reply.got);
+  } catch (const io::Refused&) {
+    // That is what S3 says of an absent object, to those who may not list the bucket.
+    throw manifest::Unreadable(EACCES);
+  }
+}
+
+void keep_any_signature(Manifest& manifest, const Opening& opening) {
+  try {
+    manifest.signature = read_signature(manifest, opening);
+  } catch (const manifest::Unreadable&) {
+    // Most have none.
+  }
+}
+
+void require_signature(Manifest& manifest, const io::HeldCopy& copy, const Opening& opening,
+                       const std::string& tmp_dir) {
+  try {
+    manifest.signature = read_signature(manifest, opening);
+    manifest::Signer signer = manifest::find_signer(copy, manifest.signature, opening.signers, tmp_dir);
     if (signer.objection) manifest.failure = finding_with(Cause::kBadSignature, "", signer.objection);
     manifest.signer = std::move(signer.name);
   } catch (const manifest::Unreadable& error) {
-    manifest.failure = finding_with(Cause::kBadSignature, "",
-                                    Remark::of(Reason::kNoSignature, {path, error.code().message()}));
+    manifest.failure =
+        finding_with(Cause::kBadSignature, "",
+                     Remark::of(Reason::kNoSignature, {signature_of(manifest.path), error.code().message()}));
   } catch (const manifest::SshKeygenFailed& error) {
     manifest.failure = {Cause::kSignatureUnchecked, "", error.what()};
   }
@@ -90,7 +124,9 @@ void read_from_copy(Manifest& manifest, const Opening& opening, const std::strin
     manifest.failure = {
         .cause = Cause::kOtherManifest, .detail = manifest.digest, .examples = {{"", opening.pin}}};
   } else if (!opening.signers.empty()) {
-    require_signature(manifest, copy, opening.signers, tmp_dir);
+    require_signature(manifest, copy, opening, tmp_dir);
+  } else if (opening.to_be_copied) {
+    keep_any_signature(manifest, opening);
   }
   if (manifest.failure) return;
   if (!opening.chosen || starts_as_manifest(copy.read(0, kFirstLook))) {
@@ -199,10 +235,11 @@ std::span<const io::Path> Manifest::folders() const {
 Manifest open_manifest(const std::string& path, const Opening& opening, const std::string& tmp_dir) {
   Manifest manifest{path};
   std::error_code ignored;
-  const bool streamed = opening.chosen && std::filesystem::is_other(path, ignored);
+  const bool streamed = opening.remote || (opening.chosen && std::filesystem::is_other(path, ignored));
   const std::optional<Finding> failure = failure_in(path, [&] {
-    return streamed || opening.is_pinned() ? read_from_copy(manifest, opening, tmp_dir)
-                                           : read_in_place(manifest, opening);
+    return streamed || opening.is_pinned() || opening.to_be_copied
+               ? read_from_copy(manifest, opening, tmp_dir)
+               : read_in_place(manifest, opening);
   });
   if (failure) manifest.failure = failure;
   if (manifest.reader) manifest.checksum = manifest.reader->checksum();

@@ -30,8 +30,9 @@ struct Manifest {
   std::string digest{};  // the labelled SHA-256 of its bytes, if it is pinned
   std::string signer{};  // if a signature was asked for
 
-  Part scope{};          // the part of the dataset that it describes
-  std::string prefix{};  // what it calls that part; empty unless it was made of a folder above
+  std::string signature{};  // if it was checked, or is to be copied
+  Part scope{};             // the part of the dataset that it describes
+  std::string prefix{};     // what it calls that part; empty unless it was made of a folder above
 
   const manifest::Contents& contents() const { return reader ? reader->contents() : list.contents; }
   // How the digest of one of its files was made, unless that is a database.
@@ -53,6 +54,9 @@ struct Opening {
   bool chosen = false;    // by the user, so that it may be a checksum list, or come from a pipe
   std::string pin{};      // the labelled SHA-256 that its bytes must have, if any
   std::string signers{};  // the file of the keys that may have signed it, if it has to be signed
+
+  std::shared_ptr<io::Remote> remote{};  // where it lies, if not on this machine
+  bool to_be_copied = false;  // it must not change once it is open, and its signature is wanted too
 
   bool is_pinned() const { return !pin.empty() || !signers.empty(); }
 };

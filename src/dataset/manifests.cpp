@@ -6,6 +6,8 @@
 #include "base/parallel.hpp"
 #include "io/path.hpp"
 #include "manifest/hub.hpp"
+#include "manifest/sections.hpp"
+#include "remote/address.hpp"
 
 namespace dsverify {
 namespace {
@@ -19,8 +21,16 @@ constexpr uint64_t kSmallManifest = 4 * kKiB;
 constexpr size_t kFilesLookedFor = 256;
 constexpr unsigned kManifestsOpenedAtOnce = 64;
 
-Manifest open(const Run& run, const std::string& path, const Opening& opening = {}) {
+// One that lies where the dataset does.
+Manifest open(const Run& run, const std::string& path, Opening opening = {}) {
+  opening.remote = run.dataset.remote;
   return open_manifest(path, opening, run.runtime.io.tmp_dir);
+}
+
+Manifest open_chosen(const Run& run, const std::string& chosen, Opening opening) {
+  const std::optional<remote::Address> address = remote::Address::parse(chosen);
+  if (address) opening.remote = remote::connect(*address, run.runtime.io);
+  return open_manifest(address ? address->shown() : chosen, opening, run.runtime.io.tmp_dir);
 }
 
 uint64_t size_of(const std::string& path) { return io::Stamp::of(path).value_or(io::Stamp{}).size; }
@@ -31,8 +41,10 @@ void aim(Manifest& manifest, const Dataset& dataset, std::string prefix) {
   manifest.prefix = std::move(prefix);
 }
 
-// The names that a dataset goes by: as typed, and with links resolved.
+// The names that a dataset goes by: as typed, and with links resolved. Nothing is looked for above a remote
+// one.
 std::vector<fs::path> absolute_names(const Dataset& dataset) {
+  if (dataset.remote) return {};
   std::error_code ignored;
   fs::path real = fs::weakly_canonical(fs::absolute(dataset.root, ignored), ignored);
   if (!real.has_filename()) real = real.parent_path();
@@ -109,8 +121,9 @@ std::optional<Manifest> find_above(const Run& run, uint64_t largest = UINT64_MAX
 
 std::optional<Manifest> find_main(const Run& run, const std::string& chosen, const Opening& opening) {
   const Dataset& dataset = run.dataset;
-  if (!chosen.empty() || io::Stamp::of(dataset.default_manifest())) {
-    Manifest manifest = open(run, chosen.empty() ? dataset.default_manifest() : chosen, opening);
+  if (!chosen.empty() || dataset.has(io::name_of(dataset.default_manifest()))) {
+    Manifest manifest =
+        chosen.empty() ? open(run, dataset.default_manifest(), opening) : open_chosen(run, chosen, opening);
     (chosen.empty() ? aim_at_dataset : aim_chosen)(manifest, dataset);
     return manifest;
   }
@@ -124,8 +137,17 @@ std::optional<Manifest> find_main(const Run& run, const std::string& chosen, con
   return pinned;
 }
 
+bool is_itself_a_manifest(const Dataset& dataset) {
+  if (dataset.single_file.empty()) return false;
+  Monitor uncounted;
+  io::Context context{uncounted};
+  const io::Opened opened = dataset.open(dataset.single_file, context);
+  return opened.file && opened.file->read(0, manifest::kMagic.size()).bytes() == manifest::kMagic;
+}
+
 // A manifest named directly is taken whole. If it is of a single file, that file is named after it.
-Manifests open_directly(Run& run, const std::string& target) {
+Manifests open_directly(Run& run) {
+  const std::string target = run.dataset.on_disk(run.dataset.single_file);
   Manifest manifest = open(run, target);
   if (manifest.failure) run.findings.add(*manifest.failure);
   const Bytes name = io::name_of(target);
@@ -134,6 +156,13 @@ Manifests open_directly(Run& run, const std::string& target) {
   Manifests manifests;
   manifests.add(std::move(manifest));
   return manifests;
+}
+
+std::vector<std::string> paths_listed_by(const Manifests& manifests) {
+  std::vector<std::string> paths;
+  manifests.for_each_entry(
+      [&](const Manifest&, const manifest::Entry&, std::string path) { paths.push_back(std::move(path)); });
+  return paths;
 }
 
 // Says whether they agree.
@@ -161,9 +190,10 @@ std::vector<std::vector<std::string>> nested_by_level(const Dataset& dataset) {
 }
 
 // Null unless it is to be in force.
-std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std::string& path) {
+std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std::string& path,
+                                    const Opening& opening) {
   if (outer.exclude(path)) return std::nullopt;
-  Manifest manifest = open(run, run.dataset.on_disk(path));
+  Manifest manifest = open(run, run.dataset.on_disk(path), opening);
   manifest.scope = Part::described_by(path);
   // Under such a name, anything else is a manifest that someone keeps here for another dataset.
   if (!manifest.failure && manifest.scope.one_file != manifest.contents().single_file()) return std::nullopt;
@@ -238,10 +268,10 @@ Manifests find_main_manifest(Run& run, const std::string& chosen, Opening openin
   return manifests;
 }
 
-Manifests manifests_named_by(Run& run, const std::string& target) {
+Manifests manifests_named_by(Run& run) {
   const Bytes name = run.dataset.single_file;
-  if (name == kManifestName || name.ends_with(kSidecarSuffix) || is_manifest(target))
-    return open_directly(run, target);
+  if (name == kManifestName || name.ends_with(kSidecarSuffix) || is_itself_a_manifest(run.dataset))
+    return open_directly(run);
   Manifests manifests = find_main_manifest(run, "");
   if (!manifests.empty() && manifests.front().prefix.empty()) return manifests;
   run.dataset.list({}, {}, run.runtime.io);
@@ -272,18 +302,22 @@ std::optional<Manifest> find_hub_download(const Run& run) {
 
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {
   const bool same_root = !main.empty() && main.front().prefix.empty() && main.front().scope.path.empty();
+  Dataset::Expected expected;
+  if (same_root && !main.front().failure)
+    expected = {[&] { return paths_listed_by(main); }, main.front().folders()};
   run.dataset.list(same_root ? main.front().contents().excludes : std::vector<std::string>(), {chosen},
-                   run.runtime.io);
+                   run.runtime.io, expected);
+  if (run.dataset.may_have_more) run.findings.add({Cause::kNotListed});
 }
 
-bool add_nested_manifests(Run& run, Manifests& manifests) {
+bool add_nested_manifests(Run& run, Manifests& manifests, const Opening& opening) {
   const Manifest* above =
       !manifests.empty() && !manifests.front().prefix.empty() ? &manifests.front() : nullptr;
   bool agreed = true;
   for (const std::vector<std::string>& paths : nested_by_level(run.dataset)) {
     std::vector<std::optional<Manifest>> opened(paths.size());
     parallel::for_each_index(paths.size(),
-                             [&](size_t i) { opened[i] = open_nested(run, manifests, paths[i]); },
+                             [&](size_t i) { opened[i] = open_nested(run, manifests, paths[i], opening); },
                              {.when_slow = kManifestsOpenedAtOnce});
     for (std::optional<Manifest>& each : opened) {
       if (!each) continue;

@@ -46,9 +46,9 @@ class Manifests {
 // something in it. Reports one that cannot be read, or is not what `opening` pins.
 Manifests find_main_manifest(Run& run, const std::string& chosen, Opening opening = {});
 
-// For commands that read no data. `target` is the run's dataset, and may be a manifest itself. Reports it if
+// For commands that read no data. The run's dataset may be a manifest itself. Reports it if
 // there is none.
-Manifests manifests_named_by(Run& run, const std::string& target);
+Manifests manifests_named_by(Run& run);
 
 // The hashes of the Hugging Face download that the dataset is, or lies in.
 std::optional<Manifest> find_hub_download(const Run& run);
@@ -59,7 +59,7 @@ void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
 // Adds those inside a listed dataset that nothing overrules. Warns of each manifest, inside the dataset or
 // above it, that disagrees with the one that holds. Says whether the main one agrees with all that overrule
 // it.
-bool add_nested_manifests(Run& run, Manifests& manifests);
+bool add_nested_manifests(Run& run, Manifests& manifests, const Opening& opening = {});
 // One far larger than `own` is passed over, unless `own` is still to be written.
 void warn_if_above_disagrees(Run& run, const Manifest& own);
 

@@ -37,8 +37,8 @@ std::optional<Stamp> Stamp::of(const std::string& path) {
   return of(status);
 }
 
-File::File(std::string path, Context& context)
-    : Source(context), path_(std::move(path)), descriptor_(open_for_reading(path_)) {
+LocalFile::LocalFile(std::string path, Context& context)
+    : File(std::move(path), context), descriptor_(open_for_reading(path_)) {
   struct stat status {};
   if (!descriptor_ || ::fstat(descriptor_.get(), &status) != 0) throw Error(Error::Access::kRead, path_);
   if (!S_ISREG(status.st_mode)) {
@@ -77,7 +77,7 @@ std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t need
     const size_t wanted = std::min(end, needed) - done;
     const auto [got, error] = context().reading.time([&] {
       const parallel::StorageCall call(wanted);
-      return descriptor_.read_at(offset + done, buffer.subspan(done, end - done), wanted);
+      return transfer(offset + done, buffer.subspan(done, end - done), wanted);
     });
     context().monitor.bytes_read += std::min(got, wanted);
     done += std::min(got, wanted);
@@ -93,7 +93,11 @@ std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t need
   return gaps;
 }
 
-unsigned File::readers() const {
+std::unique_ptr<Source> LocalFile::open_sibling(const std::string& name) const {
+  return try_to_open(name, context()).file;
+}
+
+unsigned LocalFile::readers() const {
   constexpr uint64_t kProbes = 8;
   for (uint64_t probe = 0; probe < std::min(kProbes, divide_up(size(), kMiB)); ++probe) {
     char byte = 0;
@@ -120,7 +124,7 @@ std::optional<Gap> File::failure() const {
 
 Opened try_to_open(std::string path, Context& context) {
   try {
-    return {std::make_unique<File>(std::move(path), context)};
+    return {std::make_unique<LocalFile>(std::move(path), context)};
   } catch (const Error& error) {
     return {nullptr, error.code().value()};
   }
@@ -129,7 +133,7 @@ Opened try_to_open(std::string path, Context& context) {
 std::string read_start(const std::string& path, uint64_t size) {
   Monitor uncounted;
   Context context{uncounted};
-  const File file(path, context);
+  const LocalFile file(path, context);
   std::string start(file.read(0, size).bytes());
   if (const auto gap = file.failure())
     throw Error(Error::Access::kRead, path, gap->error != 0 ? gap->error : EIO);

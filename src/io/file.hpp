@@ -29,12 +29,9 @@ struct Stamp {
   bool operator==(const Stamp&) const = default;
 };
 
-// A regular file. A failure to read it is narrowed down to 4 KiB blocks.
-class File final : public Source {
+// A regular file, on this machine or another. A failure to read it is narrowed down to 4 KiB blocks.
+class File : public Source {
  public:
-  // Throws Error. Never blocks on a FIFO.
-  File(std::string path, Context& context);
-
   // As when it was opened.
   const Stamp& stamp() const { return stamp_; }
   uint64_t size() const override { return stamp_.size; }
@@ -44,26 +41,46 @@ class File final : public Source {
   std::optional<Gap> failure() const override;
   // How many times it has been read from.
   uint64_t reads() const { return reads_; }
-  bool changed() const override { return Stamp::of(path_) != stamp_; }
+  std::string name() const override { return path_; }
 
-  // Zero if the file seems to be in memory.
-  unsigned readers() const override;
-  // The kernel's read-ahead keeps the drive busy, and readers that overtake it cost up to four times the
-  // system time.
-  unsigned readers_in_order() const override { return direct_ ? readers() : readers() / 3; }
-  std::optional<std::string> local_path() const override { return path_; }
+ protected:
+  File(std::string path, Context& context) : Source(context), path_(std::move(path)) {}
+  // As Descriptor::read_at.
+  virtual Descriptor::Transfer transfer(uint64_t offset, std::span<char> out, size_t needed) const = 0;
+
+  std::string path_;
+  Stamp stamp_;
+  bool direct_ = false;  // reads have to be aligned
 
  private:
   std::vector<Gap> fill(uint64_t offset, std::span<char> buffer, size_t needed) const;
   void remember(const Gap& gap) const;
 
-  std::string path_;
-  Descriptor descriptor_;
-  Stamp stamp_;
-  bool direct_ = false;
   mutable std::atomic<uint64_t> reads_ = 0;
   mutable std::mutex mutex_;
   mutable std::optional<Gap> failure_;
+};
+
+class LocalFile final : public File {
+ public:
+  // Throws Error. Never blocks on a FIFO.
+  LocalFile(std::string path, Context& context);
+
+  bool changed() const override { return Stamp::of(path_) != stamp_; }
+  // Zero if the file seems to be in memory.
+  unsigned readers() const override;
+  // The kernel's read-ahead keeps the drive busy, and readers that overtake it cost up to four times the
+  // system time.
+  unsigned readers_in_order() const override { return direct_ ? readers() : readers() / 3; }
+  std::unique_ptr<Source> open_sibling(const std::string& name) const override;
+  std::optional<std::string> local_path() const override { return path_; }
+
+ private:
+  Descriptor::Transfer transfer(uint64_t offset, std::span<char> out, size_t needed) const override {
+    return descriptor_.read_at(offset, out, needed);
+  }
+
+  Descriptor descriptor_;
 };
 
 struct Opened {

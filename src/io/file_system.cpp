@@ -17,6 +17,7 @@ constexpr auto kRemote =
     std::to_array<uint32_t>({0x6969 /* NFS */, 0x65735546 /* FUSE */, 0xFF534D42 /* CIFS */,
                              0xFE534D42 /* SMB2 */, 0x01021997 /* 9P */});
 constexpr uint32_t kZfs = 0x2FC12FC1;
+constexpr uint32_t kFat = 0x4D44;
 
 // OpenZFS reads directly from version 2.3 on, where this switch first appears.
 bool zfs_reads_directly() {
@@ -34,7 +35,8 @@ FileSystem FileSystem::of(const std::string& path) {
   const bool in_memory = std::count(kInMemory.begin(), kInMemory.end(), type) != 0;
   return {.in_memory = in_memory,
           .ignores_direct = in_memory || (type == kZfs && !zfs_reads_directly()),
-          .caches_attributes = std::count(kRemote.begin(), kRemote.end(), type) != 0};
+          .caches_attributes = std::count(kRemote.begin(), kRemote.end(), type) != 0,
+          .largest_file = type == kFat ? UINT32_MAX : UINT64_MAX};
 }
 
 }  // namespace dsverify::io

@@ -1,6 +1,7 @@
 // What a file system's kind says about its times and its cache.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace dsverify::io {
@@ -15,6 +16,7 @@ struct FileSystem {
   bool ignores_direct = false;
   // It may answer `stat` with what another machine has since changed.
   bool caches_attributes = false;
+  uint64_t largest_file = UINT64_MAX;
 };
 
 }  // namespace dsverify::io

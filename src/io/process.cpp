@@ -1,5 +1,6 @@
 #include "io/process.hpp"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -52,6 +53,16 @@ bool Process::send(Bytes bytes) const {
 size_t Process::receive(std::span<char> out) const {
   return static_cast<size_t>(
       std::max<ssize_t>(0, TEMP_FAILURE_RETRY(::recv(channel_.get(), out.data(), out.size(), 0))));
+}
+
+bool Process::has_output(std::chrono::milliseconds wait) const {
+  pollfd channel{channel_.get(), POLLIN, 0};
+  return ::poll(&channel, 1, static_cast<int>(wait.count())) > 0;
+}
+
+void Process::interrupt() const {
+  ::kill(pid_, SIGTERM);
+  ::shutdown(channel_.get(), SHUT_RDWR);
 }
 
 Process::Ending Process::finish() {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,11 @@ class Process {
   bool send(Bytes bytes) const;
   // Waits for some of its output. Zero at the end.
   size_t receive(std::span<char> out) const;
+
+  // Whether receive() would return without waiting, now or within this time.
+  bool has_output(std::chrono::milliseconds wait) const;
+  // Terminates it, and ends every wait for it. Any thread may call it, until finish().
+  void interrupt() const;
 
   struct Ending {
     int status = 0;      // as a shell gives it

@@ -77,7 +77,8 @@ class Source {
 
   // As when it was opened.
   virtual uint64_t size() const = 0;
-  // Reads what of the range lies within size(). A failure is a gap, not an exception. Throws Cancelled.
+  // Reads what of the range lies within size(). A failure is a gap, not an exception. Throws Cancelled, and
+  // Unreachable.
   virtual Chunk read(uint64_t offset, uint64_t size) const = 0;
   // Spans every gap met so far.
   virtual std::optional<Gap> failure() const = 0;
@@ -88,6 +89,10 @@ class Source {
   virtual unsigned readers() const { return 0; }
   // The same for one pass from end to end.
   virtual unsigned readers_in_order() const { return readers(); }
+  // Its path or address. Empty if it is no file.
+  virtual std::string name() const { return ""; }
+  // The file with this other name, in the same place. Null if there is none.
+  virtual std::unique_ptr<Source> open_sibling(const std::string& /*name*/) const { return nullptr; }
   // For a library that has to open it by name.
   virtual std::optional<std::string> local_path() const { return std::nullopt; }
 

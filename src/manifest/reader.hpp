@@ -26,6 +26,9 @@ class Reader {
   uint64_t size() const { return size_; }
   std::string read_range(uint64_t offset, uint64_t size) const;
 
+  // From now on, in another file that has the same bytes. Not thread-safe.
+  void read_from(std::string path) { path_ = std::move(path); }
+
  private:
   void read_sections();
 

@@ -9,7 +9,6 @@
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "recover/writing.hpp"
-#include "verify/file_reading.hpp"
 #include "verify/portion.hpp"
 #include "verify/sweep.hpp"
 
@@ -20,12 +19,20 @@ namespace fs = std::filesystem;
 using hash::kExtentSize;
 using Access = io::Error::Access;
 
+constexpr uint64_t kWritebackStep = 16 * kMiB;
+
 // A file that is written in place. It is opened, and created, only when there is something to write.
 class Output {
  public:
   explicit Output(std::string path) : path_(std::move(path)) {}
 
-  void write(uint64_t offset, Bytes bytes) { require(file().write_at(offset, bytes)); }
+  void write(uint64_t offset, Bytes bytes) {
+    require(file().write_at(offset, bytes));
+    // Only a head start for sync(), which reports any failure.
+    if ((offset + bytes.size()) % kWritebackStep == 0)
+      ::sync_file_range(file().get(), static_cast<off_t>(round_down(offset, kWritebackStep)), kWritebackStep,
+                        SYNC_FILE_RANGE_WRITE);
+  }
   void truncate(uint64_t size) { require(::ftruncate(file().get(), static_cast<off_t>(size)) == 0); }
   void sync() const { require(!file_ || ::fsync(file_.get()) == 0); }
 
@@ -48,12 +55,6 @@ class Output {
   io::Descriptor file_;
 };
 
-// Null unless it is a database.
-const container::Format* database_format(const Target& target) {
-  const manifest::Container* database = target.expected->database();
-  return database != nullptr ? container::format_named(database->format) : nullptr;
-}
-
 std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
   std::error_code ignored;
   if (!fs::exists(place, ignored)) return std::nullopt;
@@ -66,12 +67,27 @@ std::optional<Reason> objection_to_patching(const Target& target, const std::str
 
 }  // namespace
 
-std::string Mender::path_in(const Dataset& copy, const Target& target) const {
-  if (!copy.single_file.empty()) return copy.on_disk(copy.single_file);
-  const std::string same_name = copy.on_disk(target.listed());
-  return run_.dataset.single_file.empty() || io::Stamp::of(same_name)
-             ? same_name
-             : copy.on_disk(container::kDataFileName);
+void Mender::mend(const std::vector<Target>& targets) {
+  std::vector<const Target*> small;
+  std::vector<const Target*> large;
+  for (const Target& target : targets) {
+    if (target.file != nullptr) run_.runtime.plan(target.length());
+    (target.expected->pages ? large : small).push_back(&target);
+  }
+  const auto mend_one = [&](size_t i) {
+    consult(run_, large[i]->manifest->path, [&] { mend_large(*large[i]); });
+  };
+  // One at a time, so that a disk sees one stream; unless it is the calls that take the time.
+  size_t next = 0;
+  while (next < large.size() && !parallel::calls_are_slow()) mend_one(next++);
+  parallel::for_each_index(large.size() - next, [&](size_t i) { mend_one(next + i); },
+                           {.when_slow = io::kReadersOfASlowLink});
+  for (const Manifest& manifest : manifests_) {
+    for (const std::string& folder : verify::empty_folders(manifest)) {
+      if (manifests_.governor(folder) == &manifest) make_folder(folder);
+    }
+  }
+  mend_small(small);
 }
 
 std::optional<std::string> Mender::writable_place(const std::string& path) {
@@ -88,13 +104,16 @@ std::optional<std::string> Mender::writable_place(const std::string& path) {
 void Mender::make_folder(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(run_.dataset.on_disk(path), ignored)) return;
-  if (const std::optional<std::string> place = writable_place(path); place && !dry_run_) make_folders(*place);
+  if (const std::optional<std::string> place = writable_place(path); place && !manner_.dry_run)
+    make_folders(*place);
 }
 
 void Mender::credit(const Target& target, uint64_t bytes) {
   ++files_;
-  run_.findings.add(
-      {.cause = dry_run_ ? Cause::kRepairable : Cause::kRepaired, .path = target.path(), .length = bytes});
+  if (!manner_.syncs)
+    run_.findings.add({.cause = manner_.dry_run ? Cause::kRepairable : Cause::kRepaired,
+                       .path = target.path(),
+                       .length = bytes});
 }
 
 void Mender::mend_large(const Target& target) {
@@ -103,8 +122,8 @@ void Mender::mend_large(const Target& target) {
   const container::Format* database = database_format(target);
   bool too_long = false;
   if (target.file != nullptr) {
-    const io::File file(run_.dataset.on_disk(target.path()), run_.runtime.io);
-    if (database != nullptr &&
+    const io::LocalFile file(run_.dataset.on_disk(target.path()), run_.runtime.io);
+    if (!manner_.syncs && database != nullptr &&
         database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
       return run_.findings.add({Cause::kOtherData, target.path()});
     const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
@@ -120,41 +139,30 @@ void Mender::mend_large(const Target& target) {
   patch(target, *place, wrong);
 }
 
-std::deque<io::File> Mender::open_copies(const Target& target) const {
-  std::deque<io::File> copies;
-  for (const Dataset& copy : copies_) {
-    try {
-      copies.emplace_back(path_in(copy, target), run_.runtime.io);
-    } catch (const io::Error&) {
-      // Another copy may have it.
-    }
-  }
-  return copies;
+void Mender::report_lack(const Target& target, Finding finding) {
+  if (manner_.syncs && finding.cause == Cause::kUnrepaired) finding.cause = Cause::kDamagedAtSource;
+  finding.path = target.path();
+  run_.findings.add(std::move(finding));
 }
 
 void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong) {
   const verify::ListedExtents expected(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
   const uint64_t covered = target.expected->pages->covered;
-  const std::deque<io::File> copies = open_copies(target);
-  run_.runtime.plan((dry_run_ ? 1 : 2) * verify::size_of_ours(wrong));
+  Supply::Pieces pieces(supply_, target);
+  run_.runtime.plan((reads_back() ? 2 : 1) * verify::size_of_ours(wrong));
   Output output(place);
   verify::ExtentMap lacking(covered, covered);
   std::atomic<uint64_t> bytes = 0;
   const auto fetch = [&](uint64_t extent) {
-    const uint64_t offset = extent * kExtentSize;
-    const uint64_t size = std::min(kExtentSize, covered - offset);
-    for (const io::File& copy : copies) {
-      const io::Chunk piece = copy.read(offset, size);
-      if (piece.bytes().size() != size) continue;
-      hash::ExtentDigest digest;
-      hash::hash_extents(run_.runtime.kernel, hash::Algorithms::kSha256, offset, piece.bytes(), {&digest, 1});
-      if (digest.sha256 != expected[extent].sha256) continue;
-      if (!dry_run_) output.write(offset, piece.bytes());
-      bytes += size;
-      bytes_ += size;
-      return;
-    }
-    lacking.mark(extent);
+    const Piece piece{extent * kExtentSize, std::min(kExtentSize, covered - extent * kExtentSize),
+                      expected[extent].sha256};
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, piece.size);
+    const auto write = [&](Bytes found) {
+      if (!manner_.dry_run) output.write(piece.offset, found);
+    };
+    if (!pieces.find(piece, write)) return lacking.mark(extent);
+    bytes += piece.size;
+    bytes_ += piece.size;
   };
   const uint64_t last = wrong.size() - 1;
   uint64_t next = 0;
@@ -163,46 +171,25 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
         while (next < last && !wrong[next]) ++next;
         return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
       },
-      {.when_slow = io::kReadersOfASlowLink});
+      {pieces.readers(), 2 * io::kReadersOfASlowLink});
   // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
   output.sync();
   const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
   if (wrong[last] && (!is_short || lacking.all_match())) fetch(last);
-  const bool too_long =
-      target.expected->database() == nullptr && io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
-  if (too_long && lacking.all_match() && !dry_run_) output.truncate(covered);
+  const bool too_long = (manner_.syncs || target.expected->database() == nullptr) &&
+                        io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
+  if (too_long && lacking.all_match() && !manner_.dry_run) output.truncate(covered);
   output.sync();
 
   if (!lacking.all_match()) {
-    Finding finding{Cause::kUnrepaired, target.path()};
-    if (!copies.empty()) lacking.locate(finding);
-    return run_.findings.add(finding);
+    Finding finding = pieces.explain_lack();
+    if (finding.cause == Cause::kUnrepaired && pieces.has_copies()) lacking.locate(finding);
+    return report_lack(target, finding);
   }
-  if (!dry_run_ &&
-      !expected.sweep(run_.runtime, io::File(place, run_.runtime.io), verify::Until::kEnd).all_match())
+  if (reads_back() &&
+      !expected.sweep(run_.runtime, io::LocalFile(place, run_.runtime.io), verify::Until::kEnd).all_match())
     return run_.findings.add({Cause::kNotAsWritten, target.path()});
   credit(target, bytes);
-}
-
-// One that is absent, or cannot be read, differs too.
-std::vector<const Target*> Mender::differing(const std::vector<const Target*>& targets,
-                                             const std::function<const File*(size_t)>& file_of) {
-  std::vector<const Target*> wrong = targets;
-  for (size_t next = 0; next < targets.size();) {
-    std::vector<verify::FileRequest> requests;
-    std::vector<size_t> places;
-    for (; next < targets.size() && requests.size() < verify::kFilesAtOnce; ++next) {
-      const File* file = file_of(next);
-      if (file == nullptr || file->stamp.size != targets[next]->expected->size) continue;
-      requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
-      places.push_back(next);
-    }
-    verify::read_files(run_, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-      if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
-    });
-  }
-  std::erase(wrong, nullptr);
-  return wrong;
 }
 
 std::vector<const Target*> Mender::not_as_written(const std::vector<const Target*>& targets) {
@@ -215,7 +202,7 @@ std::vector<const Target*> Mender::not_as_written(const std::vector<const Target
         io::Stamp::of(run_.dataset.on_disk(files[i].path.text())).value_or(io::Stamp{.size = UINT64_MAX});
   };
   parallel::for_each_index(files.size(), look_at, parallel::kWaitsOnCalls);
-  return differing(targets, [&](size_t i) { return &files[i]; });
+  return differing_files(run_, targets, [&](size_t i) { return &files[i]; });
 }
 
 bool Mender::move_back(const std::string& from, const std::string& to) {
@@ -223,7 +210,7 @@ bool Mender::move_back(const std::string& from, const std::string& to) {
   const Place destination = place_of(run_.dataset, to);
   if (source.in_dataset != from || destination.in_dataset != to || io::Stamp::of(destination.on_disk))
     return false;
-  if (!dry_run_) {
+  if (!manner_.dry_run) {
     make_folders(io::folder_of(destination.on_disk));
     if (std::rename(source.on_disk.c_str(), destination.on_disk.c_str()) != 0) return false;
     // A folder that is left empty would count as one class more.
@@ -232,7 +219,7 @@ bool Mender::move_back(const std::string& from, const std::string& to) {
       folder = io::folder_of(folder);
   }
   ++files_;
-  run_.findings.add({dry_run_ ? Cause::kMovable : Cause::kMovedBack, to, from});
+  run_.findings.add({manner_.dry_run ? Cause::kMovable : Cause::kMovedBack, to, from});
   return true;
 }
 
@@ -241,35 +228,34 @@ bool Mender::replace(const Target& target) {
   if (!place) return false;
   std::error_code ignored;
   const fs::file_status old = fs::status(*place, ignored);
-  if (fs::exists(old) && !fs::is_regular_file(old)) {
+  // A real sync would have removed an old version's folder by now.
+  const bool is_old_folder = manner_.syncs && manner_.dry_run && fs::is_directory(old);
+  if (fs::exists(old) && !fs::is_regular_file(old) && !is_old_folder) {
     run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {Reason::kNotAFile}));
     return false;
   }
-  for (const Dataset& copy : copies_) {
-    std::optional<io::Chunk> content;
-    try {
-      content.emplace(io::File(path_in(copy, target), run_.runtime.io).read(0, target.expected->size));
-    } catch (const io::Error&) {
-      continue;
-    }
-    if (hash::sha256(content->bytes()) != target.expected->digest) continue;
-    if (!dry_run_) {
-      make_folders(io::folder_of(*place));
-      io::AtomicFile file(*place);
-      file.append(content->bytes());
-      file.take_over();
-      file.commit_unsynced();
-    }
-    bytes_ += target.expected->size;
-    return true;
+  Supply::Pieces pieces(supply_, target);
+  const auto write = [&](Bytes found) {
+    if (manner_.dry_run) return;
+    if (!fs::exists(old)) make_folders(io::folder_of(*place));
+    io::AtomicFile file(*place);
+    file.append(found);
+    if (fs::exists(old)) file.take_over();
+    file.commit_unsynced();
+  };
+  if (!pieces.find({0, target.expected->size, target.expected->digest}, write)) {
+    report_lack(target, pieces.explain_lack());
+    return false;
   }
-  run_.findings.add({Cause::kUnrepaired, target.path()});
-  return false;
+  bytes_ += target.expected->size;
+  return true;
 }
 
 void Mender::mend_small(const std::vector<const Target*>& targets) {
-  std::vector<const Target*> replaced = differing(targets, [&](size_t i) { return targets[i]->file; });
-  for (const Target* target : replaced) run_.runtime.plan((dry_run_ ? 1 : 2) * target->expected->size);
+  std::vector<const Target*> replaced =
+      differing_files(run_, targets, [&](size_t i) { return targets[i]->file; });
+  supply_.prepare_for(replaced);
+  for (const Target* target : replaced) run_.runtime.plan((reads_back() ? 2 : 1) * target->expected->size);
   parallel::for_each_index(
       replaced.size(),
       [&](size_t i) {
@@ -279,9 +265,9 @@ void Mender::mend_small(const std::vector<const Target*>& targets) {
       parallel::kWaitsOnCalls);
   std::erase(replaced, nullptr);
   // Once for all: a sync for each file would take longer than the copying.
-  if (!dry_run_ && (files_ != 0 || !replaced.empty())) sync_file_system(run_.dataset.root);
+  if (!manner_.dry_run && (files_ != 0 || !replaced.empty())) sync_file_system(run_.dataset.root);
   const std::vector<const Target*> unlike =
-      dry_run_ ? std::vector<const Target*>() : not_as_written(replaced);
+      reads_back() ? not_as_written(replaced) : std::vector<const Target*>();
   const std::set<const Target*> failed(unlike.begin(), unlike.end());
   for (const Target* target : replaced) {
     if (failed.contains(target)) {

@@ -8,7 +8,8 @@
 namespace dsverify::recover {
 
 // A dataset that is absent takes the form of its first copy.
-Dataset locate_destination(const std::string& path, const RepairOptions& options);
+Dataset locate_destination(const std::string& path, const RepairOptions& options, io::Context& context);
+
 verify::Covered repair(Run& run, const RepairOptions& options, Report& report);
 
 verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report);

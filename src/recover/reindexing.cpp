@@ -17,7 +17,7 @@ constexpr uint64_t kLongestCount = 32;
 bool is_named_as_count(Bytes key) {
   const std::string name = ascii_lower(key);
   constexpr auto kParts =
-      std::to_array<Bytes>({"len", "samples", "count", "total", "num_im", "num-im", "num_ex"});
+      std::to_array<Bytes>({"len", "size", "samples", "count", "total", "num_im", "num-im", "num_ex"});
   return std::none_of(key.begin(), key.end(), is_digit) &&
          std::any_of(kParts.begin(), kParts.end(),
                      [&](Bytes part) { return name.find(part) != Bytes::npos; });
@@ -41,6 +41,18 @@ std::optional<std::string> Reindexing::value_of(Bytes key) const {
   const auto found = indexes_.find(key);
   if (found == indexes_.end()) return std::nullopt;
   return std::string(file_.read(found->second.offset, found->second.size).bytes());
+}
+
+std::optional<std::string> Reindexing::key_left_behind() const {
+  std::optional<std::string> left;
+  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor& cursor) {
+    if (left || !renumbering_.moves_keys() || renumbering_.follows(key) || sample::is_bookkeeping(key) ||
+        indexes_.contains(key))
+      return;
+    const bool could_list_them = cursor.state().size >= renumbering_.samples_before();
+    if (could_list_them || std::any_of(key.begin(), key.end(), is_digit)) left = key;
+  });
+  return left;
 }
 
 bool Reindexing::mend(Bytes layout_name, Keys keys) {

@@ -18,6 +18,12 @@ class Reindexing {
   bool succeeded() const { return succeeded_; }
   // Null if the record goes.
   std::optional<std::string> new_key(Bytes key) const { return renumbering_.new_key(key); }
+  // Zero unless some keys get another number.
+  uint64_t samples_renumbered() const {
+    return renumbering_.moves_keys() ? renumbering_.samples_before() : 0;
+  }
+  // One that stays as it is though others get another number, and that may hold something of those samples.
+  std::optional<std::string> key_left_behind() const;
   // Of the keys that hold the index.
   const std::map<std::string, std::string, std::less<>>& new_values() const { return new_values_; }
 

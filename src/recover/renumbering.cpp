@@ -95,6 +95,7 @@ bool Renumbering::close_unbroken() {
     if (series.span() == own->second.span() && series.count == own->second.count)
       series.role = Series::Role::kRequired;
   }
+  accompany_within(own->second.span());
   return close(own->second.span());
 }
 
@@ -129,6 +130,12 @@ bool Renumbering::close(NumberRange range) {
   }
   if (!survivors_.empty()) range_ = range;
   return !survivors_.empty();
+}
+
+bool Renumbering::follows(Bytes key) const {
+  const std::optional<Numbered> numbered = Numbered::parse(key);
+  const auto series = numbered ? series_.find(numbered->series()) : series_.end();
+  return series != series_.end() && series->second.role != Series::Role::kUnrelated;
 }
 
 std::optional<std::string> Renumbering::new_key(Bytes key) const {

@@ -35,6 +35,12 @@ class Renumbering {
 
   uint64_t samples_before() const { return range_.count; }
   uint64_t samples_after() const { return survivors_.size(); }
+  // Whether any key gets another number.
+  bool moves_keys() const {
+    return !survivors_.empty() && survivors_.back() + 1 != range_.first + survivors_.size();
+  }
+  // Whether the key is of a series that is closed up.
+  bool follows(Bytes key) const;
   // Null if the key goes.
   std::optional<std::string> new_key(Bytes key) const;
 

@@ -96,6 +96,10 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
            .succeeded())
     reindexing.reset();
 
+  // Whatever else it holds may be labels, which would then belong to other images.
+  if (reindexing && reindexing->samples_renumbered() != 0 &&
+      (reindexing->key_left_behind() || found.trees.size() > 1))
+    reindexing.reset();
   Written written;
   uint64_t left_out = 0;
   DatabaseEdit edit;
@@ -129,8 +133,8 @@ void write_meta_info(Run& run, const container::Walk& found, const std::string& 
   if (lost.empty()) return;
   content::for_each_key(
       found, [&](Bytes key, const container::RecordCursor&) { lost.erase(with_forward_slashes(key)); });
-  const io::File original(run.dataset.on_disk(io::join(io::folder_of(database), sample::kMetaInfoName)),
-                          run.runtime.io);
+  const io::LocalFile original(run.dataset.on_disk(io::join(io::folder_of(database), sample::kMetaInfoName)),
+                               run.runtime.io);
   const io::Chunk text = original.read(0, original.size());
   io::AtomicFile mended(folder / sample::kMetaInfoName);
   write_spliced(original, annotation::lines_without(text.bytes(), rows_of_meta_info(text.bytes(), lost)),
@@ -159,7 +163,7 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   const verify::Item item = only_database(run, manifests);
   const std::string path = item.file->path.text();
   const manifest::Container* expected = item.expected != nullptr ? item.expected->database() : nullptr;
-  const io::File file(run.dataset.on_disk(path), run.runtime.io);
+  const io::LocalFile file(run.dataset.on_disk(path), run.runtime.io);
   const lmdb::Head head = head_of(file, expected);
   verify::Covered covered{.phases = {verify::Phase::kWalk}, .files = 1};
   run.runtime.plan(3 * file.size());

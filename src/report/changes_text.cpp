@@ -86,4 +86,12 @@ std::string changes_table(const Changes& changes) {
              : table + row_of_changes(rest, counted(rows.size() - kMostPlacesShown, "more place"));
 }
 
+std::string sync_text(const SyncSummary& sync) {
+  if (sync.files_written + sync.files_moved + sync.files_removed + sync.bytes_fetched == 0) return "";
+  return fmt::format("{} {} from {}: {} {}written, {} moved, {} removed\n",
+                     sync.dry_run ? "would fetch" : "fetched", size(sync.bytes_fetched),
+                     printable(sync.source), counted(sync.files_written, "file"),
+                     sync.dry_run ? "to be " : "", number(sync.files_moved), number(sync.files_removed));
+}
+
 }  // namespace dsverify::report

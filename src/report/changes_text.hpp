@@ -15,4 +15,7 @@ std::string changes_table(const Changes& changes);
 // What clean did, or would do.
 std::string cleaning_text(const CleanSummary& clean);
 
+// What a sync did, or would do. Empty if that is nothing.
+std::string sync_text(const SyncSummary& sync);
+
 }  // namespace dsverify::report

@@ -14,6 +14,7 @@ std::string line_of_step(const CleanSummary::Step& step, Bytes verb) {
   std::string line = fmt::format("{} {}", verb, printable(step.path));
   if (step.entries != 0)
     line += fmt::format(" without {} {}", number(step.entries), step.entries == 1 ? "entry" : "entries");
+  if (step.renumbered) line += ", with its numbered keys closed up";
   return line + (step.code.empty() ? "" : " (" + printable(step.code) + ")") + "\n";
 }
 

@@ -243,6 +243,17 @@ void add_changes(Json& object, const Changes& changes) {
   object["old_dataset_id"] = or_null(changes.old_dataset_id);
 }
 
+void add_sync(Json& object, const SyncSummary& sync) {
+  set_name(object, "source", sync.source);
+  object.update({{"dry_run", sync.dry_run},
+                 {"files_written", sync.files_written},
+                 {"files_moved", sync.files_moved},
+                 {"files_removed", sync.files_removed},
+                 {"bytes_fetched", sync.dry_run ? 0 : sync.bytes_fetched},
+                 {"bytes_written", sync.dry_run ? 0 : sync.bytes_written}});
+  if (sync.dry_run) object["bytes_to_fetch"] = sync.bytes_fetched;
+}
+
 void add_cleaning(Json& object, const CleanSummary& clean) {
   object["dry_run"] = clean.dry_run;
   set_name(object, "quarantine", clean.quarantine);
@@ -251,6 +262,7 @@ void add_cleaning(Json& object, const CleanSummary& clean) {
     Json& each = plan.emplace_back(Json{{"action", step.rewritten ? "rewrite" : "remove"}});
     set_name(each, "path", step.path);
     if (step.rewritten) each["entries"] = step.entries;
+    if (step.renumbered) each["renumbered"] = true;
     if (!step.code.empty()) each["code"] = step.code;
   }
 }
@@ -268,6 +280,7 @@ Json json_of(const Report& report) {
                    {"bytes_written", repair->bytes_written},
                    {"bytes_found", repair->bytes_found}});
   }
+  if (report.sync) add_sync(object, *report.sync);
   if (report.clean) add_cleaning(object, *report.clean);
   if (report.changes) add_changes(object, *report.changes);
   object["coverage"] = json_of(report.coverage);

@@ -1,4 +1,4 @@
-// Findings of repair and salvage.
+// Findings of repair, sync, salvage and clean.
 #include <fmt/format.h>
 
 #include "dsverify/render.hpp"
@@ -80,9 +80,9 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kRepairStopped,
        [](const Facts& f) -> Explanation {
-         return {"the repair stopped at " + f.detail,
+         return {(f.whole.sync ? "the sync stopped at " : "the repair stopped at ") + f.detail,
                  {},
-                 {"Nothing is worse than it was. Mend that, and the same command carries on."}};
+                 {"Mend that, and the same command carries on."}};
        }},
       {kNoManifestToRepairBy,
        [](const Facts&) -> Explanation {
@@ -92,10 +92,9 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kNotCopied,
        [](const Facts& f) -> Explanation {
-         return {
-             format("no manifest covers {} of the copy, which repair leaves out", counted(f.count, "file")),
-             {},
-             {"Run `dsverify manifest` on the whole of the copy."}};
+         return {format("no manifest covers {} of the copy, so they are left out", counted(f.count, "file")),
+                 {},
+                 {"Run `dsverify manifest` on the whole of the copy."}};
        }},
       {kNotSalvaged, [](const Facts& f) -> Explanation { return not_salvaged(f.finding); }},
       {kUnproven,
@@ -124,8 +123,8 @@ std::vector<Wording> recovery_wordings() {
        [](const Facts&) -> Explanation {
          return {"nothing was cleaned, because this copy differs from its manifest",
                  {},
-                 {"Damage is for `dsverify repair`, and a change that was meant is for `dsverify manifest "
-                  "--update`."}};
+                 {"If that is damage, run `dsverify repair` first.",
+                  "If the change was meant, run `dsverify manifest --update` first, without --decode."}};
        }},
       {kCleanBlocked,
        [](const Facts& f) -> Explanation {
@@ -174,13 +173,87 @@ std::vector<Wording> recovery_wordings() {
                         f.detail),
                  {format("Numbered keys were closed up, and {} of incomplete samples left out.",
                          counted(f.count, "record"))},
-                 {"To keep every record under its old key, add --keep-keys."}};
+                 {"If labels are kept elsewhere under the old keys, add --keep-keys instead."}};
        }},
       {kStillNamed,
        [](const Facts& f) -> Explanation {
          return {format("{} mentions {}, which is taken out", f.path, f.detail),
                  {},
                  {"It is in no form that clean can mend. If your loader reads it, take that entry out."}};
+       }},
+      {kSyncUnfinished,
+       [](const Facts& f) -> Explanation {
+         return {"a sync of " + f.path + " is unfinished, so it may be part one version and part another",
+                 {},
+                 {"Run the same `dsverify sync` again."}};
+       }},
+      {kSyncNeeded,
+       [](const Facts&) -> Explanation {
+         return {"the dataset is not the source's version", {}, {"Run it again without --dry-run."}};
+       }},
+      {kLocalCommits,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " has been written to, rebuilt or compacted here, so nothing was changed",
+                 {},
+                 {"To replace it all the same, move it away and run this again."}};
+       }},
+      {kDamagedAtSource,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the source does not have {} intact{}", f.path, byte_range(f.finding)),
+             {},
+             {"Only what matches the manifest is copied. Mend the source, and the same command carries on."}};
+       }},
+      {kNoRoom,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has too little room: it needs {}, and has {}", f.detail,
+                        f.count != 0 ? counted(f.expected, "more file") : size(f.expected) + " more",
+                        f.count != 0 ? "inodes for " + number(f.actual) : size(f.actual) + " free"),
+                 {},
+                 {"Nothing was changed."}};
+       }},
+      {kFileTooLarge,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {}, and no file here can have more than {}", f.path, size(f.expected),
+                        size(f.actual)),
+                 f.fat32().empty() ? Lines{"That is the limit of `ulimit -f`."}
+                                   : Lines{"That is the most that FAT32 holds: use an exFAT or ext4 drive."},
+                 {"Nothing was changed."}};
+       }},
+      {kSourceChanged,
+       [](const Facts& f) -> Explanation {
+         return {"the source changed while " + f.path + " was being fetched",
+                 {},
+                 {"Once it has settled, the same command carries on."}};
+       }},
+      {kNothingToSyncBy,
+       [](const Facts& f) -> Explanation {
+         return {f.detail + " has no manifest of its own to sync by",
+                 {},
+                 {"Run `dsverify manifest` on it, or name one with --manifest."}};
+       }},
+      {kLabelsMayShift,
+       [](const Facts& f) -> Explanation {
+         return {format("{} may follow {} sample by sample, and clean cannot keep the two in step", f.detail,
+                        f.path),
+                 {},
+                 {"Nothing was cleaned, since labels could shift. Your loader can skip what --list-bad FILE "
+                  "names.",
+                  "If they are unrelated, or you will mend it yourself, add --ignore clean-unsure."}};
+       }},
+      {kCleanOfPart,
+       [](const Facts& f) -> Explanation {
+         return {f.detail + " may belong with this dataset, and lies outside it",
+                 {},
+                 {"Nothing was cleaned. Clean the folder that holds both, or add --ignore clean-unsure."}};
+       }},
+      {kTooMuchToClean,
+       [](const Facts& f) -> Explanation {
+         return {format("{} of {} files and records would go", number(f.count),
+                        number(f.finding.total.value_or(0))),
+                 {},
+                 {"Nothing was cleaned. Are --classes and --shape right, and is the download complete?",
+                  "To go ahead, add --ignore clean-unsure."}};
        }},
   };
 }

@@ -120,10 +120,20 @@ std::vector<Wording> run_wordings() {
        }},
       {kSignatureOutdated,
        [](const Facts& f) -> Explanation {
-         return {"the new manifest is not signed, as the old one was. To sign it, run: dsverify manifest " +
-                 f.dataset + " --update --sign KEY"};
+         return {
+             "the old manifest was signed, and its signature does not fit the new one. To sign that, run: "
+             "dsverify manifest " +
+             f.dataset + " --update --sign KEY"};
        }},
       {kAllRead, [](const Facts& f) -> Explanation { return {"every file was read, because " + f.detail}; }},
+      {kUnreachable,
+       [](const Facts& f) -> Explanation {
+         return {f.detail, {}, {"That says nothing of the data."}};
+       }},
+      {kNotListed,
+       [](const Facts&) -> Explanation {
+         return {"the server cannot list its files, so only those that the manifest names were looked for"};
+       }},
   };
 }
 

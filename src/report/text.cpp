@@ -91,9 +91,10 @@ std::string caveats(const Report& report) {
 
 std::string difference_line(const Report& report, const Changes& changes, bool colour) {
   const bool same = changes.counts.total() == 0;
-  return fmt::format(
-      "{}  {} and {}: {}\n", painted(same ? "SAME" : "DIFFERENT", same ? kGreen : kYellow, colour),
-      printable(changes.old_version), printable(report.dataset), report::summary_of(changes.counts));
+  return fmt::format("{}  the manifests of {} and {}: {}\n",
+                     painted(same ? "SAME" : "DIFFERENT", same ? kGreen : kYellow, colour),
+                     printable(changes.old_version), printable(report.dataset),
+                     report::summary_of(changes.counts));
 }
 
 std::string verdict_line(const Report& report, bool colour) {
@@ -149,6 +150,7 @@ std::string to_text(const Report& report, bool colour) {
   text += report::tables_of(report);
   if (report.clean) text += report::cleaning_text(*report.clean);
   if (report.changes) text += report::changes_table(*report.changes);
+  if (report.sync) text += report::sync_text(*report.sync);
   if (report.salvaged)
     text += fmt::format("wrote {} to {}\n", counted(report.coverage.records, "record"),
                         printable(*report.salvaged));

@@ -79,7 +79,7 @@ void Exam::stop_early(StopPolicy& stop) {
 
 bool Exam::open() {
   if (!subject_.stamp) return false;
-  auto [file, error] = io::try_to_open(run_.dataset.on_disk(subject_.path), run_.runtime.io);
+  auto [file, error] = run_.dataset.open(subject_.path, run_.runtime.io);
   if (!file) {
     const Finding failure = read_failure("", error);
     findings_->note(failure.cause) = failure;

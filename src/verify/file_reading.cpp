@@ -168,7 +168,7 @@ void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile
 std::optional<Finding> with_file(Run& run, const File& listed,
                                  const std::function<void(const io::File&)>& read) {
   const Finding changed{Cause::kChanged, listed.path.text()};
-  const auto [file, error] = io::try_to_open(run.dataset.on_disk(changed.path), run.runtime.io);
+  const auto [file, error] = run.dataset.open(changed.path, run.runtime.io);
   if (!file) return error == ENOENT ? changed : read_failure(changed.path, error);
   run.ledger.note_opened(listed, file->stamp());
   if (file->size() != listed.stamp.size) return changed;

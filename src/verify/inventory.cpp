@@ -112,7 +112,7 @@ Reason stand_in_for(Run& run, const File& file) {
   using enum Reason;
   const std::string extension = io::extension_of(file.path.name());
   if (file.stamp.size > kLargestStandIn || extension.ends_with("ml") || extension == "htm") return kNone;
-  const io::Opened opened = io::try_to_open(run.dataset.on_disk(file.path.text()), run.runtime.io);
+  const io::Opened opened = run.dataset.open(file.path.text(), run.runtime.io);
   const Reason what =
       opened.file ? sample::impostor(opened.file->read(0, 4 * kKiB).bytes()).value_or(kNone) : kNone;
   constexpr std::array kStandIns = {kWebPage, kXmlError, kLfsPointer, kAnnexPointer, kPlaceholder};
@@ -176,6 +176,10 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   if (const std::optional<std::string> folder = run.dataset.unfinished_clean();
       folder && !selection.is_for_clean && (manifests.empty() || !run.findings.clean()))
     run.findings.add_for_files({Cause::kCleanUnfinished, *folder}, {});
+  const bool may_be_whole =
+      selection.compares_all && inventory.ungoverned.empty() && roll.extras.empty() && run.findings.clean();
+  if (const std::optional<std::string> folder = run.dataset.unfinished_sync(); folder && !may_be_whole)
+    run.findings.add_for_files({Cause::kSyncUnfinished, *folder}, {});
   if (inventory.files == 0 && run.findings.count_of_faults() == faults_before)
     run.findings.add({selection.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
   sort_by_kind(run, std::move(roll.items), selection, inventory);

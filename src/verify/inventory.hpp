@@ -49,6 +49,7 @@ struct Selection {
   // The files that it keeps are not opened.
   const Earlier* earlier = nullptr;
   bool is_for_clean = false;  // which is then allowed to be unfinished
+  bool compares_all = false;  // every listed byte is going to be held to its manifest
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

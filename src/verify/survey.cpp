@@ -18,7 +18,7 @@ std::optional<container::Listed> listed_database(const Subject& subject) {
 }
 
 void open_and_survey(Run& run, Subject& subject) {
-  const auto [file, error] = io::try_to_open(run.dataset.on_disk(subject.path), run.runtime.io);
+  const auto [file, error] = run.dataset.open(subject.path, run.runtime.io);
   if (!file) return subject.notes.replace(read_failure("", error));
   container::Survey survey = subject.format->survey(*file, listed_database(subject));
   if (const std::optional<io::Gap> gap = file->failure(); gap && survey.access == Access::kNone)

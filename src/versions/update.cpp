@@ -52,7 +52,7 @@ bool Update::is_untouched(const File& file, const manifest::Entry& entry, const 
   if (!stamp.fits(file.stamp)) return false;
   const manifest::Container* database = entry.database();
   if (database == nullptr) return true;
-  const io::Opened opened = io::try_to_open(run_.dataset.on_disk(file.path.text()), run_.runtime.io);
+  const io::Opened opened = run_.dataset.open(file.path.text(), run_.runtime.io);
   const container::Listed listed{database->header, entry.pages->covered, !database->opaque};
   return opened.file && container::format_named(database->format)->survey(*opened.file, listed).as_listed;
 }

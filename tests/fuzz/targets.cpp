@@ -40,7 +40,7 @@ bool lmdb_pages(Bytes input) {
   Monitor monitor;
   io::Context context{monitor};
   const MemoryFile memory(input);
-  const io::File file(memory.path(), context);
+  const io::LocalFile file(memory.path(), context);
   const lmdb::Head head = lmdb::read_head(file);
   if (head.state != lmdb::Head::State::kWalkable) return false;
   lmdb::missing_pages_are_free(file, head);
@@ -54,7 +54,7 @@ bool is_sound(Bytes format, Bytes input) {
   Monitor monitor;
   io::Context context{monitor};
   const MemoryFile memory(input);
-  const io::File file(memory.path(), context);
+  const io::LocalFile file(memory.path(), context);
   container::claimed_format(file);
   const container::Survey survey = container::format_named(format)->survey(file, std::nullopt);
   if (survey.access != container::Access::kRecords) return survey.notes.causes().empty();
@@ -160,7 +160,7 @@ bool annotation_file(Bytes input) {
   Monitor monitor;
   io::Context context{monitor};
   const MemoryFile memory(input);
-  const io::File file(memory.path(), context);
+  const io::LocalFile file(memory.path(), context);
   bool sound = false;
   for (const auto read :
        {annotation::read_coco, annotation::read_csv, annotation::read_json_lines, annotation::read_list}) {

@@ -7,9 +7,12 @@
 #include "cli/job.hpp"
 #include "cli/quantities.hpp"
 #include "dsverify/dsverify.hpp"
+#include "remote/address.hpp"
 
 namespace dsverify::cli {
 namespace {
+
+constexpr const char* kSourceForms = "A path, [user@]host:path, http(s)://... or s3://...";
 
 // An unset shell variable must not quietly switch an option off.
 std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }
@@ -132,6 +135,13 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
                       const std::string& help) {
   CLI::App& added = *app.add_subcommand(name, help);
   added.callback([&arguments, command] { arguments.command = command; });
+  if (command == Command::kSync)
+    added.add_option("SOURCE", arguments.sources, kSourceForms)
+        ->required()
+        ->type_name("")
+        ->expected(1)
+        ->allow_extra_args(false)
+        ->check(not_empty);
   const bool several = command == Command::kRun || command == Command::kMerge || command == Command::kCheck;
   const auto [inputs, what] =
       command == Command::kList
@@ -157,6 +167,18 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
            "Default: the dataset's, or the copy's if the dataset is empty");
   repair.add_flag("--dry-run", arguments.repair.dry_run, "Say what would be written");
   add_common(repair, arguments.repair, arguments);
+
+  CLI::App& sync = add_command(app, arguments, Command::kSync, "sync",
+                               "Make a dataset the source's version, fetching only what it lacks");
+  add_text(sync, "--manifest", arguments.sync.manifest, "FILE", "Default: the source's own");
+  add_text(sync, "--expect-id", arguments.sync.expect_id, "ID",
+           "Change nothing unless the source has this id");
+  add_text(sync, "--expect-manifest", arguments.sync.expect_manifest, "SHA256",
+           "Or unless its manifest file has this digest");
+  add_text(sync, "--signers", arguments.sync.signers, "FILE",
+           "Or unless one of these SSH keys has signed it");
+  sync.add_flag("--dry-run", arguments.sync.dry_run, "Say what would be fetched");
+  add_common(sync, arguments.sync, arguments);
 
   CLI::App& salvage = add_command(app, arguments, Command::kSalvage, "salvage",
                                   "Write a new database of the records that a damaged one still has");
@@ -229,6 +251,8 @@ void define(CLI::App& app, Arguments& arguments) {
   CLI::App& run = add_command(app, arguments, Command::kRun, "run",
                               "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]...");
   run.add_flag("--no-cache", arguments.no_cache, "Check again, even after a recent pass");
+  add_repeatable(run, "--from", arguments.sources, "SOURCE",
+                 "Sync the dataset from here first; once for each");
   run.add_flag("--cached")->group("");
   const auto refuse = [](const std::string&) -> void {
     throw CLI::ValidationError("run takes no --shard: a part is no ground to start training");
@@ -251,6 +275,8 @@ void validate_counts(const Arguments& arguments) {
       throw CLI::ValidationError(std::string(flag) +
                                  " is given once for all datasets, or once for each, in their order");
   }
+  if (!arguments.sources.empty() && arguments.sources.size() != datasets)
+    throw CLI::ValidationError("--from is given once for each dataset, in their order");
   if (datasets > 1 && (arguments.check.shard || !arguments.resend.empty() || !arguments.html.empty()))
     throw CLI::ValidationError("--shard, --resend and --html take one dataset");
 }
@@ -285,7 +311,9 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
     const std::vector<std::string> unknown = app.remaining(true);
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
-    err << "dsverify: " << printable(unknown.empty() ? error.what() : "unexpected argument: " + unknown[0])
+    err << "dsverify: "
+        << printable(unknown.empty() ? error.what()
+                                     : "unexpected argument: " + remote::without_secrets(unknown[0]))
         << "\nTry: dsverify " << command << "--help\n";
     return kUsageExit + (run ? kRunExitBase : 0);
   }

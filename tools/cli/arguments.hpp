@@ -9,17 +9,31 @@
 
 namespace dsverify::cli {
 
-enum class Command { kManifest, kCheck, kList, kInspect, kMerge, kRepair, kSalvage, kDiff, kClean, kRun };
+enum class Command {
+  kManifest,
+  kCheck,
+  kList,
+  kInspect,
+  kMerge,
+  kRepair,
+  kSync,
+  kSalvage,
+  kDiff,
+  kClean,
+  kRun
+};
 
 struct Arguments {
   Command command = Command::kCheck;
   std::vector<std::string> datasets;
-  std::vector<std::string> job;  // what follows "--" in `run`
+  std::vector<std::string> sources;  // of `sync` and `run`: none, or one for each dataset
+  std::vector<std::string> job;      // what follows "--" in `run`
   ManifestOptions manifest;
   CheckOptions check;
   ListOptions list;
   InspectOptions inspect;
   RepairOptions repair;
+  SyncOptions sync;
   SalvageOptions salvage;
   DiffOptions diff;
   CleanOptions clean;

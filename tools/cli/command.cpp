@@ -8,6 +8,7 @@
 #include "cli/output_file.hpp"
 #include "cli/progress.hpp"
 #include "dsverify/dsverify.hpp"
+#include "remote/address.hpp"
 
 namespace dsverify::cli {
 namespace {
@@ -51,11 +52,12 @@ class Invocation {
         monitor_(monitor) {}
 
   int run() {
-    // At most one of the three is set.
-    Inputs inputs{arguments_.datasets,
-                  arguments_.check.manifest + arguments_.repair.manifest + arguments_.salvage.manifest};
+    // At most one of them is set.
+    Inputs inputs{arguments_.datasets, arguments_.check.manifest + arguments_.repair.manifest +
+                                           arguments_.salvage.manifest + arguments_.sync.manifest};
     inputs.datasets.insert(inputs.datasets.end(), arguments_.repair.from.begin(),
                            arguments_.repair.from.end());
+    inputs.datasets.insert(inputs.datasets.end(), arguments_.sources.begin(), arguments_.sources.end());
     const auto normal = [](const std::string& path) {
       return (std::filesystem::absolute(path) / "").lexically_normal().native();
     };
@@ -85,6 +87,13 @@ class Invocation {
     return exit_code;
   }
 
+  // For DSVERIFY_DATASET_ID. Empty if none of the datasets has one.
+  std::string dataset_ids() const {
+    std::string ids;
+    for (const std::optional<std::string>& id : ids_) ids += (ids.empty() ? "" : " ") + id.value_or("-");
+    return ids.find("sha256") != std::string::npos ? ids : "";
+  }
+
  private:
   int dispatch() {
     const std::string& dataset = arguments_.datasets.front();
@@ -97,6 +106,9 @@ class Invocation {
       case Command::kMerge: return report(arguments_.check, [&] { return merge(arguments_.datasets); });
       case Command::kRepair:
         return report(arguments_.repair, [&] { return repair(dataset, arguments_.repair); });
+      case Command::kSync:
+        return report(arguments_.sync,
+                      [&] { return sync(arguments_.sources.front(), dataset, arguments_.sync); });
       case Command::kSalvage:
         return report(arguments_.salvage, [&] { return salvage(dataset, arguments_.salvage); });
       case Command::kDiff:
@@ -116,8 +128,11 @@ class Invocation {
     for (size_t i = 0; i < datasets.size() && !(worst == kDamagedExit && options.fail_fast); ++i) {
       options.expect_id = pin_of(i, arguments_.expected_ids);
       options.expect_manifest = pin_of(i, arguments_.expected_manifests);
-      if (datasets.size() > 1) dataset_ = datasets[i];
-      const int exit_code = report(options, [&] { return check(datasets[i], options); });
+      if (datasets.size() > 1) dataset_ = remote::without_secrets(datasets[i]);
+      const int exit_code = report(options, [&] {
+        return arguments_.sources.empty() ? check(datasets[i], options)
+                                          : stage(arguments_.sources[i], datasets[i], options);
+      });
       worst = exit_code == kDamagedExit || worst == kDamagedExit ? kDamagedExit : std::max(worst, exit_code);
     }
     if (arguments_.command == Command::kCheck) sum_up(worst, "");
@@ -186,6 +201,7 @@ class Invocation {
     if (bad_list_ || resend_ || html_) options.on_bad_item = [&](const BadItem& item) { note_bad(item); };
     const Report result = operation();
     bar.reset();
+    ids_.push_back(result.dataset_id);
 
     if (arguments_.json) {
       out_.stream << to_json(result) << '\n';
@@ -214,6 +230,7 @@ class Invocation {
   std::string dataset_;  // the one being checked, if there are several
   std::vector<Gallery::Bad> bad_for_html_;
   uint64_t bad_items_ = 0;
+  std::vector<std::optional<std::string>> ids_;
 };
 
 }  // namespace
@@ -224,13 +241,15 @@ Outcome execute(const std::vector<std::string>& words, const Stream& out, const 
   if (const int* exit_code = std::get_if<int>(&parsed)) return {*exit_code};
   const auto& arguments = std::get<Arguments>(parsed);
   int exit_code = kUsageExit;
+  Invocation invocation(arguments, out, err, monitor);
   try {
-    exit_code = Invocation(arguments, out, err, monitor).run();
+    exit_code = invocation.run();
   } catch (const UsageError& error) {
     err.stream << "dsverify: " << error.what() << "\n";
   }
   if (arguments.command != Command::kRun) return {exit_code};
-  return exit_code == 0 ? Outcome{0, arguments.job} : Outcome{kRunExitBase + exit_code};
+  return exit_code == 0 ? Outcome{0, arguments.job, invocation.dataset_ids()}
+                        : Outcome{kRunExitBase + exit_code};
 }
 
 }  // namespace dsverify::cli

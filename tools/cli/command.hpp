@@ -21,6 +21,7 @@ struct Stream {
 struct Outcome {
   int exit_code = 0;
   std::vector<std::string> job{};  // to be exec'd, if `run` passed
+  std::string dataset_ids{};       // for its environment
 };
 
 // `words` lacks the program's name. Throws Cancelled.

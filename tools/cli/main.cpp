@@ -11,6 +11,7 @@
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "dsverify/render.hpp"
+#include "remote/serve.hpp"
 
 namespace {
 
@@ -53,7 +54,10 @@ Stream describe(std::ostream& stream, int fd) {
 }
 
 // Fails as a shell does.
-int become(std::vector<std::string> job) {
+int become(std::vector<std::string> job, const std::string& dataset_ids) {
+  constexpr const char* kVariable = "DSVERIFY_DATASET_ID";
+  unsetenv(kVariable);
+  if (!dataset_ids.empty()) setenv(kVariable, dataset_ids.c_str(), 1);
   std::vector<char*> words;
   words.reserve(job.size() + 1);
   for (std::string& word : job) words.push_back(word.data());
@@ -68,15 +72,19 @@ int become(std::vector<std::string> job) {
 
 int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
-  const bool carries_on = command == "repair" || command == "clean";
+  const bool carries_on = command == "repair" || command == "sync" || command == "clean";
   try {
     tune_malloc();
     std::ios::sync_with_stdio(false);
+    if (command == "serve" && argc == 2) {
+      dsverify::remote::serve(std::cin, std::cout);
+      return 0;
+    }
     if (command == "manifest" || command == "salvage" || carries_on) unwind_on_signals();
     const dsverify::cli::Outcome outcome =
         dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
                                describe(std::cerr, STDERR_FILENO), monitor);
-    return outcome.job.empty() ? outcome.exit_code : become(outcome.job);
+    return outcome.job.empty() ? outcome.exit_code : become(outcome.job, outcome.dataset_ids);
   } catch (const dsverify::Cancelled&) {
     std::cerr << "dsverify: interrupted; "
               << (carries_on ? "the same command carries on\n" : "nothing was written\n");

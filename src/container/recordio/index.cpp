@@ -23,10 +23,10 @@ struct IndexLine {
 
 }  // namespace
 
-std::unique_ptr<io::File> open_index_of(const io::Source& records) {
-  std::filesystem::path path = records.local_path().value_or("");
+std::unique_ptr<io::Source> open_index_of(const io::Source& records) {
+  std::filesystem::path path = records.name();
   if (path.extension() != ".rec") return nullptr;
-  return io::try_to_open(path.replace_extension(".idx"), records.context()).file;
+  return records.open_sibling(path.replace_extension(".idx"));
 }
 
 std::optional<uint64_t> read_index(const io::Source& file, Index& index) {

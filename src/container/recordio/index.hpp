@@ -10,7 +10,7 @@
 namespace dsverify::recordio {
 
 // Null if there is none.
-std::unique_ptr<io::File> open_index_of(const io::Source& records);
+std::unique_ptr<io::Source> open_index_of(const io::Source& records);
 
 // Keys by offset.
 using Index = io::Sorter<uint64_t, Bytes>;

@@ -55,7 +55,7 @@ class FrameLocator final : public container::Locator {
 
  private:
   Index::Cursor load_index() {
-    const std::unique_ptr<io::File> file = open_index_of(file_);
+    const std::unique_ptr<io::Source> file = open_index_of(file_);
     has_index_ = file != nullptr;
     if (const std::optional<uint64_t> line = file ? read_index(*file, index_) : std::nullopt) {
       faults_.add(Cause::kContainerBroken, container::kNotStored,

@@ -24,7 +24,7 @@ class RecordFile final : public container::Container {
   }
 
   Notes judge_quickly(const io::Source& file) const override {
-    const std::unique_ptr<io::File> index = open_index_of(file);
+    const std::unique_ptr<io::Source> index = open_index_of(file);
     const uint64_t last = index ? last_offset_in(*index).value_or(0) : 0;
     Notes notes;
     if ((!has_room_for_frame(file, last) || file.size() % 4 != 0) && !file.failure())

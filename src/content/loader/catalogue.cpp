@@ -32,7 +32,7 @@ bool has_named_records(const container::Format& format) {
 void with_container(
     Run& run, const std::string& path,
     const std::function<void(const io::File&, const container::Container&, bool is_database)>& use) {
-  const auto [file, error] = io::try_to_open(run.dataset.on_disk(path), run.runtime.io);
+  const auto [file, error] = run.dataset.open(path, run.runtime.io);
   const container::Format* format = file ? container::recognised_format(path, *file) : nullptr;
   if (format == nullptr) return;
   const container::Survey survey = format->survey(*file, std::nullopt);

@@ -37,14 +37,24 @@ std::vector<hash::Sha256> digests_of_keys(const container::Walk& walk) {
   return digests;
 }
 
-// Splits and numbered shards have the same keys by chance.
-bool are_named_as_twins(Bytes one, Bytes other) {
-  const auto without_digits = [](Bytes name) {
-    std::string letters(name);
-    std::erase_if(letters, is_digit);
-    return letters;
+// Two that have the same keys may have them by chance, as splits and numbered shards do.
+enum class Kinship { kNone, kPossible, kTwins };
+
+Kinship kinship_of(Bytes one, Bytes other) {
+  const auto is_shard = [](Bytes path) {
+    const std::string name = ascii_lower(io::name_of(path));
+    return name.find("shard") != Bytes::npos || name.find("part") != Bytes::npos ||
+           name.find("chunk") != Bytes::npos;
   };
-  return sample::split_of(one) == sample::split_of(other) && without_digits(one) != without_digits(other);
+  const auto has_targets = [](Bytes path) {
+    return sample::side_named(io::name_of(path)) == sample::Side::kTargets ||
+           sample::side_named(io::name_of(io::folder_of(path))) == sample::Side::kTargets;
+  };
+  const Bytes split = sample::split_of(one);
+  const Bytes its_split = sample::split_of(other);
+  if ((!split.empty() && !its_split.empty() && split != its_split) || (is_shard(one) && is_shard(other)))
+    return Kinship::kNone;
+  return has_targets(one) || has_targets(other) ? Kinship::kTwins : Kinship::kPossible;
 }
 
 // For each tree, with the keys of the trees that it runs beside.
@@ -55,21 +65,22 @@ std::vector<KeySet> keys_by_tree(const container::Walk& walk, const DroppedKeys&
   for (size_t from = 0; from < walk.trees.size(); ++from) {
     const auto own = dropped.find(walk.trees[from].name);
     for (size_t to = 0; own != dropped.end() && to < walk.trees.size(); ++to) {
-      if (to == from ||
-          (digests[to] == digests[from] && are_named_as_twins(walk.trees[to].name, walk.trees[from].name)))
+      if (to == from || (digests[to] == digests[from] &&
+                         kinship_of(walk.trees[to].name, walk.trees[from].name) == Kinship::kTwins))
         keys[to].insert(own->second.begin(), own->second.end());
     }
   }
   return keys;
 }
 
-// A binary integer, or a number in a named tree.
+// A binary integer, a number in a named tree, or one that has an extension.
 bool leaves_gaps(const DroppedKeys& dropped) {
   return std::any_of(dropped.begin(), dropped.end(), [](const auto& tree) {
     const Bytes key = tree.second.empty() ? Bytes() : Bytes(*tree.second.begin());
     const bool is_binary =
         (key.size() == sizeof(uint32_t) || key.size() == sizeof(uint64_t)) && key.find('\0') != Bytes::npos;
-    return is_binary || (!tree.first.empty() && parse_number<uint64_t>(key));
+    return is_binary || (parse_number<uint64_t>(io::without_extension(key)) &&
+                         (!tree.first.empty() || key.find('.') != Bytes::npos));
   });
 }
 
@@ -91,6 +102,16 @@ class DatabaseRewrite {
       count += new_key(cursor.tree(), cursor.key()) ? 0U : 1U;
     return count;
   }
+  uint64_t samples_renumbered() const { return reindexing_.samples_renumbered(); }
+
+  // A key or a tree that may belong with the renumbered keys, and stays as it is.
+  std::optional<std::string> left_behind() const {
+    for (uint32_t tree = 1; samples_renumbered() != 0 && tree < walk_.trees.size(); ++tree) {
+      if (!follows_main_tree(tree)) return walk_.trees[tree].name;
+    }
+    return reindexing_.key_left_behind();
+  }
+
   bool changes_index() const { return !reindexing_.new_values().empty(); }
 
   void write(io::AtomicFile& out) const {
@@ -101,8 +122,12 @@ class DatabaseRewrite {
   }
 
  private:
+  bool follows_main_tree(uint32_t tree) const {
+    return tree == 0 || (!dropped_[0].empty() && dropped_[tree] == dropped_[0]);
+  }
+
   std::optional<std::string> new_key(uint32_t tree, Bytes key) const {
-    if (tree == 0) return reindexing_.new_key(key);
+    if (follows_main_tree(tree)) return reindexing_.new_key(key);
     return dropped_[tree].contains(key) ? std::nullopt : std::optional<std::string>(key);
   }
 
@@ -127,7 +152,7 @@ void plan_meta_info(Run& run, const std::string& database, const KeySet& keys, C
 ContainerPlan plan_database(Run& run, const std::string& path, const DroppedKeys& dropped,
                             Reindexing::Keys keys) {
   if (container::format_named(lmdb::kFormatName)->in_use(run.dataset.on_disk(path))) return {Reason::kInUse};
-  const io::File file(run.dataset.on_disk(path), run.runtime.io);
+  const io::LocalFile file(run.dataset.on_disk(path), run.runtime.io);
   std::optional<container::Walk> walk = walk_keys(run, file);
   if (!walk) return {Reason::kDamagedContainer};
   const sample::MetaInfo meta_info = content::read_meta_info_beside(run, path);
@@ -142,9 +167,12 @@ ContainerPlan plan_database(Run& run, const std::string& path, const DroppedKeys
                     keys)
         .write(out);
   };
-  ContainerPlan plan{.leaves_gaps = leaves_gaps(dropped)};
+  ContainerPlan plan{.leaves_gaps = rewrite.samples_renumbered() == 0 && leaves_gaps(dropped),
+                     .samples_renumbered = rewrite.samples_renumbered(),
+                     .left_behind = rewrite.left_behind()};
   const uint64_t records = rewrite.count_dropped();
-  if (records != 0 || rewrite.changes_index()) plan.steps.push_back({{path, true, records}, write});
+  if (records != 0 || rewrite.changes_index())
+    plan.steps.push_back({{path, true, records, "", plan.samples_renumbered != 0}, write});
   if (!meta_info.empty() && dropped.contains("")) plan_meta_info(run, path, dropped.at(""), plan);
   return plan;
 }
@@ -153,22 +181,29 @@ std::vector<std::string> twins_of(Run& run, const std::string& path,
                                   const std::vector<DatabaseSummary>& databases) {
   const auto keys_of = [&](const std::string& database) {
     const std::optional<container::Walk> walk =
-        walk_keys(run, io::File(run.dataset.on_disk(database), run.runtime.io));
+        walk_keys(run, io::LocalFile(run.dataset.on_disk(database), run.runtime.io));
     return walk ? digests_of_keys(*walk) : std::vector<hash::Sha256>();
   };
   const auto own = std::find_if(databases.begin(), databases.end(),
                                 [&](const DatabaseSummary& each) { return each.path == path; });
-  const Bytes folder = content::folder_for_container(path);
   std::vector<std::string> twins;
   for (const DatabaseSummary& other : databases) {
-    const Bytes its_folder = content::folder_for_container(other.path);
-    if (own != databases.end() && other.records == own->records &&
-        io::folder_of(its_folder) == io::folder_of(folder) &&
-        are_named_as_twins(io::name_of(its_folder), io::name_of(folder)) &&
+    if (own != databases.end() && other.path != path && other.records == own->records &&
+        kinship_of(content::folder_for_container(other.path), content::folder_for_container(path)) ==
+            Kinship::kTwins &&
         keys_of(other.path) == keys_of(path))
       twins.push_back(other.path);
   }
   return twins;
+}
+
+bool may_be_in_step(const std::string& path, uint64_t samples, const DatabaseSummary& other) {
+  // It may have a count and a list of keys besides.
+  constexpr uint64_t kMostOtherKeys = 2;
+  const uint64_t records = other.records.value_or(0);
+  return records >= samples && records - samples <= kMostOtherKeys &&
+         kinship_of(content::folder_for_container(other.path), content::folder_for_container(path)) !=
+             Kinship::kNone;
 }
 
 }  // namespace dsverify::recover

@@ -18,6 +18,7 @@ void lay_out_journal(auto& wire, auto& journal) {
     wire.number(step.rewritten);
     wire.number(step.entries);
     wire.text(step.code);
+    wire.number(step.renumbered);
   });
   wire.list(journal.manifests, [&](auto& path) { wire.text(path); });
 }
@@ -25,7 +26,7 @@ void lay_out_journal(auto& wire, auto& journal) {
 // Says whether the original is still the file that was judged.
 bool stage(Run& run, const PlannedStep& planned) {
   const std::string& path = planned.step.path;
-  const io::File original(run.dataset.on_disk(path), run.runtime.io);
+  const io::LocalFile original(run.dataset.on_disk(path), run.runtime.io);
   if (original.stamp() != run.dataset.listing.find(path)->stamp) return false;
   run.runtime.plan(original.size());
   io::AtomicFile out(run.dataset.on_disk(path));
@@ -46,7 +47,7 @@ std::optional<Journal> stage_all(Run& run, const std::vector<PlannedStep>& plan,
     run.findings.add({Cause::kChanged, planned.step.path});
     return std::nullopt;
   }
-  make_folders(quarantine.folder());
+  quarantine.make_folder("");
   for (const std::string& manifest : journal.manifests) {
     quarantine.keep(manifest, Quarantine::By::kCopy);
     quarantine.keep(signature_of(manifest), Quarantine::By::kCopy);

@@ -8,6 +8,7 @@
 #include "hash/named.hpp"
 #include "io/path.hpp"
 #include "recover/clean/databases.hpp"
+#include "recover/clean/doubts.hpp"
 #include "recover/destination.hpp"
 #include "recover/writing.hpp"
 #include "sample/shard_index_writing.hpp"
@@ -37,6 +38,8 @@ class Planner {
     for (const auto& [path, dropped] : records) {
       ContainerPlan container = plan_container(path, dropped, removal);
       if (container.objection != Reason::kNone) refused_.emplace(path, container.objection);
+      if (container.samples_renumbered != 0) shifts_.samples_by_database[path] = container.samples_renumbered;
+      if (container.left_behind) shifts_.followers.emplace(*container.left_behind, path);
       if (container.leaves_gaps) warnings_.push_back({Cause::kNotRenumbered, path});
       std::move(container.steps.begin(), container.steps.end(), std::back_inserter(steps_));
     }
@@ -47,6 +50,7 @@ class Planner {
       };
       steps_.push_back({{path, true, edit.rows.size()}, write});
     }
+    shifts_.followers.insert(removal.labels_by_position.begin(), removal.labels_by_position.end());
     for (const auto& [path, list] : removal.may_be_parallel)
       warnings_.push_back({Cause::kMayBeParallel, path, list});
     for (const auto& [path, name] : removal.still_naming)
@@ -59,6 +63,7 @@ class Planner {
   }
 
   const std::vector<Finding>& warnings() const { return warnings_; }
+  const Shifts& shifts() const { return shifts_; }
 
  private:
   bool is_database(const std::string& path) const {
@@ -94,7 +99,7 @@ class Planner {
       return plan_database(run_, path, dropped,
                            removal.named_containers.contains(path) ? Reindexing::Keys::kNamedElsewhere
                                                                    : Reindexing::Keys::kMayChange);
-    const io::File file(run_.dataset.on_disk(path), run_.runtime.io);
+    const io::LocalFile file(run_.dataset.on_disk(path), run_.runtime.io);
     if (container::recognised_format(path, file) != container::format_named("tar"))
       return {Reason::kFormatNotCleaned};
     const tar::Cuts cuts =
@@ -149,7 +154,7 @@ class Planner {
         return sample::corrected_shard_index(kind, io::name_of(path), index.read(0, index.size()).bytes(),
                                              shards_below(run, io::folder_of(path), *samples_lost));
       };
-      if (!corrected(io::File(run_.dataset.on_disk(file.path.text()), run_.runtime.io))) continue;
+      if (!corrected(io::LocalFile(run_.dataset.on_disk(file.path.text()), run_.runtime.io))) continue;
       steps_.push_back({{file.path.text(), true}, [corrected](const io::File& index, io::AtomicFile& out) {
                           out.append(corrected(index).value_or(""));
                         }});
@@ -169,6 +174,7 @@ class Planner {
   std::vector<PlannedStep> steps_;
   std::map<std::string, Reason> refused_;
   std::vector<Finding> warnings_;
+  Shifts shifts_;
   std::map<std::string, uint64_t> samples_lost_;  // by tar shard
 };
 
@@ -216,7 +222,8 @@ std::vector<PlannedStep> plan_clean(Run& run, content::Contents& contents, const
     for (const auto& [path, reason] : planner.refused())
       run.findings.add(finding_with(Cause::kCannotClean, path, {reason}));
     if (planner.refused().empty()) {
-      if (report_obstacles(run, plan, quarantine)) return {};
+      if (report_obstacles(run, plan, quarantine) || report_doubts(run, covered, plan, planner.shifts()))
+        return {};
       for (const Finding& warning : planner.warnings()) run.findings.add(warning);
       return plan;
     }

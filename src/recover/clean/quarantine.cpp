@@ -50,7 +50,7 @@ void copy_original(const std::string& from, const std::string& to) {
   }
   Monitor uncounted;
   io::Context context{uncounted};
-  const io::File original(from, context);
+  const io::LocalFile original(from, context);
   io::remove_abandoned_partials(std::string(io::folder_of(to)));
   io::AtomicFile copy(to);
   write_spliced(original, {}, copy);
@@ -80,6 +80,20 @@ Quarantine::Quarantine(const Dataset& dataset, const std::string& folder) : data
 
 std::string Quarantine::place_for(const std::string& path) const { return io::join(folder_, path); }
 
+// Each gets the permissions of the dataset's, which `cp -a` then puts back.
+void Quarantine::make_folder(Bytes path) const {
+  const std::string place = io::join(folder_, path);
+  if (is_there(place)) return;
+  if (!path.empty()) make_folder(io::folder_of(path));
+  make_folders(place);
+  struct stat original {};
+  if (::stat(dataset_.on_disk(path).c_str(), &original) != 0) return;
+  for (const uid_t owner : {original.st_uid, static_cast<uid_t>(-1)}) {
+    if (::chown(place.c_str(), owner, original.st_gid) == 0) break;
+  }
+  ::chmod(place.c_str(), (original.st_mode & ALLPERMS) | S_IRWXU);
+}
+
 std::string Quarantine::mark_of(const std::string& path) const {
   io::Stamp original = io::Stamp::of(place_for(path)).value_or(io::Stamp{});
   original.changed_ns = 0;
@@ -102,7 +116,7 @@ void Quarantine::keep(const std::string& path, By by) const {
   const std::string to = place_for(path);
   if (!is_there(from) || has_original(path)) return;
   if (is_there(to)) throw io::Error(io::Error::Access::kWrite, to, EEXIST);
-  make_folders(io::folder_of(to));
+  make_folder(io::folder_of(path));
   if (by == By::kCopy || ::link(from.c_str(), to.c_str()) != 0) copy_original(from, to);
 }
 
@@ -110,7 +124,7 @@ void Quarantine::take(const std::string& path) const {
   const std::string from = dataset_.on_disk(path);
   const std::string to = place_for(path);
   if (!is_there(from)) return;
-  make_folders(io::folder_of(to));
+  make_folder(io::folder_of(path));
   if (!is_there(to) && std::rename(from.c_str(), to.c_str()) == 0) return;
   keep(path, By::kCopy);
   if (::unlink(from.c_str()) != 0) throw io::Error(io::Error::Access::kWrite, from);

@@ -15,6 +15,8 @@ class Quarantine {
 
   const std::string& folder() const { return folder_; }
 
+  // For a folder of the dataset.
+  void make_folder(Bytes path) const;
   // False if it has another file under that path, so that the dataset's would be lost.
   bool can_take(const std::string& path) const;
   // Takes the file out of the dataset, if it is still there.

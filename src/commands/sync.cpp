@@ -1,0 +1,132 @@
+#include "recover/sync/sync.hpp"
+
+#include "commands/frame.hpp"
+#include "commands/validation.hpp"
+#include "remote/address.hpp"
+
+namespace dsverify {
+namespace commands {
+namespace {
+
+using recover::When;
+
+struct Synced {
+  Report report;
+  bool was_read = true;
+  std::string place{};  // of the dataset, which for a file may be inside the folder that was named
+};
+
+CheckOptions pins_of(const SyncOptions& options) {
+  CheckOptions pins{options};
+  pins.expect_id = options.expect_id;
+  pins.expect_manifest = options.expect_manifest;
+  pins.signers = options.signers;
+  return pins;
+}
+
+// Says whether it is the version that was asked for.
+bool name_version(Run& run, const Manifests& version, const std::string& pinned_id, Report& report) {
+  const Manifest& main = version.front();
+  if (main.scope.path == run.dataset.single_file)
+    report.dataset_id = hash::labelled(main.contents().dataset_id);
+  if (!main.signer.empty()) report.signed_by = main.signer;
+  report.coverage.manifest = true;
+  report.coverage.hash = "sha256";
+  if (pinned_id.empty() || report.dataset_id == pinned_id) return true;
+  run.findings.add({.cause = Cause::kIdMismatch,
+                    .detail = report.dataset_id.value_or("none"),
+                    .examples = {{"", pinned_id}}});
+  return false;
+}
+
+Synced sync_dataset(const std::string& source, const std::string& dataset, const SyncOptions& options,
+                    When when) {
+  const CheckOptions pins = pins_of(options);
+  validate(pins);
+  if (remote::Address::parse(dataset))
+    throw UsageError("the dataset has to be on this machine. If its name has a colon, start it with ./");
+  Synced synced;
+  // The connection to the source uses it, and outlasts the frame.
+  Monitor own_monitor;
+  Options monitored = options;
+  if (monitored.monitor == nullptr) monitored.monitor = &own_monitor;
+  std::vector<Dataset> sources;
+  const auto locate = [&](const std::string& path, io::Context& context) {
+    return recover::destination_for(sources.emplace_back(Dataset::reach(source, context)), path);
+  };
+  const auto body = [&](Run& run, Draft& draft) {
+    draft.report.sync = {remote::without_secrets(source), options.dry_run};
+    synced.place = run.dataset.on_disk(run.dataset.single_file);
+    const Manifests version = recover::find_version(
+        run, sources.front(), options.manifest, {.pin = expected_manifest(pins), .signers = pins.signers});
+    if (version.empty() || !name_version(run, version, expected_id(pins), draft.report))
+      return draft.abandon();
+    try {
+      const std::optional<verify::Covered> covered = recover::sync(run, sources, version, when, draft.report);
+      synced.was_read = covered.has_value();
+      draft.covered = covered.value_or(verify::Covered());
+    } catch (const io::Error& error) {
+      if (error.access() != io::Error::Access::kWrite) throw;
+      run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
+    }
+  };
+  synced.report = run_command(dataset, monitored, body, locate);
+  return synced;
+}
+
+// The sync that comes before a check with these options. What only warns is left to that check.
+SyncOptions sync_options_for(const CheckOptions& check) {
+  SyncOptions options;
+  options.threads = check.threads;
+  options.ignore = check.ignore;
+  options.tmp_dir = check.tmp_dir;
+  options.sha256_kernel = check.sha256_kernel;
+  options.monitor = check.monitor;
+  options.manifest = check.manifest;
+  options.expect_id = check.expect_id;
+  options.expect_manifest = check.expect_manifest;
+  options.signers = check.signers;
+  return options;
+}
+
+}  // namespace
+}  // namespace commands
+
+Report sync(const std::string& source, const std::string& dataset, const SyncOptions& options) {
+  return commands::sync_dataset(source, dataset, options, recover::When::kAlways).report;
+}
+
+Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options) {
+  using recover::When;
+  commands::validate(options);
+  if (options.no_manifest) throw UsageError("--from and --no-manifest exclude each other");
+  const SyncOptions syncing = commands::sync_options_for(options);
+  // By then the dataset has that manifest as its own.
+  CheckOptions checking = options;
+  checking.manifest.clear();
+  checking.on_truncation = {};
+
+  commands::Synced synced = commands::sync_dataset(source, dataset, syncing, When::kIfAnother);
+  std::optional<Report> checked;
+  if (synced.report.verdict == Verdict::kOk && !synced.was_read) {
+    CheckOptions trying = checking;
+    trying.on_bad_item = {};
+    checked = check(synced.place, trying);
+    if (checked->verdict != Verdict::kOk) {
+      checked.reset();
+      synced = commands::sync_dataset(source, dataset, syncing, When::kAlways);
+    }
+  }
+  if (synced.report.verdict != Verdict::kOk) return synced.report;
+  Report report = checked ? std::move(*checked) : check(synced.place, checking);
+  report.sync = synced.report.sync;
+  report.seconds += synced.report.seconds;
+  if (report.verdict == Verdict::kOk && report.dataset_id != synced.report.dataset_id) {
+    report.findings.insert(report.findings.begin(),
+                           Finding{.cause = Cause::kChanged, .severity = Severity::kUnverified});
+    report.verdict = Verdict::kUnverified;
+  }
+  return report;
+}
+
+}  // namespace dsverify

@@ -1,0 +1,64 @@
+// Where the pieces of a file come from: other files of the dataset, and then its copies.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+
+#include "recover/spares.hpp"
+
+namespace dsverify::recover {
+
+// Thread-safe. What it is given has to outlast it.
+class Supply {
+ public:
+  Supply(Run& run, const std::vector<Dataset>& copies, Spares* spares = nullptr);
+
+  // For a dry run: what would be fetched is counted, and taken to be sound.
+  void only_count() { only_counts_ = true; }
+  // Of a copy that is not among ours. It is thrown if a piece is found nowhere.
+  void note_unreachable(std::exception_ptr failure);
+  // Before the pieces of these small files are asked for.
+  void prepare_for(const std::vector<const Target*>& targets);
+  uint64_t bytes_fetched() const { return fetched_; }
+
+  // Of one file.
+  class Pieces {
+   public:
+    Pieces(Supply& supply, const Target& target);
+
+    // Gives `use` bytes that match, and says whether there were any. Throws io::Unreachable if a copy that
+    // could not be asked may have them.
+    bool find(const Piece& piece, const std::function<void(Bytes)>& use);
+    // Why some were not found.
+    Finding explain_lack();
+    bool has_copies() { return !copies().empty(); }
+    unsigned readers() const;
+
+   private:
+    const std::vector<std::unique_ptr<io::File>>& copies();
+    bool matches(const Piece& piece, Bytes bytes) const;
+
+    Supply& supply_;
+    const Target& target_;
+    std::mutex mutex_;
+    std::optional<std::vector<std::unique_ptr<io::File>>> copies_;
+    int error_in_opening_ = 0;
+  };
+
+ private:
+  io::Opened open_in(const Dataset& copy, const Target& target) const;
+  void throw_if_any_unreachable();
+  bool has_a_copy_moved_on();
+
+  Run& run_;
+  const std::vector<Dataset>& copies_;
+  Spares* spares_;
+  bool only_counts_ = false;
+  std::vector<std::optional<io::Stamp>> manifest_stamps_;  // of the local copies
+  std::atomic<uint64_t> fetched_ = 0;
+  std::atomic<bool> moved_on_ = false;
+  std::mutex mutex_;
+  std::exception_ptr unreachable_;
+};
+
+}  // namespace dsverify::recover

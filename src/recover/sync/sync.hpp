@@ -1,0 +1,24 @@
+// Moves a dataset to its source's version.
+#pragma once
+
+#include "dataset/manifests.hpp"
+#include "dsverify/dsverify.hpp"
+#include "verify/covered.hpp"
+
+namespace dsverify::recover {
+
+// A file goes into a folder that is there, under its own name. Throws UsageError.
+Dataset destination_for(const Dataset& source, const std::string& path);
+
+// The manifests of the version that is to be fetched. Empty if there is none to go by, which is reported.
+Manifests find_version(Run& run, const Dataset& source, const std::string& chosen, const Opening& opening);
+
+// With kIfAnother, a dataset that has the version's manifests already is left unread.
+enum class When { kAlways, kIfAnother };
+
+// `sources` is the one source. It fills in the report's coverage and summary. Null if the dataset was left
+// unread.
+std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& sources, const Manifests& version,
+                                    When when, Report& report);
+
+}  // namespace dsverify::recover

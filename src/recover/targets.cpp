@@ -1,0 +1,76 @@
+#include "recover/targets.hpp"
+
+#include <map>
+
+#include "io/path.hpp"
+#include "verify/file_reading.hpp"
+
+namespace dsverify::recover {
+
+const container::Format* database_format(const Target& target) {
+  const manifest::Container* database = target.expected->database();
+  return database != nullptr ? container::format_named(database->format) : nullptr;
+}
+
+std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifests) {
+  const std::vector<File>& files = dataset.listing.files;
+  std::vector<Target> targets;
+  targets.reserve(files.size());
+  std::vector<bool> is_listed(files.size());
+  manifests.for_each_entry(
+      [&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {
+        const File* file = dataset.listing.find(path);
+        if (file != nullptr) is_listed[static_cast<size_t>(file - files.data())] = true;
+        targets.push_back({{file, &entry, &manifest}});
+      });
+  std::map<std::string, const File*> unlisted_by_form;
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (!is_listed[i]) unlisted_by_form.emplace(io::composed(files[i].path.text()), &files[i]);
+  }
+  for (Target& target : targets) {
+    if (target.file != nullptr || unlisted_by_form.empty()) continue;
+    if (const auto renamed = unlisted_by_form.extract(io::composed(target.listed())))
+      target.file = renamed.mapped();
+  }
+  return targets;
+}
+
+verify::Covered extent_of(const std::vector<Target>& targets) {
+  verify::Covered covered{.files = targets.size()};
+  for (const Target& target : targets) {
+    if (target.expected->container) covered.records += target.expected->container->records;
+    if (target.expected->pages) covered.phases.insert(verify::Phase::kSweep);
+  }
+  return covered;
+}
+
+std::vector<const Target*> differing_files(Run& run, const std::vector<const Target*>& targets,
+                                           const std::function<const File*(size_t)>& file_of) {
+  std::vector<const Target*> wrong = targets;
+  for (size_t next = 0; next < targets.size();) {
+    std::vector<verify::FileRequest> requests;
+    std::vector<size_t> places;
+    for (; next < targets.size() && requests.size() < verify::kFilesAtOnce; ++next) {
+      const File* file = file_of(next);
+      if (file == nullptr || file->stamp.size != targets[next]->expected->size) continue;
+      requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
+      places.push_back(next);
+    }
+    verify::read_files(run, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
+      if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
+    });
+  }
+  std::erase(wrong, nullptr);
+  return wrong;
+}
+
+void report_what_is_left(Run& run, const Manifests& manifests, const std::string& chosen,
+                         Coverage& coverage) {
+  run.dataset.listing = {};
+  Run afterwards{run.runtime, run.findings, run.dataset.unlisted()};
+  list_dataset(afterwards, manifests, chosen);
+  coverage.unopened = verify::take_inventory(afterwards, manifests, {}).ungoverned.size();
+  coverage.excluded = afterwards.dataset.listing.excluded;
+}
+
+}  // namespace dsverify::recover

@@ -1,0 +1,32 @@
+// The files that a dataset should hold.
+#pragma once
+
+#include "verify/covered.hpp"
+#include "verify/inventory.hpp"
+
+namespace dsverify::recover {
+
+// A file that a manifest lists. Its `file` is null if it is absent.
+struct Target : verify::Item {
+  std::string listed() const { return manifest->to_dataset(expected->path); }
+  // As it is here, which may be another Unicode form.
+  std::string path() const { return file != nullptr ? file->path.text() : listed(); }
+  // How many of its bytes the manifest covers.
+  uint64_t length() const { return expected->pages ? expected->pages->covered : expected->size; }
+};
+
+// Null unless it is a database.
+const container::Format* database_format(const Target& target);
+
+// The dataset is listed.
+std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifests);
+verify::Covered extent_of(const std::vector<Target>& targets);
+
+// Of small files. One that is absent, or cannot be read, differs too.
+std::vector<const Target*> differing_files(Run& run, const std::vector<const Target*>& targets,
+                                           const std::function<const File*(size_t)>& file_of);
+
+// Lists the dataset again, and reports what copying cannot mend, such as an image that does not belong.
+void report_what_is_left(Run& run, const Manifests& manifests, const std::string& chosen, Coverage& coverage);
+
+}  // namespace dsverify::recover

@@ -1,0 +1,62 @@
+#include "remote/patience.hpp"
+
+#include <cstdlib>
+#include <random>
+#include <thread>
+
+#include "base/text.hpp"
+
+namespace dsverify::remote {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr unsigned kTriesWithoutAnAnswer = 5;
+constexpr unsigned kMostDoublings = 6;
+
+std::chrono::seconds configured_timeout() {
+  const std::string given = variable("DSVERIFY_TIMEOUT");
+  if (given.empty()) return 20s;
+  const uint16_t seconds = parse_number<uint16_t>(given).value_or(0);
+  if (seconds == 0)
+    throw io::Unreachable("DSVERIFY_TIMEOUT", "it takes a number of seconds, from 1 to 65,535");
+  return std::chrono::seconds(seconds);
+}
+
+}  // namespace
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+Patience::Patience(const Monitor& monitor) : monitor_(monitor), timeout_(configured_timeout()) {}
+
+void Patience::stop_if_ended() const {
+  if (monitor_.cancel) throw Cancelled();
+  if (gave_up_ && failure_) throw io::Unreachable(*failure_);
+}
+
+void Patience::give_up(const std::string& place, const std::string& reason) {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) failure_.emplace(place, reason);
+  gave_up_ = true;
+  throw io::Unreachable(*failure_);
+}
+
+void Patience::back_off(Tries& tries, const std::string& place, const std::string& reason,
+                        std::chrono::seconds at_least) {
+  stop_if_ended();
+  const auto now = std::chrono::steady_clock::now();
+  const bool has_tried_long = tries.count > 0 && now - tries.since > timeout_;
+  if (++tries.count >= kTriesWithoutAnAnswer && !answered_) give_up(place, reason);
+  if (has_tried_long) give_up(place, reason);
+  // At random, so that requests that failed together do not come back together.
+  const auto pause = std::chrono::milliseconds(40 + std::random_device()() % 40) *
+                     (1U << std::min(tries.count - 1, kMostDoublings));
+  const auto until = now + pause + std::min(at_least, timeout_);
+  while (std::chrono::steady_clock::now() < until && !has_ended()) std::this_thread::sleep_for(10ms);
+  stop_if_ended();
+}
+
+}  // namespace dsverify::remote
