@@ -151,5 +151,60 @@ TEST_F(CleanContainers, WhatCannotBeRewrittenIsSaidAndTheRestIsDone) {
   EXPECT_TRUE(files_below(quarantine) == (Records{{"cat/1.jpg", cut}}));
 }
 
+TEST_F(CleanContainers, LabelsInOtherKeysAndTreesFollow) {
+  const Records labels{{"label_0", "a"}, {"label_1", "b"}, {"label_3", "d"}};
+  EXPECT_TRUE(cleaned(plus(images("image_{}", {0, -1, 2, 3}), labels)) ==
+              plus(images("image_{}", {0, 2, 3}), {{"label_0", "a"}, {"label_2", "d"}}));
+  fs::remove_all(root);
+  fs::remove_all(quarantine);
+  write_database(root, images("{}", {0, -1, 2}));
+  Environment(root).commit([](Transaction& txn) {
+    for (const char* name : {"0", "1", "2"}) txn.put(txn.tree("labels"), name, std::string("of ") + name);
+  });
+  clean();
+  EXPECT_EQ(read_database(root, "labels"), (Records{{"0", "of 0"}, {"1", "of 2"}}));
+}
+
+TEST_F(CleanContainers, NothingIsRenumberedAwayFromItsLabels) {
+  const Records four = images("{:08}", {0, -1, 2, 3});
+  const std::vector<std::function<void()>> companions{
+      [&] {
+        write_database(root / "db", {{"classes", "[7, 8, 9, 7]"}});
+      },
+      [&] {
+        write_database(root / "db", {{"top5_0", "a"}});
+      },
+      [&] {
+        write_database(root / "other", images("{:08}", {4, 5, 6, 7}));
+      },
+      [&] {
+        write_database(root / "labels", {{"0", "a"}, {"1", "b"}, {"2", "c"}, {"3", "d"}});
+      },
+      [&] { add("labels.csv", "key,label\n00000000,7\n00000001,8\n00000002,9\n00000003,7\n"); }};
+  for (const std::function<void()>& add_companion : companions) {
+    fs::remove_all(root);
+    write_database(root / "db", four);
+    add_companion();
+    const Outcome outcome = try_clean();
+    EXPECT_THAT(outcome.findings, testing::Contains("error clean-unsure")) << outcome.text;
+    EXPECT_FALSE(fs::exists(quarantine));
+  }
+}
+
+TEST_F(CleanContainers, AnArchiveOfFilesLosesOneImageWithItsMask) {
+  add("a.tar",
+      tar_of({{"cat.0.jpg", jpeg(0)}, {"cat.1.jpg", cut}, {"cat.2.jpg", jpeg(2)}, {"dog.1.jpg", jpeg(3)}}));
+  add("b.tar", tar_of({{"images/0.jpg", jpeg(4)},
+                       {"images/1.jpg", cut},
+                       {"masks/0.png", mask_png(96, 64)},
+                       {"masks/1.png", mask_png(96, 64)}}));
+  clean();
+  using testing::Key;
+  EXPECT_THAT(read_with_libarchive(root / "a.tar").records,
+              testing::ElementsAre(Key("cat.0.jpg"), Key("cat.2.jpg"), Key("dog.1.jpg")));
+  EXPECT_THAT(read_with_libarchive(root / "b.tar").records,
+              testing::ElementsAre(Key("images/0.jpg"), Key("masks/0.png")));
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -127,5 +127,47 @@ TEST_F(CleanFiles, ListsThatRunSideBySideStayInStepOrAreNamed) {
   EXPECT_EQ(text_of("image_class_labels.txt"), ten_rows("1{0} 7\n", 2));
 }
 
+TEST_F(CleanFiles, ListsOfIdsLoseTheRow) {
+  add_images("images/pie/p_");
+  const Records lists{{"annotations/trainval.txt", "p_{0} 1 1 1\n"},
+                      {"meta/train.txt", "pie/p_{0}\n"},
+                      {"ids.csv", "p_{0},7\n"}};
+  for (const auto& [path, row] : lists) add(path, ten_rows(row));
+  add("pairs.txt", "images/pie/p_0.jpg images/pie/p_3.jpg 1\nimages/pie/p_1.jpg images/pie/p_2.jpg 0\n");
+  add("images/pie/p_3.jpg", cut);
+  clean();
+  for (const auto& [path, row] : lists) EXPECT_EQ(text_of(path), ten_rows(row, 3));
+  EXPECT_EQ(text_of("pairs.txt"), "images/pie/p_1.jpg images/pie/p_2.jpg 0\n");
+}
+
+TEST_F(CleanFiles, FoldersInStepLoseTheSameStemButClassesDoNot) {
+  for (const char* folder : {"stereo/left/", "stereo/right/", "pets/cat/", "pets/dog/"}) add_images(folder);
+  for (int i = 0; i < 10; ++i) add(fmt::format("stereo/calib/{}.yml", i), "f: 1");
+  add("stereo/left/3.jpg", cut);
+  add("pets/cat/4.jpg", cut);
+  EXPECT_EQ(clean(),
+            (Strings{"pets/cat/4.jpg", "stereo/calib/3.yml", "stereo/left/3.jpg", "stereo/right/3.jpg"}));
+}
+
+TEST_F(CleanFiles, LabelsByPositionStopItUntilOverruled) {
+  add_images("val/v_");
+  add("ground_truth.txt", ten_rows("49{0}\n"));
+  add("val/v_3.jpg", cut);
+  EXPECT_THAT(try_clean().findings, testing::Contains("error clean-unsure"));
+  EXPECT_FALSE(fs::exists(quarantine));
+  EXPECT_EQ(clean(with<CleanOptions>(&Options::ignore, {"clean-unsure"})), Strings{"val/v_3.jpg"});
+}
+
+TEST_F(CleanFiles, NeitherAllOfADatasetNorHalfOfAPairIsTaken) {
+  add_images("images/");
+  add_masks("masks/");
+  EXPECT_THAT(try_clean(with<CleanOptions>(&Options::classes, 1)).findings,
+              testing::Contains("error clean-unsure"));
+  add("images/3.jpg", cut);
+  root /= "images";
+  EXPECT_THAT(try_clean().text, HasSubstr("Clean the folder that holds both"));
+  EXPECT_FALSE(fs::exists(quarantine));
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -127,5 +127,12 @@ TEST_F(CleanSafety, ACheckEndsWithTheCommand) {
               testing::ContainsRegex("dsverify clean .*--quarantine .*--classes 9"));
 }
 
+TEST_F(CleanSafety, TheQuarantineIsAsPrivateAsTheDataset) {
+  for (const fs::path& folder : {root, root / "cat"}) fs::permissions(folder, fs::perms::owner_all);
+  clean();
+  for (const fs::path& folder : {quarantine, quarantine / "cat"})
+    EXPECT_EQ(fs::status(folder).permissions(), fs::perms::owner_all);
+}
+
 }  // namespace
 }  // namespace dsverify::test
