@@ -20,6 +20,15 @@ using hash::kExtentSize;
 using Access = io::Error::Access;
 
 constexpr uint64_t kWritebackStep = 16 * kMiB;
+constexpr size_t kExtentsPerRequest = 8;
+// So many hide the time of a request even on a fast link.
+constexpr unsigned kFewestRequests = 6;
+
+uint64_t size_of(const std::vector<Piece>& pieces) {
+  uint64_t size = 0;
+  for (const Piece& piece : pieces) size += piece.size;
+  return size;
+}
 
 // A file that is written in place. It is opened, and created, only when there is something to write.
 class Output {
@@ -153,29 +162,36 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
   Output output(place);
   verify::ExtentMap lacking(covered, covered);
   std::atomic<uint64_t> bytes = 0;
-  const auto fetch = [&](uint64_t extent) {
-    const Piece piece{extent * kExtentSize, std::min(kExtentSize, covered - extent * kExtentSize),
-                      expected[extent].sha256};
-    const parallel::Reservation reserved(parallel::Memory::kBuffers, piece.size);
-    const auto write = [&](Bytes found) {
-      if (!manner_.dry_run) output.write(piece.offset, found);
-    };
-    if (!pieces.find(piece, write)) return lacking.mark(extent);
-    bytes += piece.size;
-    bytes_ += piece.size;
+  const auto piece_at = [&](uint64_t extent) {
+    return Piece{extent * kExtentSize, std::min(kExtentSize, covered - extent * kExtentSize),
+                 expected[extent].sha256};
+  };
+  const auto write = [&](const Piece& piece, Bytes found) {
+    if (!manner_.dry_run) output.write(piece.offset, found);
+  };
+  const auto fetch = [&](const std::vector<Piece>& wanted) {
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, wanted.size() * kExtentSize);
+    const std::vector<Piece> unfound = pieces.find(wanted, write);
+    for (const Piece& piece : unfound) lacking.mark(piece.offset / kExtentSize);
+    bytes += size_of(wanted) - size_of(unfound);
+    bytes_ += size_of(wanted) - size_of(unfound);
   };
   const uint64_t last = wrong.size() - 1;
+  const size_t at_once = supply_.is_remote() ? kExtentsPerRequest : 1;
   uint64_t next = 0;
   parallel::drain(
       [&]() -> parallel::Task {
-        while (next < last && !wrong[next]) ++next;
-        return next < last ? parallel::Task([&, extent = next++] { fetch(extent); }) : nullptr;
+        std::vector<Piece> wanted;
+        for (; next < last && wanted.size() < at_once && (wrong[next] || wanted.empty()); ++next) {
+          if (wrong[next]) wanted.push_back(piece_at(next));
+        }
+        return wanted.empty() ? nullptr : parallel::Task([&, wanted] { fetch(wanted); });
       },
-      {pieces.readers(), 2 * io::kReadersOfASlowLink});
+      {supply_.is_remote() ? kFewestRequests : 0, io::kReadersOfASlowLink});
   // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
   output.sync();
   const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
-  if (wrong[last] && (!is_short || lacking.all_match())) fetch(last);
+  if (wrong[last] && (!is_short || lacking.all_match())) fetch({piece_at(last)});
   const bool too_long = (manner_.syncs || target.expected->database() == nullptr) &&
                         io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
   if (too_long && lacking.all_match() && !manner_.dry_run) output.truncate(covered);
@@ -223,11 +239,15 @@ bool Mender::move_back(const std::string& from, const std::string& to) {
   return true;
 }
 
-bool Mender::replace(const Target& target) {
-  const std::optional<std::string> place = writable_place(target.path());
-  if (!place) return false;
+bool Mender::replace(const Target& target, const Folders& behind_links) {
+  std::optional<std::string> place = run_.dataset.on_disk(target.path());
   std::error_code ignored;
-  const fs::file_status old = fs::status(*place, ignored);
+  fs::file_status old = fs::symlink_status(*place, ignored);
+  if (fs::is_symlink(old) || behind_links.contains(io::folder_of(target.path()))) {
+    place = writable_place(target.path());
+    if (!place) return false;
+    old = fs::status(*place, ignored);
+  }
   // A real sync would have removed an old version's folder by now.
   const bool is_old_folder = manner_.syncs && manner_.dry_run && fs::is_directory(old);
   if (fs::exists(old) && !fs::is_regular_file(old) && !is_old_folder) {
@@ -235,7 +255,7 @@ bool Mender::replace(const Target& target) {
     return false;
   }
   Supply::Pieces pieces(supply_, target);
-  const auto write = [&](Bytes found) {
+  const auto write = [&](const Piece&, Bytes found) {
     if (manner_.dry_run) return;
     if (!fs::exists(old)) make_folders(io::folder_of(*place));
     io::AtomicFile file(*place);
@@ -243,7 +263,7 @@ bool Mender::replace(const Target& target) {
     if (fs::exists(old)) file.take_over();
     file.commit_unsynced();
   };
-  if (!pieces.find({0, target.expected->size, target.expected->digest}, write)) {
+  if (!pieces.find({{0, target.expected->size, target.expected->digest}}, write).empty()) {
     report_lack(target, pieces.explain_lack());
     return false;
   }
@@ -251,16 +271,33 @@ bool Mender::replace(const Target& target) {
   return true;
 }
 
+// Once for each folder: to follow every path would take longer than the copying.
+Mender::Folders Mender::folders_behind_links(const std::vector<const Target*>& targets) const {
+  std::map<std::string, bool> folders;
+  for (const Target* target : targets) folders.emplace(io::folder_of(target->path()), false);
+  std::vector<std::pair<std::string, bool>> all(folders.begin(), folders.end());
+  parallel::for_each_index(
+      all.size(),
+      [&](size_t i) { all[i].second = lies_behind_link(run_.dataset, io::join(all[i].first, "file")); },
+      parallel::kWaitsOnCalls);
+  Folders behind_links;
+  for (const auto& [folder, is_behind] : all) {
+    if (is_behind) behind_links.insert(folder);
+  }
+  return behind_links;
+}
+
 void Mender::mend_small(const std::vector<const Target*>& targets) {
   std::vector<const Target*> replaced =
       differing_files(run_, targets, [&](size_t i) { return targets[i]->file; });
   supply_.prepare_for(replaced);
+  const Folders behind_links = folders_behind_links(replaced);
   for (const Target* target : replaced) run_.runtime.plan((reads_back() ? 2 : 1) * target->expected->size);
   parallel::for_each_index(
       replaced.size(),
       [&](size_t i) {
         const parallel::Reservation reserved(parallel::Memory::kBuffers, replaced[i]->expected->size);
-        if (!replace(*replaced[i])) replaced[i] = nullptr;
+        if (!replace(*replaced[i], behind_links)) replaced[i] = nullptr;
       },
       parallel::kWaitsOnCalls);
   std::erase(replaced, nullptr);

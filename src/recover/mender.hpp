@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <set>
 
 #include "recover/supply.hpp"
 
@@ -36,7 +37,9 @@ class Mender {
   std::optional<std::string> writable_place(const std::string& path);
   void patch(const Target& target, const std::string& place, const std::vector<bool>& wrong);
   std::vector<const Target*> not_as_written(const std::vector<const Target*>& targets);
-  bool replace(const Target& target);
+  using Folders = std::set<std::string, std::less<>>;
+  Folders folders_behind_links(const std::vector<const Target*>& targets) const;
+  bool replace(const Target& target, const Folders& behind_links);
   void credit(const Target& target, uint64_t bytes);
   void report_lack(const Target& target, Finding finding);
 

@@ -19,6 +19,11 @@ void Supply::throw_if_any_unreachable() {
   if (unreachable_) std::rethrow_exception(unreachable_);
 }
 
+bool Supply::is_remote() const {
+  return std::any_of(copies_.begin(), copies_.end(),
+                     [](const Dataset& copy) { return copy.remote != nullptr; });
+}
+
 void Supply::prepare_for(const std::vector<const Target*>& targets) {
   if (spares_ != nullptr) spares_->look_for_files(targets);
 }
@@ -48,12 +53,6 @@ Supply::Pieces::Pieces(Supply& supply, const Target& target) : supply_(supply), 
   if (supply.spares_ != nullptr && target.expected->pages) supply.spares_->look_for_extents();
 }
 
-unsigned Supply::Pieces::readers() const {
-  const auto is_remote = [](const Dataset& copy) { return copy.remote != nullptr; };
-  return std::any_of(supply_.copies_.begin(), supply_.copies_.end(), is_remote) ? io::kReadersOfASlowLink / 3
-                                                                                : 0;
-}
-
 const std::vector<std::unique_ptr<io::File>>& Supply::Pieces::copies() {
   const std::lock_guard lock(mutex_);
   if (copies_) return *copies_;
@@ -79,28 +78,45 @@ bool Supply::Pieces::matches(const Piece& piece, Bytes bytes) const {
   return digest.sha256 == piece.digest;
 }
 
-bool Supply::Pieces::find(const Piece& piece, const std::function<void(Bytes)>& use) {
-  const auto accept = [&](Bytes bytes) {
-    const bool is_right = matches(piece, bytes);
-    if (is_right) use(bytes);
-    return is_right;
-  };
-  if (supply_.spares_ != nullptr && supply_.spares_->offer(target_, piece, accept)) return true;
-  if (supply_.only_counts_) {
-    supply_.fetched_ += piece.size;
-    return true;
-  }
-  for (const std::unique_ptr<io::File>& copy : copies()) {
+bool Supply::Pieces::accept(const Piece& piece, Bytes bytes, const Use& use) const {
+  const bool is_right = matches(piece, bytes);
+  if (is_right) use(piece, bytes);
+  return is_right;
+}
+
+// Those that follow one another take one request.
+void Supply::Pieces::fetch(const io::File& copy, std::vector<Piece>& pieces, const Use& use) {
+  std::vector<Piece> lacking;
+  for (auto first = pieces.begin(), end = first; first != pieces.end(); first = end) {
+    uint64_t size = 0;
+    for (; end != pieces.end() && end->offset == first->offset + size; ++end) size += end->size;
+    std::optional<io::Chunk> chunk;
     try {
-      const io::Chunk chunk = copy->read(piece.offset, piece.size);
-      supply_.fetched_ += chunk.before_gaps().size();
-      if (accept(chunk.bytes())) return true;
+      chunk.emplace(copy.read(first->offset, size));
+      supply_.fetched_ += chunk->before_gaps().size();
     } catch (const io::Unreachable&) {
       supply_.note_unreachable(std::current_exception());
     }
+    for (const Piece& piece : std::span(first, end)) {
+      const bool is_there = chunk && chunk->begin() <= piece.offset && piece.offset <= chunk->end();
+      if (!is_there || !accept(piece, chunk->slice(piece.offset, piece.size), use)) lacking.push_back(piece);
+    }
   }
-  supply_.throw_if_any_unreachable();
-  return false;
+  pieces = std::move(lacking);
+}
+
+std::vector<Piece> Supply::Pieces::find(std::vector<Piece> pieces, const Use& use) {
+  std::erase_if(pieces, [&](const Piece& piece) {
+    if (supply_.spares_ != nullptr &&
+        supply_.spares_->offer(target_, piece, [&](Bytes bytes) { return accept(piece, bytes, use); }))
+      return true;
+    if (!supply_.only_counts_) return false;
+    supply_.fetched_ += piece.size;
+    return true;
+  });
+  for (size_t i = 0; !pieces.empty() && i < copies().size(); ++i) fetch(*copies()[i], pieces, use);
+  if (!pieces.empty()) supply_.throw_if_any_unreachable();
+  return pieces;
 }
 
 Finding Supply::Pieces::explain_lack() {

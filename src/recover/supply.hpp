@@ -19,6 +19,8 @@ class Supply {
   void note_unreachable(std::exception_ptr failure);
   // Before the pieces of these small files are asked for.
   void prepare_for(const std::vector<const Target*>& targets);
+  // Whether any of the copies is.
+  bool is_remote() const;
   uint64_t bytes_fetched() const { return fetched_; }
 
   // Of one file.
@@ -26,17 +28,19 @@ class Supply {
    public:
     Pieces(Supply& supply, const Target& target);
 
-    // Gives `use` bytes that match, and says whether there were any. Throws io::Unreachable if a copy that
-    // could not be asked may have them.
-    bool find(const Piece& piece, const std::function<void(Bytes)>& use);
+    using Use = std::function<void(const Piece&, Bytes)>;
+    // Gives `use` bytes that match, and returns the pieces for which there are none. They are in order.
+    // Throws io::Unreachable if a copy that could not be asked may have them.
+    std::vector<Piece> find(std::vector<Piece> pieces, const Use& use);
     // Why some were not found.
     Finding explain_lack();
     bool has_copies() { return !copies().empty(); }
-    unsigned readers() const;
 
    private:
     const std::vector<std::unique_ptr<io::File>>& copies();
     bool matches(const Piece& piece, Bytes bytes) const;
+    bool accept(const Piece& piece, Bytes bytes, const Use& use) const;
+    void fetch(const io::File& copy, std::vector<Piece>& pieces, const Use& use);
 
     Supply& supply_;
     const Target& target_;
