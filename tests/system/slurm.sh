@@ -57,5 +57,6 @@ expect 0 'training started' --ntasks=2 "$examples/sharded.sbatch" db
 expect 0 'training started' --nodes=1 "$examples/each-node.sbatch" db copy
 printf x | dd of=db/data.mdb bs=1 seek=15000000 conv=notrunc status=none
 expect 1 '1 of 1,000 records differs' --ntasks=2 "$examples/sharded.sbatch" db
-expect 1 '1 of 1,000 records differs' --nodes=1 "$examples/each-node.sbatch" db copy
+expect 0 'training started' --nodes=1 "$examples/each-node.sbatch" db copy
+expect 121 'the source does not have' --nodes=1 "$examples/each-node.sbatch" db second-copy
 echo "The Slurm examples work."
