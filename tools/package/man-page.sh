@@ -42,7 +42,13 @@ gives 121, 122 or 123 for the last three, and otherwise the status of its comman
 Where passes, and the stamps that an update needs, are remembered. Default: $XDG_CACHE_HOME/dsverify, or ~/.cache/dsverify.
 .TP
 .B DSVERIFY_MODULE_DIR
-Where the OpenCV and CUDA modules are.
+Where the OpenCV, libcurl and CUDA modules are.
+.TP
+.B DSVERIFY_REMOTE_COMMAND
+How to start dsverify at the far end of ssh.
+.TP
+.B DSVERIFY_TIMEOUT
+For how many seconds a server may be silent or keep failing. Default: 20.
 .TP
 .B DSVERIFY_SHA256
 The SHA\-256 kernel: auto, avx512, shani or openssl.
