@@ -12,6 +12,8 @@ add_dependencies(dsverify dsverify_modules)
 # The benchmark's peers that are not commands already.
 add_executable(bare_read EXCLUDE_FROM_ALL benchmark/bare_read.cpp)
 target_link_libraries(bare_read PRIVATE Threads::Threads)
+add_executable(delay EXCLUDE_FROM_ALL benchmark/delay.cpp)
+target_link_libraries(delay PRIVATE Threads::Threads)
 add_library(slow_calls MODULE EXCLUDE_FROM_ALL benchmark/slow_calls.cpp)
 target_link_libraries(slow_calls PRIVATE ${CMAKE_DL_LIBS})
 if(TARGET dsverify_opencv)

@@ -8,13 +8,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import latency
 import shapes
+import staging
+import versions
 
 CPUS = len(os.sched_getaffinity(0))
 SCAN = """
@@ -215,9 +217,14 @@ def main() -> None:
     print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
     groups = {"containers": list(shapes.CONTAINERS), "images": [name for name in IMAGES if name != "own"]}
+    of_their_own: dict[str, Callable[[], None]] = {
+        "latency": lambda: latency.main(arguments.folder, arguments.rounds),
+        "staging": lambda: staging.main(arguments.folder, arguments.scale, arguments.rounds),
+        "versions": lambda: versions.main(arguments.folder, arguments.scale),
+    }
     for shape in (each for name in arguments.shapes for each in groups.get(name, [name])):
-        if shape == "latency":
-            latency.main(arguments.folder, arguments.rounds)
+        if shape in of_their_own:
+            of_their_own[shape]()
             continue
         data = arguments.folder / f"{shape}-{arguments.scale:g}"
         manifest = Path(f"{data}.manifest")
