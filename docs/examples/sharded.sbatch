@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
 # Divides the check of a dataset on shared storage among the tasks, and trains. Submit it from a shared folder.
 # usage: sbatch --ntasks=N sharded.sbatch DATASET COMMAND...
+#SBATCH --cpus-per-task=8
 set -euo pipefail
+# From Slurm 22.05 on, srun may not take this over from sbatch, and would give each task one CPU.
+export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK
 dataset=$1
 shift
 

@@ -48,7 +48,7 @@ dsverify manifest --quiet db
 # usage: expect STATUS TEXT SBATCH_ARGUMENT...
 expect() {
   local status=0
-  timeout 120 sbatch --quiet --wait --output=job.out "${@:3}" echo training started || status=$?
+  timeout 120 sbatch --quiet --wait --cpus-per-task=1 --output=job.out "${@:3}" echo training started || status=$?
   cat job.out
   ((status == $1)) && grep -q "$2" job.out && { ((status == 0)) || ! grep -q 'training started' job.out; }
 }
