@@ -22,6 +22,14 @@ double seconds_between(const Event& start, const Event& end) {
   return milliseconds / 1000.0;
 }
 
+gpu::Receipt receipt_for(const Slot& slot, JpegBatch::Route route) {
+  return {slot.checksum,
+          slot.untouched,
+          {slot.colour_sums[0], slot.colour_sums[1], slot.colour_sums[2]},
+          route == JpegBatch::Route::kHardware,
+          route == JpegBatch::Route::kRefused};
+}
+
 class Device : public gpu::Device {
  public:
   explicit Device(int index) : index_(index) {
@@ -45,7 +53,7 @@ class Device : public gpu::Device {
       status.decode_seconds = seconds_between(decode_start_, decode_end_);
       status.upload_seconds =
           seconds_between(copy_start_, copy_end_) + seconds_between(convert_start_, convert_end_);
-      for (size_t i = 0; i < slots_.size(); ++i) receipts[i] = {slots_[i].checksum, slots_[i].untouched};
+      for (size_t i = 0; i < slots_.size(); ++i) receipts[i] = receipt_for(slots_[i], routes_[i]);
     });
   }
 
@@ -96,6 +104,7 @@ class Device : public gpu::Device {
       return arena_.get() + std::exchange(used, used + round_up(bytes, Item::kAlignment));
     };
     slots_.assign(items.size(), {});
+    routes_.assign(items.size(), JpegBatch::Route::kGeneral);
     for (const bool jpegs : {false, true}) {
       for (size_t i = 0; i < items.size(); ++i) {
         if ((items[i].jpeg_width != 0) == jpegs)
@@ -145,7 +154,7 @@ class Device : public gpu::Device {
     JpegBatch& batch = jpegs_ ? *jpegs_ : jpegs_.emplace();
     batch.clear();
     for (size_t i = 0; i < items.size(); ++i) {
-      if (slots_[i].prefilled) batch.add(items[i], slots_[i].stored, items.size() > 1);
+      if (slots_[i].prefilled) routes_[i] = batch.add(items[i], slots_[i].stored, items.size() > 1);
     }
     batch.decode(compute_.get());
   }
@@ -165,6 +174,7 @@ class Device : public gpu::Device {
   DeviceMemory arena_;
   uint64_t arena_size_ = 0;
   std::vector<Slot> slots_;
+  std::vector<JpegBatch::Route> routes_;
 };
 
 }  // namespace

@@ -58,7 +58,7 @@ bool JpegBatch::hardware_takes(const unsigned char* file, size_t size) {
          unsupported == 0;
 }
 
-void JpegBatch::add(const gpu::Item& item, unsigned char* output, bool first_try) {
+JpegBatch::Route JpegBatch::add(const gpu::Item& item, unsigned char* output, bool first_try) {
   const auto* file = reinterpret_cast<const unsigned char*>(item.data.data());
   int components = 0;
   nvjpegChromaSubsampling_t subsampling{};
@@ -67,18 +67,19 @@ void JpegBatch::add(const gpu::Item& item, unsigned char* output, bool first_try
   require_nvjpeg(nvjpegGetImageInfo(backends_[0].library.get(), file, item.data.size(), &components,
                                     &subsampling, widths.data(), heights.data()),
                  "nvjpegGetImageInfo");
-  // Or it would write past the output.
-  if (static_cast<uint64_t>(widths[0]) != item.jpeg_width ||
+  // With another size it would write past the output. An unknown subsampling would fail the whole batch.
+  if (subsampling == NVJPEG_CSS_UNKNOWN || static_cast<uint64_t>(widths[0]) != item.jpeg_width ||
       static_cast<uint64_t>(heights[0]) != item.storage.pixels / item.jpeg_width) {
-    throw Error("it reads another size in the header than libjpeg does", false);
+    return Route::kRefused;
   }
-  Backend& backend =
-      first_try && hardware_takes(file, item.data.size()) ? backends_.back() : backends_.front();
+  const bool in_hardware = first_try && hardware_takes(file, item.data.size());
+  Backend& backend = in_hardware ? backends_.back() : backends_.front();
   backend.files.push_back(file);
   backend.sizes.push_back(item.data.size());
   nvjpegImage_t& image = backend.outputs.emplace_back();
   image.channel[0] = output;
   image.pitch[0] = 3 * item.jpeg_width;
+  return in_hardware ? Route::kHardware : Route::kGeneral;
 }
 
 void JpegBatch::decode(cudaStream_t stream) {

@@ -15,10 +15,12 @@ class JpegBatch {
  public:
   JpegBatch();
 
+  enum class Route { kRefused, kGeneral, kHardware };
+
   void clear();
   // `output` takes interleaved RGB. The item's data has to last until the stream is synchronised.
   // A retry leaves the hardware out, in case it was what failed.
-  void add(const gpu::Item& item, unsigned char* output, bool first_try);
+  Route add(const gpu::Item& item, unsigned char* output, bool first_try);
   void decode(cudaStream_t stream);
 
  private:

@@ -29,11 +29,15 @@ __global__ void convert(Slot* slots) {
   Slot& slot = slots[blockIdx.y];
   const gpu::Storage storage = slot.storage;
   unsigned long long untouched = 0;
+  unsigned long long colour_sums[3] = {};
   for (uint64_t i = first_index(); i < storage.channels * storage.pixels; i += stride()) {
     slot.tensor[i] = gpu::element(storage, slot.stored, i / storage.pixels, i % storage.pixels);
-    if (slot.prefilled && slot.stored[i] == gpu::prefill(i)) ++untouched;
+    if (!slot.prefilled) continue;
+    if (slot.stored[i] == gpu::prefill(i)) ++untouched;
+    colour_sums[i % 3] += slot.stored[i];
   }
   add_across_warp(&slot.untouched, untouched);
+  for (int colour = 0; colour < 3; ++colour) add_across_warp(&slot.colour_sums[colour], colour_sums[colour]);
 }
 
 // A kernel of its own, so that it sums what memory holds and not what a register did.

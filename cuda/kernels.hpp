@@ -6,7 +6,7 @@
 
 namespace dsverify::cuda {
 
-// One sample in device memory. The kernels add to the last two fields.
+// One sample in device memory. The kernels add to the last three fields.
 struct Slot {
   gpu::Storage storage;
   unsigned char* stored = nullptr;
@@ -14,6 +14,8 @@ struct Slot {
   bool prefilled = false;
   unsigned long long checksum = 0;
   unsigned long long untouched = 0;
+  unsigned long long colour_sums[3] =
+      {};  // NOLINT(modernize-avoid-c-arrays): kernels cannot index a std::array
 };
 
 // Fails if this build has no code for the current device.

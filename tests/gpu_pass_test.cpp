@@ -2,7 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "commands/check.hpp"
+#include "support/annotated.hpp"
 #include "support/archives.hpp"
+#include "support/fake_gpu.hpp"
+#include "support/gpu_proof.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -11,46 +14,6 @@ namespace {
 
 using nlohmann::json;
 using Kind = gpu::Status::Kind;
-
-struct Script {
-  uint64_t free_bytes = kGiB;
-  uint64_t allocatable = UINT64_MAX;
-  // What happens to a batch that holds an item with these bytes.
-  std::string trigger = "none";
-  Kind outcome = Kind::kOk;
-  bool wrong_receipt = false;
-
-  std::vector<size_t> batches{};
-  uint64_t most_bytes = 0;
-};
-
-class FakeDevice : public gpu::Device {
- public:
-  explicit FakeDevice(Script& script) : script_(script) {}
-
-  Description describe() const override { return {"Fake", script_.free_bytes, 2 * script_.free_bytes}; }
-
-  gpu::Status process(std::span<const gpu::Item> items, std::span<gpu::Receipt> receipts) override {
-    script_.batches.push_back(items.size());
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < items.size(); ++i) {
-      const bool triggered = items[i].data == script_.trigger;
-      if (triggered && script_.outcome != Kind::kOk) return {script_.outcome, "scripted"};
-      bytes += items[i].device_bytes();
-      receipts[i] = {items[i].jpeg_width != 0 ? 1 : gpu::host_checksum(items[i]), items[i].elements() / 256};
-      if (triggered && script_.wrong_receipt) receipts[i] = {0, items[i].elements() / 2};
-    }
-    script_.most_bytes = std::max(script_.most_bytes, bytes);
-    return bytes > script_.allocatable ? gpu::Status{Kind::kOutOfMemory} : gpu::Status{Kind::kOk, "", 0, 1};
-  }
-
-  gpu::Status try_allocating(uint64_t bytes) override {
-    return bytes > script_.allocatable ? gpu::Status{Kind::kOutOfMemory, "out of memory"} : gpu::Status{};
-  }
-
- private:
-  Script& script_;
-};
 
 class GpuPass : public testing::Test {
  protected:
@@ -155,6 +118,82 @@ TEST_F(GpuPass, TheFitIsProvedByAllocating) {
   const json report = run({.batch = 101});
   EXPECT_EQ(codes(report), Strings{"unverified gpu-memory "});
   EXPECT_EQ(report["profile"]["memory"]["fits"], false);
+}
+
+TEST_F(GpuPass, AGrantBeyondTheCardIsNoFit) {
+  image_folder(dir.path());
+  EXPECT_EQ(codes(run({.batch = 20'000})), Strings{"unverified gpu-memory "});
+  EXPECT_EQ(codes(run({.batch = 20'000, .gpu_memory = 80 * kGiB})), Strings{"unverified gpu-memory "});
+}
+
+TEST_F(GpuPass, AnNvjpegThatIsOrGoesWrongIsNotBlamedOnTheFiles) {
+  image_folder(dir.path());
+  for (const Script& each :
+       {Script{.decodes_to_black = true}, Script{.calls_that_work = 0}, Script{.calls_that_work = 1}}) {
+    script = each;
+    EXPECT_EQ(codes(run()), Strings{"unverified gpu-error "});
+    EXPECT_THAT(text, HasSubstr("6 samples did not reach the GPU"));
+  }
+}
+
+TEST_F(GpuPass, MemoryThatAnotherTookIsNotBlamedOnASample) {
+  image_folder(dir.path());
+  script = {.outcome = Kind::kOutOfMemory, .calls_that_work = 1};
+  EXPECT_EQ(codes(run()), Strings{"unverified gpu-memory "});
+  EXPECT_THAT(text, HasSubstr("Another process"));
+}
+
+TEST_F(GpuPass, RetriesAndTheHardwareAreCounted) {
+  image_folder(dir.path());
+  EXPECT_EQ(run()["gpu"]["hardware_decoded"], 6);
+  script = {.trigger = jpeg(3), .outcome = Kind::kFailed};
+  EXPECT_EQ(run()["gpu"]["batches_retried"], 1);
+  script = {.trigger = jpeg(3), .refuses_header = true};
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"warning nvjpeg-refused cat/3.jpg"});
+  EXPECT_EQ(report["gpu"]["batches_retried"], 0);
+}
+
+TEST_F(GpuPass, NvjpegIsShownNoExif) {
+  write_file(dir / "a.jpg", with_orientation(jpeg(1), 6));
+  script = {.trigger = with_orientation(jpeg(1), 6), .outcome = Kind::kLost};
+  EXPECT_EQ(run()["gpu"]["nvjpeg_decoded"], 1);
+}
+
+TEST(GpuBatches, OfLargeJpegsHaveEnoughForHuffmanDecodingOnTheGpu) {
+  Script script{.free_bytes = 16 * kGiB};
+  FakeDevice device(script);
+  gpu::Pass pass(device);
+  for (int i = 0; i < 64; ++i)
+    pass.submit({"a.jpg"}, {{3, 1080, 1920}, sample::Tensor::Form::kJpeg, jpeg(1)});
+  pass.finish();
+  EXPECT_EQ(script.batches, std::vector<size_t>{64});
+}
+
+TEST(GpuBatches, HoldNoZerosInPlaceOfPixels) {
+  Script script;
+  FakeDevice device(script);
+  gpu::Pass pass(device);
+  pass.submit({"cmyk.jpg"}, {{4, 8, 8}, sample::Tensor::Form::kJpeg, "no JPEG"});
+  pass.submit({"sound.jpg"}, {{3, 64, 96}, sample::Tensor::Form::kJpeg, jpeg(1)});
+  const gpu::Pass::Totals totals = pass.finish();
+  EXPECT_EQ(totals.uploaded, 1U);
+  EXPECT_EQ(totals.findings.at(0).reason, Reason::kNoPixelsToUpload);
+}
+
+// The self-test on real hardware makes these same calls.
+TEST(GpuProof, PassesOnlyADeviceThatWorks) {
+  const auto faults_of = [](Script script) {
+    FakeDevice device(script);
+    const Strings in_colours = faults_in_colours(device);
+    const Strings in_pass =
+        faults_in_pass([&](int) { return gpu::Opened{std::make_unique<FakeDevice>(script)}; }, true);
+    return std::pair(!in_colours.empty(), !in_pass.empty());
+  };
+  EXPECT_EQ(faults_of({}), std::pair(false, false));
+  EXPECT_EQ(faults_of({.decodes_to_black = true}), std::pair(true, true));
+  EXPECT_EQ(faults_of({.largest_batch = 2}), std::pair(true, true));
+  EXPECT_EQ(faults_of({.has_hardware = false}), std::pair(false, true));
 }
 
 TEST_F(GpuPass, EachReasonForNoGpuHasItsMessage) {

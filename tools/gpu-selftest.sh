@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Packs the command, the CUDA module, the GPU tests and their libraries into a folder that needs only a driver.
-# Copy it to a machine with a GPU, and run its run.sh.
+# Packs the command, the CUDA module, the GPU tests and their libraries into one folder.
+# Copy it to a machine whose driver supports the major version of CUDA that built it, and run its run.sh.
 # usage: [BUILD_DIR=build] gpu-selftest.sh [FOLDER]
 set -euo pipefail
 root=$(dirname "$(realpath "$0")")/..

@@ -194,6 +194,8 @@ enum class Cause {
   kLabelsMayShift,
   kCleanOfPart,
   kTooMuchToClean,
+  kNvjpegBroken,
+  kGpuMemoryTaken,
 };
 
 // As listed in docs/findings.md.

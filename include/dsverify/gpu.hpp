@@ -59,7 +59,9 @@ struct GpuSummary {
   uint64_t uploaded = 0;  // images and tensors, by either route
   uint64_t nvjpeg_decoded = 0;
   Rates rates;
-  std::string slowest;  // "read", "decode" or "upload"; empty if nothing was uploaded
+  std::string slowest;            // "read", "decode" or "upload"; empty if nothing was uploaded
+  uint64_t hardware_decoded = 0;  // among those that nvJPEG decoded
+  uint64_t batches_retried = 0;   // they failed, and were sent again one sample at a time
 };
 
 }  // namespace dsverify

@@ -206,6 +206,8 @@ enum class Reason : uint8_t {
   kFormatNotCleaned,
   kInLinkedFolder,
   kQuarantineHasAnother,
+  kHeaderRefused,
+  kNoPixelsToUpload,
 };
 
 }  // namespace dsverify

@@ -32,8 +32,16 @@ verify::Covered GpuPhase::conclude(Report& report) {
 
 GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
   const auto [name, free_bytes, total_bytes] = device_->describe();
-  GpuSummary summary{options_.device,       name, free_bytes, total_bytes, totals.uploaded,
-                     totals.nvjpeg_decoded, {},   {}};
+  GpuSummary summary{options_.device,
+                     name,
+                     free_bytes,
+                     total_bytes,
+                     totals.uploaded,
+                     totals.nvjpeg_decoded,
+                     {},
+                     {},
+                     totals.hardware_decoded,
+                     totals.batches_retried};
   if (totals.uploaded == 0) return summary;
   const auto rate = [&](double seconds) {
     return static_cast<double>(totals.uploaded) / std::max(seconds, 1e-9);
@@ -55,11 +63,13 @@ void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
   const Profile profile = profiler_.finish();
   plan = gpu::plan_memory(profile, memory);
   if (!plan) return;
-  // The device is the judge of its own memory; a size given for another is taken at its word.
-  bool fits = !options_.memory.gpu_memory || plan->fits == true;
+  bool fits = plan->fits != false;
   std::string refusal;
-  if (usable != nullptr && fits) {
-    const gpu::Status status = usable->try_allocating(plan->batch_bytes);
+  if (usable != nullptr && (fits || !options_.memory.gpu_memory)) {
+    // WSL2 grants more than the card has, out of the host's memory.
+    const gpu::Status status = plan->batch_bytes > usable->describe().free_bytes
+                                   ? gpu::Status{gpu::Status::Kind::kOutOfMemory, "it has less free"}
+                                   : usable->try_allocating(plan->batch_bytes);
     if (status.kind > gpu::Status::Kind::kOutOfMemory)
       return run_.findings.add({Cause::kGpuUnusable, "", status.message});
     plan->allocated = fits = status.kind == gpu::Status::Kind::kOk;

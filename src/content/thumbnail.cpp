@@ -2,13 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <memory>
 
-// After <cstdio>.
-#include <jpeglib.h>
-
+#include "decode/jpeg_encoding.hpp"
 #include "gpu/arithmetic.hpp"
 #include "hash/digest.hpp"
 
@@ -16,33 +13,6 @@ namespace dsverify::content {
 namespace {
 
 constexpr uint64_t kLongestSide = 160;
-
-std::string encode_jpeg(std::string rgb, uint64_t width, uint64_t height) {
-  jpeg_compress_struct info{};
-  jpeg_error_mgr errors{};
-  info.err = jpeg_std_error(&errors);
-  // With sound pixels, only memory can be lacking.
-  errors.error_exit = [](j_common_ptr) { throw std::bad_alloc(); };
-  jpeg_create_compress(&info);
-  const std::unique_ptr<jpeg_compress_struct, decltype(&jpeg_destroy_compress)> guard(&info,
-                                                                                      jpeg_destroy_compress);
-  unsigned char* out = nullptr;
-  unsigned long size = 0;
-  jpeg_mem_dest(&info, &out, &size);
-  info.image_width = static_cast<JDIMENSION>(width);
-  info.image_height = static_cast<JDIMENSION>(height);
-  info.input_components = 3;
-  info.in_color_space = JCS_RGB;
-  jpeg_set_defaults(&info);
-  jpeg_start_compress(&info, TRUE);
-  for (uint64_t y = 0; y < height; ++y) {
-    auto* row = reinterpret_cast<JSAMPROW>(&rgb[3 * width * y]);
-    jpeg_write_scanlines(&info, &row, 1);
-  }
-  jpeg_finish_compress(&info);
-  const std::unique_ptr<unsigned char, decltype(&std::free)> owned(out, std::free);
-  return {reinterpret_cast<const char*>(out), size};
-}
 
 // EXIF's eight orientations are the ways to swap and to mirror the two axes.
 std::string encode_upright(const std::string& rgb, uint64_t width, uint64_t height,
@@ -57,7 +27,7 @@ std::string encode_upright(const std::string& rgb, uint64_t width, uint64_t heig
     upright.replace(3 * (traits.swaps_sides() ? x * height + y : y * width + x), 3, rgb, 3 * at, 3);
   }
   const auto [columns, rows] = traits.swaps_sides() ? std::pair(height, width) : std::pair(width, height);
-  return encode_jpeg(upright, columns, rows);
+  return decode::encode_jpeg(upright, columns, rows);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // All that the GPU pass knows of a GPU. cuda/ implements it, and the tests have a fake.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string>
@@ -29,8 +30,12 @@ struct Item {
 };
 
 struct Receipt {
-  uint64_t checksum = 0;   // of the tensor in device memory
-  uint64_t untouched = 0;  // of a JPEG: the bytes that still equal prefill()
+  uint64_t checksum = 0;  // of the tensor in device memory
+  // The rest is of a JPEG.
+  uint64_t untouched = 0;                 // the bytes that still equal prefill()
+  std::array<uint64_t, 3> colour_sums{};  // of its red, green and blue bytes
+  bool in_hardware = false;
+  bool refused = false;  // for its header, so that it was kept out of the batch
 };
 
 struct Status {

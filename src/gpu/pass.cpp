@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "decode/image.hpp"
+#include "gpu/known_jpeg.hpp"
 
 namespace dsverify::gpu {
 namespace {
@@ -12,8 +14,10 @@ using Form = sample::Tensor::Form;
 using Kind = Status::Kind;
 
 // nvJPEG does its Huffman decoding on the GPU in batches of over 50.
+constexpr size_t kFewestJpegs = 64;
 constexpr size_t kMostJpegs = 256;
 constexpr size_t kMostItems = 4096;
+// Unless it has too few JPEGs for that.
 constexpr uint64_t kLargestBatch = 2 * kGiB;
 constexpr size_t kNamedExamples = 5;
 // In a smaller JPEG, a picture could be taken for the prefill.
@@ -24,6 +28,15 @@ bool left_unwritten(const Item& item, const Receipt& receipt) {
   const double by_chance = static_cast<double>(item.elements()) / 256;
   return receipt.untouched >=
          std::min(item.elements(), static_cast<uint64_t>(by_chance + 8 * std::sqrt(by_chance)) + 16);
+}
+
+// Bad EXIF has been reported to crash nvJPEG, which has no use for it. So each APP1 segment becomes an APP15.
+void hide_exif(std::string& jpeg) {
+  constexpr char kStartOfScan = '\xDA';
+  for (size_t at = 2; at + 4 <= jpeg.size() && jpeg[at] == '\xFF' && jpeg[at + 1] != kStartOfScan;) {
+    if (jpeg[at + 1] == '\xE1') jpeg[at + 1] = '\xEF';
+    at += jpeg[at + 1] == '\xFF' ? 1 : size_t{2} + load<uint16_t>(jpeg, at + 2, std::endian::big);
+  }
 }
 
 void add_example(Finding& finding, Example example) {
@@ -49,7 +62,8 @@ uint64_t host_checksum(const Item& item) {
 }
 
 Pass::Job::Job(Location where, sample::Tensor what) : location(std::move(where)), tensor(std::move(what)) {
-  if (!is_jpeg()) checksum = host_checksum(item());
+  if (is_jpeg()) hide_exif(tensor.data);
+  if (!is_jpeg() && !lacks_pixels()) checksum = host_checksum(item());
 }
 
 Item Pass::Job::item() const {
@@ -67,12 +81,14 @@ uint64_t Pass::Job::cost() const {
 
 Pass::Job Pass::Job::decoded_on_cpu() const {
   decode::Image image = decode::load_image(decode::Format::kJpeg, tensor.data, {.pixels = true});
-  image.pixels.resize(tensor.shape.elements());
+  if (image.state != decode::Image::State::kLoaded) image.pixels.clear();
   return {location, {tensor.shape, Form::kInterleavedBytes, std::move(image.pixels)}};
 }
 
 // The driver's figure is an estimate, and others may use the card.
-Pass::Pass(Device& device) : device_(device), budget_(device.describe().free_bytes / 5 * 4) {}
+Pass::Pass(Device& device) : device_(device), budget_(device.describe().free_bytes / 5 * 4) {
+  decodes_known_jpeg({});
+}
 
 void Pass::submit(const Location& location, sample::Tensor tensor) {
   Job job(location, std::move(tensor));
@@ -80,7 +96,8 @@ void Pass::submit(const Location& location, sample::Tensor tensor) {
   if (job.is_jpeg() && (job.item().storage.pixels < kFewestJpegPixels || job.tensor.shape.channels == 4))
     job = job.decoded_on_cpu();
   const std::lock_guard lock(mutex_);
-  if (open_cost_ + job.cost() > std::min(budget_, kLargestBatch)) dispatch();
+  const bool needs_more_jpegs = job.is_jpeg() && open_jpegs_ < kFewestJpegs;
+  if (open_cost_ + job.cost() > (needs_more_jpegs ? budget_ : std::min(budget_, kLargestBatch))) dispatch();
   open_cost_ += job.cost();
   open_jpegs_ += job.is_jpeg() ? 1U : 0U;
   open_.push_back(std::move(job));
@@ -103,6 +120,11 @@ void Pass::run(std::span<const Job> jobs) {
   // One that is over the budget is in a batch of its own.
   if (jobs[0].cost() > budget_) return settle_failure(jobs[0], {Kind::kOutOfMemory});
 
+  if (std::any_of(jobs.begin(), jobs.end(), std::mem_fn(&Job::lacks_pixels))) {
+    if (jobs.size() == 1) return note(Cause::kGpuFault, jobs[0].location, {Reason::kNoPixelsToUpload});
+    run(jobs.first(jobs.size() / 2));
+    return run(jobs.subspan(jobs.size() / 2));
+  }
   std::vector<Item> items;
   for (const Job& job : jobs) items.push_back(job.item());
   std::vector<Receipt> receipts(jobs.size());
@@ -112,31 +134,50 @@ void Pass::run(std::span<const Job> jobs) {
     totals_.upload_seconds += status.upload_seconds;
     for (size_t i = 0; i < jobs.size(); ++i) settle(jobs[i], receipts[i]);
   } else if (status.kind == Kind::kLost) {
-    loss_ = {.cause = Cause::kGpuLost, .detail = status.message, .count = jobs.size(), .total = jobs.size()};
-    for (const Job& job : jobs)
-      add_example(*loss_, {"", job.location.path + (job.location.key ? ":" + *job.location.key : "")});
+    give_up(Cause::kGpuLost, status.message, jobs);
   } else if (jobs.size() == 1) {
     settle_failure(jobs[0], status);
   } else {
+    ++totals_.batches_retried;
     // A batch has one status, and no index.
     for (const Job& job : jobs) run({&job, 1});
   }
 }
 
+void Pass::give_up(Cause cause, std::string why, std::span<const Job> jobs) {
+  loss_ = {.cause = cause, .detail = std::move(why), .count = jobs.size(), .total = jobs.size()};
+  for (const Job& job : jobs)
+    add_example(*loss_, {"", job.location.path + (job.location.key ? ":" + *job.location.key : "")});
+}
+
+bool Pass::decodes_known_jpeg(std::span<const Job> jobs) {
+  const Status status = try_known_jpeg(device_);
+  if (status.kind != Kind::kOk)
+    give_up(status.kind == Kind::kOutOfMemory ? Cause::kGpuMemoryTaken : Cause::kNvjpegBroken, status.message,
+            jobs);
+  return status.kind == Kind::kOk;
+}
+
 void Pass::settle(const Job& job, const Receipt& receipt) {
+  if (job.is_jpeg() && receipt.refused) return take_cpu_route(job, {Reason::kHeaderRefused});
   if (job.is_jpeg() && left_unwritten(job.item(), receipt))
     return take_cpu_route(job, {Reason::kPixelsUnwritten});
   if (!job.is_jpeg() && receipt.checksum != job.checksum)
     return note(Cause::kGpuFault, job.location, {Reason::kOtherChecksum});
   ++totals_.uploaded;
   totals_.nvjpeg_decoded += job.is_jpeg() ? 1U : 0U;
+  totals_.hardware_decoded += receipt.in_hardware ? 1U : 0U;
 }
 
 void Pass::settle_failure(const Job& job, const Status& status) {
   if (status.kind != Kind::kOutOfMemory) {
+    // The file is to blame only if nvJPEG still works.
+    if (job.is_jpeg() && !decodes_known_jpeg({&job, 1})) return;
     return job.is_jpeg() ? take_cpu_route(job, {.detail = status.message})
                          : note(Cause::kGpuFault, job.location, {.detail = status.message});
   }
+  // There was room for it twice over at the start.
+  if (job.cost() <= budget_ / 2) return give_up(Cause::kGpuMemoryTaken, status.message, {&job, 1});
   // Without nvJPEG's working memory, it may fit.
   if (job.is_jpeg() && job.item().device_bytes() <= budget_)
     return take_cpu_route(job, {Reason::kNoWorkingMemory});

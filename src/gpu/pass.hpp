@@ -22,12 +22,15 @@ class Pass {
   struct Totals {
     uint64_t uploaded = 0;
     uint64_t nvjpeg_decoded = 0;
+    uint64_t hardware_decoded = 0;
+    uint64_t batches_retried = 0;
     double decode_seconds = 0;
     double upload_seconds = 0;
     bool device_lost = false;
     std::vector<Finding> findings;
   };
 
+  // It tries the device on a known JPEG first.
   explicit Pass(Device& device);
 
   // Thread-safe. Waits if the device is a whole batch behind. The tensor has what Keep::kUpload keeps.
@@ -44,11 +47,16 @@ class Pass {
     bool is_jpeg() const { return tensor.form == sample::Tensor::Form::kJpeg; }
     Item item() const;
     uint64_t cost() const;
+    // If that fails, it has no pixels.
     Job decoded_on_cpu() const;
+    bool lacks_pixels() const { return !is_jpeg() && tensor.data.size() < item().stored_bytes(); }
   };
 
   void dispatch();
   void run(std::span<const Job> jobs);
+  void give_up(Cause cause, std::string why, std::span<const Job> jobs);
+  // Gives up if not.
+  bool decodes_known_jpeg(std::span<const Job> jobs);
   void settle(const Job& job, const Receipt& receipt);
   void settle_failure(const Job& job, const Status& status);
   void take_cpu_route(const Job& job, const Remark& why);

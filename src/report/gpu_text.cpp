@@ -47,10 +47,14 @@ std::string memory_table(const MemoryPlan& plan) {
 }
 
 std::string gpu_table(const GpuSummary& summary) {
-  Lines lines{format("{} (device {}), {} of {} free", printable(summary.name), summary.device,
-                     size(summary.free_bytes), size(summary.total_bytes)),
-              format("{} uploaded, {} of them decoded by nvJPEG", number(summary.uploaded),
-                     number(summary.nvjpeg_decoded))};
+  Lines lines{
+      format("{} (device {}), {} of {} free", printable(summary.name), summary.device,
+             size(summary.free_bytes), size(summary.total_bytes)),
+      format("{} uploaded, {} of them decoded by nvJPEG and {} of those in hardware",
+             number(summary.uploaded), number(summary.nvjpeg_decoded), number(summary.hardware_decoded))};
+  if (summary.batches_retried != 0)
+    lines.push_back(
+        format("failed batches that were sent again singly: {}", number(summary.batches_retried)));
   const auto rate = [](double value) { return number(static_cast<uint64_t>(value)); };
   if (!summary.slowest.empty()) {
     lines.push_back(format("samples a second: read {}, decode {}, upload {}", rate(summary.rates.read),

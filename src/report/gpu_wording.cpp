@@ -82,6 +82,20 @@ std::vector<Wording> gpu_wordings() {
                            "load on the CPU, and not with nvJPEG",
                            {"Loaders that decode on the GPU need a fallback for it."});
        }},
+      {kNvjpegBroken,
+       [](const Facts& f) -> Explanation {
+         return {"nvJPEG fails on a JPEG that is known to be sound: " + f.detail,
+                 {format("{} did not reach the GPU, and may well be sound.",
+                         counted(f.finding.total.value_or(0), "sample"))},
+                 {"Suspect the driver, the GPU, or an nvJPEG that does not suit them."}};
+       }},
+      {kGpuMemoryTaken,
+       [](const Facts& f) -> Explanation {
+         return {"the GPU has run out of memory that was free at the start",
+                 {format("{} did not reach it, and may well be sound.",
+                         counted(f.finding.total.value_or(0), "sample"))},
+                 {"Another process has probably taken it: see nvidia-smi."}};
+       }},
   };
 }
 

@@ -222,6 +222,8 @@ Json json_of(const GpuSummary& gpu) {
           {"total_bytes", gpu.total_bytes},
           {"uploaded", gpu.uploaded},
           {"nvjpeg_decoded", gpu.nvjpeg_decoded},
+          {"hardware_decoded", gpu.hardware_decoded},
+          {"batches_retried", gpu.batches_retried},
           {"rates", {{"read", gpu.rates.read}, {"decode", gpu.rates.decode}, {"upload", gpu.rates.upload}}},
           {"slowest", gpu.slowest.empty() ? Json() : Json(gpu.slowest)}};
 }

@@ -1,7 +1,14 @@
 // These need a GPU, and skip without one unless DSVERIFY_REQUIRE_GPU is set.
+#include <fmt/format.h>
+
 #include <cstdlib>
 
+#include "base/machine.hpp"
+#include "base/parallel.hpp"
+#include "decode/image.hpp"
+#include "gpu/known_jpeg.hpp"
 #include "gpu/pass.hpp"
+#include "support/gpu_proof.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -45,19 +52,47 @@ TEST_F(RealGpu, OutOfMemoryAndRefusalsAreNotSticky) {
   EXPECT_EQ(device.try_allocating(kMiB).kind, Kind::kOk);
 }
 
+TEST_F(RealGpu, ColoursAreLibjpegs) { EXPECT_EQ(faults_in_colours(*opened.device), kNone); }
+
 TEST_F(RealGpu, EverySampleArrivesByItsRoute) {
-  write_files(image_folder(dir.path(), 300), {{"cat/cmyk.jpg", jpeg(1, {4, 32, 32})},
-                                              {"cat/cut.jpg", first_half(jpeg(2))},
-                                              {"cat/gray.jpg", jpeg(3, {1, 33, 17})},
-                                              {"cat/progressive.jpg", jpeg(4, {3, 375, 500}, true)}});
-  write_database(dir / "db", {{"raw", raw_datum({3, 2, 2}, "twelve bytes")}});
-  const Outcome outcome = check_bare(
-      dir.path(), with(&CheckOptions::gpu, true, &CheckOptions::memory, MemoryOptions{.batch = 8}));
-  EXPECT_EQ(outcome.findings, (Strings{"error decode-failed", "warning odd-sample"})) << outcome.text;
-  const GpuSummary summary = outcome.report.gpu.value_or(GpuSummary{});
-  EXPECT_EQ(summary.uploaded, 304U);
-  EXPECT_EQ(summary.nvjpeg_decoded, 302U);
-  EXPECT_EQ(outcome.report.memory.value_or(MemoryPlan{}).allocated, true);
+  const std::string name = opened.device->describe().name;
+  constexpr auto kWithJpegEngines = std::to_array<Bytes>({"A100", "A30", "H100", "H200", "B200"});
+  const bool has_hardware = std::any_of(kWithJpegEngines.begin(), kWithJpegEngines.end(), [&](Bytes model) {
+    return testing::Value(name, testing::ContainsRegex(fmt::format("{}([^0-9]|$)", model)));
+  });
+  // A slice of a GPU may have none of them.
+  EXPECT_EQ(faults_in_pass(gpu::open_cuda_device, has_hardware && name.find("MIG") == Bytes::npos), kNone);
+}
+
+TEST_F(RealGpu, ItsRateIsPrintedBesideTheCpus) {
+  constexpr size_t kImages = 4096;
+  const std::string image = gpu::gradient_jpeg({3, 375, 500}, 0);
+  for (size_t i = 0; i < kImages; ++i) write_file(dir / (key(i) + ".jpg"), image);
+  const Report report = check_bare(dir.path(), with(&CheckOptions::gpu, true)).report;
+  EXPECT_EQ(report.gpu.value_or(GpuSummary{}).nvjpeg_decoded, kImages);
+
+  const gpu::Item item{{3, uint64_t{375} * 500, true, false}, image, 500};
+  const std::vector<gpu::Item> batch(256, item);
+  std::vector<gpu::Receipt> receipts(batch.size());
+  const auto rate_of = [](const std::function<void()>& work) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    return static_cast<double>(kImages) /
+           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  const double on_gpu = rate_of([&] {
+    for (size_t done = 0; done < kImages; done += batch.size())
+      EXPECT_EQ(opened.device->process(batch, receipts).kind, Kind::kOk);
+  });
+  const parallel::Threads threads = threads_to_use(0);
+  const double on_cpu = rate_of([&] {
+    parallel::with_threads(threads, [&] {
+      parallel::for_each_index(
+          kImages, [&](size_t) { decode::load_image(decode::Format::kJpeg, image, {.pixels = true}); });
+    });
+  });
+  fmt::print("{}500x375 JPEGs a second, to pixels: {:.0f} on the GPU, {:.0f} by libjpeg on {} CPUs\n",
+             to_text(report), on_gpu, on_cpu, threads.usual);
 }
 
 TEST_F(RealGpu, AnAbsentDeviceIsNamed) {
