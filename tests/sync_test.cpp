@@ -265,5 +265,78 @@ TEST_F(Sync, RunMendsACopyOfTheSameVersion) {
   EXPECT_EQ(report.sync.value_or(SyncSummary{}).files_written, 1U);
 }
 
+TEST_F(Sync, OtherDatasetsInTheFolderAreNotItsOldVersion) {
+  make_manifest(image_folder(copy / "mine"));
+  expect_refusal("error repair-refused");
+}
+
+TEST_F(Sync, APartOfTheSourceThatHasLostItsManifestIsNotDropped) {
+  fs::remove(source / "dsverify.manifest");
+  for (const char* part : {"notes", "empty.txt", "cat", "dog", "db"}) make_manifest(source / part);
+  synced();
+  fs::remove(source / "cat/dsverify.manifest");
+  expect_refusal("unverified no-manifest");
+}
+
+TEST_F(Sync, ALocalCommitIsKeptEvenIfTheSourceHasAsMany) {
+  synced();
+  Environment(source / "db").commit([](Transaction& txn) { txn.put("ours", "x"); });
+  Environment(copy / "db").commit([](Transaction& txn) { txn.put("mine", "x"); });
+  publish();
+  expect_refusal("error repair-refused");
+}
+
+TEST_F(Sync, ADatabaseOfTheUsersOwnIsKept) {
+  synced();
+  write_database(source / "second", numbered_records(3, 10));
+  write_database(copy / "second", numbered_records(5, 20), 1);
+  publish();
+  expect_refusal("error repair-refused");
+}
+
+TEST_F(Sync, AHardLinkStopsItBeforeItStarts) {
+  synced();
+  fs::create_hard_link(copy / "db/data.mdb", dir / "snapshot");
+  synced();
+  make_next_version();
+  expect_refusal("error repair-refused");
+}
+
+TEST_F(Sync, WhatWasHalfFetchedGoesWithItsVersion) {
+  synced();
+  write_file(source / "large.bin", noise("large", 9 * kMiB));
+  publish();
+  fs::resize_file(source / "large.bin", 4 * kMiB);
+  EXPECT_FALSE(try_sync().ok());
+  EXPECT_EQ(check(copy / "cat", with(&CheckOptions::quick, true)).findings, Strings{"error sync-unfinished"});
+  fs::remove(source / "large.bin");
+  publish();
+  synced();
+}
+
+TEST_F(Sync, AnOutdatedNestedManifestGoes) {
+  make_manifest(source / "cat");
+  fs::create_directories(copy);
+  fs::copy(source, copy, fs::copy_options::recursive);
+  fs::remove(source / "cat/dsverify.manifest");
+  make_next_version();
+  synced();
+  EXPECT_TRUE(check(copy / "cat").ok());
+}
+
+TEST_F(Sync, ALinkBecomesTheFileThatTheSourceHas) {
+  synced();
+  for (const char* name : {"1.jpg", "3.jpg"}) fs::rename(copy / "cat" / name, dir / name);
+  fs::create_symlink(dir / "3.jpg", copy / "cat/3.jpg");
+  fs::create_symlink("nowhere", copy / "cat/1.jpg");
+  make_next_version();
+  synced();
+  EXPECT_TRUE(read_file(dir / "3.jpg") == jpeg(3));
+}
+
+TEST_F(Sync, ItsFailuresCannotBeIgnored) {
+  EXPECT_EQ(command({"sync", source, copy, "--ignore", "unrepaired"}).exit_code, 2);
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -196,6 +196,7 @@ enum class Cause {
   kTooMuchToClean,
   kNvjpegBroken,
   kGpuMemoryTaken,
+  kHoldsOtherDatasets,
 };
 
 // As listed in docs/findings.md.

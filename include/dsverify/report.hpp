@@ -145,6 +145,7 @@ struct Report {
   std::optional<std::string> signed_by{};  // under --signers
   std::optional<Changes> changes{};        // of diff(), and of an update
   std::optional<SyncSummary> sync{};
+  bool is_remote = false;  // the dataset is on another machine
 };
 
 }  // namespace dsverify

@@ -129,6 +129,7 @@ Report run_command(const std::string& path, const Options& options,
   Report report = conclude(run, std::move(draft));
   if (!ran || !delivered || abandoned) report.coverage.complete = false;
   report.dataset = remote::without_secrets(path);
+  report.is_remote = run.dataset.remote != nullptr;
   report.sample_flags = sample_flags_of(options);
   report.coverage.bytes_read = monitor.bytes_read - read_before;
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

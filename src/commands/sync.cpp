@@ -1,5 +1,7 @@
 #include "recover/sync/sync.hpp"
 
+#include <algorithm>
+
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
 #include "remote/address.hpp"
@@ -43,6 +45,12 @@ Synced sync_dataset(const std::string& source, const std::string& dataset, const
                     When when) {
   const CheckOptions pins = pins_of(options);
   validate(pins);
+  for (const Cause cause :
+       {Cause::kUnrepaired, Cause::kRepairRefused, Cause::kRepairStopped, Cause::kNotAsWritten}) {
+    if (std::count(options.ignore.begin(), options.ignore.end(), code(cause)) != 0)
+      throw UsageError("a sync cannot --ignore " + std::string(code(cause)) +
+                       ", which would leave a mix of two versions");
+  }
   if (remote::Address::parse(dataset))
     throw UsageError("the dataset has to be on this machine. If its name has a colon, start it with ./");
   Synced synced;

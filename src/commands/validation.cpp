@@ -48,7 +48,8 @@ void validate_common(const Options& options) {
 
 void require_readable(const std::string& flag, const std::string& path) {
   if (!path.empty() && ::access(path.c_str(), R_OK) != 0)
-    throw UsageError(flag + " " + printable(path) + ": " + std::generic_category().message(errno));
+    throw UsageError(flag + " " + printable(remote::without_secrets(path)) + ": " +
+                     std::generic_category().message(errno));
 }
 
 void require_local(const std::string& command, const std::string& dataset) {

@@ -153,7 +153,15 @@ std::optional<std::string> Dataset::unfinished_clean() const {
 
 std::string Dataset::sync_journal() const { return journal_of(*this, kSyncJournal); }
 
-std::optional<std::string> Dataset::unfinished_sync() const { return place_of_journal(*this, kSyncJournal); }
+std::optional<std::string> Dataset::unfinished_sync() const {
+  std::error_code ignored;
+  const std::filesystem::path real = remote ? "" : std::filesystem::canonical(on_disk(single_file), ignored);
+  for (std::filesystem::path above = real; above.has_relative_path();) {
+    above = above.parent_path();
+    if (io::Stamp::of(above / kSyncJournal)) return above;
+  }
+  return place_of_journal(*this, kSyncJournal);
+}
 
 void Dataset::list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
                    io::Context& context, const Expected& expected) {

@@ -51,7 +51,7 @@ struct Dataset {
   std::string clean_journal() const;
   // The folder that has such a journal, which may be one inside a listed dataset.
   std::optional<std::string> unfinished_clean() const;
-  // The same two for a sync.
+  // The same two for a sync, which may also be of a folder above.
   std::string sync_journal() const;
   std::optional<std::string> unfinished_sync() const;
   // Whether its path has come to lead elsewhere since it was located, as when a link is switched.

@@ -96,6 +96,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kCleanUnfinished, "clean-unfinished", "clean-unfinished", kError},
     {kSyncUnfinished, "sync-unfinished", "sync-unfinished", kError},
     {kSyncNeeded, "sync-needed", "sync-needed", kError},
+    {kHoldsOtherDatasets, "holds-other-datasets", "repair-refused", kError},
     {kDamagedAtSource, "damaged-at-source", "unrepaired", kError},
     {kLocalCommits, "local-commits", "repair-refused", kError},
     {kCannotClean, "cannot-clean", "clean-refused", kError},

@@ -64,16 +64,6 @@ class Output {
   io::Descriptor file_;
 };
 
-std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
-  std::error_code ignored;
-  if (!fs::exists(place, ignored)) return std::nullopt;
-  if (!fs::is_regular_file(place, ignored)) return Reason::kNotAFile;
-  if (fs::hard_link_count(place, ignored) > 1) return Reason::kHardLinks;
-  if (const container::Format* format = database_format(target); format != nullptr && format->in_use(place))
-    return Reason::kInUse;
-  return std::nullopt;
-}
-
 }  // namespace
 
 void Mender::mend(const std::vector<Target>& targets) {

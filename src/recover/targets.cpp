@@ -1,9 +1,11 @@
 #include "recover/targets.hpp"
 
+#include <filesystem>
 #include <map>
 
 #include "io/path.hpp"
 #include "verify/file_reading.hpp"
+#include "verify/sweep.hpp"
 
 namespace dsverify::recover {
 
@@ -62,6 +64,33 @@ std::vector<const Target*> differing_files(Run& run, const std::vector<const Tar
   }
   std::erase(wrong, nullptr);
   return wrong;
+}
+
+bool matches_by_extents(Run& run, const Target& target) {
+  const manifest::Pages& pages = *target.expected->pages;
+  const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
+  if (!opened.file || (target.expected->database() == nullptr && opened.file->size() != pages.covered))
+    return false;
+  const verify::ListedExtents listed(*target.manifest, pages,
+                                     std::vector(hash::extent_count(pages.covered), true), Hash::kSha256);
+  return listed.sweep(run.runtime, *opened.file, verify::Until::kFirstDifference).all_match();
+}
+
+bool is_other_data(Run& run, const Target& target) {
+  const container::Format* format = database_format(target);
+  const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
+  return format != nullptr && opened.file &&
+         format->is_other_data(*opened.file, target.expected->container->header, run.runtime.kernel);
+}
+
+std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(place, ignored)) return std::nullopt;
+  if (!std::filesystem::is_regular_file(place, ignored)) return Reason::kNotAFile;
+  if (const container::Format* format = database_format(target); format != nullptr && format->in_use(place))
+    return Reason::kInUse;
+  if (std::filesystem::hard_link_count(place, ignored) > 1) return Reason::kHardLinks;
+  return std::nullopt;
 }
 
 void report_what_is_left(Run& run, const Manifests& manifests, const std::string& chosen,

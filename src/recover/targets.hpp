@@ -26,6 +26,14 @@ verify::Covered extent_of(const std::vector<Target>& targets);
 std::vector<const Target*> differing_files(Run& run, const std::vector<const Target*>& targets,
                                            const std::function<const File*(size_t)>& file_of);
 
+// Of a large file.
+bool matches_by_extents(Run& run, const Target& target);
+// Whether it should be a database, and is one that has been written to or rebuilt.
+bool is_other_data(Run& run, const Target& target);
+
+// `place` is where it is on disk.
+std::optional<Reason> objection_to_patching(const Target& target, const std::string& place);
+
 // Lists the dataset again, and reports what copying cannot mend, such as an image that does not belong.
 void report_what_is_left(Run& run, const Manifests& manifests, const std::string& chosen, Coverage& coverage);
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "hash/digest.hpp"
 #include "io/held_copy.hpp"
+#include "io/path.hpp"
 
 namespace dsverify::remote {
 namespace {
@@ -21,10 +22,19 @@ uint64_t version_in(const HttpHead& head) {
   return mark.empty() ? 0 : load<uint64_t>(view(hash::xxh128(mark)), 0);
 }
 
-// A server answers for a folder by adding a slash, or with a page of its own.
-bool is_of_a_folder(const HttpHead& head) {
-  return Bytes(head.url).substr(0, head.url.find('?')).ends_with('/') ||
+Bytes without_query(Bytes url) { return url.substr(0, url.find('?')); }
+
+// A server answers for a folder by adding a slash.
+bool is_of_a_folder(const HttpRequest& request, const HttpHead& head) {
+  return without_query(head.url).ends_with("/" + std::string(io::name_of(without_query(request.url))) +
+                                           "/") ||
          head.field("content-type") == "httpd/unix-directory";
+}
+
+// As where a session has expired, and the server asks for a login.
+bool is_sent_to_a_page(const HttpRequest& request, const HttpHead& head) {
+  return head.field("content-type").starts_with("text/html") &&
+         io::name_of(without_query(head.url)) != io::name_of(without_query(request.url));
 }
 
 // "bytes FIRST-LAST/SIZE", or "bytes */SIZE".
@@ -47,14 +57,11 @@ class RangeReceiver {
   std::string header() const {
     return fmt::format("Range: bytes={}-{}", position(), offset_ + out_.size() - 1);
   }
-  bool is_done() const {
-    return reply_.error != 0 || reply_.got == out_.size() || (has_size_ && position() >= reply_.size);
-  }
+  bool is_done() const { return reply_.got == out_.size() || (has_size_ && position() >= reply_.size); }
   bool needs_whole_file() const { return needs_whole_file_; }
   const FileReply& reply() const { return reply_; }
 
   bool on_head(const HttpHead& head) {
-    if (is_of_a_folder(head)) reply_.error = EISDIR;
     const ContentRange range(head.field("content-range"));
     // rclone's S3 server says 200 of a range too.
     const bool is_whole = head.status == 200 && !range.first;
@@ -63,7 +70,7 @@ class RangeReceiver {
     if (head.status == 416 && !size && position() == 0) size = 0;
     body_at_ = is_whole ? 0 : range.first.value_or(position());
     needs_whole_file_ = !size || body_at_ > position() || position() - body_at_ > kLongestSkipped;
-    if (needs_whole_file_ || reply_.error != 0) return false;
+    if (needs_whole_file_) return false;
 
     const bool has_changed = reply_.got != 0 && (*size != reply_.size || version_in(head) != reply_.version);
     reply_ = {0, *size, version_in(head), has_changed ? 0 : reply_.got};
@@ -101,14 +108,20 @@ class HttpFile final : public io::Remote::Handle {
       if (is_kept_whole_ || range.needs_whole_file()) return read_from_copy(offset, out);
       HttpRequest request = request_for_stored_bytes();
       request.headers.push_back(range.header());
+      bool is_folder = false;
+      const auto on_head = [&](const HttpHead& head) {
+        is_folder = is_of_a_folder(request, head);
+        if (!is_folder && is_sent_to_a_page(request, head))
+          throw io::Refused(path_, "the server sends us to a web page instead");
+        return !is_folder && range.on_head(head);
+      };
       const auto on_body = [&](Bytes bytes) {
         const bool wants_more = range.on_body(bytes);
         if (range.reply().got > furthest) tries = {};
         return wants_more;
       };
-      const HttpEnding ending = server_.try_once(
-          path_, request, {[&](const HttpHead& head) { return range.on_head(head); }, on_body, {}}, tries);
-      if (ending == HttpEnding::kAbsent) return {ENOENT};
+      const HttpEnding ending = server_.try_once(path_, request, {on_head, on_body, {}}, tries);
+      if (is_folder || ending == HttpEnding::kAbsent) return {is_folder ? EISDIR : ENOENT};
       const bool got_nowhere = range.reply().got <= furthest && !range.is_done() && !range.needs_whole_file();
       if (ending == HttpEnding::kAnswered && got_nowhere)
         server_.patience().back_off(tries, path_, "the server does not send the range that it is asked for");

@@ -18,7 +18,7 @@ constexpr uint64_t kLargestFat32File = (uint64_t{1} << 32) - 1;
 
 // A new manifest of this copy would take for right whatever damage it has, seen or not.
 bool may_renew_manifest(const Report& report) {
-  return report.own_manifest && report.coverage.complete &&
+  return report.own_manifest && !report.is_remote && report.coverage.complete &&
          std::all_of(report.findings.begin(), report.findings.end(), [](const Finding& finding) {
            return finding.severity >= Severity::kWarning || finding.cause == kFileExtra ||
                   finding.cause == kFileMoved || finding.cause == kFolderMoved ||
@@ -74,11 +74,13 @@ Lines Facts::fat32() const {
 }
 
 std::string Facts::copy_again() const {
+  if (whole.is_remote) return "Upload it again, then run this check again.";
   if (repairable) return "Copy only what is wrong: dsverify repair " + dataset + " --from SOURCE";
   return "Copy it again from the source, then run: dsverify check --direct " + dataset;
 }
 
 Lines Facts::take_out() const {
+  if (whole.is_remote) return {};
   if (whole.clean)
     return whole.clean->dry_run && !whole.clean->steps.empty()
                ? Lines{"To take it out, run this again without --dry-run."}

@@ -228,7 +228,7 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kNothingToSyncBy,
        [](const Facts& f) -> Explanation {
-         return {f.detail + " has no manifest of its own to sync by",
+         return {f.detail + " has no manifest of its own to sync by, and a list of checksums will not do",
                  {},
                  {"Run `dsverify manifest` on it, or name one with --manifest."}};
        }},
@@ -254,6 +254,13 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  {"Nothing was cleaned. Are --classes and --shape right, and is the download complete?",
                   "To go ahead, add --ignore clean-unsure."}};
+       }},
+      {kHoldsOtherDatasets,
+       [](const Facts& f) -> Explanation {
+         return {"nothing was changed, because this folder holds another dataset, which " + f.detail +
+                     " describes",
+                 {},
+                 {"The source's files would go straight into this folder. Name a folder of their own."}};
        }},
   };
 }

@@ -145,6 +145,15 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.meddle = lambda request: request.answer(401)
         self.assertNotIn("secret", str(self.dsverify("diff", address, address, status=3)))
 
+    def test_a_login_page_is_not_damage(self):
+        def ask_for_login(request):
+            if "login" in request.path:
+                return request.answer(200, b"<html>", {"Content-Type": "text/html"})
+            return "manifest" not in request.path and request.answer(302, fields={"Location": "/login/"})
+
+        self.meddle = ask_for_login
+        self.assertEqual(self.codes("check", self.address("team/train"), status=3), {"network-error"})
+
     def test_a_redirect_leads_to_no_local_file(self):
         self.meddle = lambda request: request.answer(302, fields={"Location": f"file://{self.served}{request.path}"})
         self.assertEqual(self.codes("sync", self.address("team/train"), self.copy, status=3), {"network-error"})

@@ -64,6 +64,9 @@ class Invocation {
     if (!arguments_.list_bad.empty() && !arguments_.salvage.output.empty() &&
         normal(arguments_.list_bad).starts_with(normal(arguments_.salvage.output)))
       throw UsageError("--list-bad would write into the new database");
+    if (!arguments_.list_bad.empty() && !arguments_.sources.empty() &&
+        normal(arguments_.list_bad).starts_with(normal(arguments_.datasets.front())))
+      throw UsageError("--list-bad would write into the dataset");
     if (!arguments_.list_bad.empty()) bad_list_.emplace("--list-bad", arguments_.list_bad, inputs, "{\"path");
     if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
     if (!arguments_.html.empty())

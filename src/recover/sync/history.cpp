@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
@@ -17,7 +18,15 @@ struct KeptManifest {
   hash::Xxh128 checksum{};
 };
 
-void lay_out_history(auto& wire, auto& kept) {
+bool lists_something_in(const Manifests& version, const Part& part) {
+  return std::any_of(version.begin(), version.end(), [&](const Manifest& manifest) {
+    if (manifest.scope.path == part.path || part.contains(manifest.scope.path)) return true;
+    return manifest.scope.contains(part.path) && !manifest.entries_in(part).empty();
+  });
+}
+
+void lay_out_history(auto& wire, auto& kept, auto& begun) {
+  wire.list(begun, [&](auto& path) { wire.text(path); });
   wire.list(kept, [&](auto& each) {
     wire.text(each.scope.path);
     wire.number(each.scope.one_file);
@@ -27,18 +36,25 @@ void lay_out_history(auto& wire, auto& kept) {
 
 }  // namespace
 
-History::History(Run& run) : dataset_(run.dataset), was_interrupted_(io::Stamp::of(dataset_.sync_journal())) {
+History::History(Run& run, const Manifests& version)
+    : dataset_(run.dataset),
+      tmp_dir_(run.runtime.io.tmp_dir),
+      was_interrupted_(io::Stamp::of(dataset_.sync_journal())) {
   Visit visit(run.runtime, dataset_.unlisted());
   Manifests found = find_main_manifest(visit.run, "");
   if (found.empty() || !found.front().prefix.empty()) found = find_manifests(visit.run, "");
   for (Manifest& manifest : std::move(found).release()) {
     if (!manifest.prefix.empty()) continue;
+    if (manifest.scope.path != dataset_.single_file && !lists_something_in(version, manifest.scope)) {
+      stranger_ = usual_path_of(manifest);
+      continue;
+    }
     in_force_.push_back(manifest.path == dataset_.default_manifest() ? std::string(io::name_of(manifest.path))
                                                                      : usual_path_of(manifest));
     if (manifest.reader && consult(visit.run, manifest.path, [&] { manifest.reader->read_all(); }))
       manifests_.push_back(std::move(manifest));
   }
-  if (was_interrupted_) read_journal(run.runtime.io.tmp_dir);
+  if (was_interrupted_) read_journal();
 }
 
 std::string History::path_of_copy(const Manifest& manifest) const {
@@ -47,18 +63,18 @@ std::string History::path_of_copy(const Manifest& manifest) const {
       to_hex(view(hash::xxh128(dataset_.single_file + std::string(view(manifest.checksum))))));
 }
 
-void History::read_journal(const std::string& tmp_dir) {
+void History::read_journal() {
   const std::string bytes = io::read_start(dataset_.sync_journal(), manifest::kMaxBlockSize);
   std::vector<KeptManifest> kept;
   try {
     manifest::Decoder wire(bytes);
-    lay_out_history(wire, kept);
+    lay_out_history(wire, kept, begun_);
   } catch (const manifest::Damaged&) {
     // Without it, old files are left and named.
     return;
   }
   for (const auto& [scope, checksum] : kept) {
-    Manifest manifest = open_manifest(path_of_copy({.path = "", .checksum = checksum}), {}, tmp_dir);
+    Manifest manifest = open_manifest(path_of_copy({.path = "", .checksum = checksum}), {}, tmp_dir_);
     manifest.scope = scope;
     const auto is_same = [&](const Manifest& other) {
       return other.checksum == manifest.checksum && other.scope.path == manifest.scope.path;
@@ -74,7 +90,10 @@ bool History::ends_at(const Manifests& version) const {
          std::all_of(version.begin(), version.end(), is_there);
 }
 
-void History::begin(const Manifests& version) {
+void History::begin(const Manifests& version, const std::vector<std::string>& to_be_written) {
+  std::set<std::string> begun(begun_.begin(), begun_.end());
+  begun.insert(to_be_written.begin(), to_be_written.end());
+  begun_.assign(begun.begin(), begun.end());
   std::vector<KeptManifest> kept;
   for (Manifest& manifest : manifests_) {
     kept.push_back({manifest.scope, manifest.checksum});
@@ -85,12 +104,28 @@ void History::begin(const Manifests& version) {
     manifest.reader->read_from(copy);
   }
   manifest::Encoder wire;
-  lay_out_history(wire, kept);
+  lay_out_history(wire, kept, begun_);
   io::AtomicFile journal(dataset_.sync_journal());
   journal.append(wire.bytes());
   journal.commit();
+  remove_outdated_manifests(version);
+}
 
-  for (const std::string& path : in_force_) {
+// Those that were in force, and nested ones that agreed with them and would now fail a check of their part.
+void History::remove_outdated_manifests(const Manifests& version) const {
+  std::vector<std::string> outdated = in_force_;
+  for (const std::string& path : dataset_.manifests) {
+    const Manifest* governor = version.governor(path);
+    if (governor == nullptr || usual_path_of(*governor) == path) continue;
+    Manifest nested = open_manifest(dataset_.on_disk(path), {}, tmp_dir_);
+    nested.scope = Part::described_by(path);
+    const auto agrees = [&](const Manifest& other) {
+      return other.scope.contains(path) && !disagreement(other, nested, nested.scope);
+    };
+    if (nested.reader && !agrees(*governor) && std::any_of(manifests_.begin(), manifests_.end(), agrees))
+      outdated.push_back(path);
+  }
+  for (const std::string& path : outdated) {
     const auto takes_its_place = [&](const Manifest& manifest) { return usual_path_of(manifest) == path; };
     if (lies_behind_link(dataset_, path) || std::any_of(version.begin(), version.end(), takes_its_place))
       continue;

@@ -34,11 +34,18 @@ uint64_t largest_file_in(const std::string& folder) {
   return std::min<uint64_t>(limit.rlim_cur, io::FileSystem::of(folder).largest_file);
 }
 
-bool is_other_data(Run& run, const Target& target) {
-  const container::Format* format = database_format(target);
-  const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
-  return format == nullptr || !opened.file ||
-         format->is_other_data(*opened.file, target.expected->container->header, run.runtime.kernel);
+// `old` are the entries that the old manifests have for the file.
+bool has_local_commits(Run& run, const History& history, const Target& target,
+                       const std::vector<const Target*>& old) {
+  const auto is_other = [&](const Target* version) {
+    return database_format(*version) == nullptr || is_other_data(run, *version);
+  };
+  if (!std::all_of(old.begin(), old.end(), is_other)) return false;
+  // A database that was being patched has the meta pages of one version or the other.
+  if (old.empty() || history.was_interrupted())
+    return !history.manifests().empty() && is_other_data(run, target);
+  const auto is_database = [](const Target* version) { return database_format(*version) != nullptr; };
+  return std::any_of(old.begin(), old.end(), is_database) && !matches_by_extents(run, target);
 }
 
 }  // namespace
@@ -47,6 +54,8 @@ void require_room(Run& run, const std::vector<Target>& targets, const Rearrangem
                   uint64_t bytes_of_manifests) {
   const std::string folder = nearest_existing(run.dataset.root);
   const uint64_t largest = largest_file_in(folder);
+  struct statvfs room {};
+  if (::statvfs(folder.c_str(), &room) != 0) return;
   uint64_t bytes = bytes_of_manifests;
   uint64_t files = 0;
   for (const Target& target : targets) {
@@ -59,15 +68,15 @@ void require_room(Run& run, const std::vector<Target>& targets, const Rearrangem
                         .expected = target.length(),
                         .actual = largest});
     // The sizes that a manifest states need not fit in any sum.
-    bytes += std::min(target.length() - held, UINT64_MAX - bytes);
+    bytes += std::min(
+        round_up(std::min(target.length(), UINT64_MAX / 2), room.f_frsize) - round_up(held, room.f_frsize),
+        UINT64_MAX - bytes);
     files += target.file == nullptr ? 1 : 0;
   }
-  bytes -= std::min(bytes, rearrangement.bytes_freed());
+  bytes -= std::min(bytes, rearrangement.bytes_freed(room.f_frsize));
   files -= std::min(files, rearrangement.removed());
 
   // Some file systems know no total, and report none free.
-  struct statvfs room {};
-  if (::statvfs(folder.c_str(), &room) != 0) return;
   if (room.f_blocks != 0 && divide_up(bytes, room.f_frsize) > room.f_bavail) {
     run.findings.add({.cause = Cause::kNoRoom,
                       .detail = folder,
@@ -82,30 +91,28 @@ void require_room(Run& run, const std::vector<Target>& targets, const Rearrangem
   }
 }
 
-void require_idle_databases(Run& run, const History& history, const Manifests& version,
-                            const std::vector<Target>& targets) {
-  std::set<std::string> open;
-  const auto note_if_open = [&](const Target& target) {
-    if (database_format(target)->in_use(run.dataset.on_disk(target.path()))) open.insert(target.path());
-  };
-  std::map<const File*, const Target*> successors;
+void require_replaceable_files(Run& run, const History& history, const std::vector<Target>& targets,
+                               const Rearrangement& rearrangement) {
+  const std::vector<Target> old_files = Rearrangement::old_files(run.dataset, history);
+  std::map<const File*, std::vector<const Target*>> old_by_file;
+  for (const Target& old : old_files) {
+    if (old.expected->pages) old_by_file[old.file].push_back(&old);
+  }
   for (const Target& target : targets) {
-    if (target.file != nullptr && target.expected->pages) successors[target.file] = &target;
+    if (target.file == nullptr || !target.expected->pages) continue;
+    const std::string path = target.path();
+    const std::optional<Reason> objection = objection_to_patching(target, run.dataset.on_disk(path));
+    const bool stands = objection && (objection == Reason::kInUse || !rearrangement.supplies(path));
+    if (stands && !matches_by_extents(run, target))
+      run.findings.add(finding_with(Cause::kRepairRefused, path, {*objection}));
+    if (!stands && has_local_commits(run, history, target, old_by_file[target.file]))
+      run.findings.add({Cause::kLocalCommits, path});
+    old_by_file.erase(target.file);
   }
-  for (const Target& old : Rearrangement::old_files(run.dataset, history)) {
-    if (database_format(old) == nullptr) continue;
-    const auto successor = successors.find(old.file);
-    if (successor == successors.end() ||
-        successor->second->expected->pages->digest != old.expected->pages->digest)
-      note_if_open(old);
-    // One that was being patched is neither version.
-    const bool is_replaced = version.entry_of(old.path()) != nullptr && !history.was_interrupted();
-    if (is_replaced && is_other_data(run, old) &&
-        (successor == successors.end() || is_other_data(run, *successor->second)))
-      run.findings.add({Cause::kLocalCommits, old.path()});
+  for (const auto& [file, old] : old_by_file) {
+    if (objection_to_patching(*old[0], run.dataset.on_disk(old[0]->path())) == Reason::kInUse)
+      run.findings.add(finding_with(Cause::kRepairRefused, old[0]->path(), {Reason::kInUse}));
   }
-  for (const std::string& path : open)
-    run.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kInUse}));
 }
 
 }  // namespace dsverify::recover

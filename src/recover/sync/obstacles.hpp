@@ -9,9 +9,9 @@ namespace dsverify::recover {
 void require_room(Run& run, const std::vector<Target>& targets, const Rearrangement& rearrangement,
                   uint64_t bytes_of_manifests);
 
-// Of the databases that the new version changes or drops: none may be open, or have commits that were made
-// here.
-void require_idle_databases(Run& run, const History& history, const Manifests& version,
-                            const std::vector<Target>& targets);
+// Of the large files that the new version changes or drops. None may be an open database, have commits that
+// were made here, or have to be patched though it has other hard links.
+void require_replaceable_files(Run& run, const History& history, const std::vector<Target>& targets,
+                               const Rearrangement& rearrangement);
 
 }  // namespace dsverify::recover

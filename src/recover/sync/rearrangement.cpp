@@ -9,20 +9,9 @@
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "recover/writing.hpp"
-#include "verify/sweep.hpp"
 
 namespace dsverify::recover {
 namespace {
-
-bool matches_by_extents(Run& run, const Target& old) {
-  const manifest::Pages& pages = *old.expected->pages;
-  const io::Opened opened = run.dataset.open(old.path(), run.runtime.io);
-  if (!opened.file || (old.expected->database() == nullptr && opened.file->size() != pages.covered))
-    return false;
-  const verify::ListedExtents listed(*old.manifest, pages,
-                                     std::vector(hash::extent_count(pages.covered), true), Hash::kSha256);
-  return listed.sweep(run.runtime, *opened.file, verify::Until::kFirstDifference).all_match();
-}
 
 std::vector<const Target*> still_matching(Run& run, const std::vector<const Target*>& candidates) {
   std::vector<const Target*> matching;
@@ -54,7 +43,6 @@ std::vector<Target> Rearrangement::old_files(const Dataset& dataset, const Histo
 Rearrangement::Rearrangement(Run& run, const History& history, const Manifests& version,
                              const std::vector<Target>& targets)
     : run_(run), history_(history), version_(version) {
-  if (history.manifests().empty()) return;
   const File* const first = run.dataset.listing.files.data();
   std::vector<const Target*> successors(run.dataset.listing.files.size());
   std::set<const Target*> lacking;
@@ -73,18 +61,7 @@ Rearrangement::Rearrangement(Run& run, const History& history, const Manifests& 
   for (const Target& old : outdated) lacking.insert(successor_of(old));
   lacking.erase(nullptr);
 
-  std::multimap<hash::Sha256, const Target*> wanted;
-  for (const Target* target : lacking) {
-    if (target->expected->pages) to_be_patched_.push_back(target);
-    if (place_of(run.dataset, target->path()).in_dataset != target->path()) continue;
-    // An earlier run may have put it aside.
-    const hash::Sha256& digest = target->expected->digest;
-    if (history.was_interrupted() && io::Stamp::of(place_aside(digest)) && aside_.insert(digest).second) {
-      arrivals_.emplace(target->path(), digest);
-    } else {
-      wanted.emplace(digest, target);
-    }
-  }
+  std::multimap<hash::Sha256, const Target*> wanted = still_wanted(lacking);
   std::vector<const Target*> candidates;
   for (const Target& old : outdated) {
     if (successor_of(old) == nullptr || wanted.contains(old.expected->digest)) candidates.push_back(&old);
@@ -93,6 +70,42 @@ Rearrangement::Rearrangement(Run& run, const History& history, const Manifests& 
   for (const Target* old : still_matching(run, candidates)) {
     if (seen.insert(old->file).second) add_outgoing(*old, successor_of(*old) == nullptr, wanted);
   }
+  for (const Target& old : outdated) {
+    if (is_in_the_way(old, successor_of(old) == nullptr) && seen.insert(old.file).second)
+      outgoing_.push_back({old.path(), old.expected, Fate::kRemoved});
+  }
+}
+
+// Those that an earlier run has not put aside already.
+std::multimap<hash::Sha256, const Target*> Rearrangement::still_wanted(
+    const std::set<const Target*>& lacking) {
+  std::multimap<hash::Sha256, const Target*> wanted;
+  for (const Target* target : lacking) {
+    if (target->expected->pages) to_be_patched_.push_back(target);
+    if (history_.manifests().empty() || lies_behind_link(run_.dataset, target->path())) continue;
+    const hash::Sha256& digest = target->expected->digest;
+    if (history_.was_interrupted() && io::Stamp::of(place_aside(digest)) && aside_.insert(digest).second) {
+      arrivals_.emplace(target->path(), digest);
+    } else {
+      wanted.emplace(digest, target);
+    }
+  }
+  return wanted;
+}
+
+// Our own half-written file; or a link, through which nothing is written.
+bool Rearrangement::is_in_the_way(const Target& old, bool is_dropped) const {
+  std::error_code ignored;
+  if (is_dropped) return history_.was_begun(old.path()) && !is_other_data(run_, old);
+  return run_.dataset.single_file.empty() &&
+         std::filesystem::is_symlink(run_.dataset.on_disk(old.path()), ignored);
+}
+
+std::vector<std::string> Rearrangement::large_files_to_write() const {
+  std::vector<std::string> paths;
+  paths.reserve(to_be_patched_.size());
+  for (const Target* target : to_be_patched_) paths.push_back(target->path());
+  return paths;
 }
 
 void Rearrangement::add_outgoing(const Target& old, bool is_dropped,
@@ -137,10 +150,11 @@ uint64_t Rearrangement::removed() const {
                                              [](const Outgoing& each) { return each.fate != Fate::kMoved; }));
 }
 
-uint64_t Rearrangement::bytes_freed() const {
+uint64_t Rearrangement::bytes_freed(uint64_t block_size) const {
   uint64_t bytes = 0;
   for (const auto& [path, entry, fate] : outgoing_) {
-    if (fate == Fate::kRemoved) bytes += entry->pages ? entry->pages->covered : entry->size;
+    if (fate == Fate::kRemoved)
+      bytes += round_up(entry->pages ? entry->pages->covered : entry->size, block_size);
   }
   return bytes;
 }

@@ -25,7 +25,8 @@ class Rearrangement {
   bool supplies(const std::string& path) const { return arrivals_.contains(path); }
   uint64_t moved() const { return arrivals_.size(); }
   uint64_t removed() const;
-  uint64_t bytes_freed() const;
+  uint64_t bytes_freed(uint64_t block_size) const;
+  std::vector<std::string> large_files_to_write() const;
 
   // Throws io::Error.
   void carry_out() const;
@@ -43,6 +44,8 @@ class Rearrangement {
   std::string place_aside(const hash::Sha256& digest) const;
   void add_outgoing(const Target& old, bool is_dropped, std::multimap<hash::Sha256, const Target*>& wanted);
   bool lends_extents(const Target& old);
+  bool is_in_the_way(const Target& old, bool is_dropped) const;
+  std::multimap<hash::Sha256, const Target*> still_wanted(const std::set<const Target*>& lacking);
   void take_away(const Outgoing& outgoing) const;
   void remove_old_folders() const;
 

@@ -1,5 +1,7 @@
 #include "recover/sync/sync.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -36,20 +38,24 @@ class Syncing {
         sources_(sources),
         version_(version),
         summary_(summary),
-        history_(run),
+        history_(run, version),
         is_same_version_(history_.ends_at(version)) {}
 
   bool is_same_version() const { return is_same_version_; }
 
   // Says whether nothing stands in the way.
   bool plan() {
+    if (history_.stranger() && version_.front().scope.path.empty()) {
+      run_.findings.add({Cause::kHoldsOtherDatasets, "", *history_.stranger()});
+      return false;
+    }
     list();
     rearrangement_.emplace(run_, history_, version_, targets_);
     uint64_t bytes_of_manifests = 0;
     for (const Manifest& manifest : version_)
       bytes_of_manifests += is_same_version_ ? 0 : manifest.reader->size();
     require_room(run_, targets_, *rearrangement_, bytes_of_manifests);
-    require_idle_databases(run_, history_, version_, targets_);
+    require_replaceable_files(run_, history_, targets_, *rearrangement_);
     return run_.findings.count_of_faults() == faults_before_;
   }
 
@@ -60,10 +66,11 @@ class Syncing {
     summary_.files_moved = rearrangement_->moved();
     summary_.files_removed = rearrangement_->removed();
     if (summary_.dry_run) return pretend(*rearrangement_);
-    if (!is_same_version_) history_.begin(version_);
+    if (!is_same_version_) history_.begin(version_, rearrangement_->large_files_to_write());
     copy_manifests(run_.dataset, version_);
     rearrangement_->carry_out();
     if (!rearrangement_->is_empty()) list();
+    remove_broken_links();
     io::Listing aside;
     const std::vector<Target> lenders = rearrangement_->list_those_aside(aside);
     mend(lenders);
@@ -76,6 +83,15 @@ class Syncing {
     run_.dataset = run_.dataset.unlisted();
     list_if_present(run_, version_, "");
     targets_ = targets_of(run_.dataset, version_);
+  }
+
+  // Those that have the name of a file which is to be written.
+  void remove_broken_links() const {
+    for (const auto& [path, kind, error] : run_.dataset.listing.oddities) {
+      if (kind == io::Listing::Oddity::Kind::kBrokenLink && version_.entry_of(path) != nullptr &&
+          !lies_behind_link(run_.dataset, path))
+        ::unlink(run_.dataset.on_disk(path).c_str());
+    }
   }
 
   void pretend(const Rearrangement& rearrangement) {
@@ -154,9 +170,9 @@ Manifests find_version(Run& run, const Dataset& source, const std::string& chose
   Manifests version = manifests_to_copy(there, run.dataset, chosen, opening, ungoverned);
   if (run.findings.count_of_faults() != 0) return {};
   if (version.empty()) run.findings.add({Cause::kNothingToSyncBy, "", source.on_disk(source.single_file)});
-  if (!version.empty() && ungoverned != 0)
-    run.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
-  return version;
+  if (version.empty() || ungoverned == 0) return version;
+  run.findings.add({.cause = Cause::kNotCopied, .count = ungoverned});
+  return {};
 }
 
 std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& sources, const Manifests& version,
@@ -182,6 +198,7 @@ std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& source
   }
   if (summary.dry_run || !run.findings.clean()) return covered;
   report_what_is_left(run, version, "", report.coverage);
+  warn_if_above_disagrees(run, version.front());
   covered.phases.insert(verify::Phase::kSurvey);
   return covered;
 }
