@@ -52,12 +52,12 @@ void compare_classes(LoaderContext& context, const std::string& folder, const Cl
     if (images == 0 && filled > 1) {
       add_example(finding, name, {Reason::kEmptyClass});
     } else if (shares_one && !main.contains(name)) {
-      add_example(finding, name, {Reason::kClassOnlyHere, main_folder});
+      add_example(finding, name, {Reason::kClassOnlyHere, main_folder.empty() ? "." : main_folder});
     }
   }
   for (const auto& [name, images] : main) {
     if (shares_one && (!classes.contains(name) || (classes.at(name) == 0 && filled <= 1)))
-      add_example(finding, name, {Reason::kClassOnlyThere, main_folder});
+      add_example(finding, name, {Reason::kClassOnlyThere, main_folder.empty() ? "." : main_folder});
   }
   if (finding.count) context.reporter.add(std::move(finding));
 }
