@@ -11,7 +11,7 @@ if [[ ! -f $build/dsverify-cuda.so ]]; then
   echo "$build has no CUDA module: run tools/test.sh where nvcc is installed." >&2
   exit 1
 fi
-"$root/tools/package/bundle.sh" "$folder" "$build"/{dsverify,dsverify_gpu_tests,dsverify-cuda.so}
+"$root/tools/package/bundle.sh" "$build" "$folder" "$build"/{dsverify,dsverify_gpu_tests,dsverify-cuda.so}
 cat >"$folder/run.sh" <<'SCRIPT'
 #!/bin/sh
 # Without a usable GPU the tests fail here, and do not skip.

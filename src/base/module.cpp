@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <vector>
@@ -15,7 +16,11 @@ std::vector<fs::path> module_folders() {
   const char* chosen = std::getenv("DSVERIFY_MODULE_DIR");
   if (chosen != nullptr && *chosen != '\0') return {chosen};
   std::error_code ignored;
-  const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  fs::path program = fs::read_symlink("/proc/self/exe", ignored);
+  // A bare root has no /proc.
+  if (program.empty()) program = program_invocation_name;
+  const fs::path beside = program.parent_path();
+  if (!beside.is_absolute()) return {fs::path(DSVERIFY_PREFIX) / DSVERIFY_MODULE_SUBDIR};
   return {beside, beside / ".." / DSVERIFY_MODULE_SUBDIR, fs::path(DSVERIFY_PREFIX) / DSVERIFY_MODULE_SUBDIR};
 }
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs dsverify in each way, and uses it from another folder. Needs a finished build; deb needs root,
 # and pip builds the last commit again, which takes minutes.
-# usage: [BUILD_DIR=build] installs.sh [cmake|deb|tarball|pip]...
+# usage: [BUILD_DIR=build] installs.sh [cmake|deb|tarball|wheel|pip]...
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 build=$(realpath "${BUILD_DIR:-$root/build}")
@@ -46,10 +46,18 @@ install_tarball() {
   tar -xf "$(BUILD_DIR=$build "$root/tools/package/tarball.sh")"
   mv dsverify-* unpacked
   use unpacked/bin/dsverify
-  # No library comes from the system, once the launcher's shell is gone.
-  LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded unpacked/bin/dsverify check --quiet --decode data
-  sed -n '/calling init: .*liblmdb/,$p' "$(grep -l liblmdb loaded.*)" >libraries
-  if grep 'calling init: /\(usr/\)\?lib' libraries; then return 1; fi
+  grep -q '^======== liblmdb0' unpacked/share/doc/dsverify/THIRD-PARTY-NOTICES
+  # No library comes from the system, and a driver would still be looked for where the user says.
+  LD_LIBRARY_PATH=/driver LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded unpacked/bin/dsverify check --quiet --decode data
+  grep -q 'search path=.*:/driver' loaded.*
+  if grep 'calling init: /\(usr/\)\?lib' loaded.*; then return 1; fi
+}
+
+install_wheel() {
+  python3 -m venv with-wheel
+  with-wheel/bin/pip install --quiet --no-index "$(BUILD_DIR=$build "$root/tools/package/wheel.sh")"
+  use with-wheel/bin/dsverify
+  with-wheel/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
 }
 
 install_pip() {
@@ -60,7 +68,7 @@ install_pip() {
   environment/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
 }
 
-(($#)) || set -- cmake deb tarball pip
+(($#)) || set -- cmake deb tarball wheel pip
 for way in "$@"; do
   "install_$way"
   echo "$way works."

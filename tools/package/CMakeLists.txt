@@ -22,13 +22,16 @@ if(SKBUILD)
   return()
 endif()
 
+add_executable(launcher EXCLUDE_FROM_ALL launcher.cpp)
+target_link_options(launcher PRIVATE -static)
+
 add_custom_command(OUTPUT dsverify.1 DEPENDS dsverify man-page.sh
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh $<TARGET_FILE:dsverify> > dsverify.1)
 add_custom_target(dsverify_man ALL DEPENDS dsverify.1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dsverify.1 DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME dsverify)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/dsverify USE_SOURCE_PERMISSIONS)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/dsverify)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/dsverify)
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(dsverify-config-version.cmake COMPATIBILITY AnyNewerVersion)

@@ -1,15 +1,17 @@
 #!/usr/bin/env bash
-# Copies programs and modules into FOLDER/lib/dsverify with every library that they need, glibc too, and
-# writes a launcher for each program in FOLDER/bin. The folder then runs on any Linux, from any place.
-# usage: bundle.sh FOLDER PROGRAM_OR_MODULE...
+# Copies programs and modules of a finished build into FOLDER/lib/dsverify with every library that they need, glibc
+# too, and puts a launcher for each program in FOLDER/bin. The folder then runs on any Linux, from any place.
+# usage: bundle.sh BUILD FOLDER PROGRAM_OR_MODULE...
 set -euo pipefail
+here=$(dirname "$(realpath "$0")")
 
-folder=$1
-shift
+build=$1 folder=$2
+shift 2
 lib=$folder/lib/dsverify
-mkdir -p "$folder/bin" "$lib"
+mkdir -p "$folder/bin" "$lib" "$folder/share/doc/dsverify"
+cmake --build "$build" --target launcher >&2
 
-libraries=$(ldd "$@" | awk '$2 == "=>" { print $3 } $1 ~ /^\/.*ld-.*[^:]$/ { print $1 }' | sort -u)
+libraries=$(ldd "$@" | awk '$2 == "=>" { print $3 }' | sort -u)
 if grep -qx not <<<"$libraries"; then
   ldd "$@" | grep 'not found' >&2
   exit 1
@@ -18,18 +20,12 @@ xargs -d '\n' cp -L -t "$lib" <<<"$libraries"
 # NVIDIA's driver needs these, and they have to be of the same glibc.
 glibc=$(dirname "$(grep '/libc\.so' <<<"$libraries")")
 cp -L "$glibc"/lib{dl.so.2,pthread.so.0,rt.so.1} "$lib"
-loader=$(basename "$(grep -m 1 '/ld-' <<<"$libraries")")
+cp -L "$(ldd "$1" | awk '$1 ~ /^\/.*ld-/ { print $1 }')" "$lib/ld.so"
 
 for file in "$@"; do
   name=$(basename "$file")
   strip -o "$lib/$name" "$file"
-  [[ $name != *.so ]] || continue
-  # No LD_LIBRARY_PATH: the job that `dsverify run` starts would inherit it.
-  cat >"$folder/bin/$name" <<LAUNCHER
-#!/bin/sh
-self=\$(readlink -f "\$0")
-lib=\${self%/*/*}/lib/dsverify
-exec "\$lib/$loader" --inhibit-rpath '' --library-path "\$lib" "\$lib/$name" "\$@"
-LAUNCHER
-  chmod +x "$folder/bin/$name"
+  [[ $name == *.so ]] || strip -o "$folder/bin/$name" "$build/launcher"
 done
+cp "$here/../../LICENSE" "$folder/share/doc/dsverify"
+xargs -d '\n' "$here/notices.sh" <<<"$libraries" >"$folder/share/doc/dsverify/THIRD-PARTY-NOTICES"
