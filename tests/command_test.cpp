@@ -1,6 +1,8 @@
 // The command line: exit codes, streams and what is printed on them.
 #include <nlohmann/json.hpp>
 
+#include "base/text.hpp"
+#include "cli/arguments.hpp"
 #include "cli/progress.hpp"
 #include "report/phrases.hpp"
 #include "support/databases.hpp"
@@ -177,6 +179,23 @@ TEST(Interruption, LeavesNoPartOfAManifest) {
     EXPECT_EQ(shell(script, {dir / "data", signal}).exit_code, exit_code);
     EXPECT_FALSE(fs::exists(dir / "data/dsverify.manifest"));
   }
+}
+
+TEST(Help, EachCommandIsListedAndItsExampleParses) {
+  const std::string help = command({"--help"}).out;
+  size_t commands = 0;
+  for (const Line& line : lines_of(help)) {
+    if (!line.text.starts_with("  ") || line.text[2] == '-' || line.text[2] == ' ') continue;
+    const std::string name(line.text.substr(2, line.text.find(' ', 2) - 2));
+    const std::string own = command({name, "--help"}).out;
+    std::istringstream example(
+        own.substr(own.find("Example: dsverify " + name) + Bytes("Example: dsverify ").size()));
+    std::ostringstream ignored;
+    EXPECT_EQ(cli::parse({std::istream_iterator<std::string>(example), {}}, ignored, ignored).index(), 0U)
+        << name;
+    ++commands;
+  }
+  EXPECT_EQ(commands, 11U);
 }
 
 }  // namespace

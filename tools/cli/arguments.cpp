@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "cli/help.hpp"
 #include "cli/job.hpp"
 #include "cli/quantities.hpp"
 #include "dsverify/dsverify.hpp"
@@ -214,7 +215,6 @@ void define_versions(CLI::App& app, Arguments& arguments) {
 void define(CLI::App& app, Arguments& arguments) {
   app.set_version_flag("--version", "dsverify " + std::string(version()));
   app.require_subcommand(1);
-  app.footer("Exit codes: 0 ok, 1 damaged, 2 bad usage, 3 unverified. `run` adds 120 to the last three.");
 
   CLI::App& manifest = add_command(app, arguments, Command::kManifest, "manifest",
                                    "Check a dataset where it was made, and write its manifest");
@@ -265,6 +265,7 @@ void define(CLI::App& app, Arguments& arguments) {
                      arguments);
   define_recovery(app, arguments);
   define_versions(app, arguments);
+  arrange_help(app);
 }
 
 void validate_counts(const Arguments& arguments) {

@@ -13,7 +13,7 @@ _dsverify() {
     --shard) choices=auto ;;
     *)
       if ((COMP_CWORD == 1)); then
-        choices=$("$1" --help | sed -n '/^Subcommands:/,/^$/ s/^  \([a-z]*\) .*/\1/p')
+        choices=$("$1" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p')
       elif [[ $word == -* ]]; then
         choices=$("$1" "${COMP_WORDS[1]}" --help 2>/dev/null | sed -n 's/^  \(-.,\)\?\(--[a-z-]*\).*/\2/p')
       fi

@@ -21,10 +21,11 @@ where a dataset is made, and
 where it is used. A dataset is a folder or one file, and holds LMDB databases, containers such as tar, zip and Parquet, and plain files in any mix.
 .SH COMMANDS
 ROFF
-for command in $("$dsverify" --help | sed -n '/^Subcommands:/,/^$/ s/^  \([a-z]*\) .*/\1/p'); do
+for command in $("$dsverify" --help | sed -n 's/^  \([a-z][a-z]*\) .*/\1/p'); do
   echo ".SS $command"
   "$dsverify" "$command" --help | sed -E '
-    /^(Usage:.*|Positionals:|Options:|Exit codes.*|)$/d
+    /^(Usage:.*|[A-Z].*:|)$/d
+    s/^Example:/.PP\n&/
     /^  -h,/d
     s/-/\\-/g
     s/^  ([^ ]+( [^ ]+)*) {2,}/.TP\n.B \1\n/
