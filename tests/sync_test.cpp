@@ -210,7 +210,7 @@ TEST_F(Sync, APinThatFailsChangesNothing) {
 }
 
 TEST_F(Sync, ADryRunCountsWhatARealOneThenDoes) {
-  const SyncOptions dry = with<SyncOptions>(&SyncOptions::dry_run, true);
+  const auto dry = with<SyncOptions>(&SyncOptions::dry_run, true);
   expect_refusal("error sync-needed", dry);
   EXPECT_FALSE(fs::exists(copy));
   synced();

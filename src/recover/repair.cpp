@@ -69,6 +69,22 @@ void move_back(Run& run, const Manifests& manifests, std::vector<Target>& target
   std::erase_if(targets, [&](const Target& target) { return moved.contains(target.expected); });
 }
 
+// One that cannot be reached is left out, if there is another.
+std::vector<Dataset> reach_copies(Run& run, const RepairOptions& options, std::exception_ptr& unreached) {
+  std::vector<Dataset> copies;
+  for (const std::string& path : options.from) {
+    try {
+      copies.push_back(Dataset::reach(path, run.runtime.io));
+    } catch (const io::Error& error) {
+      throw UsageError("--from " + printable(remote::without_secrets(path)) + ": " + error.code().message());
+    } catch (const io::Unreachable&) {
+      unreached = std::current_exception();
+    }
+  }
+  if (copies.empty()) std::rethrow_exception(unreached);
+  return copies;
+}
+
 // Returns whether `manifests` are now to be copied into the dataset. One that has files and no manifest
 // may be other data, which the copies' manifest would overwrite.
 bool adopt_manifests(Run& run, const RepairOptions& options, const std::vector<Dataset>& copies,
@@ -101,18 +117,8 @@ Dataset locate_destination(const std::string& path, const RepairOptions& options
 
 verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
   report.repair = RepairSummary{options.dry_run};
-  std::vector<Dataset> copies;
   std::exception_ptr unreached;
-  for (const std::string& path : options.from) {
-    try {
-      copies.push_back(Dataset::reach(path, run.runtime.io));
-    } catch (const io::Error& error) {
-      throw UsageError("--from " + printable(remote::without_secrets(path)) + ": " + error.code().message());
-    } catch (const io::Unreachable&) {
-      unreached = std::current_exception();
-    }
-  }
-  if (copies.empty()) std::rethrow_exception(unreached);
+  const std::vector<Dataset> copies = reach_copies(run, options, unreached);
   Manifests manifests = find_manifests(run, options.manifest);
   const bool adopted = adopt_manifests(run, options, copies, manifests);
   if (manifests.empty()) {

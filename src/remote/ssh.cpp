@@ -34,7 +34,7 @@ std::string explained(const Session::Ending& ending) {
 
 class SshHost final : public io::Remote {
  public:
-  SshHost(const Address& address, const Monitor& monitor) : address_(address), patience_(monitor) {}
+  SshHost(Address address, const Monitor& monitor) : address_(std::move(address)), patience_(monitor) {}
 
   std::unique_ptr<Handle> open(const std::string& path) override {
     return std::make_unique<FarFile>(*this, path);

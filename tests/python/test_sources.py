@@ -93,7 +93,7 @@ class HttpThatBreaksOff(Http):
 
 class HttpFaults(WithServer, unittest.TestCase):
     def for_large_file(self, meddle):
-        self.meddle = lambda request: "large" in request.path and request.headers["Range"] != "bytes=0-0" and meddle(request)
+        self.meddle = lambda asked: "large" in asked.path and asked.headers["Range"] != "bytes=0-0" and meddle(asked)
 
     def test_a_failure_of_the_network_is_never_damage(self):
         for meddle in (

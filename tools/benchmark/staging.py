@@ -86,7 +86,7 @@ def main(folder: Path, scale: float, rounds: int) -> None:
                         times[turn % len(runs)].append(run(*runs[turn % len(runs)], name, copy)[0])
                         if name == "database" and turn + 1 < rounds * len(runs):
                             shutil.rmtree(copy)
-                    damaged = max((path for path in copy.rglob("*") if "dsverify" not in path.name), key=os.path.getsize)
+                    damaged = max(copy.rglob("data.mdb" if name == "database" else "0*"), key=os.path.getsize)
                     with damaged.open("r+b") as file:
                         file.seek(damaged.stat().st_size // 2)
                         byte = file.read(1)[0]

@@ -122,7 +122,7 @@ def diff(old: _Path, new: _Path, **options: _Option) -> Report:
 
 
 def _run(command: str, paths: list[_Path], options: dict[str, _Option]) -> Report:
-    words = [_command(), command, "--json", *_flags(options), "--", *map(os.fspath, paths)]
+    words = [_command(), command, "--json", *_flags(options), "--", *(os.fspath(path) for path in paths)]
     done = subprocess.run(words, capture_output=True, check=False)
     complaint = done.stderr.decode(errors="replace").strip()
     if done.returncode == 2:
