@@ -55,7 +55,11 @@ install_tarball() {
 
 install_wheel() {
   python3 -m venv with-wheel
-  with-wheel/bin/pip install --quiet --no-index "$(BUILD_DIR=$build "$root/tools/package/wheel.sh")"
+  wheel=$(BUILD_DIR=$build "$root/tools/package/wheel.sh")
+  with-wheel/bin/pip install --quiet --no-index --target target "$wheel"
+  use target/bin/dsverify
+  PYTHONPATH=target python3 -c 'import dsverify; dsverify.require("data")'
+  with-wheel/bin/pip install --quiet --no-index "$wheel"
   use with-wheel/bin/dsverify
   with-wheel/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
 }

@@ -166,6 +166,8 @@ def _command() -> str:
     """The one installed with this package, which need not be on PATH; from a checkout, the one on PATH."""
     for distribution in metadata.distributions(name="dsverify"):
         for file in distribution.files or []:
-            if file.name == "dsverify":
+            if file.parts[-2:] == ("bin", "dsverify") and os.path.isfile(str(file.locate())):
                 return str(file.locate())
-    return "dsverify"
+    # Where `pip install --target` puts it, though it records another place.
+    beside = os.path.join(os.path.dirname(os.path.dirname(__file__)), "bin", "dsverify")
+    return beside if os.path.isfile(beside) else "dsverify"
