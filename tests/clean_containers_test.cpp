@@ -191,6 +191,15 @@ TEST_F(CleanContainers, NothingIsRenumberedAwayFromItsLabels) {
   }
 }
 
+TEST_F(CleanContainers, NamesThatOnlyLookUnrelatedStopItToo) {
+  for (const char* name : {"apartment_rgb", "train"}) write_database(root / name, images("{}", {0, -1, 2}));
+  write_database(root / "apartment_pose", {{"0", "a"}, {"1", "b"}, {"2", "c"}});
+  EXPECT_THAT(try_clean().text, HasSubstr("apartment_pose/data.mdb may follow apartment_rgb"));
+  fs::rename(root / "apartment_pose", root / "train_labels");
+  root /= "train";
+  EXPECT_THAT(try_clean().text, HasSubstr("train_labels may belong with this dataset"));
+}
+
 TEST_F(CleanContainers, AnArchiveOfFilesLosesOneImageWithItsMask) {
   add("a.tar",
       tar_of({{"cat.0.jpg", jpeg(0)}, {"cat.1.jpg", cut}, {"cat.2.jpg", jpeg(2)}, {"dog.1.jpg", jpeg(3)}}));

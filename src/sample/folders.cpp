@@ -18,13 +18,10 @@ constexpr auto kSplitWords = std::to_array<std::pair<Bytes, Bytes>>({{"train", "
                                                                      {"testing", "test"}});
 
 Bytes split_named(Bytes name) {
-  const std::string lower = ascii_lower(name);
-  for (size_t at = 0; at < lower.size();) {
-    const Bytes word = Bytes(lower).substr(at, lower.find_first_not_of(kLetters, at) - at);
+  for (const std::string& word : words_of(name)) {
     for (const auto& [known, split] : kSplitWords) {
       if (word == known) return split;
     }
-    at += word.size() + 1;
   }
   return {};
 }
@@ -62,21 +59,26 @@ Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes) {
   return split;
 }
 
+std::vector<std::string> words_of(Bytes name) {
+  const std::string lower = ascii_lower(name);
+  std::vector<std::string> words;
+  for (size_t at = 0; (at = lower.find_first_of(kLetters, at)) != Bytes::npos; at += words.back().size())
+    words.push_back(lower.substr(at, lower.find_first_not_of(kLetters, at) - at));
+  return words;
+}
+
 Side side_named(Bytes name) {
   constexpr auto kInputs =
       std::to_array<Bytes>({"image", "images", "img", "imgs", "jpegimages", "rgb", "input", "inputs"});
   constexpr auto kTargets =
       std::to_array<Bytes>({"label", "labels", "mask", "masks", "gt", "target", "targets", "ann",
                             "annotations", "seg", "depth", "hr", "lr", "hq", "lq", "sharp", "right"});
-  const std::string lower = ascii_lower(name);
   Side side = Side::kNone;
-  for (size_t at = 0; at < lower.size();) {
-    const Bytes word = Bytes(lower).substr(at, lower.find_first_not_of(kLetters, at) - at);
+  for (const std::string& word : words_of(name)) {
     // As in the classes with_mask and no_mask.
     if (word == "with" || word == "without" || word == "no") return Side::kNone;
     if (std::count(kTargets.begin(), kTargets.end(), word) != 0) return Side::kTargets;
     if (std::count(kInputs.begin(), kInputs.end(), word) != 0) side = Side::kInputs;
-    at += word.size() + 1;
   }
   return side;
 }

@@ -14,6 +14,9 @@ namespace dsverify::sample {
 // A class can be called "train" too, so the folders in `classes` are passed over.
 Bytes split_of(Bytes path, const std::set<std::string, std::less<>>& classes = {});
 
+// Its runs of letters, in lower case.
+std::vector<std::string> words_of(Bytes name);
+
 // What a word in the name of a folder, a database or a tree says that it has of each sample.
 enum class Side { kNone, kInputs, kTargets };
 Side side_named(Bytes name);

@@ -41,19 +41,19 @@ std::vector<hash::Sha256> digests_of_keys(const container::Walk& walk) {
 enum class Kinship { kNone, kPossible, kTwins };
 
 Kinship kinship_of(Bytes one, Bytes other) {
-  const auto is_shard = [](Bytes path) {
-    const std::string name = ascii_lower(io::name_of(path));
-    return name.find("shard") != Bytes::npos || name.find("part") != Bytes::npos ||
-           name.find("chunk") != Bytes::npos;
+  const std::vector<std::string> words = sample::words_of(io::name_of(one));
+  const auto means_shard = [](const std::string& word) {
+    return word == "shard" || word == "part" || word == "chunk";
   };
+  const bool are_shards =
+      words == sample::words_of(io::name_of(other)) && std::any_of(words.begin(), words.end(), means_shard);
   const auto has_targets = [](Bytes path) {
     return sample::side_named(io::name_of(path)) == sample::Side::kTargets ||
            sample::side_named(io::name_of(io::folder_of(path))) == sample::Side::kTargets;
   };
   const Bytes split = sample::split_of(one);
   const Bytes its_split = sample::split_of(other);
-  if ((!split.empty() && !its_split.empty() && split != its_split) || (is_shard(one) && is_shard(other)))
-    return Kinship::kNone;
+  if ((!split.empty() && !its_split.empty() && split != its_split) || are_shards) return Kinship::kNone;
   return has_targets(one) || has_targets(other) ? Kinship::kTwins : Kinship::kPossible;
 }
 

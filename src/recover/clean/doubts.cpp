@@ -51,16 +51,18 @@ std::optional<std::string> companion_outside(const Dataset& dataset) {
   const fs::path own = fs::canonical(dataset.on_disk(dataset.single_file), error);
   const std::string name = own.filename();
   const sample::Side side = sample::side_named(name);
-  const bool is_shard = !dataset.single_file.empty() && name.find(".t") != Bytes::npos;
-  if (side == sample::Side::kNone && !is_shard) return std::nullopt;
+  const bool is_shard =
+      !dataset.single_file.empty() && container::promised_format(name) == container::format_named("tar");
+
   for (fs::directory_iterator each(own.parent_path(), error), end; each != end; each.increment(error)) {
     const std::string other = each->path().filename();
     // Its manifest and its quarantine are named after it.
-    if (other.starts_with(name)) continue;
+    if (other == name || other.starts_with(name + ".")) continue;
     const sample::Side its_side = sample::side_named(other);
-    const bool is_other_side = side != sample::Side::kNone && its_side != sample::Side::kNone &&
-                               (side == sample::Side::kTargets || its_side != side) &&
-                               sample::split_of(other) == sample::split_of(name);
+    const bool is_other_side =
+        sample::split_of(other) == sample::split_of(name) && its_side != sample::Side::kNone &&
+        (side == sample::Side::kTargets ||
+         (its_side == sample::Side::kTargets && (side == sample::Side::kInputs || other.starts_with(name))));
     const bool is_index = other == "sizes.json" || other == "_info.json" || other == "__len__" ||
                           other == std::string(io::without_extension(name)) + "_stats.json";
     if (is_other_side || (is_shard && is_index)) return each->path();
