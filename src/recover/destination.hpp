@@ -1,4 +1,4 @@
-// The places that repair may write to.
+// The places that repair, sync and clean may write to.
 #pragma once
 
 #include "dataset/dataset.hpp"

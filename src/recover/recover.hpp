@@ -1,4 +1,4 @@
-// The commands that write data. Each fills in its own part of the report, and throws UsageError.
+// repair and salvage. Each fills in its own part of the report, and throws UsageError.
 #pragma once
 
 #include "dataset/run.hpp"

@@ -24,7 +24,7 @@ struct NumberRange {
 // sample is the keys that have one number in all the series that run side by side.
 class Renumbering {
  public:
-  // It changes no key until one of the next two has succeeded.
+  // It changes no key until one of the next three has succeeded.
   Renumbering(const container::Walk& walk, const KeySet& dropped);
 
   // For an index that promises the series of this layout. Samples that lack a part go too.

@@ -120,7 +120,10 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
     run.findings.add({.cause = reindexing ? Cause::kIndexMended : Cause::kIndexOutdated,
                       .path = path,
                       .detail = *index,
-                      .count = reindexing ? std::optional(left_out) : std::nullopt});
+                      .count = reindexing ? std::optional(left_out) : std::nullopt,
+                      .actual = reindexing && reindexing->samples_renumbered() != 0
+                                    ? std::optional(reindexing->samples_renumbered())
+                                    : std::nullopt});
   return written;
 }
 

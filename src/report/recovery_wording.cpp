@@ -171,9 +171,12 @@ std::vector<Wording> recovery_wordings() {
        [](const Facts& f) -> Explanation {
          return {format("{} was written again, so that loaders ask only for the samples that are whole",
                         f.detail),
-                 {format("Numbered keys were closed up, and {} of incomplete samples left out.",
-                         counted(f.count, "record"))},
-                 {"If labels are kept elsewhere under the old keys, add --keep-keys instead."}};
+                 f.count == 0
+                     ? Lines{}
+                     : Lines{format("That leaves out {} of incomplete samples.", counted(f.count, "record"))},
+                 f.actual == 0 ? Lines{}
+                               : Lines{"Numbered keys were closed up. If labels are kept elsewhere under the "
+                                       "old keys, add --keep-keys."}};
        }},
       {kStillNamed,
        [](const Facts& f) -> Explanation {
