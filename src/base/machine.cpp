@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <string>
@@ -71,6 +72,11 @@ parallel::Threads threads_to_use(unsigned asked) {
   };
   const unsigned usual = within_limits(asked != 0 ? asked : available_cpus());
   return {usual, asked != 0 ? usual : std::max(usual, within_limits(kMostWaitingThreads))};
+}
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 }  // namespace dsverify

@@ -1,6 +1,8 @@
 // What the machine, and the limits of the job, allow this process.
 #pragma once
 
+#include <string>
+
 #include "base/parallel.hpp"
 
 namespace dsverify {
@@ -8,5 +10,8 @@ namespace dsverify {
 // `asked` is --threads, or zero for the CPUs that affinity and the cgroup's quota allow, and more to wait
 // with.
 parallel::Threads threads_to_use(unsigned asked);
+
+// Of an environment variable. Empty if it is not set.
+std::string variable(const char* name);
 
 }  // namespace dsverify

@@ -7,7 +7,7 @@
 #include "io/path.hpp"
 #include "manifest/hub.hpp"
 #include "manifest/sections.hpp"
-#include "remote/address.hpp"
+#include "remote/connect.hpp"
 
 namespace dsverify {
 namespace {

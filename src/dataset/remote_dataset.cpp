@@ -6,7 +6,7 @@
 #include "base/parallel.hpp"
 #include "hash/digest.hpp"
 #include "io/path.hpp"
-#include "remote/address.hpp"
+#include "remote/connect.hpp"
 
 namespace dsverify {
 namespace {

@@ -6,9 +6,6 @@
 
 #include "base/text.hpp"
 #include "io/path.hpp"
-#include "remote/http.hpp"
-#include "remote/s3.hpp"
-#include "remote/ssh.hpp"
 
 namespace dsverify::remote {
 namespace {
@@ -85,16 +82,6 @@ std::string without_secrets(const std::string& source) {
   const std::optional<Address> address = Address::parse(source);
   return address && !address->scheme.empty() ? address->shown() + (address->ends_in_slash ? "/" : "")
                                              : source;
-}
-
-std::shared_ptr<io::Remote> connect(const Address& address, const io::Context& context) {
-  if (address.host.empty()) throw io::Unreachable(address.shown(), "it names no host");
-  if (address.scheme.empty() || address.scheme == "ssh") return connect_by_ssh(address, context.monitor);
-  if (address.is_http()) return connect_by_http(address, context);
-  if (address.scheme == "s3") return connect_to_s3(address, context);
-  throw io::Unreachable(
-      address.shown(),
-      "a source is a path, [user@]host:path, or an address in ssh://, http://, https:// or s3://");
 }
 
 std::string percent_encoded(Bytes text, Bytes kept) {

@@ -35,9 +35,6 @@ struct Address {
 // A source as reports show it.
 std::string without_secrets(const std::string& source);
 
-// It uses the context's monitor, which has to outlast it. Throws io::Unreachable.
-std::shared_ptr<io::Remote> connect(const Address& address, const io::Context& context);
-
 // All but letters, digits, "-._~" and the characters in `kept`.
 std::string percent_encoded(Bytes text, Bytes kept = "");
 std::string percent_decoded(Bytes text);

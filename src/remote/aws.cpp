@@ -5,9 +5,10 @@
 
 #include <map>
 
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "hash/digest.hpp"
-#include "remote/patience.hpp"
+#include "io/remote.hpp"
 
 namespace dsverify::remote {
 namespace {

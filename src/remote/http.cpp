@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/machine.hpp"
 #include "base/module.hpp"
 #include "base/text.hpp"
 #include "io/path.hpp"
@@ -97,10 +98,22 @@ HttpServer::Ending HttpServer::try_once(const std::string& place, const HttpRequ
   }
   patience_.stop_if_ended();
   if (error) return judge_error(place, *error, complaint, tries);
-  if (failure.reason.empty()) return Ending::kAnswered;
+  if (failure.reason.empty()) {
+    note_success();
+    return Ending::kAnswered;
+  }
   if (!failure.may_pass) patience_.give_up(place, failure.reason);
   patience_.back_off(tries, place, failure.reason);
   return Ending::kTryAgain;
+}
+
+// One more connection is tried for each round of requests that all went well.
+void HttpServer::note_success() {
+  const std::lock_guard lock(mutex_);
+  if (most_in_flight_ == kMostConnections || ++successes_ < most_in_flight_) return;
+  successes_ = 0;
+  ++most_in_flight_;
+  turn_ended_.notify_one();
 }
 
 HttpServer::Ending HttpServer::judge_error(const std::string& place, const HttpHead& head, Bytes body,
@@ -112,6 +125,7 @@ HttpServer::Ending HttpServer::judge_error(const std::string& place, const HttpH
   if (status == 429 || status == 503) {
     // Each such reply costs a connection, until the server has as few as it wants.
     const std::lock_guard lock(mutex_);
+    successes_ = 0;
     most_in_flight_ = std::max(2U, std::min(most_in_flight_ - 1, in_flight_ + kMostConnections / 4));
   }
   if (complaint.is_mended || status == 408 || status == 429 || (status >= 500 && status != 501)) {

@@ -37,6 +37,7 @@ class HttpServer : public io::Remote {
 
  private:
   class Turn;
+  void note_success();
   Ending judge_error(const std::string& place, const HttpHead& head, Bytes body, Patience::Tries& tries);
 
   Patience patience_;
@@ -45,6 +46,7 @@ class HttpServer : public io::Remote {
   std::mutex mutex_;
   std::condition_variable turn_ended_;
   unsigned in_flight_ = 0;
+  unsigned successes_ = 0;
   unsigned most_in_flight_;
 };
 

@@ -1,9 +1,9 @@
 #include "remote/patience.hpp"
 
-#include <cstdlib>
 #include <random>
 #include <thread>
 
+#include "base/machine.hpp"
 #include "base/text.hpp"
 
 namespace dsverify::remote {
@@ -24,11 +24,6 @@ std::chrono::seconds configured_timeout() {
 }
 
 }  // namespace
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
 
 Patience::Patience(const Monitor& monitor) : monitor_(monitor), timeout_(configured_timeout()) {}
 

@@ -10,9 +10,6 @@
 
 namespace dsverify::remote {
 
-// Of an environment variable. Empty if it is not set.
-std::string variable(const char* name);
-
 // One is shared by all the requests to a server. Once any of them has given up, the others do too.
 class Patience {
  public:

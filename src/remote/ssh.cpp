@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/machine.hpp"
 #include "manifest/wire.hpp"
 #include "remote/session.hpp"
 
@@ -113,7 +114,8 @@ class SshHost final : public io::Remote {
       if (session_->start()) break;
       patience_.stop_if_ended();
       // A login that was refused is not tried again, which could lock the account.
-      if (is_first) patience_.give_up(address_.shown(), explained(session_->ending()));
+      if (is_first || session_->ending().reason.find("Permission denied") != Bytes::npos)
+        patience_.give_up(address_.shown(), explained(session_->ending()));
     }
     patience_.note_answer();
     return session_;
