@@ -134,7 +134,7 @@ class Device : public gpu::Device {
     record(copy_start_, copy_.get());
     uploader_.reset();
     for (size_t i = 0; i < items.size(); ++i) {
-      if (!slots_[i].prefilled)
+      if (!slots_[i].is_jpeg)
         uploader_.add(slots_[i].stored, items[i].data.substr(0, items[i].stored_bytes()));
     }
     uploader_.flush();
@@ -150,11 +150,11 @@ class Device : public gpu::Device {
   }
 
   void decode_jpegs(std::span<const Item> items) {
-    if (std::none_of(slots_.begin(), slots_.end(), std::mem_fn(&Slot::prefilled))) return;
+    if (std::none_of(slots_.begin(), slots_.end(), std::mem_fn(&Slot::is_jpeg))) return;
     JpegBatch& batch = jpegs_ ? *jpegs_ : jpegs_.emplace();
     batch.clear();
     for (size_t i = 0; i < items.size(); ++i) {
-      if (slots_[i].prefilled) routes_[i] = batch.add(items[i], slots_[i].stored, items.size() > 1);
+      if (slots_[i].is_jpeg) routes_[i] = batch.add(items[i], slots_[i].stored, items.size() > 1);
     }
     batch.decode(compute_.get());
   }

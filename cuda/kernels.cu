@@ -21,7 +21,7 @@ __device__ void add_across_warp(unsigned long long* total, unsigned long long va
 
 __global__ void prefill(Slot* slots) {
   const Slot& slot = slots[blockIdx.y];
-  const uint64_t bytes = slot.prefilled ? slot.storage.channels * slot.storage.pixels : 0;
+  const uint64_t bytes = slot.is_jpeg ? slot.storage.channels * slot.storage.pixels : 0;
   for (uint64_t i = first_index(); i < bytes; i += stride()) slot.stored[i] = gpu::prefill(i);
 }
 
@@ -32,7 +32,7 @@ __global__ void convert(Slot* slots) {
   unsigned long long colour_sums[3] = {};
   for (uint64_t i = first_index(); i < storage.channels * storage.pixels; i += stride()) {
     slot.tensor[i] = gpu::element(storage, slot.stored, i / storage.pixels, i % storage.pixels);
-    if (!slot.prefilled) continue;
+    if (!slot.is_jpeg) continue;
     if (slot.stored[i] == gpu::prefill(i)) ++untouched;
     colour_sums[i % 3] += slot.stored[i];
   }

@@ -11,7 +11,7 @@ struct Slot {
   gpu::Storage storage;
   unsigned char* stored = nullptr;
   float* tensor = nullptr;
-  bool prefilled = false;
+  bool is_jpeg = false;
   unsigned long long checksum = 0;
   unsigned long long untouched = 0;
   unsigned long long colour_sums[3] =

@@ -129,7 +129,7 @@ TEST_F(GpuPass, AGrantBeyondTheCardIsNoFit) {
 TEST_F(GpuPass, AnNvjpegThatIsOrGoesWrongIsNotBlamedOnTheFiles) {
   image_folder(dir.path());
   for (const Script& each :
-       {Script{.decodes_to_black = true}, Script{.calls_that_work = 0}, Script{.calls_that_work = 1}}) {
+       {Script{.decodes_to_black = true}, Script{.calls_that_work = 0}, Script{.calls_that_work = 2}}) {
     script = each;
     EXPECT_EQ(codes(run()), Strings{"unverified gpu-error "});
     EXPECT_THAT(text, HasSubstr("6 samples did not reach the GPU"));
@@ -138,7 +138,7 @@ TEST_F(GpuPass, AnNvjpegThatIsOrGoesWrongIsNotBlamedOnTheFiles) {
 
 TEST_F(GpuPass, MemoryThatAnotherTookIsNotBlamedOnASample) {
   image_folder(dir.path());
-  script = {.outcome = Kind::kOutOfMemory, .calls_that_work = 1};
+  script = {.outcome = Kind::kOutOfMemory, .calls_that_work = 2};
   EXPECT_EQ(codes(run()), Strings{"unverified gpu-memory "});
   EXPECT_THAT(text, HasSubstr("Another process"));
 }

@@ -64,7 +64,8 @@ class Device {
   virtual ~Device() = default;
 
   virtual Description describe() const = 0;
-  // Turns each item into a float tensor in device memory, and fills in its receipt.
+  // Turns each item into a float tensor in device memory, and fills in its receipt. A batch of one is taken
+  // for a retry, and is not given to a hardware decoder.
   virtual Status process(std::span<const Item> items, std::span<Receipt> receipts) = 0;
   // Gives up what process() holds, then allocates, writes and frees this much.
   virtual Status try_allocating(uint64_t bytes) = 0;

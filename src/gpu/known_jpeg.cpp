@@ -42,14 +42,19 @@ bool has_colours_of_libjpeg(const Item& jpeg, const Receipt& receipt) {
 Status try_known_jpeg(Device& device) {
   const Shape shape{3, 64, 64};
   const std::string jpeg = gradient_jpeg(shape, 0);
-  // One alone would be taken for a retry, and kept from the hardware decoder.
-  const std::vector<Item> items(2, {{3, shape.height * shape.width, true, false}, jpeg, shape.width});
-  std::vector<Receipt> receipts(items.size());
-  const Status status = device.process(items, receipts);
-  const auto is_right = [&](const Receipt& receipt) { return has_colours_of_libjpeg(items[0], receipt); };
-  if (status.kind != Status::Kind::kOk || std::all_of(receipts.begin(), receipts.end(), is_right))
-    return {status.kind, status.message};
-  return {Status::Kind::kFailed, "its colours are wrong"};
+  // One alone goes to the general decoder, and two to any in hardware. That may fail, since a retry does
+  // without it.
+  for (const size_t count : {1U, 2U}) {
+    const std::vector<Item> items(count, {{3, shape.height * shape.width, true, false}, jpeg, shape.width});
+    std::vector<Receipt> receipts(count);
+    const Status status = device.process(items, receipts);
+    if (status.kind == Status::Kind::kFailed && count > 1) break;
+    if (status.kind != Status::Kind::kOk) return {status.kind, status.message};
+    const auto is_right = [&](const Receipt& receipt) { return has_colours_of_libjpeg(items[0], receipt); };
+    if (!std::all_of(receipts.begin(), receipts.end(), is_right))
+      return {Status::Kind::kFailed, "its colours are wrong"};
+  }
+  return {};
 }
 
 }  // namespace dsverify::gpu

@@ -30,12 +30,12 @@ bool left_unwritten(const Item& item, const Receipt& receipt) {
          std::min(item.elements(), static_cast<uint64_t>(by_chance + 8 * std::sqrt(by_chance)) + 16);
 }
 
-// Bad EXIF has been reported to crash nvJPEG, which has no use for it. So each APP1 segment becomes an APP15.
+// Bad EXIF has been reported to crash nvJPEG, which has no use for it. So each such APP1 segment becomes an
+// APP15. Image data cannot hold the marker, so a search finds it even behind stray bytes.
 void hide_exif(std::string& jpeg) {
-  constexpr char kStartOfScan = '\xDA';
-  for (size_t at = 2; at + 4 <= jpeg.size() && jpeg[at] == '\xFF' && jpeg[at + 1] != kStartOfScan;) {
-    if (jpeg[at + 1] == '\xE1') jpeg[at + 1] = '\xEF';
-    at += jpeg[at + 1] == '\xFF' ? 1 : size_t{2} + load<uint16_t>(jpeg, at + 2, std::endian::big);
+  constexpr size_t kNameAt = 4;
+  for (size_t at = 0; (at = jpeg.find("\xFF\xE1", at)) != Bytes::npos; ++at) {
+    if (Bytes(jpeg).substr(std::min(at + kNameAt, jpeg.size())).starts_with("Exif")) jpeg[at + 1] = '\xEF';
   }
 }
 
@@ -152,9 +152,9 @@ void Pass::give_up(Cause cause, std::string why, std::span<const Job> jobs) {
 
 bool Pass::decodes_known_jpeg(std::span<const Job> jobs) {
   const Status status = try_known_jpeg(device_);
-  if (status.kind != Kind::kOk)
-    give_up(status.kind == Kind::kOutOfMemory ? Cause::kGpuMemoryTaken : Cause::kNvjpegBroken, status.message,
-            jobs);
+  if (status.kind == Kind::kFailed) give_up(Cause::kNvjpegBroken, status.message, jobs);
+  if (status.kind == Kind::kOutOfMemory) give_up(Cause::kGpuMemoryTaken, status.message, jobs);
+  if (status.kind == Kind::kLost) give_up(Cause::kGpuLost, status.message, jobs);
   return status.kind == Kind::kOk;
 }
 
