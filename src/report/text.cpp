@@ -102,6 +102,11 @@ std::string verdict_line(const Report& report, bool colour) {
     return difference_line(report, *report.changes, colour);
   constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kWords = {
       {{"OK", kGreen}, {"DAMAGED", kRed}, {"UNVERIFIED", kMagenta}}};
+  const bool is_only_another_version =
+      report.findings.size() == 1 && report.findings[0].cause == Cause::kSyncNeeded;
+  if (is_only_another_version)
+    return fmt::format("{}  {}: a sync is due\n", painted("DIFFERENT", kYellow, colour),
+                       printable(report.dataset));
   const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
   return fmt::format("{}  {}: {}\n", painted(word, style, colour),
                      report.dataset.empty() ? "no dataset" : printable(report.dataset),

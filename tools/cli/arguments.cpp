@@ -132,30 +132,33 @@ void add_check_options(CLI::App& app, Arguments& arguments) {
   add_common(app, options, arguments);
 }
 
+struct Operands {
+  const char* name = "DATASET";
+  const char* help = "A database, a folder or a file";
+  int count = 1;  // zero: any number
+};
+
+Operands operands_of(Command command) {
+  if (command == Command::kList) return {.help = "A manifest, or a dataset that has one"};
+  if (command == Command::kDiff)
+    return {"VERSION", "The old and the new: manifests, or datasets that have one", 2};
+  if (command == Command::kMerge) return {"REPORT", "The output of `check --shard I/N --json`", 0};
+  return {.count = command == Command::kCheck || command == Command::kRun ? 0 : 1};
+}
+
+CLI::Option* add_operands(CLI::App& app, const Operands& operands, std::vector<std::string>& values) {
+  CLI::Option* option =
+      app.add_option(operands.name, values, operands.help)->required()->type_name("")->check(not_empty);
+  return operands.count == 0 ? option : option->expected(operands.count);
+}
+
 CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, const std::string& name,
                       const std::string& help) {
   CLI::App& added = *app.add_subcommand(name, help);
   added.callback([&arguments, command] { arguments.command = command; });
   if (command == Command::kSync)
-    added.add_option("SOURCE", arguments.sources, kSourceForms)
-        ->required()
-        ->type_name("")
-        ->expected(1)
-        ->allow_extra_args(false)
-        ->check(not_empty);
-  const bool several = command == Command::kRun || command == Command::kMerge || command == Command::kCheck;
-  const auto [inputs, what] =
-      command == Command::kList
-          ? std::pair<std::string, std::string>("DATASET", "A manifest, or a dataset that has one")
-      : command == Command::kDiff
-          ? std::pair<std::string, std::string>("VERSION",
-                                                "The old and the new: manifests, or datasets that have one")
-      : command == Command::kMerge
-          ? std::pair<std::string, std::string>("REPORT", "The output of `check --shard I/N --json`")
-          : std::pair<std::string, std::string>("DATASET", "A database, a folder or a file");
-  CLI::Option* option =
-      added.add_option(inputs, arguments.datasets, what)->required()->type_name("")->check(not_empty);
-  if (!several) option->expected(command == Command::kDiff ? 2 : 1);
+    add_operands(added, {"SOURCE", kSourceForms}, arguments.sources)->allow_extra_args(false);
+  add_operands(added, operands_of(command), arguments.datasets);
   return added;
 }
 

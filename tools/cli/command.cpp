@@ -40,6 +40,31 @@ std::string pin_of(size_t dataset, const std::vector<std::string>& pins) {
   return pins.empty() ? "" : pins[std::min(dataset, pins.size() - 1)];
 }
 
+Inputs inputs_of(const Arguments& arguments) {
+  Inputs inputs{arguments.datasets, ""};
+  for (const std::string& chosen : {arguments.check.manifest, arguments.repair.manifest,
+                                    arguments.salvage.manifest, arguments.sync.manifest}) {
+    if (!chosen.empty()) inputs.manifest = chosen;
+  }
+  for (const std::vector<std::string>* more : {&arguments.repair.from, &arguments.sources})
+    inputs.datasets.insert(inputs.datasets.end(), more->begin(), more->end());
+  return inputs;
+}
+
+// From the datasets that the command is going to write, which may not exist yet.
+void require_list_apart(const Arguments& arguments) {
+  std::vector<std::string> written =
+      arguments.sources.empty() ? std::vector<std::string>() : arguments.datasets;
+  if (!arguments.salvage.output.empty()) written.push_back(arguments.salvage.output);
+  const auto normal = [](const std::string& path) {
+    return (std::filesystem::absolute(path) / "").lexically_normal().native();
+  };
+  for (const std::string& dataset : written) {
+    if (!arguments.list_bad.empty() && normal(arguments.list_bad).starts_with(normal(dataset)))
+      throw UsageError("--list-bad would write into " + printable(dataset));
+  }
+}
+
 // A page of more would be slow to open.
 constexpr size_t kMostBadItemsInHtml = 5'000;
 
@@ -52,21 +77,8 @@ class Invocation {
         monitor_(monitor) {}
 
   int run() {
-    // At most one of them is set.
-    Inputs inputs{arguments_.datasets, arguments_.check.manifest + arguments_.repair.manifest +
-                                           arguments_.salvage.manifest + arguments_.sync.manifest};
-    inputs.datasets.insert(inputs.datasets.end(), arguments_.repair.from.begin(),
-                           arguments_.repair.from.end());
-    inputs.datasets.insert(inputs.datasets.end(), arguments_.sources.begin(), arguments_.sources.end());
-    const auto normal = [](const std::string& path) {
-      return (std::filesystem::absolute(path) / "").lexically_normal().native();
-    };
-    if (!arguments_.list_bad.empty() && !arguments_.salvage.output.empty() &&
-        normal(arguments_.list_bad).starts_with(normal(arguments_.salvage.output)))
-      throw UsageError("--list-bad would write into the new database");
-    if (!arguments_.list_bad.empty() && !arguments_.sources.empty() &&
-        normal(arguments_.list_bad).starts_with(normal(arguments_.datasets.front())))
-      throw UsageError("--list-bad would write into the dataset");
+    const Inputs inputs = inputs_of(arguments_);
+    require_list_apart(arguments_);
     if (!arguments_.list_bad.empty()) bad_list_.emplace("--list-bad", arguments_.list_bad, inputs, "{\"path");
     if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
     if (!arguments_.html.empty())
