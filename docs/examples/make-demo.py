@@ -21,7 +21,7 @@ def write(path: str, content: bytes) -> None:
 
 
 def make_database() -> None:
-    Path("train_lmdb").mkdir()
+    Path("train_lmdb").mkdir(exist_ok=True)
     rows = "".join(f" {number:08}\n {number:020000}\n" for number in range(1000))
     dump = f"VERSION=3\nformat=print\ntype=btree\nmapsize=1073741824\nHEADER=END\n{rows}DATA=END\n"
     subprocess.run(["mdb_load", "train_lmdb"], input=dump.encode(), check=True)
@@ -29,7 +29,7 @@ def make_database() -> None:
 
 def make_shards() -> None:
     """One image in the second shard is an error page."""
-    Path("shards").mkdir()
+    Path("shards").mkdir(exist_ok=True)
     for shard in range(3):
         with tarfile.open(f"shards/{shard:05}.tar", "w") as archive:
             for number in range(100 * shard, 100 * shard + 100):

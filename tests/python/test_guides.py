@@ -14,7 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 STEP = re.compile(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", re.MULTILINE)
 # These depend on the clock, the file system, and the versions of the libraries that write the data.
-VARYING = re.compile(r"sha256:[0-9a-f]{64}|[0-9.,]+ (?:[kMG]B|bytes|ms|s)\b|cached; ")
+VARYING = re.compile(r"sha256:[0-9a-f]{64}|[0-9.,]+ (?:[kMG]B|bytes|ms|s)\b|cached; |\d+ unchanged files?")
 
 
 class Guides(unittest.TestCase):
