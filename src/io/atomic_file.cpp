@@ -84,9 +84,12 @@ void AtomicFile::overwrite(uint64_t offset, Bytes bytes) {
 }
 
 void AtomicFile::commit_unsynced() {
-  if (!named_ &&
-      ::linkat(AT_FDCWD, temporary_name().c_str(), AT_FDCWD, partial_.path().c_str(), AT_SYMLINK_FOLLOW) != 0)
-    throw Error(Error::Access::kWrite, path_);
+  const auto link_to = [&](const std::string& name) {
+    return ::linkat(AT_FDCWD, temporary_name().c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  };
+  // Only a rename can replace a file, and a new one is spared it.
+  if (!named_ && link_to(path_)) return;
+  if (!named_ && !link_to(partial_.path())) throw Error(Error::Access::kWrite, path_);
   partial_.rename_to(path_);
 }
 

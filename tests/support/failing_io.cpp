@@ -81,6 +81,7 @@ int __real_fsync(int fd);
 int __real_rename(const char* from, const char* to);
 int __real_link(const char* from, const char* to);
 int __real_unlink(const char* path);
+int __real_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags);
 
 ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
   const IoFaults* faults = active;
@@ -103,6 +104,10 @@ int __wrap_rename(const char* from, const char* to) {
 }
 
 int __wrap_link(const char* from, const char* to) { return is_out_of_space() ? -1 : __real_link(from, to); }
+
+int __wrap_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) {
+  return is_out_of_space() ? -1 : __real_linkat(from_folder, from, to_folder, to, flags);
+}
 
 int __wrap_unlink(const char* path) {
   is_out_of_space();
