@@ -257,6 +257,13 @@ TEST_F(Sync, EightRanksStageOnce) {
               testing::Contains(testing::Field(&Line::text, HasSubstr(R"("bytes_fetched":0,)"))).Times(7));
 }
 
+TEST_F(Sync, ACommandStartsEvenWithMoreIdsThanAVariableHolds) {
+  make_manifest(source / "empty.txt");
+  const CommandResult result = shell(
+      R"(cd "$1"; "$dsverify" run -q --no-cache $(yes empty.txt | head -n 2000) -- echo started)", {source});
+  EXPECT_EQ(result.out, "started\n");
+}
+
 TEST_F(Sync, RunMendsACopyOfTheSameVersion) {
   synced();
   flip(copy / "cat/1.jpg", 900);

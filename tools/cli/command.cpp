@@ -102,11 +102,12 @@ class Invocation {
     return exit_code;
   }
 
-  // For DSVERIFY_DATASET_ID. Empty if none of the datasets has one.
+  // For DSVERIFY_DATASET_ID. Empty if none of the datasets has one, or Linux would refuse so long a variable.
   std::string dataset_ids() const {
     std::string ids;
     for (const std::optional<std::string>& id : ids_) ids += (ids.empty() ? "" : " ") + id.value_or("-");
-    return ids.find("sha256") != std::string::npos ? ids : "";
+    constexpr size_t kMostIds = 1000;
+    return ids_.size() <= kMostIds && ids.find("sha256") != std::string::npos ? ids : "";
   }
 
  private:
