@@ -119,8 +119,8 @@ void History::remove_outdated_manifests(const Manifests& version) const {
     if (governor == nullptr || usual_path_of(*governor) == path) continue;
     Manifest nested = open_manifest(dataset_.on_disk(path), {}, tmp_dir_);
     nested.scope = Part::described_by(path);
-    const auto agrees = [&](const Manifest& outer) {
-      return outer.scope.contains(path) && !disagreement(outer, nested, nested.scope);
+    const auto agrees = [&](const Manifest& other) {
+      return other.scope.contains(path) && !disagreement(nested, other, nested.scope);
     };
     if (nested.reader && !agrees(*governor) && std::any_of(manifests_.begin(), manifests_.end(), agrees))
       outdated.push_back(path);
