@@ -110,8 +110,8 @@ TEST_P(Conformance, WhatStandsInForItIsRefused) {
   for (const std::string& content :
        Strings{"", std::string(kMiB, '\0'), "<!DOCTYPE html><html>Quota exceeded</html>",
                "version https://git-lfs.github.com/spec/v1\n", "Not Found"}) {
-    // An empty shard is legal there.
-    if (content.empty() && GetParam().format == "tfrecord") continue;
+    // It is then a shard of no records.
+    if (content.empty() && !GetParam().shows_every_cut) continue;
     write_file(file, content);
     EXPECT_EQ(check_bare(root, with(&CheckOptions::quick, true)).findings,
               Strings{"error " + GetParam().code_for_impostor})
@@ -193,10 +193,12 @@ TEST_P(Conformance, APassIsTrueAfterSeededDamage) {
     SCOPED_TRACE(fmt::format("round {}\n{}{}", round, listed.text, bare.text));
     ASSERT_NE(listed.report.verdict, Verdict::kUnverified);
     EXPECT_TRUE(!listed.ok() || (read == truth && bare.ok()));
-    EXPECT_TRUE(!bare.ok() || !GetParam().checksums_values || read == truth);
+    // A reader accepts a cut only between records, where some formats keep no trace of it.
+    const bool is_cut = fs::file_size(file) < healthy.size();
+    const bool only_a_manifest_can_tell = is_cut && read && !GetParam().shows_every_cut;
+    EXPECT_TRUE(!bare.ok() || !GetParam().checksums_values || read == truth || only_a_manifest_can_tell);
     EXPECT_EQ(check(root, with(&CheckOptions::records, true, &Options::threads, 4U)).bad, listed.bad);
-    const bool cut_with_loss = fs::file_size(file) < healthy.size() && read != truth;
-    EXPECT_FALSE(cut_with_loss && bare.ok() && GetParam().shows_every_cut);
+    EXPECT_TRUE(!bare.ok() || !is_cut || read == truth || only_a_manifest_can_tell);
     failures += listed.ok() ? 0U : 1U;
   }
   EXPECT_GT(failures, 20U);

@@ -156,9 +156,17 @@ bool starts_as_tfrecord(Bytes start, const io::Source& file) {
          (packed && starts_with_header(container::read_opening(file, kHeaderSize, unpacked).bytes));
 }
 
+bool has_compressed_name(Bytes path) {
+  const std::string name = ascii_lower(path);
+  return name.ends_with(".gz") || name.ends_with(".zlib");
+}
+
 // Text is no damaged header, since a length has zeros in it.
 container::Survey survey_tfrecord(const io::Source& file,
                                   const std::optional<container::Listed>& /*listed*/) {
+  // A shard of no records is empty, unless it is compressed.
+  if (file.size() == 0 && has_compressed_name(file.name()))
+    return container::survey_of_wrong_format(file, "a TFRecord file");
   const container::Opening opening = container::read_opening(file, kHeaderSize, unpacked);
   if (!opening.compressed && !opening.bytes.empty() && !starts_with_header(opening.bytes)) {
     const bool no_length =
