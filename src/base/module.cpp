@@ -3,9 +3,10 @@
 #include <dlfcn.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 #include <vector>
+
+#include "base/machine.hpp"
 
 namespace dsverify {
 namespace {
@@ -13,8 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 std::vector<fs::path> module_folders() {
-  const char* chosen = std::getenv("DSVERIFY_MODULE_DIR");
-  if (chosen != nullptr && *chosen != '\0') return {chosen};
+  if (const std::string chosen = variable("DSVERIFY_MODULE_DIR"); !chosen.empty()) return {chosen};
   std::error_code ignored;
   fs::path program = fs::read_symlink("/proc/self/exe", ignored);
   // A bare root has no /proc.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <cstdlib>
 
 #include "base/machine.hpp"
 #include "base/parallel.hpp"
@@ -15,10 +14,10 @@ namespace dsverify {
 namespace commands {
 namespace {
 
-std::string setting(const std::string& option, const char* variable, const char* fallback) {
+std::string setting(const std::string& option, const char* name, const char* fallback) {
   if (!option.empty()) return option;
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value != '\0' ? value : fallback;
+  const std::string value = variable(name);
+  return value.empty() ? fallback : value;
 }
 
 hash::Kernel kernel_for(const Options& options) {

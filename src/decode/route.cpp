@@ -1,14 +1,15 @@
 #include "decode/route.hpp"
 
-#include <cstdlib>
 #include <stdexcept>
+
+#include "base/machine.hpp"
 
 namespace dsverify::decode {
 namespace {
 
-Route route_named(const char* given) {
+Route route_named(Bytes name) {
   constexpr auto kNames = std::to_array<Bytes>({"bmi2", "portable", "reference"});
-  const Bytes name = given == nullptr ? "" : given;
+
   std::string choices = "auto";
   for (const Route route : available_routes()) {
     const Bytes each = kNames.at(static_cast<size_t>(route));
@@ -29,7 +30,7 @@ std::vector<Route> available_routes() {
 }
 
 Route chosen_route() {
-  static const Route route = route_named(std::getenv("DSVERIFY_DECODER"));
+  static const Route route = route_named(variable("DSVERIFY_DECODER"));
   return route;
 }
 

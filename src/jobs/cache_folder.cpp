@@ -1,5 +1,6 @@
 #include "jobs/cache_folder.hpp"
 
+#include "base/machine.hpp"
 #include "hash/digest.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
@@ -16,10 +17,9 @@ constexpr size_t kChecksumDigits = 2 * sizeof(hash::Xxh128);
 std::string checksum_of(Bytes body) { return to_hex(view(hash::xxh128(body))); }
 
 fs::path configured_folder() {
-  for (const auto& [variable, below] :
+  for (const auto& [name, below] :
        {std::pair{"DSVERIFY_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "dsverify"}, {"HOME", ".cache/dsverify"}}) {
-    const char* value = std::getenv(variable);
-    if (value != nullptr && *value != '\0') return fs::path(value) / below;
+    if (const std::string value = variable(name); !value.empty()) return fs::path(value) / below;
   }
   return {};
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
-
+#include "base/machine.hpp"
 #include "base/text.hpp"
 #include "dsverify/dsverify.hpp"
 #include "report/phrases.hpp"
@@ -24,10 +23,7 @@ constexpr auto kLaunchers = std::to_array<std::pair<const char*, const char*>>({
 // Docker and Kubernetes give 64 MB. A few workers' batches of photographs take about this.
 constexpr uint64_t kEnoughSharedMemory = kGiB;
 
-std::optional<uint64_t> number_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return parse_number<uint64_t>(value != nullptr ? value : "");
-}
+std::optional<uint64_t> number_in(const char* name) { return parse_number<uint64_t>(variable(name)); }
 
 // A task of an array counts from 0 if the array has as many as there are shards. Otherwise it may be one that
 // was submitted again, under its own number.

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "base/machine.hpp"
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "dsverify/render.hpp"
@@ -45,9 +46,8 @@ void tune_malloc() {
 }
 
 Stream describe(std::ostream& stream, int fd) {
-  const char* no_colour = std::getenv("NO_COLOR");
   const bool terminal = isatty(fd) != 0;
-  return {stream, terminal, terminal && (no_colour == nullptr || *no_colour == '\0'), [fd] {
+  return {stream, terminal, terminal && dsverify::variable("NO_COLOR").empty(), [fd] {
             winsize size{};
             return size_t{ioctl(fd, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0U};
           }};
