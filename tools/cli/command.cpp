@@ -5,8 +5,9 @@
 
 #include "cli/arguments.hpp"
 #include "cli/job.hpp"
-#include "cli/output_file.hpp"
+#include "cli/listing.hpp"
 #include "cli/progress.hpp"
+#include "cli/side_files.hpp"
 #include "dsverify/dsverify.hpp"
 #include "remote/address.hpp"
 
@@ -21,52 +22,9 @@ int exit_code_of(const Report& report) {
   return versions_differ ? kDamagedExit : 0;
 }
 
-// As sha256sum writes it, so that `sha256sum --check` reads it back.
-std::string checksum_line(const ListedItem& item) {
-  std::string name;
-  for (const char c : item.path)
-    name += c == '\n' ? "\\n" : c == '\r' ? "\\r" : c == '\\' ? "\\\\" : std::string(1, c);
-  return (name == item.path ? "" : "\\") + std::string(item.sha256) + "  " + name;
-}
-
-std::string listing_line(const ListedItem& item, bool terminal) {
-  if (!item.key)
-    return terminal ? std::string(item.sha256) + "  " + printable(item.path) : checksum_line(item);
-  return std::string(item.sha256) + "  " + (item.path.empty() ? "" : printable(item.path) + ":") +
-         (item.database.empty() ? "" : printable(item.database) + "/") + printable(*item.key);
-}
-
 std::string pin_of(size_t dataset, const std::vector<std::string>& pins) {
   return pins.empty() ? "" : pins[std::min(dataset, pins.size() - 1)];
 }
-
-Inputs inputs_of(const Arguments& arguments) {
-  Inputs inputs{arguments.datasets, ""};
-  for (const std::string& chosen : {arguments.check.manifest, arguments.repair.manifest,
-                                    arguments.salvage.manifest, arguments.sync.manifest}) {
-    if (!chosen.empty()) inputs.manifest = chosen;
-  }
-  for (const std::vector<std::string>* more : {&arguments.repair.from, &arguments.sources})
-    inputs.datasets.insert(inputs.datasets.end(), more->begin(), more->end());
-  return inputs;
-}
-
-// From the datasets that the command is going to write, which may not exist yet.
-void require_list_apart(const Arguments& arguments) {
-  std::vector<std::string> written =
-      arguments.sources.empty() ? std::vector<std::string>() : arguments.datasets;
-  if (!arguments.salvage.output.empty()) written.push_back(arguments.salvage.output);
-  const auto normal = [](const std::string& path) {
-    return (std::filesystem::absolute(path) / "").lexically_normal().native();
-  };
-  for (const std::string& dataset : written) {
-    if (!arguments.list_bad.empty() && normal(arguments.list_bad).starts_with(normal(dataset)))
-      throw UsageError("--list-bad would write into " + printable(dataset));
-  }
-}
-
-// A page of more would be slow to open.
-constexpr size_t kMostBadItemsInHtml = 5'000;
 
 class Invocation {
  public:
@@ -74,20 +32,12 @@ class Invocation {
       : arguments_(std::move(arguments)),
         out_(arguments_.command == Command::kRun ? err : out),
         err_(err),
-        monitor_(monitor) {}
+        monitor_(monitor),
+        side_files_(arguments_) {}
 
   int run() {
-    const Inputs inputs = inputs_of(arguments_);
-    require_list_apart(arguments_);
-    if (!arguments_.list_bad.empty()) bad_list_.emplace("--list-bad", arguments_.list_bad, inputs, "{\"path");
-    if (!arguments_.resend.empty()) resend_.emplace("--resend", arguments_.resend, inputs, "");
-    if (!arguments_.html.empty())
-      html_.emplace("--html", arguments_.html, inputs, "<!doctype html>\n<html lang=en><meta");
-    if (!arguments_.list_changes.empty()) {
-      change_list_.emplace("--list", arguments_.list_changes, inputs, "{\"change");
-      arguments_.diff.on_change = [this](const Change& change) {
-        change_list_->stream() << to_json(change) << '\n';
-      };
+    if (side_files_.wants_changes()) {
+      arguments_.diff.on_change = [this](const Change& change) { side_files_.add(change); };
       arguments_.manifest.on_change = arguments_.diff.on_change;
     }
     int exit_code = dispatch();
@@ -95,9 +45,7 @@ class Invocation {
       err_.stream << "dsverify: could not write " << what << "\n";
       if (exit_code == 0) exit_code = kUnverifiedExit;
     };
-    for (std::optional<OutputFile>* output : {&bad_list_, &change_list_, &resend_, &html_}) {
-      if (*output && !(*output)->close()) lost(printable((*output)->path()));
-    }
+    for (const std::string& path : side_files_.close()) lost(printable(path));
     if (!out_.stream.flush() && arguments_.command != Command::kRun) lost("to standard output");
     return exit_code;
   }
@@ -183,18 +131,6 @@ class Invocation {
     return exit_code_of(result);
   }
 
-  void note_bad(BadItem item) {
-    item.dataset = dataset_;
-    if (html_ && ++bad_items_ <= kMostBadItemsInHtml) {
-      const std::optional<std::string> key = item.key ? std::optional<std::string>(*item.key) : std::nullopt;
-      bad_for_html_.push_back({{std::string(item.path), std::string(item.database), key}, item.cause});
-    }
-    if (bad_list_) bad_list_->stream() << to_json(item) << '\n';
-    // The source has no copy of a file that does not belong.
-    if (resend_ && item.cause != Cause::kFileExtra && item.path != last_resent_)
-      resend_->stream() << (last_resent_ = item.path) << '\0';
-  }
-
   // Runs `operation`, which uses `options`, with a progress bar, and prints its report.
   int report(Options& options, const std::function<Report()>& operation) {
     monitor_.bytes_read = 0;
@@ -214,7 +150,12 @@ class Invocation {
       if (bar) return bar->interject(to.stream, early);
       to.stream << early << std::flush;
     };
-    if (bad_list_ || resend_ || html_) options.on_bad_item = [&](const BadItem& item) { note_bad(item); };
+    if (side_files_.wants_bad_items()) {
+      options.on_bad_item = [&](BadItem item) {
+        item.dataset = dataset_;
+        side_files_.add(item);
+      };
+    }
     const Report result = operation();
     bar.reset();
     ids_.push_back(result.dataset_id);
@@ -225,12 +166,7 @@ class Invocation {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
     }
-    if (html_) {
-      Gallery gallery = make_gallery(result, options);
-      gallery.bad_items = std::move(bad_for_html_);
-      gallery.bad_items_in_all = bad_items_;
-      html_->stream() << to_html(result, gallery);
-    }
+    side_files_.add(result, options);
     return exit_code_of(result);
   }
 
@@ -238,14 +174,8 @@ class Invocation {
   const Stream& out_;
   const Stream& err_;
   Monitor& monitor_;
-  std::optional<OutputFile> bad_list_;
-  std::optional<OutputFile> change_list_;
-  std::optional<OutputFile> resend_;
-  std::optional<OutputFile> html_;
-  std::string last_resent_;
+  SideFiles side_files_;
   std::string dataset_;  // the one being checked, if there are several
-  std::vector<Gallery::Bad> bad_for_html_;
-  uint64_t bad_items_ = 0;
   std::vector<std::optional<std::string>> ids_;
 };
 
@@ -257,15 +187,16 @@ Outcome execute(const std::vector<std::string>& words, const Stream& out, const 
   if (const int* exit_code = std::get_if<int>(&parsed)) return {*exit_code};
   const auto& arguments = std::get<Arguments>(parsed);
   int exit_code = kUsageExit;
-  Invocation invocation(arguments, out, err, monitor);
+  std::string dataset_ids;
   try {
+    Invocation invocation(arguments, out, err, monitor);
     exit_code = invocation.run();
+    dataset_ids = invocation.dataset_ids();
   } catch (const UsageError& error) {
     err.stream << "dsverify: " << error.what() << "\n";
   }
   if (arguments.command != Command::kRun) return {exit_code};
-  return exit_code == 0 ? Outcome{0, arguments.job, invocation.dataset_ids()}
-                        : Outcome{kRunExitBase + exit_code};
+  return exit_code == 0 ? Outcome{0, arguments.job, dataset_ids} : Outcome{kRunExitBase + exit_code};
 }
 
 }  // namespace dsverify::cli
