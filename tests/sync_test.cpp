@@ -231,6 +231,19 @@ TEST_F(Sync, AFileThatCannotFitIsRefusedAtOnce) {
   EXPECT_FALSE(fs::exists(copy));
 }
 
+TEST_F(Sync, TooFewBlocksOrInodesAreRefusedAtOnce) {
+  // Their bytes would fit in one block, but each takes its own.
+  for (size_t i = 0; i < 1000; ++i) write_file(source / "small" / key(i), "x");
+  publish();
+  for (const IoFaults& shortage : {IoFaults{.free_blocks = 1000}, IoFaults{.free_inodes = 1000}}) {
+    const FailingIo failing(shortage);
+    EXPECT_EQ(try_sync().findings, Strings{"unverified no-room"});
+    EXPECT_FALSE(fs::exists(copy));
+  }
+  const FailingIo enough({.free_blocks = 2000, .free_inodes = 2000});
+  synced();
+}
+
 TEST_F(Sync, ASourceThatCannotBeReadIsNotCalledDamaged) {
   const FailingIo faults({.file = source / "cat/1.jpg", .bad_end = 10, .error = EACCES});
   EXPECT_EQ(try_sync().findings, Strings{"unverified read-error"});
@@ -290,6 +303,16 @@ TEST_F(Sync, ALocalCommitIsKeptEvenIfTheSourceHasAsMany) {
   Environment(source / "db").commit([](Transaction& txn) { txn.put("ours", "x"); });
   Environment(copy / "db").commit([](Transaction& txn) { txn.put("mine", "x"); });
   publish();
+  expect_refusal("error repair-refused");
+}
+
+TEST_F(Sync, ACommitAfterAStoppedSyncIsKept) {
+  synced();
+  make_next_version();
+  fs::rename(source / "cat/3.jpg", dir / "late.jpg");
+  EXPECT_EQ(try_sync().findings, Strings{"error unrepaired"});
+  fs::rename(dir / "late.jpg", source / "cat/3.jpg");
+  Environment(copy / "db").commit([](Transaction& txn) { txn.put("mine", "x"); });
   expect_refusal("error repair-refused");
 }
 

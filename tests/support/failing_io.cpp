@@ -1,6 +1,7 @@
 #include "support/failing_io.hpp"
 
 #include <gtest/gtest.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include <atomic>
@@ -78,6 +79,7 @@ extern "C" {
 ssize_t __real_pread(int fd, void* buffer, size_t size, off_t offset);
 ssize_t __real_pwrite(int fd, const void* buffer, size_t size, off_t offset);
 int __real_fsync(int fd);
+int __real_statvfs(const char* path, struct statvfs* room);
 int __real_rename(const char* from, const char* to);
 int __real_link(const char* from, const char* to);
 int __real_unlink(const char* path);
@@ -95,6 +97,18 @@ ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
   const ssize_t got = __real_pread(fd, buffer, std::min(size, faults->longest_read), offset);
   if (faults->reads_zeros && got > 0) std::fill_n(static_cast<char*>(buffer), got, 0);
   return got;
+}
+
+int __wrap_statvfs(const char* path, struct statvfs* room) {
+  const int status = __real_statvfs(path, room);
+  const IoFaults* faults = active;
+  if (faults != nullptr && faults->free_blocks != UINT64_MAX) {
+    room->f_frsize = 4096;
+    room->f_blocks = room->f_bavail = faults->free_blocks;
+  }
+  if (faults != nullptr && faults->free_inodes != UINT64_MAX)
+    room->f_files = room->f_favail = faults->free_inodes;
+  return status;
 }
 
 int __wrap_fsync(int fd) { return is_out_of_space() ? -1 : __real_fsync(fd); }

@@ -20,6 +20,9 @@ struct IoFaults {
   std::function<void()> meanwhile{};
   // Writes to any file fail with ENOSPC beyond this offset.
   uint64_t disk_size = UINT64_MAX;
+  // What every file system reports as free. A block has 4,096 bytes.
+  uint64_t free_blocks = UINT64_MAX;
+  uint64_t free_inodes = UINT64_MAX;
   // Writes report success, and store zeros.
   bool drops_writes = false;
   // After this many, half of the next is written, and the process is killed.
