@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "io/atomic_file.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
 #include "manifest/signature.hpp"
 #include "recover/destination.hpp"
-#include "recover/writing.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -73,7 +73,7 @@ bool is_in_place(const Dataset& dataset, const Manifest& manifest) {
 }
 
 void write_manifest_to(const Manifest& manifest, const std::string& path) {
-  make_folders(io::folder_of(path));
+  io::make_folders(io::folder_of(path));
   io::AtomicFile file(path);
   try {
     while (file.size() < manifest.reader->size()) file.append(piece_of(manifest, file.size()));

@@ -6,9 +6,9 @@
 
 #include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
-#include "recover/writing.hpp"
 #include "verify/portion.hpp"
 #include "verify/sweep.hpp"
 
@@ -53,7 +53,7 @@ class Output {
   const io::Descriptor& file() {
     const std::lock_guard lock(mutex_);
     if (file_) return file_;
-    make_folders(io::folder_of(path_));
+    io::make_folders(io::folder_of(path_));
     const int fd = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
     require(fd >= 0);
     return file_ = io::Descriptor(fd);
@@ -104,15 +104,13 @@ void Mender::make_folder(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(run_.dataset.on_disk(path), ignored)) return;
   if (const std::optional<std::string> place = writable_place(path); place && !manner_.dry_run)
-    make_folders(*place);
+    io::make_folders(*place);
 }
 
 void Mender::credit(const Target& target, uint64_t bytes) {
   ++files_;
-  if (!manner_.syncs)
-    run_.findings.add({.cause = manner_.dry_run ? Cause::kRepairable : Cause::kRepaired,
-                       .path = target.path(),
-                       .length = bytes});
+  if (manner_.if_mended)
+    run_.findings.add({.cause = *manner_.if_mended, .path = target.path(), .length = bytes});
 }
 
 void Mender::mend_large(const Target& target) {
@@ -122,7 +120,7 @@ void Mender::mend_large(const Target& target) {
   bool too_long = false;
   if (target.file != nullptr) {
     const io::LocalFile file(run_.dataset.on_disk(target.path()), run_.runtime.io);
-    if (!manner_.syncs && database != nullptr &&
+    if (!manner_.changes_version && database != nullptr &&
         database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
       return run_.findings.add({Cause::kOtherData, target.path()});
     const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
@@ -139,7 +137,7 @@ void Mender::mend_large(const Target& target) {
 }
 
 void Mender::report_lack(const Target& target, Finding finding) {
-  if (manner_.syncs && finding.cause == Cause::kUnrepaired) finding.cause = Cause::kDamagedAtSource;
+  if (finding.cause == Cause::kUnrepaired) finding.cause = manner_.if_lacking;
   finding.path = target.path();
   run_.findings.add(std::move(finding));
 }
@@ -182,7 +180,7 @@ void Mender::patch(const Target& target, const std::string& place, const std::ve
   output.sync();
   const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
   if (wrong[last] && (!is_short || lacking.all_match())) fetch({piece_at(last)});
-  const bool too_long = (manner_.syncs || target.expected->database() == nullptr) &&
+  const bool too_long = (manner_.changes_version || target.expected->database() == nullptr) &&
                         io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
   if (too_long && lacking.all_match() && !manner_.dry_run) output.truncate(covered);
   output.sync();
@@ -217,7 +215,7 @@ bool Mender::move_back(const std::string& from, const std::string& to) {
   if (source.in_dataset != from || destination.in_dataset != to || io::Stamp::of(destination.on_disk))
     return false;
   if (!manner_.dry_run) {
-    make_folders(io::folder_of(destination.on_disk));
+    io::make_folders(io::folder_of(destination.on_disk));
     if (std::rename(source.on_disk.c_str(), destination.on_disk.c_str()) != 0) return false;
     // A folder that is left empty would count as one class more.
     Bytes folder = io::folder_of(from);
@@ -239,7 +237,7 @@ bool Mender::replace(const Target& target, const Folders& behind_links) {
     old = fs::status(*place, ignored);
   }
   // A real sync would have removed an old version's folder by now.
-  const bool is_old_folder = manner_.syncs && manner_.dry_run && fs::is_directory(old);
+  const bool is_old_folder = manner_.changes_version && manner_.dry_run && fs::is_directory(old);
   if (fs::exists(old) && !fs::is_regular_file(old) && !is_old_folder) {
     run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {Reason::kNotAFile}));
     return false;
@@ -247,7 +245,7 @@ bool Mender::replace(const Target& target, const Folders& behind_links) {
   Supply::Pieces pieces(supply_, target);
   const auto write = [&](const Piece&, Bytes found) {
     if (manner_.dry_run) return;
-    if (!fs::exists(old)) make_folders(io::folder_of(*place));
+    if (!fs::exists(old)) io::make_folders(io::folder_of(*place));
     io::AtomicFile file(*place);
     file.append(found);
     if (fs::exists(old)) file.take_over();
@@ -292,7 +290,7 @@ void Mender::mend_small(const std::vector<const Target*>& targets) {
       parallel::kWaitsOnCalls);
   std::erase(replaced, nullptr);
   // Once for all: a sync for each file would take longer than the copying.
-  if (!manner_.dry_run && (files_ != 0 || !replaced.empty())) sync_file_system(run_.dataset.root);
+  if (!manner_.dry_run && (files_ != 0 || !replaced.empty())) io::sync_file_system(run_.dataset.root);
   const std::vector<const Target*> unlike =
       reads_back() ? not_as_written(replaced) : std::vector<const Target*>();
   const std::set<const Target*> failed(unlike.begin(), unlike.end());

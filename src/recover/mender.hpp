@@ -13,8 +13,11 @@ class Mender {
  public:
   struct Manner {
     bool dry_run = false;
-    // A database is then meant to become another, and single files are not reported.
-    bool syncs = false;
+    // What is there may be of another version, so that even a sound database is overwritten.
+    bool changes_version = false;
+    // The findings for a file that is made whole, and for one whose pieces are nowhere.
+    std::optional<Cause> if_mended{};
+    Cause if_lacking = Cause::kUnrepaired;
   };
 
   Mender(Run& run, const Manifests& manifests, Supply& supply, Manner manner)

@@ -143,7 +143,9 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
   verify::Covered covered = extent_of(targets);
   Supply supply(run, copies);
   supply.note_unreachable(unreached);
-  Mender mender(run, manifests, supply, {.dry_run = options.dry_run});
+  Mender mender(
+      run, manifests, supply,
+      {.dry_run = options.dry_run, .if_mended = options.dry_run ? Cause::kRepairable : Cause::kRepaired});
   try {
     // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
     if (adopted && !options.dry_run) copy_manifests(run.dataset, manifests);

@@ -1,23 +1,8 @@
-#include "recover/writing.hpp"
-
-#include <fcntl.h>
-
-#include <filesystem>
+#include "recover/rewriting.hpp"
 
 #include "container/lmdb/writer.hpp"
 
 namespace dsverify::recover {
-
-void make_folders(Bytes folder) {
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw io::Error(io::Error::Access::kWrite, std::string(folder), error.value());
-}
-
-void sync_file_system(const std::string& folder) {
-  const io::Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!opened || ::syncfs(opened.get()) != 0) throw io::Error(io::Error::Access::kWrite, folder);
-}
 
 void write_spliced(const io::Source& original, const Splices& splices, io::AtomicFile& out) {
   const auto copy = [&](uint64_t begin, uint64_t end) {

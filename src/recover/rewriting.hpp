@@ -9,9 +9,6 @@
 
 namespace dsverify::recover {
 
-void make_folders(Bytes folder);
-void sync_file_system(const std::string& folder);
-
 // A failure to read shows in the original's failure().
 void write_spliced(const io::Source& original, const Splices& splices, io::AtomicFile& out);
 

@@ -10,7 +10,7 @@
 #include "recover/finds.hpp"
 #include "recover/recover.hpp"
 #include "recover/reindexing.hpp"
-#include "recover/writing.hpp"
+#include "recover/rewriting.hpp"
 #include "verify/inventory.hpp"
 
 namespace dsverify::recover {

@@ -50,11 +50,7 @@ bool is_mapped(const std::string& path) {
 }  // namespace
 
 // Most loaders take no lock. Mappings come first: closing a lock file would drop this process's own lock.
-bool is_open(const std::string& path) {
-  const bool in_folder = io::name_of(path) == kDataFileName;
-  return is_mapped(path) || is_locked(in_folder ? io::join(io::folder_of(path), kLockFileName)
-                                                : path + std::string(kLockSuffix));
-}
+bool is_open(const std::string& path) { return is_mapped(path) || is_locked(lock_file_of(path)); }
 
 bool is_other_data(const io::Source& file, const std::any& listed_header, const hash::Kernel& kernel) {
   const Head head = read_head(file);

@@ -8,7 +8,7 @@
 #include "content/database_judge.hpp"
 #include "content/loader/catalogue.hpp"
 #include "io/path.hpp"
-#include "recover/writing.hpp"
+#include "recover/rewriting.hpp"
 #include "sample/folders.hpp"
 
 namespace dsverify::recover {

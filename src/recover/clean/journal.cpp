@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "dataset/manifest.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
 #include "manifest/wire.hpp"
 #include "recover/destination.hpp"
-#include "recover/writing.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -122,7 +122,7 @@ void Journal::carry_out(const Dataset& dataset, Quarantine& destination) const {
     }
   }
   destination.note_written(written);
-  sync_file_system(dataset.root);
+  io::sync_file_system(dataset.root);
 }
 
 void Journal::end(const Dataset& dataset) const {

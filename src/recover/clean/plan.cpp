@@ -10,7 +10,7 @@
 #include "recover/clean/databases.hpp"
 #include "recover/clean/doubts.hpp"
 #include "recover/destination.hpp"
-#include "recover/writing.hpp"
+#include "recover/rewriting.hpp"
 #include "sample/shard_index_writing.hpp"
 
 namespace dsverify::recover {

@@ -9,9 +9,10 @@
 #include "base/text.hpp"
 #include "dsverify/dsverify.hpp"
 #include "hash/digest.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
 #include "jobs/cache_folder.hpp"
-#include "recover/writing.hpp"
+#include "recover/rewriting.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -85,7 +86,7 @@ void Quarantine::make_folder(Bytes path) const {
   const std::string place = io::join(folder_, path);
   if (is_there(place)) return;
   if (!path.empty()) make_folder(io::folder_of(path));
-  make_folders(place);
+  io::make_folders(place);
   struct stat original {};
   if (::stat(dataset_.on_disk(path).c_str(), &original) != 0) return;
   for (const uid_t owner : {original.st_uid, static_cast<uid_t>(-1)}) {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "container/lmdb/names.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
-#include "recover/writing.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -161,12 +161,7 @@ uint64_t Rearrangement::bytes_freed(uint64_t block_size) const {
 
 void Rearrangement::take_away(const Outgoing& outgoing) const {
   const std::string path = run_.dataset.on_disk(outgoing.path);
-  if (outgoing.entry->database() != nullptr) {
-    const bool in_folder = io::name_of(path) == container::kDataFileName;
-    ::unlink((in_folder ? io::join(io::folder_of(path), container::kLockFileName)
-                        : path + std::string(container::kLockSuffix))
-                 .c_str());
-  }
+  if (outgoing.entry->database() != nullptr) ::unlink(lmdb::lock_file_of(path).c_str());
   if (outgoing.fate != Fate::kRemoved) {
     if (std::rename(path.c_str(), place_aside(outgoing.entry->digest).c_str()) == 0) return;
     // From a drive that is mounted inside the dataset, it is fetched again instead.

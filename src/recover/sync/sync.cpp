@@ -7,12 +7,12 @@
 
 #include "io/atomic_file.hpp"
 #include "io/folder_lock.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
 #include "recover/manifests.hpp"
 #include "recover/mender.hpp"
 #include "recover/sync/obstacles.hpp"
-#include "recover/writing.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -109,7 +109,9 @@ class Syncing {
     Spares spares(run_, std::move(known));
     Supply supply(run_, sources_, &spares);
     if (summary_.dry_run) supply.only_count();
-    Mender mender(run_, version_, supply, {.dry_run = summary_.dry_run, .syncs = true});
+    Mender mender(
+        run_, version_, supply,
+        {.dry_run = summary_.dry_run, .changes_version = true, .if_lacking = Cause::kDamagedAtSource});
     const auto sum_up = [&] {
       summary_.files_written = mender.files();
       summary_.bytes_written = mender.bytes();
@@ -133,7 +135,7 @@ class Syncing {
     }
     if (!dataset.single_file.empty()) io::remove_abandoned_partials(dataset.root);
     if (is_same_version_) return;
-    if (summary_.files_moved + summary_.files_removed != 0) sync_file_system(dataset.root);
+    if (summary_.files_moved + summary_.files_removed != 0) io::sync_file_system(dataset.root);
     history_.end();
   }
 
@@ -181,7 +183,7 @@ std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& source
   // The folder is the lock, so it has to be made first; but not for a dataset that will not fit.
   if (!summary.dry_run && !io::Stamp::of(run.dataset.root)) {
     if (!Syncing(run, sources, version, summary).plan()) return verify::Covered();
-    make_folders(run.dataset.root);
+    io::make_folders(run.dataset.root);
   }
   const io::Descriptor lock =
       summary.dry_run ? io::Descriptor() : io::lock_folder(run.dataset.root, &run.runtime.io.monitor);
