@@ -110,6 +110,23 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.for_large_file(lambda request: False)
         self.assert_syncs(self.address("team/train"))
 
+    def test_an_old_server_gets_no_more_connections_than_pythons_can_queue(self):
+        waiting, counts = set(), []
+
+        def answer_late(request):
+            request.protocol_version = "HTTP/1.0"
+            waiting.add(request)
+            counts.append(len(waiting))
+            time.sleep(0.05)
+            waiting.remove(request)
+            request.send_file()
+            request.close_connection = True
+            return True
+
+        self.meddle = answer_late
+        self.dsverify("check", self.address("team/train"), "--threads", "16")
+        self.assertLessEqual(max(counts), 5)
+
     def test_a_busy_server_is_asked_again(self):
         self.meddle = lambda request: len(self.server.requests) % 3 == 1 and request.answer(503)
         self.assert_syncs(self.address("team/train"))

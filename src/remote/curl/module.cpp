@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 
@@ -17,6 +19,10 @@ using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
 constexpr long kMostRedirects = 10;
 constexpr long kBufferSize = 256 * kKiB;
+
+// An HTTP/1.0 server, such as `python -m http.server`, takes a new connection for each request. Python's lets
+// only so many wait, and one that it drops is not tried again for a second.
+constexpr int kMostRequestsToOldServer = 5;
 
 // Asking again would not mend these.
 constexpr std::array kLastingFailures = {CURLE_UNSUPPORTED_PROTOCOL, CURLE_URL_MALFORMAT,
@@ -117,6 +123,26 @@ class Exchange {
   std::exception_ptr exception_;
 };
 
+// A lock that several may hold.
+class Turns {
+ public:
+  void lock() {
+    std::unique_lock guard(mutex_);
+    freed_.wait(guard, [&] { return free_ > 0; });
+    --free_;
+  }
+  void unlock() {
+    const std::lock_guard guard(mutex_);
+    ++free_;
+    freed_.notify_one();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable freed_;
+  int free_ = kMostRequestsToOldServer;
+};
+
 class CurlClient final : public HttpClient {
  public:
   explicit CurlClient(std::chrono::seconds timeout) : timeout_(timeout.count()) {}
@@ -129,7 +155,12 @@ class CurlClient final : public HttpClient {
     set_up(easy.get());
     aim(easy.get(), request);
     curl_easy_setopt(easy.get(), CURLOPT_HTTPHEADER, headers.get());
+    std::unique_lock turn(turns_, std::defer_lock);
+    if (server_is_old_) turn.lock();
     HttpFailure failure = Exchange(easy.get(), receiver).perform();
+    long version = 0;
+    curl_easy_getinfo(easy.get(), CURLINFO_HTTP_VERSION, &version);
+    if (version == CURL_HTTP_VERSION_1_0) server_is_old_ = true;
     // It keeps its connection.
     curl_easy_reset(easy.get());
     const std::lock_guard lock(mutex_);
@@ -180,6 +211,8 @@ class CurlClient final : public HttpClient {
   const char* system_ca_file_ = system_ca_file();
   std::mutex mutex_;
   std::vector<Easy> idle_;
+  std::atomic<bool> server_is_old_ = false;
+  Turns turns_;
 };
 
 }  // namespace
