@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Fuzzes each parser under ASan and UBSan, all at once. Findings are left in build-fuzz/; once one is
+# Fuzzes each parser under ASan and UBSan, for SECONDS on a CPU of its own. Findings are left in build-fuzz/; once one is
 # mended, put it in testdata/fuzz/TARGET/refused/, where the tests replay it.
 # usage: run.sh [SECONDS] [TARGET]...
 set -euo pipefail
@@ -14,16 +14,13 @@ CC=clang-14 CXX=clang++-14 cmake -S . -B build-fuzz -G Ninja -DDSVERIFY_CUDA=OFF
   -DDSVERIFY_SANITIZE=address,undefined,fuzzer-no-link
 cmake --build build-fuzz --target dsverify_fuzzer --parallel "$(nproc)"
 
-jobs=()
-for target in "${targets[@]}"; do
+fuzz() {
+  local target=$1 seconds=$2 status=0
   mkdir -p "build-fuzz/corpus-$target"
   DSVERIFY_FUZZ_TARGET=$target build-fuzz/dsverify_fuzzer -max_total_time="$seconds" -timeout=20 \
-    -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus-$target" "testdata/fuzz/$target" 2>"build-fuzz/$target.log" &
-  jobs+=($!)
-done
-status=0
-for i in "${!jobs[@]}"; do
-  wait "${jobs[i]}" || status=1
-  echo "${targets[i]}: $(tail -n 1 "build-fuzz/${targets[i]}.log")"
-done
-exit "$status"
+    -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus-$target" "testdata/fuzz/$target" 2>"build-fuzz/$target.log" || status=1
+  echo "$target: $(tail -n 1 "build-fuzz/$target.log")"
+  return "$status"
+}
+export -f fuzz
+printf '%s\n' "${targets[@]}" | xargs -P "$(nproc)" -I{} bash -c "fuzz {} $seconds"
