@@ -181,7 +181,8 @@ def read_tfrecord(path):
     import tensorflow as tf
 
     compression = {".gz": "GZIP", ".zlib": "ZLIB"}.get(path.suffix, "")
-    return list(tf.data.TFRecordDataset(str(path), compression).as_numpy_iterator())
+    # The reader behind tf.data.TFRecordDataset, without the 50 ms that a pipeline takes for each file.
+    return list(tf.compat.v1.io.tf_record_iterator(str(path), compression))
 
 
 class RecordIo:
