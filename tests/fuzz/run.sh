@@ -17,7 +17,8 @@ cmake --build build-fuzz --target dsverify_fuzzer --parallel "$(nproc)"
 fuzz() {
   local target=$1 seconds=$2 status=0
   mkdir -p "build-fuzz/corpus-$target"
-  DSVERIFY_FUZZ_TARGET=$target build-fuzz/dsverify_fuzzer -max_total_time="$seconds" -timeout=20 \
+  # A zstd frame may reserve a window of 2 GiB, which is just over libFuzzer's own limit.
+  DSVERIFY_FUZZ_TARGET=$target build-fuzz/dsverify_fuzzer -max_total_time="$seconds" -timeout=20 -malloc_limit_mb=2100 \
     -artifact_prefix="build-fuzz/$target-" "build-fuzz/corpus-$target" "testdata/fuzz/$target" 2>"build-fuzz/$target.log" || status=1
   echo "$target: $(tail -n 1 "build-fuzz/$target.log")"
   return "$status"
