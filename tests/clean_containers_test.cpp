@@ -140,6 +140,31 @@ TEST_F(CleanContainers, TheSidecarsOfShardsAreCorrected) {
   EXPECT_EQ(decode().findings, kNone);
 }
 
+TEST_F(CleanContainers, AShardIsNotCleanedWithoutItsIndex) {
+  Members members = labelled_images(4);
+  members[2].second = cut;
+  add("00000.tar", tar_of(members));
+  add("00001_stats.json", R"({"successes": 3})");
+  add("settings.json", R"({"shards": 2})");
+  add("export.json/part-0", "a folder, as Spark writes");
+  const fs::path folder = std::exchange(root, root / "00000.tar");
+  const std::string wids = R"({"shardlist": [{"url": "00000.tar", "nsamples": 4}]})";
+  const std::string timm = R"({"splits": {"train": {"filenames": ["00000.tar"], "num_samples": 4}}})";
+  const Records indexes{{"00000_stats.json", R"({"successes": 4})"},
+                        {"sizes.json", R"({"00000.tar": 4})"},
+                        {"__len__", "4"},
+                        {"_info.json", timm},
+                        {"info.json", timm},
+                        {"index.json", wids},
+                        {"train.json", wids}};
+  for (const auto& [name, content] : indexes) {
+    write_file(folder / name, content);
+    EXPECT_THAT(try_clean().text, HasSubstr(name + " may belong with this dataset"));
+    fs::remove(folder / name);
+  }
+  EXPECT_TRUE(try_clean().ok());
+}
+
 TEST_F(CleanContainers, WhatCannotBeRewrittenIsSaidAndTheRestIsDone) {
   add("nested.tar", tar_of({{"inner.tar", tar_of({{"a.jpg", cut}, {"b.jpg", jpeg(2)}})}}));
   add_images("cat/");

@@ -14,7 +14,6 @@ using verify::Item;
 
 // Enough for half a million shards.
 constexpr uint64_t kLargestIndex = 64 * kMiB;
-constexpr uint64_t kStartOfIndex = 16 * kKiB;
 
 struct IndexFile {
   const Item* item;
@@ -101,7 +100,7 @@ class IndexCheck {
   void read(IndexFile& file) const {
     verify::with_file(run_, *file.item->file, [&](const io::File& opened) {
       if (file.kind == ShardIndexKind::kWids &&
-          !sample::starts_as_wids_index(opened.read(0, kStartOfIndex).bytes()))
+          !sample::starts_as_wids_index(opened.read(0, sample::kStartOfWidsIndex).bytes()))
         return;
       const io::Chunk content = opened.read(0, opened.size());
       if (!content.whole()) return;

@@ -45,6 +45,7 @@ enum class ShardIndexKind {
 
 // What a file with this name may be.
 std::optional<ShardIndexKind> shard_index_kind(Bytes name);
+constexpr uint64_t kStartOfWidsIndex = 16 * kKiB;
 // Whether a JSON file that starts like this is wids's.
 bool starts_as_wids_index(Bytes start);
 

@@ -5,10 +5,12 @@
 
 #include "annotation/lists.hpp"
 #include "base/text.hpp"
+#include "io/file.hpp"
 #include "io/path.hpp"
 #include "recover/clean/databases.hpp"
 #include "sample/folders.hpp"
 #include "sample/impostor.hpp"
+#include "sample/shard_index.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -45,6 +47,17 @@ void add_followers_of_databases(const Dataset& dataset, const verify::Covered& c
   }
 }
 
+bool may_be_index_of(Bytes tar, const fs::path& neighbour) {
+  using enum sample::ShardIndexKind;
+  if (std::error_code ignored; !fs::is_regular_file(neighbour, ignored)) return false;
+  const std::string name = neighbour.filename();
+  const std::optional<sample::ShardIndexKind> kind = sample::shard_index_kind(name);
+  if (kind == kStats) return name == std::string(io::without_extension(tar)) + "_stats.json";
+  if (kind == kWids || kind == kMosaic)
+    return sample::starts_as_wids_index(io::read_start(neighbour, sample::kStartOfWidsIndex));
+  return kind == kSizes || kind == kLength || kind == kInfo;
+}
+
 // The other side of its samples, or the index of its shards.
 std::optional<std::string> companion_outside(const Dataset& dataset) {
   std::error_code error;
@@ -63,9 +76,7 @@ std::optional<std::string> companion_outside(const Dataset& dataset) {
         sample::split_of(other) == sample::split_of(name) && its_side != sample::Side::kNone &&
         (side == sample::Side::kTargets ||
          (its_side == sample::Side::kTargets && (side == sample::Side::kInputs || other.starts_with(name))));
-    const bool is_index = other == "sizes.json" || other == "_info.json" || other == "__len__" ||
-                          other == std::string(io::without_extension(name)) + "_stats.json";
-    if (is_other_side || (is_shard && is_index)) return each->path();
+    if (is_other_side || (is_shard && may_be_index_of(name, each->path()))) return each->path();
   }
   return std::nullopt;
 }
