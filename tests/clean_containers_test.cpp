@@ -145,7 +145,8 @@ TEST_F(CleanContainers, AShardIsNotCleanedWithoutItsIndex) {
   members[2].second = cut;
   add("00000.tar", tar_of(members));
   add("00001_stats.json", R"({"successes": 3})");
-  add("settings.json", R"({"shards": 2})");
+  add("val.json", R"({"shardlist": [{"url": "00001.tar", "nsamples": 3}]})");
+  add("info.json", R"({"license": "MIT"})");
   add("export.json/part-0", "a folder, as Spark writes");
   const fs::path folder = std::exchange(root, root / "00000.tar");
   const std::string wids = R"({"shardlist": [{"url": "00000.tar", "nsamples": 4}]})";
@@ -154,15 +155,30 @@ TEST_F(CleanContainers, AShardIsNotCleanedWithoutItsIndex) {
                         {"sizes.json", R"({"00000.tar": 4})"},
                         {"__len__", "4"},
                         {"_info.json", timm},
-                        {"info.json", timm},
+                        {"00000.tar.json", wids},
+                        {"dataset_info.json", wids},
                         {"index.json", wids},
                         {"train.json", wids}};
   for (const auto& [name, content] : indexes) {
     write_file(folder / name, content);
-    EXPECT_THAT(try_clean().text, HasSubstr(name + " may belong with this dataset"));
+    EXPECT_THAT(try_clean().text, HasSubstr(name + " counts the samples of 00000.tar"));
     fs::remove(folder / name);
   }
   EXPECT_TRUE(try_clean().ok());
+}
+
+TEST_F(CleanContainers, NorIsAFolderOfShardsWithoutTheIndexAboveIt) {
+  Members members = labelled_images(4);
+  members[2].second = cut;
+  add("shards/train/00000.tar", tar_of(members));
+  add("info.json", R"({"splits": {"train": {"filenames": ["shards/train/00000.tar"], "num_samples": 4}}})");
+  const fs::path top = root;
+  for (const char* part : {"shards", "shards/train/", "shards/train/00000.tar"}) {
+    root = top / part;
+    EXPECT_THAT(try_clean().text, HasSubstr("info.json counts the samples of")) << part;
+  }
+  root = top;
+  EXPECT_EQ(clean(), (Strings{"info.json", "shards/train/00000.tar"}));
 }
 
 TEST_F(CleanContainers, WhatCannotBeRewrittenIsSaidAndTheRestIsDone) {

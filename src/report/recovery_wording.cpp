@@ -246,6 +246,12 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kCleanOfPart,
        [](const Facts& f) -> Explanation {
+         if (!f.finding.path.empty()) {
+           return {format("{} counts the samples of {}, and lies outside this dataset", f.detail, f.path),
+                   {},
+                   {"Nothing was cleaned. Clean the folder that holds both, which corrects the index too.",
+                    "If you will correct it yourself, add --ignore clean-unsure."}};
+         }
          return {f.detail + " may belong with this dataset, and lies outside it",
                  {},
                  {"Nothing was cleaned. Clean the folder that holds both, or add --ignore clean-unsure."}};

@@ -5,12 +5,11 @@
 
 #include "annotation/lists.hpp"
 #include "base/text.hpp"
-#include "io/file.hpp"
 #include "io/path.hpp"
 #include "recover/clean/databases.hpp"
+#include "recover/clean/outside_index.hpp"
 #include "sample/folders.hpp"
 #include "sample/impostor.hpp"
-#include "sample/shard_index.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -47,25 +46,12 @@ void add_followers_of_databases(const Dataset& dataset, const verify::Covered& c
   }
 }
 
-bool may_be_index_of(Bytes tar, const fs::path& neighbour) {
-  using enum sample::ShardIndexKind;
-  if (std::error_code ignored; !fs::is_regular_file(neighbour, ignored)) return false;
-  const std::string name = neighbour.filename();
-  const std::optional<sample::ShardIndexKind> kind = sample::shard_index_kind(name);
-  if (kind == kStats) return name == std::string(io::without_extension(tar)) + "_stats.json";
-  if (kind == kWids || kind == kMosaic)
-    return sample::starts_as_wids_index(io::read_start(neighbour, sample::kStartOfWidsIndex));
-  return kind == kSizes || kind == kLength || kind == kInfo;
-}
-
-// The other side of its samples, or the index of its shards.
+// The other side of its samples.
 std::optional<std::string> companion_outside(const Dataset& dataset) {
   std::error_code error;
   const fs::path own = fs::canonical(dataset.on_disk(dataset.single_file), error);
   const std::string name = own.filename();
   const sample::Side side = sample::side_named(name);
-  const bool is_shard =
-      !dataset.single_file.empty() && container::promised_format(name) == container::format_named("tar");
 
   for (fs::directory_iterator each(own.parent_path(), error), end; each != end; each.increment(error)) {
     const std::string other = each->path().filename();
@@ -76,7 +62,7 @@ std::optional<std::string> companion_outside(const Dataset& dataset) {
         sample::split_of(other) == sample::split_of(name) && its_side != sample::Side::kNone &&
         (side == sample::Side::kTargets ||
          (its_side == sample::Side::kTargets && (side == sample::Side::kInputs || other.starts_with(name))));
-    if (is_other_side || (is_shard && may_be_index_of(name, each->path()))) return each->path();
+    if (is_other_side) return each->path();
   }
   return std::nullopt;
 }
@@ -110,6 +96,8 @@ bool report_doubts(Run& run, const verify::Covered& covered, const std::vector<P
     doubts.push_back({Cause::kLabelsMayShift, followed, follower});
   if (const std::optional<std::string> companion = companion_outside(run.dataset))
     doubts.push_back({Cause::kCleanOfPart, "", *companion});
+  if (const std::optional<OutsideIndex> outside = find_outside_index(run.dataset, plan))
+    doubts.push_back({Cause::kCleanOfPart, outside->shard, outside->index});
   if (const std::optional<Finding> too_much = too_much_in(run.dataset, covered, plan))
     doubts.push_back(*too_much);
   for (const Finding& doubt : doubts) run.findings.add_for_files(doubt, {});

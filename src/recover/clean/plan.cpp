@@ -148,8 +148,9 @@ class Planner {
         continue;
       const auto corrected = [&run = run_, samples_lost, kind = *kind,
                               path = file.path.text()](const io::File& index) {
-        const bool may_be_index = kind != sample::ShardIndexKind::kWids ||
-                                  sample::starts_as_wids_index(index.read(0, 16 * kKiB).bytes());
+        const bool may_be_index =
+            kind != sample::ShardIndexKind::kWids ||
+            sample::starts_as_wids_index(index.read(0, sample::kStartOfWidsIndex).bytes());
         if (!may_be_index) return std::optional<std::string>();
         return sample::corrected_shard_index(kind, io::name_of(path), index.read(0, index.size()).bytes(),
                                              shards_below(run, io::folder_of(path), *samples_lost));
