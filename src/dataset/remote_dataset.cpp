@@ -40,7 +40,8 @@ std::vector<RemoteEntry> entries_of(Dataset& dataset, const Dataset::Expected& e
     return std::move(*entries);
   if (!expected.files)
     throw io::Unreachable(dataset.root,
-                          "it is no file, the server cannot list it, and no manifest names its files");
+                          "it is no file, the server cannot list it, and no manifest names its files; if it "
+                          "is a folder, run `dsverify manifest` on it at the source");
   dataset.may_have_more = true;
   return look_for_each(dataset, expected.files());
 }
