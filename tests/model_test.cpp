@@ -145,6 +145,7 @@ class Round {
   void ask(const Request& request) {
     const bool as_run = request.has("--cached") && tree_.one_in(2);
     Strings words = words_for(as_run ? "run" : "check", request);
+    if (as_run) std::erase(words, "--cached");
     words.insert(words.end(), {"-q", "--list-bad", dir_ / "bad"});
     const bool sampled = !request.has("--cached") && tree_.one_in(10);
     const bool stops = as_run || tree_.one_in(8);

@@ -256,7 +256,6 @@ void define(CLI::App& app, Arguments& arguments) {
   run.add_flag("--no-cache", arguments.no_cache, "Check again, even after a recent pass");
   add_repeatable(run, "--from", arguments.sources, "SOURCE",
                  "Sync the dataset from here first; once for each");
-  run.add_flag("--cached")->group("");
   const auto refuse = [](const std::string&) -> void {
     throw CLI::ValidationError("run takes no --shard: a part is no ground to start training");
   };
