@@ -197,6 +197,20 @@ enum class Cause {
   kNvjpegBroken,
   kGpuMemoryTaken,
   kHoldsOtherDatasets,
+  kInUse,
+  kReplaced,
+  kLeftOut,
+  kNoRoomToKeep,
+  kNothingKept,
+  kCannotPutBack,
+  kPutBackElsewhere,
+  kUndoUnfinished,
+  kCleanDisturbed,
+  kUnexplained,
+  kUnsureGuess,
+  kFolderWouldEmpty,
+  kGapInNumbers,
+  kKeysKept,
 };
 
 // As listed in docs/findings.md.

@@ -198,6 +198,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   }
   contents.conclude(covered);
   if (gpu) covered += gpu->conclude(report);
+  if (!run.findings.clean()) verify::report_unfinished_work(run);
   if (run.dataset.was_replaced()) run.findings.add({Cause::kChanged});
   if (cache != nullptr && run.ledger.drifted()) cache->remember_nothing();
   if (notes && report.shard)

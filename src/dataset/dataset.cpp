@@ -21,8 +21,10 @@ using container::is_database;
 using container::kLockSuffix;
 
 // As a partial file, it is no part of a dataset to any release.
-constexpr Bytes kCleanJournal = ".dsverify-partial-journal";
-constexpr Bytes kSyncJournal = ".dsverify-partial-sync";
+std::string name_of_journal(Work work) {
+  constexpr auto kEndings = std::to_array<Bytes>({"sync", "repair", "journal", "undo"});
+  return std::string(io::Partial::kMark).append(kEndings.at(static_cast<size_t>(work)));
+}
 
 // Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
 bool is_named_as_piece(const io::Listing& listing, Bytes path) {
@@ -56,27 +58,18 @@ bool is_piece(const Dataset& dataset, const std::string& path, const container::
   return true;
 }
 
-std::string journal_of(const Dataset& dataset, Bytes name) {
-  return dataset.on_disk(std::string(name) + (dataset.single_file.empty()
-                                                  ? ""
-                                                  : to_hex(view(hash::xxh128(dataset.single_file)))));
-}
-
-std::optional<std::string> place_of_journal(const Dataset& dataset, Bytes name) {
-  if (!dataset.single_file.empty())
-    return !dataset.remote && io::Stamp::of(journal_of(dataset, name)) ? std::optional(dataset.single_file)
-                                                                       : std::nullopt;
-  for (const std::string& partial : dataset.partials) {
-    if (io::name_of(partial).starts_with(name)) return std::string(io::folder_of(partial));
-  }
-  return std::nullopt;
-}
-
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
+
+bool is_side_file(Bytes name) {
+  const size_t dot = name.rfind('.');
+  if (dot == Bytes::npos || !is_manifest_name(name.substr(0, dot))) return false;
+  const Bytes ending = name.substr(dot + 1);
+  return ending == side::kOrigin || ending.starts_with(side::kKept) || ending.starts_with(side::kStaged);
+}
 
 bool is_bookkeeping(Bytes name) {
   return name == container::kLockFileName || is_manifest_name(name) || is_signature_name(name) ||
-         io::Partial::has_name(name);
+         is_side_file(name) || io::Partial::has_name(name);
 }
 
 // A file such as x-lock is one only beside a database x.
@@ -145,22 +138,28 @@ std::string Dataset::default_manifest() const {
   return on_disk(single_file.empty() ? kManifestName : single_file + std::string(kSidecarSuffix));
 }
 
-std::string Dataset::clean_journal() const { return journal_of(*this, kCleanJournal); }
-
-std::optional<std::string> Dataset::unfinished_clean() const {
-  return place_of_journal(*this, kCleanJournal);
+std::string Dataset::side_file(Bytes ending) const {
+  return std::string(io::name_of(default_manifest())).append(".").append(ending);
 }
 
-std::string Dataset::sync_journal() const { return journal_of(*this, kSyncJournal); }
+std::string Dataset::journal(Work work) const {
+  return on_disk(name_of_journal(work) +
+                 (single_file.empty() ? "" : to_hex(view(hash::xxh128(single_file)))));
+}
 
-std::optional<std::string> Dataset::unfinished_sync() const {
+std::optional<std::string> Dataset::unfinished(Work work) const {
+  const std::string name = name_of_journal(work);
+  if (!remote && io::Stamp::of(journal(work))) return single_file;
   std::error_code ignored;
   const std::filesystem::path real = remote ? "" : std::filesystem::canonical(on_disk(single_file), ignored);
   for (std::filesystem::path above = real; above.has_relative_path();) {
     above = above.parent_path();
-    if (io::Stamp::of(above / kSyncJournal)) return above;
+    if (io::Stamp::of(above / name)) return above;
   }
-  return place_of_journal(*this, kSyncJournal);
+  for (const std::string& partial : partials) {
+    if (io::name_of(partial).starts_with(name)) return std::string(io::folder_of(partial));
+  }
+  return std::nullopt;
 }
 
 void Dataset::list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,

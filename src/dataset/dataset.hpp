@@ -17,6 +17,16 @@ constexpr Bytes kSidecarSuffix = ".dsverify";
 
 using File = io::Listing::Regular;
 
+// The commands that change a dataset through a journal.
+enum class Work { kSync, kRepair, kClean, kUndo };
+
+// Files beside a manifest, whose names begin as its does. They are no part of the dataset.
+namespace side {
+constexpr Bytes kOrigin = "origin";
+constexpr Bytes kKept = "kept-";
+constexpr Bytes kStaged = "new-";
+}  // namespace side
+
 struct Dataset {
   // Throws io::Error. `db/data.mdb` means `db`.
   static Dataset locate(const std::string& path);
@@ -47,13 +57,12 @@ struct Dataset {
   // For a remote dataset it is an address, which has no secret in it.
   std::string on_disk(Bytes path) const;
   std::string default_manifest() const;
-  // On disk. It is there only while a clean is unfinished.
-  std::string clean_journal() const;
-  // The folder that has such a journal, which may be one inside a listed dataset.
-  std::optional<std::string> unfinished_clean() const;
-  // The same two for a sync, which may also be of a folder above.
-  std::string sync_journal() const;
-  std::optional<std::string> unfinished_sync() const;
+  // Its path in the dataset. `ending` starts with one of the names in `side`.
+  std::string side_file(Bytes ending) const;
+  // On disk. It is there only while that work is unfinished.
+  std::string journal(Work work) const;
+  // The folder that has such a journal: this one, one above it, or one inside it if it is listed.
+  std::optional<std::string> unfinished(Work work) const;
   // Whether its path has come to lead elsewhere since it was located, as when a link is switched.
   bool was_replaced() const;
   // Those that its files lie on, once it is listed.

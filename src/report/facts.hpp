@@ -50,6 +50,7 @@ std::vector<Wording> container_wordings();
 std::vector<Wording> database_wordings();
 std::vector<Wording> file_wordings();
 std::vector<Wording> gpu_wordings();
+std::vector<Wording> keeping_wordings();
 std::vector<Wording> loader_wordings();
 std::vector<Wording> recovery_wordings();
 std::vector<Wording> run_wordings();

@@ -26,6 +26,11 @@ Explanation not_salvaged(const Finding& finding) {
           {"The new database has the rest. --list-bad FILE lists the lost keys."}};
 }
 
+Lines advice_when_unsure() {
+  return {"Nothing was cleaned. Your loader can skip what --list-bad FILE names.",
+          "If you know that no label can shift, add --ignore clean-unsure."};
+}
+
 }  // namespace
 
 std::vector<Wording> recovery_wordings() {
@@ -263,6 +268,42 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  {"Nothing was cleaned. Are --classes and --shape right, and is the download complete?",
                   "To go ahead, add --ignore clean-unsure."}};
+       }},
+      {kCleanDisturbed,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " has changed since a clean was interrupted, so that clean cannot carry on",
+                 {},
+                 {format("Put the originals back with `cp -a {} {}`, and run this again.",
+                         shell_word(f.finding.detail + "/."), f.dataset)}};
+       }},
+      {kUnexplained,
+       [](const Facts& f) -> Explanation {
+         return {format("clean cannot tell that {} will still fit once samples are gone", f.detail),
+                 list_examples(f.finding), advice_when_unsure()};
+       }},
+      {kUnsureGuess,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("clean can only guess how {} goes with {}", f.detail, f.path), {}, advice_when_unsure()};
+       }},
+      {kFolderWouldEmpty,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " would lose its last image, which stops a loader or renumbers the classes",
+                 {},
+                 advice_when_unsure()};
+       }},
+      {kGapInNumbers,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " would leave a gap among numbered files, which a loader may count through",
+                 {},
+                 advice_when_unsure()};
+       }},
+      {kKeysKept,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the records keep their keys and their index, since {} may hold their labels", f.detail),
+             {},
+             {"Loaders will ask for keys that are gone. If it is unrelated, add --ignore clean-unsure."}};
        }},
       {kHoldsOtherDatasets,
        [](const Facts& f) -> Explanation {

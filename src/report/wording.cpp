@@ -68,8 +68,8 @@ const std::vector<Wording>& all_wordings() {
   static const std::vector<Wording> all = [] {
     std::vector<Wording> joined;
     for (const std::vector<Wording>& topic :
-         {container_wordings(), database_wordings(), file_wordings(), gpu_wordings(), loader_wordings(),
-          recovery_wordings(), run_wordings(), sample_wordings()})
+         {container_wordings(), database_wordings(), file_wordings(), gpu_wordings(), keeping_wordings(),
+          loader_wordings(), recovery_wordings(), run_wordings(), sample_wordings()})
       joined.insert(joined.end(), topic.begin(), topic.end());
     return joined;
   }();

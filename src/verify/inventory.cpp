@@ -158,6 +158,15 @@ std::vector<std::string> empty_folders(const io::Listing& listing) {
   return empty;
 }
 
+void report_unfinished_work(Run& run) {
+  for (const auto& [work, cause] : {std::pair{Work::kSync, Cause::kSyncUnfinished},
+                                    {Work::kClean, Cause::kCleanUnfinished},
+                                    {Work::kUndo, Cause::kUndoUnfinished}}) {
+    if (const std::optional<std::string> folder = run.dataset.unfinished(work))
+      run.findings.add_for_files({cause, *folder}, {});
+  }
+}
+
 Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& selection) {
   run.ledger.open(run.dataset.listing);
   RollCall roll(run, manifests, selection);
@@ -173,13 +182,9 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   report_folders(roll);
   report_strays(roll);
   // A copy that matches its manifest is whole, whatever was begun.
-  if (const std::optional<std::string> folder = run.dataset.unfinished_clean();
-      folder && !selection.is_for_clean && (manifests.empty() || !run.findings.clean()))
-    run.findings.add_for_files({Cause::kCleanUnfinished, *folder}, {});
   const bool may_be_whole =
       selection.compares_all && inventory.ungoverned.empty() && roll.extras.empty() && run.findings.clean();
-  if (const std::optional<std::string> folder = run.dataset.unfinished_sync(); folder && !may_be_whole)
-    run.findings.add_for_files({Cause::kSyncUnfinished, *folder}, {});
+  if (!may_be_whole && !selection.is_for_clean) report_unfinished_work(run);
   if (inventory.files == 0 && run.findings.count_of_faults() == faults_before)
     run.findings.add({selection.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
   sort_by_kind(run, std::move(roll.items), selection, inventory);

@@ -56,6 +56,9 @@ struct Selection {
 // It opens the ledger.
 Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& selection);
 
+// A sync, a clean or an undo that was stopped. To report one twice does no harm.
+void report_unfinished_work(Run& run);
+
 // Those with nothing in them: the others show through their files.
 std::vector<std::string> empty_folders(const Manifest& manifest);
 std::vector<std::string> empty_folders(const io::Listing& listing);

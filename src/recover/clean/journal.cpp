@@ -54,7 +54,7 @@ std::optional<Journal> stage_all(Run& run, const std::vector<PlannedStep>& plan,
   }
   manifest::Encoder wire;
   lay_out_journal(wire, journal);
-  io::AtomicFile file(run.dataset.clean_journal());
+  io::AtomicFile file(run.dataset.journal(Work::kClean));
   file.append(wire.bytes());
   file.commit();
   return journal;
@@ -68,7 +68,7 @@ std::string staged_path(const Dataset& dataset, Bytes path) {
 }
 
 std::optional<Journal> Journal::find(const Dataset& dataset) {
-  const std::string path = dataset.clean_journal();
+  const std::string path = dataset.journal(Work::kClean);
   if (!io::Stamp::of(path)) return std::nullopt;
   const std::string bytes = io::read_start(path, manifest::kMaxBlockSize);
   Journal journal;
@@ -130,8 +130,8 @@ void Journal::end(const Dataset& dataset) const {
   for (const std::string& manifest : manifests) {
     io::remove_abandoned_partials(dataset.on_disk(io::folder_of(manifest)));
   }
-  if (::unlink(dataset.clean_journal().c_str()) != 0)
-    throw io::Error(io::Error::Access::kWrite, dataset.clean_journal());
+  if (::unlink(dataset.journal(Work::kClean).c_str()) != 0)
+    throw io::Error(io::Error::Access::kWrite, dataset.journal(Work::kClean));
 }
 
 std::vector<std::string> manifests_affected(const Dataset& dataset, const std::vector<PlannedStep>& plan) {

@@ -39,7 +39,7 @@ void lay_out_history(auto& wire, auto& kept, auto& begun) {
 History::History(Run& run, const Manifests& version)
     : dataset_(run.dataset),
       tmp_dir_(run.runtime.io.tmp_dir),
-      was_interrupted_(io::Stamp::of(dataset_.sync_journal())) {
+      was_interrupted_(io::Stamp::of(dataset_.journal(Work::kSync))) {
   Visit visit(run.runtime, dataset_.unlisted());
   Manifests found = find_main_manifest(visit.run, "");
   if (found.empty() || !found.front().prefix.empty()) found = find_manifests(visit.run, "");
@@ -64,7 +64,7 @@ std::string History::path_of_copy(const Manifest& manifest) const {
 }
 
 void History::read_journal() {
-  const std::string bytes = io::read_start(dataset_.sync_journal(), manifest::kMaxBlockSize);
+  const std::string bytes = io::read_start(dataset_.journal(Work::kSync), manifest::kMaxBlockSize);
   std::vector<KeptManifest> kept;
   try {
     manifest::Decoder wire(bytes);
@@ -105,7 +105,7 @@ void History::begin(const Manifests& version, const std::vector<std::string>& to
   }
   manifest::Encoder wire;
   lay_out_history(wire, kept, begun_);
-  io::AtomicFile journal(dataset_.sync_journal());
+  io::AtomicFile journal(dataset_.journal(Work::kSync));
   journal.append(wire.bytes());
   journal.commit();
   remove_outdated_manifests(version);
@@ -136,8 +136,8 @@ void History::remove_outdated_manifests(const Manifests& version) const {
 
 void History::end() const {
   for (const Manifest& manifest : manifests_) ::unlink(path_of_copy(manifest).c_str());
-  if (::unlink(dataset_.sync_journal().c_str()) != 0 && errno != ENOENT)
-    throw io::Error(io::Error::Access::kWrite, dataset_.sync_journal());
+  if (::unlink(dataset_.journal(Work::kSync).c_str()) != 0 && errno != ENOENT)
+    throw io::Error(io::Error::Access::kWrite, dataset_.journal(Work::kSync));
 }
 
 }  // namespace dsverify::recover

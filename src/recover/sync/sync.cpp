@@ -130,7 +130,7 @@ class Syncing {
   void finish() const {
     const Dataset& dataset = run_.dataset;
     for (const std::string& partial : dataset.partials) {
-      if (dataset.on_disk(partial) != dataset.sync_journal() && !lies_behind_link(dataset, partial))
+      if (dataset.on_disk(partial) != dataset.journal(Work::kSync) && !lies_behind_link(dataset, partial))
         io::remove_if_abandoned(dataset.on_disk(partial));
     }
     if (!dataset.single_file.empty()) io::remove_abandoned_partials(dataset.root);
