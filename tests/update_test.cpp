@@ -184,5 +184,43 @@ TEST_F(Update, MakesTheFirstManifestAndListsTheChanges) {
   EXPECT_THAT(command({"manifest", root / "a.bin", "--update"}).out, HasSubstr("no changes"));
 }
 
+TEST_F(Update, IsAsStrictAsTheManifestWas) {
+  const auto update_bare = [&] {
+    return try_manifest(root, with<ManifestOptions>(&ManifestOptions::update, true));
+  };
+  add_images("train/cat/");
+  add_images("val/cat/");
+  options = with<ManifestOptions>(&Options::classes, 1, &Options::shape, WantedShape{.channels = 3},
+                                  &Options::no_leaks, true, &Options::strict, true);
+  begin();
+  const std::string manifest = read_file(root / "dsverify.manifest");
+  fs::remove_all(dir / "cache");
+  EXPECT_TRUE(update_bare().ok());
+  EXPECT_EQ(read_file(root / "dsverify.manifest"), manifest);
+
+  for (const auto& [path, content, finding] : std::vector<std::array<std::string, 3>>{
+           {"train/cat/new.jpg", first_half(jpeg(99)), "error decode-failed"},
+           {"train/cat/new.jpg", jpeg(99, {1, 24, 32}), "error shape-differs"},
+           {"train/cat/new.jpg", read_file(root / "val/cat/0.jpg"), "error split-overlap"},
+           {"train/cat/new.png", jpeg(99), "warning odd-sample"},
+           {"0.tar", tar_of(labelled_images(3)), "error label-range"}}) {
+    add(path, content);
+    const Outcome outcome = update_bare();
+    EXPECT_THAT(outcome.findings, testing::Contains(finding));
+    EXPECT_FALSE(outcome.ok()) << finding;
+    fs::remove(root / path);
+  }
+}
+
+TEST_F(Update, TakesANewNumberOfClasses) {
+  add("0.tar", tar_of(labelled_images(2)));
+  options.classes = 2;
+  begin();
+  add("1.tar", tar_of(labelled_images(1, 2)));
+  EXPECT_EQ(command({"manifest", root, "--update"}).exit_code, 1);
+  EXPECT_EQ(command({"manifest", root, "--update", "--classes", "3"}).exit_code, 0);
+  EXPECT_EQ(command({"manifest", root, "--update"}).exit_code, 0);
+}
+
 }  // namespace
 }  // namespace dsverify::test

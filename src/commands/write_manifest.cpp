@@ -36,6 +36,23 @@ std::vector<std::string> sorted_set(std::vector<std::string> texts) {
   return texts;
 }
 
+manifest::Demands demands_made_by(const Options& options) {
+  return {.decode = options.decodes(),
+          .strict = options.strict,
+          .no_leaks = options.no_leaks,
+          .classes = options.classes,
+          .shape = options.shape};
+}
+
+// A number of classes or a shape that the user gives now takes the place of the earlier one.
+void add_demands(Options& options, const manifest::Demands& earlier) {
+  options.decode = options.decode || earlier.decode;
+  options.strict = options.strict || earlier.strict;
+  options.no_leaks = options.no_leaks || earlier.no_leaks;
+  if (!options.classes) options.classes = earlier.classes;
+  if (!options.shape) options.shape = earlier.shape;
+}
+
 // The new manifest would take for right whatever has changed since those inside or above the dataset were
 // made.
 void warn_of_overruled_manifests(Run& run, manifest::Contents& contents) {
@@ -112,7 +129,8 @@ manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOpti
   return std::move(contents);
 }
 
-// `options` are those that the run's findings go by. `changed` is null unless the caller knows what has.
+// `options` are those that the run's findings go by. `changed` is null unless the caller has itself changed
+// those files. It then answers for what they hold, and the old manifest's demands are only handed on.
 void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std::string>* changed) {
   Report& report = draft.report;
   const std::string output = options.output.empty() ? run.dataset.default_manifest() : options.output;
@@ -123,6 +141,7 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
   std::optional<versions::Update> update;
   if (options.update) {
     update.emplace(run, output).inherit(options);
+    if (changed == nullptr) add_demands(options, update->demands());
     report.coverage.ignored = options.ignore;
     if (!run.findings.clean()) return draft.abandon();
     jobs::Cache::prepare(run);
@@ -135,6 +154,7 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
 
   manifest::Contents contents =
       check_and_describe(run, draft, options, writer, {.is_for_clean = changed != nullptr}, earlier);
+  contents.demands = update && changed != nullptr ? update->demands() : demands_made_by(options);
   if (run.findings.clean() && update) update->report_unexplained(contents);
   if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {

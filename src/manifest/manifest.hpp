@@ -9,6 +9,7 @@
 #include <system_error>
 #include <vector>
 
+#include "dsverify/options.hpp"
 #include "hash/extent.hpp"
 #include "io/path_tree.hpp"
 
@@ -67,13 +68,25 @@ struct Entry {
   }
 };
 
+// What the source had to meet beyond the rules of every manifest. An update asks the same.
+struct Demands {
+  bool decode = false;
+  bool strict = false;
+  bool no_leaks = false;
+  std::optional<uint64_t> classes{};
+  std::optional<WantedShape> shape{};
+
+  bool any() const { return decode || strict; }
+};
+
 struct Contents {
   hash::Sha256 dataset_id{};
   std::vector<std::string> excludes;
   std::vector<std::string> ignored;  // codes that the source was let off
   std::vector<std::string> phases;   // those that the source passed
-  std::vector<Entry> files;          // sorted by path
-  std::vector<io::Path> folders;     // sorted
+  Demands demands;
+  std::vector<Entry> files;       // sorted by path
+  std::vector<io::Path> folders;  // sorted
 
   io::PathTree paths;  // those of `files` and `folders`, if they were read from a file
 

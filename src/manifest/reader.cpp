@@ -65,6 +65,7 @@ void Reader::read_sections() {
       case SectionType::kFiles: decode_files(read(section.block), contents_); break;
       case SectionType::kFolders: decode_folders(read(section.block), contents_); break;
       case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
+      case SectionType::kDemands: contents_.demands = decode_demands(read(section.block)); break;
       default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
     }
   }

@@ -33,6 +33,24 @@ void lay_out_summary(auto& wire, auto& contents) {
   }
 }
 
+template <class Wire>
+void lay_out_optional(Wire& wire, auto& value, const auto& lay_out_value) {
+  bool given = value.has_value();
+  wire.number(given);
+  if (!given) return;
+  if constexpr (!Wire::kWrites) value.emplace();
+  if (value) lay_out_value(*value);
+}
+
+void lay_out_demands(auto& wire, auto& demands) {
+  const auto number = [&](auto& value) { wire.number(value); };
+  for (auto* flag : {&demands.decode, &demands.strict, &demands.no_leaks}) wire.number(*flag);
+  lay_out_optional(wire, demands.classes, number);
+  lay_out_optional(wire, demands.shape, [&](auto& shape) {
+    for (auto* side : {&shape.channels, &shape.height, &shape.width}) lay_out_optional(wire, *side, number);
+  });
+}
+
 void lay_out_pages(auto& wire, auto& pages) {
   wire.number(pages.covered);
   wire.fixed(pages.digest);
@@ -168,6 +186,16 @@ std::string encode_summary(const Contents& contents) {
 
 void decode_summary(Bytes bytes, Contents& contents) {
   unpack(bytes, [&](Decoder& wire) { lay_out_summary(wire, contents); });
+}
+
+std::string encode_demands(const Demands& demands) {
+  return packed([&](Encoder& wire) { lay_out_demands(wire, demands); });
+}
+
+Demands decode_demands(Bytes bytes) {
+  Demands demands;
+  unpack(bytes, [&](Decoder& wire) { lay_out_demands(wire, demands); });
+  return demands;
 }
 
 std::string encode_files(std::span<const Entry> files) {

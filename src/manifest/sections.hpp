@@ -24,7 +24,13 @@ std::string encode_header(const Header& header);
 Header decode_header(Bytes bytes);
 
 // Odd types can be skipped by a reader that does not know them; even ones cannot.
-enum class SectionType : uint64_t { kSummary = 2, kFiles = 4, kFolders = 6, kContainers = 7 };
+enum class SectionType : uint64_t {
+  kSummary = 2,
+  kFiles = 4,
+  kFolders = 6,
+  kContainers = 7,
+  kDemands = 9,
+};
 
 struct Section {
   uint64_t type = 0;
@@ -36,6 +42,9 @@ std::vector<Section> decode_directory(Bytes bytes);
 
 std::string encode_summary(const Contents& contents);
 void decode_summary(Bytes bytes, Contents& contents);
+
+std::string encode_demands(const Demands& demands);
+Demands decode_demands(Bytes bytes);
 
 // Sections of these two types may repeat, and decoding appends.
 std::string encode_files(std::span<const Entry> files);

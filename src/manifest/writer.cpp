@@ -62,6 +62,7 @@ hash::Xxh128 Writer::finish(const Contents& contents) {
         encode_containers(files, static_cast<size_t>(files.data() - contents.files.data()));
     if (!bytes.empty()) add(SectionType::kContainers, bytes);
   });
+  if (contents.demands.any()) add(SectionType::kDemands, encode_demands(contents.demands));
   const Block directory = add_block(encode_directory(sections));
   file_.overwrite(0, encode_header({file_.size(), directory}));
   return directory.checksum;

@@ -35,6 +35,15 @@ void Update::inherit(ManifestOptions& options) const {
   options.ignore.insert(options.ignore.end(), old.ignored.begin(), old.ignored.end());
 }
 
+manifest::Demands Update::demands() const {
+  if (old_.empty()) return {};
+  const manifest::Contents& old = old_.front().contents();
+  manifest::Demands demands = old.demands;
+  // A manifest that has no section of demands still says whether its samples were loaded.
+  if (std::count(old.phases.begin(), old.phases.end(), "decode") != 0) demands.decode = true;
+  return demands;
+}
+
 void Update::for_each_listed(const OnListed& on_listed) const {
   const std::vector<File>& files = run_.dataset.listing.files;
   auto file = files.begin();

@@ -16,6 +16,8 @@ class Update {
 
   // Adds the excludes and the ignored codes of the old manifest.
   void inherit(ManifestOptions& options) const;
+  // Those of the old manifest.
+  manifest::Demands demands() const;
 
   // One of these two is called once the dataset is listed. Each returns null if every file is to be read.
   // Keeps the files that nothing has touched, if they have met the same demands before.
