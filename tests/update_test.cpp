@@ -222,5 +222,34 @@ TEST_F(Update, TakesANewNumberOfClasses) {
   EXPECT_EQ(command({"manifest", root, "--update"}).exit_code, 0);
 }
 
+TEST_F(Update, TakesInAGreatLossOnlyWithConsentEachTime) {
+  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  for (size_t i = 0; i < 200; ++i) add("files/" + key(i), key(i));
+  write_database(root / "db", numbered_records(1000, 10));
+  begin();
+  const std::string manifest = read_file(root / "dsverify.manifest");
+  fs::remove_all(root / "files");
+  EXPECT_THAT(try_manifest(root, updating).text,
+              HasSubstr("error: 200 of the old manifest's 200 files are gone"));
+  EXPECT_EQ(read_file(root / "dsverify.manifest"), manifest);
+  EXPECT_EQ(command({"manifest", root, "--update", "--ignore", "mostly-gone"}).exit_code, 0);
+
+  fs::remove_all(root / "db");
+  write_database(root / "db", numbered_records(499, 10));
+  EXPECT_THAT(try_manifest(root, updating).text,
+              HasSubstr("error: 501 of the old manifest's 1,000 records are gone"));
+}
+
+TEST_F(Update, DoesNotTakePackingOrExcludingForALoss) {
+  const Members members = labelled_images(20);
+  for (const auto& [name, content] : members) add("loose/" + name, content);
+  for (size_t i = 0; i < 100; ++i) add("logs/" + key(i), "");
+  begin();
+  fs::remove_all(root / "loose");
+  add("0.tar", tar_of(members));
+  options.exclude = {"logs"};
+  EXPECT_EQ(update().findings, kNone);
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -169,6 +169,7 @@ enum class Cause {
   kCannotSign,
   kSignatureOutdated,
   kRotted,
+  kMostlyGone,
   kBackdated,
   kAllRead,
   kUnlikeManifest,

@@ -126,6 +126,10 @@ manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOpti
   contents.phases = verify::Covered{passed}.phase_names();
   contents.excludes = sorted_set(options.exclude);
   contents.ignored = sorted_set(options.ignore);
+  std::erase_if(contents.ignored, [](const std::string& code) {
+    const std::optional<Cause> cause = some_cause_of(code);
+    return cause && has_trait(*cause, trait::kForOneRun);
+  });
   return std::move(contents);
 }
 
@@ -156,6 +160,7 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
       check_and_describe(run, draft, options, writer, {.is_for_clean = changed != nullptr}, earlier);
   contents.demands = update && changed != nullptr ? update->demands() : demands_made_by(options);
   if (run.findings.clean() && update) update->report_unexplained(contents);
+  if (run.findings.clean() && update && changed == nullptr) update->report_great_loss(contents);
   if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {
     for (DatabaseSummary& database : draft.covered.databases) database.page_digest.reset();

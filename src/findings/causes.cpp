@@ -57,6 +57,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kFileTruncated, "file-truncated", "truncated", kError, kCounted},
     {kFileCorrupt, "file-corrupt", "file-corrupt", kError, kCounted},
     {kRotted, "rotted", "file-corrupt", kError},
+    {kMostlyGone, "mostly-gone", "mostly-gone", kError, kForOneRun},
     {kFileMissing, "file-missing", "file-missing", kError},
     {kFileMoved, "file-moved", "file-missing", kError},
     {kFolderGone, "folder-gone", "file-missing", kError},

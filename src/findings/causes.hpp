@@ -26,6 +26,8 @@ constexpr Traits kExcusable = 32;
 constexpr Traits kBySample = 64;
 // clean mends it, by taking out a sample or the rows that name one.
 constexpr Traits kCleanable = 128;
+// To --ignore it is to consent to one change, so a manifest does not record that.
+constexpr Traits kForOneRun = 256;
 }  // namespace trait
 
 // Its `cause` in JSON.

@@ -145,6 +145,16 @@ std::vector<Wording> file_wordings() {
                       " --from SOURCE",
                   "If the change was meant, use --overwrite in place of --update."}};
        }},
+      {kMostlyGone,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} of the old manifest's {} are gone, so it was not replaced", number(f.count),
+                    counted(f.finding.total.value_or(0), f.detail)),
+             {},
+             {"Is every drive mounted, and has the copy finished? To see what is gone, run: dsverify check " +
+                  f.dataset,
+              "If that was meant, add --ignore mostly-gone."}};
+       }},
       {kBackdated,
        [](const Facts& f) -> Explanation {
          return {format("{} changed, with a time of modification from before the old manifest",

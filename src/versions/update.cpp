@@ -8,6 +8,27 @@
 #include "versions/diff.hpp"
 
 namespace dsverify::versions {
+namespace {
+
+// Whoever removes a few files of a tiny dataset has most likely meant it.
+constexpr uint64_t kSmallestGreatLoss = 10;
+
+struct Holdings {
+  uint64_t plain_files = 0;
+  uint64_t records = 0;
+
+  void add(const manifest::Entry& entry) {
+    if (entry.container && entry.container->records != 0) {
+      records += entry.container->records;
+    } else {
+      ++plain_files;
+    }
+  }
+};
+
+uint64_t excess(uint64_t value, uint64_t over) { return value - std::min(value, over); }
+
+}  // namespace
 
 Update::Update(Run& run, const std::string& manifest_path) : run_(run) {
   if (io::Stamp::of(manifest_path).value_or(io::Stamp{}).size == 0) return;
@@ -132,6 +153,25 @@ void Update::report_unexplained(const manifest::Contents& contents) const {
     }
   });
   if (backdated.count) run_.findings.add(backdated);
+}
+
+void Update::report_great_loss(const manifest::Contents& contents) const {
+  Holdings was;
+  old_.for_each_entry([&](const Manifest&, const manifest::Entry& entry, const std::string& path) {
+    if (!io::matches_any(contents.excludes, path)) was.add(entry);
+  });
+  Holdings now;
+  for (const manifest::Entry& entry : contents.files) now.add(entry);
+
+  const auto report_if_great = [&](const char* noun, uint64_t lost, uint64_t total) {
+    if (lost >= kSmallestGreatLoss && 2 * lost > total)
+      run_.findings.add({.cause = Cause::kMostlyGone, .detail = noun, .count = lost, .total = total});
+  };
+  // Files that were packed have become records, and records that were unpacked have become files.
+  const uint64_t packed = excess(now.records, was.records);
+  const uint64_t unpacked = excess(now.plain_files, was.plain_files);
+  report_if_great("file", excess(was.plain_files, now.plain_files + packed), was.plain_files);
+  report_if_great("record", excess(was.records, now.records + unpacked), was.records);
 }
 
 void Update::restore_kept(Stamps& stamps) const {

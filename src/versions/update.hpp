@@ -28,6 +28,8 @@ class Update {
 
   // Reports the files that have new digests, though their times say that nobody wrote to them.
   void report_unexplained(const manifest::Contents& contents) const;
+  // Reports it if most of the files or most of the records are gone, as when a drive is not mounted.
+  void report_great_loss(const manifest::Contents& contents) const;
   // Gives the files that were not read the stamps that they had.
   void restore_kept(Stamps& stamps) const;
   void forget_old_stamps() const;
