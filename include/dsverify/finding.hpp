@@ -172,6 +172,7 @@ enum class Cause {
   kMostlyGone,
   kBackdated,
   kAllRead,
+  kByProducts,
   kUnlikeManifest,
   kCleanBlocked,
   kCannotClean,

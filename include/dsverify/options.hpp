@@ -50,6 +50,7 @@ struct ManifestOptions : Options {
   bool update = false;
   // Under `update`, given every change, in order of path and key.
   std::function<void(const Change&)> on_change{};
+  std::vector<std::string> include{};
 };
 
 enum class Hash { kSha256, kXxh3 };

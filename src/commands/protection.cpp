@@ -36,6 +36,7 @@ bool is_file_of(const std::string& dataset, const std::string& file) {
   bool found = false;
   run_command(dataset, {}, [&](Run& run, Draft&) {
     run.dataset.list({}, {}, run.runtime.io);
+    run.dataset.take_in([](Bytes) { return true; });
     for (const File& each : run.dataset.listing.files) found = found || each.stamp.same_file(stamp);
   });
   return found;

@@ -6,6 +6,7 @@
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
 #include "content/contents.hpp"
+#include "io/path.hpp"
 #include "jobs/cache.hpp"
 #include "manifest/signature.hpp"
 #include "verify/describe.hpp"
@@ -51,6 +52,12 @@ void add_demands(Options& options, const manifest::Demands& earlier) {
   options.no_leaks = options.no_leaks || earlier.no_leaks;
   if (!options.classes) options.classes = earlier.classes;
   if (!options.shape) options.shape = earlier.shape;
+}
+
+void note_by_products(Run& run) {
+  Finding finding{Cause::kByProducts};
+  for (std::string& name : run.dataset.by_products.names()) add_example(finding, std::move(name));
+  if (finding.count) run.findings.add(finding);
 }
 
 // The new manifest would take for right whatever has changed since those inside or above the dataset were
@@ -125,6 +132,7 @@ manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOpti
   passed.insert(covered.phases.begin(), covered.phases.end());
   contents.phases = verify::Covered{passed}.phase_names();
   contents.excludes = sorted_set(options.exclude);
+  contents.includes = sorted_set(options.include);
   contents.ignored = sorted_set(options.ignore);
   std::erase_if(contents.ignored, [](const std::string& code) {
     const std::optional<Cause> cause = some_cause_of(code);
@@ -151,10 +159,12 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
     jobs::Cache::prepare(run);
   }
   run.dataset.list(options.exclude, {output}, run.runtime.io);
+  run.dataset.take_in([&](Bytes path) { return io::matches_any(options.include, path); });
   const auto read_from = std::chrono::system_clock::now();
   verify::Earlier* earlier = nullptr;
   if (update) earlier = changed != nullptr ? update->keep_all_but(*changed) : update->keep_untouched(options);
   if (earlier != nullptr && !earlier->keeps_any()) earlier = nullptr;
+  note_by_products(run);
 
   manifest::Contents contents =
       check_and_describe(run, draft, options, writer, {.is_for_clean = changed != nullptr}, earlier);

@@ -196,6 +196,10 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
                        [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });
   };
   std::erase_if(listing.files, is_no_data);
+  if (!single_file.empty()) return;
+  by_products = ByProducts::taken_from(listing);
+  std::erase_if(manifests, is_in_version_control);
+  std::erase_if(lock_folders, is_in_version_control);
 }
 
 std::vector<io::FileSystem> Dataset::file_systems() const {

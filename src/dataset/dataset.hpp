@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "container/formats.hpp"
+#include "dataset/by_products.hpp"
 #include "io/file_system.hpp"
 #include "io/listing.hpp"
 #include "io/remote.hpp"
@@ -45,6 +46,9 @@ struct Dataset {
   void list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,
             io::Context& context, const Expected& expected = Expected());
 
+  // Adds the by-products that are `wanted` to the listing. Nothing may point into its files yet.
+  void take_in(const std::function<bool(Bytes path)>& wanted) { by_products.put_back(listing, wanted); }
+
   // The same place, for a listing of its own.
   Dataset unlisted() const {
     return {.remote = remote, .root = root, .single_file = single_file, .located = located};
@@ -77,6 +81,7 @@ struct Dataset {
   bool may_have_more = false;  // its server cannot list it, so only the expected files were looked for
   std::vector<std::string> excludes{};      // the globs that it was listed without
   io::Listing listing{};                    // without lock files, manifests and their signatures
+  ByProducts by_products{};                 // those that the listing is without
   std::vector<std::string> manifests{};     // those inside it
   std::vector<std::string> partials{};      // files that dsverify was writing, or still is
   std::vector<std::string> lock_folders{};  // those that have a database's lock file

@@ -209,6 +209,15 @@ bool Manifest::excludes(Bytes dataset_path) const {
          io::matches_any(contents().excludes, to_listed(dataset_path));
 }
 
+bool Manifest::takes_in(Bytes dataset_path) const {
+  const std::string part(dataset_path);
+  if (!entries_in({part, true}).empty() || !entries_in({part, false}).empty()) return true;
+  const std::string listed = to_listed(part);
+  const auto folder = io::first_from(contents().folders, listed, io::kThePath);
+  return (folder != contents().folders.end() && folder->text() == listed) ||
+         io::matches_any(contents().includes, listed);
+}
+
 std::string Manifest::to_listed(Bytes dataset_path) const {
   return io::join(prefix, io::relative_to(scope.path, dataset_path).value_or(""));
 }
@@ -268,7 +277,7 @@ std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, 
     const std::string path = b.done() || (!a.done() && a.path() < b.path()) ? a.path() : b.path();
     const bool in_a = !a.done() && a.path() == path;
     const bool in_b = !b.done() && b.path() == path;
-    if (!in_a || !in_b || a.digest() != b.digest()) {
+    if (in_a && in_b ? a.digest() != b.digest() : !is_by_product(path)) {
       finding.count = finding.count.value_or(0) + 1;
       if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", path});
     }

@@ -39,6 +39,8 @@ struct Manifest {
   hash::WholeDigest::Kind kind_of(const manifest::Entry& entry) const;
   bool ignores(Cause cause) const;
   bool excludes(Bytes dataset_path) const;
+  // For the path of a by-product in its scope: whether it lists that file or folder, or was told to.
+  bool takes_in(Bytes dataset_path) const;
 
   // The files that it lists in its scope, or in a part of that.
   std::span<const manifest::Entry> entries() const { return entries_in(scope); }
@@ -72,7 +74,7 @@ bool is_manifest(const std::string& path);
 bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
 
 // Counts and names the files in `part` that one lists and the other does not, or lists with other contents.
-// Both describe all of it. Null if there are none.
+// Both describe all of it, but either may leave out by-products. Null if there are none.
 std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part);
 
 }  // namespace dsverify

@@ -239,6 +239,11 @@ bool Manifests::exclude(Bytes path) const {
   return manifest != nullptr && manifest->excludes(path);
 }
 
+bool Manifests::take_in(Bytes by_product) const {
+  const Manifest* manifest = governor(by_product);
+  return manifest != nullptr && manifest->takes_in(by_product);
+}
+
 void Manifests::for_each_entry(const OnEntry& on_entry) const {
   for (const Manifest& manifest : all_) {
     for (const manifest::Entry& entry : manifest.entries()) {
@@ -307,6 +312,7 @@ void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {
     expected = {[&] { return paths_listed_by(main); }, main.front().folders()};
   run.dataset.list(same_root ? main.front().contents().excludes : std::vector<std::string>(), {chosen},
                    run.runtime.io, expected);
+  run.dataset.take_in([&](Bytes path) { return main.take_in(path); });
   if (run.dataset.may_have_more) run.findings.add({Cause::kNotListed});
 }
 
@@ -326,6 +332,7 @@ bool add_nested_manifests(Run& run, Manifests& manifests, const Opening& opening
       if (above != nullptr && !warn_unless_agreed(run, added, *above, added.scope)) agreed = false;
     }
   }
+  run.dataset.take_in([&](Bytes path) { return manifests.take_in(path); });
   return agreed;
 }
 

@@ -30,6 +30,7 @@ class Manifests {
   // Null unless its governor lists it.
   const manifest::Entry* entry_of(const std::string& path) const;
   bool exclude(Bytes path) const;
+  bool take_in(Bytes by_product) const;
   // Calls `on_entry` with each file that is listed by its governor, and the dataset's name for it.
   void for_each_entry(const OnEntry& on_entry) const;
 
@@ -53,12 +54,13 @@ Manifests manifests_named_by(Run& run);
 // The hashes of the Hugging Face download that the dataset is, or lies in.
 std::optional<Manifest> find_hub_download(const Run& run);
 
-// Lists the dataset, without what its main manifest excludes and without the file `chosen`.
+// Lists the dataset, without what its main manifest excludes and without the file `chosen`. It has only the
+// by-products that `main` takes in.
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen);
 
-// Adds those inside a listed dataset that nothing overrules. Warns of each manifest, inside the dataset or
-// above it, that disagrees with the one that holds. Says whether the main one agrees with all that overrule
-// it.
+// Adds those inside a listed dataset that nothing overrules, and lists the by-products that they take in.
+// Warns of each manifest, inside the dataset or above it, that disagrees with the one that holds. Says
+// whether the main one agrees with all that overrule it.
 bool add_nested_manifests(Run& run, Manifests& manifests, const Opening& opening = {});
 // One far larger than `own` is passed over, unless `own` is still to be written.
 void warn_if_above_disagrees(Run& run, const Manifest& own);

@@ -217,6 +217,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kReplaced, "replaced", "replaced", kNote},
     {kLeftOut, "left-out", "left-out", kNote},
     {kAllRead, "all-read", "all-read", kNote},
+    {kByProducts, "by-products", "left-out", kNote},
     {kNotListed, "not-listed", "not-listed", kNote},
     {kSignatureOutdated, "signature-outdated", "not-signed", kNote},
 });

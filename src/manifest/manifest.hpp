@@ -82,8 +82,9 @@ struct Demands {
 struct Contents {
   hash::Sha256 dataset_id{};
   std::vector<std::string> excludes;
-  std::vector<std::string> ignored;  // codes that the source was let off
-  std::vector<std::string> phases;   // those that the source passed
+  std::vector<std::string> includes;  // globs of by-products that count as data
+  std::vector<std::string> ignored;   // codes that the source was let off
+  std::vector<std::string> phases;    // those that the source passed
   Demands demands;
   std::vector<Entry> files;       // sorted by path
   std::vector<io::Path> folders;  // sorted

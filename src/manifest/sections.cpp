@@ -26,11 +26,13 @@ void lay_out_directory(auto& wire, auto& sections) {
   });
 }
 
+void lay_out_texts(auto& wire, auto& texts) {
+  wire.list(texts, [&](auto& text) { wire.text(text); });
+}
+
 void lay_out_summary(auto& wire, auto& contents) {
   wire.fixed(contents.dataset_id);
-  for (auto* texts : {&contents.excludes, &contents.ignored, &contents.phases}) {
-    wire.list(*texts, [&](auto& text) { wire.text(text); });
-  }
+  for (auto* texts : {&contents.excludes, &contents.ignored, &contents.phases}) lay_out_texts(wire, *texts);
 }
 
 template <class Wire>
@@ -196,6 +198,16 @@ Demands decode_demands(Bytes bytes) {
   Demands demands;
   unpack(bytes, [&](Decoder& wire) { lay_out_demands(wire, demands); });
   return demands;
+}
+
+std::string encode_includes(const std::vector<std::string>& globs) {
+  return packed([&](Encoder& wire) { lay_out_texts(wire, globs); });
+}
+
+std::vector<std::string> decode_includes(Bytes bytes) {
+  std::vector<std::string> globs;
+  unpack(bytes, [&](Decoder& wire) { lay_out_texts(wire, globs); });
+  return globs;
 }
 
 std::string encode_files(std::span<const Entry> files) {

@@ -30,6 +30,7 @@ enum class SectionType : uint64_t {
   kFolders = 6,
   kContainers = 7,
   kDemands = 9,
+  kIncludes = 11,
 };
 
 struct Section {
@@ -45,6 +46,9 @@ void decode_summary(Bytes bytes, Contents& contents);
 
 std::string encode_demands(const Demands& demands);
 Demands decode_demands(Bytes bytes);
+
+std::string encode_includes(const std::vector<std::string>& globs);
+std::vector<std::string> decode_includes(Bytes bytes);
 
 // Sections of these two types may repeat, and decoding appends.
 std::string encode_files(std::span<const Entry> files);

@@ -63,6 +63,7 @@ hash::Xxh128 Writer::finish(const Contents& contents) {
     if (!bytes.empty()) add(SectionType::kContainers, bytes);
   });
   if (contents.demands.any()) add(SectionType::kDemands, encode_demands(contents.demands));
+  if (!contents.includes.empty()) add(SectionType::kIncludes, encode_includes(contents.includes));
   const Block directory = add_block(encode_directory(sections));
   file_.overwrite(0, encode_header({file_.size(), directory}));
   return directory.checksum;

@@ -155,6 +155,13 @@ std::vector<Wording> file_wordings() {
                   f.dataset,
               "If that was meant, add --ignore mostly-gone."}};
        }},
+      {kByProducts,
+       [](const Facts& f) -> Explanation {
+         return {
+             "the manifest leaves out what version control and trainers keep here, unless --include GLOB "
+             "names it",
+             list_examples(f.finding)};
+       }},
       {kBackdated,
        [](const Facts& f) -> Explanation {
          return {format("{} changed, with a time of modification from before the old manifest",

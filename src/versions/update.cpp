@@ -53,6 +53,7 @@ void Update::inherit(ManifestOptions& options) const {
   if (old_.empty()) return;
   const manifest::Contents& old = old_.front().contents();
   options.exclude.insert(options.exclude.end(), old.excludes.begin(), old.excludes.end());
+  options.include.insert(options.include.end(), old.includes.begin(), old.includes.end());
   options.ignore.insert(options.ignore.end(), old.ignored.begin(), old.ignored.end());
 }
 
@@ -125,6 +126,7 @@ verify::Earlier* Update::keep_untouched(const Options& options) {
 
 verify::Earlier* Update::keep_all_but(const std::set<std::string>& changed) {
   if (old_.empty()) return nullptr;
+  run_.dataset.take_in([&](Bytes path) { return old_.take_in(path); });
   io::Listing& listing = run_.dataset.listing;
   std::erase_if(listing.files, [&](const File& file) { return old_.entry_of(file.path.text()) == nullptr; });
   old_.for_each_entry([&](const Manifest&, const manifest::Entry&, const std::string& path) {
@@ -158,7 +160,8 @@ void Update::report_unexplained(const manifest::Contents& contents) const {
 void Update::report_great_loss(const manifest::Contents& contents) const {
   Holdings was;
   old_.for_each_entry([&](const Manifest&, const manifest::Entry& entry, const std::string& path) {
-    if (!io::matches_any(contents.excludes, path)) was.add(entry);
+    const bool is_left_out = is_by_product(path) && !io::matches_any(contents.includes, path);
+    if (!is_left_out && !io::matches_any(contents.excludes, path)) was.add(entry);
   });
   Holdings now;
   for (const manifest::Entry& entry : contents.files) now.add(entry);

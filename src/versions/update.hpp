@@ -14,7 +14,7 @@ class Update {
   // Reports a manifest that cannot be read. If there is none, everything counts as added.
   Update(Run& run, const std::string& manifest_path);
 
-  // Adds the excludes and the ignored codes of the old manifest.
+  // Adds the excludes, the includes and the ignored codes of the old manifest.
   void inherit(ManifestOptions& options) const;
   // Those of the old manifest.
   manifest::Demands demands() const;

@@ -228,6 +228,8 @@ void define(CLI::App& app, Arguments& arguments) {
   add_list_of_changes(manifest, arguments)->needs(update);
   add_repeatable(manifest, "--exclude", arguments.manifest.exclude, "GLOB",
                  "Leave paths out, now and in every check");
+  add_repeatable(manifest, "--include", arguments.manifest.include, "GLOB",
+                 "Take in version control's folders or trainers' caches");
   add_text(manifest, "--sign", arguments.manifest.sign, "KEY", "Sign it with this SSH key");
   add_decode_options(manifest, arguments.manifest);
   add_common(manifest, arguments.manifest, arguments);
