@@ -84,5 +84,19 @@ TEST_F(ByProduct, IsNoGroundForTwoManifestsToDisagree) {
   EXPECT_EQ(check_strictly().findings, kNone);
 }
 
+TEST_F(ByProduct, AnArrayIsDataButANewOneBesideAYoloImageIsNoWarning) {
+  write_files(root, {{"images/train/background.jpg", jpeg(1)}, {"photos/0.jpg", jpeg(2)}});
+  make_manifest(root);
+  const std::string header = "{'descr': '|u1', 'fortran_order': False, 'shape': (1,), }";
+  const std::string array =
+      std::string("\x93NUMPY\1\0\x76\0", 10) + header + std::string(117 - header.size(), ' ') + "\nx";
+  write_files(root, {{"images/train/0.npy", array}, {"images/train/background.npy", array}});
+  EXPECT_EQ(check_strictly().findings, kNone);
+  write_files(root, {{"images/train/1.npy", array}, {"photos/0.npy", array}});
+  EXPECT_EQ(check(root).findings, Strings(2, "warning file-extra"));
+  make_manifest(root, with<ManifestOptions>(&ManifestOptions::update, true));
+  EXPECT_THAT(listed(root), testing::Contains("images/train/0.npy"));
+}
+
 }  // namespace
 }  // namespace dsverify::test
