@@ -57,6 +57,25 @@ TEST_F(ManifestFile, HasNoByteOutsideAChecksum) {
   }
 }
 
+TEST_F(ManifestFile, FailsAStrictCheckWhereverItIsDamaged) {
+  make_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true, &Options::strict, true));
+  for (uint64_t offset = 0; offset < fs::file_size(path); ++offset) {
+    flip(path, offset, offset % 8);
+    ASSERT_FALSE(check(db, with(&Options::strict, true, &CheckOptions::quick, true)).ok()) << offset;
+    ASSERT_THAT(check(db).findings, testing::ElementsAre(testing::EndsWith(" manifest-damaged"))) << offset;
+    flip(path, offset, offset % 8);
+  }
+}
+
+TEST_F(ManifestFile, PassesAHealthyCopyWithAWarningIfOnlyItsRecordsAreDamaged) {
+  make_manifest(db = write_database(dir / "many", numbered_records(1000, 10)));
+  overwrite(db / "dsverify.manifest", 8192, std::string(4096, '\0'));
+  const Outcome outcome = check(db);
+  EXPECT_TRUE(outcome.ok());
+  EXPECT_EQ(outcome.findings, Strings{"warning manifest-damaged"});
+  EXPECT_FALSE(check(db, with(&Options::strict, true)).ok());
+}
+
 TEST_F(ManifestFile, DoesNotHideDamageWhenItIsDamagedItself) {
   fs::resize_file(path, 100);
   fs::resize_file(db / "data.mdb", 20'000);
@@ -66,6 +85,9 @@ TEST_F(ManifestFile, DoesNotHideDamageWhenItIsDamagedItself) {
 TEST_F(ManifestFile, MayHaveSectionsFromLaterReleases) {
   append_section(101);
   EXPECT_EQ(check(db).findings, Strings{});
+  const uint64_t in_new_section = read_file(path).find("from the future");
+  flip(path, in_new_section);
+  EXPECT_EQ(check(db).findings, Strings{"warning manifest-damaged"});
   append_section(102);
   EXPECT_THAT(check(db).text, HasSubstr("needs a newer dsverify"));
 }

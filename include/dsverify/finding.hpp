@@ -62,6 +62,7 @@ enum class Cause {
   kNotCopied,
   kLossUnknown,
   kManifestDamaged,
+  kManifestPartlyDamaged,
   kChanged,
   kOrderUnproven,
   kNothingSelected,

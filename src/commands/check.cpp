@@ -152,6 +152,17 @@ Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed&
   return covered += stop.covered();
 }
 
+// A healthy copy needs none of its manifest's records, but naming or mending damage later does. They cost
+// little beside all the data, and more than a check of a part should.
+void read_rest_of_manifests(Run& run, const Manifests& manifests, const CheckOptions& options) {
+  if (options.shard && options.shard->index != 0) return;
+  const bool reads_all_data = !options.quick && !options.sample && options.only.empty();
+  for (const Manifest& manifest : manifests) {
+    if (options.strict || (reads_all_data && manifest.prefix.empty()))
+      warn_if_damaged_elsewhere(run, manifest);
+  }
+}
+
 void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cache,
            const content::DeviceOpener& open) {
   Report& report = draft.report;
@@ -198,6 +209,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   }
   contents.conclude(covered);
   if (gpu) covered += gpu->conclude(report);
+  read_rest_of_manifests(run, manifests, options);
   if (!run.findings.clean()) verify::report_unfinished_work(run);
   if (run.dataset.was_replaced()) run.findings.add({Cause::kChanged});
   if (cache != nullptr && run.ledger.drifted()) cache->remember_nothing();

@@ -269,6 +269,16 @@ bool consult(Run& run, const std::string& manifest_path, const std::function<voi
   return !failure;
 }
 
+void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest) {
+  if (!manifest.reader) return;
+  const std::optional<Finding> failure = failure_in(manifest.path, [&] { manifest.reader->read_all(); });
+  if (!failure) return;
+  for (const Finding& known : run.findings.shown()) {
+    if (known.cause == failure->cause && known.path == failure->path) return;
+  }
+  run.findings.add({Cause::kManifestPartlyDamaged, manifest.path, failure->detail});
+}
+
 std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part) {
   Finding finding{.cause = Cause::kManifestsDiffer, .count = 0};
   EntryCursor a(one, other, part);

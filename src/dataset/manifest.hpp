@@ -73,6 +73,9 @@ bool is_manifest(const std::string& path);
 // well.
 bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
 
+// Reads all of a manifest, and warns of damage in the parts that the run has had no need of.
+void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest);
+
 // Counts and names the files in `part` that one lists and the other does not, or lists with other contents.
 // Both describe all of it, but either may leave out by-products. Null if there are none.
 std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part);

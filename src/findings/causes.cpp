@@ -159,6 +159,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kSourceDiffers, "source-differs", "manifests-differ", kWarning},
     {kPutBackElsewhere, "put-back-elsewhere", "manifests-differ", kWarning},
     {kBackdated, "backdated", "backdated", kWarning},
+    {kManifestPartlyDamaged, "manifest-partly-damaged", "manifest-damaged", kWarning},
     {kCompacted, "compacted", "bytes-differ", kWarning},
     {kRewritten, "rewritten", "bytes-differ", kWarning},
     {kUnusedSpaceDiffers, "unused-space-differs", "bytes-differ", kWarning},

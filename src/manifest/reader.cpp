@@ -67,7 +67,9 @@ void Reader::read_sections() {
       case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
       case SectionType::kDemands: contents_.demands = decode_demands(read(section.block)); break;
       case SectionType::kIncludes: contents_.includes = decode_includes(read(section.block)); break;
-      default: require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
+      default:
+        require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
+        unknown_sections_.push_back(section.block);
     }
   }
   validate(contents_);
@@ -113,13 +115,20 @@ std::vector<Tree> Reader::trees(const Container& container) const {
 }
 
 void Reader::read_all() const {
+  for (const Block& section : unknown_sections_) read(section);
+  std::vector<const Entry*> with_blocks;
   for (const Entry& file : contents_.files) {
-    if (file.pages) extents(*file.pages);
-    if (!file.container || file.container->opaque) continue;
+    if (file.pages) with_blocks.push_back(&file);
+  }
+  const auto read_blocks = [&](size_t i) {
+    const Entry& file = *with_blocks[i];
+    extents(*file.pages);
+    if (!file.container || file.container->opaque) return;
     for (const Tree& tree : trees(*file.container)) {
       for (const RecordBlock& records : tree.blocks) read(records.block);
     }
-  }
+  };
+  parallel::for_each_index(with_blocks.size(), read_blocks, parallel::kWaitsOnCalls);
 }
 
 void RecordReader::next() {

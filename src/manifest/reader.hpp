@@ -37,6 +37,7 @@ class Reader {
   uint64_t size_ = 0;
   hash::Xxh128 checksum_{};
   Contents contents_;
+  std::vector<Block> unknown_sections_;
 };
 
 // One tree's records, by key and then by digest. Holds one block at a time.

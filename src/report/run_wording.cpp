@@ -68,6 +68,14 @@ std::vector<Wording> run_wordings() {
                  {},
                  {"Copy the manifest again from the source."}};
        }},
+      {kManifestPartlyDamaged,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the manifest {} is damaged in a part that this check did not need: {}", f.path,
+                    f.detail),
+             {},
+             {"Naming or mending damaged records would need it. Copy the manifest again from the source."}};
+       }},
       {kNothingSelected,
        [](const Facts&) -> Explanation {
          return {"--only matches no file", {}, {"Globs are held against paths relative to the dataset."}};
