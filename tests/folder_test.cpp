@@ -84,6 +84,16 @@ TEST_F(Folder, ExcludesAreKeptAndOnlyChecksAPart) {
             Strings{"unverified nothing-selected"});
 }
 
+TEST_F(Folder, EachGlobOfOnlyThatMatchesNothingIsNamed) {
+  make_manifest(root);
+  const Outcome misspelt = check(root, with(&CheckOptions::only, {"cat", "dgo"}));
+  EXPECT_EQ(misspelt.findings, Strings{"warning nothing-selected"});
+  EXPECT_THAT(misspelt.text, HasSubstr("--only dgo matches no file"));
+  fs::remove(root / "cat/1.jpg");
+  EXPECT_EQ(check(root, with(&CheckOptions::only, {"dog", "cat/1.jpg"})).findings,
+            Strings{"error file-missing"});
+}
+
 TEST_F(Folder, ManifestsAreFoundAboveAndBelow) {
   make_manifest(root);
   flip(root / "cat/1.jpg", 2000);

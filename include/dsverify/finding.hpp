@@ -66,6 +66,7 @@ enum class Cause {
   kChanged,
   kOrderUnproven,
   kNothingSelected,
+  kGlobUnmatched,
   kShardsIncomplete,
   kNothingDecoded,
   kNoDecoder,

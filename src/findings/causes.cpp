@@ -202,6 +202,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kUnicodeForm, "unicode-form", "unicode-form", kWarning},
     {kStrayFile, "stray-file", "stray-file", kWarning},
     {kSkipped, "skipped", "skipped", kWarning},
+    {kGlobUnmatched, "glob-unmatched", "nothing-selected", kWarning},
     {kCacheNotBypassed, "cache-not-bypassed", "cache-not-bypassed", kWarning},
     {kUnproven, "unproven", "unproven", kWarning},
     {kLaterCommitsDropped, "later-commits-dropped", "record-extra", kWarning},

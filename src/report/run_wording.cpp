@@ -80,6 +80,12 @@ std::vector<Wording> run_wordings() {
        [](const Facts&) -> Explanation {
          return {"--only matches no file", {}, {"Globs are held against paths relative to the dataset."}};
        }},
+      {kGlobUnmatched,
+       [](const Facts& f) -> Explanation {
+         return {format("--only {} matches no file", shell_word(f.finding.detail)),
+                 {},
+                 {"Globs are held against paths relative to the dataset."}};
+       }},
       {kShardsIncomplete,
        [](const Facts& f) -> Explanation {
          return {

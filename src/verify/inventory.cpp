@@ -26,6 +26,21 @@ void report_unicode_forms(const RollCall& roll) {
   roll.run.findings.add(finding);
 }
 
+// One misspelt glob among several would leave its part unchecked, with nothing to show for it.
+std::vector<std::string> globs_that_select_nothing(const RollCall& roll) {
+  std::vector<std::string> idle;
+  for (const std::string& glob : roll.selection.only) {
+    const std::vector<std::string> alone{glob};
+    const auto is_present = [&](const File& file) { return io::matches_any(alone, file.path.text()); };
+    const auto is_missing = [&](const auto& missing) { return io::matches_any(alone, missing.first); };
+    const std::vector<File>& files = roll.run.dataset.listing.files;
+    if (std::none_of(files.begin(), files.end(), is_present) &&
+        std::none_of(roll.missing.begin(), roll.missing.end(), is_missing))
+      idle.push_back(glob);
+  }
+  return idle;
+}
+
 const container::Format* format_for(Run& run, const Item& item, Selection::Opening opening) {
   using enum Selection::Opening;
   const auto sniff = [&] { return format_of(run.dataset, *item.file, run.runtime.io); };
@@ -173,6 +188,7 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   Inventory inventory{.files = roll.items.size(), .ungoverned = std::move(roll.ungoverned)};
   for (const auto& [path, item] : roll.missing) inventory.missing.insert(path);
 
+  const std::vector<std::string> idle_globs = globs_that_select_nothing(roll);
   const uint64_t faults_before = run.findings.count_of_faults();
   report_unicode_forms(roll);
   if (selection.trace_moves) inventory.files += report_moves(roll);
@@ -187,6 +203,9 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   if (!may_be_whole && !selection.is_for_clean) report_unfinished_work(run);
   if (inventory.files == 0 && run.findings.count_of_faults() == faults_before)
     run.findings.add({selection.only.empty() ? Cause::kEmptyFolder : Cause::kNothingSelected});
+  if (inventory.files != 0) {
+    for (const std::string& glob : idle_globs) run.findings.add({Cause::kGlobUnmatched, "", glob});
+  }
   sort_by_kind(run, std::move(roll.items), selection, inventory);
   run.ledger.settle();
   return inventory;
