@@ -188,6 +188,16 @@ TEST_F(Tar, ThePiecesOfASplitArchiveArePlainFiles) {
   EXPECT_EQ(check_bare(root).findings, Strings{"error truncated"});
 }
 
+TEST_F(Tar, APieceMayHaveAnEndingAfterItsNumber) {
+  const std::string archive = tar_of(labelled_images(3), "gnutar", "gzip");
+  const std::string start = archive.substr(0, 9000);
+  write_files(root, {{"x.tar.009.gz.part", start}, {"x.tar.010.gz.part", archive.substr(9000)}});
+  EXPECT_EQ(check_bare(root).findings, kNone);
+  // These are two downloads that were interrupted.
+  write_files(root, {{"000.tar.gz.part", start}, {"001.tar.gz.part", start}});
+  EXPECT_EQ(check_bare(root).findings, Strings(2, "error truncated"));
+}
+
 TEST_F(Tar, AListOfChecksumsCoversItAndItsMembersDecode) {
   write_file(file, tar_of(labelled_images(3)));
   ASSERT_EQ(shell(R"(cd "$1" && md5sum a.tar >../MD5SUMS)", {root}).exit_code, 0);

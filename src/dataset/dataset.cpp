@@ -1,12 +1,14 @@
 #include "dataset/dataset.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 #include "dataset/remote_dataset.hpp"
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
@@ -20,42 +22,64 @@ namespace {
 using container::is_database;
 using container::kLockSuffix;
 
+constexpr Bytes kDecimalDigits = "0123456789";
+
 // As a partial file, it is no part of a dataset to any release.
 std::string name_of_journal(Work work) {
   constexpr auto kEndings = std::to_array<Bytes>({"sync", "repair", "journal", "undo"});
   return std::string(io::Partial::kMark).append(kEndings.at(static_cast<size_t>(work)));
 }
 
-// Whether it is one of the files that `split` makes of a container: a.tar.00, a.part01, or xaa by default.
-bool is_named_as_piece(const io::Listing& listing, Bytes path) {
-  const auto has_neighbour = [&](int step) {
-    std::string other(path);
-    other.back() = static_cast<char>(other.back() + step);
-    return listing.find(other) != nullptr;
-  };
-  if (!has_neighbour(1) && !has_neighbour(-1)) return false;
-  const std::string stem(path.substr(0, path.size() - std::min<size_t>(path.size(), 2)));
-  const bool lettered = listing.find(stem + "aa") != nullptr && listing.find(stem + "ab") != nullptr;
-  if (lettered || io::extension_of(path).starts_with("part")) return true;
-  for (Bytes name = io::name_of(path); !name.empty(); name.remove_suffix(1)) {
+// Whether a container's name is at the start of this one, as a.tar is in a.tar.00.
+bool starts_with_name_of_container(Bytes name) {
+  for (; !name.empty(); name.remove_suffix(1)) {
     if (container::promised_format(name) != nullptr) return true;
   }
   return false;
+}
+
+// The paths that `split` may have given the piece `step` further on. It counts in the last letter, or in the
+// last number, which may have an ending after it if it follows the container's name: a.tar.000.gz.part.
+std::vector<std::string> paths_of_piece(Bytes path, int step) {
+  std::vector<std::string> paths{std::string(path)};
+  paths[0].back() = static_cast<char>(path.back() + step);
+  const Bytes name = io::name_of(path);
+  const size_t end = name.find_last_of(kDecimalDigits) + 1;
+  const size_t begin = name.substr(0, end).find_last_not_of(kDecimalDigits) + 1;
+  const std::optional<uint32_t> number = parse_number<uint32_t>(name.substr(begin, end - begin));
+  if (number && (end == name.size() || starts_with_name_of_container(name.substr(0, begin)))) {
+    paths.push_back(
+        io::join(io::folder_of(path), fmt::format("{}{:0{}}{}", name.substr(0, begin),
+                                                  int64_t{*number} + step, end - begin, name.substr(end))));
+  }
+  return paths;
+}
+
+// The next piece, or else the one before, if this is one of those that `split` makes of a container:
+// a.tar.00, a.part01, or xaa by default.
+std::optional<std::string> neighbouring_piece(const io::Listing& listing, Bytes path) {
+  const std::string stem(path.substr(0, path.size() - std::min<size_t>(path.size(), 2)));
+  const bool lettered = listing.find(stem + "aa") != nullptr && listing.find(stem + "ab") != nullptr;
+  if (!lettered && !io::extension_of(path).starts_with("part") &&
+      !starts_with_name_of_container(io::name_of(path)))
+    return std::nullopt;
+  for (const int step : {1, -1}) {
+    for (std::string& other : paths_of_piece(path, step)) {
+      if (listing.find(other) != nullptr) return std::move(other);
+    }
+  }
+  return std::nullopt;
 }
 
 // Whole shards may be numbered as pieces are, and then the one before or after starts as this one does. In
 // tar that says nothing, since a piece often starts with a header.
 bool is_piece(const Dataset& dataset, const std::string& path, const container::Format& format,
               io::Context& context) {
-  if (!is_named_as_piece(dataset.listing, path)) return false;
+  const std::optional<std::string> neighbour = neighbouring_piece(dataset.listing, path);
+  if (!neighbour) return false;
   if (format.holds == container::Holds::kShard) return true;
-  for (const int step : {1, -1}) {
-    std::string other = path;
-    other.back() = static_cast<char>(other.back() + step);
-    const io::Opened opened = dataset.open(other, context);
-    if (opened.file) return container::claimed_format(*opened.file) != &format;
-  }
-  return true;
+  const io::Opened opened = dataset.open(*neighbour, context);
+  return !opened.file || container::claimed_format(*opened.file) != &format;
 }
 
 bool is_manifest_name(Bytes name) { return name == kManifestName || name.ends_with(kSidecarSuffix); }
