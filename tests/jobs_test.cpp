@@ -180,6 +180,22 @@ TEST_F(Job, ALinkThatIsSwitchedMeanwhileLeavesNoPass) {
   EXPECT_FALSE(check(link, cached).report.coverage.cached);
 }
 
+TEST_F(Job, AVersionThatIsPublishedMeanwhileIsNoDamage) {
+  write_file(db / "labels.csv", "old");
+  make_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true));
+  fs::copy(db, dir / "next");
+  write_file(dir / "next/labels.csv", "new");
+  make_manifest(dir / "next", with<ManifestOptions>(&ManifestOptions::overwrite, true));
+  const auto publish = [&] {
+    for (const char* name : {"labels.csv", "dsverify.manifest"}) fs::rename(dir / "next" / name, db / name);
+  };
+  const FailingIo publishing({.file = file, .meanwhile = publish});
+  const Outcome outcome = check(db);
+  EXPECT_EQ(outcome.findings, Strings{"unverified changed-during-check"});
+  EXPECT_EQ(outcome.bad, kNone);
+  EXPECT_FALSE(outcome.report.coverage.complete);
+}
+
 TEST_F(Job, MergeCountsPastWhatEachShardShows) {
   Records files;
   for (size_t i = 0; i < 200; ++i) files[key(i)] = "good";

@@ -163,6 +163,21 @@ void read_rest_of_manifests(Run& run, const Manifests& manifests, const CheckOpt
   }
 }
 
+bool has_become_another_version(const Run& run, const Manifests& manifests, const CheckOptions& options) {
+  if (run.dataset.was_replaced()) return true;
+  if (run.findings.clean() || !options.manifest.empty()) return false;
+  return std::any_of(manifests.begin(), manifests.end(),
+                     [&](const Manifest& manifest) { return was_superseded(manifest, run.dataset); });
+}
+
+// The files of one version were held to the manifest of another, which proves nothing of either.
+void withdraw_results(Run& run, Draft& draft, const CheckOptions& options) {
+  run.findings.withdraw_all();
+  run.ledger.open(run.dataset.listing);
+  draft.covered = limits_of(options);
+  run.findings.add({Cause::kChanged});
+}
+
 void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cache,
            const content::DeviceOpener& open) {
   Report& report = draft.report;
@@ -211,7 +226,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   if (gpu) covered += gpu->conclude(report);
   read_rest_of_manifests(run, manifests, options);
   if (!run.findings.clean()) verify::report_unfinished_work(run);
-  if (run.dataset.was_replaced()) run.findings.add({Cause::kChanged});
+  if (has_become_another_version(run, manifests, options)) withdraw_results(run, draft, options);
   if (cache != nullptr && run.ledger.drifted()) cache->remember_nothing();
   if (notes && report.shard)
     report.shard->details = notes->finish(covered, decoding, contents.untested_totals());

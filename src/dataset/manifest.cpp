@@ -269,6 +269,21 @@ bool consult(Run& run, const std::string& manifest_path, const std::function<voi
   return !failure;
 }
 
+bool was_superseded(const Manifest& manifest, const Dataset& dataset) {
+  if (!manifest.reader) return false;
+  bool superseded = false;
+  failure_in(manifest.path, [&] {
+    std::string header(manifest::kHeaderSize, '\0');
+    if (dataset.remote) {
+      header.resize(dataset.remote->open(manifest.path)->read(0, header).got);
+    } else {
+      header = start_of(manifest.path, header.size());
+    }
+    superseded = manifest::decode_header(header).directory.checksum != manifest.checksum;
+  });
+  return superseded;
+}
+
 void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest) {
   if (!manifest.reader) return;
   const std::optional<Finding> failure = failure_in(manifest.path, [&] { manifest.reader->read_all(); });

@@ -73,6 +73,9 @@ bool is_manifest(const std::string& path);
 // well.
 bool consult(Run& run, const std::string& manifest_path, const std::function<void()>& use);
 
+// For one that lies where the dataset does: whether another whole manifest has taken its place.
+bool was_superseded(const Manifest& manifest, const Dataset& dataset);
+
 // Reads all of a manifest, and warns of damage in the parts that the run has had no need of.
 void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest);
 

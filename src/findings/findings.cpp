@@ -49,6 +49,12 @@ void Findings::list(const BadItem& item) {
   bad_items_.add_one(item.path, item.key ? 1 : 0, item.database, item.key.value_or(""), rank_of(item.cause));
 }
 
+void Findings::withdraw_all() {
+  const std::lock_guard lock(mutex_);
+  groups_.clear();
+  withdrawn_ = true;
+}
+
 Verdict Findings::verdict() const {
   const std::lock_guard lock(mutex_);
   const auto any = [&](Severity severity) {
@@ -87,6 +93,7 @@ std::vector<Finding> Findings::shown() const {
 }
 
 void Findings::for_each_bad_item(const std::function<void(const BadItem&)>& on_item) const {
+  if (withdrawn_) return;
   std::optional<Location> previous;
   for (auto cursor = bad_items_.cursor(); !cursor.done(); cursor.next()) {
     const auto& [path, is_record, tree, key, rank] = cursor.entry();

@@ -32,6 +32,9 @@ class Findings {
   void restore(Finding finding);
   void list(const BadItem& item);
 
+  // Forgets every finding so far. No bad item is delivered after this.
+  void withdraw_all();
+
   // Tells the caller of a cut as soon as it is seen. It has still to be added.
   void announce(const Finding& cut) const {
     if (options_.on_truncation) options_.on_truncation(cut);
@@ -66,6 +69,7 @@ class Findings {
 
   const Options& options_;
   mutable std::mutex mutex_;
+  bool withdrawn_ = false;
   std::map<std::pair<Severity, uint8_t>, Group> groups_;  // by the rank of the cause
   // The path, whether a record is meant, its tree and key, and the cause's rank.
   io::Sorter<std::string, uint8_t, std::string, Bytes, uint8_t> bad_items_;

@@ -150,6 +150,9 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.for_large_file(publish)
         self.assertEqual(self.codes("sync", self.address("team/train"), self.copy, status=3), {"changed-during-check"})
         self.assert_syncs(self.address("team/train"))
+        (self.source / "new").unlink()
+        self.dsverify("manifest", self.source, "--overwrite")
+        self.assertEqual(self.codes("check", self.address("team/train"), status=3), {"changed-during-check"})
 
     def test_secrets_reach_neither_the_report_nor_another_host(self):
         other = self.serve("127.0.0.2")
