@@ -103,6 +103,39 @@ TEST_F(Job, AFailureIsNotRemembered) {
   EXPECT_FALSE(cached());
 }
 
+TEST_F(Job, AFailureRevokesThePassesOfItsDatasetAndOfWhatOverlapsIt) {
+  const fs::path root = image_folder(dir / "images");
+  make_manifest(root);
+  const auto recalled = [&] {
+    Strings parts;
+    for (const char* part : {".", "cat", "cat/1.jpg", "dog"}) {
+      if (check(root / part, with(&CheckOptions::cached, true)).report.coverage.cached)
+        parts.emplace_back(part);
+    }
+    return parts;
+  };
+  recalled();
+  EXPECT_EQ(recalled(), (Strings{".", "cat", "cat/1.jpg", "dog"}));
+  {
+    // The drive has lost the bytes, and the file's times say nothing of it.
+    const FailingIo rot({.file = root / "cat/1.jpg", .reads_zeros = true});
+    EXPECT_EQ(check(root / "cat", with(&CheckOptions::hash, Hash::kXxh3)).bad, Strings{"file-corrupt 1.jpg"});
+  }
+  EXPECT_EQ(recalled(), Strings{"dog"});
+  EXPECT_EQ(recalled().size(), 4);
+}
+
+TEST_F(Job, AFailureRevokesAPassThatIsStillBeingMade) {
+  {
+    const FailingIo failing({.file = file, .meanwhile = [&] {
+                               EXPECT_EQ(shell(R"("$dsverify" check --only absent "$1")", {db}).exit_code, 3);
+                             }});
+    EXPECT_FALSE(cached());
+  }
+  EXPECT_FALSE(cached());
+  EXPECT_TRUE(cached());
+}
+
 TEST_F(Job, ACacheThatCannotBeUsedCostsOnlyTime) {
   write_file(cache, "a file in its way");
   EXPECT_EQ(report({"--cached"})["verdict"], "ok");

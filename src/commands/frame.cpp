@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "commands/validation.hpp"
 #include "decode/route.hpp"
+#include "jobs/revocation.hpp"
 #include "remote/address.hpp"
 #include "report/reasons.hpp"
 
@@ -127,6 +128,7 @@ Report run_command(const std::string& path, const Options& options,
   const bool abandoned = draft.abandoned;
   Report report = conclude(run, std::move(draft));
   if (!ran || !delivered || abandoned) report.coverage.complete = false;
+  if (report.verdict != Verdict::kOk && !report.coverage.cached) jobs::revoke_passes(run.dataset);
   report.dataset = remote::without_secrets(path);
   report.is_remote = run.dataset.remote != nullptr;
   report.sample_flags = sample_flags_of(options);

@@ -16,6 +16,7 @@
 #include "io/path.hpp"
 #include "jobs/cache_folder.hpp"
 #include "jobs/fingerprint.hpp"
+#include "jobs/revocation.hpp"
 #include "report/json_reader.hpp"
 
 namespace dsverify::jobs {
@@ -73,7 +74,8 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
   std::error_code error;
   const std::string dataset = fs::canonical(run.dataset.on_disk(run.dataset.single_file), error);
   const fs::path folder = cache_folder_for(run.dataset);
-  if (folder.empty()) return std::nullopt;
+  const std::optional<std::string> tokens = folder.empty() ? std::nullopt : tokens_of(run.dataset);
+  if (!tokens) return std::nullopt;
 
   utsname host{};
   ::uname(&host);
@@ -83,7 +85,7 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
                                   fingerprint_options(options_), shard.index, shard.count, dataset),
                       ".pass");
   state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns) +
-           fingerprint_findings(run.findings.shown());
+           fingerprint_findings(run.findings.shown()) + *tokens;
   for (const io::FileSystem& system : run.dataset.file_systems())
     times_tell_ = times_tell_ && !system.in_memory;
   // A manifest's own checksum says what it should hold, not that it still does.
@@ -92,10 +94,7 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
         view(hash::xxh128(state_.append(raw_bytes(io::Stamp::of(manifest.path).value_or(io::Stamp{}))))));
 
   std::optional<Report> report = usable_report(false);
-  if (!report) {
-    fs::create_directories(folder, error);
-    report = usable_report(lock(run.runtime.io.monitor));
-  }
+  if (!report) report = usable_report(lock(run.runtime.io.monitor));
   if (report) {
     entry_.clear();
   } else {

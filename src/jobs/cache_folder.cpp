@@ -26,7 +26,7 @@ fs::path configured_folder() {
 
 // The user may have chosen a folder that holds other things too.
 bool is_entry_name(Bytes name) {
-  constexpr auto kSuffixes = std::to_array<Bytes>({".pass", ".pass.lock", ".stamps", ".cleaned"});
+  constexpr auto kSuffixes = std::to_array<Bytes>({".pass", ".pass.lock", ".token", ".stamps", ".cleaned"});
   return name.size() > kChecksumDigits && from_hex(name.substr(0, kChecksumDigits)) &&
          std::count(kSuffixes.begin(), kSuffixes.end(), name.substr(kChecksumDigits)) != 0;
 }
