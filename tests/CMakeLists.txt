@@ -26,7 +26,7 @@ dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/judges.cpp fuzz/targe
 dsverify_add_folder(dsverify_tests . emulated_avx512.cpp)
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these calls: support/failing_io.cpp makes them fail.
-target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=rename,--wrap=link,--wrap=linkat,--wrap=unlink,--wrap=statvfs)
+target_link_options(dsverify_tests PRIVATE -Wl,--wrap=statfs,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=rename,--wrap=link,--wrap=linkat,--wrap=unlink,--wrap=statvfs)
 set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
 
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.

@@ -1,5 +1,6 @@
 // The cache of passes, samples, shards and merge.
 #include <fmt/format.h>
+#include <linux/magic.h>
 
 #include <cstdlib>
 #include <nlohmann/json.hpp>
@@ -194,6 +195,25 @@ for place in "/var/tmp", "/dev/shm":
         dsverify("check", "--cached")
 END)script";
   EXPECT_EQ(shell(script).out, "0 0 1 0 0 1 ");
+}
+
+TEST_F(Job, NothingIsRememberedWhereThereIsNoChangeTime) {
+  // An mtime that is not older than the ctime is all that a driver without one can show.
+  fs::last_write_time(file, fs::file_time_type::clock::now() + std::chrono::hours(1));
+  for (const uint32_t type :
+       std::to_array<uint32_t>({MSDOS_SUPER_MAGIC, EXFAT_SUPER_MAGIC, FUSE_SUPER_MAGIC})) {
+    fs::remove_all(cache);
+    const FailingIo mounted({.file_system_type = type});
+    EXPECT_FALSE(cached());
+    EXPECT_FALSE(cached()) << type;
+    make_manifest(db, with<ManifestOptions>(&ManifestOptions::overwrite, true));
+    EXPECT_EQ(try_manifest(db, with<ManifestOptions>(&ManifestOptions::update, true)).findings,
+              Strings{"note all-read"});
+  }
+  const FailingIo mounted({.file_system_type = FUSE_SUPER_MAGIC});
+  fs::last_write_time(file, fs::file_time_type::clock::now() - std::chrono::hours(1));
+  EXPECT_FALSE(cached());
+  EXPECT_TRUE(cached());
 }
 
 TEST_F(Job, ALinkThatIsSwitchedMeanwhileLeavesNoPass) {

@@ -17,6 +17,8 @@ struct FileSystem {
   // It may answer `stat` with what another machine has since changed.
   bool caches_attributes = false;
   uint64_t largest_file = UINT64_MAX;
+  // Whether a file has a ctime of its own, which every write moves and no program can set back.
+  enum class ChangeTime { kKept, kNone, kUpToItsDriver } change_time = ChangeTime::kKept;
 };
 
 }  // namespace dsverify::io

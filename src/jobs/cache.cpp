@@ -86,6 +86,7 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
                       ".pass");
   state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns) +
            fingerprint_findings(run.findings.shown()) + *tokens;
+  times_tell_ = has_change_times(run.dataset);
   for (const io::FileSystem& system : run.dataset.file_systems())
     times_tell_ = times_tell_ && !system.in_memory;
   // A manifest's own checksum says what it should hold, not that it still does.

@@ -1,5 +1,7 @@
 #include "jobs/cache_folder.hpp"
 
+#include <map>
+
 #include "base/machine.hpp"
 #include "hash/digest.hpp"
 #include "io/atomic_file.hpp"
@@ -44,6 +46,14 @@ void prune(const fs::path& folder) {
   }
 }
 
+// FAT's finest times are in hundredths of a second.
+bool is_coarse(int64_t nanoseconds) { return nanoseconds % 10'000'000 == 0; }
+
+// A driver that has no ctime gives the mtime in its place, or FAT's time of creation.
+bool shows_own_change_time(const io::Stamp& stamp) {
+  return stamp.changed_ns > stamp.modified_ns && !is_coarse(stamp.changed_ns);
+}
+
 }  // namespace
 
 fs::path cache_folder_for(const Dataset& dataset) {
@@ -86,9 +96,21 @@ void write_entry(const std::string& path, Bytes body) {
   }
 }
 
+bool has_change_times(const Dataset& dataset) {
+  using enum io::FileSystem::ChangeTime;
+  std::map<uint64_t, io::FileSystem::ChangeTime> by_device;
+  for (const File& file : dataset.listing.files) {
+    const auto [device, is_new] = by_device.try_emplace(file.stamp.device);
+    if (is_new) device->second = io::FileSystem::of(dataset.on_disk(file.path.text())).change_time;
+    if (device->second == kUpToItsDriver && shows_own_change_time(file.stamp)) device->second = kKept;
+  }
+  return std::all_of(by_device.begin(), by_device.end(),
+                     [](const auto& device) { return device.second == kKept; });
+}
+
 std::chrono::nanoseconds tick_of(const io::Stamp& stamp) {
   using namespace std::chrono_literals;
-  return stamp.changed_ns % 10'000'000 == 0 ? 2s : 20ms;
+  return is_coarse(stamp.changed_ns) ? 2s : 20ms;
 }
 
 }  // namespace dsverify::jobs

@@ -18,6 +18,10 @@ std::optional<std::string> read_entry(const std::string& path);
 // A failure is passed over, since it only costs time later. It also removes entries that are long unused.
 void write_entry(const std::string& path, Bytes body);
 
+// For a listed dataset: whether each of its file systems keeps a ctime. Without one, a file can be changed
+// and given its old times.
+bool has_change_times(const Dataset& dataset);
+
 // Two writes in one tick of a file system's clock leave the same times. Once the tick is over, a change
 // shows.
 std::chrono::nanoseconds tick_of(const io::Stamp& stamp);

@@ -47,6 +47,7 @@ void Stamps::forget(const Dataset& dataset, const hash::Xxh128& manifest) {
 }
 
 void Stamps::remember(const Dataset& dataset, const hash::Xxh128& manifest) const {
+  if (!jobs::has_change_times(dataset)) return;
   std::string body = demands + "\n";
   body.reserve(body.size() + files.size() * sizeof(FileStamp));
   for (const FileStamp& file : files) body += raw_bytes(file);

@@ -25,6 +25,7 @@ struct Stamps {
   // Null if the cache has none for that manifest of this copy, by this version of dsverify.
   static std::optional<Stamps> recall(const Dataset& dataset, const hash::Xxh128& manifest);
   static void forget(const Dataset& dataset, const hash::Xxh128& manifest);
+  // It does nothing where times cannot tell that a file is unchanged.
   void remember(const Dataset& dataset, const hash::Xxh128& manifest) const;
 
   std::string demands;           // that the files have met, from demands_of()

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 #include <sys/wait.h>
 
 #include <atomic>
@@ -80,6 +81,7 @@ ssize_t __real_pread(int fd, void* buffer, size_t size, off_t offset);
 ssize_t __real_pwrite(int fd, const void* buffer, size_t size, off_t offset);
 int __real_fsync(int fd);
 int __real_statvfs(const char* path, struct statvfs* room);
+int __real_statfs(const char* path, struct statfs* status);
 int __real_rename(const char* from, const char* to);
 int __real_link(const char* from, const char* to);
 int __real_unlink(const char* path);
@@ -109,6 +111,13 @@ int __wrap_statvfs(const char* path, struct statvfs* room) {
   if (faults != nullptr && faults->free_inodes != UINT64_MAX)
     room->f_files = room->f_favail = faults->free_inodes;
   return status;
+}
+
+int __wrap_statfs(const char* path, struct statfs* status) {
+  const int result = __real_statfs(path, status);
+  const IoFaults* faults = active;
+  if (faults != nullptr && faults->file_system_type != 0) status->f_type = faults->file_system_type;
+  return result;
 }
 
 int __wrap_fsync(int fd) { return is_out_of_space() ? -1 : __real_fsync(fd); }

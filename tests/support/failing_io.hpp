@@ -23,6 +23,8 @@ struct IoFaults {
   // What every file system reports as free. A block has 4,096 bytes.
   uint64_t free_blocks = UINT64_MAX;
   uint64_t free_inodes = UINT64_MAX;
+  // What statfs(2) gives as the type of every file system, unless it is zero.
+  uint32_t file_system_type = 0;
   // Writes report success, and store zeros.
   bool drops_writes = false;
   // After this many, half of the next is written, and the process is killed.
