@@ -216,6 +216,23 @@ TEST_F(Job, NothingIsRememberedWhereThereIsNoChangeTime) {
   EXPECT_TRUE(cached());
 }
 
+TEST_F(Job, APassDoesNotOutliveAnImageOutsideTheDataset) {
+  const CheckOptions options = with(&CheckOptions::cached, true, &Options::decode, true);
+  Records files{{"outside.jpg", jpeg(9)}};
+  for (size_t i = 0; i < 9; ++i) {
+    files["data/images/" + key(i) + ".jpg"] = jpeg(i);
+    files["data/train.txt"] += (dir / "data/images" / key(i)).string() + ".jpg 0\n";
+  }
+  write_files(dir.path(), files);
+  check_bare(dir / "data", options);
+  EXPECT_TRUE(check_bare(dir / "data", options).report.coverage.cached);
+
+  write_file(dir / "data/train.txt", files["data/train.txt"] + (dir / "outside.jpg").string() + " 0\n");
+  EXPECT_EQ(check_bare(dir / "data", options).findings, kNone);
+  fs::remove(dir / "outside.jpg");
+  EXPECT_EQ(check_bare(dir / "data", options).findings, Strings{"error file-missing"});
+}
+
 TEST_F(Job, ALinkThatIsSwitchedMeanwhileLeavesNoPass) {
   fs::copy(db, dir / "other");
   const fs::path link = dir / "current";

@@ -228,6 +228,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   if (!run.findings.clean()) verify::report_unfinished_work(run);
   if (has_become_another_version(run, manifests, options)) withdraw_results(run, draft, options);
   if (cache != nullptr && run.ledger.drifted()) cache->remember_nothing();
+  if (cache != nullptr && *run.dataset.relies_on_unlisted) cache->share_only_with_those_waiting();
   if (notes && report.shard)
     report.shard->details = notes->finish(covered, decoding, contents.untested_totals());
 }

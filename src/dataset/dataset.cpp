@@ -148,7 +148,14 @@ io::Opened Dataset::open(Bytes path, io::Context& context) const {
 }
 
 bool Dataset::has(Bytes path) const {
-  return remote ? remote->look_at(on_disk(path)).error != ENOENT : io::Stamp::of(on_disk(path)).has_value();
+  if (remote) return remote->look_at(on_disk(path)).error != ENOENT;
+  return finds_on_disk(on_disk(path));
+}
+
+bool Dataset::finds_on_disk(const std::string& path) const {
+  if (!io::Stamp::of(path)) return false;
+  if (!is_manifest_name(io::name_of(path))) *relies_on_unlisted = true;
+  return true;
 }
 
 bool Dataset::was_replaced() const {

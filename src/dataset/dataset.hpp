@@ -1,6 +1,7 @@
 // Which files a dataset consists of.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -57,6 +58,8 @@ struct Dataset {
   io::Opened open(Bytes path, io::Context& context) const;
   // Whether something is there, listed or not.
   bool has(Bytes path) const;
+  // The same for a path on this machine, which may lie outside the dataset.
+  bool finds_on_disk(const std::string& path) const;
 
   // For a remote dataset it is an address, which has no secret in it.
   std::string on_disk(Bytes path) const;
@@ -85,6 +88,9 @@ struct Dataset {
   std::vector<std::string> manifests{};     // those inside it
   std::vector<std::string> partials{};      // files that dsverify was writing, or still is
   std::vector<std::string> lock_folders{};  // those that have a database's lock file
+  // Whether has() or finds_on_disk() has found something other than a manifest. The listing then does not
+  // show all that a verdict rests on.
+  std::shared_ptr<std::atomic<bool>> relies_on_unlisted = std::make_shared<std::atomic<bool>>();
 };
 
 // The path of a manifest's signature.

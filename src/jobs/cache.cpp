@@ -1,5 +1,5 @@
 // An entry is named after the check: host, user, dataset and options. It holds a line with
-// the state of the files and the time, then the report.
+// the state of the files and the time, one that says whether a pass lasts, and then the report.
 #include "jobs/cache.hpp"
 
 #include <fcntl.h>
@@ -29,6 +29,8 @@ using Clock = std::chrono::system_clock;
 // Linux writes a page out within about 30 seconds, unless it is set to wait longer.
 constexpr auto kLongestDirty = 1h;
 constexpr size_t kMostSyncedSingly = 64;
+constexpr Bytes kLasting = "lasting";
+constexpr Bytes kOnlyForWaiters = "only for those waiting";
 
 void let_times_settle(const io::Listing& listing) {
   Clock::duration wait{};
@@ -86,9 +88,13 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
                       ".pass");
   state_ = fingerprint_manifests(manifests) + fingerprint_copy(run.dataset, databases, Across::kRuns) +
            fingerprint_findings(run.findings.shown()) + *tokens;
-  times_tell_ = has_change_times(run.dataset);
-  for (const io::FileSystem& system : run.dataset.file_systems())
-    times_tell_ = times_tell_ && !system.in_memory;
+  lasts_ = has_change_times(run.dataset);
+  for (const io::FileSystem& system : run.dataset.file_systems()) lasts_ = lasts_ && !system.in_memory;
+  // A file of records is held to the index beside it, which is then no part of the dataset.
+  if (!run.dataset.single_file.empty()) {
+    const fs::path index = fs::path(run.dataset.on_disk(run.dataset.single_file)).replace_extension(".idx");
+    state_ += to_hex(raw_bytes(io::Stamp::of(index).value_or(io::Stamp{})));
+  }
   // A manifest's own checksum says what it should hold, not that it still does.
   for (const Manifest& manifest : manifests)
     state_ = to_hex(
@@ -121,17 +127,17 @@ std::optional<Report> Cache::usable_report(bool waited) const {
   try {
     const std::string content = read_entry(entry_).value_or("");
     const std::vector<Line> lines = lines_of(content);
-    if (lines.size() != 2 || !lines[0].text.starts_with(state_)) return std::nullopt;
+    if (lines.size() != 3 || !lines[0].text.starts_with(state_)) return std::nullopt;
     const Clock::time_point made{
         Clock::duration(parse_number<int64_t>(lines[0].text.substr(state_.size())).value_or(0))};
-    Report report = report::read_reports(lines[1].text).at(0);
+    Report report = report::read_reports(lines[2].text).at(0);
     const auto age = std::chrono::duration<double>(Clock::now() - made);
     const std::vector<std::string>& limits = report.coverage.limited_by;
     const bool stopped_early = std::count(limits.begin(), limits.end(), "fail-fast") != 0;
     // A failure serves only those that waited for it, and only if it says all that they would.
     const bool shared = waited && made >= started_;
     const bool usable = report.verdict == Verdict::kOk
-                            ? shared || (times_tell_ && age >= 0s && age < options_.max_age)
+                            ? shared || (lines[1].text == kLasting && age >= 0s && age < options_.max_age)
                             : shared && !options_.on_bad_item && (options_.fail_fast || !stopped_early);
     report.coverage.cached = true;
     return usable ? std::optional(std::move(report)) : std::nullopt;
@@ -142,8 +148,8 @@ std::optional<Report> Cache::usable_report(bool waited) const {
 
 void Cache::remember(const Report& report) const {
   if (entry_.empty()) return;
-  write_entry(entry_, fmt::format("\n{}{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
-                                  report::to_lossless_json(report)));
+  write_entry(entry_, fmt::format("\n{}{}\n{}\n{}\n", state_, Clock::now().time_since_epoch().count(),
+                                  lasts_ ? kLasting : kOnlyForWaiters, report::to_lossless_json(report)));
 }
 
 }  // namespace dsverify::jobs

@@ -21,6 +21,8 @@ class Cache {
   void remember(const Report& report) const;
   // The files that were read are not those that were listed.
   void remember_nothing() { entry_.clear(); }
+  // The verdict rests on files that a later check would not see change.
+  void share_only_with_those_waiting() { lasts_ = false; }
 
  private:
   std::optional<Report> usable_report(bool waited) const;
@@ -30,7 +32,7 @@ class Cache {
   std::chrono::system_clock::time_point started_ = std::chrono::system_clock::now();
   std::string entry_;  // its path; empty if nothing is to be remembered
   std::string state_;
-  bool times_tell_ = true;  // whether a change to a file shows in its times
+  bool lasts_ = true;  // whether any change that could end a pass would show in the state
   io::Descriptor lock_;
 };
 

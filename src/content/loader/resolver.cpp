@@ -92,7 +92,7 @@ class GroupResolver {
       targets[member] = catalogue_.find(path);
       if (targets[member] == nullptr && set_.trust == annotation::Trust::kGuessed)
         targets[member] = find_anywhere(name);
-      if (name.empty() || targets[member] != nullptr || io::Stamp::of(dataset_.on_disk(path)) ||
+      if (name.empty() || targets[member] != nullptr || dataset_.finds_on_disk(dataset_.on_disk(path)) ||
           exists_as_written(name)) {
         ++group.met;
         continue;
@@ -110,8 +110,9 @@ class GroupResolver {
 
   bool exists_as_written(Bytes name) const {
     return !name.empty() &&
-           io::Stamp::of(name.starts_with('/') ? std::string(name)
-                                               : dataset_.on_disk(io::join(io::folder_of(path_), name)));
+           dataset_.finds_on_disk(name.starts_with('/')
+                                      ? std::string(name)
+                                      : dataset_.on_disk(io::join(io::folder_of(path_), name)));
   }
 
   Catalogue::Entry* find_anywhere(Bytes name, const std::set<uint32_t>& barred_folders = {}) const {

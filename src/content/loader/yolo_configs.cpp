@@ -120,9 +120,9 @@ void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
           source.path;
       const std::string inside =
           normal_path(std::filesystem::path(io::folder_of(path)) / config.content.root / source.path);
-      const bool lies_outside =
-          io::Stamp::of(as_written) && (inside.starts_with('/') || inside.starts_with("..") ||
-                                        io::matches_any(context_.run.dataset.excludes, inside));
+      const bool lies_outside = (inside.starts_with('/') || inside.starts_with("..") ||
+                                 io::matches_any(context_.run.dataset.excludes, inside)) &&
+                                context_.run.dataset.finds_on_disk(as_written);
       if (source.split != "test" && !lies_outside)
         config.findings.push_back(
             finding_with(Cause::kSplitMissing, path,
