@@ -1,4 +1,5 @@
 // A download from Hugging Face is its own manifest. The layouts are those of huggingface_hub 2.8.
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "hash/digest.hpp"
@@ -16,10 +17,19 @@ class Hub : public testing::Test {
     fs::create_symlink(fs::relative(dir / "blobs", (snapshot / path).parent_path()) / hash, snapshot / path);
   }
 
+  static std::string hash_of(const std::string& content) { return to_hex(view(hash::sha256(content))); }
+
   void download(const std::string& path, const std::string& hash, const std::string& content) const {
     write_file(local / path, content);
     write_file(local / ".cache/huggingface/download" / (path + ".metadata"),
                commit + "\n" + hash + "\n1766800000.5\n");
+  }
+
+  // For a commit that was downloaded before.
+  void download_earlier(const std::string& path, const std::string& content) const {
+    write_file(local / path, content);
+    write_file(local / ".cache/huggingface/download" / (path + ".metadata"),
+               std::string(40, 'e') + "\n" + hash_of(content) + "\n1766700000.5\n");
   }
 
   std::string tree() const {
@@ -107,6 +117,71 @@ TEST_F(Hub, ARepositoryMayUseSha256ForGitToo) {
 TEST_F(Hub, CopiesWithNoHashesAreNotPassed) {
   write_file(snapshot / "README.md", card);
   EXPECT_EQ(check(snapshot).findings, Strings{"unverified no-manifest"});
+}
+
+TEST_F(Hub, AFileThatTheLatestCommitChangedOrDroppedIsAnError) {
+  download("README.md", card_hash, card);
+  download_earlier("data/1.jpg", jpeg(2));
+  download_earlier("data/2.jpg", jpeg(3));
+  EXPECT_EQ(check(local).findings, Strings{"unverified mixed-commits"});
+  write_file(local / ".cache/huggingface/trees" / (commit + ".json"), tree());
+  EXPECT_EQ(check(local).bad, each("mixed-commits", {"data/1.jpg", "data/2.jpg"}));
+  EXPECT_EQ(check(local / "data").bad, each("mixed-commits", {"1.jpg", "2.jpg"}));
+
+  // The same bytes are in both commits, and the dropped file's metadata stays behind.
+  download_earlier("data/1.jpg", image);
+  fs::remove(local / "data/2.jpg");
+  EXPECT_EQ(check(local / "data").findings, kNone);
+  download_earlier("data/notes.md", "dropped");
+  EXPECT_EQ(check(local / "data").findings, Strings{"warning file-extra"});
+  fs::remove(local / "data/1.jpg");
+  EXPECT_EQ(check(local).bad, Strings{"file-missing data/1.jpg"});
+}
+
+TEST_F(Hub, AnIncompleteBlobIsAnUnfinishedDownload) {
+  link("README.md", card_hash, card);
+  write_file(dir / "blobs" / (card_hash + ".incomplete"), "left by an earlier try");
+  EXPECT_EQ(check(snapshot).findings, kNone);
+  write_file(dir / "blobs" / (image_hash + ".0123abcd.incomplete"), first_half(image));
+  EXPECT_EQ(check(snapshot).findings, Strings{"error download-unfinished"});
+  fs::create_directories(dir / "snapshots" / std::string(40, 'e'));
+  EXPECT_EQ(check(snapshot).findings, Strings{"unverified download-unfinished"});
+
+  write_file(dir / "trees" / (commit + ".json"), tree());
+  write_file(dir / "blobs" / (hash_of("of another commit") + ".incomplete"), "");
+  EXPECT_EQ(check(snapshot).bad, Strings{"download-unfinished data/1.jpg"});
+  link("data/1.jpg", image_hash, image);
+  EXPECT_EQ(check(snapshot).findings, Strings{"warning not-downloaded"});
+}
+
+TEST_F(Hub, ALocalFolderKeepsIncompleteFilesWithItsMetadata) {
+  download("README.md", card_hash, card);
+  write_file(local / ".cache/huggingface/download/data" / ("c2hvcnQ=." + image_hash + ".incomplete"), "");
+  EXPECT_EQ(check(local).findings, Strings{"error download-unfinished"});
+  download("data/1.jpg", image_hash, image);
+  EXPECT_EQ(check(local).findings, kNone);
+}
+
+TEST_F(Hub, ASplitThatTheCardDeclaresHasToBeThere) {
+  download("data/train-1.jpg", image_hash, image);
+  const auto with_card = [&](const std::string& fields) {
+    const std::string text = "---\n" + fields + "\n---\n# Photos\n";
+    download("README.md", hash_of(text), text);
+    return check(local);
+  };
+  for (const char* fields : {"configs:\n- data_files:\n  - {split: train, path: data/train-*}\n  - {split: "
+                             "test, path: [data/test-*]}",
+                             "dataset_info:\n  splits:\n  - name: train\n  - name: test"}) {
+    const Outcome outcome = with_card(fields);
+    EXPECT_EQ(outcome.findings, Strings{"warning shard-missing"});
+    EXPECT_THAT(outcome.text, testing::AllOf(HasSubstr("1 split"), HasSubstr("test (data/test-*)")));
+  }
+  for (const char* fields :
+       {"configs:\n- data_files: ./data/**/*.jpg", "configs:\n- data_files: [absent/*, data/train-1.jpg]",
+        "configs:\n- {data_dir: data, data_files: train-*}",
+        "configs:\n- data_files: https://example.org/a.csv", "configs: [en, de]",
+        "dataset_info:\n  splits:\n  - name: built-by-a-script", "configs: [", "7"})
+    EXPECT_EQ(with_card(fields).findings, kNone) << fields;
 }
 
 }  // namespace

@@ -139,6 +139,11 @@ enum class Cause {
 
   kChecksumFails,
   kPartlyChecked,
+  kDeclaredSplitAbsent,
+  kDownloadMayBeUnfinished,
+  kCommitsUnproven,
+  kDownloadUnfinished,
+  kOtherCommit,
   kWrappedZip,
   kNoEndMarker,
   kIndexShort,

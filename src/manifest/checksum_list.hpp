@@ -7,6 +7,13 @@ namespace dsverify::manifest {
 
 constexpr uint64_t kUnknownSize = UINT64_MAX;
 
+// What a download's own records show to be wrong with it.
+struct DownloadFlaw {
+  Cause cause{};
+  std::string path;    // in the repository; empty if that is not known
+  std::string name{};  // for the user, if the path does not say it
+};
+
 struct ChecksumList {
   bool md5 = false;
   // Files have a path and a digest, as hash::WholeDigest gives it. Few lists know their sizes.
@@ -14,7 +21,7 @@ struct ChecksumList {
   // The rest is for a download from Hugging Face.
   bool from_hub = false;
   std::vector<hash::WholeDigest::Kind> kinds{};  // of each file's digest
-  std::vector<std::string> not_downloaded{};
+  std::vector<DownloadFlaw> flaws{};
 };
 
 // Throws Damaged, naming the line.

@@ -162,6 +162,44 @@ std::vector<Wording> file_wordings() {
              "names it",
              list_examples(f.finding)};
        }},
+      {kOtherCommit,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the download mixes commits: {} {} left from an earlier one, which the latest has "
+                    "changed or dropped",
+                    counted(f.count, "file"), f.count == 1 ? "is" : "are"),
+             list_examples(f.finding),
+             {"Remove them, and run the download again. If the mix is meant, add --ignore mixed-commits."}};
+       }},
+      {kCommitsUnproven,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("the download may mix commits: {} {} fetched for an earlier one, and the latest may have "
+                    "changed or dropped {}",
+                    counted(f.count, "file"), f.count == 1 ? "was" : "were", f.count == 1 ? "it" : "them"),
+             list_examples(f.finding),
+             {"Run the whole download again, and remove the files that are still named then."}};
+       }},
+      {kDownloadUnfinished,
+       [](const Facts& f) -> Explanation {
+         return {format("the download is unfinished: {} had only begun to arrive", counted(f.count, "file")),
+                 list_examples(f.finding),
+                 {"Run the download again. If they are not wanted, remove the client's .incomplete files."}};
+       }},
+      {kDownloadMayBeUnfinished,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} of this snapshot or of another had only begun to arrive", counted(f.count, "file")),
+             list_examples(f.finding),
+             {"Run the download again, and remove the .incomplete files that are still named then."}};
+       }},
+      {kDeclaredSplitAbsent,
+       [](const Facts& f) -> Explanation {
+         return {format("README.md declares {} of which no file is here", counted(f.count, "split")),
+                 list_examples(f.finding),
+                 {"If the download was interrupted, run it again. If they were left out on purpose, add "
+                  "--ignore shard-missing."}};
+       }},
       {kBackdated,
        [](const Facts& f) -> Explanation {
          return {format("{} changed, with a time of modification from before the old manifest",

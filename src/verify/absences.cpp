@@ -6,6 +6,7 @@
 #include "sample/impostor.hpp"
 #include "sample/shard_names.hpp"
 #include "sample/yolo.hpp"
+#include "verify/download.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/roll_call.hpp"
 
@@ -128,19 +129,6 @@ void report_missing(const RollCall& roll) {
   }
 }
 
-void report_not_downloaded(const RollCall& roll, const Manifest& manifest) {
-  Finding finding{.cause = Cause::kNotDownloaded, .count = 0};
-  for (const std::string& listed : manifest.list.not_downloaded) {
-    const std::optional<Bytes> path = io::relative_to(manifest.prefix, listed);
-    if (!path || manifest.scope.one_file || !roll.selects(*path)) continue;
-    finding.count = finding.count.value_or(0) + 1;
-    if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", std::string(*path)});
-  }
-  if (finding.examples.empty()) return;
-  finding.total = finding.count.value_or(0) + roll.items.size() + roll.missing.size();
-  roll.run.findings.add(finding);
-}
-
 // iCloud leaves .NAME.icloud in place of a file that it has not downloaded. Empty for any other name.
 Bytes name_behind_placeholder(Bytes name) {
   constexpr Bytes kEnding = ".icloud";
@@ -250,7 +238,11 @@ uint64_t report_stand_ins(RollCall& roll) {
 
 uint64_t report_missing_and_extra(RollCall& roll) {
   report_missing(roll);
-  for (const Manifest& manifest : roll.manifests) report_not_downloaded(roll, manifest);
+  for (const Manifest& manifest : roll.manifests) {
+    report_flaws_of_download(roll.run, manifest, [&](const std::string& path) {
+      return roll.selects(path) && roll.manifests.governor(path) == &manifest;
+    });
+  }
   std::vector<const File*> extras;
   extras.reserve(roll.extras.size());
   for (const auto& [path, file] : roll.extras) {

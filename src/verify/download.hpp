@@ -1,0 +1,14 @@
+// Holds a download from Hugging Face to its own records.
+#pragma once
+
+#include "dataset/manifests.hpp"
+
+namespace dsverify::verify {
+
+// Whether a path of the dataset is this run's concern. It is empty for a flaw whose file is not known.
+using Concerns = std::function<bool(const std::string& path)>;
+
+// One finding for each cause. It reads no file.
+void report_flaws_of_download(Run& run, const Manifest& download, const Concerns& concerns);
+
+}  // namespace dsverify::verify
