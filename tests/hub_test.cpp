@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "hash/digest.hpp"
+#include "support/archives.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -182,6 +183,37 @@ TEST_F(Hub, ASplitThatTheCardDeclaresHasToBeThere) {
         "configs:\n- data_files: https://example.org/a.csv", "configs: [en, de]",
         "dataset_info:\n  splits:\n  - name: built-by-a-script", "configs: [", "7"})
     EXPECT_EQ(with_card(fields).findings, kNone) << fields;
+}
+
+TEST_F(Hub, ACutIsFoundWithoutSizesByAQuickCheckAndByASample) {
+  Records files{{"a.tar", tar_of(labelled_images(3))},
+                {"b.tar.gz", tar_of(labelled_images(3), "gnutar", "gzip")},
+                {"c.parquet", read_file(source_file("testdata/fuzz/parquet/hub"))},
+                {"d.tfrecord", read_file(source_file("testdata/fuzz/tfrecord/examples"))},
+                {"e.npy", read_file(source_file("testdata/fuzz/arrays/a.npy"))},
+                {"f.arrow", read_file(source_file("testdata/fuzz/arrow/stream"))},
+                {"g.zip", read_file(source_file("testdata/fuzz/zip/stored"))},
+                {"h.jpg", image},
+                {"i.csv", "a,1\nb,2\n"},
+                {"j.bin", noise("large", 9 * kMiB)}};
+  for (const auto& [name, content] : files) link(name, hash_of(content), content);
+  for (const CheckOptions& options :
+       {with(&CheckOptions::quick, true), with(&CheckOptions::sample, 1, &CheckOptions::seed, 1)}) {
+    EXPECT_EQ(check(snapshot, options).findings, kNone);
+    for (const auto& [name, content] : files) {
+      fs::resize_file(snapshot / name, content.size() / 2);
+      const Outcome outcome = check(snapshot, options);
+      EXPECT_EQ(outcome.report.verdict, Verdict::kDamaged) << name;
+      EXPECT_THAT(outcome.text, HasSubstr("error: " + name));
+      write_file(snapshot / name, content);
+    }
+  }
+}
+
+TEST_F(Hub, AQuickCheckDoesNotReadAnArchiveThatShowsItsOwnEnd) {
+  const std::string archive = tar_of({{"a.bin", noise("a", 4 * kMiB)}});
+  link("a.tar", hash_of(archive), archive);
+  EXPECT_LT(check(snapshot, with(&CheckOptions::quick, true)).report.coverage.bytes_read, kMiB);
 }
 
 }  // namespace

@@ -101,7 +101,8 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOption
        .opening = decodes         ? kAll
                   : options.quick ? kNone
                                   : kIfItCouldNameDamage,
-       .compares_all = !options.quick && !options.sample && !options.shard && options.only.empty()});
+       .compares_all = !options.quick && !options.sample && !options.shard && options.only.empty(),
+       .skips_files = options.quick || options.sample});
   if (!options.no_manifest) report_ungoverned(run, manifests, inventory);
   return inventory;
 }
@@ -141,9 +142,12 @@ Covered read_and_compare(Run& run, const Inventory& inventory, verify::Surveyed&
   verify::StopPolicy stop(run.findings, options);
   if (surveyed.found_errors) stop.foresee_error();
   Covered covered = verify::check_subjects(run, surveyed.databases, judge, options, stop);
-  if (!options.quick)
-    covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files), judge,
-                                         options.hash, stop);
+  if (options.quick) {
+    std::erase_if(surveyed.small_files,
+                  [&](uint32_t place) { return !verify::must_be_read(inventory.plain_files[place]); });
+  }
+  covered += verify::check_small_files(run, inventory.plain_files, std::move(surveyed.small_files), judge,
+                                       options.hash, stop);
   covered += verify::check_subjects(run, surveyed.others, judge, options, stop);
   if (proves_id(options) && run.findings.clean()) {
     verify::recompute_digests(run, surveyed.databases);

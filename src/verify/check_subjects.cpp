@@ -13,7 +13,12 @@ namespace {
 Examined judge_by_survey(Exam& exam) {
   const Subject& subject = exam.subject();
   const container::Survey& survey = subject.survey;
-  if (subject.held_to_bytes() || survey.access == container::Access::kNone || !exam.open()) return {};
+  if (subject.held_to_bytes()) {
+    // The right size rules out a cut. Without one, the format's own rules have to.
+    if (!subject.item.lacks_listed_size()) return {};
+    exam.findings().add(survey.notes);
+  }
+  if (survey.access == container::Access::kNone || !exam.open()) return {};
   if (survey.as_listed && exam.file().size() >= subject.item.expected->pages->covered) {
     exam.excuse_as_source();
   } else if (!exam.findings().has_errors()) {
@@ -74,7 +79,8 @@ Covered check_subjects(Run& run, std::span<Subject> subjects, Judge& judge, cons
     return !options.quick && (subject.is_database() || swept) && is_large(subject, run.runtime);
   };
   return examine_all(run, subjects, takes_every_thread, [&](Exam& exam) -> SecondHalf {
-    if (options.quick) return [examined = judge_by_survey(exam)] { return examined; };
+    if (options.quick && !exam.subject().must_be_read)
+      return [examined = judge_by_survey(exam)] { return examined; };
     const Strategy strategy = choose_strategy(exam.subject(), demands);
     Examined examined = stop.should_stop() ? Examined{} : examine(strategy, exam, judge, options, stop);
     if (calls_for_the_whole(exam, examined, options)) {

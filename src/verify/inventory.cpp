@@ -41,14 +41,16 @@ std::vector<std::string> globs_that_select_nothing(const RollCall& roll) {
   return idle;
 }
 
-const container::Format* format_for(Run& run, const Item& item, Selection::Opening opening) {
+const container::Format* format_for(Run& run, const Item& item, const Selection& selection) {
   using enum Selection::Opening;
+  const Selection::Opening opening = selection.opening;
   const auto sniff = [&] { return format_of(run.dataset, *item.file, run.runtime.io); };
   if (item.expected == nullptr) return sniff();
   if (item.expected->container) return container::format_named(item.expected->container->format);
   if (!item.manifest->reader) {
     const container::Format* format = sniff();
-    return container::is_database(format) || opening == kAll ? format : nullptr;
+    const bool may_show_a_cut = selection.skips_files && item.lacks_listed_size();
+    return container::is_database(format) || opening == kAll || may_show_a_cut ? format : nullptr;
   }
   const bool could_name_damage = item.expected->pages || has_wrong_size(item);
   if (opening == kNone || (opening != kAll && !could_name_damage)) return nullptr;
@@ -95,9 +97,10 @@ void sort_by_kind(Run& run, std::vector<Item> items, const Selection& selection,
       formats[i] = kept->container ? container::format_named(kept->container->format) : nullptr;
       return;
     }
-    formats[i] = format_for(run, items[i], selection.opening);
+    formats[i] = format_for(run, items[i], selection);
     if (formats[i] != nullptr && formats[i]->holds == container::Holds::kArrays) {
-      if (items[i].expected == nullptr) survey_arrays(run, items[i], *formats[i]);
+      if (items[i].expected == nullptr || (selection.skips_files && items[i].lacks_listed_size()))
+        survey_arrays(run, items[i], *formats[i]);
       formats[i] = nullptr;
     }
     if (formats[i] == nullptr && has_wrong_size(items[i])) run.findings.add(size_fault(run, items[i]));

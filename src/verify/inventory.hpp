@@ -16,6 +16,8 @@ struct Item {
   const Manifest* manifest = nullptr;
 
   bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
+  // A checksum list may give none, and then the inventory cannot see a cut.
+  bool lacks_listed_size() const { return expected != nullptr && expected->size == manifest::kUnknownSize; }
 };
 
 // For a file that is held to its bytes. A checksum list may give no sizes.
@@ -50,6 +52,7 @@ struct Selection {
   const Earlier* earlier = nullptr;
   bool is_for_clean = false;  // which is then allowed to be unfinished
   bool compares_all = false;  // every listed byte is going to be held to its manifest
+  bool skips_files = false;   // some of the selected files will not be read
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

@@ -20,6 +20,7 @@ struct Subject {
   std::vector<bool> ours{};  // for each extent, whether this shard or sample has it
   bool divided = false;      // others may have some of its extents
   bool left_to_others = false;
+  bool must_be_read = false;  // even by --quick and --sample, since nothing less shows a cut
 
   bool is_database() const { return container::is_database(format); }
   bool has_records() const { return survey.access == container::Access::kRecords; }

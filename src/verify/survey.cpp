@@ -33,6 +33,13 @@ void open_and_survey(Run& run, Subject& subject) {
   subject.survey = std::move(survey);
 }
 
+// These end in a footer or a marker, or state their own length.
+bool survey_shows_any_cut(const Subject& subject) {
+  constexpr auto kFormats = std::to_array<Bytes>({"tar", "zip", "parquet", "mds"});
+  return subject.format != nullptr && subject.survey.seekable &&
+         std::count(kFormats.begin(), kFormats.end(), subject.format->name) != 0;
+}
+
 void survey_subject(Run& run, Subject& subject, const Judge& judge) {
   // The manifest says what such a container holds, and it needs no more than a sweep.
   const bool known = subject.held_to_bytes() && subject.listed() != nullptr && !judge.decodes_records();
@@ -43,6 +50,7 @@ void survey_subject(Run& run, Subject& subject, const Judge& judge) {
   }
   if (subject.is_database()) return;
   subject.survey.covered = subject.item.file->stamp.size;
+  subject.must_be_read = must_be_read(subject.item) && !survey_shows_any_cut(subject);
   if (subject.has_wrong_size()) subject.notes.replace(size_fault(run, subject.item));
 }
 
@@ -86,7 +94,7 @@ void divide(std::vector<Subject>& subjects, const Portion& portion) {
         divides_by_extents(subject, many) && !(portion.is_shard() && has_damage(subject.notes.causes()));
     if (subject.divided) {
       subject.ours = portion.extents_of(subject.path, length_of(subject));
-    } else {
+    } else if (!subject.must_be_read || portion.is_shard()) {
       whole.push_back(&subject);
       sizes.push_back(subject.survey.covered);
     }
@@ -103,7 +111,7 @@ void keep_ours(std::vector<uint32_t>& places, const std::vector<Item>& items, co
   const std::vector<bool> taken = portion.files("", sizes);
   std::vector<uint32_t> ours;
   for (size_t i = 0; i < places.size(); ++i) {
-    if (taken[i]) ours.push_back(places[i]);
+    if (taken[i] || (!portion.is_shard() && must_be_read(items[places[i]]))) ours.push_back(places[i]);
   }
   places = std::move(ours);
 }
@@ -131,6 +139,13 @@ Surveyed sort_out(const Inventory& inventory, const Judge& judge) {
 }
 
 }  // namespace
+
+bool must_be_read(const Item& item) {
+  if (!item.lacks_listed_size() || !item.manifest->list.from_hub) return false;
+  // The inventory has held a file of arrays to the length in its header.
+  const container::Format* format = container::promised_format(item.file->path.name());
+  return format == nullptr || format->holds != container::Holds::kArrays;
+}
 
 Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const Portion& portion) {
   Surveyed surveyed = sort_out(inventory, judge);

@@ -18,4 +18,8 @@ struct Surveyed {
 
 Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const Portion& portion = {});
 
+// Whether even --quick and --sample read a plain file: a download gives no size for it, so only its hash
+// shows a cut.
+bool must_be_read(const Item& item);
+
 }  // namespace dsverify::verify
