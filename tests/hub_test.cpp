@@ -98,11 +98,12 @@ TEST_F(Hub, ALocalFolderHasMetadataForEachFile) {
 TEST_F(Hub, AManifestOverrulesIt) {
   download("README.md", card_hash, card);
   download("data/notes.txt", card_hash, "edited");
-  make_manifest(local / "data");
+  const ManifestOptions meant = with<ManifestOptions>(&Options::ignore, {"unlike-download"});
+  make_manifest(local / "data", meant);
   EXPECT_EQ(check(local).findings, kNone);
   write_file(local / "README.md", "edited");
   EXPECT_FALSE(check(local).ok());
-  make_manifest(local);
+  make_manifest(local, meant);
   EXPECT_EQ(check(local).findings, kNone);
 }
 
@@ -214,6 +215,37 @@ TEST_F(Hub, AQuickCheckDoesNotReadAnArchiveThatShowsItsOwnEnd) {
   const std::string archive = tar_of({{"a.bin", noise("a", 4 * kMiB)}});
   link("a.tar", hash_of(archive), archive);
   EXPECT_LT(check(snapshot, with(&CheckOptions::quick, true)).report.coverage.bytes_read, kMiB);
+}
+
+TEST_F(Hub, NoManifestIsMadeOfWhatDiffersFromTheDownload) {
+  const std::string database = read_file(write_database(dir / "db", numbered_records(3, 5000)) / "data.mdb");
+  link("README.md", card_hash, card);
+  link("data/1.jpg", image_hash, image);
+  link("db/data.mdb", hash_of(database), database);
+  link("gone.txt", hash_of("gone"), "gone");
+  EXPECT_EQ(try_manifest(snapshot, with<ManifestOptions>(&ManifestOptions::output, dir / "whole")).findings,
+            kNone);
+
+  flip(snapshot / "README.md", 3);
+  flip(snapshot / "data/1.jpg", 3000);
+  flip(snapshot / "db/data.mdb", Anatomy(snapshot / "db/data.mdb").run_of(key(1)) + 100);
+  fs::remove(dir / "blobs" / hash_of("gone"));
+  EXPECT_EQ(try_manifest(snapshot).bad,
+            each("unlike-download", {"README.md", "data/1.jpg", "db/data.mdb", "gone.txt"}));
+  EXPECT_EQ(try_manifest(snapshot / "data/1.jpg").bad, Strings{"unlike-download 1.jpg"});
+  EXPECT_FALSE(fs::exists(snapshot / "dsverify.manifest"));
+}
+
+TEST_F(Hub, AnUpdateHoldsOnlyWhatHasChangedToTheDownload) {
+  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  download("README.md", card_hash, "edited");
+  make_manifest(local, with<ManifestOptions>(&Options::ignore, {"unlike-download"}));
+  download("data/1.jpg", image_hash, jpeg(2));
+  EXPECT_EQ(try_manifest(local, updating).bad, Strings{"unlike-download data/1.jpg"});
+  download("data/1.jpg", image_hash, image);
+  EXPECT_TRUE(try_manifest(local, updating).ok());
+  download_earlier("data/2.jpg", jpeg(2));
+  EXPECT_THAT(try_manifest(local, updating).findings, testing::Contains("unverified mixed-commits"));
 }
 
 }  // namespace

@@ -139,6 +139,7 @@ enum class Cause {
 
   kChecksumFails,
   kPartlyChecked,
+  kUnlikeDownload,
   kDeclaredSplitAbsent,
   kDownloadMayBeUnfinished,
   kCommitsUnproven,

@@ -10,6 +10,7 @@
 #include "jobs/cache.hpp"
 #include "manifest/signature.hpp"
 #include "verify/describe.hpp"
+#include "verify/download.hpp"
 #include "versions/update.hpp"
 
 namespace dsverify {
@@ -70,6 +71,18 @@ void warn_of_overruled_manifests(Run& run, manifest::Contents& contents) {
   add_nested_manifests(run, manifests);
   if (run.dataset.single_file.empty()) warn_if_above_disagrees(run, manifests.front());
   contents = std::move(std::move(manifests).release().front().list.contents);
+}
+
+// The new manifest will overrule a download's own hashes. An edit that the old one took in stays accepted.
+void hold_to_download(Run& run, const manifest::Contents& contents,
+                      const std::optional<versions::Update>& update) {
+  const std::optional<Manifest> download = find_hub_download(run);
+  if (!download) return;
+  const auto is_included = [&](const std::string& path) { return !io::matches_any(contents.excludes, path); };
+  verify::report_flaws_of_download(run, *download, is_included);
+  verify::compare_with_download(run, *download, contents.files, [&](const std::string& path) {
+    return is_included(path) && (!update || update->has_changed(path, contents));
+  });
 }
 
 // It is signed first, so that a key which fails leaves the old manifest. Says whether it was written.
@@ -170,7 +183,10 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
       check_and_describe(run, draft, options, writer, {.is_for_clean = changed != nullptr}, earlier);
   contents.demands = update && changed != nullptr ? update->demands() : demands_made_by(options);
   if (run.findings.clean() && update) update->report_unexplained(contents);
-  if (run.findings.clean() && update && changed == nullptr) update->report_great_loss(contents);
+  if (run.findings.clean() && changed == nullptr) {
+    if (update) update->report_great_loss(contents);
+    hold_to_download(run, contents, update);
+  }
   if (run.findings.clean()) warn_of_overruled_manifests(run, contents);
   if (!run.findings.clean()) {
     for (DatabaseSummary& database : draft.covered.databases) database.page_digest.reset();

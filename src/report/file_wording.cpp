@@ -162,6 +162,13 @@ std::vector<Wording> file_wordings() {
              "names it",
              list_examples(f.finding)};
        }},
+      {kUnlikeDownload,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is not as it was downloaded from Hugging Face: it {}", f.path, f.detail),
+                 {},
+                 {"Download it again with --force-download. If the change was meant, add --ignore "
+                  "unlike-download."}};
+       }},
       {kOtherCommit,
        [](const Facts& f) -> Explanation {
          return {

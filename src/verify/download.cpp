@@ -1,6 +1,7 @@
 #include "verify/download.hpp"
 
 #include "io/path.hpp"
+#include "verify/file_reading.hpp"
 
 namespace dsverify::verify {
 
@@ -28,6 +29,37 @@ void report_flaws_of_download(Run& run, const Manifest& download, const Concerns
     finding.total = static_cast<uint64_t>(present) + absent;
     run.findings.add_for_files(std::move(finding), files[cause]);
   }
+}
+
+void compare_with_download(Run& run, const Manifest& download, const std::vector<manifest::Entry>& described,
+                           const Concerns& concerns) {
+  const io::Listing& listing = run.dataset.listing;
+  std::vector<FileRequest> requests;
+  std::vector<const manifest::Entry*> due;
+  for (const manifest::Entry& listed : download.entries()) {
+    const std::string path = download.to_dataset(listed.path);
+    if (!concerns(path)) continue;
+    const File* file = listing.find(path);
+    if (file == nullptr) {
+      // A by-product or a lock file is there, though the listing lacks it.
+      if (!run.dataset.has(path)) run.findings.add({Cause::kUnlikeDownload, path, "is missing"});
+      continue;
+    }
+    const manifest::Entry& entry = described.at(static_cast<size_t>(file - listing.files.data()));
+    const hash::WholeDigest::Kind kind = download.kind_of(listed);
+    // Git's own hashes, and that of a database's bytes, take another read.
+    if (kind != hash::WholeDigest::Kind::kSha256 || entry.database() != nullptr) {
+      requests.push_back({.file = file, .digest = kind});
+      due.push_back(&listed);
+      run.runtime.plan(file->stamp.size);
+    } else if (entry.digest != listed.digest) {
+      run.findings.add({Cause::kUnlikeDownload, path, "has other bytes"});
+    }
+  }
+  read_files(run, requests, [&](size_t i, FileContent& content, Verdicts& findings) {
+    if (content.digest != due[i]->digest)
+      findings.push_back({{Cause::kUnlikeDownload, requests[i].file->path.text(), "has other bytes"}});
+  });
 }
 
 }  // namespace dsverify::verify

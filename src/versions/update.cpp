@@ -140,6 +140,15 @@ verify::Earlier* Update::keep_all_but(const std::set<std::string>& changed) {
   return &earlier;
 }
 
+bool Update::has_changed(const std::string& path, const manifest::Contents& contents) const {
+  if (old_.empty()) return true;
+  const io::Listing& listing = run_.dataset.listing;
+  const manifest::Entry* was = old_.entry_of(path);
+  const File* file = listing.find(path);
+  if (was == nullptr || file == nullptr) return was != nullptr || file != nullptr;
+  return was->digest != contents.files.at(static_cast<size_t>(file - listing.files.data())).digest;
+}
+
 void Update::report_unexplained(const manifest::Contents& contents) const {
   if (old_.empty()) return;
   const std::vector<File>& files = run_.dataset.listing.files;

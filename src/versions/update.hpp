@@ -26,6 +26,8 @@ class Update {
   // of the listing.
   verify::Earlier* keep_all_but(const std::set<std::string>& changed);
 
+  // Whether the file is new, gone or changed. `contents` has an entry for each file of the listing.
+  bool has_changed(const std::string& path, const manifest::Contents& contents) const;
   // Reports the files that have new digests, though their times say that nobody wrote to them.
   void report_unexplained(const manifest::Contents& contents) const;
   // Reports it if most of the files or most of the records are gone, as when a drive is not mounted.
