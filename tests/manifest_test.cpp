@@ -3,6 +3,7 @@
 #include "support/databases.hpp"
 #include "support/failing_io.hpp"
 #include "support/outcome.hpp"
+#include "support/samples.hpp"
 
 namespace dsverify::test {
 namespace {
@@ -164,6 +165,48 @@ TEST(FormatVersion1, StillOpensWhole) {
             "sha256:fbbb2e5995b665a3cb4a745fa181da9e5bf89ee1857fabc8885db5efd1a7fdfe");
   fs::remove(root / "run.log");
   EXPECT_EQ(make_manifest(root, kOverwrite).report.dataset_id, outcome.report.dataset_id);
+}
+
+// Nor is this one.
+class SignedContainersOfVersion1 : public testing::Test {
+ protected:
+  SignedContainersOfVersion1() { fs::copy(fixture / "dataset", root, fs::copy_options::recursive); }
+
+  const std::string id = "sha256:d72fca3427e64a207c2107a8f3a6e9c8c8f65d0b1e0e02823efb8c6bba9368d2";
+  const fs::path fixture = source_file("testdata/manifest-v1-containers");
+  TempDir dir;
+  fs::path root = dir / "dataset";
+};
+
+TEST_F(SignedContainersOfVersion1, StillOpenWholeAndVerify) {
+  const Outcome outcome =
+      check(root, with(&CheckOptions::signers, fixture / "allowed_signers", &CheckOptions::expect_id, id,
+                       &CheckOptions::records, true, &Options::strict, true));
+  EXPECT_EQ(outcome.findings, kNone);
+  EXPECT_EQ(outcome.report.signed_by, "fixture@example.org");
+  EXPECT_EQ(outcome.report.coverage.records, 15);
+  EXPECT_EQ(command({"list", root, "--records"}).out, read_file(fixture / "list.txt"));
+
+  flip(root / "shard.tar", 600);
+  flip(root / "labels.cache", 0);
+  EXPECT_EQ(check(root).bad, (Strings{"file-corrupt labels.cache", "file-corrupt 0.jpg"}));
+}
+
+TEST_F(SignedContainersOfVersion1, KeepTheirIdIfTheCacheIsIncluded) {
+  ManifestOptions options = kOverwrite;
+  EXPECT_NE(make_manifest(root, options).report.dataset_id, id);
+  options.include = {"*.cache"};
+  EXPECT_EQ(make_manifest(root, options).report.dataset_id, id);
+}
+
+TEST_F(SignedContainersOfVersion1, AreUpdatedWithDecodingAndWithoutTheCache) {
+  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  write_file(root / "cut.jpg", first_half(jpeg(1)));
+  EXPECT_EQ(try_manifest(root, updating).bad, Strings{"decode-failed cut.jpg"});
+  fs::remove(root / "cut.jpg");
+  const Outcome outcome = try_manifest(root, updating);
+  EXPECT_EQ(outcome.report.changes.value_or(Changes{}).counts, ChangeCounts{.removed = 1});
+  EXPECT_THAT(outcome.findings, testing::Contains("note left-out"));
 }
 
 }  // namespace
