@@ -118,7 +118,7 @@ TEST_F(Arrays, OnlyAFamilyThatGivesItsCountHasGaps) {
     write_as("npy", root / name, {}, R"("shape": [2, 2])");
   write_as("safetensors", root / "model-00002-of-00002.safetensors", {});
   const Outcome outcome = check_bare(root);
-  EXPECT_EQ(outcome.findings, Strings{"warning shard-missing"});
+  EXPECT_EQ(outcome.findings, Strings{"error file-missing"});
   EXPECT_THAT(outcome.text, HasSubstr("model-00001-of-00002.safetensors"));
 }
 

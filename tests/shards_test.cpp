@@ -112,9 +112,7 @@ TEST_F(Shards, GapsInAFamilyAreAWarning) {
   const std::vector<std::pair<Strings, std::string>> gapped = {
       {{"cc3m-0000.tar", "cc3m-0001.tar", "cc3m-0003.tar"}, "cc3m-0002.tar"},
       {{"s8.tar", "s9.tar", "s11.tar"}, "s10.tar"},
-      {{"d/t-00000-of-00002.tar"}, "d/t-00001-of-00002.tar"},
-      {{"t-00000-of-00003-0a1b2c3d4e.tar", "t-00002-of-00003-ffff2c3d4e.tar"}, "t-00001-of-00003-*.tar"},
-      {{"t-0-of-999999999999999999.tar"}, "t-1-of-999999999999999999.tar"}};
+      {{"t-00000-of-00002.tar.bak"}, "t-00001-of-00002.tar.bak"}};
   for (const auto& [names, absent] : gapped) {
     fs::remove_all(root);
     write_shards(names);
@@ -123,6 +121,32 @@ TEST_F(Shards, GapsInAFamilyAreAWarning) {
     EXPECT_EQ(outcome.report.findings[0].path, absent);
     EXPECT_EQ(check(root).findings, kNone);
   }
+}
+
+TEST_F(Shards, ACountInTheirNamesIsAPromise) {
+  const std::vector<std::pair<Strings, std::string>> gapped = {
+      {{"d/t-00000-of-00002.tar"}, "d/t-00001-of-00002.tar"},
+      {{"t-00000-of-00003-0a1b2c3d4e.tar", "t-00002-of-00003-ffff2c3d4e.tar"}, "t-00001-of-00003-*.tar"},
+      {{"t-0-of-999999999999999999.tar"}, "t-1-of-999999999999999999.tar"}};
+  for (const auto& [names, absent] : gapped) {
+    fs::remove_all(root);
+    write_shards(names);
+    EXPECT_EQ(try_manifest(root).findings, Strings{"error file-missing"}) << absent;
+    EXPECT_EQ(check_bare(root).report.findings.at(0).path, absent);
+  }
+}
+
+TEST_F(Shards, EachCountedShardThatIsAbsentIsListedInAnyFormat) {
+  write_files(root, {{"t.array_record-00001-of-00003", "records"}, {"page-1-of-3", "text"}});
+  EXPECT_EQ(check_bare(root).bad,
+            each("file-missing", {"t.array_record-00000-of-00003", "t.array_record-00002-of-00003"}));
+}
+
+TEST_F(Shards, AManifestRemembersThatADownloadIsPartial) {
+  write_shards({"t-00000-of-00002.tar"});
+  make_manifest(root, with<ManifestOptions>(&Options::ignore, Strings{"file-missing"}));
+  EXPECT_EQ(check(root).findings, kNone);
+  EXPECT_EQ(check(root, with(&Options::decode, true)).findings, Strings{"note file-missing"});
 }
 
 TEST_F(Shards, IdsAndWholeFamiliesHaveNoGaps) {

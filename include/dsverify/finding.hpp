@@ -117,6 +117,7 @@ enum class Cause {
   kContainerZeroed,
   kZeroPadding,
   kListedShardMissing,
+  kCountedShardMissing,
   kSamplesShort,
   kSamplesSurplus,
   kUnlikeIndex,

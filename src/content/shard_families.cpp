@@ -44,25 +44,38 @@ bool is_numbered_as_shard(Bytes path, const container::Format& format) {
   return format.holds == container::Holds::kShard || format.holds == container::Holds::kRows;
 }
 
+// A name such as train-00001-of-00003.tar.bak has a count too, but no loader looks for the rest of its
+// family.
+bool promises_its_family(Bytes path, const NumberedShard& shard) {
+  return shard.count && !io::name_of(path).starts_with('.') &&
+         (shard.ends_in_count() || container::promised_format(path) != nullptr);
+}
+
+bool is_due(const Shards& shards, const std::string& path, const PathSet& spoken_for) {
+  return !spoken_for.contains(path) && !shards.inventory.missing.contains(path) &&
+         shards.scope.selects(path) && !io::matches_any(shards.run.dataset.excludes, path);
+}
+
 void report_gaps(const Shards& shards, const ShardFamily& family, const PathSet& spoken_for) {
   const auto [first, end] = range_due(family);
   const uint64_t looked_at = std::min(end, first + family.numbers.size() + kMostAbsencesLookedAt);
-  uint64_t absent = end - looked_at;
-  Finding finding{.cause = Cause::kShardGap, .total = end - first};
+  std::vector<std::string> absent;
   for (uint64_t number = first; number < looked_at; ++number) {
     if (family.numbers.contains(number)) continue;
-    const std::string path = family.pattern.path_of(number);
-    const bool accounted_for = spoken_for.contains(path) || shards.inventory.missing.contains(path);
-    if (accounted_for || !shards.scope.selects(path) || io::matches_any(shards.run.dataset.excludes, path) ||
-        shards.run.dataset.listing.find(path) != nullptr)
-      continue;
-    ++absent;
-    if (finding.examples.size() < kMaxExamples) finding.examples.push_back({"", path});
+    std::string path = family.pattern.path_of(number);
+    if (is_due(shards, path, spoken_for) && shards.run.dataset.listing.find(path) == nullptr)
+      absent.push_back(std::move(path));
   }
-  if (finding.examples.empty()) return;
-  finding.path = finding.examples[0].name;
-  finding.count = absent;
-  shards.run.findings.add(finding, family.first->ignores(finding.cause));
+  if (absent.empty()) return;
+
+  const bool is_promised = promises_its_family(family.first->file->path.text(), family.pattern);
+  Finding finding{.cause = is_promised ? Cause::kCountedShardMissing : Cause::kShardGap,
+                  .path = absent[0],
+                  .total = end - first};
+  for (const std::string& path : absent) add_example(finding, path);
+  finding.count = absent.size() + (end - looked_at);
+  if (family.first->ignores(finding.cause)) return shards.run.findings.add(finding, /*excused=*/true);
+  shards.run.findings.add_for_files(finding, absent);
 }
 
 }  // namespace
@@ -71,10 +84,12 @@ void check_shard_families(const Shards& shards, const PathSet& spoken_for) {
   if (!shards.run.dataset.single_file.empty()) return;
   std::map<std::pair<std::string, std::string>, ShardFamily> families;
   const auto add = [&](const verify::Item& item, const container::Format* format) {
-    if (format == nullptr || container::is_database(format) || !shards.counts(item)) return;
+    if (container::is_database(format) || !shards.counts(item)) return;
     const std::string path = item.file->path.text();
     const std::optional<NumberedShard> shard = NumberedShard::parse(path);
-    if (!shard || (!shard->count && !is_numbered_as_shard(path, *format))) return;
+    if (!shard) return;
+    const bool is_numbered = format != nullptr && (shard->count || is_numbered_as_shard(path, *format));
+    if (!is_numbered && !promises_its_family(path, *shard)) return;
     ShardFamily& family =
         families.try_emplace({shard->before, shard->after}, ShardFamily{&item, *shard}).first->second;
     family.pattern.digits = std::min(family.pattern.digits, shard->digits);

@@ -28,7 +28,7 @@ struct IndexOutcome {
 
 IndexOutcome check_shard_indexes(const Shards& shards, const verify::Covered& covered);
 
-// Warns of gaps among the shards that no index has spoken for.
+// Reports gaps among the shards that no index has spoken for. A gap is an error if their names give a count.
 void check_shard_families(const Shards& shards, const PathSet& spoken_for);
 
 }  // namespace dsverify::content

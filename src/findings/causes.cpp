@@ -71,6 +71,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kBrokenImageLink, "broken-image-link", "file-missing", kError, kCleanable},
     {kListedImageMissing, "listed-image-missing", "file-missing", kError, kCleanable},
     {kListedShardMissing, "listed-shard-missing", "file-missing", kError},
+    {kCountedShardMissing, "counted-shard-missing", "file-missing", kError},
     {kSamplesShort, "samples-short", "record-missing", kError},
     {kIndexShort, "index-short", "record-missing", kError},
     {kUnlabelled, "unlabelled", "record-missing", kError},

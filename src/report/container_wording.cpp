@@ -19,6 +19,11 @@ std::string samples_against_index(const Facts& f) {
                 number(f.expected));
 }
 
+std::string of_absent_shards(const Facts& f) {
+  return format("{} of {} {} missing", number(f.count),
+                counted(f.finding.total.value_or(0), "numbered shard"), f.count == 1 ? "is" : "are");
+}
+
 Explanation of_nested_archives(const Facts& f, std::string_view state) {
   const uint64_t count = f.finding.faults.value_or(0);
   return {
@@ -131,6 +136,13 @@ std::vector<Wording> container_wordings() {
                  {},
                  {"Fetch it. If you meant to keep only some shards, add --ignore file-missing."}};
        }},
+      {kCountedShardMissing,
+       [](const Facts& f) -> Explanation {
+         return {
+             of_absent_shards(f) + ", by the count in their names",
+             list_examples(f.finding),
+             {"Fetch what is missing. If you meant to keep only some shards, add --ignore file-missing."}};
+       }},
       {kSamplesShort,
        [](const Facts& f) -> Explanation {
          return {samples_against_index(f),
@@ -160,8 +172,7 @@ std::vector<Wording> container_wordings() {
        }},
       {kShardGap,
        [](const Facts& f) -> Explanation {
-         return {format("{} of {} numbered shards {} missing", number(f.count),
-                        number(f.finding.total.value_or(0)), f.count == 1 ? "is" : "are"),
+         return {of_absent_shards(f),
                  list_examples(f.finding),
                  {"If they were left out on purpose, add --ignore shard-missing."}};
        }},

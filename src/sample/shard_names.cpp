@@ -65,6 +65,12 @@ std::optional<NumberedShard> NumberedShard::parse(Bytes path) {
   return shard;
 }
 
+bool NumberedShard::ends_in_count() const {
+  constexpr size_t kShortestPaddedCount = 5;
+  return count && after.size() >= kOf.size() + kShortestPaddedCount &&
+         after.find_first_not_of(kDigits, kOf.size()) == Bytes::npos;
+}
+
 std::string NumberedShard::path_of(uint64_t other) const {
   return fmt::format("{}{:0{}}{}", before, other, digits, after);
 }

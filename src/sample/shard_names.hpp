@@ -18,6 +18,8 @@ struct NumberedShard {
 
   // The path of another of its family. A hash becomes '*'.
   std::string path_of(uint64_t other) const;
+  // TensorFlow and Beam end a shard's name with a count of five or more digits, whatever its format.
+  bool ends_in_count() const;
 
   std::string before;
   std::string after;
