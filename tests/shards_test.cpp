@@ -90,6 +90,25 @@ TEST_F(Shards, WidsGivesSizesAndChecksums) {
   EXPECT_EQ(check_bare(root).findings, Strings{"error truncated"});
 }
 
+TEST_F(Shards, WhatAnIndexListsIsDueInAnyFormat) {
+  write_file(root / "pets-train.array_record-00000-of-00002", "records");
+  const auto tfds = [&](const std::string& format) {
+    return with_index("dataset_info.json",
+                      R"({"name": "pets", "fileFormat": ")" + format +
+                          R"(", "splits": [{"name": "train", "shardLengths": ["2", "2"]}]})");
+  };
+  EXPECT_THAT(tfds("array_record").text,
+              HasSubstr("pets-train.array_record-00001-of-00002 is missing, and dataset_info.json lists it"));
+  fs::remove_all(root);
+  EXPECT_EQ(tfds("parquet").findings, Strings{"warning shard-missing"});
+  write_file(root / "pets-train.parquet-00000-of-00002", "<html>");
+  EXPECT_EQ(tfds("parquet").bad, (Strings{"wrong-format pets-train.parquet-00000-of-00002",
+                                          "file-missing pets-train.parquet-00001-of-00002"}));
+  fs::remove_all(root);
+  EXPECT_EQ(with_index("index.json", R"({"shards": [{"raw_data": {"basename": "shard.00000.csv"}}]})").bad,
+            Strings{"file-missing shard.00000.csv"});
+}
+
 TEST_F(Shards, UnrelatedJsonIsLeftAlone) {
   numbered(1);
   write_files(root, {{"sizes.json", R"({"cat.jpg": 3, "dog.jpg": [4, 5]})"},

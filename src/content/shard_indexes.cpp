@@ -78,7 +78,8 @@ class IndexCheck {
       if (!kind || !shards_.counts(item) || item.file->stamp.size > kLargestIndex) continue;
       // These can say that every shard is absent. The others mean nothing without one.
       const bool lists_all = kind == ShardIndexKind::kSizes || kind == ShardIndexKind::kHubState ||
-                             kind == ShardIndexKind::kMosaic || item.file->path.name() == "_info.json";
+                             kind == ShardIndexKind::kMosaic || kind == ShardIndexKind::kTfds ||
+                             item.file->path.name() == "_info.json";
       if (lists_all || has_shards_at_or_below(item.file->path.folder().text()))
         indexes_.push_back({&item, *kind});
     }
@@ -92,7 +93,7 @@ class IndexCheck {
         shards != shards_in_.end() ? container::promised_format(shards->second[0]) : nullptr;
     const Bytes name = format != nullptr ? format->name : "";
     return file.kind == kHubDict || (name == "mds" && file.kind == kMosaic) ||
-           (name == "tfrecord" && file.kind == kTfds) ||
+           ((name == "tfrecord" || name == "parquet") && file.kind == kTfds) ||
            (name == "arrow" && (file.kind == kHubState || file.kind == kTfds));
   }
 
@@ -136,12 +137,13 @@ class IndexCheck {
     Finding absent{.cause = Cause::kSplitAbsent, .path = file.path(), .detail = split.name, .count = 0};
     std::vector<std::string> paths;
     for (const ShardIndex::Shard& shard : split.shards) {
+      if (shard.name.empty()) continue;
       const std::string& path = paths.emplace_back(io::join(file.folder(), shard.name));
       const bool is_here = present(shard);
       // A file of statistics knows of one shard, so the numbers of the others may still have gaps.
       if (file.kind != ShardIndexKind::kStats || !is_here) spoken_for_.insert(path);
       if (is_here) check_shard(file, shard, path);
-      if (is_here || !is_due(path) || is_stood_in_for(file, shard)) continue;
+      if (is_here || !is_due(file, path) || is_stood_in_for(file, shard)) continue;
       if (downloaded) {
         add(file, {Cause::kListedShardMissing, path, file.path()});
       } else if (file.kind != ShardIndexKind::kStats) {
@@ -157,8 +159,9 @@ class IndexCheck {
     return shard.is_second_form || (!shard.other_form.empty() && is_present(file, {shard.other_form}));
   }
 
-  bool is_due(const std::string& path) const {
-    const bool expected = is_shard_format(container::promised_format(path)) || path.ends_with("/state.json");
+  bool is_due(const IndexFile& file, const std::string& path) const {
+    const bool expected =
+        !sample::may_list_other_files(file.kind) || is_shard_format(container::promised_format(path));
     return expected && shards_.scope.selects(path) && !shards_.inventory.missing.contains(path) &&
            !io::matches_any(run_.dataset.excludes, path);
   }

@@ -43,6 +43,11 @@ enum class ShardIndexKind {
   kMosaic,    // index.json, unless it is wids's
 };
 
+// Files of these names and shapes also list things that are no shards, such as the sizes of images.
+constexpr bool may_list_other_files(ShardIndexKind kind) {
+  return kind == ShardIndexKind::kSizes || kind == ShardIndexKind::kInfo;
+}
+
 // What a file with this name may be.
 std::optional<ShardIndexKind> shard_index_kind(Bytes name);
 constexpr uint64_t kStartOfWidsIndex = 16 * kKiB;

@@ -8,6 +8,7 @@
 #include "container/parquet/group.hpp"
 #include "container/parquet/page.hpp"
 #include "container/ranges.hpp"
+#include "sample/shard_names.hpp"
 
 namespace dsverify::parquet {
 namespace {
@@ -112,14 +113,21 @@ container::Survey survey_parquet(const io::Source& file, const std::optional<con
 // Text can start with these letters, and the header of a page is no text.
 bool starts_as_parquet(Bytes start, const io::Source& /*file*/) { return start.starts_with("PAR1\x15"); }
 
+// TFDS puts the numbers last, as in train.parquet-00000-of-00002.
+bool has_parquet_name(Bytes path) {
+  if (path.find(".parquet-") == Bytes::npos) return container::name_ends_in(path, {".parquet"});
+  const std::optional<sample::NumberedShard> shard = sample::NumberedShard::parse(path);
+  const bool is_counted = shard && shard->ends_in_count();
+  return container::name_ends_in(is_counted ? Bytes(shard->before) : path, {".parquet-", ".parquet"});
+}
+
 }  // namespace
 
-constexpr container::Format kFormat{
-    .name = "parquet",
-    .identity = container::Identity::kBytes,
-    .holds = container::Holds::kRows,
-    .promises = [](Bytes path) { return container::name_ends_in(path, {".parquet"}); },
-    .claims = starts_as_parquet,
-    .survey = survey_parquet};
+constexpr container::Format kFormat{.name = "parquet",
+                                    .identity = container::Identity::kBytes,
+                                    .holds = container::Holds::kRows,
+                                    .promises = has_parquet_name,
+                                    .claims = starts_as_parquet,
+                                    .survey = survey_parquet};
 
 }  // namespace dsverify::parquet
