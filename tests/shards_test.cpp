@@ -177,6 +177,19 @@ TEST_F(Shards, IdsAndWholeFamiliesHaveNoGaps) {
   EXPECT_EQ(check_bare(root / "a-1-of-2.tar").findings, kNone);
 }
 
+TEST_F(Shards, OneAmongTarArchivesHasToBeOne) {
+  const std::string unknown = "x" + noise("", 2 * kMiB);
+  const std::string pickle = "\x80\x02" + noise("", 2000);
+  write_files(root, {{"00001.tar", unknown}, {"epoch_1.tar", pickle}, {"epoch_2.tar", pickle}});
+  EXPECT_EQ(check_bare(root).findings, Strings{"warning wrong-format"});
+  write_shards({"00000.tar", "00002.tar"});
+  for (const std::string& content : {unknown, pickle, "PK\x03\x04" + noise("", 2000)}) {
+    EXPECT_EQ(with_index("00001.tar", content).findings, Strings{"error wrong-format"});
+    EXPECT_EQ(try_manifest(root).bad, Strings{"wrong-format 00001.tar"});
+  }
+  EXPECT_EQ(with_index("00001.tar", "BZh91AY&SY" + noise("", 2000)).findings, kNone);
+}
+
 TEST_F(Shards, AnExtraOneIsAnErrorIfAGlobWouldTakeIt) {
   write_shards({"d/train-000.tar", "d/val-0-of-1-0a1b2c3d4e.tar"});
   make_manifest(root);

@@ -85,6 +85,7 @@ enum class Reason : uint8_t {
 
   // Archives and their members.
   kNoTarHeader,
+  kUnlikeFamily,
   kCutInFirstHeader,
   kCutInHeader,
   kCutInMember,

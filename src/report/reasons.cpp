@@ -83,6 +83,7 @@ constexpr auto kReasonRows = [] {
       {kNoWorkingMemory, "no-working-memory", "it lacks the memory"},
       {kSizeOnDevice, "size-on-device", "{} takes {} MiB"},
       {kNoTarHeader, "no-tar-header", "it does not start as a tar archive does"},
+      {kUnlikeFamily, "unlike-family", "it is no tar archive, as the shards that are numbered like it are"},
       {kCutInFirstHeader, "cut-in-first-header", "it ends before its first member"},
       {kCutInHeader, "cut-in-header", "it ends inside the header after {}"},
       {kCutInMember, "cut-in-member", "it ends inside {}"},

@@ -1,6 +1,7 @@
 #include "verify/survey.hpp"
 
 #include "base/parallel.hpp"
+#include "verify/tar_families.hpp"
 
 namespace dsverify::verify {
 namespace {
@@ -153,6 +154,7 @@ Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const 
     parallel::for_each_index(
         subjects->size(), [&](size_t i) { survey_subject(run, (*subjects)[i], judge); },
         parallel::kWaitsOnCalls);
+    hold_to_tar_families(run, *subjects);
     divide(*subjects, portion);
     for (const Subject& subject : *subjects) {
       run.ledger.mark(*subject.item.file, mark::kShared);
