@@ -216,6 +216,7 @@ TEST_F(Tar, MembersWithOneStemAreOneSample) {
                            {"__meta__/x.jpg", "junk"},
                            {"README", "text"},
                            {"b.txt", ""},
+                           {"b.cls", "2"},
                            {"b.JPG", jpeg(3)},
                            {"b.dat", "array\x01"}}));
   const Report report = inspect(root);
@@ -224,7 +225,7 @@ TEST_F(Tar, MembersWithOneStemAreOneSample) {
   EXPECT_EQ(report.coverage.not_decoded, 1U);
   const Profile profile = report.profile.value_or(Profile{});
   EXPECT_EQ(profile.samples, 2U);
-  EXPECT_EQ(profile.labels, (std::map<std::string, uint64_t>{{"2", 1}}));
+  EXPECT_EQ(profile.labels, (std::map<std::string, uint64_t>{{"2", 2}}));
   EXPECT_EQ(profile.layouts, std::set<std::string>{"WebDataset"});
   EXPECT_EQ(make_gallery(report).thumbnails.back().caption, "3x64x96, label 2");
 }
@@ -236,6 +237,7 @@ TEST_F(Tar, WhatStopsWebDatasetIsNamed) {
                                    {"1.cls", "cat"},
                                    {"2.jpg", jpeg(2)},
                                    {"2.jpg", jpeg(2)},
+                                   {"2.cls", "1"},
                                    {"3.jpg", "<html>"},
                                    {"4.json", ""},
                                    {"5.cls", "-1"},
@@ -249,11 +251,30 @@ TEST_F(Tar, MoreOfWhatStopsWebDatasetIsNamed) {
                                    {"d/0.cls", "1"},
                                    {"d/._0.jpg", "macOS"},
                                    {"d/0.jpg", jpeg(0)},
+                                   {"d/1.cls", "1"},
                                    {"d/1.jpg", jpeg(1)},
                                    {"d/1.JPG", jpeg(1)},
                                    {"d/2.json", R"({"width": 2)"},
                                    {"d/3.json", "{\"width\": NaN}\n"}});
   EXPECT_EQ(outcome.bad, each("decode-failed", {"d/._0.jpg", "d/1.JPG", "d/2.json"}));
+}
+
+TEST_F(Tar, InALabelledShardEachImageNeedsItsLabelAndEachLabelItsImage) {
+  Members members = labelled_images(50);
+  std::erase_if(members,
+                [](const auto& each) { return each.first == "000007.cls" || each.first == "000009.jpg"; });
+  const Outcome outcome = decoded(members);
+  EXPECT_EQ(outcome.bad, each("pair-mismatch", {"000007.jpg", "000009.cls"}));
+  EXPECT_THAT(outcome.text, HasSubstr("000007.jpg: no .cls member"));
+}
+
+TEST_F(Tar, AShardOrASplitMayHaveNoLabels) {
+  EXPECT_EQ(decoded({{"0.jpg", jpeg(0)}, {"0.txt", "a cat"}, {"1.jpg", jpeg(1)}}).bad, kNone);
+  EXPECT_EQ(
+      decoded(
+          {{"train/0.jpg", jpeg(0)}, {"train/0.cls", "1"}, {"train/notes.txt", ""}, {"test/0.jpg", jpeg(1)}})
+          .findings,
+      kNone);
 }
 
 TEST_F(Tar, MembersThatAreNoArchivesOnDiskAreNoneInsideOne) {

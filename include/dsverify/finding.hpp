@@ -159,6 +159,7 @@ enum class Cause {
   kListedRecordMissing,
   kSplitMissing,
   kPartnerAbsent,
+  kMemberAbsent,
   kPartnerSize,
   kMaskValue,
   kUnwantedShape,

@@ -102,6 +102,8 @@ enum class Reason : uint8_t {
   kBadCompression,
   kRepeatedMember,
   kSplitsSample,
+  kNoLabelMember,
+  kNoImageMember,
   kUnclosedJson,
   kNoInteger,
   kUnreadableIndex,

@@ -43,7 +43,13 @@ void MemberJudge::visit_files(std::span<const Value> values) {
 
 void MemberJudge::visit_shard(std::span<const Value> values) {
   Faults::Batch faults;
+  HalfSamples::Candidates::Batch halves;
   Members members;
+  const auto end_sample = [&] {
+    half_samples_.note(members, halves);
+    judge_sample(members, faults);
+    members.clear();
+  };
   const Value* intruder = nullptr;
   for (const Value& value : values) {
     const std::optional<Bytes> stem = sample::stem_of_member(value.key);
@@ -51,14 +57,14 @@ void MemberJudge::visit_shard(std::span<const Value> values) {
       if (sample::is_hidden_in_folder(value.key)) intruder = &value;
       continue;
     }
-    if (!members.empty() && stem != sample::stem_of_member(members[0]->key))
-      judge_sample(std::exchange(members, {}), faults);
+    if (!members.empty() && stem != sample::stem_of_member(members[0]->key)) end_sample();
     if (!members.empty() && intruder != nullptr)
       add_fault(faults, *intruder, Cause::kDecodeFailed, {Reason::kSplitsSample});
     intruder = nullptr;
     members.push_back(&value);
   }
-  if (!members.empty()) judge_sample(members, faults);
+  if (!members.empty()) end_sample();
+  half_samples_.add(std::move(halves));
   faults_.add(std::move(faults));
 }
 
@@ -89,7 +95,7 @@ Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
     if (const std::optional<Reason> fault = sample::fault_of_json_member(member.bytes))
       add_fault(faults, member, Cause::kDecodeFailed, {*fault});
   }
-  if (extension == "json" || extension == "txt" || sample::is_label_member(member.key)) return {};
+  if (sample::is_text_member(member.key)) return {};
 
   const bool sample_due = sample::has_image_extension(member.key) || extension == "npy";
   Sample part = decoding_.loading.time([&] {
@@ -143,6 +149,8 @@ void MemberJudge::conclude_decoding(const io::Source& file, const container::Wal
     const auto& [key, rank, reason, detail] = cursor.entry();
     findings.blame(cause_of_rank(rank), "", key, 1, {reason, std::string(detail)});
   }
+  // A cut takes members too, and has its own finding.
+  if (walk.sound) half_samples_.blame(findings);
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (decoding_.profiler != nullptr && has_grouped_samples_) decoding_.profiler->add_layout("WebDataset");
 }

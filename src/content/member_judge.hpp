@@ -3,6 +3,7 @@
 #pragma once
 
 #include "content/decoding.hpp"
+#include "content/half_samples.hpp"
 #include "verify/judge.hpp"
 
 namespace dsverify::content {
@@ -15,7 +16,8 @@ class MemberJudge final : public verify::RecordJudge {
         decoding_(decoding),
         subject_(subject),
         loaded_(loaded),
-        faults_(runtime.io.tmp_dir) {}
+        faults_(runtime.io.tmp_dir),
+        half_samples_(runtime.io.tmp_dir) {}
 
   container::Visitor visitor() override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
@@ -39,6 +41,7 @@ class MemberJudge final : public verify::RecordJudge {
   const verify::Subject& subject_;
   verify::Loaded& loaded_;
   Faults faults_;
+  HalfSamples half_samples_;
   std::atomic<bool> has_grouped_samples_ = false;
 };
 

@@ -83,6 +83,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kListedRecordMissing, "listed-record-missing", "record-missing", kError, kCleanable},
     {kSplitMissing, "split-missing", "file-missing", kError},
     {kPartnerAbsent, "partner-absent", "pair-mismatch", kError, kBySample | kCleanable},
+    {kMemberAbsent, "member-absent", "pair-mismatch", kError, kCounted | kExcusable | kBySample},
     {kPartnerSize, "partner-size", "pair-mismatch", kError, kBySample | kCleanable},
     {kMaskValue, "mask-value", "label-range", kError, kBySample | kCleanable},
     {kUnwantedShape, "unwanted-shape", "shape-differs", kError,

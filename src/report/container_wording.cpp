@@ -115,6 +115,13 @@ std::vector<Wording> container_wordings() {
              list_examples(f.finding),
              {"Make the archive again with StyleGAN's dataset_tool.py."}};
        }},
+      {kMemberAbsent,
+       [](const Facts& f) {
+         return of_samples(
+             f.finding, "lacks a member that others have", "lack a member that others have",
+             {"WebDataset stops there. Pack the shard again, with each sample's files together.",
+              "If some samples are unlabelled on purpose, add --ignore pair-mismatch."});
+       }},
       {kNotDownloaded,
        [](const Facts& f) -> Explanation {
          return {format("{} of the repository's {} {} not downloaded", number(f.count),

@@ -103,6 +103,8 @@ constexpr auto kReasonRows = [] {
       {kRepeatedMember, "repeated-member", "its sample has this name twice"},
       {kSplitsSample, "splits-sample",
        "it is a hidden file that splits a sample in two; on macOS, pack with COPYFILE_DISABLE=1"},
+      {kNoLabelMember, "no-label-member", "no .cls member of its stem is next to it"},
+      {kNoImageMember, "no-image-member", "no image of its stem is next to it"},
       {kUnclosedJson, "unclosed-json", "it is JSON that is cut short"},
       {kNoInteger, "no-integer", "it is not an integer"},
       {kUnreadableIndex, "unreadable-index", "it is named as an index of shards, and is not valid JSON"},

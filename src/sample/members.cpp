@@ -35,6 +35,11 @@ std::optional<Reason> fault_of_json_member(Bytes content) {
 
 bool is_label_member(Bytes path) { return io::extension_of(path) == "cls"; }
 
+bool is_text_member(Bytes path) {
+  const std::string extension = io::extension_of(path);
+  return extension == "cls" || extension == "txt" || extension == "json";
+}
+
 std::optional<int64_t> read_label_member(Bytes content) {
   const size_t begin = content.find_first_not_of(" \t\r\n");
   if (begin == Bytes::npos) return std::nullopt;

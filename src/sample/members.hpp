@@ -22,6 +22,8 @@ bool is_macos_metadata(Bytes path);
 std::optional<Reason> fault_of_json_member(Bytes content);
 
 bool is_label_member(Bytes path);
+// A label, a caption or metadata.
+bool is_text_member(Bytes path);
 // Null unless the content is an integer.
 std::optional<int64_t> read_label_member(Bytes content);
 
