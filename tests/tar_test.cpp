@@ -268,6 +268,24 @@ TEST_F(Tar, InALabelledShardEachImageNeedsItsLabelAndEachLabelItsImage) {
   EXPECT_THAT(outcome.text, HasSubstr("000007.jpg: no .cls member"));
 }
 
+TEST_F(Tar, ASamplesJsonIsHeldToPythonsParser) {
+  const auto bad_with = [&](const std::string& text) {
+    return decoded({{"0.jpg", jpeg(0)}, {"0.json", text}}).bad;
+  };
+  for (const std::string& text :
+       Strings{R"({"a": {"b": 1})", R"({"a": "\ud83d", "b": {"c": 1})", "{'a': 1}", "[1,]", "[1e999, 2",
+               "{}{}", "cat", "[\"caf\xE9\"]", std::string("{}\0{}", 5), std::string(kMiB, '[') + "]"})
+    EXPECT_EQ(bad_with(text), Strings{"decode-failed 0.json"}) << text.substr(0, 40);
+  for (const std::string& text : Strings{R"({"a": [NaN, -Infinity, 1e999]})", R"(["\ud83d"])",
+                                         "\xEF\xBB\xBF{}\n", "7", R"("a cat")", std::string("{\0}\0", 4)})
+    EXPECT_EQ(bad_with(text), kNone) << text;
+}
+
+TEST_F(Tar, JsonOutsideASampleOnlyHasToBeWhole) {
+  EXPECT_EQ(decoded({{"0.jpg", jpeg(0)}, {"lines.json", "{}\n{}\n"}, {"cut.json", R"({"a": {"b": 1})"}}).bad,
+            Strings{"decode-failed cut.json"});
+}
+
 TEST_F(Tar, AShardOrASplitMayHaveNoLabels) {
   EXPECT_EQ(decoded({{"0.jpg", jpeg(0)}, {"0.txt", "a cat"}, {"1.jpg", jpeg(1)}}).bad, kNone);
   EXPECT_EQ(

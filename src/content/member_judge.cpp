@@ -16,6 +16,12 @@ void add_fault(auto& faults, const Value& member, Cause cause, const Remark& rem
   faults.add(member.key, rank_of(cause), remark.reason, remark.detail);
 }
 
+void check_json(auto& faults, const Value& member, sample::JsonRules rules) {
+  if (io::extension_of(member.key) != "json" || member.bytes.size() != member.size) return;
+  if (const Remark fault = sample::fault_of_json_member(member.bytes, rules))
+    add_fault(faults, member, Cause::kDecodeFailed, fault);
+}
+
 }  // namespace
 
 container::Visitor MemberJudge::visitor() {
@@ -29,6 +35,7 @@ void MemberJudge::visit_files(std::span<const Value> values) {
   for (const Value& value : values) {
     if (runtime_.io.monitor.cancel) throw Cancelled();
     if (sample::is_macos_metadata(value.key)) continue;
+    check_json(faults, value, sample::JsonRules::kOnlyWhole);
     const container::Format* inner = container::promised_format(value.key);
     if (inner != nullptr && inner->holds != container::Holds::kArrays &&
         inner->holds != container::Holds::kStream) {
@@ -79,6 +86,8 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
     // Loaders put extensions in lower case.
     if (!seen.insert(ascii_lower(member->key)).second)
       add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kRepeatedMember});
+    check_json(faults, *member,
+               members.size() > 1 ? sample::JsonRules::kPythons : sample::JsonRules::kOnlyWhole);
     Sample part = load_member(*member, faults);
     if (part.state != Sample::State::kLoaded) continue;
     if (!first_image) first_image = member->key;
@@ -91,10 +100,6 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
 Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
   const std::string extension = io::extension_of(member.key);
   const bool at_hand = member.bytes.size() == member.size;
-  if (extension == "json" && at_hand) {
-    if (const std::optional<Reason> fault = sample::fault_of_json_member(member.bytes))
-      add_fault(faults, member, Cause::kDecodeFailed, {*fault});
-  }
   if (sample::is_text_member(member.key)) return {};
 
   const bool sample_due = sample::has_image_extension(member.key) || extension == "npy";

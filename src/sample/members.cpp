@@ -2,7 +2,6 @@
 
 #include "base/text.hpp"
 #include "io/path.hpp"
-#include "sample/impostor.hpp"
 
 namespace dsverify::sample {
 
@@ -23,14 +22,6 @@ bool is_hidden_in_folder(Bytes path) {
 
 bool is_macos_metadata(Bytes path) {
   return io::name_of(path).starts_with("._") || path.starts_with("__MACOSX/");
-}
-
-std::optional<Reason> fault_of_json_member(Bytes content) {
-  const Bytes text = trimmed(content);
-  const bool left_open =
-      (text.starts_with('{') && !text.ends_with('}')) || (text.starts_with('[') && !text.ends_with(']'));
-  if (left_open) return Reason::kUnclosedJson;
-  return text.starts_with('{') || text.starts_with('[') ? std::nullopt : impostor(text);
 }
 
 bool is_label_member(Bytes path) { return io::extension_of(path) == "cls"; }

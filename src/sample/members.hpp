@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/bytes.hpp"
-#include "dsverify/reason.hpp"
+#include "findings/remark.hpp"
 
 namespace dsverify::sample {
 
@@ -18,8 +18,9 @@ bool is_hidden_in_folder(Bytes path);
 // What macOS adds to an archive for each file, under its name.
 bool is_macos_metadata(Bytes path);
 
-// What shows without parsing it, since Python's JSON has more forms than the standard's.
-std::optional<Reason> fault_of_json_member(Bytes content);
+// A loader parses the .json member of a sample. One that stands alone may be JSON Lines, or have comments.
+enum class JsonRules { kPythons, kOnlyWhole };
+Remark fault_of_json_member(Bytes content, JsonRules rules);
 
 bool is_label_member(Bytes path);
 // A label, a caption or metadata.
