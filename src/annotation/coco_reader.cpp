@@ -7,6 +7,7 @@
 
 #include "annotation/coco_document.hpp"
 #include "annotation/piece_stream.hpp"
+#include "base/nesting.hpp"
 #include "hash/digest.hpp"
 #include "io/path.hpp"
 #include "sample/folders.hpp"
@@ -66,8 +67,6 @@ struct Item {
 
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
  public:
-  static constexpr size_t kMostLevels = 200;
-
   Handler(Document& document, Annotations& keeper) : document_(document), keeper_(keeper) {}
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
@@ -94,7 +93,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     } else if (depth_ == kSegmentDepth && item_ == &outer_ && outer_.field == Field::kSegments) {
       begin(segment_);
     }
-    return depth_ <= kMostLevels;
+    return depth_ <= kMaxNesting;
   }
 
   bool EndObject(rapidjson::SizeType /*members*/) {
@@ -111,7 +110,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     }
     if (item_ != nullptr) item_->values = 0;
     if (item_ != nullptr && depth_ == item_depth_ + 1) polygons_ = true;
-    return depth_ <= kMostLevels;
+    return depth_ <= kMaxNesting;
   }
 
   bool EndArray(rapidjson::SizeType size) {
@@ -257,7 +256,7 @@ Document Document::read(const io::Source& file, Annotations& keeper) {
                          std::to_string(stream.Tell())},
                         true};
   } else if (result.Code() == rapidjson::kParseErrorTermination) {
-    document.failure = {{Reason::kTooDeepText, std::to_string(Handler::kMostLevels)}, false, true};
+    document.failure = {{Reason::kTooDeepText, std::to_string(kMaxNesting)}, false, true};
   } else if (!result) {
     document.failure = {
         Remark::of(Reason::kDoesNotParse, {"byte " + offset, rapidjson::GetParseError_En(result.Code())}),

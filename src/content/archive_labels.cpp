@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "content/profiler.hpp"
 #include "io/path.hpp"
 #include "sample/folders.hpp"
@@ -23,6 +24,7 @@ using Labels = io::Sorter<Bytes, int64_t>;
 // Says whether it is StyleGAN's: {"labels": [[name, label], ...]}. Each pair is dropped once it is read.
 bool read_labels(Bytes text, Labels& labels) {
   using Json = nlohmann::json;
+  if (json_nests_too_deeply(text)) return false;
   Labels::Batch batch;
   bool in_labels = false;
   bool any = false;

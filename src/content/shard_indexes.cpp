@@ -1,5 +1,6 @@
 #include "content/shard_indexes.hpp"
 
+#include "base/nesting.hpp"
 #include "base/parallel.hpp"
 #include "hash/named.hpp"
 #include "sample/shard_index.hpp"
@@ -108,6 +109,8 @@ class IndexCheck {
       if (auto index = sample::read_shard_index(file.kind, io::name_of(file.path()), content.bytes())) {
         file.index = std::move(*index);
         if (!file.index.splits.empty()) run_.ledger.mark(*file.item->file, mark::kUnderstood);
+      } else if (json_nests_too_deeply(content.bytes())) {
+        add(file, finding_with(Cause::kSkipped, file.path(), {Reason::kTooDeep}));
       } else if (has_shards_at_or_below(file.folder())) {
         add(file, finding_with(is_needed(file) ? Cause::kContainerBroken : Cause::kSkipped, file.path(),
                                {Reason::kUnreadableIndex}));

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "base/bytes.hpp"
+#include "base/nesting.hpp"
 #include "dsverify/render.hpp"
 #include "findings/causes.hpp"
 #include "findings/shard_details.hpp"
@@ -158,6 +159,7 @@ Report report_of(const Json& object) {
 }  // namespace
 
 std::vector<Report> read_reports(std::string_view text) {
+  if (json_nests_too_deeply(text)) throw NotAReport(Reason::kBrokenReport);
   std::vector<Report> reports;
   std::istringstream stream{std::string(text)};
   try {

@@ -5,11 +5,9 @@
 #include <functional>
 
 #include "base/bytes.hpp"
+#include "base/nesting.hpp"
 
 namespace dsverify::sample {
-
-// Containers within containers, and codecs within codecs.
-constexpr size_t kMaxNesting = 200;
 
 struct Atom {
   enum class Kind { kBytes, kText, kInteger, kOther };

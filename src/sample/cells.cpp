@@ -36,20 +36,19 @@ bool is_rare_image(Bytes content) {
          std::any_of(kStarts.begin(), kStarts.end(), [&](Bytes start) { return content.starts_with(start); });
 }
 
-void find_features(const nlohmann::json& feature, const std::string& path, size_t depth, HubFeatures& found) {
-  if (depth > kMaxNesting) return;
-  if (feature.is_array() && !feature.empty()) return find_features(feature[0], path, depth + 1, found);
+void find_features(const nlohmann::json& feature, const std::string& path, HubFeatures& found) {
+  if (feature.is_array() && !feature.empty()) return find_features(feature[0], path, found);
   if (!feature.is_object()) return;
   if (const auto type = feature.find("_type"); type != feature.end() && type->is_string()) {
     if (*type == "Image") found.images.insert(path);
     if (*type == "ClassLabel")
       found.class_labels[path] =
           feature.contains("names") && feature["names"].is_array() ? feature["names"].size() : 0;
-    if (feature.contains("feature")) find_features(feature["feature"], path, depth + 1, found);
+    if (feature.contains("feature")) find_features(feature["feature"], path, found);
     return;
   }
   const std::string prefix = path.empty() ? "" : path + ".";
-  for (const auto& [name, field] : feature.items()) find_features(field, prefix + name, depth + 1, found);
+  for (const auto& [name, field] : feature.items()) find_features(field, prefix + name, found);
 }
 
 }  // namespace
@@ -86,10 +85,11 @@ int64_t integer_in(Bytes bytes, bool is_signed) {
 }
 
 HubFeatures HubFeatures::parse(Bytes metadata) {
+  if (json_nests_too_deeply(metadata)) return {};
   const auto document = nlohmann::json::parse(metadata, nullptr, false);
   const nlohmann::json::json_pointer features("/info/features");
   HubFeatures found;
-  if (document.contains(features)) find_features(document[features], "", 0, found);
+  if (document.contains(features)) find_features(document[features], "", found);
   return found;
 }
 

@@ -33,19 +33,28 @@ bool is_generic(Bytes name) {
   return std::count(kGeneric.begin(), kGeneric.end(), ascii_lower(name)) != 0;
 }
 
-// Passes through splits and mere wrapping, down to the first folders that are neither.
-void find_classes(Bytes folder, const std::map<Bytes, Counts>& children_of, Counts& classes) {
-  const auto found = children_of.find(folder);
-  if (found == children_of.end()) return;
-  const Counts& children = found->second;
-  const auto wraps = [&](const Counts::value_type& child) {
-    const Bytes name = io::name_of(child.first);
-    return is_generic(name) || !split_named(name).empty() ||
-           (children.size() == 1 && children_of.contains(child.first));
-  };
-  const auto wrappers = static_cast<size_t>(std::count_if(children.begin(), children.end(), wraps));
-  if (2 * wrappers <= children.size()) return classes.insert(children.begin(), children.end());
-  for (const auto& [child, images] : children) find_classes(child, children_of, classes);
+// Passes through splits and mere wrapping, down to the first folders that are neither. It does not recurse,
+// since a name in an archive can have thousands of folders.
+Counts find_classes(const std::map<Bytes, Counts>& children_of) {
+  Counts classes;
+  for (std::vector<Bytes> pending{""}; !pending.empty();) {
+    const auto found = children_of.find(pending.back());
+    pending.pop_back();
+    if (found == children_of.end()) continue;
+    const Counts& children = found->second;
+    const auto wraps = [&](const Counts::value_type& child) {
+      const Bytes name = io::name_of(child.first);
+      return is_generic(name) || !split_named(name).empty() ||
+             (children.size() == 1 && children_of.contains(child.first));
+    };
+    const auto wrappers = static_cast<size_t>(std::count_if(children.begin(), children.end(), wraps));
+    if (2 * wrappers <= children.size()) {
+      classes.insert(children.begin(), children.end());
+    } else {
+      for (const auto& [child, images] : children) pending.push_back(child);
+    }
+  }
+  return classes;
 }
 
 }  // namespace
@@ -93,8 +102,7 @@ std::map<std::string, uint64_t> class_folders(const std::map<std::string, uint64
   for (const Bytes folder : empty) {
     if (children_of.contains(io::folder_of(folder))) children_of[io::folder_of(folder)].emplace(folder, 0);
   }
-  Counts classes;
-  find_classes("", children_of, classes);
+  const Counts classes = find_classes(children_of);
   return {classes.begin(), classes.end()};
 }
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "io/path.hpp"
 #include "sample/folders.hpp"
@@ -181,6 +182,7 @@ bool starts_as_wids_index(Bytes start) {
 }
 
 std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Bytes content) {
+  if (json_nests_too_deeply(content)) return std::nullopt;
   // img2dataset's statistics can hold Python's NaN and lone surrogates, after the fields that matter here.
   Document document;
   const auto keep_successes = [&, key = std::string()](int depth, Document::parse_event_t event,

@@ -54,7 +54,7 @@ constexpr uint64_t kStartOfWidsIndex = 16 * kKiB;
 // Whether a JSON file that starts like this is wids's.
 bool starts_as_wids_index(Bytes start);
 
-// Null if it does not parse. It has no splits if it is sound, and about something else.
+// Null if it does not parse, or nests too deeply. It has no splits if it is sound, and about something else.
 std::optional<ShardIndex> read_shard_index(ShardIndexKind kind, Bytes name, Bytes content);
 
 // A URL, or a path on another machine, stands for the file of its name beside the index.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "base/text.hpp"
 #include "container/arrays/arrays.hpp"
 #include "container/opening.hpp"
@@ -28,6 +29,7 @@ bool fills(const nlohmann::json& tensor, uint64_t size) {
 
 // Null unless the header is sound, and its tensors follow each other without a gap.
 std::optional<uint64_t> size_of_tensors(Bytes header) {
+  if (json_nests_too_deeply(header)) return std::nullopt;
   std::vector<std::pair<uint64_t, uint64_t>> places;
   try {
     const auto document = nlohmann::json::parse(header);

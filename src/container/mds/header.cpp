@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/nesting.hpp"
 #include "container/ranges.hpp"
 
 namespace dsverify::mds {
@@ -25,6 +26,7 @@ Role role_of(Bytes name, Bytes encoding, std::optional<uint32_t> size) {
 }
 
 Columns read_columns(Bytes configuration) {
+  require(!json_nests_too_deeply(configuration), "the list of its columns is damaged");
   Columns columns;
   try {
     const auto document = nlohmann::json::parse(configuration);
