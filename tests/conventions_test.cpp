@@ -124,6 +124,35 @@ TEST_F(Yolo, AConfigurationThatUltralyticsRefusesIsAnError) {
   }
 }
 
+std::string repeated(const std::string& text, size_t times) {
+  std::string all;
+  for (size_t i = 0; i < times; ++i) all += text;
+  return all;
+}
+
+TEST_F(Yolo, AConfigurationPastALimitIsSkipped) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"x: &a " + repeated("p", 4000) + "\nvalid: [" + repeated("*a,", 3000) + "*a]", "aliases written out"},
+      {"x: [" + repeated("a,", 1'000'000) + "a]", "100,000 entries"},
+      {"valid: " + repeated("a/", 100'000), "4,096 bytes for a path"},
+      {"path: " + repeated("p", 4000) + "\nvalid: [" + repeated("a,", 3000) + "a]", "8 MiB for its paths"},
+      {"# " + std::string(4 * kMiB, 'x'), "4 MiB"}};
+  for (const auto& [yaml, limit] : cases) {
+    add("data.yaml", "nc: 3\n" + kPaths + yaml);
+    const Outcome outcome = decode();
+    EXPECT_EQ(outcome.findings, Strings{"warning skipped"}) << limit;
+    EXPECT_THAT(outcome.text, HasSubstr(limit));
+  }
+}
+
+TEST_F(Yolo, AliasesAndTheClassesOfImageNet21kAreWithinTheLimits) {
+  std::string yaml = "x: &a train/images\ntrain: [*a, *a]\nval: valid/images\nnames:\n";
+  for (size_t i = 0; i < 21'843; ++i) yaml += fmt::format("  {}: tench, Tinca-tinca\n", i);
+  add("data.yaml", yaml);
+  add("train/labels/3.txt", "21843 0.5 0.5 0.2 0.2\n");
+  EXPECT_EQ(check_bare(root, with(&Options::decode, true)).bad, Strings{"label-range train/labels/3.txt"});
+}
+
 TEST_F(Yolo, ASplitNeedsImagesAndShouldHaveLabels) {
   fs::rename(root / "valid/labels", root / "valid/Labels");
   EXPECT_THAT(decode().text, HasSubstr("only in another letter case"));

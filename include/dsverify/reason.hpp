@@ -140,6 +140,7 @@ enum class Reason : uint8_t {
   kCutText,
   kZerosInText,
   kTooDeepText,
+  kPastLimit,
   kDoesNotParse,
   kOpenQuotation,
   kLacksField,

@@ -6,7 +6,6 @@
 namespace dsverify::annotation {
 
 constexpr Bytes kYolo = "YOLO";
-constexpr uint64_t kLargestYoloConfig = 4 * kMiB;
 
 struct YoloConfig {
   // A folder of images, or a list of them.
@@ -17,6 +16,8 @@ struct YoloConfig {
 
   // Null if it is some other YAML.
   static std::optional<YoloConfig> read(Bytes name, Bytes content);
+  // A longer file is past the limit, so no more of it has to be read.
+  static constexpr uint64_t kMostBytesNeeded = 4 * kMiB + 1;
 
   bool is_main = false;  // by its name; a copy of a trainer has dozens for other datasets
   std::string root{};
@@ -25,6 +26,7 @@ struct YoloConfig {
   bool names_classes = true;     // if not, it may be any trainer's
   uint64_t numbers_in_pose = 0;  // on each line of labels, if they are poses
   Remark fault{};
+  Remark past_limit{};  // if so, the other fields are not to be used
 };
 
 }  // namespace dsverify::annotation

@@ -139,6 +139,7 @@ constexpr auto kReasonRows = [] {
       {kCutText, "cut-text", "it is cut short at byte {}"},
       {kZerosInText, "zeros-in-text", "it has zeros from byte {}, where text is due"},
       {kTooDeepText, "too-deep-text", "it is nested past the limit of {} levels"},
+      {kPastLimit, "past-limit", "it is past the limit of {}"},
       {kDoesNotParse, "does-not-parse", "it does not parse at {}: {}"},
       {kOpenQuotation, "open-quotation", "it ends inside a quotation"},
       {kLacksField, "lacks-field", "it has no {}"},

@@ -19,12 +19,14 @@ std::string normal_path(const std::filesystem::path& path) {
 
 void YoloConfigs::read(const File& file) {
   const std::string extension = io::extension_of(file.path.name());
-  if ((extension != "yaml" && extension != "yml") || file.stamp.size > annotation::kLargestYoloConfig) return;
+  if (extension != "yaml" && extension != "yml") return;
   context_.read(file, [&](const io::File& opened) {
-    std::optional<annotation::YoloConfig> config =
-        annotation::YoloConfig::read(file.path.name(), opened.read(0, opened.size()).bytes());
+    std::optional<annotation::YoloConfig> config = annotation::YoloConfig::read(
+        file.path.name(), opened.read(0, annotation::YoloConfig::kMostBytesNeeded).bytes());
     if (!config) return;
     context_.run.ledger.mark(file, mark::kShared);
+    if (config->past_limit)
+      return context_.reporter.add(finding_with(Cause::kSkipped, file.path.text(), config->past_limit));
     configs_.push_back({&file, std::move(*config)});
   });
 }
