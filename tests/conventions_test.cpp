@@ -153,6 +153,11 @@ TEST_F(Yolo, AliasesAndTheClassesOfImageNet21kAreWithinTheLimits) {
   EXPECT_EQ(check_bare(root, with(&Options::decode, true)).bad, Strings{"label-range train/labels/3.txt"});
 }
 
+TEST_F(Yolo, APathOfManyFoldersIsFoundByItsLast) {
+  add("data.yaml", "train: /" + repeated("a/", 2000) + "train/images\nval: valid/images\nnc: 2\n");
+  EXPECT_EQ(decode().bad, each("label-range", {"train/labels/2.txt", "valid/labels/2.txt"}));
+}
+
 TEST_F(Yolo, ASplitNeedsImagesAndShouldHaveLabels) {
   fs::rename(root / "valid/labels", root / "valid/Labels");
   EXPECT_THAT(decode().text, HasSubstr("only in another letter case"));

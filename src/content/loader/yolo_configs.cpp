@@ -15,6 +15,18 @@ std::string normal_path(const std::filesystem::path& path) {
   return text == "." ? "" : text;
 }
 
+bool is_image_file(const File& file) {
+  return sample::has_image_extension(file.path.name()) && !file.path.name().starts_with("._");
+}
+
+size_t count_names(Bytes path) { return static_cast<size_t>(std::count(path.begin(), path.end(), '/')) + 1; }
+
+// The end of the path that has at most so many names.
+Bytes last_names(Bytes path, size_t most) {
+  for (size_t names = count_names(path); names > most; --names) path.remove_prefix(path.find('/') + 1);
+  return path;
+}
+
 }  // namespace
 
 void YoloConfigs::read(const File& file) {
@@ -45,13 +57,19 @@ std::optional<std::string> YoloConfigs::locate(const Config& config,
       own.starts_with('/') || own.starts_with("..") || own.find(':') != Bytes::npos || config.content.is_main
           ? 0
           : own.size();
+  const bool names_split = !sample::split_of(own).empty();
   const auto keeps_enough = [&](Bytes rest) {
-    return rest.size() >= shortest && (sample::split_of(own).empty() || !sample::split_of(rest).empty());
+    return rest.size() >= shortest && (!names_split || !sample::split_of(rest).empty());
   };
-  for (Bytes rest = written; keeps_enough(rest); rest.remove_prefix(rest.find('/') + 1)) {
+  // A path that stays in the dataset can at most climb out of its deepest folder, and down into another.
+  for (Bytes rest = last_names(written, 2 * deepest_ + 1); keeps_enough(rest);
+       rest.remove_prefix(rest.find('/') + 1)) {
     for (const Bytes base : {Bytes(folder), io::folder_of(folder), Bytes()}) {
       const std::string path = normal_path(fs::path(base) / rest);
-      if (!path.starts_with('/') && (listing.find(path) != nullptr || !images_in(path).empty())) return path;
+      if (path.starts_with('/')) continue;
+      const std::span<const File> files = listing.files_in(path);
+      if (listing.find(path) != nullptr || std::any_of(files.begin(), files.end(), is_image_file))
+        return path;
     }
     if (rest.find('/') == Bytes::npos) break;
   }
@@ -61,8 +79,7 @@ std::optional<std::string> YoloConfigs::locate(const Config& config,
 std::vector<const File*> YoloConfigs::images_in(const std::string& place) const {
   std::vector<const File*> images;
   for (const File& file : context_.run.dataset.listing.files_in(place)) {
-    if (sample::has_image_extension(file.path.name()) && !file.path.name().starts_with("._"))
-      images.push_back(&file);
+    if (is_image_file(file)) images.push_back(&file);
   }
   return images;
 }
@@ -105,31 +122,39 @@ void YoloConfigs::report_own_faults(Config& config) {
     config.findings.push_back(finding_with(Cause::kBadAnnotation, path, config.content.fault));
 }
 
-void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
-  for (Config& config : configs_) {
-    const std::string path = config.file->path.text();
-    config.applies = config.content.is_main && config.content.names_classes;
-    for (const annotation::YoloConfig::Source& source : config.content.sources) {
-      const std::optional<std::string> place = locate(config, source);
-      if (place && !references.leads_nowhere(*place)) {
-        config.applies = config.applies || config.content.names_classes;
-        govern(config, source.split, *place,
-               place->ends_with(".txt") ? references.images_listed_by(*place) : images_in(*place), boxes);
-        continue;
-      }
-      const std::filesystem::path as_written =
-          std::filesystem::path(context_.run.dataset.on_disk(io::folder_of(path))) / config.content.root /
-          source.path;
-      const std::string inside =
-          normal_path(std::filesystem::path(io::folder_of(path)) / config.content.root / source.path);
-      const bool lies_outside = (inside.starts_with('/') || inside.starts_with("..") ||
-                                 io::matches_any(context_.run.dataset.excludes, inside)) &&
-                                context_.run.dataset.finds_on_disk(as_written);
-      if (source.split != "test" && !lies_outside)
-        config.findings.push_back(
-            finding_with(Cause::kSplitMissing, path,
-                         Remark::of(Reason::kNoImagesAt, {std::string(source.split), source.path})));
+bool YoloConfigs::lies_outside(const Config& config, const annotation::YoloConfig::Source& source) const {
+  namespace fs = std::filesystem;
+  const Dataset& dataset = context_.run.dataset;
+  const std::string folder = config.file->path.folder().text();
+  const std::string inside = normal_path(fs::path(folder) / config.content.root / source.path);
+  return (inside.starts_with('/') || inside.starts_with("..") || io::matches_any(dataset.excludes, inside)) &&
+         dataset.finds_on_disk(fs::path(dataset.on_disk(folder)) / config.content.root / source.path);
+}
+
+void YoloConfigs::apply_sources(Config& config, const References& references, BoxFiles& boxes) {
+  config.applies = config.content.is_main && config.content.names_classes;
+  std::set<std::pair<Bytes, std::string>> governed;
+  for (const annotation::YoloConfig::Source& source : config.content.sources) {
+    const std::optional<std::string> place = locate(config, source);
+    if (place && !references.leads_nowhere(*place)) {
+      config.applies = config.applies || config.content.names_classes;
+      if (!governed.emplace(source.split, *place).second) continue;
+      govern(config, source.split, *place,
+             place->ends_with(".txt") ? references.images_listed_by(*place) : images_in(*place), boxes);
+    } else if (source.split != "test" && !lies_outside(config, source)) {
+      config.findings.push_back(
+          finding_with(Cause::kSplitMissing, config.file->path.text(),
+                       Remark::of(Reason::kNoImagesAt, {std::string(source.split), source.path})));
     }
+  }
+}
+
+void YoloConfigs::apply(const References& references, BoxFiles& boxes) {
+  if (configs_.empty()) return;
+  for (const io::Path folder : context_.run.dataset.listing.folders)
+    deepest_ = std::max(deepest_, count_names(folder.text()));
+  for (Config& config : configs_) {
+    apply_sources(config, references, boxes);
     report_own_faults(config);
   }
 }

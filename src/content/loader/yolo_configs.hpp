@@ -28,12 +28,15 @@ class YoloConfigs {
 
   std::optional<std::string> locate(const Config& config, const annotation::YoloConfig::Source& source) const;
   std::vector<const File*> images_in(const std::string& place) const;
+  bool lies_outside(const Config& config, const annotation::YoloConfig::Source& source) const;
+  void apply_sources(Config& config, const References& references, BoxFiles& boxes);
   static void report_own_faults(Config& config);
   void govern(Config& config, Bytes split, const std::string& place, const std::vector<const File*>& images,
               BoxFiles& boxes);
 
   LoaderContext& context_;
   std::vector<Config> configs_;
+  size_t deepest_ = 0;  // the most names in the path of any folder of the dataset
 };
 
 }  // namespace dsverify::content
