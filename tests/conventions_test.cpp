@@ -158,6 +158,11 @@ TEST_F(Yolo, APathOfManyFoldersIsFoundByItsLast) {
   EXPECT_EQ(decode().bad, each("label-range", {"train/labels/2.txt", "valid/labels/2.txt"}));
 }
 
+TEST_F(Yolo, ColonsWithoutSpacesAreExplained) {
+  add("data.yaml", "train:train/images\nnc:3\n");
+  EXPECT_THAT(decode().text, HasSubstr("it is not a YAML mapping, which needs a space after each colon\n"));
+}
+
 TEST_F(Yolo, ASplitNeedsImagesAndShouldHaveLabels) {
   fs::rename(root / "valid/labels", root / "valid/Labels");
   EXPECT_THAT(decode().text, HasSubstr("only in another letter case"));

@@ -66,5 +66,21 @@ TEST(Reasons, TakeTheirValuesInOrderAndAsText) {
   EXPECT_EQ(report::phrase(Remark::of(Reason::kOtherShape, {"{}", "3x4x5"})), "{}, listed as 3x4x5");
 }
 
+TEST(Reasons, AgreeWithTheirNumbers) {
+  EXPECT_EQ(report::phrase(Remark::of(Reason::kClassCounts, {"2", "1"})), "its nc is 2, and it has 1 name");
+  EXPECT_EQ(report::phrase(Remark::of(Reason::kClassCounts, {"1", "11"})),
+            "its nc is 1, and it has 11 names");
+  EXPECT_EQ(report::phrase(Remark::of(Reason::kLabelPastClasses, {"3", "1"})),
+            "label 3, where 1 class is declared");
+}
+
+TEST(Findings, ShowAnEmptyKey) {
+  Report report;
+  report.findings = {
+      {.cause = Cause::kRecordMissing, .path = "a.tar", .count = 2, .examples = {{"", ""}, {"", "b"}}}};
+  EXPECT_THAT(to_text(report), testing::HasSubstr(R"("", b)"));
+  EXPECT_EQ(report::phrase({Reason::kCutInMember, ""}), R"(it ends inside "")");
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -143,6 +143,7 @@ enum class Reason : uint8_t {
   kPastLimit,
   kDoesNotParse,
   kOpenQuotation,
+  kNoYamlMapping,
   kLacksField,
   kRepeatedId,
   kUnresolvedId,

@@ -123,7 +123,7 @@ std::optional<YoloConfig> YoloConfig::read(Bytes name, Bytes content) {
     const YAML::Node root = YAML::Load(std::string(content));
     if (expands_too_far(root)) return past_limit_of("8 MiB, with its aliases written out");
     if (root.IsMap()) return read_fields(root, config) ? std::optional(config) : std::nullopt;
-    config.fault = {Reason::kNotOfFormat, "a YAML mapping, which needs a space after each colon"};
+    config.fault = {Reason::kNoYamlMapping};
   } catch (const YAML::Exception& error) {
     config.fault =
         Remark::of(Reason::kDoesNotParse, {"line " + std::to_string(error.mark.line + 1), error.msg});

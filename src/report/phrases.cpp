@@ -73,6 +73,8 @@ std::string duration(double seconds) {
                       : fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
+std::string_view or_empty_quotes(std::string_view name) { return name.empty() ? R"("")" : name; }
+
 std::string shell_word(std::string_view path) {
   std::string word = (path.starts_with('-') ? "./" : "") + std::string(path);
   constexpr std::string_view kPlain =

@@ -18,6 +18,9 @@ std::string size(uint64_t bytes);
 // "3 ms", "4.1 s", "2 min 5 s"
 std::string duration(double seconds);
 
+// The name itself, or "" in quotation marks if it is empty, so that it is seen.
+std::string_view or_empty_quotes(std::string_view name);
+
 // One word for a POSIX shell that no command will take for an option.
 std::string shell_word(std::string_view path);
 

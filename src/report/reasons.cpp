@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 
+#include "report/phrases.hpp"
+
 namespace dsverify::report {
 namespace {
 
 struct ReasonRow {
   Reason reason;
   std::string_view name;
-  std::string_view phrase;  // each {} takes the next of the remark's values
+  // Each {} takes the next of the remark's values. A {one|many} agrees with the value before it.
+  std::string_view phrase;
 };
 
 constexpr auto kReasonRows = [] {
@@ -73,7 +76,7 @@ constexpr auto kReasonRows = [] {
       {kOtherCopy, "other-copy", "it is of another copy than the first, or the files changed between them"},
       {kLimitedShard, "limited-shard", "--{} left part of it unchecked"},
       {kUnfinishedShard, "unfinished-shard", "it could not finish"},
-      {kAbsentShards, "absent-shards", "there is no report of {} of the {} shards: {}"},
+      {kAbsentShards, "absent-shards", "there is no report of {} of the {} {shard|shards}: {}"},
       {kOutOfMemory, "out-of-memory", "memory ran out"},
       {kPixelsUnwritten, "pixels-unwritten", "it reported success, and left pixels unwritten"},
       {kHeaderRefused, "header-refused",
@@ -112,7 +115,7 @@ constexpr auto kReasonRows = [] {
       {kNotOfFormat, "not-of-format", "it does not start as {} does"},
       {kNoFooter, "no-footer", "it does not end with {}"},
       {kCutBeforeRecord, "cut-before-record", "it ends before record {}"},
-      {kUnlikeHeader, "unlike-header", "it has {} bytes, and its header promises {}"},
+      {kUnlikeHeader, "unlike-header", "it has {} {byte|bytes}, and its header promises {}"},
       {kUnlikeDirectory, "unlike-directory", "{} is not where or as the directory says"},
       {kUnlikeOffsets, "unlike-offsets", "record {} does not fit between its offsets"},
       {kBadRecordHeader, "bad-record-header", "the header of record {} is damaged"},
@@ -133,7 +136,7 @@ constexpr auto kReasonRows = [] {
       {kNoLabel, "no-label", "dataset.json gives it no label"},
       {kNoSuchMember, "no-such-member", "dataset.json labels it, and it is not there"},
       {kUnreadLabel, "unread-label", "its label is in an encoding that dsverify does not read"},
-      {kLabelPastClasses, "label-past-classes", "label {}, where {} classes are declared"},
+      {kLabelPastClasses, "label-past-classes", "label {}, where {} {class is|classes are} declared"},
       {kUnreadMember, "unread-member", "it is stored in a form that dsverify does not read"},
       {kUtf16, "utf16", "it is UTF-16, and has to be saved as UTF-8"},
       {kCutText, "cut-text", "it is cut short at byte {}"},
@@ -142,6 +145,7 @@ constexpr auto kReasonRows = [] {
       {kPastLimit, "past-limit", "it is past the limit of {}"},
       {kDoesNotParse, "does-not-parse", "it does not parse at {}: {}"},
       {kOpenQuotation, "open-quotation", "it ends inside a quotation"},
+      {kNoYamlMapping, "no-yaml-mapping", "it is not a YAML mapping, which needs a space after each colon"},
       {kLacksField, "lacks-field", "it has no {}"},
       {kRepeatedId, "repeated-id", "its id, {}, has been used before"},
       {kUnresolvedId, "unresolved-id", "its {} is {}, which the file does not define"},
@@ -151,10 +155,11 @@ constexpr auto kReasonRows = [] {
       {kEmptyBox, "empty-box", "its box is empty: {}"},
       {kOverhangingBox, "overhanging-box", "its box reaches outside the image: {}"},
       {kBadPolygon, "bad-polygon", "its segmentation is not a list of polygons of three or more points"},
-      {kKeypointCount, "keypoint-count", "it has {} numbers for keypoints, and its category needs {}"},
-      {kCategoriesInUse, "categories-in-use", "its annotations use {} categories"},
-      {kClassCounts, "class-counts", "its nc is {}, and it has {} names"},
-      {kLabelPastConfig, "label-past-config", "class {}, where {} has {} classes"},
+      {kKeypointCount, "keypoint-count",
+       "it has {} {number|numbers} for keypoints, and its category needs {}"},
+      {kCategoriesInUse, "categories-in-use", "its annotations use {} {category|categories}"},
+      {kClassCounts, "class-counts", "its nc is {}, and it has {} {name|names}"},
+      {kLabelPastConfig, "label-past-config", "class {}, where {} has {} {class|classes}"},
       {kListedBy, "listed-by", "{} lists it"},
       {kOtherCase, "other-case", "there is {}, in another letter case"},
       {kOtherExtension, "other-extension", "there is {}, with another extension"},
@@ -199,7 +204,7 @@ constexpr auto kReasonRows = [] {
       {kNormalisedBoxes, "normalised-boxes",
        "all its boxes lie within one pixel, as if they were fractions of the image"},
       {kNoImageName, "no-image-name", "it names no image, as the others do"},
-      {kColumnCount, "column-count", "line {} has {} numbers, where {} calls for {}"},
+      {kColumnCount, "column-count", "line {} has {} {number|numbers}, where {} calls for {}"},
       {kOtherSplitsImages, "other-splits-images",
        "its images were found only among those for {}, so its own may be missing"},
       {kSplitWithoutPartners, "split-without-partners",
@@ -239,15 +244,24 @@ const ReasonRow& row_of(Reason reason) {
 
 std::string phrase(const Remark& remark) {
   if (remark.reason == Reason::kNone) return remark.detail;
-  std::string text(row_of(remark.reason).phrase);
-  size_t at = 0;
-  for (const std::string_view value : remark.values()) {
-    at = text.find("{}", at);
-    if (at == std::string::npos) break;
-    text.replace(at, 2, value);
-    at += value.size();
+  const std::vector<std::string_view> values = remark.values();
+  std::string_view rest = row_of(remark.reason).phrase;
+  std::string text;
+  std::string_view value;
+  for (size_t next = 0, open = 0; (open = rest.find('{')) != std::string_view::npos;) {
+    const size_t close = rest.find('}', open);
+    const std::string_view forms = rest.substr(open + 1, close - open - 1);
+    text += rest.substr(0, open);
+    if (forms.empty()) {
+      value = next < values.size() ? values[next++] : "";
+      text += or_empty_quotes(value);
+    } else {
+      const size_t bar = forms.find('|');
+      text += value == "1" ? forms.substr(0, bar) : forms.substr(bar + 1);
+    }
+    rest.remove_prefix(close + 1);
   }
-  return text;
+  return text.append(rest);
 }
 
 void put_into_words(Finding& finding) {

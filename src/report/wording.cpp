@@ -46,7 +46,7 @@ std::string byte_range(const Finding& finding) {
 }
 
 std::string name_of(const Example& example) {
-  const std::string_view name = example.name;
+  const std::string_view name = or_empty_quotes(example.name);
   std::string text =
       printable(name.substr(0, kLongestShownKey)) + (name.size() > kLongestShownKey ? "..." : "");
   return example.database.empty() ? text : printable(example.database) + "/" + text;

@@ -106,7 +106,7 @@ bool read_npy(Bytes value, Builder& builder) {
   if (!header) {
     builder.fail("bad NumPy array: its header is cut short or malformed");
   } else if (size > value.size() - length) {
-    builder.fail(fmt::format("bad NumPy array: it has {} of its {} bytes", value.size() - length, size));
+    builder.fail(fmt::format("bad NumPy array: its data ends at byte {} of {}", value.size() - length, size));
   } else if (const std::optional<NumberType> type = NumberType::parse(header->type); type && size != 0) {
     add_numbers(*header, *type, value.substr(length, size), builder);
   } else {
