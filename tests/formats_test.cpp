@@ -181,5 +181,10 @@ TEST_F(Formats, NoRecordsIsAnError) {
   EXPECT_EQ(check_bare(db).findings, Strings{"error empty-dataset"});
 }
 
+TEST(ForeignFormats, OnlyLmdb10OfThisMachineIsSaidToOpenInPyLmdb) {
+  EXPECT_THAT(check_bare(source_file("testdata/formats/v3-plain.mdb")).text, HasSubstr("py-lmdb 3 opens it"));
+  EXPECT_THAT(check_bare(source_file("testdata/formats/v1-32le.mdb")).text, Not(HasSubstr("py-lmdb")));
+}
+
 }  // namespace
 }  // namespace dsverify::test

@@ -54,6 +54,7 @@ enum class Reason : uint8_t {
   kNoRecordsListed,
   kLittleEndianWriter,
   kBigEndianWriter,
+  kLmdb10Writer,
 
   // Why repair leaves a file alone.
   kBehindLink,

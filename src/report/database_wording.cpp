@@ -176,7 +176,13 @@ std::vector<Wording> database_wordings() {
        }},
       {kForeignFormat,
        [](const Facts& f) -> Explanation {
-         return {format("{} was written by {}", f.path, f.detail),
+         const std::string headline = format("{} was written by {}", f.path, f.detail);
+         if (f.finding.reason == Reason::kLmdb10Writer)
+           return {headline,
+                   {},
+                   {"py-lmdb 3 opens it. Readers that are built on LMDB 0.9, such as older py-lmdb, do not.",
+                    "For those, convert it with mdb_dump from 1.0 and mdb_load from 0.9."}};
+         return {headline,
                  {},
                  {"Readers of another version, word size or byte order call it \"not an LMDB file\".",
                   "mdb_dump there and mdb_load here convert it."}};

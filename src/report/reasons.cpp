@@ -59,6 +59,7 @@ constexpr auto kReasonRows = [] {
       {kNoRecordsListed, "no-records-listed", "has no records in the manifest"},
       {kLittleEndianWriter, "little-endian-writer", "LMDB {} on a {}-bit little-endian machine"},
       {kBigEndianWriter, "big-endian-writer", "LMDB {} on a {}-bit big-endian machine"},
+      {kLmdb10Writer, "lmdb-1.0-writer", "LMDB 1.0"},
       {kBehindLink, "behind-link", "a link leads from there to another file, or nowhere"},
       {kNotAFile, "not-a-file", "something other than a file is in its place"},
       {kHardLinks, "hard-links", "it has other hard links, which would change with it"},

@@ -17,6 +17,7 @@ using container::Survey;
 using State = Head::State;
 
 Remark writer_of(const Format& format) {
+  if (format == Format{kVersion10, sizeof(size_t), std::endian::native}) return {Reason::kLmdb10Writer};
   return Remark::of(
       format.order == std::endian::little ? Reason::kLittleEndianWriter : Reason::kBigEndianWriter,
       {format.is_10() ? "1.0" : "0.9", std::to_string(8 * format.word_size)});
