@@ -150,6 +150,16 @@ TEST_F(Splits, NoLeaksNamesEveryCopyInFilesAndInRecords) {
   EXPECT_EQ(command({"check", root, "--no-leaks", "--shard", "0/2"}).exit_code, 2);
 }
 
+TEST_F(Splits, ALeakedPairIsOneErrorAndBothAreListed) {
+  add_images("train/", 2);
+  add("val/a.jpg", read_file(root / "train/1.jpg"));
+  const Outcome outcome = decode(with(&Options::no_leaks, true));
+  EXPECT_EQ(outcome.findings, Strings{"error split-overlap"});
+  EXPECT_THAT(outcome.text,
+              HasSubstr("val/a.jpg is in two splits: it is in val, and train has it as train/1.jpg"));
+  EXPECT_EQ(outcome.bad, each("split-overlap", {"train/1.jpg", "val/a.jpg"}));
+}
+
 TEST_F(Splits, ListsMakeSplitsButFoldsDoNotLeakIntoEachOther) {
   const CheckOptions no_leaks = with(&Options::no_leaks, true);
   add_images("", 2);

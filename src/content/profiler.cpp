@@ -111,7 +111,8 @@ void Profiler::for_each_original(const std::function<void(const std::vector<Loca
   }
 }
 
-bool Profiler::find_leaks(const std::function<void(const Leak&)>& on_leak) {
+bool Profiler::find_leaks(const std::function<void(const Leak&)>& on_leak,
+                          const std::function<void(const Location&)>& on_original) {
   std::set<Bytes> all_splits;
   for_each_original([&](const std::vector<Location>& copies) {
     std::map<Bytes, const Location*> in_splits;
@@ -119,12 +120,17 @@ bool Profiler::find_leaks(const std::function<void(const Leak&)>& on_leak) {
       for (const Bytes split : splits_of(location)) in_splits.emplace(split, &location);
     }
     for (const auto& [split, location] : in_splits) all_splits.insert(split);
-    for (size_t i = 0; in_splits.size() > 1 && i < copies.size(); ++i) {
-      const std::set<Bytes> splits = splits_of(copies[i]);
-      if (splits.empty()) continue;
-      const auto other =
-          in_splits.begin()->first != *splits.begin() ? in_splits.begin() : std::next(in_splits.begin());
-      on_leak({copies[i], *splits.begin(), *other->second, other->first});
+    if (in_splits.size() < 2) return;
+    const auto& [home, original] =
+        in_splits.contains("train") ? *in_splits.find("train") : *in_splits.begin();
+    for (const Location& copy : copies) {
+      std::set<Bytes> splits = splits_of(copy);
+      const bool is_at_home = splits.erase(home) != 0;
+      if (!splits.empty()) {
+        on_leak({copy, *splits.begin(), is_at_home ? copy : *original, home});
+      } else if (is_at_home) {
+        on_original(copy);
+      }
     }
   });
   return all_splits.size() > 1;

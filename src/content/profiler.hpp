@@ -30,8 +30,10 @@ class Profiler {
     const Location& other;
     Bytes other_split;
   };
-  // Gives every copy of each such sample. Says whether there are two splits at all.
-  bool find_leaks(const std::function<void(const Leak&)>& on_leak);
+  // Such a sample's originals are in the training split, or else in the first split by name. Each other copy
+  // is a leak. Says whether there are two splits at all.
+  bool find_leaks(const std::function<void(const Leak&)>& on_leak,
+                  const std::function<void(const Location&)>& on_original);
 
   Profile finish();
 

@@ -64,14 +64,19 @@ void LoaderChecks::judge(const File& file, Bytes content) {
 }
 
 void LoaderChecks::report_leaks() {
-  const bool compared = context_.decoding.profiler->find_leaks([&](const Profiler::Leak& leak) {
-    const bool listed_twice = leak.location == leak.other;
-    context_.reporter.add(
-        leak.location, Cause::kSplitOverlap,
-        Remark::of(listed_twice ? Reason::kInTwoSplits : Reason::kSameAs,
-                   {std::string(leak.split), std::string(leak.other_split), name_of(leak.other)}));
-  });
-  if (!compared) context_.reporter.add({Cause::kNoSplits});
+  const auto on_leak = [&](const Profiler::Leak& leak) {
+    const std::string split(leak.split);
+    const std::string other_split(leak.other_split);
+    context_.reporter.add(leak.location, Cause::kSplitOverlap,
+                          leak.location == leak.other
+                              ? Remark::of(Reason::kInTwoSplits, {other_split, split})
+                              : Remark::of(Reason::kSameAs, {split, other_split, name_of(leak.other)}));
+  };
+  const auto on_original = [&](const Location& original) {
+    context_.reporter.list(original, Cause::kSplitOverlap);
+  };
+  if (!context_.decoding.profiler->find_leaks(on_leak, on_original))
+    context_.reporter.add({Cause::kNoSplits});
 }
 
 std::set<std::string> LoaderChecks::conclude() {

@@ -33,6 +33,11 @@ void Reporter::add(const Location& location, Cause cause, const Remark& remark,
   findings.blame(cause, location.database, *location.key, 1, remark);
 }
 
+void Reporter::list(const Location& location, Cause cause) {
+  if (run_.findings.severity(cause, is_excused(location.path, cause)) == Severity::kError)
+    run_.findings.list({location.path, cause, location.database, location.key});
+}
+
 std::set<std::string> Reporter::finish() {
   for (auto& [path, findings] : containers_) findings.commit();
   return std::move(conventions_);

@@ -19,6 +19,8 @@ class Reporter {
   void add(Finding finding);
   // The records of a container make one finding for each cause. Only a file gets its overlay.
   void add(const Location& location, Cause cause, const Remark& remark, std::optional<Overlay> overlay = {});
+  // Puts it on the list of bad items, for an error that is counted with another item.
+  void list(const Location& location, Cause cause);
   // Says on the verdict line that annotations of this convention were checked.
   void credit(Bytes convention) { conventions_.emplace(convention); }
   // Returns the conventions.
