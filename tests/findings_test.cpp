@@ -56,12 +56,6 @@ TEST(Findings, SurviveARoundTripThroughJson) {
   EXPECT_EQ(to_text(read), to_text(report));
 }
 
-TEST(Findings, WithoutACauseKeepTheirMessage) {
-  Report report;
-  report.findings = {{.cause = Cause::kFileTruncated, .path = "a.jpg", .expected = 10, .actual = 5}};
-  EXPECT_EQ(to_text(report::read_reports(to_json(report)).at(0)), to_text(report));
-}
-
 TEST(Reasons, TakeTheirValuesInOrderAndAsText) {
   EXPECT_EQ(report::phrase(Remark::of(Reason::kOtherShape, {"{}", "3x4x5"})), "{}, listed as 3x4x5");
 }

@@ -420,6 +420,12 @@ TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
       {[] { return "{\"schema\": 1"; }, "not the whole output"},
       {[&] { return report({}).dump(); }, "without --shard"},
       {[&] {
+         json older = report({"--shard", "1/4"});
+         older["coverage"].erase("unopened");
+         return older.dump();
+       },
+       "merge it with the version that made it"},
+      {[&] {
          return report({"--shard", "1/2"}).dump();
        },
        "shard 1/2"},
@@ -435,6 +441,15 @@ TEST_F(Job, MergeRefusesWhatDoesNotCoverOneCopy) {
     write_file(paths[1], content());
     refuses(paths, why);
   }
+}
+
+TEST_F(Job, MergeSaysWhyAShardCouldNotStart) {
+  const Strings paths = shards();
+  write_file(paths[0], command({"check", dir / "absent", "--shard", "0/4", "--json"}).out);
+  const CommandResult result = merge(paths);
+  EXPECT_EQ(result.exit_code, 3);
+  EXPECT_THAT(result.out, testing::AllOf(HasSubstr("it could not finish"), HasSubstr("No such file"),
+                                         Not(HasSubstr("another manifest"))));
 }
 
 TEST_F(Job, ShardAutoAsksTheInnermostLauncher) {

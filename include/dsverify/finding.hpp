@@ -285,8 +285,6 @@ struct Finding {
   // The file from start to end, in equal parts: '.' no damage seen, 'x' a spot of it, '#' a stretch, '_'
   // missing.
   std::string map{};
-  // Set only in a finding that was read back from JSON which does not give its cause, as a shard's does.
-  std::string message{};
   // Stands for `count` more findings of this cause, too many to show.
   bool remainder = false;
   Reason reason = Reason::kNone;

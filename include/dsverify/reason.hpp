@@ -67,6 +67,7 @@ enum class Reason : uint8_t {
   kEmptyReport,
   kBrokenReport,
   kNewerReport,
+  kIncompleteReport,
   kNoShard,
   kOtherDivision,
   kRepeatedShard,

@@ -254,6 +254,8 @@ Report check_with(const std::string& dataset, const CheckOptions& given, const c
       },
       Dataset::reach);
   cache.remember(report);
+  // merge needs the findings of a shard that could not start, too.
+  if (options.shard && !report.shard) report.shard.emplace().part = *options.shard;
   return report;
 }
 

@@ -37,7 +37,7 @@ void Findings::keep(Finding finding) {
   const std::lock_guard lock(mutex_);
   if (on_finding) on_finding(finding);
   Group& group = groups_[{finding.severity, rank_of(finding.cause)}];
-  std::tuple key(finding.path, finding.reason, finding.detail + finding.message);
+  std::tuple key(finding.path, finding.reason, finding.detail);
   group.shown.emplace(std::move(key), std::move(finding));
   if (group.shown.size() <= kMaxFindingsPerCause) return;
   group.shown.erase(std::prev(group.shown.end()));

@@ -86,7 +86,8 @@ class Merger {
 
   void add(const std::string& path, Report report) {
     worsen(report.verdict);
-    if (report.shard && !first_) adopt(report, *report.shard);
+    // One that could not finish may not have seen the dataset, so the next speaks for it instead.
+    if (report.shard && (!first_ || !first_->details)) adopt(report, *report.shard);
     const Remark objection = report.shard
                                  ? objection_to(report, *report.shard, first_.value_or(ShardSummary{}))
                                  : Remark{Reason::kNoShard};
@@ -102,12 +103,9 @@ class Merger {
       coverage.bytes_read += report.coverage.bytes_read;
       coverage.cached = coverage.cached || report.coverage.cached;
     }
-    if (!objection && report.shard && report.shard->details) return joined_.push_back(std::move(report));
-    // It does not count, or is from a release whose shards gave no details. Its findings stand as they are.
+    if (!objection) return joined_.push_back(std::move(report));
+    // It does not count, but what it has found still stands.
     as_reported_.insert(as_reported_.end(), report.findings.begin(), report.findings.end());
-    if (objection) return;
-    coverage.decoded += report.coverage.decoded;
-    coverage.not_decoded += report.coverage.not_decoded;
   }
 
   // What is the same in every shard.
@@ -135,14 +133,14 @@ class Merger {
       return Remark::of(Reason::kOtherDivision,
                         {index, std::to_string(shard.part.count), std::to_string(first.part.count)});
     if (!seen_.insert(shard.part.index).second) return {Reason::kRepeatedShard, index};
+    // A shard that had to give up has covered less than its part.
+    if (!shard.details) return {Reason::kUnfinishedShard};
     if (shard.manifests != first.manifests) return {Reason::kOtherManifest};
     if (shard.options != first.options) return {Reason::kOtherOptions};
     if (shard.copy != first.copy) return {Reason::kOtherCopy};
     for (const std::string& limit : report.coverage.limited_by) {
       if (limit != "shard") return {Reason::kLimitedShard, limit};
     }
-    // A shard that had to give up has covered less than its part.
-    if (report.coverage.file_states && !shard.details) return {Reason::kUnfinishedShard};
     return {};
   }
 

@@ -66,7 +66,7 @@ Json json_of(const Finding& finding, const std::string& message = "") {
 
 // What else it takes to read the finding back.
 void add_internals(Json& object, const Finding& finding) {
-  if (finding.message.empty()) object["cause"] = name_of(finding.cause);
+  object["cause"] = name_of(finding.cause);
   set_remark(object, finding.reason, finding.detail);
   if (const auto& commits = finding.commits)
     object["commits"] = {{"manifest", commits->manifest}, {"found", commits->found}};

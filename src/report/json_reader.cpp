@@ -35,14 +35,12 @@ Enum named(const Json& name, Enum last) {
 }
 
 Finding finding_of(const Json& object) {
-  const std::optional<Cause> exact = cause_named(object.value("cause", ""));
-  const std::optional<Cause> cause = exact ? exact : some_cause_of(object.at("code").get<std::string>());
+  const std::optional<Cause> cause = cause_named(object.at("cause").get<std::string>());
   if (!cause) throw NotAReport(Reason::kNewerReport);
   Finding finding{.cause = *cause,
                   .path = name_in(object, "path"),
                   .detail = name_in(object, "detail"),
                   .severity = named(object.at("severity"), Severity::kNote)};
-  if (!exact) object.at("message").get_to(finding.message);
   finding.reason = reason_named(object.value("reason", ""));
   read(object, "faults", finding.faults);
   finding.remainder = object.value("remainder", false);
@@ -108,10 +106,10 @@ Coverage coverage_of(const Json& object) {
   coverage.bytes_read = object.at("bytes_read");
   coverage.decoded = object.at("decoded");
   coverage.not_decoded = object.at("not_decoded");
-  coverage.unopened = object.value("unopened", uint64_t{0});
-  coverage.excluded = object.value("excluded", uint64_t{0});
-  coverage.annotations = object.value("annotations", std::vector<std::string>());
-  coverage.listed_elsewhere = object.value("listed_elsewhere", uint64_t{0});
+  coverage.unopened = object.at("unopened");
+  coverage.excluded = object.at("excluded");
+  object.at("annotations").get_to(coverage.annotations);
+  coverage.listed_elsewhere = object.at("listed_elsewhere");
   if (object.contains("file_states")) coverage.file_states = states_of(object["file_states"]);
   if (object.contains("record_states")) coverage.record_states = states_of(object["record_states"]);
   if (object.contains("sample"))
@@ -120,13 +118,16 @@ Coverage coverage_of(const Json& object) {
 }
 
 Report report_of(const Json& object) {
-  if (object.at("schema") != 1) throw NotAReport(Reason::kNewerReport);
+  if (!object.contains("schema")) throw NotAReport(Reason::kBrokenReport);
+  if (object["schema"] != 1) throw NotAReport(Reason::kNewerReport);
+  const bool is_lossless = object.contains("shard") || object.contains("own_manifest");
+  if (!is_lossless) throw NotAReport(Reason::kNoShard);
   Report report;
   report.dataset = name_in(object, "dataset");
   report.verdict = named(object.at("verdict"), Verdict::kUnverified);
   read(object, "dataset_id", report.dataset_id);
-  report.own_manifest = object.value("own_manifest", false);
-  report.sample_flags = printable(object.value("sample_flags", ""));
+  report.own_manifest = object.at("own_manifest");
+  report.sample_flags = printable(object.at("sample_flags").get<std::string>());
   if (object.contains("signed_by")) report.signed_by = object.at("signed_by");
   report.coverage = coverage_of(object.at("coverage"));
   for (const Json& each : object.at("databases")) {
@@ -136,7 +137,7 @@ Report report_of(const Json& object) {
     read(each, "page_size", database.page_size);
     read(each, "page_digest", database.page_digest);
   }
-  for (const Json& each : object.value("containers", Json::array())) {
+  for (const Json& each : object.at("containers")) {
     ContainerSummary& container = report.containers.emplace_back();
     container.path = name_in(each, "path");
     container.format = each.at("format");
@@ -167,6 +168,8 @@ std::vector<Report> read_reports(std::string_view text) {
       stream >> object;
       reports.push_back(report_of(object));
     }
+  } catch (const Json::out_of_range&) {
+    throw NotAReport(Reason::kIncompleteReport);
   } catch (const Json::exception&) {
     throw NotAReport(Reason::kBrokenReport);
   }

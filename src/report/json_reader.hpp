@@ -21,8 +21,7 @@ constexpr auto kNumbersOfFinding = std::to_array<std::pair<const char*, std::opt
      {"offset", &Finding::offset},
      {"length", &Finding::length}});
 
-// What to_json() gives for a shard: with all that it takes to read each finding back as it was. From other
-// JSON, a finding comes back with its message as worded.
+// What to_json() gives for a shard: with all that it takes to read each finding back as it was.
 std::string to_lossless_json(const Report& report);
 
 class NotAReport : public std::runtime_error {
@@ -32,7 +31,7 @@ class NotAReport : public std::runtime_error {
   Reason reason;
 };
 
-// One report, or several one after another. Throws NotAReport.
+// One lossless report, or several one after another. Throws NotAReport.
 std::vector<Report> read_reports(std::string_view text);
 
 }  // namespace dsverify::report

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "dsverify/render.hpp"
 #include "findings/causes.hpp"
 #include "report/facts.hpp"
@@ -25,16 +24,6 @@ bool clean_would_mend(const Finding& finding) {
            (!finding.examples.empty() && spoils_one_image(finding.examples[0].reason));
   return has_trait(finding.cause, trait::kCleanable) &&
          !(finding.cause == Cause::kPromisedKey && finding.actual) && finding.cause != Cause::kIndexAbsent;
-}
-
-// It was escaped when it was written, but comes from a file: all but its backslashes are escaped again.
-Explanation as_worded(std::string_view message) {
-  Lines lines;
-  for (const Line& line : lines_of(message)) {
-    std::string& text = lines.emplace_back(printable(line.text));
-    for (size_t at = 0; (at = text.find("\\\\", at)) != std::string::npos; ++at) text.erase(at, 1);
-  }
-  return lines.empty() ? Explanation{} : Explanation{lines[0], {lines.begin() + 1, lines.end()}};
 }
 
 }  // namespace
@@ -77,7 +66,6 @@ const std::vector<Wording>& all_wordings() {
 }
 
 Explanation explain(const Finding& finding, const Report& report) {
-  if (!finding.message.empty()) return as_worded(finding.message);
   if (finding.remainder) {
     return {format("and {} like these ({})", counted(finding.count.value_or(0), "more file"),
                    code(finding.cause)),
