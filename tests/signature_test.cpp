@@ -92,6 +92,21 @@ TEST_F(Signed, WithoutSshKeygenThereIsNoVerdict) {
   EXPECT_EQ(shell("PATH=/nowhere $dsverify check \"$1\" --signers \"$2\"", {root, signers}).exit_code, 3);
 }
 
+TEST_F(Signed, AnSshKeygenThatCannotJudgeGivesNoVerdict) {
+  // OpenSSH 7.9 and 8.1, a user with no account, and a kill while verifying.
+  for (const std::string script : {R"(printf 'unknown option -- Y\nusage: ssh-keygen [-q]\n' >&2; exit 1)",
+                                   "echo 'Too few arguments for sign/verify: missing namespace' >&2; exit 1",
+                                   "echo 'No user exists for uid 1234' >&2; exit 255",
+                                   "[ $2 = verify ] && kill -9 $$; echo data@example.org"}) {
+    write_file(dir / "bin/ssh-keygen", "#!/bin/sh\n" + script);
+    fs::permissions(dir / "bin/ssh-keygen", fs::perms::owner_all);
+    const CommandResult result =
+        shell(R"(PATH=$3 $dsverify check "$1" --signers "$2" --json)", {root, signers, dir / "bin"});
+    EXPECT_EQ(result.exit_code, 3) << script;
+    EXPECT_THAT(result.out, HasSubstr("signature-unchecked")) << script;
+  }
+}
+
 TEST_F(Signed, WhatWouldWeakenThePinIsRefused) {
   for (const char* flag : {"--hash=xxh3", "--no-manifest", "--ignore=bad-signature"})
     EXPECT_EQ(command({"check", root, "--signers", signers, flag}).exit_code, 2) << flag;

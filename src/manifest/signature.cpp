@@ -48,6 +48,15 @@ io::Process::Ending ssh_keygen(std::vector<std::string> words, const io::HeldCop
   return process->finish();
 }
 
+// ssh-keygen also fails if it is older than OpenSSH 8.2, is killed, or finds no account for its user. So a
+// failure counts against the signature only if it comes with the words of a refusal.
+void require_refusal(const io::Process::Ending& ending, Bytes words) {
+  if ((ending.output + ending.complaint).find(words) != Bytes::npos) return;
+  const std::string complaint = ending.complaint.substr(0, ending.complaint.find(" usage:"));
+  throw SshKeygenFailed("ssh-keygen ended with status " + std::to_string(ending.status) +
+                        (complaint.empty() ? "" : " (" + complaint + ")"));
+}
+
 }  // namespace
 
 std::string sign(const std::string& file, const std::string& key, const std::string& tmp_dir) {
@@ -71,12 +80,14 @@ Signer find_signer(const io::HeldCopy& manifest, Bytes signature, const std::str
   file.commit_unsynced();
 
   const io::Process::Ending found = ssh_keygen({"find-principals", "-f", allowed_signers, "-s", copy});
+  if (found.output.empty()) require_refusal(found, "No principal matched");
   Remark objection{Reason::kUnknownSigner, found.complaint};
   for (const Line& line : lines_of(found.output)) {
     const std::string name(line.text);
     const io::Process::Ending verified =
         ssh_keygen({"verify", "-f", allowed_signers, "-I", name, "-n", kNamespace, "-s", copy}, &manifest);
     if (verified.status == 0) return {name};
+    require_refusal(verified, "Could not verify signature");
     objection = {Reason::kSignatureFails, verified.complaint};
   }
   return {"", objection};

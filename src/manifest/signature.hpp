@@ -13,7 +13,7 @@ namespace dsverify::manifest {
 constexpr Bytes kSignatureSuffix = ".sig";
 constexpr uint64_t kLargestSignature = 64 * kKiB;
 
-// ssh-keygen could not be run, or would not sign. The message says why.
+// ssh-keygen could not be run, gave no verdict, or would not sign. The message says why.
 class SshKeygenFailed : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
