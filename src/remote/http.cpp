@@ -66,7 +66,9 @@ class HttpServer::Turn {
 };
 
 HttpServer::HttpServer(const Address& address, const io::Context& context)
-    : patience_(context.monitor), tmp_dir_(context.tmp_dir), most_in_flight_(kMostConnections) {
+    : patience_(address.shown(), context.monitor),
+      tmp_dir_(context.tmp_dir),
+      most_in_flight_(kMostConnections) {
   const ModuleEntry entry = load_module("curl");
   if (entry.address == nullptr) throw io::Unreachable(address.shown(), entry.failure);
   reinterpret_cast<MakeHttpClient*>(entry.address)(patience_.timeout(), client_);
@@ -88,6 +90,7 @@ HttpServer::Ending HttpServer::try_once(const std::string& place, const HttpRequ
     return true;
   };
   const auto on_body = [&](Bytes bytes) {
+    patience_.note_bytes(bytes.size());
     return error ? complaint.append(bytes).size() < kLongestComplaint : receiver.on_body(bytes);
   };
   HttpFailure failure;

@@ -102,6 +102,7 @@ class HttpFile final : public io::Remote::Handle {
   HttpFile(HttpServer& server, std::string path) : server_(server), path_(std::move(path)) {}
 
   FileReply read(uint64_t offset, std::span<char> out) override {
+    const Patience::Wait wait(server_.patience());
     RangeReceiver range(offset, out);
     Patience::Tries tries;
     for (size_t furthest = 0; !range.is_done();) {

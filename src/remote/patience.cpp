@@ -1,5 +1,7 @@
 #include "remote/patience.hpp"
 
+#include <fmt/format.h>
+
 #include <random>
 #include <thread>
 
@@ -13,6 +15,8 @@ using namespace std::chrono_literals;
 
 constexpr unsigned kTriesWithoutAnAnswer = 5;
 constexpr unsigned kMostDoublings = 6;
+// This is longer than a login or two silences take, so that those are reported as what they are.
+constexpr unsigned kTimeoutsWithoutHeadway = 4;
 
 std::chrono::seconds configured_timeout() {
   const std::string given = variable("DSVERIFY_TIMEOUT");
@@ -25,11 +29,19 @@ std::chrono::seconds configured_timeout() {
 
 }  // namespace
 
-Patience::Patience(const Monitor& monitor) : monitor_(monitor), timeout_(configured_timeout()) {}
+Patience::Patience(std::string server, const Monitor& monitor)
+    : server_(std::move(server)), monitor_(monitor), timeout_(configured_timeout()) {}
 
-void Patience::stop_if_ended() const {
+bool Patience::is_trickling() {
+  return headway_.time_without(Headway::Clock::now()) > kTimeoutsWithoutHeadway * timeout_;
+}
+
+void Patience::stop_if_ended() {
   if (monitor_.cancel) throw Cancelled();
   if (gave_up_ && failure_) throw io::Unreachable(*failure_);
+  if (is_trickling())
+    give_up(server_, fmt::format("the server has sent less than {} KiB in {} s", Headway::kLeastBytes / kKiB,
+                                 kTimeoutsWithoutHeadway * timeout_.count()));
 }
 
 void Patience::give_up(const std::string& place, const std::string& reason) {

@@ -109,6 +109,7 @@ class Bucket final : public HttpServer {
   }
 
   std::string fetch_page(const std::string& folder, const std::string& query) {
+    const Patience::Wait wait(patience());
     for (Patience::Tries tries;;) {
       std::string page;
       const HttpReceiver receiver{[](const HttpHead&) { return true; },

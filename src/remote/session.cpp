@@ -10,7 +10,7 @@ constexpr size_t kLongestBanner = 64 * kKiB;
 
 }  // namespace
 
-Session::Session(const std::vector<std::string>& words, const Patience& patience)
+Session::Session(const std::vector<std::string>& words, Patience& patience)
     : process_(words), patience_(patience) {}
 
 Session::~Session() {
@@ -75,6 +75,7 @@ bool Session::receive(std::span<char> out, std::chrono::seconds timeout) {
     }
     const size_t got = process_.receive(out);
     if (got == 0) return false;
+    patience_.note_bytes(got);
     out = out.subspan(got);
     silence = {};
   }
@@ -85,7 +86,10 @@ bool Session::receive_reply() {
   HeadBytes bytes{};
   if (!receive(bytes, patience_.timeout())) return false;
   const auto head = convert_head<ReplyHead>(bytes);
-  if (head.id == ReplyHead::kNoRequest && head.length == 0) return true;
+  if (head.id == ReplyHead::kNoRequest && head.length == 0) {
+    patience_.note_sign_of_life();
+    return true;
+  }
   std::unique_lock lock(mutex_);
   const auto waiter = waiters_.find(head.id);
   const std::span<char> room =

@@ -14,7 +14,7 @@ namespace dsverify::remote {
 class Session {
  public:
   // Throws io::Error if the program cannot be started.
-  Session(const std::vector<std::string>& words, const Patience& patience);
+  Session(const std::vector<std::string>& words, Patience& patience);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   ~Session();
@@ -47,7 +47,7 @@ class Session {
   void receive_replies();
 
   io::Process process_;
-  const Patience& patience_;
+  Patience& patience_;
   std::mutex send_mutex_;
   std::mutex mutex_;
   std::map<uint64_t, Waiter*> waiters_;

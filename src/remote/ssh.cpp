@@ -35,7 +35,8 @@ std::string explained(const Session::Ending& ending) {
 
 class SshHost final : public io::Remote {
  public:
-  SshHost(Address address, const Monitor& monitor) : address_(std::move(address)), patience_(monitor) {}
+  SshHost(Address address, const Monitor& monitor)
+      : address_(std::move(address)), patience_(address_.shown(), monitor) {}
 
   std::unique_ptr<Handle> open(const std::string& path) override {
     return std::make_unique<FarFile>(*this, path);
@@ -91,6 +92,7 @@ class SshHost final : public io::Remote {
   }
 
   ReplyHead ask(const RequestHead& request, const std::string& path, const Session::Room& room) {
+    const Patience::Wait wait(patience_);
     Patience::Tries tries;
     for (std::shared_ptr<Session> session;;) {
       session = session_after(session, tries);

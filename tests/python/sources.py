@@ -61,6 +61,11 @@ class WithSource:
         self.assertTrue(files_below(self.copy) == files_below(self.source))
         return report
 
+    def assert_gives_up_on_a_trickle(self, address):
+        (finding,) = self.dsverify("sync", address, self.copy, status=3)["findings"]
+        self.assertEqual(finding["code"], "network-error")
+        self.assertIn("less than 64 KiB in 4 s", finding["message"])
+
 
 class AnySource(WithSource):
     def test_sync_fetches_only_what_is_lacking(self):

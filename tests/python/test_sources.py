@@ -46,6 +46,13 @@ class Handler(BaseHTTPRequestHandler):
         self.close_connection = share < 1 or not sized
         return True
 
+    def trickle(self, start):
+        """Sends ten bytes a second after `start`, until the client hangs up."""
+        self.wfile.write(start)
+        while True:
+            self.wfile.write(b"x")
+            time.sleep(0.1)
+
     def log_message(self, *_):
         pass
 
@@ -109,6 +116,20 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.assertEqual(self.codes("sync", self.address("team/train"), self.copy, status=3), {"network-error"})
         self.for_large_file(lambda request: False)
         self.assert_syncs(self.address("team/train"))
+
+    def test_a_server_that_trickles_is_given_up(self):
+        def send_one_byte_of_the_range(request):
+            time.sleep(0.1)
+            first = int(re.findall(r"\d+", request.headers["Range"])[0])
+            return request.answer(206, b"x", {"Content-Range": f"bytes {first}-{first}/9000000"})
+
+        for meddle in (
+            lambda request: request.trickle(b"HTTP/1.1 200 OK\r\nContent-Length: 9000000\r\n\r\n"),
+            send_one_byte_of_the_range,
+        ):
+            self.env["DSVERIFY_TIMEOUT"] = "1"
+            self.for_large_file(meddle)
+            self.assert_gives_up_on_a_trickle(self.address("team/train"))
 
     def test_an_old_server_gets_no_more_connections_than_pythons_can_queue(self):
         waiting, counts = set(), []
@@ -219,6 +240,13 @@ class S3(WithServer, ListingSource, unittest.TestCase):
             page += f"<Contents><Key>{key}</Key><Size>{file.stat().st_size}</Size></Contents>"
         return request.answer(200, f"<ListBucketResult>{page}</ListBucketResult>".encode())
 
+    def test_a_listing_that_trickles_is_given_up(self):
+        answer = self.meddle
+        start = b"HTTP/1.1 200 OK\r\n\r\n"
+        self.meddle = lambda request: request.trickle(start) if "list-type" in request.path else answer(request)
+        self.env["DSVERIFY_TIMEOUT"] = "1"
+        self.assertIn("less than 64 KiB", str(self.dsverify("check", self.address("team/train"), status=3)))
+
     def test_a_refusal_is_named_without_the_token(self):
         self.env |= {"AWS_ACCESS_KEY_ID": "OTHER", "AWS_SECRET_ACCESS_KEY": "secret"}
         report = str(self.dsverify("check", "s3://team/train", status=3))
@@ -256,6 +284,11 @@ class Ssh(ListingSource, unittest.TestCase):
         ):
             self.far_end(script)
             self.assertIn(words, self.dsverify("check", "box:train", status=3)["findings"][0]["message"])
+
+    def test_a_far_end_that_trickles_is_given_up(self):
+        self.env["DSVERIFY_TIMEOUT"] = "1"
+        self.far_end("$3 | { dd bs=1 count=100 status=none; while sleep 0.1 && head -c 1; do :; done; }")
+        self.assert_gives_up_on_a_trickle(self.address("team/train"))
 
     def test_a_path_is_never_a_command(self):
         self.source.rename(self.served / "a b;$(touch x)")
