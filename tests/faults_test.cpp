@@ -1,5 +1,6 @@
 // A hostile machine, and the fuzzers' seeds and findings.
 #include "fuzz/targets.hpp"
+#include "support/failing_io.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -43,12 +44,23 @@ TEST_F(Machine, AClosedStdoutIsNotAPassAndHarmsNoFile) {
   EXPECT_EQ(result.out, "3\n");
 }
 
+TEST_F(Machine, ThreadsThatCannotStartAreDoneWithout) {
+  flip(dir / "images/cat/1.jpg", 900);
+  std::atomic<unsigned> refused = 0;
+  const FailingIo failing({.refuses_thread = [&] { return ++refused != 0; }});
+  const Outcome outcome = check(dir.path(), with(&CheckOptions::records, true, &Options::threads, 8U));
+  EXPECT_EQ(outcome.bad, Strings{"file-corrupt images/cat/1.jpg"});
+  EXPECT_TRUE(outcome.report.coverage.complete);
+  // The pool asked for a thread, and did not ask again.
+  EXPECT_EQ(refused, 1U);
+}
+
 // The sanitizers need descriptors and memory of their own.
 #ifndef __SANITIZE_ADDRESS__
 #ifndef __SANITIZE_THREAD__
 TEST_F(Machine, TooFewDescriptorsAreNoDamage) { EXPECT_EQ(exit_code_with_descriptors(4), 3); }
 
-TEST_F(Machine, ThreadsThatCannotStartAreDoneWithout) {
+TEST_F(Machine, LittleAddressSpaceIsEnough) {
   EXPECT_EQ(
       shell(R"(ulimit -v 200000; "$dsverify" check --records --threads 64 "$1")", {dir.path()}).exit_code, 0);
 }
