@@ -25,10 +25,13 @@ endif()
 add_executable(launcher EXCLUDE_FROM_ALL launcher.cpp)
 target_link_options(launcher PRIVATE -static)
 
-add_custom_command(OUTPUT dsverify.1 DEPENDS dsverify man-page.sh
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh $<TARGET_FILE:dsverify> > dsverify.1)
-add_custom_target(dsverify_man ALL DEPENDS dsverify.1)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/dsverify.1 DESTINATION share/man/man1)
+# The man page is made from the command's help on installing, so that the command is all that has to be built.
+set(man_page ${CMAKE_CURRENT_BINARY_DIR}/dsverify.1)
+install(CODE "
+  file(REMOVE \"${man_page}\")
+  execute_process(COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:dsverify>\"
+    OUTPUT_FILE \"${man_page}\" COMMAND_ERROR_IS_FATAL ANY)")
+install(FILES ${man_page} DESTINATION share/man/man1)
 install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME dsverify)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/dsverify USE_SOURCE_PERMISSIONS)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/dsverify)
