@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable
 from importlib import metadata
@@ -25,9 +26,17 @@ class BadItem(NamedTuple):
 
 
 class Report(dict[str, Any]):
-    """What a command prints under `--json`, with its main fields as properties too."""
+    """What a command prints under `--json`, with its main fields as properties too.
+
+    It is true only if its verdict is "ok".
+    """
 
     _bad: frozenset[BadItem] | None = None
+
+    def __bool__(self) -> bool:
+        # These modules take a dict that is false for an empty one, and would write a damaged report as {}.
+        asks_if_empty = sys._getframe(1).f_globals.get("__name__") in ("json.encoder", "pprint")
+        return asks_if_empty or self.ok
 
     @property
     def verdict(self) -> Literal["ok", "damaged", "unverified"]:
@@ -47,10 +56,25 @@ class Report(dict[str, Any]):
 
     @property
     def bad(self) -> frozenset[BadItem]:
-        """Every file and record that has an error."""
+        """Every file and record that has an error, in all that the options asked to check.
+
+        Raises DatasetError if there may be more: the check was left incomplete, or an error names no file.
+        """
         if self._bad is None:
             raise UsageError("only the reports of check, inspect and manifest have the bad samples")
+        if not self._names_all_that_is_bad():
+            raise DatasetError(self)
         return self._bad
+
+    def _names_all_that_is_bad(self) -> bool:
+        limits = self.coverage["limited_by"]
+        stopped_early = "fail-fast" in limits or not (self.coverage["complete"] or limits)
+        if stopped_early or any(finding["severity"] == "unverified" for finding in self.findings):
+            return False
+        # A finding that only counts the rest of its kind has no path, but the first of that kind have.
+        errors = [finding for finding in self.findings if finding["severity"] == "error"]
+        placed = {error["code"] for error in errors if "path" in error or "path_hex" in error}
+        return all(self._bad and error["code"] in placed for error in errors)
 
     @property
     def bad_paths(self) -> frozenset[str]:
@@ -58,12 +82,18 @@ class Report(dict[str, Any]):
         return frozenset(item.path for item in self.bad if item.key is None)
 
     def bad_keys(self, path: _Path | None = None) -> frozenset[bytes]:
-        """The keys of the bad records: in the container with this path in the dataset, or in all."""
+        """The keys of the bad records: in the container with this path in the dataset, or in all.
+
+        Raises DatasetError if that container is bad as a whole, so that no keys can be named.
+        """
         wanted = None if path is None else os.path.normpath(path)
+        bad = self.bad
         known = [each["path"] for each in self["databases"] + self["containers"] if "path" in each]
-        if wanted is not None and wanted not in known and all(item.path != wanted for item in self.bad):
+        if wanted is not None and wanted not in known and all(item.path != wanted for item in bad):
             raise UsageError(f"the dataset has no container {wanted!r}: paths are relative to it")
-        return frozenset(item.key for item in self.bad if item.key is not None and wanted in (None, item.path))
+        if wanted in self.bad_paths:
+            raise DatasetError(self)
+        return frozenset(item.key for item in bad if item.key is not None and wanted in (None, item.path))
 
 
 class UsageError(ValueError):
