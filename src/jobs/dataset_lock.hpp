@@ -1,0 +1,53 @@
+// Makes commands take turns at a dataset, and tells them of the jobs that use it.
+//
+// Every lock is a read lock on one byte of the dataset's folder, so it needs no write access and leaves no
+// file. The byte's offset says who holds it, and in which role. A network file system shares the locks of
+// files and not those of folders, so the manifest gets the same locks.
+#pragma once
+
+#include <optional>
+#include <set>
+
+#include "dataset/dataset.hpp"
+#include "io/descriptor.hpp"
+
+namespace dsverify::jobs {
+
+class DatasetLock {
+ public:
+  // A writer waits for checkers and for other writers, and a checker for writers. Nobody waits for a job.
+  enum class Role : uint8_t { kWriter, kChecker, kJob };
+
+  // It holds nothing at first. A dataset that is remote, absent or cannot be locked goes without.
+  DatasetLock() = default;
+  explicit DatasetLock(const Dataset& dataset);
+
+  // Changes from one role to the next with no gap between them. After a failure it holds none.
+  bool try_to_become(Role role);
+  // Tries until it succeeds. Throws Cancelled.
+  void become(Role role, const Monitor* monitor);
+  // Lets a moment pass between two tries. Throws Cancelled.
+  static void pause(const Monitor* monitor);
+
+  // The locks last for as long as these stay open in any process.
+  std::vector<io::Descriptor> release() && { return std::move(files_); }
+
+ private:
+  bool has_to_wait(Role role) const;
+
+  std::string folder_;
+  std::string name_;  // of a dataset that is one file
+  uint64_t identity_ = 0;
+  std::vector<io::Descriptor> files_;
+};
+
+struct Holder {
+  std::string dataset;  // as a real path
+  uint64_t process = 0;
+};
+
+// A job that uses one of these files of the dataset, under whichever folder it was given. A `run` that is
+// still checking counts too.
+std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths);
+
+}  // namespace dsverify::jobs
