@@ -26,7 +26,7 @@ constexpr Bytes kDecimalDigits = "0123456789";
 
 // As a partial file, it is no part of a dataset to any release.
 std::string name_of_journal(Work work) {
-  constexpr auto kEndings = std::to_array<Bytes>({"sync", "repair", "journal", "undo"});
+  constexpr auto kEndings = std::to_array<Bytes>({"sync", "journal", "undo"});
   return std::string(io::Partial::kMark).append(kEndings.at(static_cast<size_t>(work)));
 }
 
@@ -89,11 +89,6 @@ bool is_side_file(Bytes name) {
   if (dot == Bytes::npos || !is_manifest_name(name.substr(0, dot))) return false;
   const Bytes ending = name.substr(dot + 1);
   return ending == side::kOrigin || ending.starts_with(side::kKept) || ending.starts_with(side::kStaged);
-}
-
-bool is_bookkeeping(Bytes name) {
-  return name == container::kLockFileName || is_manifest_name(name) || is_signature_name(name) ||
-         is_side_file(name) || io::Partial::has_name(name);
 }
 
 // A file such as x-lock is one only beside a database x.
@@ -241,6 +236,11 @@ std::vector<io::FileSystem> Dataset::file_systems() const {
       found.push_back(io::FileSystem::of(on_disk(file.path.text())));
   }
   return found;
+}
+
+bool is_bookkeeping(Bytes name) {
+  return name == container::kLockFileName || is_manifest_name(name) || is_signature_name(name) ||
+         is_side_file(name) || io::Partial::has_name(name);
 }
 
 std::string signature_of(Bytes manifest) { return std::string(manifest).append(manifest::kSignatureSuffix); }

@@ -19,8 +19,8 @@ constexpr Bytes kSidecarSuffix = ".dsverify";
 
 using File = io::Listing::Regular;
 
-// The commands that change a dataset through a journal.
-enum class Work { kSync, kRepair, kClean, kUndo };
+// The commands that change a dataset through a journal. A repair counts as a sync.
+enum class Work { kSync, kClean, kUndo };
 
 // Files beside a manifest, whose names begin as its does. They are no part of the dataset.
 namespace side {
@@ -92,6 +92,9 @@ struct Dataset {
   // show all that a verdict rests on.
   std::shared_ptr<std::atomic<bool>> relies_on_unlisted = std::make_shared<std::atomic<bool>>();
 };
+
+// Whether a file of this name is dsverify's own or a database's lock, and so no part of a dataset.
+bool is_bookkeeping(Bytes name);
 
 // The path of a manifest's signature.
 std::string signature_of(Bytes manifest);

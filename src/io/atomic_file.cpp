@@ -18,6 +18,10 @@ constexpr uint64_t kWritebackStep = 16 * kMiB;
 Partial::Partial(const std::string& folder)
     : path_(folder + "/" + std::string(kMark) + std::to_string(std::random_device()())) {}
 
+bool Partial::is_temporary(Bytes name) {
+  return has_name(name) && parse_number<uint32_t>(name.substr(kMark.size()));
+}
+
 Partial::~Partial() {
   if (!path_.empty()) ::unlink(path_.c_str());
 }
@@ -35,10 +39,22 @@ void remove_if_abandoned(const std::string& partial) {
 void remove_abandoned_partials(const std::string& folder) {
   std::error_code error;
   for (std::filesystem::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
-    const std::string name = each->path().filename();
-    if (Partial::has_name(name) && parse_number<uint32_t>(Bytes(name).substr(Partial::kMark.size())))
-      remove_if_abandoned(each->path());
+    if (Partial::is_temporary(each->path().filename().native())) remove_if_abandoned(each->path());
   }
+}
+
+// Only root can give a file away. Others can still choose among their groups.
+void set_owner(const std::string& file, uid_t owner, gid_t group) {
+  for (const uid_t each : {owner, static_cast<uid_t>(-1)}) {
+    if (::chown(file.c_str(), each, group) == 0) break;
+  }
+}
+
+void take_over(const std::string& file, const std::string& other) {
+  struct stat old {};
+  if (::stat(other.c_str(), &old) != 0) return;
+  set_owner(file, old.st_uid, old.st_gid);
+  ::chmod(file.c_str(), old.st_mode & ALLPERMS);
 }
 
 AtomicFile::AtomicFile(std::string path)
@@ -58,16 +74,6 @@ AtomicFile::AtomicFile(std::string path)
 
 std::string AtomicFile::temporary_name() const {
   return named_ ? partial_.path() : "/proc/self/fd/" + std::to_string(descriptor_.get());
-}
-
-void AtomicFile::take_over(const std::string& other) {
-  struct stat old {};
-  if (::stat(other.c_str(), &old) != 0) return;
-  // Only root can give a file away. Others can still choose among their groups.
-  for (const uid_t owner : {old.st_uid, static_cast<uid_t>(-1)}) {
-    if (::fchown(descriptor_.get(), owner, old.st_gid) == 0) break;
-  }
-  ::fchmod(descriptor_.get(), old.st_mode & ALLPERMS);
 }
 
 void AtomicFile::append(Bytes bytes) {

@@ -13,6 +13,8 @@ class Partial {
 
   // It has no extension, so that no loader takes it for a sample.
   static bool has_name(Bytes name) { return name.starts_with(kMark) && name.rfind('.') == 0; }
+  // Whether it is one that a Partial has named. The others are kept for a command that is to carry on.
+  static bool is_temporary(Bytes name);
 
   explicit Partial(const std::string& folder);
   Partial(const Partial&) = delete;
@@ -29,8 +31,12 @@ class Partial {
 
 // Removes a partial file whose writer has died. A live one holds a lock on it.
 void remove_if_abandoned(const std::string& partial);
-// Only those that a Partial has named. The others are kept for a command that is to carry on.
+// Only the temporary ones.
 void remove_abandoned_partials(const std::string& folder);
+
+// Gives a file the owner, group and permissions of `other`, as far as we may.
+void take_over(const std::string& file, const std::string& other);
+void set_owner(const std::string& file, uid_t owner, gid_t group);
 
 // A file that appears at its path whole and synced, or not at all. Every method throws Error.
 class AtomicFile {
@@ -40,10 +46,12 @@ class AtomicFile {
   const std::string& path() const { return path_; }
   uint64_t size() const { return size_; }
   void append(Bytes bytes);
+  // Leaves a hole. Something has to be appended after it.
+  void skip(uint64_t size) { size_ += size; }
   void overwrite(uint64_t offset, Bytes bytes);
   // Gives it the owner, group and permissions of the file that it is to replace, as far as we may.
-  void take_over() { take_over(path_); }
-  void take_over(const std::string& other);
+  void take_over() const { take_over(path_); }
+  void take_over(const std::string& other) const { io::take_over(temporary_name(), other); }
   // For a library that has to open it by name.
   std::string temporary_name() const;
   // To another path in the same file system.

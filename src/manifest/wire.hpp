@@ -23,6 +23,11 @@ class Encoder {
     for (; rest >= 0x80; rest >>= 7) out_ += static_cast<char>(rest | 0x80);
     out_ += static_cast<char>(rest);
   }
+  // Of an enum whose values run from zero to `last`.
+  template <class Enum>
+  void choice(Enum value, Enum /*last*/) {
+    number(static_cast<uint64_t>(value));
+  }
   template <size_t N>
   void fixed(const std::array<char, N>& bytes) {
     out_ += view(bytes);
@@ -58,6 +63,12 @@ class Decoder {
     const uint64_t read = varint();
     if (read > std::numeric_limits<T>::max()) throw Damaged("a number is out of range");
     value = static_cast<T>(read);
+  }
+  template <class Enum>
+  void choice(Enum& value, Enum last) {
+    const uint64_t read = varint();
+    if (read > static_cast<uint64_t>(last)) throw Damaged("a number is out of range");
+    value = static_cast<Enum>(read);
   }
   template <size_t N>
   void fixed(std::array<char, N>& bytes) {
