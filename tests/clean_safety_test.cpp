@@ -1,4 +1,5 @@
 // clean loses nothing, whatever happens.
+#include "manifest/wire.hpp"
 #include "support/archives.hpp"
 #include "support/cleaning.hpp"
 #include "support/failing_io.hpp"
@@ -87,6 +88,56 @@ TEST_F(CleanSafety, AKillLosesNothingWithAManifestAndAnotherFileSystem) {
   quarantine = elsewhere / "out";
   make_manifest(root);
   expect_recovery(kill_after_steps);
+}
+
+TEST_F(CleanSafety, AStoppedCleanCarriesOnOnlyIfItsStepsStillStand) {
+  make_manifest(root);
+  const Records before = files_below(root);
+  clean();
+  const Records after = files_below(root);
+  const auto stop_after_the_shard = [&] {
+    for (uint64_t steps = 0; steps == 0 || text_of("0.tar") == before.at("0.tar") ||
+                             text_of("train.txt") != before.at("train.txt");
+         ++steps) {
+      fs::remove_all(root);
+      fs::remove_all(quarantine);
+      write_files(root, before);
+      ASSERT_TRUE(kill_after_steps(steps, [&] { try_clean(with<CleanOptions>(&Options::threads, 1)); }));
+    }
+  };
+  stop_after_the_shard();
+  EXPECT_THAT(check(root).findings, testing::Contains("error clean-unfinished"));
+  EXPECT_THAT(command({"sync", write_files(dir / "other", before), root}).out, HasSubstr("was interrupted"));
+  fs::remove_all(dir / "other");
+  add("train.txt", "cat/2.jpg 0\ncat/1.jpg 0\n");
+  EXPECT_EQ(try_clean().findings, Strings{"error clean-unfinished"});
+  EXPECT_EQ(text_of("train.txt"), "cat/2.jpg 0\ncat/1.jpg 0\n");
+
+  stop_after_the_shard();
+  undo();
+  EXPECT_TRUE(try_clean().ok());
+  EXPECT_TRUE(files_below(root) == after);
+}
+
+// Its journal had the quarantine, the steps and the manifests, and nothing else.
+TEST_F(CleanSafety, ACleanThatRelease02LeftUnfinishedCarriesOn) {
+  manifest::Encoder journal;
+  journal.text(fs::weakly_canonical(quarantine).native());
+  journal.number(2U);
+  for (const auto& [path, rewritten] : {std::pair{"train.txt", true}, {"cat/1.jpg", false}}) {
+    journal.text(path);
+    journal.number(rewritten);
+    journal.number(1U);
+    journal.text("");
+    journal.number(false);
+  }
+  journal.number(0U);
+  add(".dsverify-partial-journal", journal.bytes());
+  write_file(quarantine / "train.txt", text_of("train.txt"));
+  add("train.txt", "cat/0.jpg 0\ncat/2.jpg 0\n");
+  const Outcome outcome = try_clean();
+  EXPECT_TRUE(outcome.ok()) << outcome.text;
+  EXPECT_TRUE(read_file(quarantine / "cat/1.jpg") == cut);
 }
 
 TEST_F(CleanSafety, WhatDiffersFromTheManifestIsForRepair) {

@@ -149,7 +149,9 @@ TEST_F(Command, RunBecomesTheJob) {
 
 TEST_F(Command, RunLeavesTheJobItsSignalsAndDescriptors) {
   // The last eight digits: glibc uses the signals above 31 for itself.
-  const std::string job = "sh -c 'grep -E \"Sig(Blk|Ign)\" /proc/self/status | cut -c 17-; ls /proc/self/fd'";
+  // The locks that keep its dataset in use are numbered from 100.
+  const std::string job =
+      "sh -c 'grep -E \"Sig(Blk|Ign)\" /proc/self/status | cut -c 17-; ls /proc/self/fd | grep -v ^10.$'";
   EXPECT_EQ(shell("\"$dsverify\" run \"$1\" --records -- " + job, {db}).out, shell(job).out);
 }
 
@@ -195,7 +197,7 @@ TEST(Help, EachCommandIsListedAndItsExampleParses) {
         << name;
     ++commands;
   }
-  EXPECT_EQ(commands, 11U);
+  EXPECT_EQ(commands, 12U);
 }
 
 }  // namespace

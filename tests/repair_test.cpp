@@ -12,12 +12,13 @@ namespace {
 
 constexpr uint64_t kExtent = 512 * kKiB;
 
-// Every file below a folder.
+// Every file of a dataset, and its manifest.
 Records snapshot(const fs::path& root) {
   Records files;
   for (const auto& entry : fs::recursive_directory_iterator(root)) {
     const bool ours = entry.path().filename() == "lock.mdb" ||
-                      entry.path().filename().string().starts_with(".dsverify-partial");
+                      entry.path().filename().string().starts_with(".dsverify-partial") ||
+                      entry.path().filename().string().starts_with("dsverify.manifest.");
     if (!ours)
       files[entry.path().lexically_relative(root)] = entry.is_regular_file() ? read_file(entry) : "(folder)";
   }

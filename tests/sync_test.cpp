@@ -28,7 +28,10 @@ class Sync : public testing::Test {
 
   static Records data_in(const fs::path& root) {
     Records files = files_below(root);
-    std::erase_if(files, [](const auto& file) { return file.first.ends_with("lock.mdb"); });
+    std::erase_if(files, [](const auto& file) {
+      return file.first.ends_with("lock.mdb") || file.first.find(".origin") != Bytes::npos ||
+             file.first.find(".kept-") != Bytes::npos;
+    });
     return files;
   }
 
@@ -39,9 +42,9 @@ class Sync : public testing::Test {
   }
 
   // Requires that the copy is then the source, to the byte.
-  SyncSummary synced() const {
+  SyncSummary synced(const Strings& findings = kNone) const {
     const Outcome outcome = try_sync();
-    EXPECT_EQ(outcome.findings, kNone) << outcome.text;
+    EXPECT_EQ(outcome.findings, findings) << outcome.text;
     EXPECT_TRUE(data_in(copy) == data_in(source));
     EXPECT_EQ(check(copy).findings, kNone);
     return outcome.report.sync.value_or(SyncSummary{});
@@ -104,7 +107,7 @@ TEST_F(Sync, FetchesAllOnceAndThenNothing) {
 TEST_F(Sync, AFlippedBitCostsOneExtent) {
   synced();
   flip(copy / "db/data.mdb", 700'000);
-  EXPECT_EQ(synced().bytes_fetched, 512 * kKiB);
+  EXPECT_EQ(synced({"note replaced"}).bytes_fetched, 512 * kKiB);
 }
 
 TEST_F(Sync, RenamedFilesAreMovedAndNotFetched) {
@@ -165,13 +168,12 @@ TEST_F(Sync, AKillAtAnyStepLeavesNeitherVersionAndCarriesOn) { expect_recovery(k
 
 TEST_F(Sync, AFullDiskAtAnyStepCarriesOn) { expect_recovery(fill_disk_after_steps); }
 
-TEST_F(Sync, AnInterruptedVersionCanBeSkipped) {
+TEST_F(Sync, AHalfUploadedVersionLeavesTheOldOneWholeAndCanBeSkipped) {
   synced();
   make_next_version();
   fs::rename(source / "cat/3.jpg", dir / "late.jpg");
   EXPECT_EQ(try_sync().findings, Strings{"error unrepaired"});
-  EXPECT_THAT(try_manifest(copy, with<ManifestOptions>(&ManifestOptions::overwrite, true)).findings,
-              testing::Contains("error sync-unfinished"));
+  EXPECT_EQ(check(copy).findings, kNone);
   fs::remove_all(source / "fox");
   publish();
   synced();
@@ -242,6 +244,16 @@ TEST_F(Sync, TooFewBlocksOrInodesAreRefusedAtOnce) {
   }
   const FailingIo enough({.free_blocks = 2000, .free_inodes = 2000});
   synced();
+}
+
+TEST_F(Sync, AFileSystemThatKnowsNoSizesIsGivenTheBenefit) {
+  const FailingIo zeros({.knows_no_sizes = true});
+  synced();
+}
+
+TEST_F(Sync, AFileThatTheDriveLeavesShortIsFoundOut) {
+  const FailingIo lying({.silent_size_limit = kMiB});
+  EXPECT_THAT(try_sync().text, HasSubstr("db/data.mdb does not read back"));
 }
 
 TEST_F(Sync, ASourceThatCannotBeReadIsNotCalledDamaged) {
@@ -338,7 +350,7 @@ TEST_F(Sync, WhatWasHalfFetchedGoesWithItsVersion) {
   publish();
   fs::resize_file(source / "large.bin", 4 * kMiB);
   EXPECT_FALSE(try_sync().ok());
-  EXPECT_EQ(check(copy / "cat", with(&CheckOptions::quick, true)).findings, Strings{"error sync-unfinished"});
+  EXPECT_EQ(check(copy / "cat", with(&CheckOptions::quick, true)).findings, kNone);
   fs::remove(source / "large.bin");
   publish();
   synced();
@@ -350,7 +362,7 @@ TEST_F(Sync, AnOutdatedNestedManifestGoes) {
   fs::copy(source, copy, fs::copy_options::recursive);
   fs::remove(source / "cat/dsverify.manifest");
   make_next_version();
-  synced();
+  synced({"note replaced"});
   EXPECT_TRUE(check(copy / "cat").ok());
 }
 
@@ -360,7 +372,7 @@ TEST_F(Sync, ALinkBecomesTheFileThatTheSourceHas) {
   fs::create_symlink(dir / "3.jpg", copy / "cat/3.jpg");
   fs::create_symlink("nowhere", copy / "cat/1.jpg");
   make_next_version();
-  synced();
+  synced({"note replaced"});
   EXPECT_TRUE(read_file(dir / "3.jpg") == jpeg(3));
 }
 

@@ -33,7 +33,8 @@ Report inspect(const std::string& dataset, const InspectOptions& options = {});
 // Joins the JSON reports of shards. It passes only if they cover one copy completely.
 Report merge(const std::vector<std::string>& report_paths);
 
-// Writes what is wrong in a dataset, or all of one that is absent, from other copies. It never deletes.
+// Writes what is wrong in a dataset, or all of one that is absent, from other copies. It keeps what it
+// replaces.
 Report repair(const std::string& dataset, const RepairOptions& options);
 
 // Makes a dataset the source's version, and fetches only what it lacks. A source is a path, [user@]host:path,
@@ -43,6 +44,9 @@ Report sync(const std::string& source, const std::string& dataset, const SyncOpt
 
 // What `run --from` does: a sync, unless the dataset passes as the source's version already, and a check.
 Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options = {});
+
+// Puts back what the latest sync(), stage() or repair() has kept.
+Report undo(const std::string& dataset, const UndoOptions& options = {});
 
 // Writes a new database of the records that can be recovered from a damaged one.
 Report salvage(const std::string& dataset, const SalvageOptions& options);

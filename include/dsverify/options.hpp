@@ -79,12 +79,14 @@ struct CheckOptions : Options {
   MemoryOptions memory{};  // needs gpu
   std::string expect_manifest{};
   std::string signers{};  // the path of a file of allowed signers
+  bool discard = false;   // of stage()
 };
 
 struct RepairOptions : Options {
   std::vector<std::string> from{};
   std::string manifest{};
   bool dry_run = false;
+  bool discard = false;
 };
 
 struct SyncOptions : Options {
@@ -93,6 +95,12 @@ struct SyncOptions : Options {
   std::string expect_id{};
   std::string expect_manifest{};
   std::string signers{};
+  bool discard = false;
+};
+
+struct UndoOptions : Options {
+  bool dry_run = false;
+  bool discard = false;
 };
 
 struct SalvageOptions : Options {

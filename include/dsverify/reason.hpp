@@ -60,6 +60,7 @@ enum class Reason : uint8_t {
   kBehindLink,
   kNotAFile,
   kHardLinks,
+  kInTheWay,
   kInUse,
 
   // Why a report does not count as a shard.

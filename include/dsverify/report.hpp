@@ -108,6 +108,15 @@ struct SyncSummary {
   uint64_t bytes_written = 0;  // these include what was found in other files of the dataset
 };
 
+// A dry run lists what it would do.
+struct UndoSummary {
+  bool dry_run = false;
+  std::vector<std::string> restored{};
+  std::vector<std::string> removed{};  // they were absent before the command that was undone
+  uint64_t bytes_discarded = 0;
+  uint64_t levels_left = 0;  // one for each command that can still be undone
+};
+
 struct CleanSummary {
   struct Step {
     std::string path;
@@ -146,6 +155,7 @@ struct Report {
   std::optional<Changes> changes{};        // of diff(), and of an update
   std::optional<SyncSummary> sync{};
   bool is_remote = false;  // the dataset is on another machine
+  std::optional<UndoSummary> undo{};
 };
 
 }  // namespace dsverify

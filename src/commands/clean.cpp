@@ -7,15 +7,15 @@
 #include "commands/validation.hpp"
 #include "commands/write_manifest.hpp"
 #include "dataset/manifests.hpp"
-#include "io/folder_lock.hpp"
 #include "io/path.hpp"
+#include "jobs/dataset_lock.hpp"
 #include "recover/clean/plan.hpp"
 
 namespace dsverify {
 namespace commands {
 namespace {
 
-using recover::Journal;
+using recover::CleanChanges;
 
 class Cleaning {
  public:
@@ -72,16 +72,26 @@ class Cleaning {
 
   // Locks the dataset, and finds an unfinished clean and the manifests.
   void take_hold(Run& run) {
-    if (!options_.dry_run) lock_ = io::lock_folder(run.dataset.root, options_.monitor);
+    lock_ = jobs::DatasetLock(run.dataset);
+    if (!options_.dry_run) lock_.become(jobs::DatasetLock::Role::kWriter, options_.monitor);
     const recover::Quarantine quarantine(run.dataset, options_.quarantine);
     summary_.folder = run.dataset.root;
-    journal_ = Journal::find(run.dataset);
+    journal_ = CleanChanges::find(run.dataset);
+    // Once the originals are all back, its plan may no longer fit, and there is nothing to finish.
+    if (journal_ && !options_.dry_run &&
+        journal_->is_undone(run.dataset, recover::Quarantine(run.dataset, journal_->quarantine)))
+      std::exchange(journal_, std::nullopt)->end(run.dataset);
     if (journal_ && journal_->quarantine != quarantine.folder())
       throw UsageError("an earlier clean was interrupted. Finish it with its own --quarantine, " +
                        printable(journal_->quarantine));
     if (journal_ && options_.dry_run) run.findings.add({Cause::kCleanUnfinished});
 
     const Manifests manifests = find_manifests(run);
+    for (const auto& [work, cause] :
+         {std::pair{Work::kSync, Cause::kSyncUnfinished}, {Work::kUndo, Cause::kUndoUnfinished}}) {
+      if (const std::optional<std::string> folder = run.dataset.unfinished(work))
+        run.findings.add_for_files({cause, *folder}, {});
+    }
     for (const Manifest& manifest : manifests) {
       if (!manifest.prefix.empty())
         throw UsageError("its manifest, " + printable(manifest.path) +
@@ -126,8 +136,9 @@ class Cleaning {
     if (!decoding.on_bad_item || then == Then::kNothing) decoding.on_bad_item = [](const BadItem&) {};
     return counted(run_command(dataset_, decoding, [&](Run& run, Draft& draft) {
       const Manifests manifests = find_manifests(run);
-      std::erase_if(run.dataset.listing.files,
-                    [&](const File& file) { return manifests.exclude(file.path.text()); });
+      io::Listing& listing = run.dataset.listing;
+      listing.excluded +=
+          std::erase_if(listing.files, [&](const File& file) { return manifests.exclude(file.path.text()); });
       draft.report.coverage.manifest = !manifests.empty();
       if (manifests.size() == 1)
         draft.report.dataset_id = hash::labelled(manifests.front().contents().dataset_id);
@@ -137,7 +148,7 @@ class Cleaning {
         const recover::Quarantine quarantine(run.dataset, options_.quarantine);
         const std::vector<recover::PlannedStep> plan =
             recover::plan_clean(run, contents, draft.covered, quarantine);
-        if (then == Then::kBegin && !plan.empty()) journal_ = Journal::begin(run, plan, quarantine);
+        if (then == Then::kBegin && !plan.empty()) journal_ = CleanChanges::begin(run, plan, quarantine);
         for (size_t i = 0; then == Then::kShow && i < plan.size(); ++i)
           summary_.steps.push_back(plan[i].step);
       });
@@ -145,30 +156,33 @@ class Cleaning {
   }
 
   Report finish_changes() {
-    const Journal journal = *std::exchange(journal_, std::nullopt);
-    const auto in_dataset = [&](const std::function<void(Dataset&, recover::Quarantine&)>& work) {
+    const CleanChanges journal = *std::exchange(journal_, std::nullopt);
+    const auto in_dataset = [&](const std::function<void(Run&, recover::Quarantine&)>& work) {
       return counted(run_command(dataset_, plain_, [&](Run& run, Draft&) {
         recover::Quarantine quarantine(run.dataset, options_.quarantine);
-        work(run.dataset, quarantine);
+        work(run, quarantine);
       }));
     };
     Dataset located;
-    Report report = in_dataset([&](Dataset& dataset, recover::Quarantine& quarantine) {
-      journal.carry_out(dataset, quarantine);
-      located = std::move(dataset);
+    Report report = in_dataset([&](Run& run, recover::Quarantine& quarantine) {
+      journal.carry_out(run, quarantine);
+      located = run.dataset.unlisted();
     });
     if (!passed(report)) return report;
     summary_.steps.insert(summary_.steps.end(), journal.steps.begin(), journal.steps.end());
 
+    std::set<std::string> paths;
+    for (const CleanSummary::Step& step : journal.steps) paths.insert(step.path);
     for (const std::string& manifest : journal.manifests) {
-      Report renewal = counted(renew(located, manifest, journal));
+      Report renewal = counted(renew(located, manifest, paths));
       // What could not be written may be written next time, but damage would stay.
       if (renewal.verdict == Verdict::kUnverified) return renewal;
       if (passed(renewal)) summary_.steps.push_back({manifest, true});
       keep_remarks(renewal);
       if (passed(report)) report = std::move(renewal);
     }
-    Report ending = in_dataset([&](Dataset& dataset, recover::Quarantine& quarantine) {
+    Report ending = in_dataset([&](Run& run, recover::Quarantine& quarantine) {
+      const Dataset& dataset = run.dataset;
       std::vector<std::string> written = journal.manifests;
       for (const std::string& manifest : journal.manifests) {
         if (options_.sign.empty()) ::unlink(dataset.on_disk(signature_of(manifest)).c_str());
@@ -180,20 +194,21 @@ class Cleaning {
     return passed(report) ? ending : report;
   }
 
-  Report renew(const Dataset& dataset, const std::string& manifest, const Journal& journal) const {
+  Report renew(const Dataset& dataset, const std::string& manifest,
+               const std::set<std::string>& paths) const {
     const Part part = Part::described_by(manifest);
     std::set<std::string> changed;
-    for (const CleanSummary::Step& step : journal.steps) {
-      if (part.contains(step.path))
-        changed.emplace(part.one_file ? io::name_of(step.path)
-                                      : io::relative_to(part.path, step.path).value_or(""));
+    for (auto path = paths.lower_bound(part.path); path != paths.end() && path->starts_with(part.path);
+         ++path) {
+      if (part.contains(*path))
+        changed.emplace(part.one_file ? io::name_of(*path) : io::relative_to(part.path, *path).value_or(""));
     }
     ManifestOptions renewing{plain_};
     renewing.sign = options_.sign;
     return renew_manifest(dataset.on_disk(part.path), renewing, changed);
   }
 
-  // Those that the last check cannot make.
+  // Only the earlier steps know that an index or a signature is outdated, so the last check cannot say so.
   void keep_remarks(const Report& report) {
     std::copy_if(report.findings.begin(), report.findings.end(), std::back_inserter(remarks_),
                  [](const Finding& finding) {
@@ -205,8 +220,8 @@ class Cleaning {
   const std::string& dataset_;
   const CleanOptions& options_;
   Options plain_;
-  io::Descriptor lock_;
-  std::optional<Journal> journal_;  // of changes that are begun
+  jobs::DatasetLock lock_;
+  std::optional<CleanChanges> journal_;  // of changes that are begun
   std::vector<std::string> governed_parts_;
   std::vector<std::string> let_off_;
   CleanSummary summary_;

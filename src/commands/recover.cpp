@@ -1,7 +1,10 @@
 #include "recover/recover.hpp"
 
+#include <algorithm>
+
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
+#include "recover/undo.hpp"
 
 namespace dsverify {
 
@@ -21,14 +24,25 @@ Report repair(const std::string& dataset, const RepairOptions& options) {
       });
 }
 
+Report undo(const std::string& dataset, const UndoOptions& options) {
+  commands::require_local("undo", dataset);
+  if (std::count(options.ignore.begin(), options.ignore.end(), code(Cause::kRepairRefused)) != 0)
+    throw UsageError("an undo cannot --ignore " + std::string(code(Cause::kRepairRefused)));
+  return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
+    draft.report.undo = {options.dry_run};
+    recover::undo(run, options, *draft.report.undo);
+  });
+}
+
 Report salvage(const std::string& dataset, const SalvageOptions& options) {
   if (options.output.empty()) throw UsageError("salvage needs -o NEW");
   commands::require_local("salvage", dataset);
   if (options.no_manifest && !options.manifest.empty())
     throw UsageError("--manifest and --no-manifest exclude each other");
-  return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
+  Report report = commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
     draft.covered = recover::salvage(run, options, draft.report);
   });
+  return report;
 }
 
 }  // namespace dsverify

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/frame.hpp"
+#include "commands/job.hpp"
 #include "commands/validation.hpp"
 #include "remote/address.hpp"
 
@@ -42,7 +43,7 @@ bool name_version(Run& run, const Manifests& version, const std::string& pinned_
 }
 
 Synced sync_dataset(const std::string& source, const std::string& dataset, const SyncOptions& options,
-                    When when) {
+                    When when, jobs::DatasetLock& lock) {
   const CheckOptions pins = pins_of(options);
   validate(pins);
   for (const Cause cause :
@@ -70,7 +71,8 @@ Synced sync_dataset(const std::string& source, const std::string& dataset, const
     if (version.empty() || !name_version(run, version, expected_id(pins), draft.report))
       return draft.abandon();
     try {
-      const std::optional<verify::Covered> covered = recover::sync(run, sources, version, when, draft.report);
+      const std::optional<verify::Covered> covered =
+          recover::sync(run, {sources, version, when, options.discard}, lock, draft.report);
       synced.was_read = covered.has_value();
       draft.covered = covered.value_or(verify::Covered());
     } catch (const io::Error& error) {
@@ -94,27 +96,31 @@ SyncOptions sync_options_for(const CheckOptions& check) {
   options.expect_id = check.expect_id;
   options.expect_manifest = check.expect_manifest;
   options.signers = check.signers;
+  options.discard = check.discard;
   return options;
 }
 
-}  // namespace
-}  // namespace commands
-
-Report sync(const std::string& source, const std::string& dataset, const SyncOptions& options) {
-  return commands::sync_dataset(source, dataset, options, recover::When::kAlways).report;
+// The notes that a check cannot make, since it does not know what the sync did.
+void add_notes_of_sync(const Report& synced, Report& report) {
+  std::copy_if(synced.findings.begin(), synced.findings.end(), std::back_inserter(report.findings),
+               [](const Finding& finding) {
+                 return finding.cause == Cause::kReplaced || finding.cause == Cause::kLeftOut;
+               });
 }
 
-Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options) {
-  using recover::When;
-  commands::validate(options);
+}  // namespace
+
+Report stage_for_job(const std::string& source, const std::string& dataset, const CheckOptions& options,
+                     jobs::DatasetLock& lock) {
+  validate(options);
   if (options.no_manifest) throw UsageError("--from and --no-manifest exclude each other");
-  const SyncOptions syncing = commands::sync_options_for(options);
+  const SyncOptions syncing = sync_options_for(options);
   // By then the dataset has that manifest as its own.
   CheckOptions checking = options;
   checking.manifest.clear();
   checking.on_truncation = {};
 
-  commands::Synced synced = commands::sync_dataset(source, dataset, syncing, When::kIfAnother);
+  Synced synced = sync_dataset(source, dataset, syncing, When::kIfAnother, lock);
   std::optional<Report> checked;
   if (synced.report.verdict == Verdict::kOk && !synced.was_read) {
     CheckOptions trying = checking;
@@ -122,19 +128,33 @@ Report stage(const std::string& source, const std::string& dataset, const CheckO
     checked = check(synced.place, trying);
     if (checked->verdict != Verdict::kOk) {
       checked.reset();
-      synced = commands::sync_dataset(source, dataset, syncing, When::kAlways);
+      synced = sync_dataset(source, dataset, syncing, When::kAlways, lock);
     }
   }
   if (synced.report.verdict != Verdict::kOk) return synced.report;
+  lock.become(jobs::DatasetLock::Role::kChecker, options.monitor);
   Report report = checked ? std::move(*checked) : check(synced.place, checking);
   report.sync = synced.report.sync;
   report.seconds += synced.report.seconds;
+  add_notes_of_sync(synced.report, report);
   if (report.verdict == Verdict::kOk && report.dataset_id != synced.report.dataset_id) {
     report.findings.insert(report.findings.begin(),
                            Finding{.cause = Cause::kChanged, .severity = Severity::kUnverified});
     report.verdict = Verdict::kUnverified;
   }
   return report;
+}
+
+}  // namespace commands
+
+Report sync(const std::string& source, const std::string& dataset, const SyncOptions& options) {
+  jobs::DatasetLock lock;
+  return commands::sync_dataset(source, dataset, options, recover::When::kAlways, lock).report;
+}
+
+Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options) {
+  jobs::DatasetLock lock;
+  return commands::stage_for_job(source, dataset, options, lock);
 }
 
 }  // namespace dsverify

@@ -56,6 +56,15 @@ Manifests manifests_to_copy(Run& run, const Dataset& destination, const std::str
   return manifests;
 }
 
+bool lists(const Manifests& manifests, const std::string& path) {
+  const Manifest* manifest = manifests.governor(path);
+  if (manifest == nullptr) return false;
+  const std::string listed = manifest->to_listed(path);
+  const std::span<const io::Path> folders = manifest->folders();
+  const auto folder = io::first_from(folders, listed, io::kThePath);
+  return (folder != folders.end() && folder->text() == listed) || manifests.entry_of(path) != nullptr;
+}
+
 std::string usual_path_of(const Manifest& manifest) {
   return manifest.scope.one_file ? manifest.scope.path + std::string(kSidecarSuffix)
                                  : io::join(manifest.scope.path, kManifestName);
@@ -85,6 +94,12 @@ void write_manifest_to(const Manifest& manifest, const std::string& path) {
   file.commit();
 }
 
+void write_signature_to(const Manifest& manifest, const std::string& path) {
+  io::AtomicFile file(path);
+  file.append(manifest.signature);
+  file.commit();
+}
+
 void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
   for (const Manifest& manifest : manifests) {
     const std::string name = usual_path_of(manifest);
@@ -95,10 +110,8 @@ void copy_manifests(const Dataset& dataset, const Manifests& manifests) {
       ::unlink(signature_path.c_str());
       write_manifest_to(manifest, dataset.on_disk(name));
     }
-    if (manifest.signature.empty() || holds_text(signature_path, manifest.signature)) continue;
-    io::AtomicFile signature(signature_path);
-    signature.append(manifest.signature);
-    signature.commit();
+    if (!manifest.signature.empty() && !holds_text(signature_path, manifest.signature))
+      write_signature_to(manifest, signature_path);
   }
 }
 

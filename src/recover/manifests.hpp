@@ -24,6 +24,9 @@ void list_if_present(Run& run, const Manifests& manifests, const std::string& ch
 Manifests manifests_to_copy(Run& run, const Dataset& destination, const std::string& chosen, Opening opening,
                             uint64_t& ungoverned);
 
+// For a file or a folder.
+bool lists(const Manifests& manifests, const std::string& path);
+
 // Where a check will look for it, as a path in the dataset.
 std::string usual_path_of(const Manifest& manifest);
 // Whether the dataset has those very bytes there.
@@ -31,6 +34,7 @@ bool is_in_place(const Dataset& dataset, const Manifest& manifest);
 
 // These throw io::Error.
 void write_manifest_to(const Manifest& manifest, const std::string& path);
+void write_signature_to(const Manifest& manifest, const std::string& path);
 // With their signatures.
 void copy_manifests(const Dataset& dataset, const Manifests& manifests);
 

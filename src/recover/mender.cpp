@@ -2,33 +2,23 @@
 
 #include <fcntl.h>
 
-#include <filesystem>
-
 #include "base/parallel.hpp"
 #include "io/atomic_file.hpp"
 #include "io/folders.hpp"
 #include "io/path.hpp"
 #include "recover/destination.hpp"
-#include "verify/portion.hpp"
-#include "verify/sweep.hpp"
 
 namespace dsverify::recover {
 namespace {
 
-namespace fs = std::filesystem;
 using hash::kExtentSize;
 using Access = io::Error::Access;
+using State = Need::State;
 
 constexpr uint64_t kWritebackStep = 16 * kMiB;
 constexpr size_t kExtentsPerRequest = 8;
 // So many hide the time of a request even on a fast link.
 constexpr unsigned kFewestRequests = 6;
-
-uint64_t size_of(const std::vector<Piece>& pieces) {
-  uint64_t size = 0;
-  for (const Piece& piece : pieces) size += piece.size;
-  return size;
-}
 
 // A file that is written in place. It is opened, and created, only when there is something to write.
 class Output {
@@ -53,7 +43,6 @@ class Output {
   const io::Descriptor& file() {
     const std::lock_guard lock(mutex_);
     if (file_) return file_;
-    io::make_folders(io::folder_of(path_));
     const int fd = ::open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
     require(fd >= 0);
     return file_ = io::Descriptor(fd);
@@ -64,243 +53,215 @@ class Output {
   io::Descriptor file_;
 };
 
+uint64_t size_of(const std::vector<Piece>& pieces) {
+  uint64_t size = 0;
+  for (const Piece& piece : pieces) size += piece.size;
+  return size;
+}
+
+std::vector<Piece> pieces_of(const Need& need, std::span<const uint64_t> extents) {
+  const manifest::Entry& entry = *need.target->expected;
+  if (!entry.pages) return {{0, entry.size, entry.digest}};
+  const std::vector<hash::ExtentDigest> digests = need.target->manifest->reader->extents(*entry.pages);
+  std::vector<Piece> pieces;
+  for (const uint64_t extent : extents)
+    pieces.push_back({extent * kExtentSize, need.size_of({&extent, 1}), digests.at(extent).sha256});
+  return pieces;
+}
+
+// The next few that follow one another, which take one request.
+std::vector<Piece> take_request(std::span<const Piece>& rest, size_t most) {
+  size_t count = std::min<size_t>(1, rest.size());
+  while (count < std::min(most, rest.size()) && rest[count].offset == rest[count - 1].offset + kExtentSize)
+    ++count;
+  const std::span<const Piece> taken = rest.first(count);
+  rest = rest.subspan(count);
+  return {taken.begin(), taken.end()};
+}
+
 }  // namespace
 
-void Mender::mend(const std::vector<Target>& targets) {
-  std::vector<const Target*> small;
-  std::vector<const Target*> large;
-  for (const Target& target : targets) {
-    if (target.file != nullptr) run_.runtime.plan(target.length());
-    (target.expected->pages ? large : small).push_back(&target);
-  }
-  const auto mend_one = [&](size_t i) {
-    consult(run_, large[i]->manifest->path, [&] { mend_large(*large[i]); });
-  };
-  // One at a time, so that a disk sees one stream; unless it is the calls that take the time.
-  size_t next = 0;
-  while (next < large.size() && !parallel::calls_are_slow()) mend_one(next++);
-  parallel::for_each_index(large.size() - next, [&](size_t i) { mend_one(next + i); },
-                           {.when_slow = io::kReadersOfASlowLink});
-  for (const Manifest& manifest : manifests_) {
-    for (const std::string& folder : verify::empty_folders(manifest)) {
-      if (manifests_.governor(folder) == &manifest) make_folder(folder);
-    }
-  }
-  mend_small(small);
-}
-
-std::optional<std::string> Mender::writable_place(const std::string& path) {
-  const Place place = place_of(run_.dataset, path);
-  if (place.in_dataset == path) return place.on_disk;
-  // A link to a file that should have the same bytes is mended with it.
-  const manifest::Entry* link = manifests_.entry_of(path);
-  const manifest::Entry* target = manifests_.entry_of(place.in_dataset);
-  if (link == nullptr || target == nullptr || link->digest != target->digest)
-    run_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
-  return std::nullopt;
-}
-
-void Mender::make_folder(const std::string& path) {
-  std::error_code ignored;
-  if (fs::is_directory(run_.dataset.on_disk(path), ignored)) return;
-  if (const std::optional<std::string> place = writable_place(path); place && !manner_.dry_run)
-    io::make_folders(*place);
-}
-
-void Mender::credit(const Target& target, uint64_t bytes) {
-  ++files_;
-  if (manner_.if_mended)
-    run_.findings.add({.cause = *manner_.if_mended, .path = target.path(), .length = bytes});
-}
-
-void Mender::mend_large(const Target& target) {
-  const uint64_t covered = target.expected->pages->covered;
-  std::vector wrong(hash::extent_count(covered), true);
-  const container::Format* database = database_format(target);
-  bool too_long = false;
-  if (target.file != nullptr) {
-    const io::LocalFile file(run_.dataset.on_disk(target.path()), run_.runtime.io);
-    if (!manner_.changes_version && database != nullptr &&
-        database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
-      return run_.findings.add({Cause::kOtherData, target.path()});
-    const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
-    wrong = listed.sweep(run_.runtime, file, verify::Until::kEnd).differing();
-    if (file.changed()) return run_.findings.add({Cause::kChanged, target.path()});
-    too_long = database == nullptr && file.size() > covered;
-  }
-  if (!too_long && verify::size_of_ours(wrong) == 0) return;
-  const std::optional<std::string> place = writable_place(target.path());
-  if (!place) return;
-  if (const std::optional<Reason> objection = objection_to_patching(target, *place))
-    return run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {*objection}));
-  patch(target, *place, wrong);
-}
-
-void Mender::report_lack(const Target& target, Finding finding) {
+void Mender::report_lack(Need& need, Finding finding) {
+  need.state = State::kLacking;
   if (finding.cause == Cause::kUnrepaired) finding.cause = manner_.if_lacking;
-  finding.path = target.path();
+  finding.path = need.target->path();
   run_.findings.add(std::move(finding));
 }
 
-void Mender::patch(const Target& target, const std::string& place, const std::vector<bool>& wrong) {
-  const verify::ListedExtents expected(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
-  const uint64_t covered = target.expected->pages->covered;
-  Supply::Pieces pieces(supply_, target);
-  run_.runtime.plan((reads_back() ? 2 : 1) * verify::size_of_ours(wrong));
+bool Mender::holds_piece(const Need& need, const std::string& place, uint64_t offset,
+                         const Piece& piece) const {
+  const io::Opened opened = io::try_to_open(place, run_.runtime.io);
+  return opened.file && offset < std::max<uint64_t>(opened.file->size(), 1) &&
+         supply_.is_right(*need.target, piece, opened.file->read(offset, piece.size).bytes());
+}
+
+std::vector<uint64_t> Mender::fetch_extents(Need& need, std::span<const uint64_t> extents,
+                                            const std::string& place, bool side_by_side) {
+  Supply::Pieces source(supply_, *need.target);
   Output output(place);
-  verify::ExtentMap lacking(covered, covered);
-  std::atomic<uint64_t> bytes = 0;
-  const auto piece_at = [&](uint64_t extent) {
-    return Piece{extent * kExtentSize, std::min(kExtentSize, covered - extent * kExtentSize),
-                 expected[extent].sha256};
+  const bool was_begun = side_by_side && Mark::of(place).exists;
+  const auto offset_of = [&](const Piece& piece) {
+    const auto slot = std::lower_bound(extents.begin(), extents.end(), piece.offset / kExtentSize);
+    return side_by_side ? static_cast<uint64_t>(slot - extents.begin()) * kExtentSize : piece.offset;
   };
-  const auto write = [&](const Piece& piece, Bytes found) {
-    if (!manner_.dry_run) output.write(piece.offset, found);
-  };
-  const auto fetch = [&](const std::vector<Piece>& wanted) {
+  std::mutex mutex;
+  std::vector<uint64_t> lacking;
+  const auto fetch_some = [&](std::vector<Piece> wanted) {
     const parallel::Reservation reserved(parallel::Memory::kBuffers, wanted.size() * kExtentSize);
-    const std::vector<Piece> unfound = pieces.find(wanted, write);
-    for (const Piece& piece : unfound) lacking.mark(piece.offset / kExtentSize);
-    bytes += size_of(wanted) - size_of(unfound);
-    bytes_ += size_of(wanted) - size_of(unfound);
+    std::erase_if(wanted, [&](const Piece& piece) {
+      return was_begun && holds_piece(need, place, offset_of(piece), piece);
+    });
+    const std::vector<Piece> unfound = source.find(wanted, [&](const Piece& piece, Bytes found) {
+      if (!manner_.dry_run) output.write(offset_of(piece), found);
+    });
+    const std::lock_guard lock(mutex);
+    for (const Piece& piece : unfound) lacking.push_back(piece.offset / kExtentSize);
+    const uint64_t found = size_of(wanted) - size_of(unfound);
+    need.bytes_found += found;
+    bytes_ += found;
   };
-  const uint64_t last = wrong.size() - 1;
-  const size_t at_once = supply_.is_remote() ? kExtentsPerRequest : 1;
-  uint64_t next = 0;
+
+  const std::vector<Piece> pieces = pieces_of(need, extents);
+  // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
+  const bool holds_end_back = !pieces.empty() && need.before.size < need.target->length() &&
+                              pieces.back().offset + pieces.back().size == need.target->length();
+  std::span<const Piece> rest = std::span(pieces).first(pieces.size() - (holds_end_back ? 1 : 0));
   parallel::drain(
       [&]() -> parallel::Task {
-        std::vector<Piece> wanted;
-        for (; next < last && wanted.size() < at_once && (wrong[next] || wanted.empty()); ++next) {
-          if (wrong[next]) wanted.push_back(piece_at(next));
-        }
-        return wanted.empty() ? nullptr : parallel::Task([&, wanted] { fetch(wanted); });
+        const std::vector<Piece> wanted = take_request(rest, supply_.is_remote() ? kExtentsPerRequest : 1);
+        return wanted.empty() ? nullptr : parallel::Task([&, wanted] { fetch_some(wanted); });
       },
       {supply_.is_remote() ? kFewestRequests : 0, io::kReadersOfASlowLink});
-  // A short file gets its end only once the rest is there, so that it shows as cut until it is whole.
+  const bool has_the_rest = lacking.empty() && need.lacking.empty();
+  if (holds_end_back && !side_by_side) output.sync();
+  if (holds_end_back && has_the_rest) fetch_some({pieces.back()});
   output.sync();
-  const bool is_short = io::Stamp::of(place).value_or(io::Stamp{}).size < covered;
-  if (wrong[last] && (!is_short || lacking.all_match())) fetch({piece_at(last)});
-  const bool too_long = (manner_.changes_version || target.expected->database() == nullptr) &&
-                        io::Stamp::of(place).value_or(io::Stamp{}).size > covered;
-  if (too_long && lacking.all_match() && !manner_.dry_run) output.truncate(covered);
-  output.sync();
-
-  if (!lacking.all_match()) {
-    Finding finding = pieces.explain_lack();
-    if (finding.cause == Cause::kUnrepaired && pieces.has_copies()) lacking.locate(finding);
-    return report_lack(target, finding);
-  }
-  if (reads_back() &&
-      !expected.sweep(run_.runtime, io::LocalFile(place, run_.runtime.io), verify::Until::kEnd).all_match())
-    return run_.findings.add({Cause::kNotAsWritten, target.path()});
-  credit(target, bytes);
+  if (!lacking.empty()) report_lack(need, source.explain_lack(lacking));
+  if (holds_end_back && !has_the_rest) lacking.push_back(extents.back());
+  return lacking;
 }
 
-std::vector<const Target*> Mender::not_as_written(const std::vector<const Target*>& targets) {
-  io::PathTree paths;
-  std::vector<File> files;
-  files.reserve(targets.size());
-  for (const Target* target : targets) files.push_back({paths.add(target->path()), {}});
-  const auto look_at = [&](size_t i) {
-    files[i].stamp =
-        io::Stamp::of(run_.dataset.on_disk(files[i].path.text())).value_or(io::Stamp{.size = UINT64_MAX});
-  };
-  parallel::for_each_index(files.size(), look_at, parallel::kWaitsOnCalls);
-  return differing_files(run_, targets, [&](size_t i) { return &files[i]; });
-}
-
-bool Mender::move_back(const std::string& from, const std::string& to) {
-  const Place source = place_of(run_.dataset, from);
-  const Place destination = place_of(run_.dataset, to);
-  if (source.in_dataset != from || destination.in_dataset != to || io::Stamp::of(destination.on_disk))
-    return false;
-  if (!manner_.dry_run) {
-    io::make_folders(io::folder_of(destination.on_disk));
-    if (std::rename(source.on_disk.c_str(), destination.on_disk.c_str()) != 0) return false;
-    // A folder that is left empty would count as one class more.
-    Bytes folder = io::folder_of(from);
-    while (!folder.empty() && ::rmdir(run_.dataset.on_disk(folder).c_str()) == 0)
-      folder = io::folder_of(folder);
-  }
-  ++files_;
-  run_.findings.add({manner_.dry_run ? Cause::kMovable : Cause::kMovedBack, to, from});
+// No journal guards a file that is written directly, and somebody may have made one there meanwhile.
+bool Mender::has_appeared(Need& need, Way way, const std::string& place) {
+  if (way == Way::kStaged || manner_.dry_run || need.before.exists || !Mark::of(place).exists) return false;
+  need.state = State::kFailed;
+  run_.findings.add({Cause::kChanged, need.target->path()});
   return true;
 }
 
-bool Mender::replace(const Target& target, const Folders& behind_links) {
-  std::optional<std::string> place = run_.dataset.on_disk(target.path());
-  std::error_code ignored;
-  fs::file_status old = fs::symlink_status(*place, ignored);
-  if (fs::is_symlink(old) || behind_links.contains(io::folder_of(target.path()))) {
-    place = writable_place(target.path());
-    if (!place) return false;
-    old = fs::status(*place, ignored);
+void Mender::fetch_large(Need& need, Way way) {
+  const std::string place = real_path_of(run_.dataset, need.target->path());
+  const std::string staged = run_.dataset.on_disk(need.staged_path(run_.dataset));
+  // Even when it is written directly, a new file gets its name only at the end.
+  const bool is_new_file = way == Way::kStaged || !need.before.exists;
+  const std::vector<uint64_t> lacking =
+      fetch_extents(need, way == Way::kStaged ? need.staged_extents() : need.direct_extents(),
+                    is_new_file ? staged : place, is_new_file);
+  need.lacking.insert(need.lacking.end(), lacking.begin(), lacking.end());
+  std::sort(need.lacking.begin(), need.lacking.end());
+  if (manner_.dry_run) return;
+  if (way == Way::kStaged) {
+    // A file that is only to be cut has no extents to stage.
+    if (!Mark::of(staged).exists) io::AtomicFile(staged).commit_unsynced();
+    if (need.is_whole) io::take_over(staged, place);
+  } else if (!is_new_file) {
+    const bool is_too_long = need.cuts && Mark::of(place).size > need.target->length();
+    if (is_too_long && need.lacking.empty()) Output(place).truncate(need.target->length());
+  } else if (need.lacking.empty() || (manner_.leaves_part_of_file && Mark::of(staged).exists)) {
+    if (!has_appeared(need, way, place)) carry_out({}, {place, staged});
   }
-  // A real sync would have removed an old version's folder by now.
-  const bool is_old_folder = manner_.changes_version && manner_.dry_run && fs::is_directory(old);
-  if (fs::exists(old) && !fs::is_regular_file(old) && !is_old_folder) {
-    run_.findings.add(finding_with(Cause::kRepairRefused, target.path(), {Reason::kNotAFile}));
-    return false;
-  }
-  Supply::Pieces pieces(supply_, target);
+}
+
+void Mender::fetch_small(Need& need, Way way) {
+  const std::string place = real_path_of(run_.dataset, need.target->path());
+  const std::string to = way == Way::kStaged ? run_.dataset.on_disk(need.staged_path(run_.dataset)) : place;
+  const std::vector<Piece> whole = pieces_of(need, {});
+  const parallel::Reservation reserved(parallel::Memory::kBuffers, whole[0].size);
+  if (way == Way::kStaged && Mark::of(to).size == whole[0].size && holds_piece(need, to, 0, whole[0])) return;
+  Supply::Pieces source(supply_, *need.target);
   const auto write = [&](const Piece&, Bytes found) {
-    if (manner_.dry_run) return;
-    if (!fs::exists(old)) io::make_folders(io::folder_of(*place));
-    io::AtomicFile file(*place);
+    if (manner_.dry_run || has_appeared(need, way, place)) return;
+    io::AtomicFile file(to);
     file.append(found);
-    if (fs::exists(old)) file.take_over();
+    if (need.before.exists) file.take_over(place);
     file.commit_unsynced();
   };
-  if (!pieces.find({{0, target.expected->size, target.expected->digest}}, write).empty()) {
-    report_lack(target, pieces.explain_lack());
-    return false;
-  }
-  bytes_ += target.expected->size;
-  return true;
+  if (!source.find(whole, write).empty()) return report_lack(need, source.explain_lack({}));
+  need.bytes_found = whole[0].size;
+  bytes_ += whole[0].size;
 }
 
-// Once for each folder: to follow every path would take longer than the copying.
-Mender::Folders Mender::folders_behind_links(const std::vector<const Target*>& targets) const {
-  std::map<std::string, bool> folders;
-  for (const Target* target : targets) folders.emplace(io::folder_of(target->path()), false);
-  std::vector<std::pair<std::string, bool>> all(folders.begin(), folders.end());
-  parallel::for_each_index(
-      all.size(),
-      [&](size_t i) { all[i].second = lies_behind_link(run_.dataset, io::join(all[i].first, "file")); },
-      parallel::kWaitsOnCalls);
-  Folders behind_links;
-  for (const auto& [folder, is_behind] : all) {
-    if (is_behind) behind_links.insert(folder);
-  }
-  return behind_links;
+// Some file systems report a write as done, and leave the file short.
+bool Mender::is_as_written(const Need& need, Way way) const {
+  const bool is_staged = way == Way::kStaged;
+  const std::string place = is_staged ? run_.dataset.on_disk(need.staged_path(run_.dataset))
+                                      : real_path_of(run_.dataset, need.target->path());
+  const std::span<const uint64_t> extents = is_staged ? need.staged_extents() : need.extents;
+  const uint64_t size = is_staged && need.is_large() ? need.size_of(extents) : need.target->length();
+  if (need.state == State::kWanted && Mark::of(place).size < size) return false;
+  if (!reads_back()) return true;
+  const std::vector<Piece> pieces = pieces_of(need, extents);
+  std::atomic<bool> is_right = true;
+  const auto read_back = [&](size_t i) {
+    if (std::binary_search(need.lacking.begin(), need.lacking.end(), pieces[i].offset / kExtentSize)) return;
+    const parallel::Reservation reserved(parallel::Memory::kBuffers, pieces[i].size);
+    if (!holds_piece(need, place, is_staged ? i * kExtentSize : pieces[i].offset, pieces[i]))
+      is_right = false;
+  };
+  parallel::for_each_index(pieces.size(), read_back, {.when_slow = io::kReadersOfASlowLink});
+  return is_right;
 }
 
-void Mender::mend_small(const std::vector<const Target*>& targets) {
-  std::vector<const Target*> replaced =
-      differing_files(run_, targets, [&](size_t i) { return targets[i]->file; });
-  supply_.prepare_for(replaced);
-  const Folders behind_links = folders_behind_links(replaced);
-  for (const Target* target : replaced) run_.runtime.plan((reads_back() ? 2 : 1) * target->expected->size);
+void Mender::fetch(std::vector<Need>& needs, Way way) {
+  std::vector<Need*> large;
+  std::vector<Need*> small;
+  std::vector<const Target*> small_targets;
+  for (Need& need : needs) {
+    const bool is_due = way == Way::kStaged ? need.has_step : need.has_direct_pieces();
+    if (!is_due || need.state == State::kMoved || need.state == State::kFailed) continue;
+    (need.is_large() ? large : small).push_back(&need);
+    if (!need.is_large()) small_targets.push_back(need.target);
+    const std::span<const uint64_t> extents =
+        way == Way::kStaged ? need.staged_extents() : need.direct_extents();
+    run_.runtime.plan((reads_back() ? 2 : 1) *
+                      (need.is_large() ? need.size_of(extents) : need.target->length()));
+  }
+  for_each_large_file(large.size(), [&](size_t i) {
+    if (!consult(run_, large[i]->target->manifest->path, [&] { fetch_large(*large[i], way); }))
+      large[i]->state = State::kFailed;
+  });
+  supply_.prepare_for(small_targets);
   parallel::for_each_index(
-      replaced.size(),
-      [&](size_t i) {
-        const parallel::Reservation reserved(parallel::Memory::kBuffers, replaced[i]->expected->size);
-        if (!replace(*replaced[i], behind_links)) replaced[i] = nullptr;
-      },
-      parallel::kWaitsOnCalls);
-  std::erase(replaced, nullptr);
+      small.size(), [&](size_t i) { fetch_small(*small[i], way); }, parallel::kWaitsOnCalls);
+  if (manner_.dry_run || (large.empty() && small.empty())) return;
+
   // Once for all: a sync for each file would take longer than the copying.
-  if (!manner_.dry_run && (files_ != 0 || !replaced.empty())) io::sync_file_system(run_.dataset.root);
-  const std::vector<const Target*> unlike =
-      reads_back() ? not_as_written(replaced) : std::vector<const Target*>();
-  const std::set<const Target*> failed(unlike.begin(), unlike.end());
-  for (const Target* target : replaced) {
-    if (failed.contains(target)) {
-      run_.findings.add({Cause::kNotAsWritten, target->path()});
-    } else {
-      credit(*target, target->expected->size);
-    }
+  io::sync_file_system(run_.dataset.root);
+  if (way == Way::kStaged) {
+    large.insert(large.end(), small.begin(), small.end());
+    parallel::for_each_index(
+        large.size(), [&](size_t i) { confirm(*large[i], way); }, parallel::kWaitsOnCalls);
   }
+}
+
+void Mender::confirm(Need& need, Way way) {
+  if (manner_.dry_run || need.has_failed() || is_as_written(need, way)) return;
+  need.state = State::kFailed;
+  run_.findings.add({Cause::kNotAsWritten, need.target->path()});
+}
+
+void Mender::write_the_rest(std::vector<Need>& needs) {
+  fetch(needs, Way::kDirect);
+  const auto conclude = [&](size_t i) {
+    Need& need = needs[i];
+    if (need.state == State::kWanted) confirm(need, Way::kDirect);
+    if (need.state != State::kWanted) return;
+    ++files_;
+    if (manner_.if_mended)
+      run_.findings.add(
+          {.cause = *manner_.if_mended, .path = need.target->path(), .length = need.bytes_found});
+  };
+  parallel::for_each_index(needs.size(), conclude, parallel::kWaitsOnCalls);
 }
 
 }  // namespace dsverify::recover

@@ -2,12 +2,16 @@
 #include <filesystem>
 #include <set>
 
-#include "io/atomic_file.hpp"
+#include "io/folders.hpp"
 #include "io/path.hpp"
+#include "jobs/dataset_lock.hpp"
+#include "recover/change/change.hpp"
 #include "recover/destination.hpp"
+#include "recover/manifest_mending.hpp"
 #include "recover/manifests.hpp"
 #include "recover/mender.hpp"
 #include "recover/recover.hpp"
+#include "recover/room.hpp"
 #include "remote/address.hpp"
 #include "verify/roll_call.hpp"
 
@@ -52,21 +56,21 @@ bool is_misplaced(const Dataset& dataset, const std::vector<Dataset>& copies, co
          std::none_of(copies.begin(), copies.end(), holds_it);
 }
 
-// Takes the files that it has moved off the targets.
-void move_back(Run& run, const Manifests& manifests, std::vector<Target>& targets,
-               const std::vector<Dataset>& copies, Mender& mender) {
+// The files whose bytes lie under another name.
+Moves find_moves(Run& run, const Manifests& manifests, const std::vector<Target>& targets,
+                 const std::vector<Dataset>& copies) {
+  const Dataset& dataset = run.dataset;
   const auto present = static_cast<size_t>(std::count_if(
       targets.begin(), targets.end(), [](const Target& target) { return target.file != nullptr; }));
-  if (present == targets.size() || present == run.dataset.listing.files.size()) return;
-  const verify::Selection everything;
-  const verify::RollCall roll(run, manifests, everything);
-  std::set<const manifest::Entry*> moved;
-  for (const auto& [listed, file] : verify::trace_moves(roll)) {
-    if (is_misplaced(run.dataset, copies, file->path.text(), listed) &&
-        mender.move_back(file->path.text(), listed))
-      moved.insert(roll.missing.at(listed).expected);
+  if (present == targets.size() || present == dataset.listing.files.size()) return {};
+  const verify::Selection selection{.skips_version_control = true};
+  Moves moves;
+  for (const auto& [listed, file] : verify::trace_moves(verify::RollCall(run, manifests, selection))) {
+    const std::string from = file->path.text();
+    if (is_misplaced(dataset, copies, from, listed) && place_of(dataset, from).in_dataset == from)
+      moves.emplace(listed, from);
   }
-  std::erase_if(targets, [&](const Target& target) { return moved.contains(target.expected); });
+  return moves;
 }
 
 // One that cannot be reached is left out, if there is another.
@@ -105,6 +109,113 @@ bool adopt_manifests(Run& run, const RepairOptions& options, const std::vector<D
   return false;
 }
 
+// Every file is mended that can be, whatever becomes of the others.
+class Repairing {
+ public:
+  Repairing(Run& run, const Manifests& manifests, const std::vector<Target>& targets,
+            const Moves& possible_moves, const RepairOptions& options)
+      : run_(run),
+        manifests_(manifests),
+        options_(options),
+        needs_(find_needs(run, manifests, targets, false)) {
+    std::erase_if(needs_, [&](const Need& need) { return !require_patchable(run, need); });
+    new_folders_ = find_absent_folders(run, manifests, needs_);
+    plan_moves(possible_moves);
+    // A folder of version control is left alone once it is there, so it has to come whole.
+    const auto is_version_control = [](const Need& need) {
+      return is_in_version_control(need.target->path());
+    };
+    if (std::none_of(needs_.begin(), needs_.end(), is_version_control))
+      options.discard ? write_all_directly(needs_) : write_additions_directly(needs_);
+  }
+
+  // Returns how many files it has moved back.
+  uint64_t carry_out(Mender& mender) {
+    const Dataset& dataset = run_.dataset;
+    // With nothing to keep, it mends as much as there is room for.
+    const uint64_t to_keep = bytes_to_keep(dataset, steps());
+    if (const std::optional<Finding> lack =
+            to_keep != 0 ? lack_of_room(dataset, {needs_, 0, to_keep}) : std::nullopt) {
+      run_.findings.add(*lack);
+      return 0;
+    }
+    mender.stage(needs_);
+    if (options_.dry_run) note_kept(run_, files_to_keep(dataset, steps()), Cause::kToBeReplaced);
+    if (!options_.dry_run && !put_in_place()) return 0;
+    for (const auto& [to, from] : moves_)
+      run_.findings.add({options_.dry_run ? Cause::kMovable : Cause::kMovedBack, to, from});
+    mender.write_the_rest(needs_);
+    return moves_.size();
+  }
+
+ private:
+  // A user may have moved an image to give it another class, so its old place is kept too.
+  void plan_moves(const Moves& possible) {
+    std::set<std::string, std::greater<>> old_folders;
+    for (Need& need : needs_) {
+      const auto move = possible.find(need.target->path());
+      if (move == possible.end() || need.before.exists) continue;
+      const auto& [to, from] = *moves_.insert(*move).first;
+      need.state = Need::State::kMoved;
+      removals_.push_back({.kind = Step::Kind::kRemove,
+                           .path = from,
+                           .before = Mark::of(run_.dataset.on_disk(from)),
+                           .moved_to = to});
+      for (Bytes folder = io::folder_of(from); !folder.empty(); folder = io::folder_of(folder))
+        old_folders.emplace(folder);
+    }
+    // A folder that is left empty would count as one class more.
+    for (const std::string& folder : old_folders) {
+      if (!lists(manifests_, folder)) removals_.push_back({Step::Kind::kRemoveFolder, folder});
+    }
+  }
+
+  std::vector<Step> steps() const {
+    std::vector<Step> all = removals_;
+    for (Step& step : steps_of(run_.dataset, needs_)) all.push_back(std::move(step));
+    for (Step& step : all) step.keeps = !options_.discard;
+    return all;
+  }
+
+  bool put_in_place() {
+    const bool is_own = options_.manifest.empty() && manifests_.front().prefix.empty();
+    Keeping keeping{options_.discard, is_own ? fingerprint_of(manifests_) : "", additions_of(needs_)};
+    keeping.additions.insert(keeping.additions.end(), new_folders_.begin(), new_folders_.end());
+    stage_moves(run_.dataset, needs_, moves_);
+    if (!commit(run_, {.steps = steps(), .heeds_jobs = false}, keeping)) return false;
+    for (const std::string& folder : new_folders_) io::make_folders(run_.dataset.on_disk(folder));
+    return true;
+  }
+
+  Run& run_;
+  const Manifests& manifests_;
+  const RepairOptions& options_;
+  std::vector<Need> needs_;
+  std::vector<std::string> new_folders_;
+  Moves moves_;
+  std::vector<Step> removals_;  // of the files that are moved, and of their folders
+};
+
+void report_if_stopped(Run& run, const std::function<void()>& write) {
+  try {
+    write();
+  } catch (const io::Error& error) {
+    if (error.access() != io::Error::Access::kWrite) throw;
+    run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
+  }
+}
+
+// Says whether the repair may go on.
+bool prepare(Run& run, const std::vector<Dataset>& copies, const RepairOptions& options) {
+  if (!io::Stamp::of(run.dataset.root)) return true;
+  bool may_go_on = false;
+  report_if_stopped(run, [&] {
+    may_go_on = options.dry_run || finish_earlier_work(run);
+    if (may_go_on && options.manifest.empty()) mend_manifests(run, copies, options);
+  });
+  return may_go_on;
+}
+
 }  // namespace
 
 Dataset locate_destination(const std::string& path, const RepairOptions& options, io::Context& context) {
@@ -119,6 +230,9 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
   report.repair = RepairSummary{options.dry_run};
   std::exception_ptr unreached;
   const std::vector<Dataset> copies = reach_copies(run, options, unreached);
+  jobs::DatasetLock lock(run.dataset);
+  if (!options.dry_run) lock.become(jobs::DatasetLock::Role::kWriter, &run.runtime.io.monitor);
+  if (!prepare(run, copies, options)) return {};
   Manifests manifests = find_manifests(run, options.manifest);
   const bool adopted = adopt_manifests(run, options, copies, manifests);
   if (manifests.empty()) {
@@ -140,26 +254,29 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
     }
   }
   std::vector<Target> targets = targets_of(run.dataset, manifests);
+  leave_out_version_control(run, targets);
   verify::Covered covered = extent_of(targets);
   Supply supply(run, copies);
   supply.note_unreachable(unreached);
-  Mender mender(
-      run, manifests, supply,
-      {.dry_run = options.dry_run, .if_mended = options.dry_run ? Cause::kRepairable : Cause::kRepaired});
-  try {
+  Mender mender(run, supply,
+                {.dry_run = options.dry_run,
+                 .leaves_part_of_file = true,
+                 .if_mended = options.dry_run ? Cause::kRepairable : Cause::kRepaired});
+  uint64_t moved = 0;
+  report_if_stopped(run, [&] {
     // They go first, so that a run that is interrupted leaves a dataset which says what it lacks.
     if (adopted && !options.dry_run) copy_manifests(run.dataset, manifests);
     if (!options.dry_run) {
-      for (const std::string& partial : run.dataset.partials)
-        io::remove_if_abandoned(run.dataset.on_disk(partial));
+      io::make_folders(run.dataset.root);
+      remove_abandoned_files(run.dataset);
     }
-    move_back(run, manifests, targets, copies, mender);
-    mender.mend(targets);
-  } catch (const io::Error& error) {
-    if (error.access() != io::Error::Access::kWrite) throw;
-    run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
-  }
-  report.repair = {options.dry_run, mender.files(), options.dry_run ? 0 : mender.bytes(), mender.bytes()};
+    moved = Repairing(run, manifests, targets, find_moves(run, manifests, targets, copies), options)
+                .carry_out(mender);
+    if (!options.dry_run && run.findings.count_of_faults() == 0) end_all_work(run.dataset);
+  });
+  for (const Manifest& manifest : manifests) warn_if_damaged_elsewhere(run, manifest);
+  report.repair = {options.dry_run, moved + mender.files(), options.dry_run ? 0 : mender.bytes(),
+                   mender.bytes()};
   if (options.dry_run || !run.findings.clean()) return covered;
 
   targets = std::vector<Target>();

@@ -17,7 +17,6 @@ namespace dsverify::recover {
 namespace {
 
 namespace fs = std::filesystem;
-using State = lmdb::Head::State;
 
 verify::Item only_database(Run& run, const Manifests& manifests) {
   std::map<std::string, verify::Item> found;
@@ -58,9 +57,9 @@ lmdb::Header header_of(const manifest::Container& database) {
 // If both metas are gone, the manifest knows the format; failing that, it is most likely this machine's.
 lmdb::Head head_of(const io::File& file, const manifest::Container* expected) {
   lmdb::Head head = lmdb::read_head(file);
-  if (head.state == State::kOpaque || (expected != nullptr && expected->opaque))
+  if (head.state == lmdb::Head::State::kOpaque || (expected != nullptr && expected->opaque))
     throw UsageError("the records of an encrypted database, or one of an unknown version, cannot be read");
-  if (head.state == State::kWalkable) return head;
+  if (head.state == lmdb::Head::State::kWalkable) return head;
   const lmdb::Header listed = expected != nullptr ? header_of(*expected) : lmdb::Header{{}, 4096, {}};
   head.format = listed.format;
   head.page_size = std::clamp(std::bit_floor(listed.page_size), 256U, 65536U);

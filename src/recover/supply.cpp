@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "verify/sweep.hpp"
+
 namespace dsverify::recover {
 
 Supply::Supply(Run& run, const std::vector<Dataset>& copies, Spares* spares)
@@ -69,17 +71,16 @@ const std::vector<std::unique_ptr<io::File>>& Supply::Pieces::copies() {
   return copies_.emplace(std::move(files));
 }
 
-bool Supply::Pieces::matches(const Piece& piece, Bytes bytes) const {
+bool Supply::is_right(const Target& target, const Piece& piece, Bytes bytes) const {
   if (bytes.size() != piece.size) return false;
-  if (!target_.expected->pages) return hash::sha256(bytes) == piece.digest;
+  if (!target.expected->pages) return hash::sha256(bytes) == piece.digest;
   hash::ExtentDigest digest;
-  hash::hash_extents(supply_.run_.runtime.kernel, hash::Algorithms::kSha256, piece.offset, bytes,
-                     {&digest, 1});
+  hash::hash_extents(run_.runtime.kernel, hash::Algorithms::kSha256, piece.offset, bytes, {&digest, 1});
   return digest.sha256 == piece.digest;
 }
 
 bool Supply::Pieces::accept(const Piece& piece, Bytes bytes, const Use& use) const {
-  const bool is_right = matches(piece, bytes);
+  const bool is_right = supply_.is_right(target_, piece, bytes);
   if (is_right) use(piece, bytes);
   return is_right;
 }
@@ -119,7 +120,7 @@ std::vector<Piece> Supply::Pieces::find(std::vector<Piece> pieces, const Use& us
   return pieces;
 }
 
-Finding Supply::Pieces::explain_lack() {
+Finding Supply::Pieces::explain_lack(const std::vector<uint64_t>& extents) {
   int error = error_in_opening_;
   for (const std::unique_ptr<io::File>& copy : copies()) {
     // A small remote file was only taken to have its size.
@@ -129,7 +130,13 @@ Finding Supply::Pieces::explain_lack() {
   }
   if (error == EACCES || error == EPERM || error == EMFILE || error == ESTALE)
     return {Cause::kCannotRead, "", "in the copy: " + std::generic_category().message(error)};
-  return {supply_.has_a_copy_moved_on() ? Cause::kSourceChanged : Cause::kUnrepaired};
+  if (supply_.has_a_copy_moved_on()) return {Cause::kSourceChanged};
+  Finding finding{Cause::kUnrepaired};
+  if (extents.empty() || copies().empty()) return finding;
+  verify::ExtentMap lacking(target_.length(), target_.length());
+  for (const uint64_t extent : extents) lacking.mark(extent);
+  lacking.locate(finding);
+  return finding;
 }
 
 }  // namespace dsverify::recover

@@ -23,6 +23,8 @@ class Supply {
   bool is_remote() const;
   uint64_t bytes_fetched() const { return fetched_; }
 
+  bool is_right(const Target& target, const Piece& piece, Bytes bytes) const;
+
   // Of one file.
   class Pieces {
    public:
@@ -32,13 +34,11 @@ class Supply {
     // Gives `use` bytes that match, and returns the pieces for which there are none. They are in order.
     // Throws io::Unreachable if a copy that could not be asked may have them.
     std::vector<Piece> find(std::vector<Piece> pieces, const Use& use);
-    // Why some were not found.
-    Finding explain_lack();
-    bool has_copies() { return !copies().empty(); }
+    // Why some were not found. Of a large file, those are these extents.
+    Finding explain_lack(const std::vector<uint64_t>& extents);
 
    private:
     const std::vector<std::unique_ptr<io::File>>& copies();
-    bool matches(const Piece& piece, Bytes bytes) const;
     bool accept(const Piece& piece, Bytes bytes, const Use& use) const;
     void fetch(const io::File& copy, std::vector<Piece>& pieces, const Use& use);
 

@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <map>
 
+#include "base/parallel.hpp"
 #include "io/path.hpp"
+#include "recover/destination.hpp"
 #include "verify/file_reading.hpp"
 #include "verify/sweep.hpp"
 
@@ -12,6 +14,12 @@ namespace dsverify::recover {
 const container::Format* database_format(const Target& target) {
   const manifest::Container* database = target.expected->database();
   return database != nullptr ? container::format_named(database->format) : nullptr;
+}
+
+const container::Format* database_at(Run& run, Bytes path) {
+  const File* file = run.dataset.listing.find(path);
+  const container::Format* format = file != nullptr ? format_of(run.dataset, *file, run.runtime.io) : nullptr;
+  return container::is_database(format) ? format : nullptr;
 }
 
 std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifests) {
@@ -35,6 +43,15 @@ std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifest
       target.file = renamed.mapped();
   }
   return targets;
+}
+
+void leave_out_version_control(Run& run, std::vector<Target>& targets) {
+  std::erase_if(targets, [&](const Target& target) {
+    const std::string path = target.path();
+    const std::optional<Bytes> folder = untouchable_folder_of(run.dataset, path);
+    if (folder) run.findings.add({Cause::kLeftOut, std::string(*folder)});
+    return folder.has_value();
+  });
 }
 
 verify::Covered extent_of(const std::vector<Target>& targets) {
@@ -66,13 +83,20 @@ std::vector<const Target*> differing_files(Run& run, const std::vector<const Tar
   return wrong;
 }
 
-bool matches_by_extents(Run& run, const Target& target) {
+void for_each_large_file(size_t count, const std::function<void(size_t)>& body) {
+  size_t next = 0;
+  while (next < count && !parallel::calls_are_slow()) body(next++);
+  parallel::for_each_index(count - next, [&](size_t i) { body(next + i); },
+                           {.when_slow = io::kReadersOfASlowLink});
+}
+
+bool matches_by_extents(Run& run, const Target& target, std::vector<bool> only) {
   const manifest::Pages& pages = *target.expected->pages;
   const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
   if (!opened.file || (target.expected->database() == nullptr && opened.file->size() != pages.covered))
     return false;
-  const verify::ListedExtents listed(*target.manifest, pages,
-                                     std::vector(hash::extent_count(pages.covered), true), Hash::kSha256);
+  only.resize(hash::extent_count(pages.covered), true);
+  const verify::ListedExtents listed(*target.manifest, pages, std::move(only), Hash::kSha256);
   return listed.sweep(run.runtime, *opened.file, verify::Until::kFirstDifference).all_match();
 }
 
@@ -83,12 +107,11 @@ bool is_other_data(Run& run, const Target& target) {
          format->is_other_data(*opened.file, target.expected->container->header, run.runtime.kernel);
 }
 
-std::optional<Reason> objection_to_patching(const Target& target, const std::string& place) {
+std::optional<Reason> objection_to_patching(const container::Format* database, const std::string& place) {
   std::error_code ignored;
   if (!std::filesystem::exists(place, ignored)) return std::nullopt;
   if (!std::filesystem::is_regular_file(place, ignored)) return Reason::kNotAFile;
-  if (const container::Format* format = database_format(target); format != nullptr && format->in_use(place))
-    return Reason::kInUse;
+  if (database != nullptr && database->in_use(place)) return Reason::kInUse;
   if (std::filesystem::hard_link_count(place, ignored) > 1) return Reason::kHardLinks;
   return std::nullopt;
 }
@@ -98,7 +121,8 @@ void report_what_is_left(Run& run, const Manifests& manifests, const std::string
   run.dataset.listing = {};
   Run afterwards{run.runtime, run.findings, run.dataset.unlisted()};
   list_dataset(afterwards, manifests, chosen);
-  coverage.unopened = verify::take_inventory(afterwards, manifests, {}).ungoverned.size();
+  coverage.unopened =
+      verify::take_inventory(afterwards, manifests, {.skips_version_control = true}).ungoverned.size();
   coverage.excluded = afterwards.dataset.listing.excluded;
 }
 

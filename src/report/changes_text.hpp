@@ -15,6 +15,10 @@ std::string changes_table(const Changes& changes);
 // What clean did, or would do.
 std::string cleaning_text(const CleanSummary& clean);
 
+// What an undo did, or would do: file by file, and in one line.
+std::string undo_text(const UndoSummary& undo);
+std::string summary_of(const UndoSummary& undo);
+
 // What a sync did, or would do. Empty if that is nothing.
 std::string sync_text(const SyncSummary& sync);
 

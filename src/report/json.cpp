@@ -256,6 +256,17 @@ void add_sync(Json& object, const SyncSummary& sync) {
   if (sync.dry_run) object["bytes_to_fetch"] = sync.bytes_fetched;
 }
 
+void add_undo(Json& object, const UndoSummary& undo) {
+  object.update({{"dry_run", undo.dry_run},
+                 {"bytes_discarded", undo.bytes_discarded},
+                 {"levels_left", undo.levels_left}});
+  Json& plan = object["plan"] = Json::array();
+  for (const auto& [action, paths] : {std::pair{"restore", &undo.restored}, {"remove", &undo.removed}}) {
+    for (const std::string& path : *paths)
+      set_name(plan.emplace_back(Json{{"action", action}}), "path", path);
+  }
+}
+
 void add_cleaning(Json& object, const CleanSummary& clean) {
   object["dry_run"] = clean.dry_run;
   set_name(object, "quarantine", clean.quarantine);
@@ -283,6 +294,7 @@ Json json_of(const Report& report) {
                    {"bytes_found", repair->bytes_found}});
   }
   if (report.sync) add_sync(object, *report.sync);
+  if (report.undo) add_undo(object, *report.undo);
   if (report.clean) add_cleaning(object, *report.clean);
   if (report.changes) add_changes(object, *report.changes);
   object["coverage"] = json_of(report.coverage);

@@ -19,7 +19,22 @@ std::vector<Wording> keeping_wordings() {
        }},
       {kReplaced,
        [](const Facts& f) -> Explanation {
-         return {format("kept {}", counted(f.count, "file")), list_examples(f.finding)};
+         return {format("{} replaced or removed, and kept. To bring {} back, run: dsverify undo {}",
+                        counted(f.count, "file") + (f.count == 1 ? " was" : " were"),
+                        f.count == 1 ? "it" : "them", f.dataset),
+                 list_examples(f.finding)};
+       }},
+      {kToBeReplaced,
+       [](const Facts& f) -> Explanation {
+         return {format("{} would be replaced or removed, and kept for `dsverify undo`",
+                        counted(f.count, "file")),
+                 list_examples(f.finding)};
+       }},
+      {kKeptDamaged,
+       [](const Facts& f) -> Explanation {
+         return {f.path + " is damaged, and it alone says where the bytes that were kept with it belong",
+                 {},
+                 {"Move it away to undo the commands before that one."}};
        }},
       {kLeftOut,
        [](const Facts& f) -> Explanation {
@@ -31,8 +46,10 @@ std::vector<Wording> keeping_wordings() {
        [](const Facts& f) -> Explanation {
          return {format("{} has too little room to keep {} that may exist nowhere else", f.detail,
                         size(f.expected)),
-                 list_examples(f.finding),
-                 {"Nothing was replaced. Make room, and run the same command again."}};
+                 {},
+                 {"Nothing was replaced. Make room, and run the same command again.",
+                  f.whole.undo ? "`undo --discard` deletes all that is kept."
+                               : "To replace them without keeping them, add --discard."}};
        }},
       {kNothingKept,
        [](const Facts&) -> Explanation { return {"nothing is kept here, so there is nothing to undo"}; }},
@@ -40,7 +57,9 @@ std::vector<Wording> keeping_wordings() {
        [](const Facts& f) -> Explanation {
          return {f.path + " cannot be put back: it has changed since, or what was kept of it is damaged",
                  {},
-                 {"What is kept stays kept. To put back the other files, add --ignore undo-refused."}};
+                 {"Nothing was changed. With --ignore undo-refused, the parts that were kept are written all "
+                  "the same,",
+                  "and what they overwrite is kept in its turn."}};
        }},
       {kPutBackElsewhere,
        [](const Facts&) -> Explanation {

@@ -63,6 +63,7 @@ constexpr auto kReasonRows = [] {
       {kBehindLink, "behind-link", "a link leads from there to another file, or nowhere"},
       {kNotAFile, "not-a-file", "something other than a file is in its place"},
       {kHardLinks, "hard-links", "it has other hard links, which would change with it"},
+      {kInTheWay, "in-the-way", "a file, a folder or a link of your own is in the way there"},
       {kInUse, "in-use", "the database is open in another program"},
       {kUnreadableReport, "unreadable-report", "it cannot be read: {}"},
       {kEmptyReport, "empty-report", "it is empty"},

@@ -68,7 +68,9 @@ std::vector<Wording> recovery_wordings() {
                   "database's sound records."}};
        }},
       {kRepairRefused,
-       [](const Facts& f) -> Explanation { return {format("{} was not mended: {}", f.path, f.detail)}; }},
+       [](const Facts& f) -> Explanation {
+         return {format("{} was not {}: {}", f.path, f.whole.undo ? "put back" : "mended", f.detail)};
+       }},
       {kOtherData,
        [](const Facts& f) -> Explanation {
          return {f.path +
@@ -166,6 +168,12 @@ std::vector<Wording> recovery_wordings() {
                  {"If your loader reads the two side by side, take the same lines out of it, or labels will "
                   "shift."}};
        }},
+      {kStillNamed,
+       [](const Facts& f) -> Explanation {
+         return {format("{} mentions {}, which is taken out", f.path, f.detail),
+                 {},
+                 {"It is in no form that clean can mend. If your loader reads it, take that entry out."}};
+       }},
       {kOffsetsOutdated,
        [](const Facts& f) -> Explanation {
          return {f.path + " has the offsets of the old shard, so it is taken out too",
@@ -179,21 +187,16 @@ std::vector<Wording> recovery_wordings() {
                  f.count == 0
                      ? Lines{}
                      : Lines{format("That leaves out {} of incomplete samples.", counted(f.count, "record"))},
-                 f.actual == 0 ? Lines{}
-                               : Lines{"Numbered keys were closed up. If labels are kept elsewhere under the "
-                                       "old keys, add --keep-keys."}};
-       }},
-      {kStillNamed,
-       [](const Facts& f) -> Explanation {
-         return {format("{} mentions {}, which is taken out", f.path, f.detail),
-                 {},
-                 {"It is in no form that clean can mend. If your loader reads it, take that entry out."}};
+                 f.actual == 0
+                     ? Lines{}
+                     : Lines{"Numbered keys were closed up. --keep-keys leaves them as they were."}};
        }},
       {kSyncUnfinished,
        [](const Facts& f) -> Explanation {
-         return {"a sync of " + f.path + " is unfinished, so it may be part one version and part another",
+         return {"a sync or a repair of " + f.path +
+                     " is unfinished, so it may be part one version and part another",
                  {},
-                 {"Run the same `dsverify sync` again."}};
+                 {"Run the same command again."}};
        }},
       {kSyncNeeded,
        [](const Facts&) -> Explanation {
@@ -203,7 +206,7 @@ std::vector<Wording> recovery_wordings() {
        [](const Facts& f) -> Explanation {
          return {f.path + " has been written to, rebuilt or compacted here, so nothing was changed",
                  {},
-                 {"To replace it all the same, move it away and run this again."}};
+                 {"To replace it all the same, move it away and run this again, or add --discard."}};
        }},
       {kDamagedAtSource,
        [](const Facts& f) -> Explanation {
@@ -218,7 +221,8 @@ std::vector<Wording> recovery_wordings() {
                         f.count != 0 ? counted(f.expected, "more file") : size(f.expected) + " more",
                         f.count != 0 ? "inodes for " + number(f.actual) : size(f.actual) + " free"),
                  {},
-                 {"Nothing was changed."}};
+                 {"Nothing was changed. The old files stay until the new ones have come, unless you add "
+                  "--discard."}};
        }},
       {kFileTooLarge,
        [](const Facts& f) -> Explanation {
@@ -245,9 +249,7 @@ std::vector<Wording> recovery_wordings() {
          return {format("{} may follow {} sample by sample, and clean cannot keep the two in step", f.detail,
                         f.path),
                  {},
-                 {"Nothing was cleaned, since labels could shift. Your loader can skip what --list-bad FILE "
-                  "names.",
-                  "If they are unrelated, or you will mend it yourself, add --ignore clean-unsure."}};
+                 advice_when_unsure()};
        }},
       {kCleanOfPart,
        [](const Facts& f) -> Explanation {
@@ -278,13 +280,18 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kUnexplained,
        [](const Facts& f) -> Explanation {
-         return {format("clean cannot tell that {} will still fit once samples are gone", f.detail),
-                 list_examples(f.finding), advice_when_unsure()};
+         const Lines others = list_examples(f.finding);
+         return {
+             format("clean does not know what {} is, and it may hold labels that go by position", f.detail),
+             others.empty() ? Lines{} : Lines{"The same goes for " + others[0]},
+             Lines{"Labels are understood where a list, a table or COCO JSON names each image."} +
+                 advice_when_unsure()};
        }},
       {kUnsureGuess,
        [](const Facts& f) -> Explanation {
-         return {
-             format("clean can only guess how {} goes with {}", f.detail, f.path), {}, advice_when_unsure()};
+         return {format("clean can only guess how {} goes with {}", f.detail, f.path),
+                 {},
+                 advice_when_unsure() + Lines{"It then follows its guess, which --dry-run shows first."}};
        }},
       {kFolderWouldEmpty,
        [](const Facts& f) -> Explanation {

@@ -107,6 +107,19 @@ std::string verdict_line(const Report& report, bool colour) {
   if (is_only_another_version)
     return fmt::format("{}  {}: a sync is due\n", painted("DIFFERENT", kYellow, colour),
                        printable(report.dataset));
+  // The old database is damaged, or there would be nothing to salvage.
+  if (report.salvaged)
+    return fmt::format("{}  {}: {} in {}{}\n",
+                       painted("SALVAGED", report.verdict == Verdict::kOk ? kGreen : kYellow, colour),
+                       printable(report.dataset), counted(report.coverage.records, "record"),
+                       printable(*report.salvaged),
+                       report.verdict == Verdict::kOk ? "" : ", and not all that it had");
+  // An undo says nothing of whether the data is sound.
+  if (report.undo)
+    return fmt::format(
+        "{}  {}: {}\n",
+        report.verdict == Verdict::kOk ? painted("DONE", kGreen, colour) : painted("NOT DONE", kRed, colour),
+        printable(report.dataset), report::summary_of(*report.undo));
   const auto [word, style] = kWords.at(static_cast<size_t>(report.verdict));
   return fmt::format("{}  {}: {}\n", painted(word, style, colour),
                      report.dataset.empty() ? "no dataset" : printable(report.dataset),
@@ -119,6 +132,15 @@ std::string map_line(const std::string& map) {
     if (mark != '.' && map.find(mark) != std::string::npos) line += fmt::format("  {} {}", mark, meaning);
   }
   return line;
+}
+
+std::string lines_of_finding(const Finding& finding, const report::Explanation& explanation, bool colour) {
+  std::string text = labelled(finding.severity, explanation.headline, colour);
+  std::vector<std::string> lines = explanation.details;
+  if (!finding.map.empty()) lines.push_back(map_line(finding.map));
+  lines.insert(lines.end(), explanation.advice.begin(), explanation.advice.end());
+  for (const std::string& line : lines) text += "       " + line + "\n";
+  return text;
 }
 
 }  // namespace
@@ -141,24 +163,25 @@ std::string to_headline(const Finding& finding, bool colour) {
   return labelled(finding.severity, report::explain(finding, {}).headline, colour);
 }
 
+std::string report::notes_of_keeping(const Report& report, bool colour) {
+  std::string text;
+  for (const Finding& finding : report.findings) {
+    if (code(finding.cause) == code(Cause::kReplaced))
+      text += lines_of_finding(finding, explain(finding, report), colour);
+  }
+  return text;
+}
+
 std::string to_text(const Report& report, bool colour) {
   const std::vector<report::Explanation> explanations = report::explain_all(report);
   std::string text;
-  for (size_t i = 0; i < explanations.size(); ++i) {
-    const Finding& finding = report.findings[i];
-    text += labelled(finding.severity, explanations[i].headline, colour);
-    std::vector<std::string> lines = explanations[i].details;
-    if (!finding.map.empty()) lines.push_back(map_line(finding.map));
-    lines.insert(lines.end(), explanations[i].advice.begin(), explanations[i].advice.end());
-    for (const std::string& line : lines) text += "       " + line + "\n";
-  }
+  for (size_t i = 0; i < explanations.size(); ++i)
+    text += lines_of_finding(report.findings[i], explanations[i], colour);
   text += report::tables_of(report);
   if (report.clean) text += report::cleaning_text(*report.clean);
   if (report.changes) text += report::changes_table(*report.changes);
   if (report.sync) text += report::sync_text(*report.sync);
-  if (report.salvaged)
-    text += fmt::format("wrote {} to {}\n", counted(report.coverage.records, "record"),
-                        printable(*report.salvaged));
+  if (report.undo) text += report::undo_text(*report.undo);
   if (report.manifest_written) {
     text += fmt::format("wrote {}\ndataset id {}\n", printable(*report.manifest_written),
                         report.dataset_id.value_or(""));

@@ -24,4 +24,7 @@ std::string summary_of(const Report& report);
 // The profile, the GPU and the memory plan, as far as there are any.
 std::string tables_of(const Report& report);
 
+// The notes that name what was kept, which are shown even when nothing else is.
+std::string notes_of_keeping(const Report& report, bool colour);
+
 }  // namespace dsverify::report

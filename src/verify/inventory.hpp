@@ -52,7 +52,8 @@ struct Selection {
   const Earlier* earlier = nullptr;
   bool is_for_clean = false;  // which is then allowed to be unfinished
   bool compares_all = false;  // every listed byte is going to be held to its manifest
-  bool skips_files = false;   // some of the selected files will not be read
+  bool skips_version_control = false;
+  bool skips_files = false;  // some of the selected files will not be read
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

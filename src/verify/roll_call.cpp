@@ -22,6 +22,7 @@ RollCall::RollCall(Run& given_run, const Manifests& given_manifests, const Selec
 }
 
 bool RollCall::selects(Bytes path) const {
+  if (selection.skips_version_control && is_in_version_control(path)) return false;
   return selection.only.empty() || io::matches_any(selection.only, path);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import random
 import shutil
 import subprocess
@@ -15,7 +16,9 @@ ODD_NAMES = ["a b+c#?%41&=.txt", "café $(x) 'y';.txt"]
 
 
 def files_below(root):
-    return {path.relative_to(root): path.read_bytes() for path in root.rglob("*") if path.is_file()}
+    """Without the record of a copy's origin, and what it keeps for undo."""
+    files = (path for path in root.rglob("*") if path.is_file() and not re.search(r"\.(origin|kept-.*)$", path.name))
+    return {path.relative_to(root): path.read_bytes() for path in files}
 
 
 def flip(path, offset):

@@ -181,6 +181,7 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.meddle = lambda request: request.answer(302, fields={"Location": other.url + urlsplit(request.path).path})
         address = self.address("team/train?sig=secret").replace("//", "//me:secret@")
         self.assertNotIn("secret", str(self.assert_syncs(address)) + str(self.dsverify("check", address)))
+        self.assertNotIn(b"secret", (self.copy / "dsverify.manifest.origin").read_bytes())
         self.assertTrue(all(fields["Authorization"] and "?sig=secret" in path for path, fields in self.server.requests))
         self.assertFalse(any(fields["Authorization"] for _, fields in other.requests))
         self.meddle = lambda request: request.answer(401)

@@ -123,6 +123,7 @@ int __wrap_statvfs(const char* path, struct statvfs* room) {
   }
   if (faults != nullptr && faults->free_inodes != UINT64_MAX)
     room->f_files = room->f_favail = faults->free_inodes;
+  if (faults != nullptr && faults->knows_no_sizes) *room = {};
   return status;
 }
 
@@ -153,10 +154,12 @@ int __wrap_unlink(const char* path) {
 ssize_t __wrap_pwrite(int fd, const void* buffer, size_t size, off_t offset) {
   if (is_out_of_space()) return -1;
   const IoFaults* faults = active;
+  if (faults != nullptr && static_cast<uint64_t>(offset) + size > faults->silent_size_limit)
+    return static_cast<ssize_t>(size);
   if (faults != nullptr && faults->drops_writes)
     return __real_pwrite(fd, std::string(size, '\0').data(), size, offset);
   if (faults != nullptr && writes_seen++ == faults->writes_to_live) {
-    __real_pwrite(fd, buffer, size / 2, offset);
+    __real_pwrite(fd, buffer, size > 4096 ? round_down(size / 2, 4096) : size / 2, offset);
     raise(SIGKILL);
   }
   if (faults == nullptr || static_cast<uint64_t>(offset) + size <= faults->disk_size) {

@@ -27,9 +27,14 @@ struct IoFaults {
   uint64_t free_inodes = UINT64_MAX;
   // What statfs(2) gives as the type of every file system, unless it is zero.
   uint32_t file_system_type = 0;
+  // Every number that a file system reports is zero, as some that work through FUSE have it.
+  bool knows_no_sizes = false;
+  // Writes report success, and store nothing beyond this offset.
+  uint64_t silent_size_limit = UINT64_MAX;
   // Writes report success, and store zeros.
   bool drops_writes = false;
-  // After this many, half of the next is written, and the process is killed.
+  // After this many, about half of the next is written, in whole pages as a kernel would, and the process is
+  // killed.
   uint64_t writes_to_live = UINT64_MAX;
   // A step is a call that writes, syncs, links, renames or removes a file. After this many, the process is
   // killed.

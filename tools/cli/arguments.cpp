@@ -162,6 +162,10 @@ CLI::App& add_command(CLI::App& app, Arguments& arguments, Command command, cons
   return added;
 }
 
+CLI::Option* add_discard(CLI::App& app, bool& discard) {
+  return app.add_flag("--discard", discard, "Keep nothing of what is replaced, so that it cannot be undone");
+}
+
 void define_recovery(CLI::App& app, Arguments& arguments) {
   CLI::App& repair = add_command(app, arguments, Command::kRepair, "repair",
                                  "Mend a dataset from other copies, or make a verified copy");
@@ -170,6 +174,7 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_text(repair, "--manifest", arguments.repair.manifest, "FILE",
            "Default: the dataset's, or the copy's if the dataset is empty");
   repair.add_flag("--dry-run", arguments.repair.dry_run, "Say what would be written");
+  add_discard(repair, arguments.repair.discard);
   add_common(repair, arguments.repair, arguments);
 
   CLI::App& sync = add_command(app, arguments, Command::kSync, "sync",
@@ -182,7 +187,14 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_text(sync, "--signers", arguments.sync.signers, "FILE",
            "Or unless one of these SSH keys has signed it");
   sync.add_flag("--dry-run", arguments.sync.dry_run, "Say what would be fetched");
+  add_discard(sync, arguments.sync.discard);
   add_common(sync, arguments.sync, arguments);
+
+  CLI::App& undo = add_command(app, arguments, Command::kUndo, "undo",
+                               "Put back what the latest sync, repair or run --from has replaced");
+  undo.add_flag("--dry-run", arguments.undo.dry_run, "Say what would be put back");
+  undo.add_flag("--discard", arguments.undo.discard, "Delete all that is kept, and put nothing back");
+  add_common(undo, arguments.undo, arguments);
 
   CLI::App& salvage = add_command(app, arguments, Command::kSalvage, "salvage",
                                   "Write a new database of the records that a damaged one still has");
@@ -258,6 +270,7 @@ void define(CLI::App& app, Arguments& arguments) {
   run.add_flag("--no-cache", arguments.no_cache, "Check again, even after a recent pass");
   add_repeatable(run, "--from", arguments.sources, "SOURCE",
                  "Sync the dataset from here first; once for each");
+  add_discard(run, arguments.check.discard)->needs("--from");
   const auto refuse = [](const std::string&) -> void {
     throw CLI::ValidationError("run takes no --shard: a part is no ground to start training");
   };

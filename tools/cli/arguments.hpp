@@ -17,6 +17,7 @@ enum class Command {
   kMerge,
   kRepair,
   kSync,
+  kUndo,
   kSalvage,
   kDiff,
   kClean,
@@ -34,6 +35,7 @@ struct Arguments {
   InspectOptions inspect;
   RepairOptions repair;
   SyncOptions sync;
+  UndoOptions undo;
   SalvageOptions salvage;
   DiffOptions diff;
   CleanOptions clean;

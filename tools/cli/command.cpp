@@ -8,8 +8,10 @@
 #include "cli/listing.hpp"
 #include "cli/progress.hpp"
 #include "cli/side_files.hpp"
+#include "commands/job.hpp"
 #include "dsverify/dsverify.hpp"
 #include "remote/address.hpp"
+#include "report/text.hpp"
 
 namespace dsverify::cli {
 namespace {
@@ -58,6 +60,8 @@ class Invocation {
     return ids_.size() <= kMostIds && ids.find("sha256") != std::string::npos ? ids : "";
   }
 
+  std::vector<io::Descriptor> take_locks() { return std::move(locks_); }
+
  private:
   int dispatch() {
     const std::string& dataset = arguments_.datasets.front();
@@ -73,6 +77,7 @@ class Invocation {
       case Command::kSync:
         return report(arguments_.sync,
                       [&] { return sync(arguments_.sources.front(), dataset, arguments_.sync); });
+      case Command::kUndo: return report(arguments_.undo, [&] { return undo(dataset, arguments_.undo); });
       case Command::kSalvage:
         return report(arguments_.salvage, [&] { return salvage(dataset, arguments_.salvage); });
       case Command::kDiff:
@@ -94,13 +99,25 @@ class Invocation {
       options.expect_manifest = pin_of(i, arguments_.expected_manifests);
       if (datasets.size() > 1) dataset_ = remote::without_secrets(datasets[i]);
       const int exit_code = report(options, [&] {
-        return arguments_.sources.empty() ? check(datasets[i], options)
-                                          : stage(arguments_.sources[i], datasets[i], options);
+        return arguments_.command == Command::kRun ? admit(i, options) : check(datasets[i], options);
       });
       worst = exit_code == kDamagedExit || worst == kDamagedExit ? kDamagedExit : std::max(worst, exit_code);
     }
     if (arguments_.command == Command::kCheck) sum_up(worst, "");
     return worst;
+  }
+
+  // A dataset that passes is in use from then on.
+  Report admit(size_t index, const CheckOptions& options) {
+    const std::string& dataset = arguments_.datasets[index];
+    jobs::DatasetLock lock;
+    Report result = arguments_.sources.empty()
+                        ? commands::check_for_job(dataset, options, lock)
+                        : commands::stage_for_job(arguments_.sources[index], dataset, options, lock);
+    if (result.verdict != Verdict::kOk) return result;
+    lock.become(jobs::DatasetLock::Role::kJob, &monitor_);
+    for (io::Descriptor& file : std::move(lock).release()) locks_.push_back(kept_for_job(std::move(file)));
+    return result;
   }
 
   int check_before_job() {
@@ -165,6 +182,8 @@ class Invocation {
     } else if (!arguments_.quiet || exit_code_of(result) != 0) {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
+    } else {
+      out_.stream << report::notes_of_keeping(result, out_.colour);
     }
     side_files_.add(result, options);
     return exit_code_of(result);
@@ -177,6 +196,7 @@ class Invocation {
   SideFiles side_files_;
   std::string dataset_;  // the one being checked, if there are several
   std::vector<std::optional<std::string>> ids_;
+  std::vector<io::Descriptor> locks_;
 };
 
 }  // namespace
@@ -188,15 +208,18 @@ Outcome execute(const std::vector<std::string>& words, const Stream& out, const 
   const auto& arguments = std::get<Arguments>(parsed);
   int exit_code = kUsageExit;
   std::string dataset_ids;
+  std::vector<io::Descriptor> locks;
   try {
     Invocation invocation(arguments, out, err, monitor);
     exit_code = invocation.run();
     dataset_ids = invocation.dataset_ids();
+    locks = invocation.take_locks();
   } catch (const UsageError& error) {
     err.stream << "dsverify: " << error.what() << "\n";
   }
   if (arguments.command != Command::kRun) return {exit_code};
-  return exit_code == 0 ? Outcome{0, arguments.job, dataset_ids} : Outcome{kRunExitBase + exit_code};
+  if (exit_code != 0) return {kRunExitBase + exit_code};
+  return {0, arguments.job, dataset_ids, std::move(locks)};
 }
 
 }  // namespace dsverify::cli

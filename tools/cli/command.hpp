@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dsverify/monitor.hpp"
+#include "io/descriptor.hpp"
 
 namespace dsverify::cli {
 
@@ -20,8 +21,9 @@ struct Stream {
 
 struct Outcome {
   int exit_code = 0;
-  std::vector<std::string> job{};  // to be exec'd, if `run` passed
-  std::string dataset_ids{};       // for its environment
+  std::vector<std::string> job{};       // to be exec'd, if `run` passed
+  std::string dataset_ids{};            // for its environment
+  std::vector<io::Descriptor> locks{};  // for it to hold, so that its datasets stay in use
 };
 
 // `words` lacks the program's name. Throws Cancelled.

@@ -27,6 +27,7 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
     {"merge", kVerifying, "dsverify merge 0.json 1.json"},
     {"sync", kMending, "dsverify sync host:/data/train /scratch/train"},
     {"repair", kMending, "dsverify repair /scratch/train --from /data/train"},
+    {"undo", kMending, "dsverify undo /scratch/train --dry-run"},
     {"clean", kMending, "dsverify clean train --quarantine train.quarantine --dry-run"},
     {"salvage", kMending, "dsverify salvage train_lmdb -o saved_lmdb"},
     {"inspect", kLooking, "dsverify inspect train --batch 64 --gpu-memory 8GB"},

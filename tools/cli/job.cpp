@@ -1,6 +1,8 @@
 #include "cli/job.hpp"
 
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include "base/machine.hpp"
 #include "base/text.hpp"
@@ -74,6 +76,17 @@ std::optional<Shard> parse_shard(Bytes text) {
   if (slash == Bytes::npos || !count) return std::nullopt;
   if (text.starts_with("auto/")) return shard_of_launcher(count);
   return index ? std::optional(Shard{*index, *count}) : std::nullopt;
+}
+
+io::Descriptor kept_for_job(io::Descriptor file) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+    ++limit.rlim_cur;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  constexpr int kLowestNumber = 100;
+  io::Descriptor moved(::fcntl(file.get(), F_DUPFD_CLOEXEC, kLowestNumber));
+  return moved ? std::move(moved) : std::move(file);
 }
 
 std::string shared_memory_warning(const std::filesystem::space_info& space) {

@@ -1,4 +1,5 @@
 // What only a process has: terminals, signals and exec.
+#include <fcntl.h>
 #include <malloc.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -54,10 +55,12 @@ Stream describe(std::ostream& stream, int fd) {
 }
 
 // Fails as a shell does.
-int become(std::vector<std::string> job, const std::string& dataset_ids) {
+int become(dsverify::cli::Outcome outcome) {
+  std::vector<std::string>& job = outcome.job;
+  for (const dsverify::io::Descriptor& lock : outcome.locks) fcntl(lock.get(), F_SETFD, 0);
   constexpr const char* kVariable = "DSVERIFY_DATASET_ID";
   unsetenv(kVariable);
-  if (!dataset_ids.empty()) setenv(kVariable, dataset_ids.c_str(), 1);
+  if (!outcome.dataset_ids.empty()) setenv(kVariable, outcome.dataset_ids.c_str(), 1);
   std::vector<char*> words;
   words.reserve(job.size() + 1);
   for (std::string& word : job) words.push_back(word.data());
@@ -72,7 +75,7 @@ int become(std::vector<std::string> job, const std::string& dataset_ids) {
 
 int main(int argc, char** argv) {
   const std::string_view command = argc > 1 ? argv[1] : "";
-  const bool carries_on = command == "repair" || command == "sync" || command == "clean";
+  const bool carries_on = command == "repair" || command == "sync" || command == "undo" || command == "clean";
   try {
     tune_malloc();
     std::ios::sync_with_stdio(false);
@@ -81,10 +84,10 @@ int main(int argc, char** argv) {
       return 0;
     }
     if (command == "manifest" || command == "salvage" || carries_on) unwind_on_signals();
-    const dsverify::cli::Outcome outcome =
+    dsverify::cli::Outcome outcome =
         dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
                                describe(std::cerr, STDERR_FILENO), monitor);
-    return outcome.job.empty() ? outcome.exit_code : become(outcome.job, outcome.dataset_ids);
+    return outcome.job.empty() ? outcome.exit_code : become(std::move(outcome));
   } catch (const dsverify::Cancelled&) {
     std::cerr << "dsverify: interrupted; "
               << (carries_on ? "the same command carries on\n" : "nothing was written\n");

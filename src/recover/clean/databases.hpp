@@ -1,7 +1,7 @@
 // The steps that take records out of databases.
 #pragma once
 
-#include "recover/clean/journal.hpp"
+#include "recover/clean/changes.hpp"
 #include "recover/reindexing.hpp"
 #include "verify/covered.hpp"
 

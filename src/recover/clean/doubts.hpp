@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "recover/clean/journal.hpp"
+#include "recover/clean/changes.hpp"
 #include "verify/covered.hpp"
 
 namespace dsverify::recover {

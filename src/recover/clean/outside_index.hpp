@@ -1,7 +1,7 @@
 // Finds an index of shards that clean cannot correct, because it is no part of the dataset.
 #pragma once
 
-#include "recover/clean/journal.hpp"
+#include "recover/clean/changes.hpp"
 
 namespace dsverify::recover {
 

@@ -125,7 +125,7 @@ class Planner {
                                            const std::map<std::string, uint64_t>& samples_lost) {
     sample::ShrunkShards shards;
     for (const auto& [path, lost] : samples_lost) {
-      const std::string staged = staged_path(run.dataset, path);
+      const std::string staged = run.dataset.on_disk(staged_path(path));
       const auto md5 = [&run, staged] {
         const std::unique_ptr<hash::NamedDigest> digest = hash::NamedDigest::create("md5");
         const io::Opened opened = io::try_to_open(staged, run.runtime.io);

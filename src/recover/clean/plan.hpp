@@ -2,7 +2,7 @@
 #pragma once
 
 #include "content/contents.hpp"
-#include "recover/clean/journal.hpp"
+#include "recover/clean/changes.hpp"
 
 namespace dsverify::recover {
 

@@ -9,10 +9,11 @@
 #include "base/text.hpp"
 #include "dsverify/dsverify.hpp"
 #include "hash/digest.hpp"
+#include "io/atomic_file.hpp"
 #include "io/folders.hpp"
 #include "io/path.hpp"
+#include "io/whole_files.hpp"
 #include "jobs/cache_folder.hpp"
-#include "recover/rewriting.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -23,42 +24,6 @@ namespace fs = std::filesystem;
 bool is_there(const std::string& path) {
   std::error_code ignored;
   return fs::exists(fs::symlink_status(path, ignored));
-}
-
-bool have_same_contents(const std::string& one, const std::string& other) {
-  std::error_code ignored;
-  if (fs::is_symlink(one, ignored) || fs::is_symlink(other, ignored))
-    return fs::read_symlink(one, ignored) == fs::read_symlink(other, ignored);
-  if (fs::equivalent(one, other, ignored)) return true;
-  Monitor uncounted;
-  io::Context context{uncounted};
-  const io::Opened a = io::try_to_open(one, context);
-  const io::Opened b = io::try_to_open(other, context);
-  if (!a.file || !b.file || a.file->size() != b.file->size()) return false;
-  for (uint64_t offset = 0; offset < a.file->size(); offset += kMiB) {
-    if (a.file->read(offset, kMiB).bytes() != b.file->read(offset, kMiB).bytes()) return false;
-  }
-  return !a.file->failure() && !b.file->failure();
-}
-
-// It appears whole, with the owner, permissions and times of the original.
-void copy_original(const std::string& from, const std::string& to) {
-  std::error_code error;
-  if (fs::is_symlink(from, error)) {
-    fs::copy_symlink(from, to, error);
-    if (error) throw io::Error(io::Error::Access::kWrite, to, error.value());
-    return;
-  }
-  Monitor uncounted;
-  io::Context context{uncounted};
-  const io::LocalFile original(from, context);
-  io::remove_abandoned_partials(std::string(io::folder_of(to)));
-  io::AtomicFile copy(to);
-  write_spliced(original, {}, copy);
-  if (original.failure() || original.changed()) throw io::Error(io::Error::Access::kRead, from, EIO);
-  copy.take_over(from);
-  fs::last_write_time(copy.temporary_name(), fs::last_write_time(from, error), error);
-  copy.commit();
 }
 
 }  // namespace
@@ -89,9 +54,7 @@ void Quarantine::make_folder(Bytes path) const {
   io::make_folders(place);
   struct stat original {};
   if (::stat(dataset_.on_disk(path).c_str(), &original) != 0) return;
-  for (const uid_t owner : {original.st_uid, static_cast<uid_t>(-1)}) {
-    if (::chown(place.c_str(), owner, original.st_gid) == 0) break;
-  }
+  io::set_owner(place, original.st_uid, original.st_gid);
   ::chmod(place.c_str(), (original.st_mode & ALLPERMS) | S_IRWXU);
 }
 
@@ -105,11 +68,15 @@ std::string Quarantine::mark_of(const std::string& path) const {
 
 bool Quarantine::has_original(const std::string& path) const {
   return is_there(place_for(path)) &&
-         (marks_.contains(mark_of(path)) || have_same_contents(dataset_.on_disk(path), place_for(path)));
+         (marks_.contains(mark_of(path)) || io::have_same_contents(dataset_.on_disk(path), place_for(path)));
 }
 
 bool Quarantine::can_take(const std::string& path) const {
   return !is_there(place_for(path)) || has_original(path);
+}
+
+bool Quarantine::is_as_it_was(const std::string& path) const {
+  return io::have_same_contents(dataset_.on_disk(path), place_for(path));
 }
 
 void Quarantine::keep(const std::string& path, By by) const {
@@ -118,7 +85,9 @@ void Quarantine::keep(const std::string& path, By by) const {
   if (!is_there(from) || has_original(path)) return;
   if (is_there(to)) throw io::Error(io::Error::Access::kWrite, to, EEXIST);
   make_folder(io::folder_of(path));
-  if (by == By::kCopy || ::link(from.c_str(), to.c_str()) != 0) copy_original(from, to);
+  if (by == By::kLink && ::link(from.c_str(), to.c_str()) == 0) return;
+  io::remove_abandoned_partials(std::string(io::folder_of(to)));
+  io::copy_file(from, to);
 }
 
 void Quarantine::take(const std::string& path) const {

@@ -15,10 +15,14 @@ class Quarantine {
 
   const std::string& folder() const { return folder_; }
 
+  std::string place_for(const std::string& path) const;
+
   // For a folder of the dataset.
   void make_folder(Bytes path) const;
   // False if it has another file under that path, so that the dataset's would be lost.
   bool can_take(const std::string& path) const;
+  // Whether the dataset has the same file under that path as the quarantine has.
+  bool is_as_it_was(const std::string& path) const;
   // Takes the file out of the dataset, if it is still there.
   void take(const std::string& path) const;
   // For a file that is about to be replaced. With kCopy, the two never share an inode.
@@ -30,7 +34,6 @@ class Quarantine {
   void note_written(const std::vector<std::string>& paths);
 
  private:
-  std::string place_for(const std::string& path) const;
   bool has_original(const std::string& path) const;
   std::string mark_of(const std::string& path) const;
 

@@ -1,18 +1,15 @@
 #include "recover/sync/sync.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
 #include <filesystem>
 
-#include "io/atomic_file.hpp"
-#include "io/folder_lock.hpp"
 #include "io/folders.hpp"
 #include "io/path.hpp"
-#include "recover/destination.hpp"
+#include "recover/change/change.hpp"
+#include "recover/change/side_files.hpp"
 #include "recover/manifests.hpp"
 #include "recover/mender.hpp"
-#include "recover/sync/obstacles.hpp"
+#include "recover/room.hpp"
+#include "recover/sync/plan.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -33,92 +30,43 @@ void require_apart(const Dataset& source, const Dataset& destination) {
 
 class Syncing {
  public:
-  Syncing(Run& run, const std::vector<Dataset>& sources, const Manifests& version, SyncSummary& summary)
-      : run_(run),
-        sources_(sources),
-        version_(version),
-        summary_(summary),
-        history_(run, version),
-        is_same_version_(history_.ends_at(version)) {}
-
-  bool is_same_version() const { return is_same_version_; }
+  Syncing(Run& run, const SyncOrder& order, SyncSummary& summary)
+      : run_(run), order_(order), summary_(summary), installed_(run, &order.version) {}
 
   // Says whether nothing stands in the way.
   bool plan() {
-    if (history_.stranger() && version_.front().scope.path.empty()) {
-      run_.findings.add({Cause::kHoldsOtherDatasets, "", *history_.stranger()});
+    const Manifests& version = order_.version;
+    if (installed_.stranger() && version.front().scope.path.empty()) {
+      run_.findings.add({Cause::kHoldsOtherDatasets, "", *installed_.stranger()});
       return false;
     }
-    list();
-    rearrangement_.emplace(run_, history_, version_, targets_);
-    uint64_t bytes_of_manifests = 0;
-    for (const Manifest& manifest : version_)
-      bytes_of_manifests += is_same_version_ ? 0 : manifest.reader->size();
-    require_room(run_, targets_, *rearrangement_, bytes_of_manifests);
-    require_replaceable_files(run_, history_, targets_, *rearrangement_);
-    return run_.findings.count_of_faults() == faults_before_;
+    run_.dataset = run_.dataset.unlisted();
+    list_if_present(run_, version, "");
+    targets_ = targets_of(run_.dataset, version);
+    leave_out_version_control(run_, targets_);
+    SyncPlan& plan =
+        plan_.emplace(run_, order_.sources.front(), version, installed_, targets_, order_.discards);
+    return has_no_faults() && (plan.is_empty() || (require_unused(run_, plan.paths()) && require_room(plan)));
   }
 
   verify::Covered covered() const { return extent_of(targets_); }
 
   void carry_out() {
-    if (!rearrangement_) return;
-    summary_.files_moved = rearrangement_->moved();
-    summary_.files_removed = rearrangement_->removed();
-    if (summary_.dry_run) return pretend(*rearrangement_);
-    if (!is_same_version_) history_.begin(version_, rearrangement_->large_files_to_write());
-    copy_manifests(run_.dataset, version_);
-    rearrangement_->carry_out();
-    if (!rearrangement_->is_empty()) list();
-    remove_broken_links();
-    io::Listing aside;
-    const std::vector<Target> lenders = rearrangement_->list_those_aside(aside);
-    mend(lenders);
-    if (run_.findings.count_of_faults() == faults_before_) finish();
-  }
-
- private:
-  void list() {
-    targets_ = {};
-    run_.dataset = run_.dataset.unlisted();
-    list_if_present(run_, version_, "");
-    targets_ = targets_of(run_.dataset, version_);
-  }
-
-  // Those that have the name of a file which is to be written.
-  void remove_broken_links() const {
-    for (const auto& [path, kind, error] : run_.dataset.listing.oddities) {
-      if (kind == io::Listing::Oddity::Kind::kBrokenLink && version_.entry_of(path) != nullptr &&
-          !lies_behind_link(run_.dataset, path))
-        ::unlink(run_.dataset.on_disk(path).c_str());
-    }
-  }
-
-  void pretend(const Rearrangement& rearrangement) {
-    std::erase_if(targets_, [&](const Target& target) { return rearrangement.supplies(target.path()); });
-    mend({});
-    if (!is_same_version_ || summary_.files_written != 0) run_.findings.add({Cause::kSyncNeeded});
-  }
-
-  void mend(std::vector<Target> known) {
-    const std::vector<Target> old =
-        is_same_version_ ? std::vector<Target>() : Rearrangement::old_files(run_.dataset, history_);
-    known.insert(known.end(), old.begin(), old.end());
+    if (!plan_) return;
+    std::vector<Target> known = plan_->is_same_version() ? std::vector<Target>() : installed_.files();
     std::copy_if(targets_.begin(), targets_.end(), std::back_inserter(known),
                  [](const Target& target) { return target.file != nullptr; });
     Spares spares(run_, std::move(known));
-    Supply supply(run_, sources_, &spares);
+    Supply supply(run_, order_.sources, &spares);
     if (summary_.dry_run) supply.only_count();
-    Mender mender(
-        run_, version_, supply,
-        {.dry_run = summary_.dry_run, .changes_version = true, .if_lacking = Cause::kDamagedAtSource});
+    Mender mender(run_, supply, {.dry_run = summary_.dry_run, .if_lacking = Cause::kDamagedAtSource});
     const auto sum_up = [&] {
       summary_.files_written = mender.files();
       summary_.bytes_written = mender.bytes();
       summary_.bytes_fetched = supply.bytes_fetched();
     };
     try {
-      mender.mend(targets_);
+      summary_.dry_run ? pretend(*plan_, mender) : write(*plan_, mender);
     } catch (...) {
       sum_up();
       throw;
@@ -126,29 +74,85 @@ class Syncing {
     sum_up();
   }
 
-  // The journal goes last, once all the rest is on the drive.
-  void finish() const {
-    const Dataset& dataset = run_.dataset;
-    for (const std::string& partial : dataset.partials) {
-      if (dataset.on_disk(partial) != dataset.journal(Work::kSync) && !lies_behind_link(dataset, partial))
-        io::remove_if_abandoned(dataset.on_disk(partial));
+ private:
+  bool has_no_faults() const { return run_.findings.count_of_faults() == faults_before_; }
+
+  // With nothing to keep and no room for two versions, the old one makes way first.
+  bool require_room(SyncPlan& plan) {
+    Demand demand{plan.needs, plan.bytes_of_manifests(), bytes_to_keep(run_.dataset, plan.steps())};
+    std::optional<Finding> lack = lack_of_room(run_.dataset, demand);
+    if (lack && order_.discards) {
+      plan.write_in_place();
+      demand.removed_first = plan.removals;
+      lack = lack_of_room(run_.dataset, demand);
     }
-    if (!dataset.single_file.empty()) io::remove_abandoned_partials(dataset.root);
-    if (is_same_version_) return;
-    if (summary_.files_moved + summary_.files_removed != 0) io::sync_file_system(dataset.root);
-    history_.end();
+    if (lack) run_.findings.add(*lack);
+    return !lack;
+  }
+
+  void count_moves_and_removals(const SyncPlan& plan) {
+    std::set<Bytes> moved;
+    for (const auto& [to, from] : plan.moves) moved.insert(from);
+    summary_.files_moved = plan.moves.size();
+    for (const Step& step : plan.removals) summary_.files_removed += moved.contains(step.path) ? 0U : 1U;
+  }
+
+  void pretend(SyncPlan& plan, Mender& mender) {
+    mender.stage(plan.needs);
+    mender.write_the_rest(plan.needs);
+    count_moves_and_removals(plan);
+    note_kept(run_, files_to_keep(run_.dataset, plan.steps()), Cause::kToBeReplaced);
+    if (!plan.is_empty() || run_.dataset.unfinished(Work::kSync)) run_.findings.add({Cause::kSyncNeeded});
+  }
+
+  void write(SyncPlan& plan, Mender& mender) {
+    const Dataset& dataset = run_.dataset;
+    stage_moves(dataset, plan.needs, plan.moves);
+    mender.stage(plan.needs);
+    // Part of a new version is worse than all of the old one.
+    if (!has_no_faults() && !plan.is_same_version()) return remove_scratch_files(dataset);
+    plan.stage_manifests();
+    const Journal journal{.steps = plan.steps(),
+                          .is_only_a_start = plan.adds_directly && !plan.is_same_version()};
+    if (!commit(run_, journal, plan.keeping())) return;
+    count_moves_and_removals(plan);
+    copy_manifests(dataset, order_.version);
+    for (const std::string& folder : plan.new_folders) io::make_folders(dataset.on_disk(folder));
+    mender.write_the_rest(plan.needs);
+    if (!has_no_faults()) return;
+    end_all_work(dataset);
+    remove_abandoned_files(dataset);
   }
 
   Run& run_;
-  const std::vector<Dataset>& sources_;
-  const Manifests& version_;
+  const SyncOrder& order_;
   SyncSummary& summary_;
   uint64_t faults_before_ = run_.findings.count_of_faults();
-  History history_;
-  bool is_same_version_;
+  Installed installed_;
   std::vector<Target> targets_;
-  std::optional<Rearrangement> rearrangement_;
+  std::optional<SyncPlan> plan_;
 };
+
+bool is_in_sync(Run& run, const Manifests& version) {
+  const Dataset& dataset = run.dataset;
+  const auto is_there = [&](const Manifest& manifest) { return is_in_place(dataset, manifest); };
+  return std::all_of(version.begin(), version.end(), is_there) &&
+         !io::Stamp::of(dataset.journal(Work::kSync)) && !io::Stamp::of(dataset.journal(Work::kUndo)) &&
+         (version.front().scope.path == dataset.single_file || Installed(run, &version).is(version));
+}
+
+// Says whether there is something to sync, and then the lock is a writer's. The ranks of a job start
+// together, and all but the first find that it has done the work, so they do not wait to write.
+bool wait_for_turn(Run& run, const SyncOrder& order, jobs::DatasetLock& lock) {
+  using Role = jobs::DatasetLock::Role;
+  const Monitor* monitor = &run.runtime.io.monitor;
+  for (lock = jobs::DatasetLock(run.dataset);; jobs::DatasetLock::pause(monitor)) {
+    if (!lock.try_to_become(order.when == When::kAlways ? Role::kWriter : Role::kChecker)) continue;
+    if (order.when == When::kAlways) return true;
+    if (is_in_sync(run, order.version)) return false;
+    if (lock.try_to_become(Role::kWriter)) return true;
+  }
+}
 
 }  // namespace
 
@@ -177,23 +181,23 @@ Manifests find_version(Run& run, const Dataset& source, const std::string& chose
   return {};
 }
 
-std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& sources, const Manifests& version,
-                                    When when, Report& report) {
+std::optional<verify::Covered> sync(Run& run, const SyncOrder& order, jobs::DatasetLock& lock,
+                                    Report& report) {
+  const Manifests& version = order.version;
   SyncSummary& summary = report.sync ? *report.sync : report.sync.emplace();
-  // The folder is the lock, so it has to be made first; but not for a dataset that will not fit.
-  if (!summary.dry_run && !io::Stamp::of(run.dataset.root)) {
-    if (!Syncing(run, sources, version, summary).plan()) return verify::Covered();
-    io::make_folders(run.dataset.root);
-  }
-  const io::Descriptor lock =
-      summary.dry_run ? io::Descriptor() : io::lock_folder(run.dataset.root, &run.runtime.io.monitor);
   verify::Covered covered;
-  {
-    Syncing syncing(run, sources, version, summary);
-    if (when == When::kIfAnother && syncing.is_same_version()) {
+  if (!summary.dry_run) {
+    // The folder is the lock, so it has to be made first; but not for a dataset that will not fit.
+    if (!io::Stamp::of(run.dataset.root) && !Syncing(run, order, summary).plan()) return covered;
+    io::make_folders(run.dataset.root);
+    if (!wait_for_turn(run, order, lock)) {
       copy_manifests(run.dataset, version);
       return std::nullopt;
     }
+    if (!finish_earlier_work(run)) return covered;
+  }
+  {
+    Syncing syncing(run, order, summary);
     if (!syncing.plan()) return covered;
     covered = syncing.covered();
     syncing.carry_out();

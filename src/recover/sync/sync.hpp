@@ -3,6 +3,7 @@
 
 #include "dataset/manifests.hpp"
 #include "dsverify/dsverify.hpp"
+#include "jobs/dataset_lock.hpp"
 #include "verify/covered.hpp"
 
 namespace dsverify::recover {
@@ -16,9 +17,16 @@ Manifests find_version(Run& run, const Dataset& source, const std::string& chose
 // With kIfAnother, a dataset that has the version's manifests already is left unread.
 enum class When { kAlways, kIfAnother };
 
-// `sources` is the one source. It fills in the report's coverage and summary. Null if the dataset was left
-// unread.
-std::optional<verify::Covered> sync(Run& run, const std::vector<Dataset>& sources, const Manifests& version,
-                                    When when, Report& report);
+struct SyncOrder {
+  const std::vector<Dataset>& sources;  // the one source
+  const Manifests& version;
+  When when = When::kAlways;
+  bool discards = false;
+};
+
+// It fills in the report's coverage and summary. Null if the dataset was left unread. It takes `lock`, and
+// leaves it for the caller to let go of.
+std::optional<verify::Covered> sync(Run& run, const SyncOrder& order, jobs::DatasetLock& lock,
+                                    Report& report);
 
 }  // namespace dsverify::recover

@@ -1,0 +1,116 @@
+#include "recover/undo.hpp"
+
+#include "io/path.hpp"
+#include "jobs/dataset_lock.hpp"
+#include "recover/change/change.hpp"
+#include "recover/change/restorer.hpp"
+#include "recover/change/side_files.hpp"
+#include "recover/origin.hpp"
+
+namespace dsverify::recover {
+namespace {
+
+// What an undo has replaced waits until all else is undone, so that repeated undos go back in time, and
+// come to every level in the end. Null if there is none, which is reported.
+std::optional<Level> top_level(Run& run) {
+  const std::vector<uint64_t> numbers = level_numbers(run.dataset);
+  std::optional<Level> level;
+  for (auto number = numbers.rbegin(); number != numbers.rend() && (!level || level->by_undo); ++number) {
+    level = Level::read(run.dataset, *number);
+    if (level) continue;
+    run.findings.add({Cause::kKeptDamaged, index_of_level(run.dataset, *number)});
+    return std::nullopt;
+  }
+  if (!level) run.findings.add({Cause::kNothingKept});
+  return level;
+}
+
+// All that the steps displace is kept in its turn, unless the source that it came from still has it. An
+// undo that is not exact keeps it all, so that it can be taken back.
+void choose_what_to_keep(Run& run, const Installed& installed, bool is_exact, std::vector<Step>& steps) {
+  const std::optional<Origin> origin = Origin::of(run.dataset, installed);
+  const bool is_elsewhere = is_exact && origin && origin->still_has_version(run);
+  const std::vector<bool> as_listed =
+      is_elsewhere ? installed.displaces_only_listed_bytes(steps) : std::vector<bool>();
+  bool keeps_any = false;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const bool is_own = is_bookkeeping(io::name_of(steps[i].path));
+    steps[i].keeps = !is_elsewhere || (steps[i].displaces() && !is_own && !as_listed[i]);
+    keeps_any = keeps_any || steps[i].keeps;
+  }
+  // A level that has only some of the steps would bring back a mix of two versions.
+  for (Step& step : steps) step.keeps = keeps_any && io::name_of(step.path) != container::kLockFileName;
+}
+
+void sum_up(const Dataset& dataset, const std::vector<Step>& steps, UndoSummary& summary) {
+  for (const Step& step : steps) {
+    const bool is_side_file = step.path.starts_with(dataset.side_file("")) && !is_signature_name(step.path);
+    if (is_side_file || io::name_of(step.path) == container::kLockFileName) continue;
+    if (step.kind == Step::Kind::kRemove) summary.removed.push_back(step.path);
+    if (!step.staged.empty()) summary.restored.push_back(step.path);
+  }
+}
+
+void put_back(Run& run, const Level& level, UndoSummary& summary) {
+  Dataset& dataset = run.dataset;
+  const Installed installed(run);
+  list_dataset(run, installed.manifests(), "");
+  const Restorer restorer(run, level);
+  Journal journal{Work::kUndo, restorer.steps()};
+  if (run.findings.count_of_faults() != 0 || !require_unused(run, paths_of(journal.steps))) return;
+  choose_what_to_keep(run, installed, restorer.is_exact(), journal.steps);
+  const bool is_of_another_version =
+      !level.version.empty() && level.version != fingerprint_of(installed.manifests());
+  if (is_of_another_version) run.findings.add({Cause::kPutBackElsewhere});
+  if (summary.dry_run) {
+    note_kept(run, files_to_keep(dataset, journal.steps), Cause::kToBeReplaced);
+  } else {
+    restorer.stage();
+    for (const std::string& path :
+         {index_of_level(dataset, level.number), bytes_of_level(dataset, level.number)})
+      journal.steps.push_back(
+          {.kind = Step::Kind::kRemove, .path = path, .before = Mark::of(dataset.on_disk(path))});
+    if (!commit(run, std::move(journal), {}, level.number)) return;
+    end_all_work(dataset);
+  }
+  sum_up(dataset, restorer.steps(), summary);
+}
+
+void discard(Run& run, UndoSummary& summary) {
+  const Dataset& dataset = run.dataset;
+  std::vector<std::string> endings = side_files_of(dataset, side::kKept);
+  // An index goes before its bytes.
+  std::sort(endings.begin(), endings.end());
+  for (const std::string& ending : endings) {
+    const std::string path = dataset.on_disk(dataset.side_file(ending));
+    summary.bytes_discarded += Mark::of(path).size;
+    if (!summary.dry_run && ::unlink(path.c_str()) != 0) throw io::Error(io::Error::Access::kWrite, path);
+  }
+  if (!summary.dry_run) remove_staged_files(dataset);
+}
+
+}  // namespace
+
+void undo(Run& run, const UndoOptions& options, UndoSummary& summary) {
+  const Dataset& dataset = run.dataset;
+  jobs::DatasetLock lock(dataset);
+  bool is_finished = false;
+  if (!options.dry_run) {
+    lock.become(jobs::DatasetLock::Role::kWriter, &run.runtime.io.monitor);
+    const std::optional<Journal> stopped = Journal::find(dataset, Work::kUndo);
+    is_finished = stopped && !stopped->steps.empty() && stopped->first_disturbed(dataset) == nullptr;
+    if (!finish_earlier_work(run)) return;
+    // The same command carries on: it does not go back one level further.
+    if (is_finished) sum_up(dataset, stopped->steps, summary);
+  }
+  if (options.discard) {
+    discard(run, summary);
+  } else if (is_finished) {
+    end_all_work(dataset);
+  } else if (const std::optional<Level> level = top_level(run)) {
+    put_back(run, *level, summary);
+  }
+  summary.levels_left = level_numbers(dataset).size();
+}
+
+}  // namespace dsverify::recover
