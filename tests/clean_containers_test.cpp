@@ -146,7 +146,6 @@ TEST_F(CleanContainers, AShardIsNotCleanedWithoutItsIndex) {
   add("00000.tar", tar_of(members));
   add("00001_stats.json", R"({"successes": 3})");
   add("val.json", R"({"shardlist": [{"url": "00001.tar", "nsamples": 3}]})");
-  add("info.json", R"({"license": "MIT"})");
   add("export.json/part-0", "a folder, as Spark writes");
   const fs::path folder = std::exchange(root, root / "00000.tar");
   const std::string wids = R"({"shardlist": [{"url": "00000.tar", "nsamples": 4}]})";
@@ -184,12 +183,12 @@ TEST_F(CleanContainers, NorIsAFolderOfShardsWithoutTheIndexAboveIt) {
 TEST_F(CleanContainers, WhatCannotBeRewrittenIsSaidAndTheRestIsDone) {
   add("nested.tar", tar_of({{"inner.tar", tar_of({{"a.jpg", cut}, {"b.jpg", jpeg(2)}})}}));
   add_images("cat/");
-  add("cat/1.jpg", cut);
-  shell(R"(cd "$1" && python3 -m zipfile -c cat.zip cat)", {root});
+  add("cat/9.jpg", cut);
+  shell(R"(cd "$1" && python3 -m zipfile -c cat.zip cat/[0-29].jpg)", {root});
   const Outcome outcome = try_clean();
   EXPECT_THAT(outcome.findings, testing::Contains("error clean-refused").Times(2));
   EXPECT_THAT(outcome.text, HasSubstr("--list-bad"));
-  EXPECT_TRUE(files_below(quarantine) == (Records{{"cat/1.jpg", cut}}));
+  EXPECT_TRUE(files_below(quarantine) == (Records{{"cat/9.jpg", cut}}));
 }
 
 TEST_F(CleanContainers, LabelsInOtherKeysAndTreesFollow) {
@@ -202,7 +201,8 @@ TEST_F(CleanContainers, LabelsInOtherKeysAndTreesFollow) {
   Environment(root).commit([](Transaction& txn) {
     for (const char* name : {"0", "1", "2"}) txn.put(txn.tree("labels"), name, std::string("of ") + name);
   });
-  clean();
+  expect_unsure("its tree labels");
+  clean(overruling());
   EXPECT_EQ(read_database(root, "labels"), (Records{{"0", "of 0"}, {"1", "of 2"}}));
 }
 
@@ -221,6 +221,10 @@ TEST_F(CleanContainers, NothingIsRenumberedAwayFromItsLabels) {
       [&] {
         write_database(root / "labels", {{"0", "a"}, {"1", "b"}, {"2", "c"}, {"3", "d"}});
       },
+      [&] {
+        write_database(root / "db", {{"__labels__", std::string(40, '7')}});
+      },
+      [&] { add("val_keys.txt", "00000003\n"); },
       [&] { add("labels.csv", "key,label\n00000000,7\n00000001,8\n00000002,9\n00000003,7\n"); }};
   for (const std::function<void()>& add_companion : companions) {
     fs::remove_all(root);
@@ -232,10 +236,32 @@ TEST_F(CleanContainers, NothingIsRenumberedAwayFromItsLabels) {
   }
 }
 
+TEST_F(CleanContainers, NothingInAContainerIsTakenForGranted) {
+  const Members images{{"a.jpg", jpeg(0)}, {"b.jpg", cut}, {"c.jpg", jpeg(2)}};
+  for (const char* name : {"y.npy", "b.json"}) {
+    Members members = images;
+    members.emplace_back(name, "[1, 2, 3]");
+    add("0.tar", tar_of(members));
+    expect_unsure(std::string("its member ") + name);
+  }
+  add("0.tar", tar_of(images));
+  add("0.idx", "0\t0\n");
+  expect_unsure("0.idx");
+  fs::remove_all(root);
+  write_database(root, plus({images.begin(), images.end()}, {{"y", "1 2 3"}}));
+  expect_unsure("besides images");
+  fs::remove_all(root);
+  write_database(root, plus(this->images("cat_{}", {0, -1, 2}), this->images("dog_{}", {3, 4, 5})));
+  expect_unsure("one series of its keys");
+}
+
 TEST_F(CleanContainers, NamesThatOnlyLookUnrelatedStopItToo) {
   for (const char* name : {"apartment_rgb", "train"}) write_database(root / name, images("{}", {0, -1, 2}));
   write_database(root / "apartment_pose", {{"0", "a"}, {"1", "b"}, {"2", "c"}});
-  EXPECT_THAT(try_clean().text, HasSubstr("apartment_pose/data.mdb may follow apartment_rgb"));
+  EXPECT_THAT(try_clean().text, HasSubstr("how apartment_pose/data.mdb goes with apartment_rgb"));
+  EXPECT_THAT(
+      try_clean(with<CleanOptions>(&Options::ignore, {"clean-unsure"}, &CleanOptions::dry_run, true)).text,
+      HasSubstr("would rewrite apartment_pose/data.mdb without 1 entry"));
   fs::rename(root / "apartment_pose", root / "train_labels");
   root /= "train";
   EXPECT_THAT(try_clean().text, HasSubstr("train_labels may belong with this dataset"));
@@ -248,7 +274,8 @@ TEST_F(CleanContainers, AnArchiveOfFilesLosesOneImageWithItsMask) {
                        {"images/1.jpg", cut},
                        {"masks/0.png", mask_png(96, 64)},
                        {"masks/1.png", mask_png(96, 64)}}));
-  clean();
+  expect_unsure("how its member masks/1.png goes with b.tar");
+  clean(overruling());
   using testing::Key;
   EXPECT_THAT(read_with_libarchive(root / "a.tar").records,
               testing::ElementsAre(Key("cat.0.jpg"), Key("cat.2.jpg"), Key("dog.1.jpg")));

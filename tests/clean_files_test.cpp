@@ -23,11 +23,13 @@ TEST_F(CleanFiles, ASoundDatasetIsLeftAlone) {
 
 TEST_F(CleanFiles, AnImageTakesItsSidecarsAlong) {
   add_images("cat/");
-  for (const char* name : {"cat/3.txt", "cat/3.json", "cat/4.txt"}) add(name, "a cat");
+  for (int i = 0; i < 7; ++i) {
+    for (const char* ending : {"txt", "jpg.tags"}) add(fmt::format("cat/{}.{}", i, ending), "a cat");
+  }
   add("cat/3.jpg", cut);
   add("cat/empty.jpg", "");
   fs::create_symlink("nowhere", root / "cat/link.jpg");
-  EXPECT_EQ(clean(), (Strings{"cat/3.jpg", "cat/3.json", "cat/3.txt", "cat/empty.jpg"}));
+  EXPECT_EQ(clean(), (Strings{"cat/3.jpg", "cat/3.jpg.tags", "cat/3.txt", "cat/empty.jpg"}));
   EXPECT_EQ(fs::read_symlink(quarantine / "cat/link.jpg"), "nowhere");
 }
 
@@ -96,11 +98,17 @@ TEST_F(CleanFiles, ImagesAndMasksGoTogether) {
   add_images("images/");
   add_masks("masks/");
   add("images/1.jpg", cut);
-  add("masks/2.png", mask_png(24, 32));
   add("masks/3.png", first_half(mask_png(32, 24)));
+  EXPECT_EQ(clean(), (Strings{"images/1.jpg", "images/3.jpg", "masks/1.png", "masks/3.png"}));
+}
+
+TEST_F(CleanFiles, MasksThatDoNotAllFitAreFollowedOnlyIfAsked) {
+  add_images("images/");
+  add_masks("masks/");
+  add("masks/2.png", mask_png(24, 32));
   fs::remove(root / "masks/4.png");
-  EXPECT_EQ(clean(), (Strings{"images/1.jpg", "images/2.jpg", "images/3.jpg", "images/4.jpg", "masks/1.png",
-                              "masks/2.png", "masks/3.png"}));
+  expect_unsure("can only guess how masks goes with images");
+  EXPECT_EQ(clean(overruling()), (Strings{"images/2.jpg", "images/4.jpg", "masks/2.png"}));
 }
 
 TEST_F(CleanFiles, VocLosesTheIdInEveryImageSet) {
@@ -114,48 +122,99 @@ TEST_F(CleanFiles, VocLosesTheIdInEveryImageSet) {
   EXPECT_EQ(text_of("VOC/ImageSets/Main/ant_train.txt"), ten_rows("{0} -1\n", 6));
 }
 
-TEST_F(CleanFiles, ListsThatRunSideBySideStayInStepOrAreNamed) {
-  add_images("images/gull/");
-  add("images.txt", ten_rows("1{0} gull/{0}.jpg\n"));
-  add("parts.json", R"({"gull/2.jpg": [1, 2]})");
-  add("image_class_labels.txt", ten_rows("1{0} 7\n"));
-  add("captions.txt", ten_rows("bird number {0}\n"));
-  add("images/gull/2.jpg", cut);
-  const Outcome outcome = try_clean();
-  EXPECT_EQ(outcome.findings, Strings(2, "warning index-outdated"));
-  EXPECT_THAT(outcome.text, AllOf(HasSubstr("captions.txt"), HasSubstr("parts.json mentions 2.jpg")));
-  EXPECT_EQ(text_of("image_class_labels.txt"), ten_rows("1{0} 7\n", 2));
+TEST_F(CleanFiles, AnyFileThatIsNotUnderstoodStopsItUntilOverruled) {
+  add_images("cat/c_");
+  add_images("dog/d", 1);
+  add("cat/c_3.jpg", cut);
+  for (const char* name : {"y.npy", "y.npz", "y.pkl", "y.json", "y.h5", "y.mat", "y.jsonl", "y.txt", "y",
+                           "meta/y.bin", "cat/c_3.json", "../y.csv", "../labels/0"}) {
+    add(name, ten_rows("49{0}\n"));
+    expect_unsure(fs::path(name).filename() == "0" ? "labels" : fs::path(name).filename());
+    fs::remove(root / name);
+  }
+  EXPECT_EQ(clean(overruling()), Strings{"cat/c_3.jpg"});
 }
 
-TEST_F(CleanFiles, ListsOfIdsLoseTheRow) {
-  add_images("images/pie/p_");
-  const Records lists{{"annotations/trainval.txt", "p_{0} 1 1 1\n"},
-                      {"meta/train.txt", "pie/p_{0}\n"},
-                      {"ids.csv", "p_{0},7\n"}};
-  for (const auto& [path, row] : lists) add(path, ten_rows(row));
-  add("pairs.txt", "images/pie/p_0.jpg images/pie/p_3.jpg 1\nimages/pie/p_1.jpg images/pie/p_2.jpg 0\n");
-  add("images/pie/p_3.jpg", cut);
-  clean();
-  for (const auto& [path, row] : lists) EXPECT_EQ(text_of(path), ten_rows(row, 3));
-  EXPECT_EQ(text_of("pairs.txt"), "images/pie/p_1.jpg images/pie/p_2.jpg 0\n");
+TEST_F(CleanFiles, ABadArrayOfLabelsIsNotTakenForABadSample) {
+  add_images("cat/c_");
+  add("y.npy", "<html>404</html>");
+  expect_unsure("y.npy");
 }
 
-TEST_F(CleanFiles, FoldersInStepLoseTheSameStemButClassesDoNot) {
-  for (const char* folder : {"stereo/left/", "stereo/right/", "pets/cat/", "pets/dog/"}) add_images(folder);
-  for (int i = 0; i < 10; ++i) add(fmt::format("stereo/calib/{}.yml", i), "f: 1");
-  add("stereo/left/3.jpg", cut);
-  add("pets/cat/4.jpg", cut);
-  EXPECT_EQ(clean(),
-            (Strings{"pets/cat/4.jpg", "stereo/calib/3.yml", "stereo/left/3.jpg", "stereo/right/3.jpg"}));
+TEST_F(CleanFiles, AFileThatTheManifestExcludesCountsToo) {
+  add_images("cat/c_");
+  add("y.pkl", "one for each");
+  add("cat/c_9.jpg", cut);
+  make_manifest(root, with<ManifestOptions>(&ManifestOptions::exclude, {"*.pkl"}));
+  expect_unsure("y.pkl");
 }
 
-TEST_F(CleanFiles, LabelsByPositionStopItUntilOverruled) {
-  add_images("val/v_");
-  add("ground_truth.txt", ten_rows("49{0}\n"));
-  add("val/v_3.jpg", cut);
-  EXPECT_THAT(try_clean().findings, testing::Contains("error clean-unsure"));
-  EXPECT_FALSE(fs::exists(quarantine));
-  EXPECT_EQ(clean(with<CleanOptions>(&Options::ignore, {"clean-unsure"})), Strings{"val/v_3.jpg"});
+TEST_F(CleanFiles, DocumentsAndATableOfClassesStayAsTheyAre) {
+  add_images("images/");
+  add("train.txt", ten_rows("images/{0}.jpg 0\n"));
+  for (const char* name : {"README.md", "LICENSE", "train.py", "../notes.pdf"}) add(name, "3.jpg");
+  add("images/3.jpg", cut);
+  add("classes.txt", ten_rows("{0} cat\n"));
+  expect_unsure("classes.txt");
+  add("classes.txt", "0 ant\n1 bee\n2 cow\n3 cat\n");
+  EXPECT_EQ(clean(), (Strings{"images/3.jpg", "train.txt"}));
+}
+
+TEST_F(CleanFiles, NoRowIsCutOrLeftOnAGuess) {
+  for (const char* folder : {"a/", "b/"}) add_images(folder, folder[0] == 'a' ? 10 : 30);
+  add("train.csv", "image,label\n" + ten_rows("{0}.jpg,1\n"));
+  for (const char* victim : {"a/3.jpg", "b/3.jpg"}) {
+    const std::string sound = text_of(victim);
+    add(victim, cut);
+    expect_unsure("can only guess how train.csv");
+    add(victim, sound);
+  }
+}
+
+TEST_F(CleanFiles, AListThatNamesTheImageInAnotherColumnStopsIt) {
+  add_images("p/");
+  add("pairs.txt", "p/0.jpg p/3.jpg 1\np/1.jpg p/2.jpg 0\n");
+  add("p/3.jpg", cut);
+  expect_unsure("how pairs.txt goes with p/3.jpg");
+}
+
+TEST_F(CleanFiles, SplitsThatAreNumberedAlikeKeepTheirOwnRows) {
+  for (const std::string split : {"train", "val"}) {
+    add_images(split + "/");
+    add("annotations/instances_" + split + ".json", coco().dump());
+  }
+  add("val/3.jpg", cut);
+  EXPECT_EQ(clean(), (Strings{"annotations/instances_val.json", "val/3.jpg"}));
+}
+
+TEST_F(CleanFiles, NoPairIsSplitAndNoClassIsTakenForAPartner) {
+  for (const auto& [one, other] : std::vector<std::pair<std::string, std::string>>{{"noisy/", "clean/"},
+                                                                                   {"A/a_", "B/b_"},
+                                                                                   {"hq/", "lq/"},
+                                                                                   {"left/", "right/"},
+                                                                                   {"all/in_", "all/out_"}}) {
+    fs::remove_all(root);
+    add_images(one);
+    add_images(other);
+    add(one + "9.jpg", cut);
+    expect_unsure(one.substr(0, one.find('/')));
+  }
+}
+
+TEST_F(CleanFiles, NoFolderIsEmptiedAndNoGapIsLeftAmongFrames) {
+  add_images("frames/");
+  add("frames/3.jpg", cut);
+  expect_unsure("frames/3.jpg would leave a gap");
+  fs::remove_all(root);
+  add_images("cat/c");
+  add("bee/b.jpg", cut);
+  expect_unsure("bee would lose its last image");
+}
+
+TEST_F(CleanFiles, ClassFoldersLoseJustTheBadImage) {
+  image_folder(root, 20);
+  add("cat/3.jpg", cut);
+  EXPECT_EQ(clean(), Strings{"cat/3.jpg"});
 }
 
 TEST_F(CleanFiles, NeitherAllOfADatasetNorHalfOfAPairIsTaken) {

@@ -20,7 +20,9 @@ class Salvage : public testing::Test {
     EXPECT_TRUE(read_file(file) == before);
     saved.clear();
     if (!fs::exists(out)) return result.exit_code;
-    make_manifest(out, with<ManifestOptions>(&Options::ignore, {"record-missing"}));
+    EXPECT_TRUE(!with_manifest || check(out).report.coverage.manifest) << text;
+    make_manifest(
+        out, with<ManifestOptions>(&Options::ignore, {"record-missing"}, &ManifestOptions::overwrite, true));
     saved = listing(out);
     return result.exit_code;
   }
@@ -141,6 +143,26 @@ TEST_F(Salvage, MendsTheIndexUnlessToldToKeepTheKeys) {
   EXPECT_THAT(command({"salvage", db, "-o", dir / "kept", "--keep-keys"}).out,
               HasSubstr("num-samples no longer holds"));
   EXPECT_EQ(check_bare(dir / "kept").bad, Strings{"record-missing label-000000003"});
+}
+
+TEST_F(Salvage, KeepsTheKeysIfLabelsMayLieElsewhere) {
+  Records records = recognition_records(20);
+  write_database(db, records);
+  seal();
+  flip(file, Anatomy(file).data_of(Anatomy(file).node_of("label-000000003")));
+  records.erase("label-000000003");
+  for (const fs::path& labels : {db / "y.npy", dir / "y.pkl", dir / "db_labels/data.mdb"}) {
+    write_file(labels, "one for each");
+    fs::remove_all(out);
+    const CommandResult result = command({"salvage", db, "-o", out});
+    EXPECT_THAT(result.out,
+                AllOf(HasSubstr("keep their keys"), HasSubstr("SALVAGED"), Not(HasSubstr("DAMAGED"))));
+    EXPECT_TRUE(read_database(out) == records) << labels;
+    fs::remove(labels);
+  }
+  fs::remove_all(out);
+  command({"salvage", db, "-o", out, "--ignore", "clean-unsure"});
+  EXPECT_EQ(read_database(out)["num-samples"], "19");
 }
 
 TEST_F(Salvage, ALostMetaIsNoPassWithoutAManifest) {

@@ -42,6 +42,20 @@ Report salvage(const std::string& dataset, const SalvageOptions& options) {
   Report report = commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
     draft.covered = recover::salvage(run, options, draft.report);
   });
+  if (!report.salvaged) return report;
+
+  // The new database gets a manifest if it passes on its own. Records that no manifest has proved must load.
+  ManifestOptions sealing;
+  sealing.threads = options.threads;
+  sealing.tmp_dir = options.tmp_dir;
+  sealing.sha256_kernel = options.sha256_kernel;
+  sealing.monitor = options.monitor;
+  sealing.decode = !report.coverage.manifest;
+  const std::string place = Dataset::locate(*report.salvaged).default_manifest();
+  if (io::Stamp::of(place)) return report;
+  const Report sealed = write_manifest(*report.salvaged, sealing);
+  report.manifest_written = sealed.manifest_written;
+  if (sealed.manifest_written) report.dataset_id = sealed.dataset_id;
   return report;
 }
 

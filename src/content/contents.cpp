@@ -74,6 +74,6 @@ void Contents::conclude(verify::Covered& covered) {
   decoding_.conclude(run_.findings, covered);
 }
 
-Removal Contents::trace_removal(const std::set<Location>& bad) { return loader_->trace_removal(bad); }
+Removal Contents::trace_removal(const BadItems& bad) { return loader_->trace_removal(bad); }
 
 }  // namespace dsverify::content

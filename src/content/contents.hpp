@@ -34,7 +34,7 @@ class Contents final : public verify::Judge {
   const std::vector<PromisedTotal>& untested_totals() const { return untested_totals_; }
 
   // After conclude(), under --decode: all that has to go with these.
-  Removal trace_removal(const std::set<Location>& bad);
+  Removal trace_removal(const std::map<Location, Cause>& bad);
 
  private:
   Run& run_;

@@ -43,16 +43,10 @@ std::optional<std::string> Reindexing::value_of(Bytes key) const {
   return std::string(file_.read(found->second.offset, found->second.size).bytes());
 }
 
-std::optional<std::string> Reindexing::key_left_behind() const {
-  std::optional<std::string> left;
-  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor& cursor) {
-    if (left || !renumbering_.moves_keys() || renumbering_.follows(key) || sample::is_bookkeeping(key) ||
-        indexes_.contains(key))
-      return;
-    const bool could_list_them = cursor.state().size >= renumbering_.samples_before();
-    if (could_list_them || std::any_of(key.begin(), key.end(), is_digit)) left = key;
-  });
-  return left;
+bool Reindexing::explains(Bytes key) const {
+  if (const auto index = indexes_.find(key); index != indexes_.end())
+    return index->second.size <= kLongestCount || new_values_.contains(key);
+  return closes_gaps() && renumbering_.follows(key);
 }
 
 bool Reindexing::mend(Bytes layout_name, Keys keys) {

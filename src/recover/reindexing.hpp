@@ -22,8 +22,11 @@ class Reindexing {
   uint64_t samples_renumbered() const {
     return renumbering_.moves_keys() ? renumbering_.samples_before() : 0;
   }
-  // One that stays as it is though others get another number, and that may hold something of those samples.
-  std::optional<std::string> key_left_behind() const;
+  // Whether its numbered keys are closed up, even if none has to move.
+  bool closes_gaps() const { return renumbering_.samples_after() != 0; }
+  uint64_t samples_before() const { return renumbering_.samples_before(); }
+  // Whether the key is of a series that is closed up, or holds an index or a count.
+  bool explains(Bytes key) const;
   // Of the keys that hold the index.
   const std::map<std::string, std::string, std::less<>>& new_values() const { return new_values_; }
 

@@ -11,6 +11,7 @@
 #include "recover/recover.hpp"
 #include "recover/reindexing.hpp"
 #include "recover/rewriting.hpp"
+#include "recover/unexplained.hpp"
 #include "verify/inventory.hpp"
 
 namespace dsverify::recover {
@@ -78,13 +79,40 @@ std::optional<std::string> broken_index(const DamagedDatabase& damaged, const co
   return std::nullopt;
 }
 
+// A file in the dataset or beside it that may give labels by the keys or the positions of the records.
+std::optional<std::string> possible_labels(Run& run, const std::string& database, uint64_t records,
+                                           const fs::path& output) {
+  const std::set<uint64_t> sizes{records};
+  Dataset all = run.dataset.unlisted();
+  all.list({}, {}, run.runtime.io);
+  for (const File& file : all.listing.files) {
+    const std::string path = file.path.text();
+    if (path != database && file.path.name() != sample::kMetaInfoName &&
+        !is_label_free(all.on_disk(path), sizes))
+      return all.on_disk(path);
+  }
+  return first_unexplained_beside(all, {.sizes = sizes, .own_output = output, .changed_container = database});
+}
+
+// One of the database's own that may do so.
+std::optional<std::string> key_left_behind(const container::Walk& found, const Reindexing& reindexing) {
+  if (found.trees.size() > 1) return "its tree " + found.trees.back().name;
+  std::optional<std::string> left;
+  content::for_each_key(found, [&](Bytes key, const container::RecordCursor&) {
+    if (!left && reindexing.samples_renumbered() != 0 && !reindexing.explains(key))
+      left = "its key " + std::string(key);
+  });
+  return left;
+}
+
 struct Written {
   uint64_t records = 0;
   uint64_t recovered = 0;  // also those that the new index has no use for
+  bool keeps_index = false;
 };
 
 Written write(const DamagedDatabase& damaged, const container::Walk& found, const std::string& path,
-              bool keep_keys, io::AtomicFile& out) {
+              bool keep_keys, std::optional<std::string> labels, io::AtomicFile& out) {
   Run& run = damaged.run;
   const sample::MetaInfo meta_info = content::read_meta_info_beside(run, path);
   const std::optional<std::string> index = broken_index(damaged, found, meta_info);
@@ -96,10 +124,14 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
     reindexing.reset();
 
   // Whatever else it holds may be labels, which would then belong to other images.
-  if (reindexing && reindexing->samples_renumbered() != 0 &&
-      (reindexing->key_left_behind() || found.trees.size() > 1))
+  if (reindexing && !labels) labels = key_left_behind(found, *reindexing);
+  const bool is_unsure =
+      index && labels && !keep_keys && run.findings.severity(Cause::kUnexplained) == Severity::kError;
+  if (is_unsure) {
     reindexing.reset();
-  Written written;
+    run.findings.add({Cause::kKeysKept, path, *labels});
+  }
+  Written written{.keeps_index = keep_keys || is_unsure};
   uint64_t left_out = 0;
   DatabaseEdit edit;
   edit.new_key = [&](uint32_t tree, Bytes key) {
@@ -115,7 +147,7 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
   };
   if (reindexing) edit.new_values = reindexing->new_values();
   written.records = write_database(damaged.file, found, edit, out);
-  if (index)
+  if (index && !is_unsure)
     run.findings.add({.cause = reindexing ? Cause::kIndexMended : Cause::kIndexOutdated,
                       .path = path,
                       .detail = *index,
@@ -126,13 +158,14 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
   return written;
 }
 
-// Without the lines of the keys that are lost.
+// Without the lines of the keys that are lost, unless the index is kept.
 void write_meta_info(Run& run, const container::Walk& found, const std::string& database,
-                     const fs::path& folder) {
+                     const fs::path& folder, bool keeps_index) {
   KeySet lost;
   for (const auto& [key, shape] : content::read_meta_info_beside(run, database))
     lost.insert(with_forward_slashes(key));
   if (lost.empty()) return;
+  if (keeps_index) lost.clear();
   content::for_each_key(
       found, [&](Bytes key, const container::RecordCursor&) { lost.erase(with_forward_slashes(key)); });
   const io::LocalFile original(run.dataset.on_disk(io::join(io::folder_of(database), sample::kMetaInfoName)),
@@ -191,7 +224,10 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   const container::Walk found = finds.take_as_walk();
   Written written;
   try {
-    if (finds.count != 0) written = write(damaged, found, path, options.keep_keys, salvaged);
+    const bool is_whole = finds.count == finds.due;
+    const std::optional<std::string> labels =
+        is_whole ? std::nullopt : possible_labels(run, path, finds.due.value_or(finds.count), output);
+    if (finds.count != 0) written = write(damaged, found, path, options.keep_keys, labels, salvaged);
   } catch (const io::Error& error) {
     if (error.path() != salvaged.path()) throw;
     throw io::Error(error.access(), options.output, error.code().value());
@@ -213,7 +249,7 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
 
   covered.phases.insert(verify::Phase::kLayout);
   publish(salvaged, output, path);
-  if (!options.keep_keys) write_meta_info(run, found, path, output);
+  write_meta_info(run, found, path, output, written.keeps_index);
   report.salvaged = options.output;
   return covered;
 }

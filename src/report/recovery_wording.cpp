@@ -155,25 +155,6 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  {"Nothing is lost. Mend that, and the same command carries on."}};
        }},
-      {kNotRenumbered,
-       [](const Facts& f) -> Explanation {
-         return {f.path + " keeps its keys, which look like numbers",
-                 {},
-                 {"A loader that counts through them will ask for those that are gone."}};
-       }},
-      {kMayBeParallel,
-       [](const Facts& f) -> Explanation {
-         return {format("{} has as many lines as {} had, and keeps them all", f.path, f.detail),
-                 {},
-                 {"If your loader reads the two side by side, take the same lines out of it, or labels will "
-                  "shift."}};
-       }},
-      {kStillNamed,
-       [](const Facts& f) -> Explanation {
-         return {format("{} mentions {}, which is taken out", f.path, f.detail),
-                 {},
-                 {"It is in no form that clean can mend. If your loader reads it, take that entry out."}};
-       }},
       {kOffsetsOutdated,
        [](const Facts& f) -> Explanation {
          return {f.path + " has the offsets of the old shard, so it is taken out too",

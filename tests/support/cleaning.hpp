@@ -29,6 +29,18 @@ class Cleaning : public Annotated {
     return paths;
   }
 
+  // Requires that it changes nothing, and says why in these words.
+  void expect_unsure(const std::string& words) const {
+    const Records before = files_below(root);
+    const Outcome outcome = try_clean();
+    EXPECT_THAT(outcome.findings, testing::Contains("error clean-unsure")) << outcome.text;
+    EXPECT_THAT(outcome.text, HasSubstr(words));
+    EXPECT_TRUE(files_below(root) == before);
+    EXPECT_FALSE(fs::exists(quarantine));
+  }
+
+  static CleanOptions overruling() { return with<CleanOptions>(&Options::ignore, {"clean-unsure"}); }
+
   std::string text_of(const std::string& path) const { return read_file(root / path); }
 
   const std::string cut = first_half(jpeg(1000));

@@ -113,7 +113,9 @@ Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys) {
   Cuts cuts{.end = reader.end(), .samples = count_samples(members)};
   const Samples samples(members, keys);
   std::erase_if(members, [&](const Member& member) {
+    cuts.keys.push_back(member.key);
     if (!samples.contain(member.key)) return false;
+    cuts.keys_cut.insert(member.key);
     cuts.members.push_back({member.begin, member.end});
     return true;
   });

@@ -15,6 +15,8 @@ struct Cuts {
   Splices members{};                 // places in the archive as it is once decompressed
   uint64_t end = 0;                  // of its last entry
   uint64_t samples = 0;
+  std::vector<std::string> keys{};  // of all members
+  std::set<std::string, std::less<>> keys_cut{};
 };
 
 // The members that have these keys, and the others of their samples.

@@ -24,7 +24,7 @@ class LoaderChecks {
   std::set<std::string> conclude();
 
   // After that, for clean.
-  Removal trace_removal(const std::set<Location>& bad) {
+  Removal trace_removal(const BadItems& bad) {
     return content::trace_removal({context_, references_, boxes_, voc_, pairings_}, bad);
   }
 

@@ -8,6 +8,7 @@
 namespace dsverify::content {
 
 struct Removal;
+class RowReading;
 
 class References {
  public:
@@ -33,7 +34,7 @@ class References {
   // These are for after conclude().
   bool has_source(Bytes path) const;
   std::set<Location> samples_of_bad_rows(Bytes path) const;
-  // Adds the rows that name one of its samples.
+  // Adds the rows that name one of its samples, and says which annotations are understood.
   void find_rows(Removal& removal) const;
 
  private:
@@ -49,7 +50,10 @@ class References {
   };
 
   std::vector<const File*> files_among(const Resolution& resolution) const;
-  std::set<size_t> images_that_go(const Source& source, Removal& removal) const;
+  const Source* find_source(Bytes path) const;
+  std::set<uint32_t> rows_in_set(const Source& source, size_t set, const RowReading& reading,
+                                 Removal& removal) const;
+  void doubt_other_mentions(const Source& source, const RowReading& reading, Removal& removal) const;
   void name_divisions();
   void report_flaws(const Source& source);
   void report_unmet(const Source& source, size_t set, const Resolution::Group& group);

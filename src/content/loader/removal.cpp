@@ -1,16 +1,14 @@
 #include "content/loader/removal.hpp"
 
+#include "annotation/lists.hpp"
 #include "annotation/voc.hpp"
+#include "base/text.hpp"
 #include "io/path.hpp"
-#include "sample/folders.hpp"
 #include "sample/sample.hpp"
 #include "sample/yolo.hpp"
 
 namespace dsverify::content {
 namespace {
-
-// Captions and labels that lie beside their image, under its stem.
-constexpr auto kSidecarEndings = std::to_array<Bytes>({".json", ".caption", ".cls"});
 
 using io::without_extension;
 
@@ -21,13 +19,12 @@ class Tracer {
         catalogue_(relations.context.catalogue),
         listing_(relations.context.run.dataset.listing) {}
 
-  Removal trace(const std::set<Location>& bad) {
-    for (const Location& location : bad) add_sample_of(location);
+  Removal trace(const BadItems& bad) {
+    for (const auto& [location, cause] : bad) add_sample_of(location);
     add_partners();
-    add_files_in_step();
+    for (const Pairing& pairing : relations_.pairings) doubt_unless_certain(pairing, bad);
     relations_.references.find_rows(removal_);
-    const std::set<std::string> stems = add_files_of_labels();
-    trace_loose_lists(relations_, stems, removal_);
+    cut_image_sets(add_files_of_labels());
     return std::move(removal_);
   }
 
@@ -56,7 +53,8 @@ class Tracer {
     std::vector<Pairing::Pair> pairs;
     for (const Pairing& pairing : relations_.pairings)
       pairs.insert(pairs.end(), pairing.pairs.begin(), pairing.pairs.end());
-    for (size_t before = 0; std::exchange(before, removal_.samples.size()) != removal_.samples.size();) {
+    for (bool added_any = true; added_any;) {
+      const size_t before = removal_.samples.size();
       std::set<const Catalogue::Entry*> unneeded;
       for (const auto& [image, partner] : pairs) {
         if (goes(partner)) removal_.samples.insert(catalogue_.location_of(*image));
@@ -67,7 +65,29 @@ class Tracer {
       }
       for (const Catalogue::Entry* partner : unneeded)
         removal_.samples.insert(catalogue_.location_of(*partner));
+      added_any = removal_.samples.size() != before;
     }
+  }
+
+  // Pairs that were found by their names may be two classes whose images are numbered alike. They are certain
+  // only if every sample has its partner, of a size that fits; and a scaled partner, of another size.
+  void doubt_unless_certain(const Pairing& pairing, const BadItems& bad) {
+    bool is_followed = false;
+    bool all_fit = pairing.lone_images.empty() && pairing.lone_partners.empty();
+    for (const Catalogue::Entry* image : pairing.lone_images) is_followed = is_followed || goes(image);
+    for (const Catalogue::Entry* partner : pairing.lone_partners) is_followed = is_followed || goes(partner);
+    for (const auto& [image, partner] : pairing.pairs) {
+      const auto fault = bad.find(catalogue_.location_of(*partner));
+      const bool is_unscaled = pairing.kind == annotation::PartnerKind::kScaled && image->has_size() &&
+                               image->size == partner->size;
+      if (is_unscaled || (fault != bad.end() && fault->second == Cause::kPartnerSize)) all_fit = false;
+      if (!goes(image)) continue;
+      is_followed = true;
+      removal_.named.insert({catalogue_.location_of(*image), catalogue_.location_of(*partner)});
+    }
+    if (is_followed && !all_fit && !relations_.references.has_source(pairing.place))
+      removal_.guesses.push_back(
+          {Cause::kUnsureGuess, pairing.images, pairing.place.empty() ? "." : pairing.place});
   }
 
   bool another_image_stays(const std::string& stem) const {
@@ -85,13 +105,12 @@ class Tracer {
   // Returns the paths of the images that go, without their extensions.
   std::set<std::string> add_files_of_labels() {
     std::set<std::string> stems;
-    std::vector<std::string> labels;
+    std::vector<std::pair<std::string, Location>> labels;
     for (const Location& image : removal_.samples) {
       const std::string stem(without_extension(image.path));
       if (image.key || !sample::has_image_extension(image.path) || another_image_stays(stem)) continue;
       stems.insert(stem);
-      for (std::string& path : sample::box_files_of(image.path)) labels.push_back(std::move(path));
-      for (const Bytes ending : kSidecarEndings) labels.push_back(stem + std::string(ending));
+      for (std::string& path : sample::box_files_of(image.path)) labels.emplace_back(std::move(path), image);
     }
     for (const File& file : listing_.files) {
       if (!VocFiles::wants(file)) continue;
@@ -99,61 +118,37 @@ class Tracer {
       const std::vector<std::string> its_stems = annotation::images_of_voc_file(file.path.text());
       const auto is_gone = [&](const std::string& stem) { return stems.contains(stem); };
       if (image != nullptr ? goes(image) : std::any_of(its_stems.begin(), its_stems.end(), is_gone))
-        labels.push_back(file.path.text());
+        labels.emplace_back(file.path.text(), image != nullptr ? catalogue_.location_of(*image) : Location());
     }
-    for (const std::string& path : labels) {
-      if (listing_.find(path) != nullptr && !relations_.references.has_source(path))
-        removal_.samples.insert({path});
+    for (const auto& [path, image] : labels) {
+      if (listing_.find(path) == nullptr || relations_.references.has_source(path)) continue;
+      removal_.samples.insert({path});
+      removal_.named.insert(image);
     }
     return stems;
   }
 
-  static std::set<Bytes> stems_in(const std::vector<const File*>& files) {
-    std::set<Bytes> stems;
-    for (const File* file : files) stems.insert(without_extension(file->path.name()));
-    return stems;
-  }
-
-  // Loaders zip the sorted files of folders that have the very same stems, such as left/ and right/, or
-  // images/ and calib/. But so have the folders of classes whose images are numbered.
-  void add_files_in_step() {
-    std::map<std::string, std::set<std::string>> gone_by_folder;
-    for (const Location& sample : removal_.samples) {
-      if (!sample.key && sample::has_image_extension(sample.path))
-        gone_by_folder[std::string(io::folder_of(sample.path))].emplace(
-            without_extension(io::name_of(sample.path)));
+  // Each line of any list in VOC's ImageSets starts with the id of an image in the JPEGImages beside it.
+  void cut_image_sets(const std::set<std::string>& stems) {
+    for (const File& file : listing_.files) {
+      const std::string path = file.path.name().ends_with(".txt") ? file.path.text() : "";
+      const size_t sets = ("/" + path).find("/ImageSets/");
+      if (sets == Bytes::npos || relations_.references.has_source(path)) continue;
+      const std::string images = path.substr(0, sets) + "JPEGImages";
+      if (!listing_.has_files_in(images)) continue;
+      relations_.context.read(file, [&](const io::File& opened) {
+        const io::Chunk text = opened.read(0, annotation::kLargestList);
+        const std::vector<Line> lines = lines_of(text.bytes());
+        bool are_ids = true;
+        for (uint32_t row = 0; row < lines.size(); ++row) {
+          const Bytes line = trimmed(lines[row].text);
+          const std::string stem = io::join(images, line.substr(0, line.find_first_of(" \t")));
+          if (stems.contains(stem)) removal_.edits[path].rows.insert(row);
+          are_ids = are_ids && (stems.contains(stem) || another_image_stays(stem));
+        }
+        if (are_ids) removal_.understood.emplace(path, lines.size());
+      });
     }
-    for (const auto& [folder, gone] : gone_by_folder) {
-      for (const File* file : files_in_step_with(folder)) {
-        if (gone.contains(std::string(without_extension(file->path.name()))))
-          removal_.samples.insert({file->path.text()});
-      }
-    }
-  }
-
-  std::vector<const File*> files_in_step_with(const std::string& folder) const {
-    constexpr size_t kFewestInStep = 5;
-    if (folder.empty()) return {};
-    std::map<std::string, std::vector<const File*>> siblings;
-    const size_t count = listing_.files_in(folder).size();
-    for (const io::Path each : io::all_inside(listing_.folders, io::folder_of(folder), io::kThePath)) {
-      const std::string path = each.text();
-      if (io::folder_of(path) != io::folder_of(folder) || listing_.files_in(path).size() != count) continue;
-      for (const File& file : listing_.files_in(path)) siblings[path].push_back(&file);
-    }
-    const std::set<Bytes> stems = stems_in(siblings[folder]);
-    std::erase_if(siblings, [&](const auto& each) {
-      return stems.size() < kFewestInStep || stems_in(each.second) != stems;
-    });
-    const bool are_sides = std::any_of(siblings.begin(), siblings.end(), [](const auto& each) {
-      return sample::side_named(io::name_of(each.first)) == sample::Side::kTargets;
-    });
-    std::vector<const File*> in_step;
-    for (const auto& [path, files] : siblings) {
-      if (path != folder && (are_sides || !sample::has_image_extension(files[0]->path.name())))
-        in_step.insert(in_step.end(), files.begin(), files.end());
-    }
-    return in_step;
   }
 
   const Relations& relations_;
@@ -164,7 +159,7 @@ class Tracer {
 
 }  // namespace
 
-Removal trace_removal(const Relations& relations, const std::set<Location>& bad) {
+Removal trace_removal(const Relations& relations, const BadItems& bad) {
   return Tracer(relations).trace(bad);
 }
 

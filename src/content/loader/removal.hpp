@@ -17,12 +17,14 @@ struct Removal {
   std::set<Location> samples{};              // files and records, some of which may be absent already
   std::map<std::string, Edit> edits{};       // by the path of the annotations
   std::set<std::string> named_containers{};  // annotations refer to their records by key
-  // Text files that may follow an edited list line by line, each with that list.
-  std::map<std::string, std::string> may_be_parallel{};
-  // Files that have a row of numbers for each image of such a list, or of a folder that loses some.
-  std::map<std::string, std::string> labels_by_position{};
-  // Text files that are not understood, each with the name of an image that it mentions and that goes.
-  std::map<std::string, std::string> still_naming{};
+  // The annotations that are known to name their images, each with its number of rows. No label of theirs
+  // goes by position.
+  std::map<std::string, uint64_t> understood{};
+  std::set<std::string> read_as_lists{};  // those, and the ones whose images are not here
+  // The samples that go and that something names: a row, a file of labels, or a partner.
+  std::set<Location> named{};
+  // It rests on these guesses, which not all of the data bears out.
+  std::vector<Finding> guesses{};
 };
 
 // What the checks of a whole dataset have found out, once they have concluded.
@@ -34,11 +36,9 @@ struct Relations {
   const std::vector<Pairing>& pairings;
 };
 
-// Each of the `bad` is a sample, the file of its labels, or a file of annotations that has bad rows.
-Removal trace_removal(const Relations& relations, const std::set<Location>& bad);
+// Each is a sample, the file of its labels, or a file of annotations that has bad rows.
+using BadItems = std::map<Location, Cause>;
 
-// Its last step, for the text files that no check reads. `stems` are the paths of the images that go, without
-// their extensions.
-void trace_loose_lists(const Relations& relations, const std::set<std::string>& stems, Removal& removal);
+Removal trace_removal(const Relations& relations, const BadItems& bad);
 
 }  // namespace dsverify::content

@@ -6,10 +6,9 @@
 #include "container/formats.hpp"
 #include "container/lmdb/names.hpp"
 #include "content/database_judge.hpp"
-#include "content/loader/catalogue.hpp"
 #include "io/path.hpp"
+#include "recover/clean/doubts.hpp"
 #include "recover/rewriting.hpp"
-#include "sample/folders.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -37,27 +36,7 @@ std::vector<hash::Sha256> digests_of_keys(const container::Walk& walk) {
   return digests;
 }
 
-// Two that have the same keys may have them by chance, as splits and numbered shards do.
-enum class Kinship { kNone, kPossible, kTwins };
-
-Kinship kinship_of(Bytes one, Bytes other) {
-  const std::vector<std::string> words = sample::words_of(io::name_of(one));
-  const auto means_shard = [](const std::string& word) {
-    return word == "shard" || word == "part" || word == "chunk";
-  };
-  const bool are_shards =
-      words == sample::words_of(io::name_of(other)) && std::any_of(words.begin(), words.end(), means_shard);
-  const auto has_targets = [](Bytes path) {
-    return sample::side_named(io::name_of(path)) == sample::Side::kTargets ||
-           sample::side_named(io::name_of(io::folder_of(path))) == sample::Side::kTargets;
-  };
-  const Bytes split = sample::split_of(one);
-  const Bytes its_split = sample::split_of(other);
-  if ((!split.empty() && !its_split.empty() && split != its_split) || are_shards) return Kinship::kNone;
-  return has_targets(one) || has_targets(other) ? Kinship::kTwins : Kinship::kPossible;
-}
-
-// For each tree, with the keys of the trees that it runs beside.
+// For each tree, with the keys of the trees that have the very same keys as one that loses some.
 std::vector<KeySet> keys_by_tree(const container::Walk& walk, const DroppedKeys& dropped) {
   const std::vector<hash::Sha256> digests =
       walk.trees.size() > 1 ? digests_of_keys(walk) : std::vector<hash::Sha256>(1);
@@ -65,8 +44,7 @@ std::vector<KeySet> keys_by_tree(const container::Walk& walk, const DroppedKeys&
   for (size_t from = 0; from < walk.trees.size(); ++from) {
     const auto own = dropped.find(walk.trees[from].name);
     for (size_t to = 0; own != dropped.end() && to < walk.trees.size(); ++to) {
-      if (to == from || (digests[to] == digests[from] &&
-                         kinship_of(walk.trees[to].name, walk.trees[from].name) == Kinship::kTwins))
+      if (digests[to] == digests[from] && !are_of_two_splits(walk.trees[to].name, walk.trees[from].name))
         keys[to].insert(own->second.begin(), own->second.end());
     }
   }
@@ -104,14 +82,32 @@ class DatabaseRewrite {
   }
   uint64_t samples_renumbered() const { return reindexing_.samples_renumbered(); }
 
-  // A key or a tree that may belong with the renumbered keys, and stays as it is.
-  std::optional<std::string> left_behind() const {
-    for (uint32_t tree = 1; samples_renumbered() != 0 && tree < walk_.trees.size(); ++tree) {
-      if (!follows_main_tree(tree)) return walk_.trees[tree].name;
+  // `account` is what decoding has made of it.
+  std::optional<Finding> doubt(const std::string& path, const Account& account) const {
+    std::vector<std::string> keys;
+    std::set<uint32_t> trees;
+    for (container::RecordCursor cursor(*walk_.records); !cursor.done(); cursor.next()) {
+      trees.insert(cursor.tree());
+      if (!reindexing_.explains(cursor.key())) keys.emplace_back(cursor.key());
     }
-    return reindexing_.key_left_behind();
+    if (trees.size() > 1)
+      return Finding{Cause::kUnsureGuess, path, "its tree " + walk_.trees[*trees.rbegin()].name};
+    if (reindexing_.closes_gaps()) {
+      if (!keys.empty()) return Finding{Cause::kLabelsMayShift, path, "its key " + keys.front()};
+      // With no index to say so, two series of images may be two classes, and not the parts of one sample.
+      const bool takes_other_images = !changes_index() && account.decoded > reindexing_.samples_before() &&
+                                      count_dropped() > dropped_[0].size();
+      return takes_other_images ? std::optional(Finding{Cause::kUnsureGuess, path, "one series of its keys"})
+                                : std::nullopt;
+    }
+    if (account.not_decoded != 0 || keys.size() > account.decoded + account.failed)
+      return Finding{Cause::kLabelsMayShift, path, "what it holds besides images"};
+    std::optional<Finding> split = Sequences(keys, dropped_[*trees.begin()]).pairs_split();
+    if (split) split = {Cause::kLabelsMayShift, path, "its key " + split->detail};
+    return split;
   }
 
+  bool closes_gaps() const { return reindexing_.closes_gaps(); }
   bool changes_index() const { return !reindexing_.new_values().empty(); }
 
   void write(io::AtomicFile& out) const {
@@ -149,8 +145,9 @@ void plan_meta_info(Run& run, const std::string& database, const KeySet& keys, C
 
 }  // namespace
 
-ContainerPlan plan_database(Run& run, const std::string& path, const DroppedKeys& dropped,
+ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys& dropped,
                             Reindexing::Keys keys) {
+  const std::string& path = account.path;
   if (container::format_named(lmdb::kFormatName)->in_use(run.dataset.on_disk(path))) return {Reason::kInUse};
   const io::LocalFile file(run.dataset.on_disk(path), run.runtime.io);
   std::optional<container::Walk> walk = walk_keys(run, file);
@@ -167,43 +164,37 @@ ContainerPlan plan_database(Run& run, const std::string& path, const DroppedKeys
                     keys)
         .write(out);
   };
-  ContainerPlan plan{.leaves_gaps = rewrite.samples_renumbered() == 0 && leaves_gaps(dropped),
-                     .samples_renumbered = rewrite.samples_renumbered(),
-                     .left_behind = rewrite.left_behind()};
+  ContainerPlan plan;
+  const bool is_renumbered = rewrite.samples_renumbered() != 0;
+  if (account.records != 0) plan.doubt = rewrite.doubt(path, account);
+  if (!plan.doubt && !rewrite.closes_gaps() && keys == Reindexing::Keys::kMayChange && leaves_gaps(dropped))
+    plan.doubt = {Cause::kGapInNumbers, path};
   const uint64_t records = rewrite.count_dropped();
   if (records != 0 || rewrite.changes_index())
-    plan.steps.push_back({{path, true, records, "", plan.samples_renumbered != 0}, write});
+    plan.steps.push_back({{path, true, records, "", is_renumbered}, write});
   if (!meta_info.empty() && dropped.contains("")) plan_meta_info(run, path, dropped.at(""), plan);
   return plan;
 }
 
-std::vector<std::string> twins_of(Run& run, const std::string& path,
-                                  const std::vector<DatabaseSummary>& databases) {
-  const auto keys_of = [&](const std::string& database) {
-    const std::optional<container::Walk> walk =
-        walk_keys(run, io::LocalFile(run.dataset.on_disk(database), run.runtime.io));
-    return walk ? digests_of_keys(*walk) : std::vector<hash::Sha256>();
-  };
-  const auto own = std::find_if(databases.begin(), databases.end(),
-                                [&](const DatabaseSummary& each) { return each.path == path; });
-  std::vector<std::string> twins;
-  for (const DatabaseSummary& other : databases) {
-    if (own != databases.end() && other.path != path && other.records == own->records &&
-        kinship_of(content::folder_for_container(other.path), content::folder_for_container(path)) ==
-            Kinship::kTwins &&
-        keys_of(other.path) == keys_of(path))
-      twins.push_back(other.path);
+std::vector<std::vector<std::string>> databases_with_same_keys(Run& run,
+                                                               const std::vector<DatabaseSummary>& databases,
+                                                               const std::set<std::string>& wanted) {
+  std::map<uint64_t, std::vector<std::string>> by_size;
+  for (const DatabaseSummary& database : databases)
+    by_size[database.records.value_or(0)].push_back(database.path);
+  std::map<std::vector<hash::Sha256>, std::vector<std::string>> by_keys;
+  for (const auto& [records, paths] : by_size) {
+    const auto is_wanted = [&](const std::string& path) { return wanted.contains(path); };
+    if (paths.size() == 1 || std::none_of(paths.begin(), paths.end(), is_wanted)) continue;
+    for (const std::string& path : paths) {
+      if (const std::optional<container::Walk> walk =
+              walk_keys(run, io::LocalFile(run.dataset.on_disk(path), run.runtime.io)))
+        by_keys[digests_of_keys(*walk)].push_back(path);
+    }
   }
-  return twins;
-}
-
-bool may_be_in_step(const std::string& path, uint64_t samples, const DatabaseSummary& other) {
-  // It may have a count and a list of keys besides.
-  constexpr uint64_t kMostOtherKeys = 2;
-  const uint64_t records = other.records.value_or(0);
-  return records >= samples && records - samples <= kMostOtherKeys &&
-         kinship_of(content::folder_for_container(other.path), content::folder_for_container(path)) !=
-             Kinship::kNone;
+  std::vector<std::vector<std::string>> groups;
+  for (auto& [keys, paths] : by_keys) groups.push_back(std::move(paths));
+  return groups;
 }
 
 }  // namespace dsverify::recover

@@ -1,71 +1,188 @@
 #include "recover/clean/doubts.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
-#include "annotation/lists.hpp"
 #include "base/text.hpp"
+#include "content/loader/class_folders.hpp"
 #include "io/path.hpp"
-#include "recover/clean/databases.hpp"
 #include "recover/clean/outside_index.hpp"
-#include "sample/folders.hpp"
+#include "recover/unexplained.hpp"
 #include "sample/impostor.hpp"
 
 namespace dsverify::recover {
 namespace {
 
-namespace fs = std::filesystem;
-
-// Half of fewer may well be bad.
+// In a small dataset, half of the samples can really be bad, so the guard starts at 50.
 constexpr uint64_t kFewestToDoubt = 50;
+// Fewer samples than this are too often equal in number by chance.
+constexpr uint64_t kFewestInStep = 3;
 
-// A text file may have a header.
-bool has_entry_for_each(const Dataset& dataset, const File& file, uint64_t samples) {
-  const std::string extension = io::extension_of(file.path.name());
-  const std::string path = dataset.on_disk(file.path.text());
-  if (extension == "npy")
-    return io::read_start(path, 4 * kKiB).find("'shape': (" + std::to_string(samples) + ",") != Bytes::npos;
-  constexpr auto kTexts = std::to_array<Bytes>({"txt", "lst", "csv", "tsv", "jsonl"});
-  if (file.stamp.size < samples || std::count(kTexts.begin(), kTexts.end(), extension) == 0) return false;
-  return lines_of(io::read_start(path, annotation::kLargestList)).size() - samples <= 1;
+// Where there are no images, arrays are the samples; but labels.npy is not one of them.
+bool is_numbered_array(Bytes path) {
+  const Bytes name = io::name_of(path);
+  return io::extension_of(name) == "npy" && std::any_of(name.begin(), name.end(), is_digit);
 }
 
-void add_followers_of_databases(const Dataset& dataset, const verify::Covered& covered,
-                                const std::vector<PlannedStep>& plan, Shifts& shifts) {
-  std::set<Bytes> changed;
-  for (const PlannedStep& planned : plan) changed.insert(planned.step.path);
-  for (const auto& [database, samples] : shifts.samples_by_database) {
-    for (const DatabaseSummary& other : covered.databases) {
-      if (!changed.contains(other.path) && may_be_in_step(database, samples, other))
-        shifts.followers.emplace(other.path, database);
+class Review {
+ public:
+  Review(Run& run, const PlanUnderReview& plan) : run_(run), plan_(plan) {
+    for (const PlannedStep& planned : plan.steps)
+      (planned.write ? rewritten_ : going_).insert(planned.step.path);
+    sequences_.emplace(plan.files.samples, going_);
+    add_stretches();
+  }
+
+  std::vector<Finding> doubts() const {
+    Paths named;
+    for (const Location& sample : plan_.removal.named) named.insert(sample.path);
+    for (const std::string& path : going_) {
+      const std::optional<Bytes> stem = plan_.files.sidecars->owner_of(path);
+      if (stem && !sample::has_image_extension(path)) named.merge(going_with_stem(*stem));
     }
-    for (const File& file : dataset.listing.files) {
-      if (has_entry_for_each(dataset, file, samples) && !changed.contains(file.path.text()))
-        shifts.followers.emplace(file.path.text(), database);
+    std::vector<Finding> all;
+    for (std::optional<Finding> doubt :
+         {unexplained_inside(), unexplained_beside(), sequences_->pairs_split(), containers_in_step(),
+          sequences_->folder_emptied(),
+          sequences_->gap_left(named, content::class_folders_of(run_.dataset.listing))}) {
+      if (doubt) all.push_back(std::move(*doubt));
+    }
+    return all;
+  }
+
+ private:
+  // Samples that a loader may go through in order.
+  struct Stretch {
+    std::string path;
+    uint64_t samples = 0;
+    bool changes = false;
+    bool is_container = false;
+  };
+
+  Paths going_with_stem(Bytes stem) const {
+    return {going_.lower_bound(stem), going_.lower_bound(std::string(stem) + '/')};
+  }
+
+  void add_stretches() {
+    std::map<std::string, uint64_t> totals;  // with the folders below
+    for (const auto& [folder, state] : sequences_->folders()) {
+      stretches_.push_back({folder, state.first, state.second});
+      for (Bytes above = folder; !above.empty(); above = io::folder_of(above))
+        totals[std::string(above)] += state.first;
+      totals[""] += state.first;
+    }
+    for (const auto& [folder, samples] : totals) {
+      const auto first = going_.lower_bound(folder.empty() ? "" : folder + "/");
+      stretches_.push_back({folder, samples, first != going_.end() && io::relative_to(folder, *first)});
+    }
+    for (const auto& [path, rows] : plan_.removal.understood)
+      stretches_.push_back({path, rows, rewritten_.contains(path)});
+    for (const Stretch& stretch : stretches_) {
+      if (stretch.changes) sizes_.insert(stretch.samples);
+    }
+    std::map<std::string, uint64_t> samples_by_family;
+    for (const Account& account : plan_.covered.accounts)
+      samples_by_family[family_of_container(account.path)] += account.decoded + account.failed;
+    for (const Account& account : plan_.covered.accounts) {
+      const Stretch stretch{account.path, account.decoded + account.failed, rewritten_.contains(account.path),
+                            true};
+      if (stretch.changes)
+        sizes_.insert({stretch.samples, samples_by_family[family_of_container(account.path)]});
+      // Where samples have their labels with them, no other file is needed for those.
+      const bool has_own_labels = 2 * account.records >= 3 * stretch.samples;
+      if (!has_own_labels) stretches_.push_back(stretch);
     }
   }
-}
 
-// The other side of its samples.
-std::optional<std::string> companion_outside(const Dataset& dataset) {
-  std::error_code error;
-  const fs::path own = fs::canonical(dataset.on_disk(dataset.single_file), error);
-  const std::string name = own.filename();
-  const sample::Side side = sample::side_named(name);
-
-  for (fs::directory_iterator each(own.parent_path(), error), end; each != end; each.increment(error)) {
-    const std::string other = each->path().filename();
-    // Its manifest and its quarantine are named after it.
-    if (other == name || other.starts_with(name + ".")) continue;
-    const sample::Side its_side = sample::side_named(other);
-    const bool is_other_side =
-        sample::split_of(other) == sample::split_of(name) && its_side != sample::Side::kNone &&
-        (side == sample::Side::kTargets ||
-         (its_side == sample::Side::kTargets && (side == sample::Side::kInputs || other.starts_with(name))));
-    if (is_other_side) return each->path();
+  bool is_explained(const std::string& path) const {
+    if (plan_.removal.understood.contains(path)) return true;
+    const bool goes = going_.contains(path);
+    if (const std::optional<Bytes> stem = plan_.files.sidecars->owner_of(path))
+      return !goes || going_with_stem(*stem).size() > 1;
+    // A bad file of labels takes its image along. A bad array that is no sample may be the labels of all.
+    if (goes && plan_.bad.contains({path})) return io::extension_of(path) != "npy";
+    // These are the files of boxes, the configurations and the indexes that the check could read. It also
+    // reads the headers of arrays, and lists whose images are not here.
+    const Marks marks = run_.ledger.marks_of(path);
+    const File* file = run_.dataset.listing.find(path);
+    if ((marks & mark::kUnderstood) != 0 && !plan_.removal.read_as_lists.contains(path) &&
+        format_of(run_.dataset, *file, run_.runtime.io) == nullptr)
+      return true;
+    return plan_.explained.contains(path) || is_label_free(run_.dataset.on_disk(path), sizes_);
   }
-  return std::nullopt;
-}
+
+  // A manifest may leave out a file that the loader reads all the same.
+  std::vector<std::string> unlisted_files() const {
+    Dataset all = run_.dataset.unlisted();
+    if (run_.dataset.listing.excluded != 0) all.list({}, {}, run_.runtime.io);
+    std::vector<std::string> paths;
+    for (const File& file : all.listing.files) {
+      if (run_.dataset.listing.find(file.path.text()) == nullptr) paths.push_back(file.path.text());
+    }
+    for (const io::Listing::Oddity& oddity : run_.dataset.listing.oddities) paths.push_back(oddity.path);
+    std::erase_if(paths, sample::has_image_extension);
+    return paths;
+  }
+
+  std::optional<Finding> unexplained_inside() const {
+    std::vector<std::string> unexplained;
+    for (const std::vector<std::string>& paths : {plan_.files.others, unlisted_files()})
+      std::copy_if(paths.begin(), paths.end(), std::back_inserter(unexplained),
+                   [&](const std::string& path) { return !is_explained(path); });
+    for (const Account& account : plan_.covered.accounts) {
+      if (account.decoded + account.failed == 0 && !rewritten_.contains(account.path))
+        unexplained.push_back(account.path);
+    }
+    if (unexplained.empty()) return std::nullopt;
+    Finding finding{.cause = Cause::kUnexplained, .detail = unexplained.front()};
+    for (size_t i = 1; i < unexplained.size(); ++i) add_example(finding, unexplained[i]);
+    return finding;
+  }
+
+  std::optional<Finding> unexplained_beside() const {
+    Surroundings surroundings{sizes_, plan_.quarantine.folder()};
+    for (const std::string& path : going_) {
+      if (sample::has_image_extension(path)) surroundings.changed_sample = path;
+    }
+    for (const Account& account : plan_.covered.accounts) {
+      if (rewritten_.contains(account.path)) surroundings.changed_container = account.path;
+    }
+    const std::optional<std::string> path = first_unexplained_beside(run_.dataset, surroundings);
+    return path ? std::optional(Finding{Cause::kCleanOfPart, "", *path}) : std::nullopt;
+  }
+
+  // A container's samples are not compared by name, so any that has about as many as another may run beside
+  // it.
+  std::optional<Finding> containers_in_step() const {
+    std::map<std::string, const Stretch*> families;
+    for (const Stretch& stretch : stretches_) {
+      if (!stretch.is_container) continue;
+      const Stretch*& example = families[family_of_container(stretch.path)];
+      if (example == nullptr || (stretch.changes && !example->changes)) example = &stretch;
+    }
+    for (const auto& [family, one] : families) {
+      for (const Stretch& other : stretches_) {
+        if ((!one->changes && !other.changes) || one->samples < kFewestInStep ||
+            !are_nearly_equal(one->samples, other.samples))
+          continue;
+        if (are_of_two_splits(one->path, other.path) || plan_.removal.named_containers.contains(one->path) ||
+            (other.is_container && family_of_container(other.path) == family))
+          continue;
+        return one->changes
+                   ? Finding{Cause::kLabelsMayShift, one->path, other.path.empty() ? "." : other.path}
+                   : Finding{Cause::kLabelsMayShift, other.path, one->path};
+      }
+    }
+    return std::nullopt;
+  }
+
+  Run& run_;
+  const PlanUnderReview& plan_;
+  Paths going_;
+  Paths rewritten_;
+  std::optional<Sequences> sequences_;
+  std::vector<Stretch> stretches_;
+  std::set<uint64_t> sizes_;  // of those that change
+};
 
 std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered& covered,
                                    const std::vector<PlannedStep>& plan) {
@@ -87,18 +204,76 @@ std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered
 
 }  // namespace
 
-bool report_doubts(Run& run, const verify::Covered& covered, const std::vector<PlannedStep>& plan,
-                   Shifts shifts) {
-  if (plan.empty()) return false;
-  std::vector<Finding> doubts;
-  add_followers_of_databases(run.dataset, covered, plan, shifts);
-  for (const auto& [follower, followed] : shifts.followers)
-    doubts.push_back({Cause::kLabelsMayShift, followed, follower});
-  if (const std::optional<std::string> companion = companion_outside(run.dataset))
-    doubts.push_back({Cause::kCleanOfPart, "", *companion});
-  if (const std::optional<OutsideIndex> outside = find_outside_index(run.dataset, plan))
+PlainFiles::PlainFiles(const Dataset& dataset, const verify::Covered& covered) {
+  std::set<Bytes> containers;
+  for (const Account& account : covered.accounts) containers.insert(account.path);
+  const std::vector<File>& files = dataset.listing.files;
+  const auto is_image = [](const File& file) {
+    return sample::has_image_extension(file.path.name()) && !file.path.name().starts_with("._");
+  };
+  const bool has_images = std::any_of(files.begin(), files.end(), is_image);
+  for (const File& file : files) {
+    std::string path = file.path.text();
+    const bool is_sample = has_images ? is_image(file) : containers.empty() && is_numbered_array(path);
+    if (!containers.contains(path)) (is_sample ? samples : others).push_back(std::move(path));
+  }
+  sidecars.emplace(samples, others, Sidecars::Stem::kToLastDot);
+}
+
+std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<std::string> members,
+                                           const Paths& bad, const Paths& going) {
+  const auto in_archive = [&](Cause cause, Bytes member) {
+    return Finding{cause, path, "its member " + std::string(member)};
+  };
+  std::set<Bytes> folders;
+  for (const Bytes member : bad) folders.insert(io::folder_of(member));
+  for (const Bytes member : going) {
+    if (!folders.contains(io::folder_of(member)) && !is_label_free(member))
+      return in_archive(Cause::kUnsureGuess, member);
+  }
+  std::vector<std::string> samples;
+  std::vector<std::string> others;
+  const bool has_images = std::any_of(members.begin(), members.end(), sample::has_image_extension);
+  for (std::string& member : members) {
+    const bool is_sample = has_images ? sample::has_image_extension(member) : is_numbered_array(member);
+    if (!is_label_free(Bytes(member))) (is_sample ? samples : others).push_back(std::move(member));
+  }
+  const Sidecars sidecars(samples, others, Sidecars::Stem::kToFirstDot);
+  for (const std::string& member : others) {
+    // What is left of a sample that has lost its image has no owner.
+    const bool is_remnant = going.contains(member) && sidecars.has_usual_ending(member);
+    if (!sidecars.owner_of(member) && !is_remnant && samples.size() != 1)
+      return in_archive(Cause::kLabelsMayShift, member);
+  }
+  const Sequences sequences(samples, going);
+  if (const std::optional<Finding> split = sequences.pairs_split())
+    return in_archive(Cause::kLabelsMayShift, split->detail);
+  // In a folder for each sample, nothing is left of one that goes.
+  const std::optional<Finding> emptied = others.empty() ? sequences.folder_emptied() : std::nullopt;
+  return emptied ? std::optional(Finding{Cause::kFolderWouldEmpty, io::join(path, emptied->path)})
+                 : std::nullopt;
+}
+
+// Two cameras may be cam0 and cam1, so only a name that is all digits, or has three in a row, is a shard's.
+std::string family_of_container(Bytes path) {
+  const Bytes own = content::folder_for_container(path);
+  const Bytes name = io::name_of(own);
+  std::string family(own.substr(0, own.size() - name.size()));
+  for (size_t at = 0; at < name.size();) {
+    const size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    const bool is_number_of_shard = digits >= 3 || digits == name.size();
+    family += is_number_of_shard ? "#" : name.substr(at, std::max<size_t>(digits, 1));
+    at += std::max<size_t>(digits, 1);
+  }
+  return family;
+}
+
+bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> doubts) {
+  if (plan.steps.empty()) return false;
+  for (Finding& doubt : Review(run, plan).doubts()) doubts.push_back(std::move(doubt));
+  if (const std::optional<OutsideIndex> outside = find_outside_index(run.dataset, plan.steps))
     doubts.push_back({Cause::kCleanOfPart, outside->shard, outside->index});
-  if (const std::optional<Finding> too_much = too_much_in(run.dataset, covered, plan))
+  if (const std::optional<Finding> too_much = too_much_in(run.dataset, plan.covered, plan.steps))
     doubts.push_back(*too_much);
   for (const Finding& doubt : doubts) run.findings.add_for_files(doubt, {});
   return !doubts.empty() && run.findings.severity(Cause::kLabelsMayShift) == Severity::kError;

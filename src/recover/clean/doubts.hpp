@@ -1,21 +1,42 @@
-// Signs that a plan would do harm which no later check could see.
+// What keeps clean from knowing that a plan is safe. No later check could see the harm.
 #pragma once
 
-#include <map>
-
+#include "content/loader/removal.hpp"
 #include "recover/clean/changes.hpp"
+#include "recover/clean/items.hpp"
 #include "verify/covered.hpp"
 
 namespace dsverify::recover {
 
-// The samples that a plan gives another position.
-struct Shifts {
-  std::map<std::string, uint64_t> samples_by_database;  // of those that are renumbered
-  std::multimap<std::string, std::string> followers;    // what may go by position, each with what it follows
+// The files of a listed dataset, other than its containers.
+struct PlainFiles {
+  PlainFiles(const Dataset& dataset, const verify::Covered& covered);
+  PlainFiles(const PlainFiles&) = delete;
+  PlainFiles& operator=(const PlainFiles&) = delete;
+
+  std::vector<std::string> samples;  // images, or where there are none, numbered arrays
+  std::vector<std::string> others;
+  std::optional<Sidecars> sidecars;
 };
 
-// Says whether there is one that the user has not overruled.
-bool report_doubts(Run& run, const verify::Covered& covered, const std::vector<PlannedStep>& plan,
-                   Shifts shifts);
+struct PlanUnderReview {
+  const verify::Covered& covered;
+  const content::BadItems& bad;
+  const PlainFiles& files;
+  const content::Removal& removal;
+  const std::vector<PlannedStep>& steps;
+  const Quarantine& quarantine;
+  const Paths& explained;  // by the plans of containers
+};
+
+// Reports these and its own. Says whether there is one that the user has not overruled.
+bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> doubts);
+
+// Of a tar archive with these `members`, which is to lose the `bad` ones and others of their samples.
+std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<std::string> members,
+                                           const Paths& bad, const Paths& going);
+
+// The same for the containers that hold parts of one sequence, such as 000.tar and 001.tar.
+std::string family_of_container(Bytes path);
 
 }  // namespace dsverify::recover

@@ -50,6 +50,11 @@ std::optional<std::string> first_counted(const ChangedShards& changed, const sam
 
 }  // namespace
 
+bool is_index_of_shards(const std::string& path_on_disk) {
+  const std::optional<sample::ShardIndex> index = index_at(path_on_disk);
+  return index && !index->splits.empty();
+}
+
 std::optional<OutsideIndex> find_outside_index(const Dataset& dataset, const std::vector<PlannedStep>& plan) {
   std::error_code error;
   const fs::path root = fs::canonical(dataset.on_disk(""), error);

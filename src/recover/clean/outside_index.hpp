@@ -13,4 +13,6 @@ struct OutsideIndex {
 // It looks in the folder that holds the dataset, and in the two above that.
 std::optional<OutsideIndex> find_outside_index(const Dataset& dataset, const std::vector<PlannedStep>& plan);
 
+bool is_index_of_shards(const std::string& path_on_disk);
+
 }  // namespace dsverify::recover
