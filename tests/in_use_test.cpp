@@ -43,6 +43,28 @@ TEST_F(InUse, ASyncIsRefusedUnderAnyNameOfTheDatasetUntilTheJobEnds) {
   EXPECT_EQ(sync(source, copy).verdict, Verdict::kOk);
 }
 
+TEST_F(InUse, WhatADatasetLinksToIsHeldToo) {
+  make_next_version();
+  for (const fs::path target : {"cat", "cat/1.jpg"}) {
+    fs::remove_all(dir / "view");
+    fs::create_directories(dir / "view");
+    fs::create_symlink(copy / target, dir / "view" / target.filename());
+    make_manifest(dir / "view");
+    EXPECT_THAT(as_job_on(dir / "view", R"("$dsverify" sync "$1" "$2")").out, HasSubstr("a job is using"))
+        << target;
+  }
+}
+
+TEST_F(InUse, NoFolderIsMadeAndNoOtherVersionIsRepairedInto) {
+  make_next_version();
+  const Records before = files_below(copy);
+  for (const char* script : {R"("$dsverify" sync "$1" "$2/fox")",
+                             R"("$dsverify" repair "$2" --from "$1" --manifest "$1/dsverify.manifest")"})
+    EXPECT_THAT(as_job_on(copy, script).out, HasSubstr("a job is using"));
+  EXPECT_TRUE(files_below(copy) == before);
+  EXPECT_FALSE(fs::exists(copy / "fox"));
+}
+
 TEST_F(InUse, AJobOnAnotherPartOrCopyHoldsNothingBack) {
   make_next_version();
   EXPECT_EQ(as_job_on(source, R"("$dsverify" run "$2" --from "$1" -- true)").exit_code, 0);

@@ -38,6 +38,9 @@ struct Options {
 
   std::optional<WantedShape> shape{};  // implies decode
   bool no_leaks = false;               // implies decode
+  // Given the path of each file or folder of the dataset that may be a link, just before the operation
+  // returns.
+  std::function<void(const std::string&)> on_link{};
 
   bool decodes() const { return decode || classes || shape || no_leaks; }
 };

@@ -124,6 +124,8 @@ Report run_command(const std::string& path, const Options& options,
     parallel::with_threads(threads, [&] { body(run, draft); });
   });
   const bool delivered = guarded(findings, [&] { findings.deliver_bad_items(); });
+  for (size_t i = 0; options.on_link && i < run.dataset.listing.links.size(); ++i)
+    options.on_link(run.dataset.on_disk(run.dataset.listing.links[i].text()));
 
   const bool abandoned = draft.abandoned;
   Report report = conclude(run, std::move(draft));

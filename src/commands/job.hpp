@@ -1,5 +1,4 @@
-// What `run` does before it starts a job. Each function leaves `lock` as a checker's if the dataset passes,
-// so that nothing has changed it since.
+// What `run` does before it starts a job.
 #pragma once
 
 #include "dsverify/dsverify.hpp"
@@ -7,10 +6,17 @@
 
 namespace dsverify::commands {
 
-Report check_for_job(const std::string& dataset, const CheckOptions& options, jobs::DatasetLock& lock);
+struct Admission {
+  Report report;
+  // If the dataset has passed, it is in use for as long as these are open, and so is what it links to.
+  std::vector<io::Descriptor> locks{};
+};
 
-// As stage().
-Report stage_for_job(const std::string& source, const std::string& dataset, const CheckOptions& options,
-                     jobs::DatasetLock& lock);
+// Checks the dataset, or stages it if `source` is not empty. No command can change it in the meantime.
+Admission admit_for_job(const std::string& source, const std::string& dataset, CheckOptions options);
+
+// As stage(). It leaves `lock` as a checker's if the dataset passes.
+Report stage_under_lock(const std::string& source, const std::string& dataset, const CheckOptions& options,
+                        jobs::DatasetLock& lock);
 
 }  // namespace dsverify::commands

@@ -110,8 +110,8 @@ void add_notes_of_sync(const Report& synced, Report& report) {
 
 }  // namespace
 
-Report stage_for_job(const std::string& source, const std::string& dataset, const CheckOptions& options,
-                     jobs::DatasetLock& lock) {
+Report stage_under_lock(const std::string& source, const std::string& dataset, const CheckOptions& options,
+                        jobs::DatasetLock& lock) {
   validate(options);
   if (options.no_manifest) throw UsageError("--from and --no-manifest exclude each other");
   const SyncOptions syncing = sync_options_for(options);
@@ -154,7 +154,7 @@ Report sync(const std::string& source, const std::string& dataset, const SyncOpt
 
 Report stage(const std::string& source, const std::string& dataset, const CheckOptions& options) {
   jobs::DatasetLock lock;
-  return commands::stage_for_job(source, dataset, options, lock);
+  return commands::stage_under_lock(source, dataset, options, lock);
 }
 
 }  // namespace dsverify

@@ -44,6 +44,7 @@ struct Child {
   Stamp stamp{};
   mode_t mode = 0;
   int error = 0;
+  bool may_be_link = false;
 };
 
 // The root, under its real parents: a link to any of those leads back into the dataset.
@@ -145,9 +146,11 @@ class Lister {
       const Bytes name = entry->d_name;
       if (name == "." || name == "..") continue;
       const bool excluded = folder.excluded || (rules_.excludes && rules_.excludes(join(path, name)));
-      children.push_back({.name = std::string(name),
-                          .excluded = excluded,
-                          .mode = excluded ? DTTOIF(mode_t{entry->d_type}) : 0});
+      children.push_back(
+          {.name = std::string(name),
+           .excluded = excluded,
+           .mode = excluded ? DTTOIF(mode_t{entry->d_type}) : 0,
+           .may_be_link = !excluded && (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)});
     }
     return 0;
   }
@@ -161,12 +164,14 @@ class Lister {
       if (S_ISDIR(child.mode) && child.error == 0) {
         const Path path = listing_.paths.add(folder->path, child.name);
         found_.push_back(std::make_shared<Folder>(Folder{path, child.stamp, folder, child.excluded}));
+        if (child.may_be_link) listing_.links.push_back(path);
       } else if (child.excluded) {
         listing_.excluded += !rules_.counts || rules_.counts(child.name) ? 1U : 0U;
       } else if (child.error != 0) {
         oddity(kind_of_failure(child));
       } else if (S_ISREG(child.mode)) {
         listing_.files.push_back({listing_.paths.add(folder->path, child.name), child.stamp});
+        if (child.may_be_link) listing_.links.push_back(listing_.files.back().path);
       } else {
         oddity(Kind::kSpecial);
       }

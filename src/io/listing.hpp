@@ -29,7 +29,8 @@ struct Listing {
   std::vector<Regular> files;
   std::vector<Path> folders;
   std::vector<Oddity> oddities;
-  uint64_t excluded = 0;  // how many files were passed over
+  std::vector<Path> links;  // in no order; and all else too, where a folder does not say what its entries are
+  uint64_t excluded = 0;    // how many files were passed over
 
   const Regular* find(Bytes path) const;
   // At any depth.

@@ -142,8 +142,8 @@ void DatasetLock::pause(const Monitor* monitor) {
 
 std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths) {
   std::error_code ignored;
-  const std::filesystem::path root = std::filesystem::canonical(dataset.root, ignored);
-  if (root.empty()) return std::nullopt;
+  const std::filesystem::path root =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(dataset.root, ignored), ignored);
   std::map<std::filesystem::path, std::vector<std::string>> names_by_folder;
   for (const std::string& path : paths) {
     const std::filesystem::path file = path == dataset.single_file ? real_place_of(dataset) : root / path;

@@ -132,6 +132,7 @@ class Repairing {
   // Returns how many files it has moved back.
   uint64_t carry_out(Mender& mender) {
     const Dataset& dataset = run_.dataset;
+    if (changes_version() && !require_unused(run_, paths())) return 0;
     // With nothing to keep, it mends as much as there is room for.
     const uint64_t to_keep = bytes_to_keep(dataset, steps());
     if (const std::optional<Finding> lack =
@@ -149,6 +150,18 @@ class Repairing {
   }
 
  private:
+  // A job has the version that the dataset's own manifest describes, and only a repair to that goes ahead.
+  bool changes_version() const {
+    const std::string own = options_.manifest.empty() ? "" : fingerprint_of(Installed(run_).manifests());
+    return !own.empty() && own != fingerprint_of(manifests_);
+  }
+
+  std::set<std::string> paths() const {
+    std::set<std::string> all = paths_of(removals_);
+    for (const Need& need : needs_) all.insert(need.target->path());
+    return all;
+  }
+
   // A user may have moved an image to give it another class, so its old place is kept too.
   void plan_moves(const Moves& possible) {
     std::set<std::string, std::greater<>> old_folders;

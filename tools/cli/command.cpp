@@ -109,15 +109,10 @@ class Invocation {
 
   // A dataset that passes is in use from then on.
   Report admit(size_t index, const CheckOptions& options) {
-    const std::string& dataset = arguments_.datasets[index];
-    jobs::DatasetLock lock;
-    Report result = arguments_.sources.empty()
-                        ? commands::check_for_job(dataset, options, lock)
-                        : commands::stage_for_job(arguments_.sources[index], dataset, options, lock);
-    if (result.verdict != Verdict::kOk) return result;
-    lock.become(jobs::DatasetLock::Role::kJob, &monitor_);
-    for (io::Descriptor& file : std::move(lock).release()) locks_.push_back(kept_for_job(std::move(file)));
-    return result;
+    commands::Admission admission = commands::admit_for_job(
+        arguments_.sources.empty() ? "" : arguments_.sources[index], arguments_.datasets[index], options);
+    for (io::Descriptor& file : admission.locks) locks_.push_back(kept_for_job(std::move(file)));
+    return std::move(admission.report);
   }
 
   int check_before_job() {
