@@ -232,7 +232,10 @@ class History {
       for (const auto& part : versions_[manifest]) before.erase(part);
     }
     side.owed.merge(before);
-    for (const auto& part : parts_below(side.root)) side.owed.erase(part);
+    // Bytes that were only moved are still there.
+    std::set<size_t> present;
+    for (const auto& [path, extent, hash] : parts_below(side.root)) present.insert(hash);
+    std::erase_if(side.owed, [&](const auto& part) { return present.contains(std::get<2>(part)); });
   }
 
   void fetch(Side& side, const Side& source) {
@@ -349,7 +352,7 @@ class History {
     for (int undos = 0; undos < kMostUndos && !unseen.empty(); ++undos) {
       const bool is_refused = undo_once(side, {}).verdict != Verdict::kOk;
       if (is_refused && undo_once(side, {"undo-refused"}).verdict != Verdict::kOk) break;
-      for (const auto& part : parts_below(side.root)) unseen.erase(part);
+      std::erase_if(unseen, [&](const auto& part) { return !side.owed.contains(part); });
     }
     EXPECT_TRUE(unseen.empty()) << std::get<0>(*unseen.begin()) << " cannot be brought back";
   }

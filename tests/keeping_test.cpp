@@ -154,6 +154,23 @@ TEST_F(Kept, AFollowerKeepsNothingWhileSomeSourceHasItsVersion) {
   expect_undoable(copy, {"sync", source, copy}, "notes.csv");
 }
 
+TEST_F(Kept, ASourceThatHasLostItsFilesVouchesForNothing) {
+  publish(write_files(dir / "other", {{"x.jpg", jpeg(90)}}));
+  fs::remove(source / "cat/1.jpg");
+  expect_undoable(copy, {"sync", dir / "other", copy}, "cat/1.jpg");
+  fs::create_symlink(copy / "cat/1.jpg", source / "cat/1.jpg");
+  expect_undoable(copy, {"sync", dir / "other", copy}, "cat/1.jpg");
+}
+
+TEST_F(Kept, WhatFollowsADatabaseIsKeptUnlessItIsBlank) {
+  fs::resize_file(copy / "db/data.mdb", 20 * kMiB);
+  make_next_version();
+  EXPECT_EQ(sync(source, copy).findings.size(), 0U);
+  write_file(copy / "db/data.mdb", read_file(copy / "db/data.mdb") + std::string(kMiB, '\0') + "mine");
+  make_next_version();
+  EXPECT_THAT(command({"sync", source, copy}).out, HasSubstr("db/data.mdb"));
+}
+
 TEST_F(Kept, OfALargeFileOnlyTheOverwrittenExtentsAreKept) {
   flip(copy / "db/data.mdb", 700'000);
   expect_undoable(copy, {"repair", copy, "--from", source}, "db/data.mdb");

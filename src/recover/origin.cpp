@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "dsverify/dsverify.hpp"
+#include "io/path.hpp"
 #include "manifest/wire.hpp"
 #include "recover/change/side_files.hpp"
 #include "recover/manifests.hpp"
@@ -41,6 +42,25 @@ std::string real_name_of(const Dataset& dataset) {
 }
 
 uint64_t inode_of(const Dataset& dataset) { return io::Stamp::of(dataset.root).value_or(io::Stamp{}).inode; }
+
+// By their sizes alone. A link into the dataset is no second copy.
+bool has_its_files(Run& there, const Manifests& manifests, const Dataset& ours) {
+  there.dataset = there.dataset.unlisted();
+  list_dataset(there, manifests, "");
+  const std::vector<Target> targets = targets_of(there.dataset, manifests);
+  const auto is_there = [](const Target& target) {
+    return target.file != nullptr && target.file->stamp.size >= target.length();
+  };
+  const std::string own = real_name_of(ours);
+  const auto leads_here = [&](io::Path link) {
+    std::error_code ignored;
+    const std::string real = std::filesystem::canonical(there.dataset.on_disk(link.text()), ignored);
+    return real == own || io::relative_to(own, real).has_value();
+  };
+  const std::vector<io::Path>& links = there.dataset.listing.links;
+  return std::all_of(targets.begin(), targets.end(), is_there) &&
+         std::none_of(links.begin(), links.end(), leads_here);
+}
 
 }  // namespace
 
@@ -85,11 +105,9 @@ bool Origin::still_has_version(Run& run) const {
     // The dataset may have been moved to where its source was.
     if (real_name_of(visit.run.dataset) == real_name_of(run.dataset)) return false;
     Manifests there = find_main_manifest(visit.run, "");
-    if (there.empty() || !there.front().prefix.empty()) {
-      uint64_t ungoverned = 0;
-      there = manifests_to_copy(visit.run, run.dataset, "", {}, ungoverned);
-    }
-    return visit.findings.clean() && fingerprint_of(there) == version;
+    if (there.empty() || !there.front().prefix.empty()) there = find_manifests(visit.run, "");
+    return visit.findings.clean() && fingerprint_of(there) == version &&
+           has_its_files(visit.run, there, run.dataset);
   } catch (const io::Error&) {
     return false;
   } catch (const io::Unreachable&) {

@@ -16,7 +16,7 @@ class Origin {
                     const std::string& path_on_disk);
 
   bool is(const Dataset& other) const;
-  // Asks the source. False if it cannot be reached.
+  // Asks the source for its manifests and the sizes of its files. False if it cannot be reached.
   bool still_has_version(Run& run) const;
 
   std::string source{};       // as it was named, without secrets

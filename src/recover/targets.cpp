@@ -1,5 +1,7 @@
 #include "recover/targets.hpp"
 
+#include <fcntl.h>
+
 #include <filesystem>
 #include <map>
 
@@ -10,6 +12,21 @@
 #include "verify/sweep.hpp"
 
 namespace dsverify::recover {
+
+namespace {
+
+bool is_blank_from(const io::File& file, uint64_t offset) {
+  const io::Descriptor opened(::open(file.name().c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  for (; offset < file.size(); offset += kMiB) {
+    const off_t data = ::lseek(opened.get(), static_cast<off_t>(offset), SEEK_DATA);
+    if (data < 0) return errno == ENXIO;
+    offset = static_cast<uint64_t>(data);
+    if (!all_zero(file.read(offset, kMiB).bytes())) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 const container::Format* database_format(const Target& target) {
   const manifest::Container* database = target.expected->database();
@@ -93,7 +110,10 @@ void for_each_large_file(size_t count, const std::function<void(size_t)>& body) 
 bool matches_by_extents(Run& run, const Target& target, std::vector<bool> only) {
   const manifest::Pages& pages = *target.expected->pages;
   const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
-  if (!opened.file || (target.expected->database() == nullptr && opened.file->size() != pages.covered))
+  if (!opened.file) return false;
+  // A reader may grow a database to the size of its map, which leaves a hole.
+  const bool may_grow = target.expected->database() != nullptr;
+  if (opened.file->size() != pages.covered && !(may_grow && is_blank_from(*opened.file, pages.covered)))
     return false;
   only.resize(hash::extent_count(pages.covered), true);
   const verify::ListedExtents listed(*target.manifest, pages, std::move(only), Hash::kSha256);

@@ -121,6 +121,7 @@ void Restorer::plan_file(const KeptFile& kept, Step step) {
   }
   is_exact_ = is_exact_ && is_exact;
   if (!is_exact) run_.findings.add({Cause::kCannotPutBack, kept.path});
+  if (!is_exact && step.patch.extents.empty()) return;
   if (is_file && !is_whole) {
     step.kind = Step::Kind::kPatch;
     step.patch.cuts = true;
