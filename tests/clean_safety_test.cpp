@@ -114,6 +114,12 @@ TEST_F(CleanSafety, AStoppedCleanCarriesOnOnlyIfItsStepsStillStand) {
   EXPECT_EQ(text_of("train.txt"), "cat/2.jpg 0\ncat/1.jpg 0\n");
 
   stop_after_the_shard();
+  fs::rename(quarantine, dir / "moved");
+  EXPECT_EQ(command({"clean", root, "--quarantine", dir / "moved"}).exit_code, 0);
+  EXPECT_TRUE(files_below(root) == after);
+  fs::remove_all(dir / "moved");
+
+  stop_after_the_shard();
   undo();
   EXPECT_TRUE(try_clean().ok());
   EXPECT_TRUE(files_below(root) == after);

@@ -77,6 +77,8 @@ class Cleaning {
     const recover::Quarantine quarantine(run.dataset, options_.quarantine);
     summary_.folder = run.dataset.root;
     journal_ = CleanChanges::find(run.dataset);
+    // A quarantine may have been moved or deleted since.
+    if (journal_ && !io::Stamp::of(journal_->quarantine)) journal_->quarantine = quarantine.folder();
     // Once the originals are all back, its plan may no longer fit, and there is nothing to finish.
     if (journal_ && !options_.dry_run &&
         journal_->is_undone(run.dataset, recover::Quarantine(run.dataset, journal_->quarantine)))

@@ -4,6 +4,7 @@
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
+#include "recover/change/kept.hpp"
 #include "recover/undo.hpp"
 
 namespace dsverify {
@@ -30,7 +31,13 @@ Report undo(const std::string& dataset, const UndoOptions& options) {
     throw UsageError("an undo cannot --ignore " + std::string(code(Cause::kRepairRefused)));
   return commands::run_command(dataset, options, [&](Run& run, commands::Draft& draft) {
     draft.report.undo = {options.dry_run};
-    recover::undo(run, options, *draft.report.undo);
+    try {
+      recover::undo(run, options, *draft.report.undo);
+    } catch (const io::Error& error) {
+      if (error.access() != io::Error::Access::kWrite) throw;
+      run.findings.add({Cause::kRepairStopped, "", error.path() + ": " + error.code().message()});
+    }
+    draft.report.undo->levels_left = recover::level_numbers(run.dataset).size();
   });
 }
 

@@ -46,6 +46,7 @@ std::vector<Target> targets_of(const Dataset& dataset, const Manifests& manifest
   std::vector<bool> is_listed(files.size());
   manifests.for_each_entry(
       [&](const Manifest& manifest, const manifest::Entry& entry, const std::string& path) {
+        if (is_bookkeeping(io::name_of(path))) return;
         const File* file = dataset.listing.find(path);
         if (file != nullptr) is_listed[static_cast<size_t>(file - files.data())] = true;
         targets.push_back({{file, &entry, &manifest}});

@@ -110,7 +110,6 @@ void undo(Run& run, const UndoOptions& options, UndoSummary& summary) {
   } else if (const std::optional<Level> level = top_level(run)) {
     put_back(run, *level, summary);
   }
-  summary.levels_left = level_numbers(dataset).size();
 }
 
 }  // namespace dsverify::recover

@@ -87,7 +87,8 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kRepairStopped,
        [](const Facts& f) -> Explanation {
-         return {(f.whole.sync ? "the sync stopped at " : "the repair stopped at ") + f.detail,
+         const char* command = f.whole.sync ? "sync" : "repair";
+         return {format("the {} stopped at {}", f.whole.undo ? "undo" : command, f.detail),
                  {},
                  {"Mend that, and the same command carries on."}};
        }},

@@ -56,8 +56,8 @@ void RollCall::match_entries() {
       items[next++] = {file, &entry, &manifest};
     } else if (is_hidden(path)) {
       ++hidden;
-    } else if (!is_signature_name(io::name_of(path)) && (manifest.reader || !is_bookkeeping(path))) {
-      // Release 0.1 took a signature for data, and listed it.
+    } else if (!dsverify::is_bookkeeping(io::name_of(path)) && (manifest.reader || !is_bookkeeping(path))) {
+      // Release 0.1 took a signature for data, and listed it, as 0.2 does with the files beside a manifest.
       missing.try_emplace(std::move(path), Item{nullptr, &entry, &manifest});
     }
   });

@@ -142,7 +142,8 @@ bool CleanChanges::is_undone(const Dataset& dataset, const Quarantine& originals
   return std::all_of(journal.steps.begin(), journal.steps.end(), [&](const Step& step) {
     // The quarantine gets a file just before its step is taken.
     const bool was_reached = Mark::of(originals.place_for(step.path)).exists;
-    return was_reached ? originals.is_as_it_was(step.path) : Mark::of(dataset.on_disk(step.path)).exists;
+    if (was_reached) return originals.is_as_it_was(step.path);
+    return progress_of(step, journal.places_of(dataset, step)) != Progress::kDone;
   });
 }
 
