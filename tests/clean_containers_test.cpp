@@ -253,6 +253,13 @@ TEST_F(CleanContainers, NothingInAContainerIsTakenForGranted) {
   fs::remove_all(root);
   write_database(root, plus(this->images("cat_{}", {0, -1, 2}), this->images("dog_{}", {3, 4, 5})));
   expect_unsure("one series of its keys");
+  fs::remove_all(root);
+  write_database(root, plus(this->images("256_{:05}", {0, -1, 2}), {{"length", "3"}}));
+  expect_unsure("would leave a gap");
+  fs::remove_all(root);
+  add("0.tar",
+      tar_of({{"shot 10.15.jpg", cut}, {"shot 10.x.jpg", jpeg(1)}, {"a.jpg", jpeg(2)}, {"b.jpg", jpeg(3)}}));
+  expect_unsure("its member shot 10.x.jpg");
 }
 
 TEST_F(CleanContainers, NamesThatOnlyLookUnrelatedStopItToo) {

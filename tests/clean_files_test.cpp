@@ -126,19 +126,23 @@ TEST_F(CleanFiles, AnyFileThatIsNotUnderstoodStopsItUntilOverruled) {
   add_images("cat/c_");
   add_images("dog/d", 1);
   add("cat/c_3.jpg", cut);
-  for (const char* name : {"y.npy", "y.npz", "y.pkl", "y.json", "y.h5", "y.mat", "y.jsonl", "y.txt", "y",
-                           "meta/y.bin", "cat/c_3.json", "../y.csv", "../labels/0"}) {
+  for (const char* name :
+       {"y.npy", "y.npz", "y.pkl", "y.json", "y.h5", "y.mat", "y.jsonl", "y.txt", "y", "meta/y.bin",
+        "cat/c_3.json", "../y.csv", "../labels/0", "../meta/y.npy", "train-labels.tif"}) {
     add(name, ten_rows("49{0}\n"));
-    expect_unsure(fs::path(name).filename() == "0" ? "labels" : fs::path(name).filename());
-    fs::remove(root / name);
+    const bool is_in_folder_beside = fs::path(name).parent_path().parent_path() == "..";
+    expect_unsure((is_in_folder_beside ? fs::path(name).parent_path() : fs::path(name)).filename());
+    fs::remove_all(root / (is_in_folder_beside ? fs::path(name).parent_path() : name));
   }
   EXPECT_EQ(clean(overruling()), Strings{"cat/c_3.jpg"});
 }
 
 TEST_F(CleanFiles, ABadArrayOfLabelsIsNotTakenForABadSample) {
   add_images("cat/c_");
-  add("y.npy", "<html>404</html>");
-  expect_unsure("y.npy");
+  const std::string header = "{'descr': '|u1', 'fortran_order': False, 'shape': (2, 5), }";
+  add("y.npy", std::string("\x93NUMPY\1\0\x76\0", 10) + header + std::string(117 - header.size(), ' ') +
+                   "\n0123456789");
+  expect_unsure("y.npy", with<CleanOptions>(&Options::shape, WantedShape{3, 24, 32}));
 }
 
 TEST_F(CleanFiles, AFileThatTheManifestExcludesCountsToo) {
@@ -199,6 +203,30 @@ TEST_F(CleanFiles, NoPairIsSplitAndNoClassIsTakenForAPartner) {
     add(one + "9.jpg", cut);
     expect_unsure(one.substr(0, one.find('/')));
   }
+}
+
+TEST_F(CleanFiles, NorAPairWhoseIdsAreNoNumbers) {
+  for (const auto& [one, other] :
+       std::vector<std::pair<std::string, std::string>>{{"{}.jpg", "{}.jpeg"},
+                                                        {"{}.jpg", "{}_b.jpg"},
+                                                        {"{}_in.jpg", "{}_out.jpg"},
+                                                        {"in-{}.jpg", "out-{}.jpg"}}) {
+    fs::remove_all(root);
+    for (const char* id : {"ab", "c7", "de", "9f"}) {
+      add("all/" + fmt::format(fmt::runtime(one), id), id[0] == 'c' ? cut : jpeg(1));
+      add("all/" + fmt::format(fmt::runtime(other), id), jpeg(2));
+    }
+    expect_unsure("sample by sample");
+  }
+}
+
+TEST_F(CleanFiles, NorTwoListsThatAreReadLineByLine) {
+  add_images("p/x");
+  for (int i = 0; i < 10; ++i) add(fmt::format("q/{}00.jpg", i + 1), jpeg(1));
+  add("train_in.txt", ten_rows("p/x{0}.jpg\n"));
+  add("train_out.txt", ten_rows("q/{0}00.jpg\n", 0) + "q/1000.jpg\n");
+  add("p/x3.jpg", cut);
+  expect_unsure("train_out.txt may follow train_in.txt");
 }
 
 TEST_F(CleanFiles, NoFolderIsEmptiedAndNoGapIsLeftAmongFrames) {

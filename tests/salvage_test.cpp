@@ -165,6 +165,15 @@ TEST_F(Salvage, KeepsTheKeysIfLabelsMayLieElsewhere) {
   EXPECT_EQ(read_database(out)["num-samples"], "19");
 }
 
+TEST_F(Salvage, SoItDoesWhereTheWriterHadLeftTheGap) {
+  Records records = recognition_records(20);
+  records.erase("image-000000003");
+  write_database(db, records);
+  write_file(dir / "meta/y.npy", "one for each");
+  EXPECT_THAT(command({"salvage", db, "-o", out}).out, HasSubstr("keep their keys"));
+  EXPECT_TRUE(read_database(out) == records);
+}
+
 TEST_F(Salvage, ALostMetaIsNoPassWithoutAManifest) {
   write_database(db, numbered_records(150, 9000));
   zero_page(Anatomy(file).meta());

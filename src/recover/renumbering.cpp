@@ -61,6 +61,7 @@ bool Renumbering::close_promised(const sample::Layout& layout, std::optional<uin
       continue;
     // Its writer counted from the other of 0 and 1, which is no loss to be closed up.
     if (series.count == count && series.span() == NumberRange{1 - layout.first, series.count}) return false;
+    if (!count && series.lowest < layout.first) return false;
     series.role = Series::Role::kRequired;
     series.width = std::max<size_t>(series.width, layout.digits);
     if (!count) range.count = std::max(range.count, series.highest + 1 - layout.first);

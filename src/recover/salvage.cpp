@@ -224,9 +224,8 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   const container::Walk found = finds.take_as_walk();
   Written written;
   try {
-    const bool is_whole = finds.count == finds.due;
     const std::optional<std::string> labels =
-        is_whole ? std::nullopt : possible_labels(run, path, finds.due.value_or(finds.count), output);
+        possible_labels(run, path, finds.due.value_or(finds.count), output);
     if (finds.count != 0) written = write(damaged, found, path, options.keep_keys, labels, salvaged);
   } catch (const io::Error& error) {
     if (error.path() != salvaged.path()) throw;

@@ -10,6 +10,7 @@
 #include "recover/clean/items.hpp"
 #include "recover/clean/outside_index.hpp"
 #include "sample/folders.hpp"
+#include "sample/impostor.hpp"
 #include "sample/members.hpp"
 
 namespace dsverify::recover {
@@ -45,16 +46,33 @@ bool is_own_report(Bytes text) {
 // Any file may lie beside a dataset, so there only those count that are in a form which labels come in.
 bool may_hold_labels(const fs::path& file, const std::set<uint64_t>& sizes) {
   constexpr auto kForms = std::to_array<Bytes>(
-      {"arrow",       "bin",    "csv",    "dat",     "db",     "feather", "h5",      "hdf5",
-       "json",        "jsonl",  "labels", "list",    "lst",    "mat",     "msgpack", "ndjson",
-       "npy",         "npz",    "p",      "parquet", "pickle", "pkl",     "pt",      "pth",
-       "safetensors", "sqlite", "t7",     "tsv",     "txt",    "xls",     "xlsx",    "xml"});
+      {"arff",        "data",    "idx1-ubyte", "joblib", "yaml", "yml",     "arrow",  "bin",  "csv", "dat",
+       "db",          "feather", "h5",         "hdf5",   "json", "jsonl",   "labels", "list", "lst", "mat",
+       "msgpack",     "ndjson",  "npy",        "npz",    "p",    "parquet", "pickle", "pkl",  "pt",  "pth",
+       "safetensors", "sqlite",  "t7",         "tsv",    "txt",  "xls",     "xlsx",   "xml"});
   const std::string name = file.filename();
   const Bytes plain = name.ends_with(".gz") ? io::without_extension(name) : Bytes(name);
   const bool is_named_so =
       is_among(kForms, io::extension_of(plain)) || sample::side_named(name) == sample::Side::kTargets;
   // An index of shards is held to the change by find_outside_index().
   return is_named_so && !is_label_free(file, sizes) && !is_index_of_shards(file);
+}
+
+// As meta/ and devkit/ do. One that has samples of its own is another dataset, and its labels are for those.
+bool holds_only_labels(const fs::path& folder, const std::set<uint64_t>& sizes) {
+  constexpr size_t kMostLookedAt = 1000;
+  bool has_labels = false;
+  std::error_code error;
+  fs::recursive_directory_iterator each(folder, error);
+  for (size_t seen = 0; each != fs::end(each) && seen < kMostLookedAt; each.increment(error), ++seen) {
+    const std::string name = each->path().filename();
+    const container::Format* format = container::promised_format(name);
+    if (name == kManifestName || sample::has_image_extension(name) || container::is_database(format) ||
+        format == container::format_named("tar"))
+      return false;
+    has_labels = has_labels || (each->is_regular_file(error) && may_hold_labels(each->path(), sizes));
+  }
+  return has_labels;
 }
 
 bool has_file_with_stem_of(const fs::path& file, const fs::path& unless_it_is_like) {
@@ -88,6 +106,7 @@ bool may_be_other_side(const fs::path& folder, const fs::path& own, const fs::pa
   if (sample::side_named(folder.filename().native()) == sample::Side::kTargets ||
       sample::side_named(own.filename().native()) == sample::Side::kTargets)
     return true;
+  if (holds_only_labels(folder, around.sizes)) return true;
   const auto counterpart_of = [&](const std::string& path) {
     return folder / (root / path).lexically_relative(own);
   };

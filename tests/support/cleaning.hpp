@@ -30,9 +30,9 @@ class Cleaning : public Annotated {
   }
 
   // Requires that it changes nothing, and says why in these words.
-  void expect_unsure(const std::string& words) const {
+  void expect_unsure(const std::string& words, const CleanOptions& options = {}) const {
     const Records before = files_below(root);
-    const Outcome outcome = try_clean();
+    const Outcome outcome = try_clean(options);
     EXPECT_THAT(outcome.findings, testing::Contains("error clean-unsure")) << outcome.text;
     EXPECT_THAT(outcome.text, HasSubstr(words));
     EXPECT_TRUE(files_below(root) == before);

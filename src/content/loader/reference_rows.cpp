@@ -147,6 +147,10 @@ annotation::Rows References::rows_in_set(const Source& source, size_t set, const
     if (!goes) continue;
     rows.insert(set == 0 ? reference.row : source.annotations.sets[0].references[reference.partner_of].row);
     removal.named.insert(location);
+    // A list's name ends at the first space after an extension, and a file's need not.
+    const std::vector<File>& files = context_.run.dataset.listing.files;
+    const auto longer = io::first_from(files, path + " ", io::kItsPath);
+    if (longer != files.end() && longer->path.text().starts_with(path + " ")) doubted = longer->path.text();
     if (!doubted && listed.trust != annotation::Trust::kCertain && !unmet.empty())
       doubted = unmet.begin()->second->path;
   }

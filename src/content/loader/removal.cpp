@@ -73,7 +73,9 @@ class Tracer {
   // only if every sample has its partner, of a size that fits; and a scaled partner, of another size.
   void doubt_unless_certain(const Pairing& pairing, const BadItems& bad) {
     bool is_followed = false;
-    bool all_fit = pairing.lone_images.empty() && pairing.lone_partners.empty();
+    // VOC has masks for only some of its images, and its image sets say for which.
+    const bool may_lack_some = listing_.has_files_in(io::join(io::folder_of(pairing.images), "ImageSets"));
+    bool all_fit = (may_lack_some || pairing.lone_images.empty()) && pairing.lone_partners.empty();
     for (const Catalogue::Entry* image : pairing.lone_images) is_followed = is_followed || goes(image);
     for (const Catalogue::Entry* partner : pairing.lone_partners) is_followed = is_followed || goes(partner);
     for (const auto& [image, partner] : pairing.pairs) {

@@ -9,6 +9,7 @@
 #include "io/path.hpp"
 #include "recover/clean/doubts.hpp"
 #include "recover/rewriting.hpp"
+#include "sample/impostor.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -51,15 +52,12 @@ std::vector<KeySet> keys_by_tree(const container::Walk& walk, const DroppedKeys&
   return keys;
 }
 
-// A binary integer, a number in a named tree, or one that has an extension.
-bool leaves_gaps(const DroppedKeys& dropped) {
-  return std::any_of(dropped.begin(), dropped.end(), [](const auto& tree) {
-    const Bytes key = tree.second.empty() ? Bytes() : Bytes(*tree.second.begin());
-    const bool is_binary =
-        (key.size() == sizeof(uint32_t) || key.size() == sizeof(uint64_t)) && key.find('\0') != Bytes::npos;
-    return is_binary || (parse_number<uint64_t>(io::without_extension(key)) &&
-                         (!tree.first.empty() || key.find('.') != Bytes::npos));
-  });
+// For keys that are not closed up: a binary integer, or a number with or without an extension.
+bool leaves_gaps(const KeySet& dropped) {
+  const Bytes key = dropped.empty() ? Bytes() : Bytes(*dropped.begin());
+  const bool is_binary =
+      (key.size() == sizeof(uint32_t) || key.size() == sizeof(uint64_t)) && key.find('\0') != Bytes::npos;
+  return is_binary || (key.find('.') != Bytes::npos && parse_number<uint64_t>(io::without_extension(key)));
 }
 
 // A sound database, and what is to become of each of its records.
@@ -83,7 +81,8 @@ class DatabaseRewrite {
   uint64_t samples_renumbered() const { return reindexing_.samples_renumbered(); }
 
   // `account` is what decoding has made of it.
-  std::optional<Finding> doubt(const std::string& path, const Account& account) const {
+  std::optional<Finding> doubt(const Account& account, Reindexing::Keys named) const {
+    const std::string& path = account.path;
     std::vector<std::string> keys;
     std::set<uint32_t> trees;
     for (container::RecordCursor cursor(*walk_.records); !cursor.done(); cursor.next()) {
@@ -102,12 +101,18 @@ class DatabaseRewrite {
     }
     if (account.not_decoded != 0 || keys.size() > account.decoded + account.failed)
       return Finding{Cause::kLabelsMayShift, path, "what it holds besides images"};
-    std::optional<Finding> split = Sequences(keys, dropped_[*trees.begin()]).pairs_split();
-    if (split) split = {Cause::kLabelsMayShift, path, "its key " + split->detail};
-    return split;
+    const KeySet& going = dropped_[*trees.begin()];
+    const Sequences sequences(keys, going);
+    if (const std::optional<Finding> split = sequences.pairs_split())
+      return Finding{Cause::kLabelsMayShift, path, "its key " + split->detail};
+    // No loader counts through keys that a list names, or that are the paths of images.
+    const bool is_named = named == Reindexing::Keys::kNamedElsewhere;
+    const bool are_paths = !going.empty() && sample::has_image_extension(*going.begin());
+    if (!is_named && (leaves_gaps(going) || (!are_paths && sequences.gap_left({}, {}))))
+      return Finding{Cause::kGapInNumbers, path};
+    return std::nullopt;
   }
 
-  bool closes_gaps() const { return reindexing_.closes_gaps(); }
   bool changes_index() const { return !reindexing_.new_values().empty(); }
 
   void write(io::AtomicFile& out) const {
@@ -166,9 +171,7 @@ ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys&
   };
   ContainerPlan plan;
   const bool is_renumbered = rewrite.samples_renumbered() != 0;
-  if (account.records != 0) plan.doubt = rewrite.doubt(path, account);
-  if (!plan.doubt && !rewrite.closes_gaps() && keys == Reindexing::Keys::kMayChange && leaves_gaps(dropped))
-    plan.doubt = {Cause::kGapInNumbers, path};
+  if (account.records != 0) plan.doubt = rewrite.doubt(account, keys);
   const uint64_t records = rewrite.count_dropped();
   if (records != 0 || rewrite.changes_index())
     plan.steps.push_back({{path, true, records, "", is_renumbered}, write});

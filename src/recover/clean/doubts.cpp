@@ -7,7 +7,9 @@
 #include "io/path.hpp"
 #include "recover/clean/outside_index.hpp"
 #include "recover/unexplained.hpp"
+#include "sample/folders.hpp"
 #include "sample/impostor.hpp"
+#include "sample/members.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -42,7 +44,7 @@ class Review {
     std::vector<Finding> all;
     for (std::optional<Finding> doubt :
          {unexplained_inside(), unexplained_beside(), sequences_->pairs_split(), containers_in_step(),
-          sequences_->folder_emptied(),
+          lists_in_step(), sequences_->folder_emptied(),
           sequences_->gap_left(named, content::class_folders_of(run_.dataset.listing))}) {
       if (doubt) all.push_back(std::move(*doubt));
     }
@@ -87,9 +89,7 @@ class Review {
                             true};
       if (stretch.changes)
         sizes_.insert({stretch.samples, samples_by_family[family_of_container(account.path)]});
-      // Where samples have their labels with them, no other file is needed for those.
-      const bool has_own_labels = 2 * account.records >= 3 * stretch.samples;
-      if (!has_own_labels) stretches_.push_back(stretch);
+      if (!has_own_labels(account)) stretches_.push_back(stretch);
     }
   }
 
@@ -98,8 +98,10 @@ class Review {
     const bool goes = going_.contains(path);
     if (const std::optional<Bytes> stem = plan_.files.sidecars->owner_of(path))
       return !goes || going_with_stem(*stem).size() > 1;
-    // A bad file of labels takes its image along. A bad array that is no sample may be the labels of all.
-    if (goes && plan_.bad.contains({path})) return io::extension_of(path) != "npy";
+    // A bad file of labels takes its image along. A bad array or stack that is no sample may be the labels of
+    // all.
+    if (goes && plan_.bad.contains({path}))
+      return io::extension_of(path) != "npy" && !sample::has_image_extension(path);
     // These are the files of boxes, the configurations and the indexes that the check could read. It also
     // reads the headers of arrays, and lists whose images are not here.
     const Marks marks = run_.ledger.marks_of(path);
@@ -175,6 +177,26 @@ class Review {
     return std::nullopt;
   }
 
+  // Two lists of one length may be read line by line, one for each side of a pair.
+  std::optional<Finding> lists_in_step() const {
+    const auto rows_cut_from = [&](const std::string& path) {
+      const auto edit = plan_.removal.edits.find(path);
+      return edit != plan_.removal.edits.end() ? edit->second.rows : annotation::Rows();
+    };
+    std::map<std::tuple<Bytes, std::string, uint64_t>, std::map<Bytes, const std::string*>> first_by_split;
+    for (const auto& [path, rows] : plan_.removal.understood) {
+      const std::string extension = io::extension_of(path);
+      if (rows < kFewestInStep || extension == "json") continue;
+      auto& alike = first_by_split[{io::folder_of(path), extension, rows}];
+      for (const auto& [split, other] : alike) {
+        if (!are_of_two_splits(path, *other) && rows_cut_from(path) != rows_cut_from(*other))
+          return Finding{Cause::kLabelsMayShift, *other, path};
+      }
+      alike.emplace(sample::split_of(path), &path);
+    }
+    return std::nullopt;
+  }
+
   Run& run_;
   const PlanUnderReview& plan_;
   Paths going_;
@@ -183,6 +205,27 @@ class Review {
   std::vector<Stretch> stretches_;
   std::set<uint64_t> sizes_;  // of those that change
 };
+
+// A sound image goes with a bad member of its stem. But where few stems have an image with its ending, they
+// are only names with a dot in them, such as "shot 10.15.jpg", and no samples of WebDataset's.
+std::optional<Bytes> unrelated_image_among(const Paths& going, const Paths& bad,
+                                           const std::vector<std::string>& images) {
+  const auto ending_of = [](Bytes member) {
+    return member.substr(sample::stem_of_member(member).value_or("").size());
+  };
+  std::map<Bytes, uint64_t> endings;
+  std::set<Bytes> stems;
+  for (const Bytes image : images) {
+    ++endings[ending_of(image)];
+    stems.insert(sample::stem_of_member(image).value_or(image));
+  }
+  for (const Bytes image : images) {
+    const uint64_t alike = endings[ending_of(image)];
+    if (going.contains(image) && !bad.contains(image) && (alike < 2 || 2 * alike < stems.size()))
+      return image;
+  }
+  return std::nullopt;
+}
 
 std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered& covered,
                                    const std::vector<PlannedStep>& plan) {
@@ -209,7 +252,12 @@ PlainFiles::PlainFiles(const Dataset& dataset, const verify::Covered& covered) {
   for (const Account& account : covered.accounts) containers.insert(account.path);
   const std::vector<File>& files = dataset.listing.files;
   const auto is_image = [](const File& file) {
-    return sample::has_image_extension(file.path.name()) && !file.path.name().starts_with("._");
+    const Bytes name = file.path.name();
+    // A TIFF such as train-labels.tif may have a page for each sample.
+    const bool may_be_stack = io::extension_of(name).starts_with("tif") &&
+                              std::none_of(name.begin(), name.end(), is_digit) &&
+                              sample::side_named(name) == sample::Side::kTargets;
+    return sample::has_image_extension(name) && !name.starts_with("._") && !may_be_stack;
   };
   const bool has_images = std::any_of(files.begin(), files.end(), is_image);
   for (const File& file : files) {
@@ -238,6 +286,8 @@ std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<
     const bool is_sample = has_images ? sample::has_image_extension(member) : is_numbered_array(member);
     if (!is_label_free(Bytes(member))) (is_sample ? samples : others).push_back(std::move(member));
   }
+  if (const std::optional<Bytes> image = unrelated_image_among(going, bad, samples))
+    return in_archive(Cause::kUnsureGuess, *image);
   const Sidecars sidecars(samples, others, Sidecars::Stem::kToFirstDot);
   for (const std::string& member : others) {
     // What is left of a sample that has lost its image has no owner.
@@ -252,6 +302,11 @@ std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<
   const std::optional<Finding> emptied = others.empty() ? sequences.folder_emptied() : std::nullopt;
   return emptied ? std::optional(Finding{Cause::kFolderWouldEmpty, io::join(path, emptied->path)})
                  : std::nullopt;
+}
+
+bool has_own_labels(const Account& container) {
+  const uint64_t images = container.decoded + container.failed;
+  return images != 0 && 2 * container.records >= 3 * images;
 }
 
 // Two cameras may be cam0 and cam1, so only a name that is all digits, or has three in a row, is a shard's.

@@ -36,6 +36,9 @@ bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> d
 std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<std::string> members,
                                            const Paths& bad, const Paths& going);
 
+// Whether it has other records beside its images, as WebDataset has a .cls beside each.
+bool has_own_labels(const Account& container);
+
 // The same for the containers that hold parts of one sequence, such as 000.tar and 001.tar.
 std::string family_of_container(Bytes path);
 

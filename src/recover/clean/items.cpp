@@ -36,6 +36,29 @@ std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
   return {pattern, numbers};
 }
 
+// The ways to read a name as an id and a side, each as a pattern with * for the id, and the id. So
+// "a7_left.png" is "*.png" of "a7_left", "*_left.png" of "a7", or "a7_*.png" of "left".
+std::vector<std::pair<std::string, Bytes>> sides_and_ids(Bytes name) {
+  const Bytes stem = io::without_extension(name);
+  const auto reading = [&](size_t begin, size_t end) {
+    return std::pair(std::string(name.substr(0, begin)) + '*' + std::string(name.substr(end)),
+                     name.substr(begin, end - begin));
+  };
+  std::vector readings{reading(0, stem.size())};
+  for (const size_t separator : std::set{stem.find_first_of("_-."), stem.find_last_of("_-.")}) {
+    if (separator != Bytes::npos)
+      readings.insert(readings.end(), {reading(0, separator), reading(separator + 1, stem.size())});
+  }
+  return readings;
+}
+
+bool is_named_as_side(Bytes folder) {
+  constexpr auto kSides = std::to_array<Bytes>(
+      {"b", "y", "after", "clean", "high", "output", "thermal", "ir", "nir", "infrared"});
+  return sample::side_named(folder) == sample::Side::kTargets ||
+         std::find(kSides.begin(), kSides.end(), ascii_lower(folder)) != kSides.end();
+}
+
 }  // namespace
 
 bool are_of_two_splits(Bytes one, Bytes other) {
@@ -88,6 +111,33 @@ Sequences::Sequences(const std::vector<std::string>& samples, const Paths& going
     auto [pattern, numbers] = pattern_and_numbers(io::name_of(path));
     if (!numbers.empty()) add(path, std::move(pattern), std::move(numbers));
   }
+  add_sides(samples);
+}
+
+// Only those that have an id of a sample that goes, since most readings of most names are nonsense.
+void Sequences::add_sides(const std::vector<std::string>& samples) {
+  std::unordered_set<Bytes> ids;
+  for (const Bytes path : going_) {
+    for (const auto& [side, id] : sides_and_ids(io::name_of(path))) ids.insert(id);
+  }
+  std::set<std::pair<Bytes, std::string>> wanted;
+  for (const Bytes path : samples) {
+    for (auto& [side, id] : sides_and_ids(io::name_of(path))) {
+      if (ids.contains(id)) wanted.emplace(io::folder_of(path), std::move(side));
+    }
+  }
+  for (const Bytes path : samples) {
+    const Bytes folder = io::folder_of(path);
+    auto readings = sides_and_ids(io::name_of(path));
+    // Beside a7.png, a7_gt.png is a side of that, and no id of its own.
+    const auto is_stem = [&](const auto& each) {
+      return sequences_.at({folder, ""}).samples.contains(std::string(each.second));
+    };
+    if (std::any_of(readings.begin() + 1, readings.end(), is_stem)) readings.erase(readings.begin());
+    for (auto& [side, id] : readings) {
+      if (wanted.contains({folder, side})) add(path, std::move(side), std::string(id));
+    }
+  }
 }
 
 void Sequences::add(Bytes path, std::string pattern, std::string key) {
@@ -103,7 +153,7 @@ void Sequences::add(Bytes path, std::string pattern, std::string key) {
 
 bool Sequences::are_sides(const Sequence& one, const Sequence& other) {
   if (&one == &other || one.pattern.empty() != other.pattern.empty() || one.samples.size() < 2 ||
-      !are_nearly_equal(one.samples.size(), other.samples.size()))
+      one.going.size() >= one.samples.size() || !are_nearly_equal(one.samples.size(), other.samples.size()))
     return false;
   const size_t compared = std::min(one.samples.size(), kSamplesCompared);
   size_t unmatched = 0;
@@ -123,7 +173,7 @@ std::optional<Finding> Sequences::sides_by_count() const {
   }
   for (const auto& [place, alike] : siblings) {
     const auto targets = std::find_if(alike.begin(), alike.end(), [](const Sequence* each) {
-      return sample::side_named(io::name_of(each->folder)) == sample::Side::kTargets;
+      return is_named_as_side(io::name_of(each->folder));
     });
     for (const Sequence* other : targets == alike.end() ? std::vector<const Sequence*>() : alike) {
       if (other->going.size() != (*targets)->going.size() &&
@@ -191,13 +241,16 @@ std::optional<Finding> Sequences::gap_left(const Paths& named,
     while (first > 0 && has(first - 1) && *number - first < kSamplesCompared) --first;
     return first <= 1 || *number - first == kSamplesCompared ? std::optional(first) : std::nullopt;
   };
+  const auto is_numbered = [](const Sequence& sequence) {
+    return !sequence.pattern.empty() && sequence.pattern.find('*') == Bytes::npos;
+  };
   // The images of a class are often numbered too, but then by its name, or through all of the classes.
   std::map<Bytes, size_t> restarts;
   for (const auto& [name, sequence] : sequences_)
     restarts[sequence.pattern] += sequence.samples.contains("1") && sequence.samples.contains("2") ? 1U : 0U;
   for (const auto& [name, sequence] : sequences_) {
     const bool is_class = classes.size() > 1 && classes.contains(std::string(sequence.folder));
-    if (sequence.pattern.empty() || (is_class && restarts[sequence.pattern] < 2)) continue;
+    if (!is_numbered(sequence) || (is_class && restarts[sequence.pattern] < 2)) continue;
     for (const std::string& key : sequence.going) {
       const Bytes path = sequence.samples.at(key);
       if (!named.contains(path) && start_of(sequence, key))

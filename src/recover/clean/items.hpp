@@ -38,7 +38,7 @@ class Sidecars {
 };
 
 // Samples that a loader may go through in order: those of one folder, and those of them whose names differ
-// only in their numbers.
+// only in their numbers, or in an id.
 class Sequences {
  public:
   // What it is given has to outlast it.
@@ -57,11 +57,13 @@ class Sequences {
  private:
   struct Sequence {
     Bytes folder{};
-    std::string pattern{};  // of the names, with # for each number; empty for all of the folder
+    std::string
+        pattern{};  // of the names, with # for each number or * for an id; empty for all of the folder
     std::unordered_map<std::string, Bytes> samples{};  // by stem, or by numbers
     std::vector<std::string> going{};                  // likewise
   };
 
+  void add_sides(const std::vector<std::string>& samples);
   void add(Bytes path, std::string pattern, std::string key);
   static bool are_sides(const Sequence& one, const Sequence& other);
   std::optional<Finding> sides_by_count() const;

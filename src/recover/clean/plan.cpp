@@ -148,6 +148,7 @@ class Planner {
         // Shards are numbered alike, and so run beside the shards of another family one by one.
         if (family == family_of_container(path) || others.size() > 1 || are_of_two_splits(path, others[0]))
           continue;
+        if (accounts_.contains(others[0]) && has_own_labels(*accounts_.at(others[0]))) continue;
         DroppedKeys& its = records[others[0]];
         const DroppedKeys before = its;
         for (const auto& [tree, keys] : dropped) its[tree].insert(keys.begin(), keys.end());
