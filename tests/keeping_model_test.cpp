@@ -31,14 +31,16 @@ const Strings& pool_of_images(bool large) {
 using Parts = std::set<std::tuple<std::string, size_t, size_t>>;
 
 // The manifest counts, since it may be the only one. Nothing else of dsverify's does.
-Parts parts_below(const fs::path& root) {
+Parts parts_below(const fs::path& root, bool as_copied = false) {
   Parts parts;
   if (!fs::exists(root)) return parts;
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(root)) {
     const std::string name = entry.path().filename();
     const bool is_own = name != "dsverify.manifest" && name.find("dsverify") != Bytes::npos;
     if (is_own || name == "lock.mdb" || !entry.is_regular_file()) continue;
-    const std::string content = read_file(entry);
+    std::string content = read_file(entry);
+    // A sync copies a database's pages, and nothing that follows them.
+    if (as_copied && name == "data.mdb") content.resize(round_down(content.size(), Anatomy::kPage));
     for (size_t at = 0; at < content.size(); at += kBytesInPart)
       parts.emplace(entry.path().lexically_relative(root), at / kBytesInPart,
                     std::hash<Bytes>()(Bytes(content).substr(at, kBytesInPart)));
@@ -193,7 +195,7 @@ class History {
     if (report.manifest_written) remember_version(side);
   }
 
-  void remember_version(const Side& side) { versions_[side.manifest()].merge(parts_below(side.root)); }
+  void remember_version(const Side& side) { versions_[side.manifest()].merge(parts_below(side.root, true)); }
 
   // Runs a command to its end, or until a kill or a full disk. Null if it was stopped.
   std::optional<Report> attempt(const Side& side, const std::string& name,
