@@ -32,10 +32,6 @@ struct PlanUnderReview {
 // Reports these and its own. Says whether there is one that the user has not overruled.
 bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> doubts);
 
-// Of a tar archive with these `members`, which is to lose the `bad` ones and others of their samples.
-std::optional<Finding> doubt_about_archive(const std::string& path, std::vector<std::string> members,
-                                           const Paths& bad, const Paths& going);
-
 // Whether it has other records beside its images, as WebDataset has a .cls beside each.
 bool has_own_labels(const Account& container);
 

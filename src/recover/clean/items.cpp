@@ -61,6 +61,11 @@ bool is_named_as_side(Bytes folder) {
 
 }  // namespace
 
+bool is_numbered_array(Bytes path) {
+  const Bytes name = io::name_of(path);
+  return io::extension_of(name) == "npy" && std::any_of(name.begin(), name.end(), is_digit);
+}
+
 bool are_of_two_splits(Bytes one, Bytes other) {
   const Bytes split = sample::split_of(one);
   const Bytes its_split = sample::split_of(other);

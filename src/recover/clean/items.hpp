@@ -72,6 +72,8 @@ class Sequences {
   std::map<std::pair<Bytes, std::string>, Sequence> sequences_;
 };
 
+// Where there are no images, arrays are the samples; but labels.npy is not one of them.
+bool is_numbered_array(Bytes path);
 // Whether one is of the training split and the other of the validation split, or the like.
 bool are_of_two_splits(Bytes one, Bytes other);
 // Whether the two numbers are within a fifth of each other.

@@ -7,6 +7,7 @@
 #include "content/loader/removal.hpp"
 #include "hash/named.hpp"
 #include "io/path.hpp"
+#include "recover/clean/archive_doubts.hpp"
 #include "recover/clean/databases.hpp"
 #include "recover/clean/doubts.hpp"
 #include "recover/destination.hpp"
