@@ -318,6 +318,15 @@ TEST_F(Kept, RepairMendsAManifestButTakesNoOtherVersions) {
   EXPECT_TRUE(state_of(copy) == before);
 }
 
+TEST(KeptInVersion1, IsPutBack) {
+  const TempDir dir;
+  fs::copy(source_file("testdata/kept-v1"), dir.path(), fs::copy_options::recursive);
+  EXPECT_EQ(undo(dir.path()).verdict, Verdict::kOk);
+  EXPECT_EQ(read_file(dir / "labels.txt"), "mine\n");
+  EXPECT_EQ(read_file(dir / "dog/mine.txt"), "only here\n");
+  EXPECT_EQ(check(dir.path(), with(&Options::strict, true)).findings, kNone);
+}
+
 // The bytes are laid out as that release wrote them, just after it had put the new manifest in place.
 TEST_F(Kept, ASyncThatRelease02LeftUnfinishedCarriesOn) {
   make_next_version();
