@@ -222,6 +222,14 @@ TEST_F(Kept, AnImageThatWasMovedToAnotherClassGoesThereAgain) {
   expect_undoable(copy, {"repair", copy, "--from", source}, "fox/1.jpg");
 }
 
+TEST_F(Kept, AFileThatIsMovedBackHasANameAtEveryStep) {
+  fs::rename(copy / "cat/1.jpg", copy / "dog/1.jpg");
+  at_each_step(
+      kill_after_steps,
+      [&] { repair(copy, with<RepairOptions>(&RepairOptions::from, {source}, &Options::threads, 1U)); },
+      [&] { EXPECT_TRUE(fs::exists(copy / "cat/1.jpg") || fs::exists(copy / "dog/1.jpg")); });
+}
+
 TEST_F(Kept, DamageToWhatIsKeptIsNeverPutBack) {
   write_file(copy / "notes.csv", "a week of work");
   sync(source, copy);

@@ -183,9 +183,10 @@ class Repairing {
     }
   }
 
+  // A moved file is kept without a copy, so it gets its new name before it loses the old one.
   std::vector<Step> steps() const {
-    std::vector<Step> all = removals_;
-    for (Step& step : steps_of(run_.dataset, needs_)) all.push_back(std::move(step));
+    std::vector<Step> all = steps_of(run_.dataset, needs_);
+    all.insert(all.end(), removals_.begin(), removals_.end());
     for (Step& step : all) step.keeps = !options_.discard;
     return all;
   }
