@@ -98,7 +98,7 @@ TEST_F(Hub, ALocalFolderHasMetadataForEachFile) {
 TEST_F(Hub, AManifestOverrulesIt) {
   download("README.md", card_hash, card);
   download("data/notes.txt", card_hash, "edited");
-  const ManifestOptions meant = with<ManifestOptions>(&Options::ignore, {"unlike-download"});
+  const auto meant = with<ManifestOptions>(&Options::ignore, {"unlike-download"});
   make_manifest(local / "data", meant);
   EXPECT_EQ(check(local).findings, kNone);
   write_file(local / "README.md", "edited");
@@ -237,7 +237,7 @@ TEST_F(Hub, NoManifestIsMadeOfWhatDiffersFromTheDownload) {
 }
 
 TEST_F(Hub, AnUpdateHoldsOnlyWhatHasChangedToTheDownload) {
-  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  const auto updating = with<ManifestOptions>(&ManifestOptions::update, true);
   download("README.md", card_hash, "edited");
   make_manifest(local, with<ManifestOptions>(&Options::ignore, {"unlike-download"}));
   download("data/1.jpg", image_hash, jpeg(2));

@@ -41,7 +41,7 @@ class Kept : public testing::Test {
   }
 
   // The command has to name the file, and undo has to bring back all that there was.
-  void expect_undoable(const fs::path& root, const Strings& words, const std::string& named) const {
+  static void expect_undoable(const fs::path& root, const Strings& words, const std::string& named) {
     const Records before = state_of(root);
     const CommandResult result = command(words);
     EXPECT_EQ(result.exit_code, 0) << result.out << result.err;

@@ -9,7 +9,7 @@ namespace dsverify::test {
 namespace {
 
 const Strings kDamaged = {"unverified manifest-damaged"};
-const ManifestOptions kOverwrite = with<ManifestOptions>(&ManifestOptions::overwrite, true);
+const auto kOverwrite = with<ManifestOptions>(&ManifestOptions::overwrite, true);
 
 class ManifestFile : public testing::Test {
  protected:
@@ -200,7 +200,7 @@ TEST_F(SignedContainersOfVersion1, KeepTheirIdIfTheCacheIsIncluded) {
 }
 
 TEST_F(SignedContainersOfVersion1, AreUpdatedWithDecodingAndWithoutTheCache) {
-  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  const auto updating = with<ManifestOptions>(&ManifestOptions::update, true);
   write_file(root / "cut.jpg", first_half(jpeg(1)));
   EXPECT_EQ(try_manifest(root, updating).bad, Strings{"decode-failed cut.jpg"});
   fs::remove(root / "cut.jpg");

@@ -223,7 +223,7 @@ TEST_F(Update, TakesANewNumberOfClasses) {
 }
 
 TEST_F(Update, TakesInAGreatLossOnlyWithConsentEachTime) {
-  const ManifestOptions updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  const auto updating = with<ManifestOptions>(&ManifestOptions::update, true);
   for (size_t i = 0; i < 200; ++i) add("files/" + key(i), key(i));
   write_database(root / "db", numbered_records(1000, 10));
   begin();

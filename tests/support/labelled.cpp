@@ -14,7 +14,8 @@ using Samples = std::vector<LabelledSample>;
 using Texts = std::vector<std::string>;
 
 std::string name_of(const LabelledSample& sample) {
-  return std::string(2, static_cast<char>('a' + sample.id));
+  const auto letter = static_cast<char>('a' + sample.id);
+  return {letter, letter};
 }
 std::string label_of(const LabelledSample& sample) { return std::to_string(sample.id % 3); }
 

@@ -196,6 +196,7 @@ std::vector<std::vector<std::string>> databases_with_same_keys(Run& run,
     }
   }
   std::vector<std::vector<std::string>> groups;
+  groups.reserve(by_keys.size());
   for (auto& [keys, paths] : by_keys) groups.push_back(std::move(paths));
   return groups;
 }

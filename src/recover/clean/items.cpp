@@ -114,7 +114,7 @@ Sequences::Sequences(const std::vector<std::string>& samples, const Paths& going
   for (const Bytes path : samples) {
     add(path, "", std::string(io::without_extension(io::name_of(path))));
     auto [pattern, numbers] = pattern_and_numbers(io::name_of(path));
-    if (!numbers.empty()) add(path, std::move(pattern), std::move(numbers));
+    if (!numbers.empty()) add(path, pattern, std::move(numbers));
   }
   add_sides(samples);
 }
@@ -139,13 +139,13 @@ void Sequences::add_sides(const std::vector<std::string>& samples) {
       return sequences_.at({folder, ""}).samples.contains(std::string(each.second));
     };
     if (std::any_of(readings.begin() + 1, readings.end(), is_stem)) readings.erase(readings.begin());
-    for (auto& [side, id] : readings) {
-      if (wanted.contains({folder, side})) add(path, std::move(side), std::string(id));
+    for (const auto& [side, id] : readings) {
+      if (wanted.contains({folder, side})) add(path, side, std::string(id));
     }
   }
 }
 
-void Sequences::add(Bytes path, std::string pattern, std::string key) {
+void Sequences::add(Bytes path, const std::string& pattern, std::string key) {
   Sequence& sequence =
       sequences_.try_emplace({io::folder_of(path), pattern}, Sequence{io::folder_of(path), pattern})
           .first->second;

@@ -64,7 +64,7 @@ class Sequences {
   };
 
   void add_sides(const std::vector<std::string>& samples);
-  void add(Bytes path, std::string pattern, std::string key);
+  void add(Bytes path, const std::string& pattern, std::string key);
   static bool are_sides(const Sequence& one, const Sequence& other);
   std::optional<Finding> sides_by_count() const;
 
