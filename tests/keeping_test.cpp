@@ -253,6 +253,14 @@ TEST_F(Kept, WithNoRoomToKeepNothingChangesUnlessItIsDiscarded) {
   EXPECT_EQ(bytes_kept(), 0U);
 }
 
+TEST_F(Kept, ALimitOnTheSizeOfFilesIsNoRoomToo) {
+  write_file(copy / "notes.csv", noise("mine", 3 * kMiB));
+  const CommandResult result =
+      shell(R"(ulimit -f 999; "$dsverify" run "$2" --from "$1" -- true)", {source, copy});
+  EXPECT_EQ(result.exit_code, 123);
+  EXPECT_THAT(result.err, HasSubstr("too little room to keep"));
+}
+
 TEST_F(Kept, WithNoRoomForTwoVersionsOnlyADiscardRemovesFirst) {
   fs::remove_all(source / "db");
   write_file(source / "other.bin", noise("other", 2 * kMiB));

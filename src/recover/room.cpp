@@ -53,6 +53,9 @@ std::optional<Finding> lack_of_room(const Dataset& dataset, const Demand& demand
                      .expected = need.target->length(),
                      .actual = largest};
   }
+  // All that is kept goes into one file.
+  if (demand.bytes_to_keep > largest)
+    return Finding{.cause = Cause::kNoRoomToKeep, .detail = folder, .expected = demand.bytes_to_keep};
   // Some file systems know no sizes or totals, and report zeros.
   struct statvfs room {};
   if (::statvfs(folder.c_str(), &room) != 0 || room.f_frsize == 0) return std::nullopt;
