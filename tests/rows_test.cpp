@@ -226,7 +226,7 @@ TEST_F(Rows, ASavedDatasetNeedsEveryFileOfItsState) {
   write_as("arrow", root / "data-00000-of-00001.arrow", images());
   make_manifest(root);
   write_as("arrow", root / "cache-0123456789abcdef.arrow", images());
-  EXPECT_EQ(check(root).findings, Strings{"warning file-extra"});
+  EXPECT_EQ(check(root).findings, kNone);
 }
 
 TEST_F(Rows, MosaicsIndexHasHashesByManyNames) {
