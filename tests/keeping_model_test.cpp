@@ -310,7 +310,7 @@ class History {
   }
 
   void take_out_bad_samples(Side& side) {
-    if (side.manifest().empty() || !passes(side) || has_table_of_classes(side.root)) return;
+    if (side.manifest().empty() || !passes(side) || has_labels_out_of_step(side.root)) return;
     const Labelling labels = labels_of_sound_images(side);
     Parts before = parts_below(side.root);
     auto options = quietly<CleanOptions>();

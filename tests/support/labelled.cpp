@@ -249,8 +249,11 @@ LabelledFiles lay_out(size_t layout, const std::vector<LabelledSample>& samples)
   return layout_at(layout).write(samples);
 }
 
-bool has_table_of_classes(const fs::path& root) {
-  return split(text_at(root / "classes.txt"), '\n').size() != files_in(root / "sorted").size();
+bool has_labels_out_of_step(const fs::path& root) {
+  const Records items = files_in(root / "zipped");
+  const size_t pairs = by_stem(items, items, ".pts").size();
+  return 2 * pairs != items.size() ||
+         split(text_at(root / "classes.txt"), '\n').size() != files_in(root / "sorted").size();
 }
 
 Labelling load_labels(const fs::path& root) {

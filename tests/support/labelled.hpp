@@ -28,8 +28,8 @@ LabelledFiles lay_out(size_t layout, const std::vector<LabelledSample>& samples)
 using Labelling = std::set<std::pair<std::string, std::string>>;
 Labelling load_labels(const fs::path& root);
 
-// A mix of two versions may have a classes.txt that is shorter or longer than its folder. That is then a
-// table of classes to any reader.
-bool has_table_of_classes(const fs::path& root);
+// A mix of two versions may have more images than labels that go by position, or fewer. Its loader then pairs
+// them wrongly already, and there are no true labels to keep.
+bool has_labels_out_of_step(const fs::path& root);
 
 }  // namespace dsverify::test
