@@ -216,6 +216,22 @@ TEST_F(Kept, UndoGoesBackInTimeAndLosesNothingItself) {
   }
 }
 
+TEST_F(Kept, UndoDropsOnlyTheBytesThatItHasSeenAtTheSource) {
+  for (const auto& [path, offset] : {std::pair{"notes.csv", uint64_t{2}}, {"db/data.mdb", kMiB}}) {
+    const Records synced = state_of(copy);
+    flip(copy / path, offset);
+    sync(source, copy);
+    flip(source / path, offset + 1);
+    EXPECT_EQ(undo(copy).verdict, Verdict::kOk);
+    EXPECT_EQ(undo(copy).verdict, Verdict::kOk);
+    EXPECT_TRUE(state_of(copy) == synced) << path;
+    flip(source / path, offset + 1);
+    EXPECT_EQ(undo(copy).verdict, Verdict::kOk);
+    EXPECT_EQ(bytes_kept(), 0U);
+    sync(source, copy, with<SyncOptions>(&SyncOptions::discard, true));
+  }
+}
+
 TEST_F(Kept, AnImageThatWasMovedToAnotherClassGoesThereAgain) {
   fs::create_directory(copy / "fox");
   fs::rename(copy / "cat/1.jpg", copy / "fox/1.jpg");

@@ -62,6 +62,14 @@ bool has_its_files(Run& there, const Manifests& manifests, const Dataset& ours) 
          std::none_of(links.begin(), links.end(), leads_here);
 }
 
+bool has_what_is_displaced(Run& there, std::vector<Step> steps) {
+  if (steps.empty()) return true;
+  // A dataset that is one file may have another name at its source.
+  if (!there.dataset.single_file.empty()) steps.front().path = there.dataset.single_file;
+  const std::vector<bool> as_listed = Installed(there).displaces_only_listed_bytes(steps);
+  return std::count(as_listed.begin(), as_listed.end(), false) == 0;
+}
+
 }  // namespace
 
 std::optional<Origin> Origin::of(const Dataset& dataset, const Installed& installed) {
@@ -97,7 +105,7 @@ bool Origin::is(const Dataset& other) const {
   return source == typed_name_of(other) || real_source == real_name_of(other);
 }
 
-bool Origin::still_has_version(Run& run) const {
+bool Origin::still_has_version(Run& run, const std::vector<Step>& steps) const {
   // An address that came along with a copied folder is not called.
   if (!real_source.starts_with('/') && inode != inode_of(run.dataset)) return false;
   try {
@@ -107,7 +115,7 @@ bool Origin::still_has_version(Run& run) const {
     Manifests there = find_main_manifest(visit.run, "");
     if (there.empty() || !there.front().prefix.empty()) there = find_manifests(visit.run, "");
     return visit.findings.clean() && fingerprint_of(there) == version &&
-           has_its_files(visit.run, there, run.dataset);
+           has_its_files(visit.run, there, run.dataset) && has_what_is_displaced(visit.run, steps);
   } catch (const io::Error&) {
     return false;
   } catch (const io::Unreachable&) {

@@ -16,8 +16,9 @@ class Origin {
                     const std::string& path_on_disk);
 
   bool is(const Dataset& other) const;
-  // Asks the source for its manifests and the sizes of its files. False if it cannot be reached.
-  bool still_has_version(Run& run) const;
+  // Asks the source for its manifests and the sizes of its files, and reads from it what these steps would
+  // displace. False if it cannot be reached.
+  bool still_has_version(Run& run, const std::vector<Step>& steps = {}) const;
 
   std::string source{};       // as it was named, without secrets
   std::string real_source{};  // with links resolved

@@ -25,21 +25,21 @@ std::optional<Level> top_level(Run& run) {
   return level;
 }
 
-// All that the steps displace is kept in its turn, unless the source that it came from still has it. An
-// undo that is not exact keeps it all, so that it can be taken back.
-void choose_what_to_keep(Run& run, const Installed& installed, bool is_exact, std::vector<Step>& steps) {
+// Whether all the data that the steps displace is what sync installed, and its source still has those bytes.
+bool exists_elsewhere(Run& run, const Installed& installed, std::vector<Step> steps) {
+  std::erase_if(steps,
+                [](const Step& step) { return !step.displaces() || is_bookkeeping(io::name_of(step.path)); });
   const std::optional<Origin> origin = Origin::of(run.dataset, installed);
-  const bool is_elsewhere = is_exact && origin && origin->still_has_version(run);
-  const std::vector<bool> as_listed =
-      is_elsewhere ? installed.displaces_only_listed_bytes(steps) : std::vector<bool>();
-  bool keeps_any = false;
-  for (size_t i = 0; i < steps.size(); ++i) {
-    const bool is_own = is_bookkeeping(io::name_of(steps[i].path));
-    steps[i].keeps = !is_elsewhere || (steps[i].displaces() && !is_own && !as_listed[i]);
-    keeps_any = keeps_any || steps[i].keeps;
-  }
-  // A level that has only some of the steps would bring back a mix of two versions.
-  for (Step& step : steps) step.keeps = keeps_any && io::name_of(step.path) != container::kLockFileName;
+  if (!origin) return false;
+  const std::vector<bool> as_listed = installed.displaces_only_listed_bytes(steps);
+  return std::count(as_listed.begin(), as_listed.end(), false) == 0 && origin->still_has_version(run, steps);
+}
+
+// It keeps all or nothing, since a level that had only some of the steps would bring back a mix of two
+// versions. An undo that is not exact keeps all, so that it can be taken back.
+void choose_what_to_keep(Run& run, const Installed& installed, bool is_exact, std::vector<Step>& steps) {
+  const bool keeps = !is_exact || !exists_elsewhere(run, installed, steps);
+  for (Step& step : steps) step.keeps = keeps && io::name_of(step.path) != container::kLockFileName;
 }
 
 void sum_up(const Dataset& dataset, const std::vector<Step>& steps, UndoSummary& summary) {
