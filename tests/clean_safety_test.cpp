@@ -158,6 +158,12 @@ TEST_F(CleanSafety, AnOriginalIsNeverReplaced) {
   EXPECT_EQ(files_below(quarantine), (Records{{"train.txt", "of another day"}}));
 }
 
+TEST_F(CleanSafety, NoOriginalGoesThroughALinkInTheQuarantine) {
+  fs::create_directories(quarantine);
+  fs::create_directory_symlink(root / "cat", quarantine / "cat");
+  expect_refusal("a link under that path");
+}
+
 TEST_F(CleanSafety, ASecondCleanKeepsTheFirstOriginals) {
   const Records before = files_below(root);
   clean();

@@ -234,7 +234,7 @@ constexpr auto kReasonRows = [] {
       {kInLinkedFolder, "in-linked-folder",
        "it lies behind a link to a folder, and clean writes only inside the dataset"},
       {kQuarantineHasAnother, "quarantine-has-another",
-       "the quarantine has another file under that path. Give --quarantine a new folder"},
+       "the quarantine has another file or a link under that path. Give --quarantine a new folder"},
   });
 }();
 

@@ -72,6 +72,10 @@ bool Quarantine::has_original(const std::string& path) const {
 }
 
 bool Quarantine::can_take(const std::string& path) const {
+  // A link may lead back into the dataset, where a file would pass for its own original.
+  const fs::path folder = fs::path(place_for(path)).parent_path();
+  std::error_code ignored;
+  if (fs::weakly_canonical(folder, ignored) != folder) return false;
   return !is_there(place_for(path)) || has_original(path);
 }
 

@@ -19,7 +19,7 @@ class Quarantine {
 
   // For a folder of the dataset.
   void make_folder(Bytes path) const;
-  // False if it has another file under that path, so that the dataset's would be lost.
+  // False if it has another file under that path, or a link on the way, so that the dataset's could be lost.
   bool can_take(const std::string& path) const;
   // Whether the dataset has the same file under that path as the quarantine has.
   bool is_as_it_was(const std::string& path) const;
