@@ -90,6 +90,16 @@ TEST_F(InUse, CleanAndUndoAreRefusedToo) {
   EXPECT_TRUE(fs::exists(copy / "cat/1.jpg"));
 }
 
+TEST_F(InUse, RanksThatStageIntoANewFolderTogetherAllStart) {
+  const CommandResult result = shell(R"(
+      for round in {1..25}; do
+        for rank in {1..6}; do "$dsverify" run -q "$2/$round" --from "$1" -- sleep 0.03 || echo refused & done
+        wait
+      done)",
+                                     {source, dir / "nodes"});
+  EXPECT_EQ(result.out, "") << result.err;
+}
+
 TEST_F(InUse, OfManyStagingsOfTwoVersionsNoneGivesAJobAMix) {
   fs::copy(source, dir / "other", fs::copy_options::recursive);
   for (const auto& [path, content] : files_below(source))

@@ -141,6 +141,16 @@ bool is_in_sync(Run& run, const Manifests& version) {
          (version.front().scope.path == dataset.single_file || Installed(run, &version).is(version));
 }
 
+// The folder is the lock, so it has to be made first; but not for a dataset that will not fit.
+bool may_make_folder(Run& run, const SyncOrder& order, SyncSummary& summary) {
+  if (io::Stamp::of(run.dataset.root)) return true;
+  Visit trial(run.runtime, run.dataset.unlisted());
+  // Another rank may have made it meanwhile. A plan that was made without the lock then means nothing.
+  if (Syncing(trial.run, order, summary).plan() || io::Stamp::of(run.dataset.root)) return true;
+  // This time the obstacles are reported, unless the user has overruled them.
+  return Syncing(run, order, summary).plan();
+}
+
 // Says whether there is something to sync, and then the lock is a writer's. The ranks of a job start
 // together, and all but the first find that it has done the work, so they do not wait to write.
 bool wait_for_turn(Run& run, const SyncOrder& order, jobs::DatasetLock& lock) {
@@ -187,8 +197,7 @@ std::optional<verify::Covered> sync(Run& run, const SyncOrder& order, jobs::Data
   SyncSummary& summary = report.sync ? *report.sync : report.sync.emplace();
   verify::Covered covered;
   if (!summary.dry_run) {
-    // The folder is the lock, so it has to be made first; but not for a dataset that will not fit.
-    if (!io::Stamp::of(run.dataset.root) && !Syncing(run, order, summary).plan()) return covered;
+    if (!may_make_folder(run, order, summary)) return covered;
     io::make_folders(run.dataset.root);
     if (!wait_for_turn(run, order, lock)) {
       copy_manifests(run.dataset, version);
