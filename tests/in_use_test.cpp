@@ -79,6 +79,13 @@ TEST_F(InUse, RepairAndWhatChangesNothingGoAhead) {
   EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
 }
 
+TEST_F(InUse, OneRunCanStageADatasetAndAPartOfIt) {
+  make_manifest(source / "cat");
+  const CommandResult result =
+      shell(R"("$dsverify" run "$2" "$2/cat" --from "$1" --from "$1/cat" -- true)", {source, copy});
+  EXPECT_EQ(result.exit_code, 0) << result.err;
+}
+
 TEST_F(InUse, CleanAndUndoAreRefusedToo) {
   write_file(copy / "cat/1.jpg", "edited");
   sync(source, copy);

@@ -76,7 +76,9 @@ bool require_unused(Run& run, const std::set<std::string>& paths) {
 
 std::set<std::string> paths_of(const std::vector<Step>& steps) {
   std::set<std::string> paths;
-  for (const Step& step : steps) paths.insert(step.path);
+  for (const Step& step : steps) {
+    if (step.before.exists || !is_bookkeeping(io::name_of(step.path))) paths.insert(step.path);
+  }
   return paths;
 }
 

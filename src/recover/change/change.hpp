@@ -8,6 +8,7 @@ namespace dsverify::recover {
 
 // Says whether no job uses any of these files.
 bool require_unused(Run& run, const std::set<std::string>& paths);
+// Those whose change a job could notice, which leaves out a manifest or a side file that is only added.
 std::set<std::string> paths_of(const std::vector<Step>& steps);
 
 // Finishes an earlier sync, repair or undo if its steps still stand, and otherwise abandons them. Says

@@ -4,6 +4,7 @@
 
 #include "container/lmdb/names.hpp"
 #include "io/path.hpp"
+#include "recover/change/change.hpp"
 #include "recover/change/side_files.hpp"
 #include "recover/destination.hpp"
 #include "recover/manifests.hpp"
@@ -230,9 +231,8 @@ uint64_t SyncPlan::bytes_of_manifests() const {
 
 std::set<std::string> SyncPlan::paths() const {
   std::set<std::string> paths(new_folders.begin(), new_folders.end());
-  for (const std::vector<Step>* some : {&removals, &manifest_steps_}) {
-    for (const Step& step : *some) paths.insert(step.path);
-  }
+  paths.merge(paths_of(removals));
+  paths.merge(paths_of(manifest_steps_));
   // No job can be using a file that is absent, but it may be using its folder.
   for (const Need& need : needs) {
     const std::string path = need.target->path();
