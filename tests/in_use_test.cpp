@@ -58,11 +58,31 @@ TEST_F(InUse, WhatADatasetLinksToIsHeldToo) {
 TEST_F(InUse, NoFolderIsMadeAndNoOtherVersionIsRepairedInto) {
   make_next_version();
   const Records before = files_below(copy);
-  for (const char* script : {R"("$dsverify" sync "$1" "$2/fox")",
-                             R"("$dsverify" repair "$2" --from "$1" --manifest "$1/dsverify.manifest")"})
+  for (const char* script :
+       {R"("$dsverify" sync "$1" "$2/fox")", R"("$dsverify" repair "$2/fox" --from "$1")",
+        R"("$dsverify" repair "$2" --from "$1" --manifest "$1/dsverify.manifest")"})
     EXPECT_THAT(as_job_on(copy, script).out, HasSubstr("a job is using"));
   EXPECT_TRUE(files_below(copy) == before);
   EXPECT_FALSE(fs::exists(copy / "fox"));
+}
+
+TEST_F(InUse, NoRepairTakesAJobFromTheManifestThatItWasCheckedBy) {
+  write_file(copy / "cat/1.jpg", jpeg(99));
+  make_manifest(copy / "cat");
+  ASSERT_EQ(command({"manifest", copy, "-o", dir / "mine"}).exit_code, 0);
+  for (const char* job : {R"("$2/cat")", R"("$2" --manifest "$3")"}) {
+    const CommandResult result =
+        shell(R"("$dsverify" run -q )" + std::string(job) + R"( -- "$dsverify" repair "$2" --from "$1")",
+              {source, copy, dir / "mine"});
+    EXPECT_THAT(result.out, HasSubstr("a job is using")) << job << result.err;
+    EXPECT_TRUE(read_file(copy / "cat/1.jpg") == jpeg(99));
+  }
+}
+
+TEST_F(InUse, AJobOnAPartIsRepairedByTheManifestThatItWasCheckedBy) {
+  const CommandResult result =
+      as_job_on(copy / "cat", R"(echo edited > "$2/cat/1.jpg"; "$dsverify" repair "$2" --from "$1")");
+  EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
 }
 
 TEST_F(InUse, AJobOnAnotherPartOrCopyHoldsNothingBack) {

@@ -66,8 +66,9 @@ Admission admit_for_job(const std::string& source, const std::string& dataset, C
                                      : stage_under_lock(source, dataset, options, locks[0])};
   if (admission.report.verdict != Verdict::kOk) return admission;
   for (const std::filesystem::path& place : linked.outside(dataset)) locks.push_back(lock_of(place));
+  for (jobs::DatasetLock& lock : locks) lock.become(Role::kJob, options.monitor);
+  if (admission.report.dataset_id) locks[0].show_version(*admission.report.dataset_id);
   for (jobs::DatasetLock& lock : locks) {
-    lock.become(Role::kJob, options.monitor);
     for (io::Descriptor& file : std::move(lock).release()) admission.locks.push_back(std::move(file));
   }
   return admission;

@@ -7,6 +7,7 @@
 #include <random>
 #include <thread>
 
+#include "hash/crc.hpp"
 #include "hash/digest.hpp"
 #include "io/path.hpp"
 
@@ -19,6 +20,11 @@ using Role = DatasetLock::Role;
 constexpr unsigned kProcessBits = 24;
 constexpr unsigned kIdentityBits = 32;
 constexpr uint64_t kProcesses = uint64_t{1} << kProcessBits;
+
+// A lock in this further role has a hash of the job's dataset id in place of the process id.
+constexpr auto kVersion = static_cast<Role>(static_cast<uint8_t>(Role::kJob) + 1);
+
+uint64_t hash_of_version(Bytes dataset_id) { return hash::crc32c(0, dataset_id) % kProcesses; }
 
 uint64_t first_offset(Role role, uint64_t identity) {
   return (static_cast<uint64_t>(role) << kIdentityBits | identity) << kProcessBits;
@@ -37,6 +43,11 @@ struct flock lock_range(int type, uint64_t offset, uint64_t length) {
   range.l_start = static_cast<off_t>(offset);
   range.l_len = static_cast<off_t>(length);
   return range;
+}
+
+void lock_byte(uint64_t offset, const std::vector<io::Descriptor>& files) {
+  struct flock range = lock_range(F_RDLCK, offset, 1);
+  for (const io::Descriptor& file : files) ::fcntl(file.get(), F_OFD_SETLK, &range);
 }
 
 // The descriptors' own locks do not count.
@@ -70,13 +81,15 @@ std::filesystem::path real_place_of(const Dataset& dataset) {
   return std::filesystem::weakly_canonical(typed, ignored);
 }
 
-std::optional<Holder> holder_of(const std::string& folder, Bytes name) {
+std::optional<Holder> holder_of(const std::string& folder, Bytes name, const HolderFilter& counts) {
   const std::vector<io::Descriptor> files = open_for_locks(folder, name);
   const uint64_t identity = identity_of(folder, name);
   // A checker becomes a job before it lets go, so in this order one of the two is always seen.
   for (const Role role : {Role::kChecker, Role::kJob}) {
-    if (const std::optional<uint64_t> process = process_with(role, identity, files))
-      return Holder{name.empty() ? folder : io::join(folder, name), *process};
+    const std::optional<uint64_t> process = process_with(role, identity, files);
+    if (!process) continue;
+    const Holder holder{io::join(folder, name), *process, process_with(kVersion, identity, files)};
+    if (!counts || counts(holder)) return holder;
   }
   return std::nullopt;
 }
@@ -118,9 +131,7 @@ bool DatasetLock::try_to_become(Role role) {
   // The files are opened anew, since the manifest may have come or been replaced. To close the old ones
   // lets go of the old role.
   std::vector<io::Descriptor> old = std::exchange(files_, open_for_locks(folder_, name_));
-  const uint64_t offset = first_offset(role, identity_) + static_cast<uint64_t>(::getpid()) % kProcesses;
-  struct flock range = lock_range(F_RDLCK, offset, 1);
-  for (const io::Descriptor& file : files_) ::fcntl(file.get(), F_OFD_SETLK, &range);
+  lock_byte(first_offset(role, identity_) + static_cast<uint64_t>(::getpid()) % kProcesses, files_);
   // One that has its turn does not step back for a writer that is only trying.
   const bool keeps_its_turn = !old.empty() && role != Role::kWriter;
   old.clear();
@@ -133,6 +144,10 @@ void DatasetLock::become(Role role, const Monitor* monitor) {
   while (!try_to_become(role)) pause(monitor);
 }
 
+void DatasetLock::show_version(Bytes dataset_id) const {
+  lock_byte(first_offset(kVersion, identity_) + hash_of_version(dataset_id), files_);
+}
+
 // Its length is random, so that two which have both stepped back do not meet again.
 void DatasetLock::pause(const Monitor* monitor) {
   if (monitor != nullptr && monitor->cancel) throw Cancelled();
@@ -140,7 +155,13 @@ void DatasetLock::pause(const Monitor* monitor) {
   std::this_thread::sleep_for(std::chrono::milliseconds(1 + std::random_device()() % kLongestMilliseconds));
 }
 
-std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths) {
+bool Holder::has_one_of(const std::vector<std::string>& dataset_ids) const {
+  const auto is_its_own = [&](const std::string& id) { return hash_of_version(id) == version; };
+  return std::any_of(dataset_ids.begin(), dataset_ids.end(), is_its_own);
+}
+
+std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths,
+                                  const HolderFilter& counts) {
   std::error_code ignored;
   const std::filesystem::path root =
       std::filesystem::weakly_canonical(std::filesystem::absolute(dataset.root, ignored), ignored);
@@ -154,11 +175,11 @@ std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::st
     }
   }
   for (const auto& [folder, names] : names_by_folder) {
-    if (std::optional<Holder> holder = holder_of(folder, "")) return holder;
+    if (std::optional<Holder> holder = holder_of(folder, "", counts)) return holder;
     // To ask after each of a million files would take seconds.
     if (dataset.single_file.empty() && !has_any_lock(folder)) continue;
     for (const std::string& name : names) {
-      if (std::optional<Holder> holder = holder_of(folder, name)) return holder;
+      if (std::optional<Holder> holder = holder_of(folder, name, counts)) return holder;
     }
   }
   return std::nullopt;

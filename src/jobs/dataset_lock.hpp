@@ -5,6 +5,7 @@
 // files and not those of folders, so the manifest gets the same locks.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 
@@ -29,6 +30,9 @@ class DatasetLock {
   // Lets a moment pass between two tries. Throws Cancelled.
   static void pause(const Monitor* monitor);
 
+  // Tells other commands which version the job has. It comes after the last change of role.
+  void show_version(Bytes dataset_id) const;
+
   // The locks last for as long as these stay open in any process.
   std::vector<io::Descriptor> release() && { return std::move(files_); }
 
@@ -42,12 +46,19 @@ class DatasetLock {
 };
 
 struct Holder {
+  bool has_one_of(const std::vector<std::string>& dataset_ids) const;
+
   std::string dataset;  // as a real path
   uint64_t process = 0;
+  std::optional<uint64_t> version{};  // a hash of its dataset id, if it has shown one
 };
+
+// Says which holders stand in a command's way. Without one, all do.
+using HolderFilter = std::function<bool(const Holder&)>;
 
 // A job that uses one of these files of the dataset, under whichever folder it was given. A `run` that is
 // still checking counts too.
-std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths);
+std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths,
+                                  const HolderFilter& counts);
 
 }  // namespace dsverify::jobs

@@ -132,7 +132,7 @@ class Repairing {
   // Returns how many files it has moved back.
   uint64_t carry_out(Mender& mender) {
     const Dataset& dataset = run_.dataset;
-    if (changes_version() && !require_unused(run_, paths())) return 0;
+    if (!require_unused(run_, paths(), jobs_of_another_version())) return 0;
     // With nothing to keep, it mends as much as there is room for.
     const uint64_t to_keep = bytes_to_keep(dataset, steps());
     if (const std::optional<Finding> lack =
@@ -150,10 +150,15 @@ class Repairing {
   }
 
  private:
-  // A job has the version that the dataset's own manifest describes, and only a repair to that goes ahead.
-  bool changes_version() const {
+  // A job that does not show its version is taken to have that of the dataset's own manifests.
+  jobs::HolderFilter jobs_of_another_version() const {
     const std::string own = options_.manifest.empty() ? "" : fingerprint_of(Installed(run_).manifests());
-    return !own.empty() && own != fingerprint_of(manifests_);
+    const bool leaves_own_version = !own.empty() && own != fingerprint_of(manifests_);
+    std::vector<std::string> ids;
+    for (const Manifest& manifest : manifests_) {
+      if (manifest.reader) ids.push_back(hash::labelled(manifest.contents().dataset_id));
+    }
+    return [=](const jobs::Holder& job) { return job.version ? !job.has_one_of(ids) : leaves_own_version; };
   }
 
   std::set<std::string> paths() const {
@@ -253,6 +258,8 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
     run.findings.add({Cause::kNoManifestToRepairBy});
     return {};
   }
+  // A new dataset would add its files to any that a job is using around it.
+  if (adopted && !require_unused(run, {usual_path_of(manifests.front())})) return {};
   for (const Manifest& manifest : manifests) {
     if (!manifest.reader && !manifest.failure)
       throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");

@@ -2,7 +2,6 @@
 
 #include "io/atomic_file.hpp"
 #include "io/path.hpp"
-#include "jobs/dataset_lock.hpp"
 #include "recover/change/released_sync.hpp"
 #include "recover/change/side_files.hpp"
 #include "recover/destination.hpp"
@@ -67,8 +66,8 @@ bool keep(Run& run, Journal& journal, const Keeping& keeping, std::optional<uint
 
 }  // namespace
 
-bool require_unused(Run& run, const std::set<std::string>& paths) {
-  const std::optional<jobs::Holder> holder = jobs::find_holder(run.dataset, paths);
+bool require_unused(Run& run, const std::set<std::string>& paths, const jobs::HolderFilter& counts) {
+  const std::optional<jobs::Holder> holder = jobs::find_holder(run.dataset, paths, counts);
   if (holder)
     run.findings.add({.cause = Cause::kInUse, .detail = holder->dataset, .actual = holder->process});
   return !holder || run.findings.severity(Cause::kInUse) != Severity::kError;

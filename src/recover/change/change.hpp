@@ -2,12 +2,13 @@
 // the dataset's writer. Each function reports what stands in its way, and throws io::Error.
 #pragma once
 
+#include "jobs/dataset_lock.hpp"
 #include "recover/change/keeper.hpp"
 
 namespace dsverify::recover {
 
 // Says whether no job uses any of these files.
-bool require_unused(Run& run, const std::set<std::string>& paths);
+bool require_unused(Run& run, const std::set<std::string>& paths, const jobs::HolderFilter& counts = {});
 // Those whose change a job could notice, which leaves out a manifest or a side file that is only added.
 std::set<std::string> paths_of(const std::vector<Step>& steps);
 
