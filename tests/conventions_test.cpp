@@ -249,6 +249,18 @@ TEST_F(Tables, ALostClassIsNotMadeUpForByAnotherWithTheSameNames) {
   EXPECT_EQ(with_file("train.txt", rows("cat/{}.jpg 0\n") + rows("dog/{}.jpg 1\n")).bad.size(), 10U);
 }
 
+TEST_F(Tables, EachImageThatLiesOutsideTheDatasetHasToBeThere) {
+  for (const std::string& pool : {std::string("../pool/"), (dir / "pool/").string()}) {
+    for (const char* lost : {"0", "5", "9"}) {
+      for (int i = 0; i < 10; ++i) add(fmt::format("../pool/x{}.jpg", i), jpeg(1));
+      add("train.txt", rows(pool + "x{}.jpg {}\n"));
+      EXPECT_EQ(decode().findings, kNone);
+      fs::remove(dir / fmt::format("pool/x{}.jpg", lost));
+      EXPECT_EQ(decode().bad, Strings{fmt::format("file-missing {}x{}.jpg", pool, lost)});
+    }
+  }
+}
+
 TEST_F(Tables, ADamagedTableNamesTheCause) {
   add_images("", 10);
   const std::string table = "file_name,text\n" + rows("{}.jpg,\"a {}\"\n");

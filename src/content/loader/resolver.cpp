@@ -41,7 +41,7 @@ struct Reading {
   std::string path_of(Bytes name) const {
     for (auto slashes = std::count(dropped.begin(), dropped.end(), '/'); slashes != 0; --slashes)
       name.remove_prefix(name.find('/') + 1);
-    const std::string path = io::join(prefix, name);
+    const std::string path = name.starts_with('/') ? std::string(name) : io::join(prefix, name);
     return path.find("./") == Bytes::npos ? path : std::filesystem::path(path).lexically_normal().native();
   }
 
@@ -79,10 +79,7 @@ class GroupResolver {
   Resolution::Group resolve(std::vector<Catalogue::Entry*>& targets) const {
     Resolution::Group group{split_, members_.size()};
     const std::optional<Reading> reading = set_.folder ? Reading{"", *set_.folder} : choose_reading();
-    if (!reading) {
-      if (exists_as_written(name_of(members_[0]))) group.met = group.size;
-      return group;
-    }
+    if (!reading) return group;
     if (const Bytes there = sample::split_of(reading->prefix); !split_.empty() && there != split_)
       group.found_in_split = there;
     bool any_in_other_case = false;
@@ -161,10 +158,17 @@ class GroupResolver {
     return true;
   }
 
+  bool any_tried_lies_outside(size_t step) const {
+    for (size_t i = 0; i < members_.size(); i += step) {
+      if (exists_as_written(name_of(members_[i]))) return true;
+    }
+    return false;
+  }
+
   std::optional<Reading> choose_reading() const {
     const size_t step = divide_up(members_.size(), kReferencesTried);
-    if (const Reading as_written{"", std::string(io::folder_of(path_))}; meets_all_tried(as_written, step))
-      return as_written;
+    const Reading as_written{"", std::string(io::folder_of(path_))};
+    if (meets_all_tried(as_written, step)) return as_written;
     std::map<Reading, size_t> votes;
     size_t tried = 0;
     for (size_t i = 0, cast = 0; i < members_.size() && cast < kMostVotes; i += step, ++tried) {
@@ -182,7 +186,7 @@ class GroupResolver {
       const double score = score_of(reading, static_cast<double>(count) / static_cast<double>(tried));
       if (score > highest) std::tie(best, highest) = std::pair(reading, score);
     }
-    return best;
+    return !best && any_tried_lies_outside(step) ? as_written : best;
   }
 
   double score_of(const Reading& reading, double share) const {
