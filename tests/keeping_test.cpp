@@ -162,6 +162,20 @@ TEST_F(Kept, ASourceThatHasLostItsFilesVouchesForNothing) {
   expect_undoable(copy, {"sync", dir / "other", copy}, "cat/1.jpg");
 }
 
+TEST_F(Kept, AClassThatIsDroppedGoesOrIsNamed) {
+  write_files(source, {{"ant/1.jpg", jpeg(70)}, {"bee/1.jpg", jpeg(71)}});
+  publish(source);
+  sync(source, copy);
+  write_files(copy, {{"ant/.DS_Store", "Finder's"}, {"bee/notes.txt", "mine"}});
+  for (const char* folder : {"ant", "bee"}) fs::remove_all(source / folder);
+  publish(source);
+  EXPECT_THAT(command({"sync", source, copy}).out, HasSubstr("the folder bee has no images"));
+  EXPECT_FALSE(fs::exists(copy / "ant"));
+  EXPECT_EQ(read_file(copy / "bee/notes.txt"), "mine");
+  undo(copy);
+  EXPECT_EQ(read_file(copy / "ant/.DS_Store"), "Finder's");
+}
+
 TEST_F(Kept, WhatFollowsADatabaseIsKeptUnlessItIsBlank) {
   fs::resize_file(copy / "db/data.mdb", 20 * kMiB);
   make_next_version();

@@ -155,13 +155,12 @@ std::optional<std::string> first_beside(const fs::path& own, const fs::path& roo
 bool is_label_free(Bytes path) {
   constexpr auto kDocuments =
       std::to_array<Bytes>({"readme", "license", "licence", "copying", "citation", "changelog"});
-  constexpr auto kLeftBehind =
-      std::to_array<Bytes>({".ds_store", "thumbs.db", "desktop.ini", ".gitkeep", ".gitignore",
-                            ".gitattributes", "sha256sums", "md5sums", "requirements.txt"});
+  constexpr auto kLeftBehind = std::to_array<Bytes>(
+      {".gitkeep", ".gitignore", ".gitattributes", "sha256sums", "md5sums", "requirements.txt"});
   constexpr auto kProse =
       std::to_array<Bytes>({"md", "rst", "pdf", "html", "py", "sh", "ipynb", "cfg", "sha256", "md5"});
   const std::string name = ascii_lower(io::name_of(path));
-  if (sample::is_macos_metadata(path) || is_among(kLeftBehind, name) ||
+  if (sample::is_left_by_file_manager(path) || is_among(kLeftBehind, name) ||
       is_among(kDocuments, name.substr(0, name.find('.'))))
     return true;
   // A labels.py may be nothing but a list.

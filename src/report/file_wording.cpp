@@ -121,7 +121,7 @@ std::vector<Wording> file_wordings() {
       {kHarmlessExtra, [](const Facts& f) -> Explanation { return {f.path + " is not in the manifest"}; }},
       {kFolderExtra,
        [](const Facts& f) -> Explanation {
-         return {format("the empty folder {} is not in the manifest", f.path),
+         return {format("the folder {} has no images, and is not in the manifest", f.path),
                  {},
                  {"Loaders number classes by folder, so labels can shift."}};
        }},

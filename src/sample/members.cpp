@@ -24,6 +24,11 @@ bool is_macos_metadata(Bytes path) {
   return io::name_of(path).starts_with("._") || path.starts_with("__MACOSX/");
 }
 
+bool is_left_by_file_manager(Bytes path) {
+  const std::string name = ascii_lower(io::name_of(path));
+  return is_macos_metadata(path) || name == ".ds_store" || name == "thumbs.db" || name == "desktop.ini";
+}
+
 bool is_label_member(Bytes path) { return io::extension_of(path) == "cls"; }
 
 bool is_text_member(Bytes path) {

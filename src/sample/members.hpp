@@ -17,6 +17,8 @@ bool is_hidden_in_folder(Bytes path);
 
 // What macOS adds to an archive for each file, under its name.
 bool is_macos_metadata(Bytes path);
+// The same, and what Finder and Explorer leave in a folder that has been looked at.
+bool is_left_by_file_manager(Bytes path);
 
 // A loader parses the .json member of a sample. One that stands alone may be JSON Lines, or have comments.
 enum class JsonRules { kPythons, kOnlyWhole };

@@ -51,10 +51,29 @@ void report_missing_folders(const RollCall& roll) {
   }
 }
 
-void report_extra_folders(const RollCall& roll) {
+// Those that are empty, and those with no image in them that lie beside folders of images.
+std::set<std::string> possible_classes_without_images(const RollCall& roll) {
   const io::Listing& listing = roll.run.dataset.listing;
+  const std::vector<std::string> empty = empty_folders(listing);
+  std::set<std::string> folders(empty.begin(), empty.end());
+  if (roll.extras.empty()) return folders;
+  std::set<std::string, std::less<>> with_images;
+  for (const File& file : listing.files) {
+    if (sample::has_image_extension(file.path.name())) with_images.insert(file.path.folder().text());
+  }
+  std::map<Bytes, size_t> classes_in;
+  for (const Bytes folder : with_images) classes_in[io::folder_of(folder)] += folder.empty() ? 0U : 1U;
+  for (const auto& [path, file] : roll.extras) {
+    const Bytes folder = io::folder_of(path);
+    if (!folder.empty() && !with_images.contains(folder) && classes_in[io::folder_of(folder)] > 1)
+      folders.emplace(folder);
+  }
+  return folders;
+}
+
+void report_extra_folders(const RollCall& roll) {
   std::map<const Manifest*, FolderSet> listed;
-  for (const std::string& path : empty_folders(listing)) {
+  for (const std::string& path : possible_classes_without_images(roll)) {
     const Manifest* manifest = roll.manifests.governor(path);
     if (manifest == nullptr || !manifest->reader || manifest->excludes(path) || roll.is_hidden(path))
       continue;
@@ -92,7 +111,7 @@ void report_oddities(const RollCall& roll) {
   }
 }
 
-// Only folders with nothing in them: the others show through their files.
+// Only folders without samples: the others show through their files.
 void report_folders(const RollCall& roll) {
   if (!roll.selection.only.empty() || roll.manifests.empty()) return;
   report_missing_folders(roll);

@@ -9,6 +9,7 @@
 #include "recover/destination.hpp"
 #include "recover/manifests.hpp"
 #include "recover/origin.hpp"
+#include "sample/members.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -125,7 +126,7 @@ void SyncPlan::plan_moves(const std::vector<Step>& outgoing) {
   }
 }
 
-// Only those that become empty go, since each would count as a class.
+// Each would count as a class, so those that become empty go. A file manager's leftovers go with them.
 void SyncPlan::plan_old_folders() {
   std::set<std::string, std::greater<>> folders;
   for (const Manifest& manifest : installed_.manifests()) {
@@ -145,6 +146,13 @@ void SyncPlan::plan_old_folders() {
       old_folders_.push_back(folder);
   }
   as_listed_.insert(old_folders_.begin(), old_folders_.end());
+  for (const File& file : run_.dataset.listing.files) {
+    if (old_folders_.empty() || !sample::is_left_by_file_manager(file.path.name())) continue;
+    const std::string path = file.path.text();
+    if (installed_.manifests().entry_of(path) == nullptr &&
+        std::binary_search(old_folders_.begin(), old_folders_.end(), io::folder_of(path), std::greater<>()))
+      leftovers_.push_back(removal_of(run_.dataset, path));
+  }
 }
 
 void SyncPlan::plan_manifests() {
@@ -181,7 +189,7 @@ bool SyncPlan::is_following() {
 void SyncPlan::require_free_paths() const {
   const Dataset& dataset = run_.dataset;
   std::set<std::string> going(old_folders_.begin(), old_folders_.end());
-  for (const std::vector<Step>* some : {&removals, &locks_, &old_manifests_}) {
+  for (const std::vector<Step>* some : {&removals, &leftovers_, &locks_, &old_manifests_}) {
     for (const Step& step : *some) going.insert(step.path);
   }
   const auto refuse = [&](const std::string& path) {
@@ -252,6 +260,7 @@ Keeping SyncPlan::keeping() const {
 
 std::vector<Step> SyncPlan::steps() const {
   std::vector<Step> steps = removals;
+  steps.insert(steps.end(), leftovers_.begin(), leftovers_.end());
   steps.insert(steps.end(), old_manifests_.begin(), old_manifests_.end());
   const size_t first_lock = steps.size();
   steps.insert(steps.end(), locks_.begin(), locks_.end());

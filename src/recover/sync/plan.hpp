@@ -52,6 +52,7 @@ class SyncPlan {
   std::set<std::string> as_listed_;       // the files whose displaced bytes are the installed version's
   std::vector<Step> locks_;               // of the databases that go
   std::vector<std::string> old_folders_;  // the innermost first
+  std::vector<Step> leftovers_;           // in those
   std::vector<Step> old_manifests_;
   std::vector<Step> manifest_steps_;
 };
