@@ -220,6 +220,29 @@ TEST_F(CleanFiles, NorAPairWhoseIdsAreNoNumbers) {
   }
 }
 
+TEST_F(CleanFiles, NorTwoFoldersThatAreReadInOrderOfTime) {
+  const auto add_folders = [&](const Strings& folders, int more_in_last) {
+    fs::remove_all(root);
+    for (size_t side = 0; side < folders.size(); ++side) {
+      for (int i = 0; i < 10 + (side + 1 == folders.size() ? more_in_last : 0); ++i)
+        add(fmt::format("{}/{}0{}.jpg", folders[side], 100 + i, side), i == 3 && side == 0 ? cut : jpeg(1));
+    }
+  };
+  for (const Strings& sides :
+       std::vector<Strings>{{"cam0", "cam1", "cam2"}, {"t1", "t2"}, {"2019", "2021"}}) {
+    add_folders(sides, 0);
+    expect_unsure("sample by sample");
+  }
+  add_folders({"input", "target"}, 1);
+  expect_unsure("target may follow input");
+  for (const Strings& classes :
+       std::vector<Strings>{{"0", "1"}, {"class_0", "class_1"}, {"n01", "n02", "n03"}}) {
+    add_folders(classes, 0);
+    fs::remove_all(quarantine);
+    EXPECT_EQ(clean(), Strings{classes[0] + "/10300.jpg"});
+  }
+}
+
 TEST_F(CleanFiles, NorTwoListsThatAreReadLineByLine) {
   add_images("p/x");
   for (int i = 0; i < 10; ++i) add(fmt::format("q/{}00.jpg", i + 1), jpeg(1));

@@ -53,10 +53,18 @@ std::vector<std::pair<std::string, Bytes>> sides_and_ids(Bytes name) {
 }
 
 bool is_named_as_side(Bytes folder) {
-  constexpr auto kSides = std::to_array<Bytes>(
-      {"b", "y", "after", "clean", "high", "output", "thermal", "ir", "nir", "infrared"});
+  constexpr auto kSides = std::to_array<Bytes>({"b", "y", "after", "clean", "high", "output", "thermal", "ir",
+                                                "nir", "infrared", "cam", "camera", "view"});
+  const std::string name = ascii_lower(folder.substr(0, folder.find_last_not_of("0123456789_-") + 1));
   return sample::side_named(folder) == sample::Side::kTargets ||
-         std::find(kSides.begin(), kSides.end(), ascii_lower(folder)) != kSides.end();
+         std::find(kSides.begin(), kSides.end(), name) != kSides.end();
+}
+
+// As t1 and t2 are, or 2019 and 2021. The folders 0 and 1, or class0 and class1, are classes.
+bool are_numbered_takes(Bytes one, Bytes other) {
+  const std::string name = ascii_lower(io::name_of(one));
+  return name.size() > 1 && !name.starts_with("class") &&
+         pattern_and_numbers(io::name_of(one)).first == pattern_and_numbers(io::name_of(other)).first;
 }
 
 }  // namespace
@@ -169,21 +177,29 @@ bool Sequences::are_sides(const Sequence& one, const Sequence& other) {
          !are_of_two_splits(one.samples.begin()->second, other.samples.begin()->second);
 }
 
-// Loaders also zip the sorted files of two folders, whatever their names.
+// Loaders also zip the sorted files of two folders, whatever the files are called.
 std::optional<Finding> Sequences::sides_by_count() const {
-  std::map<std::pair<Bytes, size_t>, std::vector<const Sequence*>> siblings;
+  std::map<Bytes, std::vector<const Sequence*>> siblings;
   for (const auto& [name, sequence] : sequences_) {
     if (sequence.pattern.empty() && sequence.samples.size() > 1)
-      siblings[{io::folder_of(sequence.folder), sequence.samples.size()}].push_back(&sequence);
+      siblings[io::folder_of(sequence.folder)].push_back(&sequence);
   }
-  for (const auto& [place, alike] : siblings) {
-    const auto targets = std::find_if(alike.begin(), alike.end(), [](const Sequence* each) {
+  for (const auto& [place, folders] : siblings) {
+    const auto side = std::find_if(folders.begin(), folders.end(), [](const Sequence* each) {
       return is_named_as_side(io::name_of(each->folder));
     });
-    for (const Sequence* other : targets == alike.end() ? std::vector<const Sequence*>() : alike) {
-      if (other->going.size() != (*targets)->going.size() &&
-          !are_of_two_splits(other->folder, (*targets)->folder))
-        return Finding{Cause::kLabelsMayShift, std::string(other->folder), std::string((*targets)->folder)};
+    const bool are_two_takes =
+        folders.size() == 2 && are_numbered_takes(folders[0]->folder, folders[1]->folder);
+    if (side == folders.end() && !are_two_takes) continue;
+    const Sequence& one = are_two_takes ? *folders[0] : **side;
+    // Classes are often about as large as each other, so only a name such as "target" allows some slack.
+    const bool may_differ = sample::side_named(io::name_of(one.folder)) == sample::Side::kTargets;
+    for (const Sequence* other : folders) {
+      const bool is_as_long = may_differ ? are_nearly_equal(one.samples.size(), other->samples.size())
+                                         : one.samples.size() == other->samples.size();
+      if (is_as_long && other->going.size() != one.going.size() &&
+          !are_of_two_splits(other->folder, one.folder))
+        return Finding{Cause::kLabelsMayShift, std::string(other->folder), std::string(one.folder)};
     }
   }
   return std::nullopt;
