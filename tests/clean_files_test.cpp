@@ -182,6 +182,27 @@ TEST_F(CleanFiles, AListThatNamesTheImageInAnotherColumnStopsIt) {
   expect_unsure("how pairs.txt goes with p/3.jpg");
 }
 
+TEST_F(CleanFiles, NoRowIsCutIfThatWouldChangeWhatOthersSay) {
+  add_images("p/");
+  add("p/9.jpg", cut);
+  nlohmann::json with_labels = coco("p/");
+  with_labels["labels"] = std::vector(10, 1);
+  for (const auto& [name, content, words] : std::vector<std::array<std::string, 3>>{
+           {"train.csv", "image,label\n" + ten_rows("p/{0}.jpg,cat\n", 9) + "p/9.jpg,ant\n",
+            "the class of p/9.jpg"},
+           {"train.txt", ten_rows("p/{0}.jpg cat\n", 9) + "p/9.jpg ant\n", "the class of p/9.jpg"},
+           {"train.csv", "image,label\n" + ten_rows("p/{0}.jpg,cat\n") + ",dog\n", "the row after p/9.jpg"},
+           {"train.txt", ten_rows("p/{0}.jpg cat\n") + "dog\n", "the row after p/9.jpg"},
+           {"train.csv", "image,positive_idx\n" + ten_rows("p/{0}.jpg,3\n"), "the field positive_idx"},
+           {"train.json", with_labels.dump(), "the field labels"}}) {
+    add(name, content);
+    expect_unsure(words);
+    fs::remove(root / name);
+  }
+  add("train.csv", "index,image,class_index\n" + ten_rows("{0},p/{0}.jpg,3\n"));
+  EXPECT_EQ(clean(), (Strings{"p/9.jpg", "train.csv"}));
+}
+
 TEST_F(CleanFiles, SplitsThatAreNumberedAlikeKeepTheirOwnRows) {
   for (const std::string split : {"train", "val"}) {
     add_images(split + "/");

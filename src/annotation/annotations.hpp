@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/arena.hpp"
@@ -30,6 +31,7 @@ struct Reference {
   uint32_t partner_of = 0;  // in a later set: its image's place in the first
   // In the first set, from 0: among the lines or rows that are not blank, or among COCO's images.
   uint32_t row = 0;
+  uint32_t label = 0;  // in the first set, a checksum of its text; zero if it has none
 };
 
 // How sure it is that a loader follows the references.
@@ -107,6 +109,10 @@ struct Annotations {
   bool labels_objects = false;  // and not whole images, so that folders are no classes
   Arena names{};
   Form form{};
+  // The rows that name no image, and so may carry on the one before.
+  std::set<uint32_t> nameless_rows{};
+  // The name of a field or a column that may refer to the images by their positions.
+  std::optional<std::string> by_position{};
 };
 
 // A file that may hold annotations.

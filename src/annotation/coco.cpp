@@ -276,6 +276,10 @@ std::optional<Annotations> read_coco(const Input& input) {
   if (!failure && !document.has_images) return unusable(kConvention, {Reason::kLacksField, "images"});
   if (!failure) {
     Rules(document, annotations).apply(input.classes);
+    for (const auto& [length, field] : document.other_lists) {
+      if (length > 1 && (length == document.images.size() || length == document.objects.size()))
+        annotations.by_position = field;
+    }
     if (must_be_coco(name) && document.objects.empty() &&
         (sole_split(name) == "train" || sole_split(name) == "val"))
       annotations.flaws.add({Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"annotations"})});

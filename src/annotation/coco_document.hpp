@@ -55,8 +55,9 @@ struct Document {
   std::deque<Image> images;
   std::deque<Object> objects;
   std::vector<Category> categories;
-  std::vector<std::pair<Id, Bytes>> masks;    // the image and the file of each panoptic annotation
-  std::unordered_map<Id, std::string> texts;  // of the ids of images and categories that are no integers
+  std::vector<std::pair<Id, Bytes>> masks;      // the image and the file of each panoptic annotation
+  std::unordered_map<Id, std::string> texts;    // of the ids of images and categories that are no integers
+  std::map<uint64_t, std::string> other_lists;  // the names of the top-level lists that COCO lacks, by length
   bool has_images = false;
   bool has_categories = false;
   std::optional<Failure> failure;

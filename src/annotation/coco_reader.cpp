@@ -76,6 +76,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
                  : key == "annotations" ? Section::kAnnotations
                  : key == "categories"  ? Section::kCategories
                                         : Section::kOther;
+    if (depth_ == 1) section_name_ = key;
     if (item_ == nullptr || depth_ != item_depth_) return true;
     item_->field = field_named(key);
     polygons_ = false;
@@ -115,7 +116,9 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   bool EndArray(rapidjson::SizeType size) {
     if (item_ != nullptr) end_list(*item_, size);
-    if (depth_-- == kItemDepth - 1) in_list_ = false;
+    if (depth_-- != kItemDepth - 1) return true;
+    if (!std::exchange(in_list_, false) && section_name_ != "licenses")
+      document_.other_lists[size] = section_name_;
     return true;
   }
 
@@ -232,6 +235,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   Document& document_;
   Annotations& keeper_;
   size_t depth_ = 0;
+  std::string section_name_;
   Section section_ = Section::kOther;
   bool in_list_ = false;
   bool polygons_ = false;  // the segmentation is a list, and not the object of an RLE

@@ -5,6 +5,7 @@
 #include "annotation/label_column.hpp"
 #include "annotation/names.hpp"
 #include "base/text.hpp"
+#include "hash/crc.hpp"
 #include "io/path.hpp"
 #include "sample/impostor.hpp"
 
@@ -53,6 +54,7 @@ struct List {
         list.lines.emplace_back(*parsed).row = static_cast<uint32_t>(&line - all.data());
       } else if (!list.lines.empty() && !trimmed(line.text).starts_with('#') &&
                  line.text.find("://") == Bytes::npos) {
+        list.stray_rows.insert(static_cast<uint32_t>(&line - all.data()));
         list.strays.add({Cause::kOddAnnotation, Remark::of(Reason::kNoImageName, {}),
                          "line " + std::to_string(line.number)});
       }
@@ -70,6 +72,7 @@ struct List {
 
   std::vector<ListLine> lines;
   Flaws strays;  // the other lines, but for a header and comments
+  std::set<uint32_t> stray_rows;
 };
 
 // For the images that follow the first on each line.
@@ -104,10 +107,10 @@ std::optional<Annotations> read_list(const Input& input) {
     return skipped;
   }
   const io::Chunk text = input.file.read(0, kLargestList);
-  const auto [lines, strays] = List::parse(text.bytes());
+  const auto [lines, strays, stray_rows] = List::parse(text.bytes());
   if (lines.empty()) return std::nullopt;
 
-  Annotations annotations{kList};
+  Annotations annotations{.convention = kList, .nameless_rows = stray_rows};
   const Trust trust = trust_in_list(io::name_of(input.path), lines[0]);
   // Captions, boxes and pairs take a line each.
   ReferenceSet images{.trust = trust, .names_each_once = true};
@@ -124,7 +127,8 @@ std::optional<Annotations> read_list(const Input& input) {
     } else if (trust == Trust::kCertain) {
       labels.add(image, images.references.size(), rest, annotations);
     }
-    images.references.push_back({.name = annotations.keep_name(image), .row = row});
+    images.references.push_back(
+        {.name = annotations.keep_name(image), .row = row, .label = hash::crc32c(0, rest)});
   }
   labels.finish(annotations);
   annotations.form.has_title = lines[0].row != 0;

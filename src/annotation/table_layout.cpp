@@ -5,6 +5,7 @@
 #include "annotation/lists.hpp"
 #include "annotation/names.hpp"
 #include "base/text.hpp"
+#include "hash/crc.hpp"
 #include "io/path.hpp"
 #include "sample/cells.hpp"
 #include "sample/folders.hpp"
@@ -28,6 +29,14 @@ bool is_header_of_images(Bytes name) {
 
 // As Kaggle's tables have.
 bool is_header_of_ids(Bytes name) { return is_one_of(name, std::to_array<Bytes>({"id", "idcode"})); }
+
+// As "positive_idx" may. A plain "index" numbers its own row, and "class_index" the classes.
+bool may_number_other_rows(Bytes name) {
+  const std::vector<std::string> words = sample::words_of(name);
+  return words.size() > 1 &&
+         is_one_of(words.back(), std::to_array<Bytes>({"idx", "index", "indices", "row"})) &&
+         !sample::names_a_label(words.front());
+}
 
 bool has_image_name(const Row& row) {
   return std::any_of(row.begin(), row.end(), [](const std::string& cell) { return is_image_name(cell); });
@@ -91,7 +100,8 @@ TableReader::TableReader(const Input& input, TableLayout layout)
   const Trust trust = from_hub            ? Trust::kCertain
                       : layout_.by_header ? Trust::kGuessed
                                           : trust_in_name(io::name_of(input.path));
-  if (trust != Trust::kCertain) label_.reset();
+  if (const std::optional<size_t> column = column_that(may_number_other_rows))
+    annotations_.by_position = layout_.header[*column];
   for (const size_t column : layout_.images) add_set(column, trust, from_hub);
 }
 
@@ -108,7 +118,7 @@ void TableReader::add_set(size_t column, Trust trust, bool from_hub) {
   ReferenceSet set{.trust = trust, .column = name.empty() ? std::to_string(column + 1) : name};
   if (annotations_.sets.empty()) {
     // Boxes and captions take a row each.
-    set.names_each_once = layout_.header.size() == (label_ ? 2 : 1);
+    set.names_each_once = layout_.header.size() == (label_ && trust == Trust::kCertain ? 2 : 1);
     set.names_every_image = from_hub && layout_.images.size() == 1;
   } else if (holds_masks(layout_, column) && !holds_masks(layout_, layout_.images[0])) {
     set.role = kind_of_mask(name + "/" + layout_.example[column]) == PartnerKind::kClassMask
@@ -140,9 +150,10 @@ void TableReader::add(const Row& row) {
       annotations_.sets[i].references.push_back({.name = annotations_.keep_name(name),
                                                  .split = sample::split_of(cell(split_)),
                                                  .partner_of = place,
-                                                 .row = static_cast<uint32_t>(rows_ - 1)});
+                                                 .row = static_cast<uint32_t>(rows_ - 1),
+                                                 .label = hash::crc32c(0, cell(label_))});
   }
-  if (label_ && sample::split_of(cell(split_)) != "test")
+  if (label_ && annotations_.sets[0].trust == Trust::kCertain && sample::split_of(cell(split_)) != "test")
     labels_.add(image, place, cell(label_), annotations_);
 }
 
@@ -150,9 +161,9 @@ void TableReader::add(const Row& row) {
 void TableReader::note_nameless(const Row& row) {
   const auto is_empty = [](const std::string& cell) { return cell.empty(); };
   const auto is_url = [](const std::string& cell) { return cell.find("://") != Bytes::npos; };
-  if (annotations_.sets[0].trust != Trust::kCertain || std::all_of(row.begin(), row.end(), is_empty) ||
-      std::any_of(row.begin(), row.end(), is_url))
-    return;
+  if (std::all_of(row.begin(), row.end(), is_empty) || std::any_of(row.begin(), row.end(), is_url)) return;
+  annotations_.nameless_rows.insert(static_cast<uint32_t>(rows_ - 1));
+  if (annotations_.sets[0].trust != Trust::kCertain) return;
   annotations_.flaws.add({annotations_.sets[0].folder ? Cause::kBadAnnotation : Cause::kOddAnnotation,
                           Remark::of(Reason::kNoImageName, {}), "row " + std::to_string(rows_)});
 }

@@ -277,7 +277,9 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kFolderWouldEmpty,
        [](const Facts& f) -> Explanation {
-         return {f.path + " would lose its last image, which stops a loader or renumbers the classes",
+         const std::string what =
+             f.detail.empty() ? f.path : format("the class of {} in {}", f.detail, f.path);
+         return {what + " would lose its last image, which stops a loader or renumbers the classes",
                  {},
                  advice_when_unsure()};
        }},

@@ -2,6 +2,7 @@
 #include <unordered_set>
 
 #include "annotation/names.hpp"
+#include "content/loader/cut_doubts.hpp"
 #include "content/loader/references.hpp"
 #include "content/loader/removal.hpp"
 #include "sample/folders.hpp"
@@ -202,6 +203,10 @@ void References::find_rows(Removal& removal) const {
       edit.rows.merge(rows);
     }
     doubt_other_mentions(source, reading, removal);
+    if (const auto edit = removal.edits.find(source.path); edit != removal.edits.end()) {
+      if (std::optional<Finding> doubt = doubt_about_cut(source.path, source.annotations, edit->second.rows))
+        removal.guesses.push_back(std::move(*doubt));
+    }
     removal.understood.emplace(source.path, source.annotations.sets[0].references.size());
   }
 }
