@@ -128,13 +128,29 @@ TEST_F(CleanFiles, AnyFileThatIsNotUnderstoodStopsItUntilOverruled) {
   add("cat/c_3.jpg", cut);
   for (const char* name :
        {"y.npy", "y.npz", "y.pkl", "y.json", "y.h5", "y.mat", "y.jsonl", "y.txt", "y", "meta/y.bin",
-        "cat/c_3.json", "../y.csv", "../labels/0", "../meta/y.npy", "train-labels.tif"}) {
+        "cat/c_3.json", "../y.csv", "../labels/0", "../meta/y.npy", "train-labels.tif", "labels.png"}) {
     add(name, ten_rows("49{0}\n"));
     const bool is_in_folder_beside = fs::path(name).parent_path().parent_path() == "..";
     expect_unsure((is_in_folder_beside ? fs::path(name).parent_path() : fs::path(name)).filename());
     fs::remove_all(root / (is_in_folder_beside ? fs::path(name).parent_path() : name));
   }
   EXPECT_EQ(clean(overruling()), Strings{"cat/c_3.jpg"});
+}
+
+TEST_F(CleanFiles, LabelsByPositionAreSeenInFilesThatUsuallyHaveNone) {
+  root = dir / "set/raw/jpg";
+  add_images("images/c_");
+  add("images/c_9.jpg", cut);
+  for (const auto& [name, content] :
+       Records{{"classes.txt", "0,1,2,0,1,2,0,1,2,0\n"},
+               {"data.yaml", "train: images\nval: images\nnc: 3\ny: [0, 1, 2, 0, 1, 2, 0, 1, 2, 0]\n"},
+               {"../../labels.npy", "one for each"}}) {
+    add(name, content);
+    expect_unsure(fs::path(name).filename());
+    fs::remove(root / name);
+  }
+  add("../../scores.npy", "of other work");
+  EXPECT_EQ(clean(), Strings{"images/c_9.jpg"});
 }
 
 TEST_F(CleanFiles, ABadArrayOfLabelsIsNotTakenForABadSample) {

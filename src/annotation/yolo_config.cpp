@@ -97,6 +97,10 @@ bool read_fields(const YAML::Node& root, YoloConfig& config) {
   read_sources(root["test"], "test", config);
   read_classes(root["names"], root["nc"], config);
   config.numbers_in_pose = numbers_in_pose(root["kpt_shape"]);
+  for (const auto& field : root) {
+    if (field.second.IsSequence() && field.first.Scalar() != "names")
+      config.other_lengths.insert(field.second.size());
+  }
   if (!config.names_classes) config.fault = {Reason::kLacksField, "names and no nc"};
   config.past_limit = limit_on_paths(config);
   return !config.sources.empty();

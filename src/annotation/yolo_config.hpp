@@ -22,9 +22,10 @@ struct YoloConfig {
   bool is_main = false;  // by its name; a copy of a trainer has dozens for other datasets
   std::string root{};
   std::vector<Source> sources{};
-  uint64_t classes = 0;          // zero if it has a fault
-  bool names_classes = true;     // if not, it may be any trainer's
-  uint64_t numbers_in_pose = 0;  // on each line of labels, if they are poses
+  uint64_t classes = 0;                // zero if it has a fault
+  bool names_classes = true;           // if not, it may be any trainer's
+  uint64_t numbers_in_pose = 0;        // on each line of labels, if they are poses
+  std::set<uint64_t> other_lengths{};  // of its lists, other than the names of classes
   Remark fault{};
   Remark past_limit{};  // if so, the other fields are not to be used
 };

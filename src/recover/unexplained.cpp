@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint64_t kLargestClassTable = 4 * kMiB;
+constexpr int kMostSeparatorsInName = 3;
 constexpr int kMostFoldersUp = 3;
 
 bool is_among(const auto& words, Bytes word) {
@@ -30,6 +31,10 @@ bool is_table_of_classes(Bytes name, Bytes text, const std::set<uint64_t>& sizes
   std::set<Bytes> distinct;
   const std::vector<Line> lines = lines_of(text);
   for (const Line& line : lines) distinct.insert(trimmed(line.text));
+  // A single line may be a whole list.
+  const auto is_separator = [](char c) { return c == ',' || c == ';' || c == ' ' || c == '\t'; };
+  if (lines.size() == 1 && std::count_if(text.begin(), text.end(), is_separator) > kMostSeparatorsInName)
+    return false;
   const auto is_one_for_each = [&](uint64_t size) {
     return are_nearly_equal(lines.size(), size) || lines.size() == size + 1;
   };
@@ -150,6 +155,17 @@ std::optional<std::string> first_beside(const fs::path& own, const fs::path& roo
   return std::nullopt;
 }
 
+// Farther from the dataset, a file counts only if its name says that it has labels.
+std::optional<std::string> labels_named_beside(const fs::path& folder, const std::set<uint64_t>& sizes) {
+  std::error_code error;
+  for (fs::directory_iterator each(folder.parent_path(), error), end; each != end; each.increment(error)) {
+    if (sample::side_named(each->path().filename().native()) == sample::Side::kTargets &&
+        each->is_regular_file(error) && may_hold_labels(each->path(), sizes))
+      return each->path();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool is_label_free(Bytes path) {
@@ -193,7 +209,10 @@ std::optional<std::string> first_unexplained_beside(const Dataset& dataset,
         return !sample::split_of(name).empty() || sample::side_named(name) != sample::Side::kNone;
       };
       const std::string above = own.parent_path().filename();
-      if (sample::words_of(above).size() != 1 || !is_part(above)) break;
+      if (sample::words_of(above).size() == 1 && is_part(above)) continue;
+      if (std::optional<std::string> found = labels_named_beside(own.parent_path(), surroundings.sizes))
+        return found;
+      break;
     }
   }
   return std::nullopt;

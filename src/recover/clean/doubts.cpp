@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "annotation/yolo_config.hpp"
 #include "base/text.hpp"
 #include "content/loader/class_folders.hpp"
 #include "io/path.hpp"
+#include "io/whole_files.hpp"
 #include "recover/clean/outside_index.hpp"
 #include "recover/unexplained.hpp"
 #include "sample/folders.hpp"
@@ -101,8 +103,19 @@ class Review {
     const File* file = run_.dataset.listing.find(path);
     if ((marks & mark::kUnderstood) != 0 && !plan_.removal.read_as_lists.contains(path) &&
         format_of(run_.dataset, *file, run_.runtime.io) == nullptr)
-      return true;
+      return !is_config_with_list_in_step(path);
     return plan_.explained.contains(path) || is_label_free(run_.dataset.on_disk(path), sizes_);
+  }
+
+  bool is_config_with_list_in_step(const std::string& path) const {
+    using annotation::YoloConfig;
+    if (!path.ends_with(".yaml") && !path.ends_with(".yml")) return false;
+    const std::optional<YoloConfig> config = YoloConfig::read(
+        io::name_of(path), io::read_start(run_.dataset.on_disk(path), YoloConfig::kMostBytesNeeded));
+    const auto is_in_step = [&](uint64_t size) {
+      return size >= kFewestInStep && config->other_lengths.contains(size);
+    };
+    return config && std::any_of(sizes_.begin(), sizes_.end(), is_in_step);
   }
 
   // A manifest may leave out a file that the loader reads all the same.
@@ -225,8 +238,8 @@ PlainFiles::PlainFiles(const Dataset& dataset, const verify::Covered& covered) {
   const std::vector<File>& files = dataset.listing.files;
   const auto is_image = [](const File& file) {
     const Bytes name = file.path.name();
-    // A TIFF such as train-labels.tif may have a page for each sample.
-    const bool may_be_stack = io::extension_of(name).starts_with("tif") &&
+    // A TIFF such as train-labels.tif may have a page for each sample, and labels.png a pixel.
+    const bool may_be_stack = (io::extension_of(name).starts_with("tif") || name.starts_with("labels.")) &&
                               std::none_of(name.begin(), name.end(), is_digit) &&
                               sample::side_named(name) == sample::Side::kTargets;
     return sample::has_image_extension(name) && !name.starts_with("._") && !may_be_stack;
