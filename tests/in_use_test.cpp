@@ -1,4 +1,5 @@
 // A job that `run` started keeps its version. Each job here is a script that tries to change its own dataset.
+#include "jobs/dataset_lock.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
 
@@ -115,6 +116,16 @@ TEST_F(InUse, CleanAndUndoAreRefusedToo) {
   EXPECT_THAT(as_job_on(copy, R"("$dsverify" clean "$2" --quarantine "$2.out" --json)").out,
               HasSubstr("in-use"));
   EXPECT_TRUE(fs::exists(copy / "cat/1.jpg"));
+}
+
+TEST_F(InUse, ARankThatAsksForItsTurnIsNoJobToTheOneThatWrites) {
+  const Dataset dataset = Dataset::of_folder(copy);
+  jobs::DatasetLock lock(dataset);
+  lock.become(jobs::DatasetLock::Role::kChecker, nullptr);
+  EXPECT_FALSE(jobs::find_holder(dataset, {"cat/1.jpg"}, {}));
+  EXPECT_TRUE(jobs::find_holder(Dataset::of_folder(copy / "cat"), {"1.jpg"}, {}));
+  lock.become(jobs::DatasetLock::Role::kJob, nullptr);
+  EXPECT_TRUE(jobs::find_holder(dataset, {"cat/1.jpg"}, {}));
 }
 
 TEST_F(InUse, RanksThatStageIntoANewFolderTogetherAllStart) {

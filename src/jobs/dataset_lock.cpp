@@ -81,7 +81,9 @@ std::filesystem::path real_place_of(const Dataset& dataset) {
   return std::filesystem::weakly_canonical(typed, ignored);
 }
 
-std::optional<Holder> holder_of(const std::string& folder, Bytes name, const HolderFilter& counts) {
+// `written` is the identity of the dataset that is to be changed.
+std::optional<Holder> holder_of(const std::string& folder, Bytes name, uint64_t written,
+                                const HolderFilter& counts) {
   const std::vector<io::Descriptor> files = open_for_locks(folder, name);
   const uint64_t identity = identity_of(folder, name);
   // A checker becomes a job before it lets go, so in this order one of the two is always seen.
@@ -89,6 +91,8 @@ std::optional<Holder> holder_of(const std::string& folder, Bytes name, const Hol
     const std::optional<uint64_t> process = process_with(role, identity, files);
     if (!process) continue;
     const Holder holder{io::join(folder, name), *process, process_with(kVersion, identity, files)};
+    // While a dataset has a writer, a checker of that very dataset is only trying, and will step back.
+    if (role == Role::kChecker && identity == written) continue;
     if (!counts || counts(holder)) return holder;
   }
   return std::nullopt;
@@ -174,12 +178,13 @@ std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::st
       if (!names_by_folder.try_emplace(above).second) break;
     }
   }
+  const uint64_t written = DatasetLock(dataset).identity();
   for (const auto& [folder, names] : names_by_folder) {
-    if (std::optional<Holder> holder = holder_of(folder, "", counts)) return holder;
+    if (std::optional<Holder> holder = holder_of(folder, "", written, counts)) return holder;
     // To ask after each of a million files would take seconds.
     if (dataset.single_file.empty() && !has_any_lock(folder)) continue;
     for (const std::string& name : names) {
-      if (std::optional<Holder> holder = holder_of(folder, name, counts)) return holder;
+      if (std::optional<Holder> holder = holder_of(folder, name, written, counts)) return holder;
     }
   }
   return std::nullopt;

@@ -33,6 +33,8 @@ class DatasetLock {
   // Tells other commands which version the job has. It comes after the last change of role.
   void show_version(Bytes dataset_id) const;
 
+  uint64_t identity() const { return identity_; }
+
   // The locks last for as long as these stay open in any process.
   std::vector<io::Descriptor> release() && { return std::move(files_); }
 
@@ -57,7 +59,7 @@ struct Holder {
 using HolderFilter = std::function<bool(const Holder&)>;
 
 // A job that uses one of these files of the dataset, under whichever folder it was given. A `run` that is
-// still checking counts too.
+// still checking another folder counts too.
 std::optional<Holder> find_holder(const Dataset& dataset, const std::set<std::string>& paths,
                                   const HolderFilter& counts);
 
