@@ -55,8 +55,9 @@ class Surveyor {
     const std::string path = target.path();
     const std::string place = real_path_of(run_.dataset, path);
     std::error_code ignored;
-    const fs::file_status status = fs::symlink_status(place, ignored);
-    if (is_behind_link(path) || (fs::is_symlink(status) && !changes_version_)) {
+    const Folder folder = look_at_folder_of(path);
+    const fs::file_status status = folder.exists ? fs::symlink_status(place, ignored) : fs::file_status();
+    if (folder.is_link || (fs::is_symlink(status) && !changes_version_)) {
       return is_mended_with_its_target(path)
                  ? std::nullopt
                  : refuse(finding_with(Cause::kRepairRefused, path, {Reason::kBehindLink}));
@@ -71,6 +72,11 @@ class Surveyor {
   }
 
  private:
+  struct Folder {
+    bool exists = false;
+    bool is_link = false;  // or one above it is
+  };
+
   std::optional<Need> refuse(Finding finding) {
     run_.findings.add(std::move(finding));
     return std::nullopt;
@@ -84,21 +90,22 @@ class Surveyor {
   }
 
   // Once for each folder: to follow every path would take longer than the copying.
-  bool is_behind_link(const std::string& path) {
+  Folder look_at_folder_of(const std::string& path) {
     const std::string folder(io::folder_of(path));
     std::unique_lock lock(mutex_);
-    if (const auto known = behind_links_.find(folder); known != behind_links_.end()) return known->second;
+    if (const auto known = folders_.find(folder); known != folders_.end()) return known->second;
     lock.unlock();
-    const bool is_behind = lies_behind_link(run_.dataset, path);
+    const Folder found{io::Stamp::of(run_.dataset.on_disk(folder)).has_value(),
+                       lies_behind_link(run_.dataset, path)};
     lock.lock();
-    return behind_links_[folder] = is_behind;
+    return folders_[folder] = found;
   }
 
   Run& run_;
   const Manifests& manifests_;
   bool changes_version_;
   std::mutex mutex_;
-  std::map<std::string, bool> behind_links_;
+  std::map<std::string, Folder> folders_;
 };
 
 }  // namespace
