@@ -235,6 +235,18 @@ bool prepare(Run& run, const std::vector<Dataset>& copies, const RepairOptions& 
   return may_go_on;
 }
 
+// Throws UsageError for a manifest that nothing can be repaired by.
+void name_version(const Run& run, const Manifests& manifests, Report& report) {
+  for (const Manifest& manifest : manifests) {
+    if (!manifest.reader && !manifest.failure)
+      throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
+    if (manifest.reader && manifest.scope.path == run.dataset.single_file)
+      report.dataset_id = hash::labelled(manifest.contents().dataset_id);
+  }
+  report.coverage.manifest = true;
+  report.coverage.hash = "sha256";
+}
+
 }  // namespace
 
 Dataset locate_destination(const std::string& path, const RepairOptions& options, io::Context& context) {
@@ -260,14 +272,7 @@ verify::Covered repair(Run& run, const RepairOptions& options, Report& report) {
   }
   // A new dataset would add its files to any that a job is using around it.
   if (adopted && !require_unused(run, {usual_path_of(manifests.front())})) return {};
-  for (const Manifest& manifest : manifests) {
-    if (!manifest.reader && !manifest.failure)
-      throw UsageError("repair needs a dsverify manifest: a list of checksums has no extents");
-    if (manifest.reader && manifest.scope.path == run.dataset.single_file)
-      report.dataset_id = hash::labelled(manifest.contents().dataset_id);
-  }
-  report.coverage.manifest = true;
-  report.coverage.hash = "sha256";
+  name_version(run, manifests, report);
 
   for (const Dataset& copy : copies) {
     for (const Manifest& manifest : manifests) {
