@@ -272,6 +272,8 @@ TEST_F(CleanFiles, NorTwoFoldersThatAreReadInOrderOfTime) {
   }
   add_folders({"input", "target"}, 1);
   expect_unsure("target may follow input");
+  add_images("clean/c", 3);
+  expect_unsure("target may follow input");
   for (const Strings& classes :
        std::vector<Strings>{{"0", "1"}, {"class_0", "class_1"}, {"n01", "n02", "n03"}}) {
     add_folders(classes, 0);

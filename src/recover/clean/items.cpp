@@ -177,6 +177,13 @@ bool Sequences::are_sides(const Sequence& one, const Sequence& other) {
          !are_of_two_splits(one.samples.begin()->second, other.samples.begin()->second);
 }
 
+bool Sequences::fall_out_of_step(const Sequence& one, const Sequence& other, bool lengths_may_differ) {
+  const bool are_as_long = lengths_may_differ ? are_nearly_equal(one.samples.size(), other.samples.size())
+                                              : one.samples.size() == other.samples.size();
+  return are_as_long && one.going.size() != other.going.size() &&
+         !are_of_two_splits(one.folder, other.folder);
+}
+
 // Loaders also zip the sorted files of two folders, whatever the files are called.
 std::optional<Finding> Sequences::sides_by_count() const {
   std::map<Bytes, std::vector<const Sequence*>> siblings;
@@ -185,21 +192,22 @@ std::optional<Finding> Sequences::sides_by_count() const {
       siblings[io::folder_of(sequence.folder)].push_back(&sequence);
   }
   for (const auto& [place, folders] : siblings) {
-    const auto side = std::find_if(folders.begin(), folders.end(), [](const Sequence* each) {
-      return is_named_as_side(io::name_of(each->folder));
-    });
     const bool are_two_takes =
         folders.size() == 2 && are_numbered_takes(folders[0]->folder, folders[1]->folder);
-    if (side == folders.end() && !are_two_takes) continue;
-    const Sequence& one = are_two_takes ? *folders[0] : **side;
-    // Classes are often about as large as each other, so only a name such as "target" allows some slack.
-    const bool may_differ = sample::side_named(io::name_of(one.folder)) == sample::Side::kTargets;
-    for (const Sequence* other : folders) {
-      const bool is_as_long = may_differ ? are_nearly_equal(one.samples.size(), other->samples.size())
-                                         : one.samples.size() == other->samples.size();
-      if (is_as_long && other->going.size() != one.going.size() &&
-          !are_of_two_splits(other->folder, one.folder))
-        return Finding{Cause::kLabelsMayShift, std::string(other->folder), std::string(one.folder)};
+    // One side of each length stands for the others, since there may be thousands.
+    std::set<std::pair<size_t, bool>> tried;
+    for (const Sequence* side : folders) {
+      const Bytes name = io::name_of(side->folder);
+      // Classes are often about as large as each other, so only a name such as "target" allows some slack.
+      const bool may_differ = sample::side_named(name) == sample::Side::kTargets;
+      if ((!are_two_takes && !is_named_as_side(name)) ||
+          !tried.emplace(side->samples.size(), may_differ).second)
+        continue;
+      const auto other = std::find_if(folders.begin(), folders.end(), [&](const Sequence* each) {
+        return fall_out_of_step(*side, *each, may_differ);
+      });
+      if (other != folders.end())
+        return Finding{Cause::kLabelsMayShift, std::string((*other)->folder), std::string(side->folder)};
     }
   }
   return std::nullopt;

@@ -66,6 +66,7 @@ class Sequences {
   void add_sides(const std::vector<std::string>& samples);
   void add(Bytes path, const std::string& pattern, std::string key);
   static bool are_sides(const Sequence& one, const Sequence& other);
+  static bool fall_out_of_step(const Sequence& one, const Sequence& other, bool lengths_may_differ);
   std::optional<Finding> sides_by_count() const;
 
   const Paths& going_;
