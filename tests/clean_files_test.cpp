@@ -144,12 +144,14 @@ TEST_F(CleanFiles, LabelsByPositionAreSeenInFilesThatUsuallyHaveNone) {
   for (const auto& [name, content] :
        Records{{"classes.txt", "0,1,2,0,1,2,0,1,2,0\n"},
                {"data.yaml", "train: images\nval: images\nnc: 3\ny: [0, 1, 2, 0, 1, 2, 0, 1, 2, 0]\n"},
+               {"labels.cache", "one for each"},
                {"../../labels.npy", "one for each"}}) {
     add(name, content);
     expect_unsure(fs::path(name).filename());
     fs::remove(root / name);
   }
   add("../../scores.npy", "of other work");
+  add("images.cache", "a trainer's");
   EXPECT_EQ(clean(), Strings{"images/c_9.jpg"});
 }
 

@@ -127,6 +127,13 @@ class Review {
       if (run_.dataset.listing.find(file.path.text()) == nullptr) paths.push_back(file.path.text());
     }
     for (const io::Listing::Oddity& oddity : run_.dataset.listing.oddities) paths.push_back(oddity.path);
+    // Ultralytics names a cache after its folder of labels or its list. Any other may be the user's own.
+    const io::Listing& listing = run_.dataset.listing;
+    for (const std::string& path : run_.dataset.by_products.names()) {
+      const std::string stem(io::without_extension(path));
+      if (path.ends_with(".cache") && !listing.has_files_in(stem) && listing.find(stem + ".txt") == nullptr)
+        paths.push_back(path);
+    }
     std::erase_if(paths, sample::has_image_extension);
     return paths;
   }
