@@ -236,6 +236,15 @@ TEST_F(CleanContainers, NothingIsRenumberedAwayFromItsLabels) {
   }
 }
 
+TEST_F(CleanContainers, NorIsASampleThatOthersNameByItsNumber) {
+  Records records = recognition_records(6);
+  records["image-000000002"] = cut;
+  for (size_t i = 1; i <= 6; ++i) records[fmt::format("label-{:09}", i)] = R"({"positive_idx": 5})";
+  write_database(root / "db", records);
+  EXPECT_THAT(try_clean().text, HasSubstr("its key label-000000001 may follow"));
+  EXPECT_TRUE(read_database(root / "db") == records);
+}
+
 TEST_F(CleanContainers, NothingInAContainerIsTakenForGranted) {
   const Members images{{"a.jpg", jpeg(0)}, {"b.jpg", cut}, {"c.jpg", jpeg(2)}};
   for (const char* name : {"y.npy", "b.json"}) {

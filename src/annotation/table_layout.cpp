@@ -30,14 +30,6 @@ bool is_header_of_images(Bytes name) {
 // As Kaggle's tables have.
 bool is_header_of_ids(Bytes name) { return is_one_of(name, std::to_array<Bytes>({"id", "idcode"})); }
 
-// As "positive_idx" may. A plain "index" numbers its own row, and "class_index" the classes.
-bool may_number_other_rows(Bytes name) {
-  const std::vector<std::string> words = sample::words_of(name);
-  return words.size() > 1 &&
-         is_one_of(words.back(), std::to_array<Bytes>({"idx", "index", "indices", "row"})) &&
-         !sample::names_a_label(words.front());
-}
-
 bool has_image_name(const Row& row) {
   return std::any_of(row.begin(), row.end(), [](const std::string& cell) { return is_image_name(cell); });
 }
@@ -100,7 +92,7 @@ TableReader::TableReader(const Input& input, TableLayout layout)
   const Trust trust = from_hub            ? Trust::kCertain
                       : layout_.by_header ? Trust::kGuessed
                                           : trust_in_name(io::name_of(input.path));
-  if (const std::optional<size_t> column = column_that(may_number_other_rows))
+  if (const std::optional<size_t> column = column_that(sample::may_number_other_samples))
     annotations_.by_position = layout_.header[*column];
   for (const size_t column : layout_.images) add_set(column, trust, from_hub);
 }

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "content/census.hpp"
 #include "content/layout.hpp"
+#include "sample/cells.hpp"
 #include "sample/index_writing.hpp"
 
 namespace dsverify::recover {
@@ -23,6 +24,17 @@ bool is_named_as_count(Bytes key) {
                      [&](Bytes part) { return name.find(part) != Bytes::npos; });
 }
 
+// Pickle, msgpack and JSON all store the name of a field as plain text.
+bool has_field_that_numbers_samples(Bytes value) {
+  constexpr Bytes kInName = "abcdefghijklmnopqrstuvwxyz_";
+  for (size_t begin = 0; (begin = value.find_first_of(kInName, begin)) != Bytes::npos;) {
+    const Bytes name = value.substr(begin, value.find_first_not_of(kInName, begin) - begin);
+    if (name.find('_') != Bytes::npos && sample::may_number_other_samples(name)) return true;
+    begin += name.size();
+  }
+  return false;
+}
+
 }  // namespace
 
 Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& walk,
@@ -35,6 +47,22 @@ Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& 
   FileFindings unreported(run.findings, "", run.runtime.io.tmp_dir);
   const Bytes layout = content::check_layout(file, walk, meta_info, unreported);
   succeeded_ = !unreported.has(Cause::kIndexCorrupt) && !indexes_.contains("id_to_idx") && mend(layout, keys);
+  if (samples_renumbered() != 0) find_referring_record();
+}
+
+// The records of a series have the same fields, so only the first of each is read.
+void Reindexing::find_referring_record() {
+  constexpr uint64_t kMostBytesRead = 16 * kMiB;
+  std::set<std::string> series_seen;
+  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor& cursor) {
+    if (referring_key_ || !renumbering_.follows(key) || dropped_.contains(key)) return;
+    std::string series(key);
+    std::erase_if(series, is_digit);
+    if (!series_seen.insert(std::move(series)).second) return;
+    const io::Chunk value =
+        file_.read(cursor.state().offset, std::min<uint64_t>(cursor.state().size, kMostBytesRead));
+    if (has_field_that_numbers_samples(value.bytes())) referring_key_ = key;
+  });
 }
 
 std::optional<std::string> Reindexing::value_of(Bytes key) const {
@@ -46,7 +74,7 @@ std::optional<std::string> Reindexing::value_of(Bytes key) const {
 bool Reindexing::explains(Bytes key) const {
   if (const auto index = indexes_.find(key); index != indexes_.end())
     return index->second.size <= kLongestCount || new_values_.contains(key);
-  return closes_gaps() && renumbering_.follows(key);
+  return closes_gaps() && renumbering_.follows(key) && key != referring_key_;
 }
 
 bool Reindexing::mend(Bytes layout_name, Keys keys) {

@@ -25,7 +25,8 @@ class Reindexing {
   // Whether its numbered keys are closed up, even if none has to move.
   bool closes_gaps() const { return renumbering_.samples_after() != 0; }
   uint64_t samples_before() const { return renumbering_.samples_before(); }
-  // Whether the key is of a series that is closed up, or holds an index or a count.
+  // Whether the key holds an index or a count, or is of a series that is closed up and names no other sample
+  // by its number.
   bool explains(Bytes key) const;
   // Of the keys that hold the index.
   const std::map<std::string, std::string, std::less<>>& new_values() const { return new_values_; }
@@ -35,6 +36,7 @@ class Reindexing {
   bool mend_count(const sample::Layout& layout);
   bool mend_key_list(const sample::Layout& layout, Keys keys);
   void mend_unknown_counts(uint64_t before, uint64_t after);
+  void find_referring_record();
   std::optional<std::string> value_of(Bytes key) const;
 
   const io::Source& file_;
@@ -43,6 +45,7 @@ class Reindexing {
   Renumbering renumbering_;
   std::map<std::string, container::RecordState, std::less<>> indexes_;
   std::map<std::string, std::string, std::less<>> new_values_;
+  std::optional<std::string> referring_key_;
   bool succeeded_ = false;
 };
 
