@@ -75,6 +75,11 @@ std::vector<bool> Installed::displaces_only_listed_bytes(const std::vector<Step>
   return only_listed;
 }
 
+bool Installed::lists_all_displaced_by(const std::vector<Step>& steps) const {
+  const std::vector<bool> only_listed = displaces_only_listed_bytes(steps);
+  return std::count(only_listed.begin(), only_listed.end(), false) == 0;
+}
+
 std::string fingerprint_of(const Manifests& manifests) {
   std::set<std::string> each;
   for (const Manifest& manifest : manifests) {

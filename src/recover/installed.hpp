@@ -26,6 +26,8 @@ class Installed {
   std::vector<Target> files() const;
   // For each step, whether all that it displaces is what they list. The dataset is listed.
   std::vector<bool> displaces_only_listed_bytes(const std::vector<Step>& steps) const;
+  // Whether that holds for every one.
+  bool lists_all_displaced_by(const std::vector<Step>& steps) const;
 
  private:
   Run& run_;

@@ -66,8 +66,7 @@ bool has_what_is_displaced(Run& there, std::vector<Step> steps) {
   if (steps.empty()) return true;
   // A dataset that is one file may have another name at its source.
   if (!there.dataset.single_file.empty()) steps.front().path = there.dataset.single_file;
-  const std::vector<bool> as_listed = Installed(there).displaces_only_listed_bytes(steps);
-  return std::count(as_listed.begin(), as_listed.end(), false) == 0;
+  return Installed(there).lists_all_displaced_by(steps);
 }
 
 }  // namespace

@@ -30,9 +30,7 @@ bool exists_elsewhere(Run& run, const Installed& installed, std::vector<Step> st
   std::erase_if(steps,
                 [](const Step& step) { return !step.displaces() || is_bookkeeping(io::name_of(step.path)); });
   const std::optional<Origin> origin = Origin::of(run.dataset, installed);
-  if (!origin) return false;
-  const std::vector<bool> as_listed = installed.displaces_only_listed_bytes(steps);
-  return std::count(as_listed.begin(), as_listed.end(), false) == 0 && origin->still_has_version(run, steps);
+  return origin && installed.lists_all_displaced_by(steps) && origin->still_has_version(run, steps);
 }
 
 // It keeps all or nothing, since a level that had only some of the steps would bring back a mix of two
