@@ -58,8 +58,11 @@ std::set<std::string> possible_classes_without_images(const RollCall& roll) {
   std::set<std::string> folders(empty.begin(), empty.end());
   if (roll.extras.empty()) return folders;
   std::set<std::string, std::less<>> with_images;
+  std::optional<io::Path> latest;
   for (const File& file : listing.files) {
-    if (sample::has_image_extension(file.path.name())) with_images.insert(file.path.folder().text());
+    if (file.path.folder() == latest || !sample::has_image_extension(file.path.name())) continue;
+    latest = file.path.folder();
+    with_images.insert(latest->text());
   }
   std::map<Bytes, size_t> classes_in;
   for (const Bytes folder : with_images) classes_in[io::folder_of(folder)] += folder.empty() ? 0U : 1U;
