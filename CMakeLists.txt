@@ -47,12 +47,18 @@ find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
 pkg_check_modules(image_libraries IMPORTED_TARGET libtiff-4 libwebp libwebpdemux libopenjp2)
 
-# Adds the .cpp files of `folder` to a target, except those that the further arguments name.
+# Adds the .cpp files of `folder` to a target, with those below it if RECURSE is given, and without
+# those that follow EXCEPT.
 # Most of a file's compile and lint time goes to the standard headers, which one unit reads only once.
 # clang's path analysis follows included .cpp files only from a unit with "UnifiedSource" in its name.
 function(dsverify_add_folder target folder)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  foreach(left_out ${ARGN})
+  cmake_parse_arguments(given RECURSE "" EXCEPT ${ARGN})
+  if(given_RECURSE)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  else()
+    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  endif()
+  foreach(left_out ${given_EXCEPT})
     list(FILTER sources EXCLUDE REGEX /${left_out}$)
   endforeach()
   if(DSVERIFY_UNITY)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device.hpp"
+#include "formats/gpu/device.hpp"
 
 namespace dsverify::cuda {
 

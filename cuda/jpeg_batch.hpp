@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "gpu/device.hpp"
+#include "formats/gpu/device.hpp"
 #include "runtime.hpp"
 
 namespace dsverify::cuda {

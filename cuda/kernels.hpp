@@ -2,7 +2,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "gpu/arithmetic.hpp"
+#include "formats/gpu/arithmetic.hpp"
 
 namespace dsverify::cuda {
 

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "base/bytes.hpp"
+#include "core/base/bytes.hpp"
 #include "runtime.hpp"
 
 namespace dsverify::cuda {

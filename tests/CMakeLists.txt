@@ -6,7 +6,7 @@ include(GoogleTest)
 add_compile_options(-O0)
 
 add_library(dsverify_test_support STATIC)
-dsverify_add_folder(dsverify_test_support support failing_io.cpp)
+dsverify_add_folder(dsverify_test_support support EXCEPT emulated_avx512.cpp failing_io.cpp)
 target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -22,12 +22,15 @@ function(dsverify_add_tests name)
     ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
-dsverify_add_tests(dsverify_tests emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
-dsverify_add_folder(dsverify_tests . emulated_avx512.cpp)
+dsverify_add_tests(dsverify_tests support/emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
+# The tests lie as the source does, and those of a layer are one unit.
+foreach(layer core formats integrity meaning operations commands)
+  dsverify_add_folder(dsverify_tests ${layer} RECURSE)
+endforeach()
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=statfs,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=rename,--wrap=link,--wrap=linkat,--wrap=unlink,--wrap=statvfs)
-set_source_files_properties(emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
+set_source_files_properties(support/emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
 # Root is exempt from the limit on threads, so a test refuses them at this call instead.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pthread_create)
 

@@ -5,14 +5,14 @@
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
-#include "content/contents.hpp"
-#include "jobs/cache.hpp"
-#include "jobs/fingerprint.hpp"
-#include "jobs/shard_notes.hpp"
-#include "verify/check_subjects.hpp"
-#include "verify/describe.hpp"
-#include "verify/recompute.hpp"
-#include "verify/small_files.hpp"
+#include "integrity/verify/check_subjects.hpp"
+#include "integrity/verify/describe.hpp"
+#include "integrity/verify/recompute.hpp"
+#include "integrity/verify/small_files.hpp"
+#include "meaning/content/contents.hpp"
+#include "operations/jobs/cache.hpp"
+#include "operations/jobs/fingerprint.hpp"
+#include "operations/jobs/shard_notes.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "content/gpu_phase.hpp"
+#include "meaning/profile/gpu_phase.hpp"
 
 namespace dsverify::commands {
 

@@ -6,10 +6,10 @@
 #include "commands/inspect.hpp"
 #include "commands/validation.hpp"
 #include "commands/write_manifest.hpp"
-#include "dataset/manifests.hpp"
-#include "io/path.hpp"
-#include "jobs/dataset_lock.hpp"
-#include "recover/clean/plan.hpp"
+#include "core/io/path.hpp"
+#include "integrity/dataset/manifests.hpp"
+#include "operations/jobs/dataset_lock.hpp"
+#include "operations/recover/edit/plan.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -1,8 +1,8 @@
-#include "versions/diff.hpp"
+#include "operations/versions/diff.hpp"
 
 #include "commands/frame.hpp"
 #include "dsverify/dsverify.hpp"
-#include "remote/address.hpp"
+#include "integrity/remote/address.hpp"
 
 namespace dsverify {
 namespace commands {

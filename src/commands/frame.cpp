@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <chrono>
 
-#include "base/machine.hpp"
-#include "base/parallel.hpp"
 #include "commands/validation.hpp"
-#include "decode/route.hpp"
-#include "jobs/revocation.hpp"
-#include "remote/address.hpp"
-#include "report/reasons.hpp"
+#include "core/base/machine.hpp"
+#include "core/base/parallel.hpp"
+#include "core/report/reasons.hpp"
+#include "formats/media/decode/route.hpp"
+#include "integrity/remote/address.hpp"
+#include "operations/jobs/revocation.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "dataset/run.hpp"
 #include "dsverify/dsverify.hpp"
-#include "verify/covered.hpp"
+#include "integrity/dataset/run.hpp"
+#include "integrity/verify/covered.hpp"
 
 namespace dsverify::commands {
 

@@ -1,7 +1,7 @@
-#include "content/gallery.hpp"
+#include "meaning/profile/gallery.hpp"
 
 #include "commands/frame.hpp"
-#include "dataset/manifests.hpp"
+#include "integrity/dataset/manifests.hpp"
 
 namespace dsverify {
 

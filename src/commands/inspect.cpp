@@ -2,12 +2,12 @@
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
-#include "content/contents.hpp"
-#include "content/profiler.hpp"
-#include "gpu/plan.hpp"
-#include "verify/check_subjects.hpp"
-#include "verify/small_files.hpp"
-#include "verify/survey.hpp"
+#include "formats/gpu/plan.hpp"
+#include "integrity/verify/check_subjects.hpp"
+#include "integrity/verify/small_files.hpp"
+#include "integrity/verify/survey.hpp"
+#include "meaning/content/contents.hpp"
+#include "meaning/content/profiler.hpp"
 
 namespace dsverify {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "commands/frame.hpp"
-#include "content/contents.hpp"
+#include "meaning/content/contents.hpp"
 
 namespace dsverify::commands {
 

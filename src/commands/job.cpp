@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 
-#include "io/path.hpp"
+#include "core/io/path.hpp"
 
 namespace dsverify::commands {
 namespace {

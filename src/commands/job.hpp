@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dsverify/dsverify.hpp"
-#include "jobs/dataset_lock.hpp"
+#include "operations/jobs/dataset_lock.hpp"
 
 namespace dsverify::commands {
 

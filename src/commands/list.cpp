@@ -1,6 +1,6 @@
 #include "commands/frame.hpp"
-#include "dataset/manifests.hpp"
-#include "io/path.hpp"
+#include "core/io/path.hpp"
+#include "integrity/dataset/manifests.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "commands/frame.hpp"
-#include "dataset/manifests.hpp"
+#include "integrity/dataset/manifests.hpp"
 
 namespace dsverify::commands {
 namespace {

@@ -1,11 +1,11 @@
-#include "recover/recover.hpp"
-
 #include <algorithm>
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
-#include "recover/change/kept.hpp"
-#include "recover/undo.hpp"
+#include "operations/recover/edit/salvage.hpp"
+#include "operations/recover/journal/kept.hpp"
+#include "operations/recover/transfer/repair.hpp"
+#include "operations/recover/transfer/undo.hpp"
 
 namespace dsverify {
 

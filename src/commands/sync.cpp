@@ -1,11 +1,11 @@
-#include "recover/sync/sync.hpp"
+#include "operations/recover/transfer/sync.hpp"
 
 #include <algorithm>
 
 #include "commands/frame.hpp"
 #include "commands/job.hpp"
 #include "commands/validation.hpp"
-#include "remote/address.hpp"
+#include "integrity/remote/address.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -4,10 +4,10 @@
 
 #include <system_error>
 
-#include "base/bytes.hpp"
-#include "findings/causes.hpp"
-#include "hash/digest.hpp"
-#include "remote/address.hpp"
+#include "core/base/bytes.hpp"
+#include "core/findings/causes.hpp"
+#include "core/hash/digest.hpp"
+#include "integrity/remote/address.hpp"
 
 namespace dsverify::commands {
 

@@ -5,13 +5,13 @@
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
-#include "content/contents.hpp"
-#include "io/path.hpp"
-#include "jobs/cache.hpp"
-#include "manifest/signature.hpp"
-#include "verify/describe.hpp"
-#include "verify/download.hpp"
-#include "versions/update.hpp"
+#include "core/io/path.hpp"
+#include "formats/manifest/signature.hpp"
+#include "integrity/verify/describe.hpp"
+#include "integrity/verify/download.hpp"
+#include "meaning/content/contents.hpp"
+#include "operations/jobs/cache.hpp"
+#include "operations/versions/update.hpp"
 
 namespace dsverify {
 namespace commands {

@@ -2,8 +2,8 @@
 
 #include <zlib.h>
 
-#include "flate/inflater.hpp"
-#include "hash/crc.hpp"
+#include "core/flate/inflater.hpp"
+#include "core/hash/crc.hpp"
 
 namespace dsverify::test {
 namespace {

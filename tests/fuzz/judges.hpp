@@ -1,7 +1,7 @@
 // Holds the fast judges to their reference libraries, for the fuzzer and for the seeded tests.
 #pragma once
 
-#include "decode/image.hpp"
+#include "formats/media/decode/image.hpp"
 
 namespace dsverify::test {
 

@@ -1,7 +1,7 @@
 // libFuzzer's entry, for the target that DSVERIFY_FUZZ_TARGET names.
 #include <cstdlib>
 
-#include "base/parallel.hpp"
+#include "core/base/parallel.hpp"
 #include "fuzz/targets.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "base/bytes.hpp"
+#include "core/base/bytes.hpp"
 
 namespace dsverify::test {
 

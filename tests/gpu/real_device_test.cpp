@@ -3,11 +3,11 @@
 
 #include <cstdlib>
 
-#include "base/machine.hpp"
-#include "base/parallel.hpp"
-#include "decode/image.hpp"
-#include "gpu/known_jpeg.hpp"
-#include "gpu/pass.hpp"
+#include "core/base/machine.hpp"
+#include "core/base/parallel.hpp"
+#include "formats/gpu/known_jpeg.hpp"
+#include "formats/gpu/pass.hpp"
+#include "formats/media/decode/image.hpp"
 #include "support/gpu_proof.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"

@@ -6,7 +6,7 @@
 
 #include <csignal>
 
-#include "hash/digest.hpp"
+#include "core/hash/digest.hpp"
 
 namespace dsverify::test {
 namespace {

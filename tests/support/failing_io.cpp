@@ -8,7 +8,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "io/file.hpp"
+#include "core/io/file.hpp"
 
 namespace dsverify::test {
 namespace {

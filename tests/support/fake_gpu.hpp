@@ -1,9 +1,9 @@
 // A device that does on the CPU what a GPU would, or goes wrong as its script says.
 #pragma once
 
-#include "decode/image.hpp"
-#include "gpu/known_jpeg.hpp"
-#include "gpu/pass.hpp"
+#include "formats/gpu/known_jpeg.hpp"
+#include "formats/gpu/pass.hpp"
+#include "formats/media/decode/image.hpp"
 
 namespace dsverify::test {
 

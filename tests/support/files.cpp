@@ -4,7 +4,7 @@
 #include <fstream>
 #include <random>
 
-#include "hash/digest.hpp"
+#include "core/hash/digest.hpp"
 
 namespace dsverify::test {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "base/bytes.hpp"
+#include "core/base/bytes.hpp"
 
 namespace dsverify::test {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "gpu/known_jpeg.hpp"
+#include "formats/gpu/known_jpeg.hpp"
 #include "support/samples.hpp"
 
 namespace dsverify::test {

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "cli/command.hpp"
-#include "report/phrases.hpp"
+#include "core/report/phrases.hpp"
 
 namespace dsverify::test {
 

@@ -3,12 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "base/text.hpp"
 #include "cli/help.hpp"
 #include "cli/job.hpp"
 #include "cli/quantities.hpp"
+#include "core/base/text.hpp"
 #include "dsverify/dsverify.hpp"
-#include "remote/address.hpp"
+#include "integrity/remote/address.hpp"
 
 namespace dsverify::cli {
 namespace {

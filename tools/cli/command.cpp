@@ -9,9 +9,9 @@
 #include "cli/progress.hpp"
 #include "cli/side_files.hpp"
 #include "commands/job.hpp"
+#include "core/report/text.hpp"
 #include "dsverify/dsverify.hpp"
-#include "remote/address.hpp"
-#include "report/text.hpp"
+#include "integrity/remote/address.hpp"
 
 namespace dsverify::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/io/descriptor.hpp"
 #include "dsverify/monitor.hpp"
-#include "io/descriptor.hpp"
 
 namespace dsverify::cli {
 

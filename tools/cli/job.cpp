@@ -4,10 +4,10 @@
 #include <fmt/format.h>
 #include <sys/resource.h>
 
-#include "base/machine.hpp"
-#include "base/text.hpp"
+#include "core/base/machine.hpp"
+#include "core/base/text.hpp"
+#include "core/report/phrases.hpp"
 #include "dsverify/dsverify.hpp"
-#include "report/phrases.hpp"
 
 namespace dsverify::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/io/descriptor.hpp"
 #include "dsverify/options.hpp"
-#include "io/descriptor.hpp"
 
 namespace dsverify::cli {
 

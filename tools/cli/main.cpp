@@ -9,11 +9,11 @@
 #include <cstring>
 #include <iostream>
 
-#include "base/machine.hpp"
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
+#include "core/base/machine.hpp"
 #include "dsverify/render.hpp"
-#include "remote/serve.hpp"
+#include "integrity/remote/serve.hpp"
 
 namespace {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "report/phrases.hpp"
+#include "core/report/phrases.hpp"
 
 namespace dsverify::cli {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <map>
 
-#include "base/text.hpp"
-#include "report/gpu_text.hpp"
+#include "core/base/text.hpp"
+#include "core/report/gpu_text.hpp"
 
 namespace dsverify::cli {
 namespace {

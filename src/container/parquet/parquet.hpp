@@ -1,9 +1,0 @@
-#pragma once
-
-#include "container/format.hpp"
-
-namespace dsverify::parquet {
-
-extern const container::Format kFormat;
-
-}  // namespace dsverify::parquet

@@ -1,0 +1,17 @@
+// What the machine, and the limits of the job, allow this process.
+#pragma once
+
+#include <string>
+
+#include "core/base/parallel.hpp"
+
+namespace dsverify {
+
+// `asked` is --threads, or zero for the CPUs that affinity and the cgroup's quota allow, and more to wait
+// with.
+parallel::Threads threads_to_use(unsigned asked);
+
+// Of an environment variable. Empty if it is not set.
+std::string variable(const char* name);
+
+}  // namespace dsverify

@@ -1,0 +1,31 @@
+#include "core/base/text.hpp"
+
+#include <algorithm>
+
+namespace dsverify {
+
+std::vector<Line> lines_of(Bytes text) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<Line> lines;
+  for (size_t number = 1; !text.empty(); ++number) {
+    const Bytes line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(line.size());
+    text.remove_prefix(std::min<size_t>(text.size(), text.starts_with("\r\n") ? 2 : 1));
+    if (!trimmed(line).empty()) lines.push_back({number, line});
+  }
+  return lines;
+}
+
+Bytes trimmed(Bytes text) {
+  constexpr Bytes kSpace = " \t\r\n";
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
+  return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::string with_forward_slashes(Bytes path) {
+  std::string text(path);
+  std::replace(text.begin(), text.end(), '\\', '/');
+  return text;
+}
+
+}  // namespace dsverify

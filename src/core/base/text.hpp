@@ -1,0 +1,34 @@
+// Text files as people save them.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+
+namespace dsverify {
+
+struct Line {
+  size_t number = 0;  // from 1
+  Bytes text;
+};
+
+// The lines that are not blank, without a byte order mark and without their LF, CRLF or CR.
+std::vector<Line> lines_of(Bytes text);
+
+Bytes trimmed(Bytes text);
+// A path that may have been written on Windows.
+std::string with_forward_slashes(Bytes path);
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+// Null unless the number is all of `text`.
+template <class T>
+std::optional<T> parse_number(Bytes text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace dsverify

@@ -1,0 +1,77 @@
+#include "core/io/remote.hpp"
+
+#include "core/base/parallel.hpp"
+
+namespace dsverify::io {
+namespace {
+
+constexpr uint64_t kDownloadPiece = 2 * kMiB;
+constexpr unsigned kPiecesAtOnce = 8;
+
+bool are_different_versions(uint64_t one, uint64_t other) { return one != 0 && other != 0 && one != other; }
+
+}  // namespace
+
+std::optional<Stamp> Remote::Reply::stamp() const {
+  if (error != 0) return std::nullopt;
+  return Stamp{.size = size, .changed_ns = static_cast<int64_t>(version)};
+}
+
+// One byte is asked for, since an address that is signed for GET refuses HEAD.
+Remote::Reply Remote::look_at(const std::string& path) {
+  const parallel::StorageCall call;
+  char first = 0;
+  return open(path)->read(0, {&first, 1});
+}
+
+int Remote::download(const std::string& path, const std::function<void(Bytes)>& on_piece) {
+  const std::unique_ptr<Handle> handle = open(path);
+  std::string start(kDownloadPiece, '\0');
+  const Reply first = handle->read(0, start);
+  if (first.error != 0) return first.error;
+  on_piece({start.data(), first.got});
+  const auto fetch = [&](size_t i) -> parallel::Task {
+    const uint64_t offset = (i + 1) * kDownloadPiece;
+    std::string piece(std::min(kDownloadPiece, first.size - offset), '\0');
+    const Reply reply = handle->read(offset, piece);
+    if (reply.got != piece.size() || reply.size != first.size ||
+        are_different_versions(reply.version, first.version))
+      throw Unreachable(path, "it changed while it was being read");
+    return [&on_piece, whole = std::move(piece)] { on_piece(whole); };
+  };
+  if (first.size > kDownloadPiece)
+    parallel::in_order(divide_up(first.size, kDownloadPiece) - 1, fetch, {kPiecesAtOnce});
+  return 0;
+}
+
+RemoteFile::RemoteFile(std::shared_ptr<Remote> remote, std::string path, const Stamp& stamp, Context& context)
+    : File(std::move(path), context), remote_(std::move(remote)), handle_(remote_->open(path_)) {
+  stamp_ = stamp;
+}
+
+// A few hide the time of a request even on a fast link.
+unsigned RemoteFile::readers() const {
+  return parallel::calls_are_slow() ? 2 * kReadersOfASlowLink : kPiecesAtOnce;
+}
+
+std::unique_ptr<Source> RemoteFile::open_sibling(const std::string& name) const {
+  return try_to_open(remote_, name, context()).file;
+}
+
+Descriptor::Transfer RemoteFile::transfer(uint64_t offset, std::span<char> out, size_t needed) const {
+  const Remote::Reply reply = handle_->read(offset, out.first(needed));
+  if (reply.error != 0 && reply.error != ENOENT) return {reply.got, reply.error};
+  uint64_t earlier = 0;
+  version_.compare_exchange_strong(earlier, reply.version);
+  if (reply.error == ENOENT || reply.size != size() || are_different_versions(earlier, reply.version))
+    changed_ = true;
+  return {reply.got};
+}
+
+Opened try_to_open(const std::shared_ptr<Remote>& remote, std::string path, Context& context) {
+  const Remote::Reply reply = remote->look_at(path);
+  if (reply.error != 0) return {nullptr, reply.error};
+  return {std::make_unique<RemoteFile>(remote, std::move(path), Stamp{.size = reply.size}, context)};
+}
+
+}  // namespace dsverify::io

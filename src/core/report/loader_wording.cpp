@@ -1,0 +1,143 @@
+// Findings about what a loader needs beyond good images.
+#include <fmt/format.h>
+
+#include "core/report/facts.hpp"
+#include "core/report/phrases.hpp"
+
+namespace dsverify::report {
+namespace {
+
+using enum Cause;
+using fmt::format;
+
+std::string place_of(const Facts& f) {
+  return f.finding.path.empty() ? "the dataset" : printable(f.finding.path);
+}
+
+// A flaw of the whole file has no examples.
+Explanation of_flaws(const Facts& f, std::string_view whole, std::string_view noun, Lines advice) {
+  if (f.finding.examples.empty())
+    return {format("{} {}: {}", f.path, whole, f.detail), {}, std::move(advice)};
+  return {format("{} has {}", f.path, counted(f.count, noun)), list_examples(f.finding), std::move(advice)};
+}
+
+}  // namespace
+
+std::vector<Wording> loader_wordings() {
+  return {
+      {kBadAnnotation,
+       [](const Facts& f) {
+         return of_flaws(
+             f, "cannot be used", "bad annotation",
+             {"Loaders stop there, or quietly train on something else. Copy the file again, or correct it."});
+       }},
+      {kBadSpareAnnotation,
+       [](const Facts& f) {
+         return of_flaws(f, "cannot be used", "bad annotation",
+                         {"No image set for training or validation lists it, so this matters only if your "
+                          "loader reads every XML file."});
+       }},
+      {kOddAnnotation,
+       [](const Facts& f) {
+         return of_flaws(f, "is odd", "odd annotation", {"Some loaders drop or clip these, and some stop."});
+       }},
+      {kListedTwice,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} that it has listed before", f.path, counted(f.count, "image")),
+                 list_examples(f.finding),
+                 {"Each is then trained on more than once."}};
+       }},
+      {kOddLayout,
+       [](const Facts& f) -> Explanation {
+         return {format("{}: {}", place_of(f), f.detail), list_examples(f.finding)};
+       }},
+      {kListedLabel,
+       [](const Facts& f) {
+         return of_flaws(
+             f, "has too many classes", "bad label",
+             {format("--classes {} allows 0 to {}.", f.expected, f.finding.expected.value_or(1) - 1)});
+       }},
+      {kTooManyNames,
+       [](const Facts& f) -> Explanation {
+         return {format("the XML files name {} classes, and --classes is {}", number(f.count),
+                        number(f.expected)),
+                 Lines{"The rarest come first:"} + list_examples(f.finding)};
+       }},
+      {kListedRecordMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{} lacks {}", f.path, counted(f.count, "listed record")),
+                 list_examples(f.finding),
+                 {"It may have been built from another version of that list. Build it again."}};
+       }},
+      {kGuessedMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{} names {} that the dataset lacks", f.path, counted(f.count, "image")),
+                 list_examples(f.finding),
+                 {format("This is a guess: {}.", f.detail)}};
+       }},
+      {kSplitMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{}: {}", f.path, f.detail), {}, {"Restore that split, or correct the path."}};
+       }},
+      {kPartnerAbsent,
+       [](const Facts& f) {
+         return of_samples(
+             f.finding, "lacks its partner", "lack their partners",
+             {"Loaders that pair two sorted lists match every later image with the wrong partner."});
+       }},
+      {kPartnerSize,
+       [](const Facts& f) {
+         return of_samples(f.finding, "does not fit its image", "do not fit their images",
+                           {"Make it again from its image."});
+       }},
+      {kMaskValue,
+       [](const Facts& f) {
+         return of_samples(f.finding, "has a value out of range", "have values out of range",
+                           {"Masks hold class indices from 0, and 255 for pixels to ignore. Resize them only "
+                            "by nearest neighbour."});
+       }},
+      {kStatedSize,
+       [](const Facts& f) {
+         return of_samples(f.finding, "has an unexpected size", "have unexpected sizes",
+                           {"Boxes and masks then lie in the wrong place. OpenCV and Detectron2 apply an "
+                            "EXIF rotation, and Pillow does not."});
+       }},
+      {kUnwantedShape,
+       [](const Facts& f) {
+         return of_samples(
+             f.finding, "does not fit --shape", "do not fit --shape",
+             {"Convert it, or have the loader do so. `dsverify inspect` names the rare kinds."});
+       }},
+      {kLoaderRefuses,
+       [](const Facts& f) {
+         return of_samples(f.finding, "is valid, but Pillow refuses it", "are valid, but Pillow refuses them",
+                           {"Make it smaller, or raise that limit in your loader."});
+       }},
+      {kClassesDiffer,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has class folders that are empty, or unlike another split's", place_of(f)),
+                 list_examples(f.finding),
+                 {"Loaders number the folders of each split in order, so later classes get other indices. "
+                  "torchvision stops at an empty one."}};
+       }},
+      {kUnshuffled,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is sorted by class, and not shuffled", f.path),
+                 {},
+                 {"Caffe reads it in order, so each batch has one class. Build it again with --shuffle."}};
+       }},
+      {kSplitOverlap,
+       [](const Facts& f) {
+         return of_samples(f.finding, "is in two splits", "are in two splits",
+                           {"Remove it from one of them. --list-bad FILE names every copy."});
+       }},
+      {kNoSplits,
+       [](const Facts&) -> Explanation {
+         return {"--no-leaks did not find two splits to compare",
+                 {},
+                 {"A split is known by train, val or test in the name of a folder, a container or a list."}};
+       }},
+  };
+}
+
+}  // namespace dsverify::report

@@ -1,0 +1,137 @@
+#include "core/report/profile_text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/report/phrases.hpp"
+#include "core/report/wording.hpp"
+#include "dsverify/render.hpp"
+
+namespace dsverify::report {
+namespace {
+
+using fmt::format;
+
+constexpr size_t kMostRows = 12;
+constexpr uint64_t kBarWidth = 24;
+
+Histogram commonest_first(Histogram rows) {
+  std::stable_sort(rows.begin(), rows.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  return rows;
+}
+
+// A long one shows its two ends, where the outliers are.
+Lines bars(const Histogram& rows) {
+  Histogram shown = rows;
+  if (rows.size() > kMostRows) shown.erase(shown.begin() + kMostRows - 4, shown.end() - 3);
+  size_t name_width = 0;
+  uint64_t most = 1;
+  for (const auto& [name, count] : shown) {
+    name_width = std::max(name_width, name.size());
+    most = std::max(most, count);
+  }
+  Lines lines;
+  for (const auto& [name, count] : shown) {
+    lines.push_back(format("{:<{}}  {:>{}}  {}", name, name_width, number(count), number(most).size(),
+                           std::string(divide_up(count * kBarWidth, most), '#')));
+  }
+  if (shown.size() < rows.size())
+    lines.insert(lines.end() - 3, format("... {} more", number(rows.size() - shown.size())));
+  return lines;
+}
+
+Lines label_lines(const Profile& profile) {
+  const Histogram rows = label_histogram(profile);
+  if (rows.empty()) return {"none found"};
+  const Histogram by_count = commonest_first(rows);
+  Lines lines = bars(rows);
+  if (rows.size() <= kMostRows) return lines;
+  lines.insert(lines.begin(),
+               format("{} distinct; the rarest has {}, and the commonest {}", number(rows.size()),
+                      number(by_count.back().second), number(by_count.front().second)));
+  return lines;
+}
+
+std::string joined(const std::vector<Location>& locations) {
+  std::string text;
+  for (const Location& location : locations) text += (text.empty() ? "" : " = ") + text_of(location);
+  return text;
+}
+
+// What most images are is not rare.
+Lines kind_lines(const Profile& profile) {
+  Lines lines;
+  for (const auto& [kind, images] : profile.kinds) {
+    std::vector<std::string> names;
+    for (const Location& location : images.locations) names.push_back(text_of(location));
+    if (2 * images.count <= profile.samples)
+      lines.push_back(format("{} {}: {}{}", number(images.count), kind, fmt::join(names, ", "),
+                             images.count > names.size() ? ", ..." : ""));
+  }
+  return lines;
+}
+
+Lines duplicate_lines(const Profile& profile) {
+  if (profile.duplicates == 0) return {"none"};
+  Lines lines{format("{} {} another", counted(profile.duplicates, "sample"),
+                     profile.duplicates == 1 ? "repeats" : "repeat")};
+  for (const auto& [count, locations] : profile.most_copied)
+    lines.push_back(
+        format("{} times: {}{}", number(count), joined(locations), count > locations.size() ? " ..." : ""));
+  return lines;
+}
+
+}  // namespace
+
+std::string section(std::string_view title, const Lines& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += format("{:<12}{}\n", text.empty() ? title : "", line);
+  return text;
+}
+
+std::string text_of(const Location& location) {
+  return printable(location.path) +
+         (location.key ? ":" + name_of(Example{location.database, *location.key}) : "");
+}
+
+Histogram shape_histogram(const Profile& profile) {
+  Histogram rows;
+  for (const auto& [shape, count] : profile.shapes) rows.emplace_back(shape.text(), count);
+  return commonest_first(rows);
+}
+
+Histogram label_histogram(const Profile& profile) {
+  Histogram rows;
+  for (const auto& [label, count] : profile.labels) rows.emplace_back(printable(label), count);
+  const auto rank = [](const auto& row) { return parse_number<int64_t>(row.first).value_or(INT64_MAX); };
+  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return rows;
+}
+
+std::string profile_table(const Profile& profile) {
+  std::string text =
+      section("layout", profile.layouts.empty() ? Lines{"none that dsverify knows"}
+                                                : Lines(profile.layouts.begin(), profile.layouts.end()));
+  text += section("formats", bars(commonest_first({profile.formats.begin(), profile.formats.end()})));
+  text += section("samples", {profile.largest ? number(profile.samples) + " loaded"
+                                              : "none loaded, so there are no shapes and no memory plan"});
+  if (!profile.largest) return text;
+  Lines shapes = bars(shape_histogram(profile));
+  shapes.insert(shapes.begin(), number(profile.shapes.size()) + " distinct, as channels x height x width");
+  text += section("shapes", shapes) + section("labels", label_lines(profile));
+  text += section("largest",
+                  {format("{}: {}, {} as float32", text_of(profile.largest->location),
+                          profile.largest->shape.text(), size(sizeof(float) * profile.largest->elements))});
+  text += section("rare kinds", kind_lines(profile));
+  text += section("duplicates", duplicate_lines(profile));
+  Lines shared;
+  for (const auto& [first, second, count, example] : profile.overlaps)
+    shared.push_back(
+        format("{} and {} share {}, such as {}", first, second, counted(count, "sample"), joined(example)));
+  return text + section("splits", shared);
+}
+
+}  // namespace dsverify::report

@@ -1,0 +1,11 @@
+// A gzip or zstd file that holds no other format. It is read to its end, where its checksum is.
+#pragma once
+
+#include "formats/container/format.hpp"
+
+namespace dsverify::compressed {
+
+extern const container::Format kGzip;
+extern const container::Format kZstd;
+
+}  // namespace dsverify::compressed

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "formats/container/stream.hpp"
+
+namespace dsverify::container {
+
+bool starts_as_gzip(Bytes start);
+bool starts_as_zstd(Bytes start);
+// As either does.
+bool starts_as_compressed(Bytes start);
+
+// What all of `source` holds, if it starts as gzip or zstd does; otherwise null. Several gzip members or
+// zstd frames are one stream, and each is held to its checksum.
+std::unique_ptr<Stream> decompressed(Stream& source);
+
+// The same for a source that is known to be a zlib stream, or a bare deflate stream.
+std::unique_ptr<Stream> unzlibbed(Stream& source);
+std::unique_ptr<Stream> inflated(Stream& source);
+
+// Up to `size` bytes of what a compressed stream holds, from as much of its start as is given.
+std::string decompressed_start(Bytes start, size_t size);
+
+}  // namespace dsverify::container

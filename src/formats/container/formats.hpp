@@ -1,0 +1,34 @@
+// The table of formats.
+#pragma once
+
+#include <span>
+
+#include "formats/container/format.hpp"
+#include "formats/container/lmdb/names.hpp"
+
+namespace dsverify::container {
+
+// A folder stands for the database of this name in it, and lock files are no part of a dataset.
+using lmdb::kDataFileName;
+using lmdb::kLockFileName;
+using lmdb::kLockSuffix;
+
+std::span<const Format* const> formats();
+
+// Null if this release does not know it.
+const Format* format_named(Bytes name);
+
+// By its name alone.
+const Format* promised_format(Bytes path);
+// By its first bytes. No file that is shorter than this is worth opening for them.
+constexpr uint64_t kShortestClaimed = 32;
+const Format* claimed_format(const io::Source& file);
+
+// By its first bytes, and otherwise by its name. A name also says what a compressed file should hold.
+const Format* recognised_format(Bytes path, const io::Source& file);
+
+inline bool is_database(const Format* format) {
+  return format != nullptr && format->identity == Identity::kRecords;
+}
+
+}  // namespace dsverify::container

@@ -1,0 +1,54 @@
+// One function for each decoder behind load_image().
+#pragma once
+
+#include <functional>
+
+#include "formats/media/decode/image.hpp"
+
+namespace dsverify::decode {
+
+// A fast judge works on a copy of the coded data. The libraries need none.
+constexpr uint64_t kLargestForFastJudge = 64 * kMiB;
+
+struct Request {
+  bool may_judge_fast() const {
+    return wanted.route != Route::kReference && !wanted.pixels && content.size() <= kLargestForFastJudge;
+  }
+
+  Format format;
+  Bytes content;
+  Wanted wanted;
+  // Called before a decoder allocates much. It waits until the images in flight leave room.
+  std::function<void(uint64_t bytes)> reserve;
+};
+
+Image load_jpeg(const Request& request);
+Image load_png(const Request& request);
+Image load_gif(const Request& request);
+
+// These are in the module, behind its entry.
+using ModuleDecoder = void(const Request& request, Image& image);
+Image load_webp(const Request& request);
+Image load_tiff(const Request& request);
+Image load_jpeg2000(const Request& request);
+Image load_with_opencv(const Request& request);
+
+// Null if those of the first page are sound.
+const char* flaw_in_tiff_tags(Bytes content);
+// Whether it is a JPEG of 12 bits or a lossless one, and is whole as far as its markers show.
+bool is_rare_jpeg(Bytes content);
+
+// Sets the shape that a header declares. Fails the image, and returns false, if it is past the limit.
+inline bool declare_shape(Image& image, const Shape& shape) {
+  image.shape = shape;
+  if (shape.height * shape.width <= kMaxPixels) return true;
+  image.fail("it declares " + std::to_string(shape.width) + "x" + std::to_string(shape.height) +
+             " pixels, and the limit is 2^30");
+  return false;
+}
+
+inline Image failed_image(std::string why) {
+  return {.state = Image::State::kFailed, .remark = std::move(why)};
+}
+
+}  // namespace dsverify::decode

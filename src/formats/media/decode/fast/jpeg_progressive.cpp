@@ -1,0 +1,225 @@
+#include "formats/media/decode/fast/jpeg_progressive.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "formats/media/decode/fast/cpu.hpp"
+
+namespace dsverify::decode::fast {
+namespace {
+
+// libjpeg's limit.
+constexpr unsigned kHighestLowestBit = 13;
+// A coefficient with more bits might wrap around to zero in libjpeg.
+constexpr unsigned kMostCoefficientBits = 15;
+
+class SymbolTable {
+ public:
+  struct Entry {
+    uint8_t length = 0;  // zero if there is no such code
+    uint8_t symbol = 0;
+  };
+
+  explicit SymbolTable(JpegCode code) : code_(std::move(code)) {
+    Entry* out = entries_.data();
+    for (unsigned length = 1; length <= kBits; ++length) {
+      for (unsigned rank = code_.code.first_rank(length); rank < code_.code.first_rank(length + 1); ++rank)
+        out =
+            std::fill_n(out, 1U << (kBits - length), Entry{static_cast<uint8_t>(length), code_.symbol(rank)});
+    }
+  }
+
+  Entry look_up(uint64_t window) const {
+    const Entry entry = entries_[window >> (64 - kBits)];
+    return entry.length != 0 ? entry : look_up_long(window);
+  }
+
+ private:
+  static constexpr unsigned kBits = 10;
+
+  [[gnu::noinline]] Entry look_up_long(uint64_t window) const {
+    const auto [length, rank] = code_.code.match(static_cast<uint32_t>(window >> 48));
+    return length == 0 ? Entry{} : Entry{static_cast<uint8_t>(length), code_.symbol(rank)};
+  }
+
+  JpegCode code_;
+  std::array<Entry, 1U << kBits> entries_{};
+};
+
+bool walk_dc(const Scan& scan) {
+  const std::span<const Interval> intervals = scan.data.intervals();
+  if (scan.bit_before != 0)
+    return std::all_of(intervals.begin(), intervals.end(),
+                       [](const Interval& each) { return each.ends_at(each.begin + each.blocks); });
+  std::vector<SymbolTable> tables;
+  tables.reserve(scan.mcu.size());
+  for (const Scan::Block& block : scan.mcu) {
+    std::optional<JpegCode> code = JpegCode::of(block.dc, true);
+    if (!code) return false;
+    tables.emplace_back(std::move(*code));
+  }
+  for (const Interval& interval : intervals) {
+    uint32_t bit = interval.begin;
+    for (size_t mcus = interval.blocks / tables.size(); mcus != 0; --mcus) {
+      for (const SymbolTable& table : tables) {
+        const auto [length, size] = table.look_up(window_at(scan.data.bytes(), bit));
+        bit += uint32_t{length} + size;
+        if (length == 0 || bit > interval.end) return false;
+      }
+    }
+    if (!interval.ends_at(bit)) return false;
+  }
+  return true;
+}
+
+// Of one interval of a scan of AC coefficients.
+class BandWalk {
+ public:
+  BandWalk(const Scan& scan, const SymbolTable& table, const Interval& interval)
+      : table_(table),
+        interval_(interval),
+        bytes_(scan.data.bytes()),
+        bit_(interval.begin),
+        first_(scan.first),
+        last_(scan.last),
+        band_((~uint64_t{0} << first_) & (~uint64_t{0} >> (kCoefficients - 1 - last_))),
+        largest_size_(kMostCoefficientBits - scan.lowest_bit),
+        refines_(scan.bit_before != 0) {}
+
+  bool is_sound(std::span<uint64_t> blocks) {
+    for (uint64_t& block : blocks) {
+      if (blocks_to_skip_ != 0) {
+        --blocks_to_skip_;
+        if (refines_) skip_corrections(block & band_);
+      } else if (bit_ > interval_.end || !(refines_ ? refine(block) : introduce(block))) {
+        return false;
+      }
+    }
+    return blocks_to_skip_ == 0 && interval_.ends_at(bit_);
+  }
+
+ private:
+  bool introduce(uint64_t& block) {
+    uint64_t ahead = window_at(bytes_, bit_);
+    for (unsigned at = first_; at <= last_; ++at) {
+      const uint64_t window = window_at(bytes_, bit_);
+      const auto [length, symbol] = table_.look_up(ahead);
+      const RunAndSize next(symbol);
+      if (next.ends_block()) return end_blocks(window, length, next.run);
+      at += next.run;
+      if (at > last_ || next.size > largest_size_) return false;
+      block |= static_cast<uint64_t>(next.size != 0) << at;
+      ahead = advance(window, length + next.size);
+    }
+    return true;
+  }
+
+  // A run counts only zeros. Each other coefficient on the way has a bit that corrects it.
+  bool refine(uint64_t& block) {
+    uint64_t zeros = ~block & band_;
+    uint64_t ahead = window_at(bytes_, bit_);
+    for (unsigned at = first_; at <= last_;) {
+      const uint64_t window = window_at(bytes_, bit_);
+      const auto [length, symbol] = table_.look_up(ahead);
+      const RunAndSize next(symbol);
+      if (next.ends_block()) {
+        skip_corrections((block & band_) >> at);
+        return end_blocks(window, length, next.run);
+      }
+      zeros = without_lowest(zeros, next.run);
+      if (zeros == 0 || next.size > 1) return false;
+      const auto target = static_cast<unsigned>(std::countr_zero(zeros));
+      const unsigned corrections = target - at - next.run;
+      ahead = advance(window, length + next.size + corrections);
+      block |= uint64_t{next.size} << target;
+      zeros &= zeros - 1;
+      at = target + 1;
+    }
+    return true;
+  }
+
+  // Returns at least the next 16 bits. Taking them from the old window saves waiting for a load.
+  uint64_t advance(uint64_t window, unsigned bits) {
+    bit_ += bits;
+    if (bits > 40) [[unlikely]]
+      return window_at(bytes_, bit_);
+    return window << bits;
+  }
+
+  // Most runs are short, and their lengths cannot be predicted. So the first few take no branch.
+  static uint64_t without_lowest(uint64_t bits, unsigned count) {
+    constexpr unsigned kShortRun = 8;
+    for (; count >= kShortRun; --count) bits &= bits - 1;
+    std::array<uint64_t, kShortRun> without{bits};
+#pragma GCC unroll 8
+    for (unsigned i = 1; i < kShortRun; ++i) without[i] = without[i - 1] & (without[i - 1] - 1);
+    return without[count];
+  }
+
+  void skip_corrections(uint64_t coefficients) { bit_ += static_cast<uint32_t>(std::popcount(coefficients)); }
+
+  // The code is followed by how many more blocks have no new coefficient. An invalid code comes here too.
+  bool end_blocks(uint64_t window, unsigned length, unsigned count_bits) {
+    blocks_to_skip_ =
+        (1U << count_bits) - 1 + static_cast<uint32_t>(window << length >> 32 >> (32 - count_bits));
+    bit_ += length + count_bits;
+    return length != 0;
+  }
+
+  const SymbolTable& table_;
+  Interval interval_;
+  const char* bytes_;
+  uint32_t bit_;
+  unsigned first_;
+  unsigned last_;
+  uint64_t band_;
+  unsigned largest_size_;
+  bool refines_;
+  uint32_t blocks_to_skip_ = 0;
+};
+
+bool walk_ac(const Scan& scan, std::span<uint64_t> blocks, Route route) {
+  std::optional<JpegCode> code = JpegCode::of(scan.mcu[0].ac, false);
+  if (!code) return false;
+  const SymbolTable table(std::move(*code));
+  for (const Interval& interval : scan.data.intervals()) {
+    if (!run_by(route,
+                [&] { return BandWalk(scan, table, interval).is_sound(blocks.first(interval.blocks)); }))
+      return false;
+    blocks = blocks.subspan(interval.blocks);
+  }
+  return true;
+}
+
+}  // namespace
+
+// Each scan has to take up its coefficients where the one before left them, and DC comes first.
+bool Progression::note_band(const Scan& scan) {
+  const bool valid_band = scan.first == 0
+                              ? scan.last == 0
+                              : scan.mcu.size() == 1 && scan.first <= scan.last && scan.last < kCoefficients;
+  const bool refines = scan.bit_before != 0;
+  if (!valid_band || scan.lowest_bit > kHighestLowestBit ||
+      (refines && scan.lowest_bit + 1 != scan.bit_before))
+    return false;
+  for (size_t i = 0; i < scan.mcu.size(); ++i) {
+    if (i != 0 && scan.mcu[i].component == scan.mcu[i - 1].component) continue;
+    auto& lowest_bits = components_[scan.mcu[i].component].lowest_bits;
+    for (unsigned each = scan.first; each <= scan.last; ++each) {
+      if (refines ? lowest_bits[each] != scan.bit_before : lowest_bits[each].has_value()) return false;
+      lowest_bits[each] = scan.lowest_bit;
+    }
+    if (!lowest_bits[0]) return false;
+  }
+  return true;
+}
+
+bool Progression::walk(const Scan& scan, Route route) {
+  if (!note_band(scan)) return false;
+  if (scan.first == 0) return walk_dc(scan);
+  std::vector<uint64_t>& blocks = components_[scan.mcu[0].component].nonzero;
+  blocks.resize(scan.blocks);
+  return walk_ac(scan, blocks, route);
+}
+
+}  // namespace dsverify::decode::fast

@@ -1,0 +1,125 @@
+#include "formats/media/decode/image.hpp"
+
+#include <algorithm>
+
+#include "core/base/module.hpp"
+#include "core/base/parallel.hpp"
+#include "formats/media/decode/decoders.hpp"
+
+namespace dsverify::decode {
+namespace {
+
+using namespace std::string_view_literals;
+using enum Format;
+
+struct Signature {
+  Format format;
+  size_t offset;
+  Bytes bytes;
+};
+
+constexpr auto kSignatures = std::to_array<Signature>({
+    {kJpeg, 0, "\xFF\xD8\xFF"},
+    {kPng, 0, "\x89PNG"},
+    {kGif, 0, "GIF87a"},
+    {kGif, 0, "GIF89a"},
+    {kWebp, 8, "WEBPVP8"},
+    {kTiff, 0, "II*\0"sv},
+    {kTiff, 0, "MM\0*"sv},
+    {kTiff, 0, "II+\0\x08\0"sv},
+    {kTiff, 0, "MM\0+\0\x08"sv},
+    {kJpeg2000, 0, "\0\0\0\x0CjP  "sv},
+    {kJpeg2000, 0, "\xFF\x4F\xFF\x51"},
+    {kSunRaster, 0, "\x59\xA6\x6A\x95"},
+    {kRadiance, 0, "#?RADIANCE"},
+    {kRadiance, 0, "#?RGBE"},
+    {kExr, 0, "\x76\x2F\x31\x01"},
+    {kHeif, 4, "ftypavi"},
+    {kHeif, 4, "ftyphei"},
+    {kHeif, 4, "ftypmif1"},
+});
+
+// These two signatures are short enough to start a word, so more of the header has to fit.
+bool is_bmp(Bytes content) {
+  constexpr std::array kHeaderSizes = {12U, 40U, 52U, 56U, 64U, 108U, 124U};
+  return content.size() >= 18 && content.starts_with("BM") &&
+         std::count(kHeaderSizes.begin(), kHeaderSizes.end(), load<uint32_t>(content, 14)) != 0;
+}
+
+bool is_netpbm(Bytes content) {
+  if (content.size() < 8 || content[0] != 'P' || content[1] < '1' || content[1] > '6') return false;
+  const size_t next = content.find_first_not_of(" \t\r\n", 2);
+  return next != 2 && next != Bytes::npos && "#0123456789"sv.find(content[next]) != Bytes::npos &&
+         content.substr(0, 256).find_first_of("\r\n") != Bytes::npos;
+}
+
+// OpenCV takes any byte for the end of a number.
+bool has_sound_netpbm_header(Bytes content) {
+  constexpr Bytes kSpaces = " \t\r\n\v\f";
+  const bool bilevel = content[1] == '1' || content[1] == '4';
+  size_t at = 2;
+  for (int number = 0; number < (bilevel ? 2 : 3); ++number) {
+    at = content.find_first_not_of(kSpaces, at);
+    while (at != Bytes::npos && content[at] == '#')
+      at = content.find_first_not_of(kSpaces, content.find_first_of("\r\n", at));
+    const size_t end = content.find_first_not_of("0123456789", at);
+    if (end == Bytes::npos || end == at || (kSpaces.find(content[end]) == Bytes::npos && content[end] != '#'))
+      return false;
+    at = end;
+  }
+  return true;
+}
+
+// Less than this is not worth waiting for.
+constexpr uint64_t kLeastReserved = 64 * kKiB;
+
+Image load_with_module(const Request& request) {
+  static const ModuleEntry module = load_module("opencv");
+  if (module.address == nullptr) return {.state = Image::State::kNoDecoder, .remark = module.failure};
+  Image image;
+  reinterpret_cast<ModuleDecoder*>(module.address)(request, image);
+  return image;
+}
+
+}  // namespace
+
+std::optional<Format> format_of(Bytes content) {
+  for (const auto& [format, offset, bytes] : kSignatures) {
+    if (content.size() > offset && content.substr(offset).starts_with(bytes)) return format;
+  }
+  if (is_bmp(content)) return kBmp;
+  return is_netpbm(content) ? std::optional(kNetpbm) : std::nullopt;
+}
+
+Bytes name_of(Format format) {
+  constexpr std::array kNames = {"JPEG",   "PNG",       "GIF",        "WebP",     "TIFF",    "BMP",
+                                 "Netpbm", "JPEG 2000", "Sun raster", "Radiance", "OpenEXR", "HEIF or AVIF"};
+  return kNames.at(static_cast<size_t>(format));
+}
+
+Image load_image(Format format, Bytes content, const Wanted& wanted) {
+  std::optional<parallel::Reservation> reserved;
+  const Request request{format, content, wanted, [&](uint64_t bytes) {
+                          reserved.reset();
+                          if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
+                        }};
+  switch (format) {
+    case kJpeg: return load_jpeg(request);
+    case kPng: return load_png(request);
+    case kGif: return load_gif(request);
+    case kExr:
+    case kHeif: return {Image::State::kUnsupported};
+    case kNetpbm:
+      if (!has_sound_netpbm_header(content)) return failed_image("its header is damaged");
+      break;
+    case kWebp:
+    case kTiff:
+    case kJpeg2000:
+    case kBmp:
+    case kSunRaster:
+    case kRadiance: break;
+  }
+  return load_with_module(request);
+}
+
+}  // namespace dsverify::decode

@@ -1,0 +1,68 @@
+// Proving that an image file loads. The decoder is chosen by the bytes, never by a name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "core/base/bytes.hpp"
+#include "dsverify/profile.hpp"
+#include "formats/media/decode/route.hpp"
+#include "formats/media/decode/traits.hpp"
+
+namespace dsverify::decode {
+
+// OpenCV's own limit, and above Pillow's.
+constexpr uint64_t kMaxPixels = uint64_t{1} << 30;
+
+enum class Format {
+  kJpeg,
+  kPng,
+  kGif,
+  kWebp,
+  kTiff,
+  kBmp,
+  kNetpbm,
+  kJpeg2000,
+  kSunRaster,
+  kRadiance,
+  kExr,
+  kHeif
+};
+
+std::optional<Format> format_of(Bytes content);
+Bytes name_of(Format format);
+
+struct Image {
+  enum class State {
+    kLoaded,
+    kFailed,
+    kUnsupported,  // perhaps valid, in a form that no decoder here reads
+    kNoDecoder,    // the OpenCV module could not be loaded
+  };
+
+  State state = State::kLoaded;
+  Shape shape{};
+  // Why it did not load; or, if it did, what is odd about it.
+  std::string remark{};
+  // If asked for: one byte an element, interleaved, as gray or RGB, then any alpha; or CMYK.
+  // What did not load may have some.
+  std::string pixels{};
+  Traits traits{};
+  bool judged_fast = false;  // and not by its reference library
+
+  void fail(std::string why) {
+    if (std::exchange(state, State::kFailed) != State::kFailed) remark = std::move(why);
+  }
+};
+
+struct Wanted {
+  bool pixels = false;
+  bool values = false;  // for Traits::values
+  Route route = chosen_route();
+};
+
+// Thread-safe. Never throws for what `content` holds.
+Image load_image(Format format, Bytes content, const Wanted& wanted);
+
+}  // namespace dsverify::decode

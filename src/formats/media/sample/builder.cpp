@@ -1,0 +1,95 @@
+#include "formats/media/sample/builder.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/hash/digest.hpp"
+#include "formats/media/sample/impostor.hpp"
+
+namespace dsverify::sample {
+
+using State = Sample::State;
+
+bool Builder::add_image(Bytes content) {
+  const std::optional<decode::Format> format = decode::format_of(content);
+  if (!format) return false;
+  const Bytes name = decode::name_of(*format);
+  const bool as_jpeg = keep_ == Keep::kUpload && format == decode::Format::kJpeg;
+  decode::Image image = decode::load_image(
+      *format, content, {.pixels = keep_ >= Keep::kUpload && !as_jpeg, .values = keep_ >= Keep::kValues});
+  if (sample.format.empty()) sample.format = name;
+
+  using enum decode::Image::State;
+  if (image.state == kUnsupported || image.state == kNoDecoder) {
+    // One part that cannot be judged leaves the whole unjudged.
+    if (sample.state == State::kFailed) return true;
+    sample.state = image.state == kNoDecoder ? State::kNoDecoder : State::kUnsupported;
+    sample.remark = {.detail = image.remark};
+    return true;
+  }
+  if (image.state == kFailed) fail(fmt::format("bad {}: {}", name, image.remark));
+  if (!sample.remark) sample.remark.detail = image.remark;
+  add(as_jpeg ? Tensor{image.shape, Tensor::Form::kJpeg, std::string(content)}
+              : Tensor{image.shape, Tensor::Form::kInterleavedBytes, std::move(image.pixels)},
+      content, name);
+  Tensor& added = sample.tensors.back();
+  added.is_image = true;
+  added.traits = image.traits;
+  decode::read_traits(*format, content, added.traits);
+  return true;
+}
+
+void Builder::require_image(Bytes content) {
+  if (!add_image(content)) fail(Remark{impostor(content).value_or(Reason::kNoKnownImage)});
+}
+
+void Builder::add_array(const Shape& shape, Tensor::Form form, Bytes data) {
+  const bool floats = form == Tensor::Form::kPlanarFloats;
+  const uint64_t held = data.size() / (floats ? sizeof(float) : 1);
+  // No side can exceed what is held, and then the product cannot wrap around to it.
+  const bool plausible = shape.channels <= held && shape.height <= held && shape.width <= held &&
+                         shape.channels * shape.height <= held;
+  if (!plausible || held == 0 || shape.elements() != held) {
+    return fail(fmt::format("it holds {} {} for a shape of {}x{}x{}", held, floats ? "floats" : "bytes",
+                            static_cast<int64_t>(shape.channels), static_cast<int64_t>(shape.height),
+                            static_cast<int64_t>(shape.width)));
+  }
+  if (floats) require_finite(data);
+  add({shape, form, std::string(keep_ >= Keep::kUpload ? data : Bytes())}, data,
+      floats ? "floats" : "raw bytes");
+}
+
+void Builder::require_finite(Bytes floats) {
+  for (size_t at = 0; at + sizeof(float) <= floats.size(); at += sizeof(float)) {
+    const auto value = std::bit_cast<float>(load<uint32_t>(floats, at));
+    if (!std::isfinite(value))
+      return fail(fmt::format("float {} is {}", at / sizeof(float), std::isnan(value) ? "NaN" : "infinite"));
+  }
+}
+
+void Builder::fail(Remark why) {
+  if (std::exchange(sample.state, State::kFailed) != State::kFailed) sample.remark = std::move(why);
+}
+
+void Builder::wrap_in(Bytes format) {
+  sample.format += sample.format.empty() ? "" : " in ";
+  sample.format += format;
+  sample.state = std::max(sample.state, State::kContainer);
+}
+
+void Builder::absorb(Sample part) {
+  if (part.state == State::kFailed) fail(part.remark);
+  if (sample.state <= State::kContainer) sample.state = part.state;
+  if (!sample.remark) sample.remark = part.remark;
+  sample.join(std::move(part));
+}
+
+void Builder::add(Tensor tensor, Bytes stored, Bytes format) {
+  if (sample.state <= State::kContainer) sample.state = State::kLoaded;
+  if (sample.format.empty()) sample.format = format;
+  if (keep_ >= Keep::kFingerprint) sample.fingerprint += view(hash::xxh128(stored));
+  sample.tensors.push_back(std::move(tensor));
+}
+
+}  // namespace dsverify::sample

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "core/base/bytes.hpp"
+#include "dsverify/reason.hpp"
+
+namespace dsverify::sample {
+
+// What a failed download or copy typically leaves in place of data, if `content` starts like it.
+std::optional<Reason> impostor(Bytes content);
+
+// The same for a file that should be an image. One that has an image's signature is none.
+std::optional<Reason> impostor_of_image(Bytes start);
+// UTF-8 with no control characters.
+bool is_text(Bytes value);
+
+// Files that loaders take for images.
+bool has_image_extension(Bytes path);
+
+}  // namespace dsverify::sample

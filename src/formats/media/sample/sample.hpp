@@ -1,0 +1,73 @@
+// Loading a value or an image file as a trainer would.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/base/bytes.hpp"
+#include "core/findings/remark.hpp"
+#include "dsverify/profile.hpp"
+#include "formats/media/decode/traits.hpp"
+
+namespace dsverify::sample {
+
+// What is kept of each tensor, beyond its shape.
+enum class Keep {
+  kNothing,
+  kFingerprint,  // and so do the others
+  kValues,       // which values a mask has; likewise
+  kUpload,       // the data, with a JPEG left as it is
+  kPixels,       // the data, of damaged images too
+};
+
+// An image or an array.
+struct Tensor {
+  enum class Form { kInterleavedBytes, kPlanarBytes, kPlanarFloats, kJpeg };
+
+  Shape shape;
+  Form form = Form::kInterleavedBytes;
+  std::string data{};
+  decode::Traits traits{};
+  bool is_image = false;    // and not an array
+  bool is_partner = false;  // such as a mask, which is held to other rules
+};
+
+struct Sample {
+  // In order of how sure it is that the value was meant as a sample.
+  enum class State : uint8_t {
+    kUnknown,
+    kText,
+    kJunk,       // empty, zeros or an error page: `remark` says which
+    kContainer,  // a well-formed pickle, msgpack or stream with nothing to load in it
+    kUnsupported,
+    kNoDecoder,
+    kFailed,
+    kLoaded,
+  };
+
+  // For one that is past the limit on what is held in memory.
+  static Sample too_large() { return {.state = State::kUnsupported, .remark = {Reason::kTooLargeToLoad}}; }
+  Remark why_unsupported() const { return remark ? remark : Remark{Reason::kUnsupportedFormat, format}; }
+
+  // Adds the tensors and labels of a part that has loaded.
+  void join(Sample part);
+
+  State state = State::kUnknown;
+  std::string format{};  // "JPEG in pickle"
+  // Why it did not load; or, if it did, what is odd about it.
+  Remark remark{};
+  std::vector<Tensor> tensors{};
+  std::vector<int64_t> labels{};
+  bool raw_datum = false;
+  // Of its images and arrays as they are stored, without labels and wrapping.
+  std::string fingerprint{};
+};
+
+// These are thread-safe, and never throw for what the bytes hold.
+Sample load_value(Bytes value, Keep keep);
+// A file that loaders will take for an image, so anything else has failed.
+Sample load_image_file(Bytes path, Bytes content, Keep keep);
+// The same for one named .npy.
+Sample load_array_file(Bytes content, Keep keep);
+
+}  // namespace dsverify::sample

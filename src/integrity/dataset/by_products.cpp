@@ -1,0 +1,77 @@
+#include "integrity/dataset/by_products.hpp"
+
+#include <algorithm>
+
+#include "core/io/path.hpp"
+
+namespace dsverify {
+namespace {
+
+// The path up to its first name that is version control's, or nothing. In a submodule, .git is a file.
+Bytes up_to_version_control(Bytes path) {
+  Bytes outermost;
+  for (; !path.empty(); path = io::folder_of(path)) {
+    const Bytes name = io::name_of(path);
+    if (name == ".git" || name == ".hg" || name == ".svn") outermost = path;
+  }
+  return outermost;
+}
+
+bool is_name_of_trainers_cache(Bytes name) {
+  return name.ends_with(".cache") || (name.starts_with("cache-") && name.ends_with(".arrow"));
+}
+
+const std::string& text_of(io::Path folder, std::string& buffer) { return folder.write_to(buffer); }
+const std::string& text_of(const io::Listing::Regular& file, std::string& buffer) {
+  return file.path.write_to(buffer);
+}
+const std::string& text_of(const io::Listing::Oddity& oddity, std::string& /*buffer*/) { return oddity.path; }
+
+// Both lists stay in order of path.
+template <class Item>
+void move_chosen(std::vector<Item>& from, std::vector<Item>& to, const std::function<bool(Bytes)>& chooses) {
+  std::string one;
+  std::string other;
+  const auto were_there = static_cast<ptrdiff_t>(to.size());
+  std::erase_if(from, [&](const Item& item) {
+    const bool chosen = chooses(text_of(item, one));
+    if (chosen) to.push_back(item);
+    return chosen;
+  });
+  std::inplace_merge(to.begin(), to.begin() + were_there, to.end(),
+                     [&](const Item& a, const Item& b) { return text_of(a, one) < text_of(b, other); });
+}
+
+}  // namespace
+
+bool is_in_version_control(Bytes path) { return !up_to_version_control(path).empty(); }
+
+bool is_by_product(Bytes path) {
+  return is_name_of_trainers_cache(io::name_of(path)) || is_in_version_control(path);
+}
+
+ByProducts ByProducts::taken_from(io::Listing& listing) {
+  ByProducts taken;
+  move_chosen(listing.files, taken.files_, is_by_product);
+  move_chosen(listing.folders, taken.folders_, is_in_version_control);
+  move_chosen(listing.oddities, taken.oddities_, is_in_version_control);
+  return taken;
+}
+
+void ByProducts::put_back(io::Listing& listing, const std::function<bool(Bytes path)>& wanted) {
+  move_chosen(files_, listing.files, wanted);
+  move_chosen(folders_, listing.folders, wanted);
+  move_chosen(oddities_, listing.oddities, wanted);
+}
+
+std::vector<std::string> ByProducts::names() const {
+  std::vector<std::string> names;
+  for (const io::Listing::Regular& file : files_) {
+    const std::string path = file.path.text();
+    const Bytes name = is_in_version_control(path) ? up_to_version_control(path) : Bytes(path);
+    if (names.empty() || names.back() != name) names.emplace_back(name);
+  }
+  return names;
+}
+
+}  // namespace dsverify

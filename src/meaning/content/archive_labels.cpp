@@ -1,0 +1,126 @@
+#include "meaning/content/archive_labels.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/nesting.hpp"
+#include "core/io/path.hpp"
+#include "formats/media/sample/folders.hpp"
+#include "formats/media/sample/impostor.hpp"
+#include "formats/media/sample/members.hpp"
+#include "meaning/content/profiler.hpp"
+
+namespace dsverify::content {
+namespace {
+
+constexpr Bytes kStyleGanLabels = "dataset.json";
+
+bool is_image_member(Bytes key) {
+  return sample::has_image_extension(key) && !sample::is_macos_metadata(key);
+}
+
+// By the image's name. A label that is no integer, such as a camera's pose, is kNoLabel.
+using Labels = io::Sorter<Bytes, int64_t>;
+
+// Says whether it is StyleGAN's: {"labels": [[name, label], ...]}. Each pair is dropped once it is read.
+bool read_labels(Bytes text, Labels& labels) {
+  using Json = nlohmann::json;
+  if (json_nests_too_deeply(text)) return false;
+  Labels::Batch batch;
+  bool in_labels = false;
+  bool any = false;
+  const auto take_pair = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth == 1 && event == Json::parse_event_t::key) return in_labels = value == "labels";
+    if (depth != 2 || event != Json::parse_event_t::array_end || !in_labels) return true;
+    if (value.size() == 2 && value[0].is_string()) {
+      batch.add(value[0].get_ref<const std::string&>(),
+                value[1].is_number_integer() ? value[1].get<int64_t>() : sample::kNoLabel);
+      labels.add_if_full(batch);
+      any = true;
+    }
+    return false;
+  };
+  const bool parsed = !Json::parse(text, take_pair, false).is_discarded();
+  labels.add(std::move(batch));
+  return parsed && any;
+}
+
+class LabelCheck {
+ public:
+  LabelCheck(Decoding& decoding, const container::Walk& walk, FileFindings& findings)
+      : decoding_(decoding), walk_(walk), findings_(findings) {}
+
+  void compare_with(const Labels& labels) {
+    Labels::Cursor label = labels.cursor();
+    const auto name = [&] { return std::get<0>(label.entry()); };
+    std::string matched;
+    for (container::RecordCursor member(*walk_.records); !member.done(); member.next()) {
+      for (; !label.done() && name() <= member.key(); label.next()) {
+        if (name() != member.key()) {
+          findings_.blame(Cause::kUnlabelled, "", name(), 1, {Reason::kNoSuchMember});
+          continue;
+        }
+        matched = name();
+        take_label(matched, std::get<1>(label.entry()));
+      }
+      if (matched != member.key() && is_image_member(member.key()))
+        findings_.blame(Cause::kUnlabelled, "", member.key(), 1, {Reason::kNoLabel});
+    }
+    for (; !label.done(); label.next())
+      findings_.blame(Cause::kUnlabelled, "", name(), 1, {Reason::kNoSuchMember});
+    if (Profiler* profiler = decoding_.profiler) profiler->add_layout("StyleGAN");
+  }
+
+  // Folders of numbered files, as StyleGAN and many others have, would pass for classes. So these only
+  // describe the dataset, and --classes does not bound them.
+  void count_class_folders() const {
+    std::map<std::string, uint64_t> images;
+    for (container::RecordCursor member(*walk_.records); !member.done(); member.next()) {
+      if (is_image_member(member.key())) ++images[std::string(io::folder_of(member.key()))];
+    }
+    for (const auto& [folder, count] : sample::class_folders(images, {}))
+      decoding_.profiler->add_class_folder(folder, count);
+  }
+
+ private:
+  void take_label(Bytes key, int64_t label) {
+    if (label == sample::kNoLabel) return;
+    if (const Remark complaint = decoding_.complaint_about({label}))
+      findings_.blame(Cause::kLabelRange, "", key, 1, complaint);
+    if (Profiler* profiler = decoding_.profiler) profiler->add_label(std::to_string(label), 1);
+  }
+
+  Decoding& decoding_;
+  const container::Walk& walk_;
+  FileFindings& findings_;
+};
+
+std::optional<container::RecordState> find_member(const container::Walk& walk, Bytes key) {
+  for (container::RecordCursor member(*walk.records); !member.done() && member.key() <= key; member.next()) {
+    if (member.key() == key) return member.state();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void check_archive_labels(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
+                          const io::Source& file, const container::Walk& walk, FileFindings& findings) {
+  LabelCheck check(decoding, walk, findings);
+  const std::optional<container::RecordState> listing = find_member(walk, kStyleGanLabels);
+  if (!listing && decoding.profiler != nullptr) check.count_class_folders();
+  // Of several shards, the one that has read it speaks for it.
+  if (!listing || listing->kind != container::RecordState::Kind::kRead) return;
+
+  Labels labels(runtime.io.tmp_dir);
+  std::atomic<bool> has_labels = false;
+  const auto visit = [&](std::span<const container::Value> values) {
+    has_labels = read_labels(values[0].bytes, labels);
+  };
+  subject.survey.container->walk(file, {.kernel = runtime.kernel,
+                                        .wanted = [](uint64_t) { return false; },
+                                        .chosen = [](Bytes key) { return key == kStyleGanLabels; },
+                                        .visit = visit});
+  if (has_labels) check.compare_with(labels);
+}
+
+}  // namespace dsverify::content

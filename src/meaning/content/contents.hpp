@@ -1,0 +1,50 @@
+// The judge of a dataset's contents: it picks the decoder for each file and container.
+#pragma once
+
+#include "core/findings/shard_details.hpp"
+#include "integrity/verify/covered.hpp"
+#include "integrity/verify/judge.hpp"
+#include "meaning/content/file_decoding.hpp"
+
+namespace dsverify::content {
+
+class LoaderChecks;
+struct Removal;
+
+class Contents final : public verify::Judge {
+ public:
+  Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope);
+
+  ~Contents() override;
+
+  bool decodes_records() const override { return decoding_.asked; }
+  std::unique_ptr<verify::RecordJudge> judge_of(const verify::Subject& subject,
+                                                verify::Loaded& loaded) override;
+  bool wants(const verify::Item& item) const override;
+  void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override;
+
+  std::optional<Finding> judge_start(const verify::Item& item, Bytes start) const override;
+
+  // Before any file is judged.
+  void prepare();
+  // Reports what only the whole dataset shows, given all that the other phases covered, and adds its own
+  // counts.
+  void conclude(verify::Covered& covered);
+  // The promises that it could not test, because other shards have some of the containers.
+  const std::vector<PromisedTotal>& untested_totals() const { return untested_totals_; }
+
+  // After conclude(), under --decode: all that has to go with these.
+  Removal trace_removal(const std::map<Location, Cause>& bad);
+
+ private:
+  Run& run_;
+  Decoding& decoding_;
+  const verify::Inventory& inventory_;
+  Scope scope_;
+  FileDecoder files_;
+  std::unique_ptr<LoaderChecks> loader_;  // under --decode
+  std::unique_ptr<Profiler> profiler_;    // if only --no-leaks needs one
+  std::vector<PromisedTotal> untested_totals_;
+};
+
+}  // namespace dsverify::content

@@ -1,0 +1,28 @@
+// What a database's keys and values mean: the layout and decode phases around one walk.
+#pragma once
+
+#include "integrity/verify/judge.hpp"
+#include "meaning/content/value_decoding.hpp"
+
+namespace dsverify::content {
+
+class DatabaseJudge final : public verify::RecordJudge {
+ public:
+  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject, verify::Loaded& loaded);
+
+  container::Visitor visitor() override;
+  void conclude_decoding(const io::Source& file, const container::Walk& walk,
+                         FileFindings& findings) override;
+  void conclude_layout(const io::Source& file, const container::Walk& walk, FileFindings& findings) override;
+
+ private:
+  Decoding& decoding_;
+  sample::MetaInfo meta_info_;
+  std::optional<ValueDecoder> decoder_;
+};
+
+// Empty if there is none. A failure to read it is reported when it is checked as a file.
+// One that lists nothing is a warning only if it is `judged`.
+sample::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged = false);
+
+}  // namespace dsverify::content

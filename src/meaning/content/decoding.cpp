@@ -1,0 +1,81 @@
+#include "meaning/content/decoding.hpp"
+
+#include "meaning/annotation/names.hpp"
+#include "meaning/content/loader/catalogue.hpp"
+#include "meaning/content/profiler.hpp"
+
+namespace dsverify::content {
+
+namespace {
+
+// As Pillow opens it, and after its rotation.
+Shape shape_for_loader(const sample::Tensor& tensor) {
+  const Shape& shape = tensor.shape;
+  const bool swapped = tensor.traits.swaps_sides();
+  return {tensor.traits.palette ? 1 : shape.channels, swapped ? shape.width : shape.height,
+          swapped ? shape.height : shape.width};
+}
+
+bool fits(const Shape& shape, const WantedShape& wanted) {
+  return Shape{wanted.channels.value_or(shape.channels), wanted.height.value_or(shape.height),
+               wanted.width.value_or(shape.width)} == shape;
+}
+
+}  // namespace
+
+void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
+                      const std::function<void(Cause, const Remark&)>& add) const {
+  if (sample.remark) add(Cause::kOddSample, sample.remark);
+  const bool listed_as_partner = catalogue != nullptr && catalogue->note(location, sample.tensors[0]) !=
+                                                             Catalogue::Entry::Role::kPrimary;
+  const bool is_partner = listed_as_partner || (!part.empty() && annotation::names_a_mask(part));
+  // Many masks are alike, as blank ones are.
+  if (is_partner) sample.fingerprint.clear();
+  for (sample::Tensor& tensor : sample.tensors) {
+    tensor.is_partner = is_partner;
+    const uint64_t pixels = tensor.shape.height * tensor.shape.width;
+    if (tensor.is_image && pixels > decode::kMostPixelsForPillow)
+      add(Cause::kLoaderRefuses, {Reason::kTooManyPixels, std::to_string(pixels)});
+    if (tensor.traits.oversized_chunk) add(Cause::kLoaderRefuses, {Reason::kOversizedChunk});
+    if (shape && !is_partner && !fits(shape_for_loader(tensor), *shape))
+      add(Cause::kUnwantedShape, {tensor.traits.palette ? Reason::kUnwantedPalette : Reason::kUnwantedShape,
+                                  shape_for_loader(tensor).text()});
+  }
+}
+
+void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
+                      verify::Loaded& loaded) {
+  using State = sample::Sample::State;
+  if (sample.state == State::kNoDecoder) {
+    const std::lock_guard lock(mutex_);
+    missing_decoder_ = sample.remark.detail;
+  }
+  if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
+  if (profiler == nullptr && !on_sample) return;
+  const Location location{std::string(path), std::string(tree),
+                          key ? std::optional<std::string>(*key) : std::nullopt};
+  if (profiler != nullptr) profiler->add(location, sample);
+  if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
+}
+
+Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {
+  if (!labels.empty() && !saw_labels_) saw_labels_ = true;
+  for (const int64_t label : labels) {
+    if (classes && static_cast<uint64_t>(label) >= *classes) return {Reason::kLabel, std::to_string(label)};
+  }
+  return {};
+}
+
+void Decoding::conclude(Findings& findings, const verify::Covered& covered) const {
+  // A sample of a dataset may have missed its images.
+  const bool met_something =
+      covered.limits.contains(verify::Limit::kSample) ? covered.not_decoded != 0 : covered.files != 0;
+  if (classes && must_find_samples && !saw_labels_ && covered.decoded != 0) findings.add({Cause::kNoLabels});
+  if (!missing_decoder_.empty()) {
+    findings.add({Cause::kNoDecoder, "", missing_decoder_});
+  } else if (asked && must_find_samples && covered.decoded == 0 && met_something && !findings.damaged()) {
+    findings.add({.cause = Cause::kNothingDecoded, .count = covered.not_decoded});
+  }
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,60 @@
+// The decode phase: what its two halves, for values and for files, share.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <mutex>
+
+#include "core/findings/findings.hpp"
+#include "formats/media/sample/sample.hpp"
+#include "integrity/verify/covered.hpp"
+#include "integrity/verify/judge.hpp"
+
+namespace dsverify::content {
+
+class Catalogue;
+class Profiler;
+
+// Thread-safe, once its public members are set.
+class Decoding {
+ public:
+  explicit Decoding(const Options& options)
+      : asked(options.decodes()),
+        classes(options.classes),
+        shape(options.shape),
+        no_leaks(options.no_leaks) {}
+
+  // For a file, a record or a part of one that has loaded: gives `add` its findings, and marks it if it is a
+  // partner. `part` is the name of its column, or what a member's name has after its stem.
+  void review(const Location& location, Bytes part, sample::Sample& sample,
+              const std::function<void(Cause, const Remark&)>& add) const;
+
+  // Counts a sample that loaded, and hands it to `on_sample`. Of others, it notes a missing decoder.
+  void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
+              verify::Loaded& loaded);
+  // The complaint about the first label outside --classes, or nothing.
+  Remark complaint_about(const std::vector<int64_t>& labels);
+  void note_labels() { saw_labels_ = true; }
+  bool saw_labels() const { return saw_labels_; }
+  // `covered` is all that the phases covered.
+  void conclude(Findings& findings, const verify::Covered& covered) const;
+
+  bool asked;
+  std::optional<uint64_t> classes;
+  std::optional<WantedShape> shape;
+  bool no_leaks;
+  // Whether it is a finding that nothing could be loaded.
+  bool must_find_samples = true;
+  sample::Keep keep = sample::Keep::kNothing;
+  std::function<void(const Location&, sample::Sample&)> on_sample;
+  Profiler* profiler = nullptr;
+  Catalogue* catalogue = nullptr;
+  Stopwatch loading;
+
+ private:
+  std::atomic<bool> saw_labels_ = false;
+  std::mutex mutex_;
+  std::string missing_decoder_;
+};
+
+}  // namespace dsverify::content

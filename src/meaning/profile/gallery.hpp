@@ -1,0 +1,11 @@
+#pragma once
+
+#include "dsverify/gallery.hpp"
+#include "integrity/dataset/run.hpp"
+
+namespace dsverify::content {
+
+// A second, short look at a listed dataset: the samples that its report names, and some from all over it.
+Gallery pick_gallery(Run& run, const Report& report);
+
+}  // namespace dsverify::content

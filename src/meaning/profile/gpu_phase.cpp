@@ -1,0 +1,83 @@
+#include "meaning/profile/gpu_phase.hpp"
+
+#include <algorithm>
+
+#include "formats/gpu/plan.hpp"
+
+namespace dsverify::content {
+
+GpuPhase::GpuPhase(Run& run, Decoding& decoding, const CheckOptions& options, const DeviceOpener& open)
+    : run_(run), decoding_(decoding), options_(options), profiler_(run.runtime.io.tmp_dir) {
+  decoding.asked = true;
+  if (options.memory.any()) decoding.profiler = &profiler_;
+  gpu::Opened opened = open(options.device);
+  if (!opened.device) {
+    run.findings.add(opened.failure);
+    return;
+  }
+  device_ = std::move(opened.device);
+  decoding.keep = sample::Keep::kUpload;
+  decoding.on_sample = [&pass = pass_.emplace(*device_)](const Location& location, sample::Sample& sample) {
+    for (sample::Tensor& tensor : sample.tensors) pass.submit(location, std::move(tensor));
+  };
+}
+
+verify::Covered GpuPhase::conclude(Report& report) {
+  const gpu::Pass::Totals totals = pass_ ? pass_->finish() : gpu::Pass::Totals{};
+  for (const Finding& finding : totals.findings) run_.findings.add(finding);
+  if (device_) report.gpu = summarise(totals);
+  if (options_.memory.any()) prove_fit(totals.device_lost ? nullptr : device_.get(), report.memory);
+  return device_ ? verify::Covered{{verify::Phase::kGpu}} : verify::Covered{};
+}
+
+GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
+  const auto [name, free_bytes, total_bytes] = device_->describe();
+  GpuSummary summary{options_.device,
+                     name,
+                     free_bytes,
+                     total_bytes,
+                     totals.uploaded,
+                     totals.nvjpeg_decoded,
+                     {},
+                     {},
+                     totals.hardware_decoded,
+                     totals.batches_retried};
+  if (totals.uploaded == 0) return summary;
+  const auto rate = [&](double seconds) {
+    return static_cast<double>(totals.uploaded) / std::max(seconds, 1e-9);
+  };
+  const double threads = run_.runtime.threads;
+  // The CPU and nvJPEG work side by side.
+  summary.rates = {rate(run_.runtime.io.reading.seconds() / threads),
+                   rate(std::max(decoding_.loading.seconds() / threads, totals.decode_seconds)),
+                   rate(totals.upload_seconds)};
+  const auto [read, decode, upload] = summary.rates;
+  summary.slowest =
+      std::min<std::pair<double, Bytes>>({{read, "read"}, {decode, "decode"}, {upload, "upload"}}).second;
+  return summary;
+}
+
+void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
+  MemoryOptions memory = options_.memory;
+  if (device_ && !memory.gpu_memory) memory.gpu_memory = device_->describe().free_bytes;
+  const Profile profile = profiler_.finish();
+  plan = gpu::plan_memory(profile, memory);
+  if (!plan) return;
+  bool fits = plan->fits != false;
+  std::string refusal;
+  if (usable != nullptr && (fits || !options_.memory.gpu_memory)) {
+    // WSL2 grants more than the card has, out of the host's memory.
+    const gpu::Status status = plan->batch_bytes > usable->describe().free_bytes
+                                   ? gpu::Status{gpu::Status::Kind::kOutOfMemory, "it has less free"}
+                                   : usable->try_allocating(plan->batch_bytes);
+    if (status.kind > gpu::Status::Kind::kOutOfMemory)
+      return run_.findings.add({Cause::kGpuUnusable, "", status.message});
+    plan->allocated = fits = status.kind == gpu::Status::Kind::kOk;
+    plan->fits = fits;
+    refusal = status.message;
+  }
+  if (!fits)
+    run_.findings.add({.cause = Cause::kBatchDoesNotFit, .detail = refusal, .actual = plan->batch_bytes});
+}
+
+}  // namespace dsverify::content
