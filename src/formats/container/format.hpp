@@ -2,9 +2,8 @@
 // comparing and decoding are shared.
 #pragma once
 
-#include <any>
-
 #include "core/io/source.hpp"
+#include "formats/container/lmdb/head.hpp"
 #include "formats/container/walk.hpp"
 #include "formats/media/sample/cells.hpp"
 
@@ -33,7 +32,7 @@ class Container {
 
 // What a manifest recorded of a database.
 struct Listed {
-  std::any header;  // Survey::header, as it was
+  lmdb::Header header;  // Survey::header, as it was
   uint64_t covered = 0;
   bool has_records = false;
   bool cut_was_ignored = false;
@@ -53,7 +52,7 @@ struct Survey {
   // The rest is for databases.
   uint64_t claimed = 0;  // the length that its header implies
   uint32_t page_size = 0;
-  std::any header{};                          // for the manifest to record
+  std::optional<lmdb::Header> header{};       // for the manifest to record
   bool as_listed = false;                     // the header is the manifest's
   std::optional<Finding::Commits> commits{};  // if it is at another commit than the manifest
   std::string version{};                      // bytes that each commit changes, as size and times may not
@@ -92,7 +91,7 @@ struct Format {
   // Whether some process has the file open as a database.
   bool (*in_use)(const std::string& path) = nullptr;
   // Whether it has been written to or rebuilt on purpose, so that mending it would destroy data.
-  bool (*is_other_data)(const io::Source& file, const std::any& listed_header,
+  bool (*is_other_data)(const io::Source& file, const lmdb::Header& listed_header,
                         const hash::Kernel& kernel) = nullptr;
 };
 

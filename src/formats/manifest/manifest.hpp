@@ -1,7 +1,6 @@
 // What a manifest says of a dataset. docs/manifest-format.md specifies the file.
 #pragma once
 
-#include <any>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -12,6 +11,7 @@
 #include "core/hash/extent.hpp"
 #include "core/io/path_tree.hpp"
 #include "dsverify/options.hpp"
+#include "formats/container/lmdb/head.hpp"
 
 namespace dsverify::manifest {
 
@@ -46,9 +46,9 @@ struct Pages {
 // What is known of a file's records.
 struct Container {
   std::string format;
-  // A database's, in a type of its format's. It is what tells a database, which is known by its records,
+  // Only a database has one. It is what tells a database, which is known by its records,
   // from other containers, which are known by their bytes.
-  std::any header{};
+  std::optional<lmdb::Header> header{};
   bool opaque = false;  // it has pages and no records
   uint64_t records = 0;
   Block index{};  // of its trees
@@ -63,9 +63,7 @@ struct Entry {
   std::unique_ptr<Pages> pages{};  // of the others
   std::unique_ptr<Container> container{};
 
-  const Container* database() const {
-    return container && container->header.has_value() ? container.get() : nullptr;
-  }
+  const Container* database() const { return container && container->header ? container.get() : nullptr; }
 };
 
 // What the source had to meet beyond the rules of every manifest. An update asks the same.

@@ -114,7 +114,7 @@ void lay_out_file(Wire& wire, auto& file) {
   if (!file.pages) return wire.fixed(file.xxh128);
   lay_out_pages(wire, *file.pages);
   if (file.database() == nullptr) return;
-  lay_out_lmdb_header(wire, std::any_cast<lmdb::Header&>(file.container->header));
+  lay_out_lmdb_header(wire, *file.container->header);
   if (!file.container->opaque) lay_out_records(wire, *file.container);
 }
 

@@ -14,7 +14,7 @@ constexpr double kManyPerPart = 8;
 std::optional<container::Listed> listed_database(const Subject& subject) {
   const manifest::Container* listed = subject.listed();
   if (listed == nullptr || !subject.is_database()) return std::nullopt;
-  return container::Listed{listed->header, subject.item.expected->pages->covered, !listed->opaque,
+  return container::Listed{*listed->header, subject.item.expected->pages->covered, !listed->opaque,
                            subject.item.ignores(Cause::kTruncated)};
 }
 

@@ -84,7 +84,7 @@ bool Update::is_untouched(const File& file, const manifest::Entry& entry, const 
   const manifest::Container* database = entry.database();
   if (database == nullptr) return true;
   const io::Opened opened = run_.dataset.open(file.path.text(), run_.runtime.io);
-  const container::Listed listed{database->header, entry.pages->covered, !database->opaque};
+  const container::Listed listed{*database->header, entry.pages->covered, !database->opaque};
   return opened.file && container::format_named(database->format)->survey(*opened.file, listed).as_listed;
 }
 

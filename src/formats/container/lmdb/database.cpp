@@ -31,7 +31,7 @@ class Database final : public container::Container {
  public:
   Database(const io::Source& file, const std::optional<Listed>& listed)
       : head_(read_head(file)), is_listed_(listed.has_value()), listed_(listed.value_or(Listed{})) {
-    if (is_listed_) was_ = std::any_cast<Header>(listed_.header);
+    if (is_listed_) was_ = listed_.header;
   }
 
   Survey survey(const io::Source& file) {

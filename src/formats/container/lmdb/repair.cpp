@@ -52,11 +52,10 @@ bool is_mapped(const std::string& path) {
 // Most loaders take no lock. Mappings come first: closing a lock file would drop this process's own lock.
 bool is_open(const std::string& path) { return is_mapped(path) || is_locked(lock_file_of(path)); }
 
-bool is_other_data(const io::Source& file, const std::any& listed_header, const hash::Kernel& kernel) {
+bool is_other_data(const io::Source& file, const Header& listed, const hash::Kernel& kernel) {
   const Head head = read_head(file);
   const bool opaque = head.state == Head::State::kOpaque;
   if ((!opaque && head.state != Head::State::kWalkable) || file.failure()) return false;
-  const auto& listed = std::any_cast<const Header&>(listed_header);
   const Meta& was = listed.meta;
   const auto is_listed = [&](const Meta& meta) {
     return meta.commit == was.commit && !compare_metas(0, was, meta);

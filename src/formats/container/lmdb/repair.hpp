@@ -1,10 +1,11 @@
 // The databases that repair may not write to.
 #pragma once
 
-#include <any>
+#include <string>
 
 #include "core/hash/batch.hpp"
 #include "core/io/source.hpp"
+#include "formats/container/lmdb/head.hpp"
 
 namespace dsverify::lmdb {
 
@@ -12,6 +13,6 @@ namespace dsverify::lmdb {
 bool is_open(const std::string& path);
 
 // Whether it has other commits than the manifest's, or the same in a sound new layout.
-bool is_other_data(const io::Source& file, const std::any& listed_header, const hash::Kernel& kernel);
+bool is_other_data(const io::Source& file, const Header& listed, const hash::Kernel& kernel);
 
 }  // namespace dsverify::lmdb

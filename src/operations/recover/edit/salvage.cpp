@@ -52,17 +52,13 @@ fs::path checked_output(const Dataset& dataset, const std::string& given) {
   return output;
 }
 
-lmdb::Header header_of(const manifest::Container& database) {
-  return std::any_cast<lmdb::Header>(database.header);
-}
-
 // If both metas are gone, the manifest knows the format; failing that, it is most likely this machine's.
 lmdb::Head head_of(const io::File& file, const manifest::Container* expected) {
   lmdb::Head head = lmdb::read_head(file);
   if (head.state == lmdb::Head::State::kOpaque || (expected != nullptr && expected->opaque))
     throw UsageError("the records of an encrypted database, or one of an unknown version, cannot be read");
   if (head.state == lmdb::Head::State::kWalkable) return head;
-  const lmdb::Header listed = expected != nullptr ? header_of(*expected) : lmdb::Header{{}, 4096, {}};
+  const lmdb::Header listed = expected != nullptr ? *expected->header : lmdb::Header{{}, 4096, {}};
   head.format = listed.format;
   head.page_size = std::clamp(std::bit_floor(listed.page_size), 256U, 65536U);
   head.meta.last_page = std::max(file.size() / head.page_size, lmdb::kFirstDataPage);
@@ -214,7 +210,7 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   } else if (!consult(run, item.manifest->path,
                       [&] { find_proven(damaged, *item.manifest->reader, *expected, finds); })) {
     return covered;
-  } else if (!head.faults && head.meta.commit > header_of(*expected).meta.commit) {
+  } else if (!head.faults && head.meta.commit > expected->header->meta.commit) {
     findings.note(Cause::kLaterCommitsDropped);
   }
 

@@ -125,7 +125,7 @@ bool is_other_data(Run& run, const Target& target) {
   const container::Format* format = database_format(target);
   const io::Opened opened = run.dataset.open(target.path(), run.runtime.io);
   return format != nullptr && opened.file &&
-         format->is_other_data(*opened.file, target.expected->container->header, run.runtime.kernel);
+         format->is_other_data(*opened.file, *target.expected->container->header, run.runtime.kernel);
 }
 
 std::optional<Reason> objection_to_patching(const container::Format* database, const std::string& place) {

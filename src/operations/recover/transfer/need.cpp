@@ -30,7 +30,7 @@ class Surveyor {
     if (target.file != nullptr) {
       const io::LocalFile file(run_.dataset.on_disk(target.path()), run_.runtime.io);
       if (!changes_version_ && database != nullptr &&
-          database->is_other_data(file, target.expected->container->header, run_.runtime.kernel))
+          database->is_other_data(file, *target.expected->container->header, run_.runtime.kernel))
         return refuse({Cause::kOtherData, target.path()});
       const verify::ListedExtents listed(*target.manifest, *target.expected->pages, wrong, Hash::kSha256);
       wrong = listed.sweep(run_.runtime, file, verify::Until::kEnd).differing();
