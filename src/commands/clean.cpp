@@ -198,7 +198,7 @@ class Cleaning {
 
   Report renew(const Dataset& dataset, const std::string& manifest,
                const std::set<std::string>& paths) const {
-    const Part part = Part::described_by(manifest);
+    const Domain part = Domain::described_by(manifest);
     std::set<std::string> changed;
     for (auto path = paths.lower_bound(part.path); path != paths.end() && path->starts_with(part.path);
          ++path) {

@@ -154,7 +154,7 @@ std::optional<Finding> failure_in(const std::string& manifest_path, const std::f
 // The entries of one manifest, by the dataset's names for them, without those that another excludes.
 class EntryCursor {
  public:
-  EntryCursor(const Manifest& manifest, const Manifest& other, const Part& part)
+  EntryCursor(const Manifest& manifest, const Manifest& other, const Domain& part)
       : manifest_(manifest), other_(other), rest_(manifest.entries_in(part)) {
     settle();
   }
@@ -183,14 +183,14 @@ class EntryCursor {
 
 }  // namespace
 
-Part Part::described_by(Bytes manifest) {
+Domain Domain::described_by(Bytes manifest) {
   const bool is_sidecar = manifest.ends_with(kSidecarSuffix);
   return {std::string(is_sidecar ? manifest.substr(0, manifest.size() - kSidecarSuffix.size())
                                  : io::folder_of(manifest)),
           is_sidecar};
 }
 
-bool Part::contains(Bytes dataset_path) const {
+bool Domain::contains(Bytes dataset_path) const {
   return one_file ? dataset_path == path : io::relative_to(path, dataset_path).has_value();
 }
 
@@ -228,7 +228,7 @@ std::string Manifest::to_dataset(io::Path listed) const {
   return io::join(scope.path, io::relative_to(prefix, listed.text()).value_or(""));
 }
 
-std::span<const manifest::Entry> Manifest::entries_in(const Part& part) const {
+std::span<const manifest::Entry> Manifest::entries_in(const Domain& part) const {
   const std::vector<manifest::Entry>& files = contents().files;
   const std::string listed = to_listed(part.path);
   if (!part.one_file) return io::all_inside(files, listed, io::kItsPath);
@@ -294,7 +294,7 @@ void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest) {
   run.findings.add({Cause::kManifestPartlyDamaged, manifest.path, failure->detail});
 }
 
-std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part) {
+std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Domain& part) {
   Finding finding{.cause = Cause::kManifestsDiffer, .count = 0};
   EntryCursor a(one, other, part);
   EntryCursor b(other, one, part);

@@ -11,9 +11,9 @@
 namespace dsverify {
 
 // A folder of a dataset, or one file.
-struct Part {
+struct Domain {
   // By the path of a manifest that has one of the usual names.
-  static Part described_by(Bytes manifest);
+  static Domain described_by(Bytes manifest);
 
   std::string path{};
   bool one_file = false;
@@ -31,7 +31,7 @@ struct Manifest {
   std::string signer{};  // if a signature was asked for
 
   std::string signature{};  // if it was checked, or is to be copied
-  Part scope{};             // the part of the dataset that it describes
+  Domain scope{};           // the part of the dataset that it describes
   std::string prefix{};     // what it calls that part; empty unless it was made of a folder above
 
   const manifest::Contents& contents() const { return reader ? reader->contents() : list.contents; }
@@ -44,7 +44,7 @@ struct Manifest {
 
   // The files that it lists in its scope, or in a part of that.
   std::span<const manifest::Entry> entries() const { return entries_in(scope); }
-  std::span<const manifest::Entry> entries_in(const Part& part) const;
+  std::span<const manifest::Entry> entries_in(const Domain& part) const;
   // The folders that it lists in its scope.
   std::span<const io::Path> folders() const;
   // The dataset's name for one of those, and the reverse.
@@ -81,6 +81,6 @@ void warn_if_damaged_elsewhere(Run& run, const Manifest& manifest);
 
 // Counts and names the files in `part` that one lists and the other does not, or lists with other contents.
 // Both describe all of it, but either may leave out by-products. Null if there are none.
-std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Part& part);
+std::optional<Finding> disagreement(const Manifest& one, const Manifest& other, const Domain& part);
 
 }  // namespace dsverify

@@ -166,7 +166,7 @@ std::vector<std::string> paths_listed_by(const Manifests& manifests) {
 }
 
 // Says whether they agree.
-bool warn_unless_agreed(Run& run, const Manifest& holder, const Manifest& other, const Part& part) {
+bool warn_unless_agreed(Run& run, const Manifest& holder, const Manifest& other, const Domain& part) {
   if (holder.failure || other.failure || other.list.from_hub) return true;
   std::optional<Finding> finding = disagreement(holder, other, part);
   if (!finding) return true;
@@ -194,7 +194,7 @@ std::optional<Manifest> open_nested(Run& run, const Manifests& outer, const std:
                                     const Opening& opening) {
   if (outer.exclude(path)) return std::nullopt;
   Manifest manifest = open(run, run.dataset.on_disk(path), opening);
-  manifest.scope = Part::described_by(path);
+  manifest.scope = Domain::described_by(path);
   // Under such a name, anything else is a manifest that someone keeps here for another dataset.
   if (!manifest.failure && manifest.scope.one_file != manifest.contents().single_file()) return std::nullopt;
   const Manifest* holder = outer.governor(path);

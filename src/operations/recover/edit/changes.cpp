@@ -185,10 +185,10 @@ std::vector<std::string> manifests_affected(const Dataset& dataset, const std::v
   std::vector<std::string> paths = dataset.manifests;
   if (!dataset.single_file.empty()) paths.emplace_back(io::name_of(dataset.default_manifest()));
   std::erase_if(paths, [&](const std::string& path) {
-    const Part part = Part::described_by(path);
+    const Domain part = Domain::described_by(path);
     return !(part.one_file ? rewritten : folders).contains(part.path) || !is_manifest(dataset.on_disk(path));
   });
-  const auto length_of_part = [](const std::string& path) { return Part::described_by(path).path.size(); };
+  const auto length_of_part = [](const std::string& path) { return Domain::described_by(path).path.size(); };
   std::stable_sort(paths.begin(), paths.end(), [&](const std::string& a, const std::string& b) {
     return length_of_part(a) > length_of_part(b);
   });

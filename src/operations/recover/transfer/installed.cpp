@@ -9,7 +9,7 @@
 namespace dsverify::recover {
 namespace {
 
-bool lists_something_in(const Manifests& version, const Part& part) {
+bool lists_something_in(const Manifests& version, const Domain& part) {
   return std::any_of(version.begin(), version.end(), [&](const Manifest& manifest) {
     if (manifest.scope.path == part.path || part.contains(manifest.scope.path)) return true;
     return manifest.scope.contains(part.path) && !manifest.entries_in(part).empty();

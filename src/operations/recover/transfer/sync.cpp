@@ -109,7 +109,7 @@ class Syncing {
     const Dataset& dataset = run_.dataset;
     stage_moves(dataset, plan.needs, plan.moves);
     mender.stage(plan.needs);
-    // Part of a new version is worse than all of the old one.
+    // Domain of a new version is worse than all of the old one.
     if (!has_no_faults() && !plan.is_same_version()) return remove_scratch_files(dataset);
     plan.stage_manifests();
     const Journal journal{.steps = plan.steps(),

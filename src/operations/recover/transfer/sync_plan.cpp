@@ -36,7 +36,7 @@ std::set<std::string> outdated_manifests(Run& run, const Installed& installed, c
     const Manifest* governor = version.governor(path);
     if (governor == nullptr || usual_path_of(*governor) == path) continue;
     Manifest nested = open_manifest(run.dataset.on_disk(path), {}, run.runtime.io.tmp_dir);
-    nested.scope = Part::described_by(path);
+    nested.scope = Domain::described_by(path);
     const auto agrees = [&](const Manifest& other) {
       return other.scope.contains(path) && !disagreement(nested, other, nested.scope);
     };
