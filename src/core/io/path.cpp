@@ -34,8 +34,8 @@ std::string join(Bytes folder, Bytes name) {
 }
 
 Bytes without_extension(Bytes path) {
-  const size_t dot = name_of(path).rfind('.');
-  return dot == Bytes::npos ? path : path.substr(0, path.size() - name_of(path).size() + dot);
+  const auto last = std::find_if(path.rbegin(), path.rend(), [](char c) { return c == '.' || c == '/'; });
+  return last != path.rend() && *last == '.' ? Bytes(path.begin(), last.base() - 1) : path;
 }
 
 Bytes folder_of(Bytes path) {
@@ -46,9 +46,7 @@ Bytes folder_of(Bytes path) {
 Bytes name_of(Bytes path) { return path.substr(path.rfind('/') + 1); }
 
 std::string extension_of(Bytes path) {
-  const Bytes name = name_of(path);
-  const size_t dot = name.rfind('.');
-  return dot == Bytes::npos ? "" : ascii_lower(name.substr(dot + 1));
+  return ascii_lower(path.substr(std::min(without_extension(path).size() + 1, path.size())));
 }
 
 std::optional<Bytes> relative_to(Bytes folder, Bytes path) {
