@@ -1,0 +1,103 @@
+#include "meaning/infer/leftovers.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/io/path.hpp"
+#include "formats/media/sample/impostor.hpp"
+#include "meaning/infer/series.hpp"
+#include "meaning/infer/vocabulary.hpp"
+
+namespace dsverify::infer {
+
+using namespace model;
+
+namespace {
+
+// Of more files with one ending in one folder, so many speak for the rest.
+constexpr size_t kMostLookedAt = 8;
+constexpr uint64_t kStartSearched = 256 * kKiB;
+// Fewer entries are too often as many as the samples by chance.
+constexpr uint64_t kFewestEntries = 10;
+
+class Suspicion {
+ public:
+  Suspicion(Items& items, ItemReader& reader, const Known& samples)
+      : items_(items), reader_(reader), samples_(samples) {}
+
+  bool is_one_for_each_sample(const std::vector<const Item*>& group) const {
+    const std::vector<const Item*> some = spread_of(group, kMostLookedAt);
+    const auto is_named_after_one = [&](const Item* item) {
+      return std::ranges::any_of(ids_in(stem_of(*item)), [&](Bytes id) {
+        const Item* sample = sample_named(id);
+        return sample != nullptr && 2 * group.size() >= items_.folder_of(*sample).images;
+      });
+    };
+    return 2 * static_cast<size_t>(std::ranges::count_if(some, is_named_after_one)) > some.size();
+  }
+
+  bool may_hold_labels(const Item& item) const {
+    if (item.is_image()) return says(items_.folder_of(item).path, sense::kMasks);
+    const bool is_named_so = says(items_.path_of(item), sense::kLabels) || says(item.name, sense::kSplit);
+    // Where nothing else labels the samples, a name or a form is reason enough.
+    if (!samples_.have_labels && (is_packed_form(item.name) || (is_named_so && is_form_of_labels(item.name))))
+      return true;
+    if (names_a_sample(reader_.start_of(item, kStartSearched))) return true;
+    const uint64_t entries = is_form_of_labels(item.name) ? samples_.count_entries(item).value_or(0) : 0;
+    return entries >= kFewestEntries && samples_.sizes.contains(entries);
+  }
+
+ private:
+  const Item* sample_named(Bytes name) const {
+    const std::span<Item* const> alike = items_.like(name);
+    for (const Item* item : alike.first(std::min<size_t>(alike.size(), 64))) {
+      if ((item->name == name || stem_of(*item) == name) && samples_.is_sample(*item)) return item;
+    }
+    return nullptr;
+  }
+
+  // Any text may have a small number or a plain word that is some sample's stem too.
+  bool names_a_sample(Bytes text) const {
+    const auto is_in_name = [](char c) {
+      return std::isalnum(static_cast<unsigned char>(c)) != 0 || Bytes("_-.").find(c) != Bytes::npos;
+    };
+    for (const auto* at = text.begin(); (at = std::find_if(at, text.end(), is_in_name)) != text.end();) {
+      const auto* begin = std::exchange(at, std::find_if_not(at, text.end(), is_in_name));
+      const Bytes word(begin, at);
+      const bool is_distinct = word.size() >= 4 && std::ranges::any_of(word, is_digit) &&
+                               (word.starts_with("00") || !parse_number<double>(word));
+      if ((is_distinct || sample::has_image_extension(word)) && sample_named(word) != nullptr) return true;
+    }
+    return false;
+  }
+
+  Items& items_;
+  ItemReader& reader_;
+  const Known& samples_;
+};
+
+}  // namespace
+
+std::vector<const Item*> likely_annotations(Items& items, ItemReader& reader,
+                                            const std::vector<const Item*>& leftovers, const Known& samples) {
+  std::map<std::pair<uint32_t, Bytes>, std::vector<const Item*>> groups;
+  for (const Item* item : leftovers) {
+    if (!is_label_free(item->name) && !is_named_as_class_table(item->name))
+      groups[{item->folder, ending_of(*item)}].push_back(item);
+  }
+  const Suspicion suspicion(items, reader, samples);
+  const auto may_hold_labels = [&](const Item* item) { return suspicion.may_hold_labels(*item); };
+  std::vector<const Item*> found;
+  for (const auto& [key, group] : groups) {
+    if (suspicion.is_one_for_each_sample(group) ||
+        (group.size() > kMostLookedAt &&
+         std::ranges::any_of(spread_of(group, kMostLookedAt), may_hold_labels))) {
+      found.insert(found.end(), group.begin(), group.end());
+    } else if (group.size() <= kMostLookedAt) {
+      std::ranges::copy_if(group, std::back_inserter(found), may_hold_labels);
+    }
+  }
+  return found;
+}
+
+}  // namespace dsverify::infer
