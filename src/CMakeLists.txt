@@ -3,6 +3,9 @@ file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(TRANSFORM folders REPLACE "/[^/]*$" "")
 list(REMOVE_DUPLICATES folders)
 list(REMOVE_ITEM folders formats/media/decode/opencv integrity/remote/curl)
+# The conventions are small, and are compiled as one.
+list(FILTER folders EXCLUDE REGEX ^meaning/conventions)
+dsverify_add_folder(dsverify_library meaning/conventions RECURSE)
 foreach(folder ${folders})
   dsverify_add_folder(dsverify_library ${folder})
 endforeach()

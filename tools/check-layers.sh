@@ -7,7 +7,7 @@ folders=(
   core/{base,hash,flate,io,findings,report}
   formats/{media,container,manifest,gpu}
   integrity/{remote,dataset,verify}
-  meaning/{annotation,content,profile}
+  meaning/{model,infer,conventions,profile,content}
   operations/{jobs,versions,recover/journal,recover/transfer,recover/edit}
   commands
 )

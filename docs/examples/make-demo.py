@@ -8,6 +8,17 @@ from pathlib import Path
 
 from PIL import Image
 
+ROADS = """\
+classes: 2
+splits:
+  train:
+    samples: images/{id}.jpg
+    parts:
+      - {is: image, path: "after/{id}.jpg"}
+      - {is: mask, path: "masks/{id}.png", optional: true}
+      - {is: rows, path: weather.json}
+"""
+
 
 def photo(number: int) -> bytes:
     file = io.BytesIO()
@@ -50,6 +61,20 @@ def make_pets() -> None:
         write(f"new/{number}.jpg", photo(number))
 
 
+def make_roads() -> None:
+    """Two in three of its images have a mask, and one later image is cut short."""
+    mask = io.BytesIO()
+    Image.frombytes("L", (64, 48), bytes([0, 1]) * 32 * 48).save(mask, "PNG")
+    for number in range(12):
+        write(f"roads/images/{number:02}.jpg", photo(number))
+        write(f"roads/after/{number:02}.jpg", photo(100 + number)[: 1500 if number == 4 else None])
+        if number % 3:
+            write(f"roads/masks/{number:02}.png", mask.getvalue())
+    write("roads/weather.json", str([number % 2 for number in range(12)]).encode())
+    write("roads.yaml", ROADS.encode())
+
+
 make_database()
 make_shards()
 make_pets()
+make_roads()

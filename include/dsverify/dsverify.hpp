@@ -30,6 +30,9 @@ Report check(const std::string& dataset, const CheckOptions& options = {});
 // Loads every sample, as a check without a manifest does, and fills in the report's profile.
 Report inspect(const std::string& dataset, const InspectOptions& options = {});
 
+// Fills in the report's description, and with `write` saves it as the dataset's dsverify.yaml.
+Report describe(const std::string& dataset, const DescribeOptions& options = {});
+
 // Joins the JSON reports of shards. It passes only if they cover one copy completely.
 Report merge(const std::vector<std::string>& report_paths);
 

@@ -93,7 +93,6 @@ enum class Cause {
   kBeyondIndex,
   kKeyGaps,
   kUnreadLines,
-  kForeignLabels,
   kNoLabels,
   kListedShape,
   kMixedShapes,
@@ -222,6 +221,12 @@ enum class Cause {
   kFolderWouldEmpty,
   kGapInNumbers,
   kKeysKept,
+  kUnsure,
+  kNotUnderstood,
+  kPatternUnmatched,
+  kOwnImageMissing,
+  kRowCount,
+  kUnknownClass,
 };
 
 // As listed in docs/findings.md.

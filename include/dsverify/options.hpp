@@ -41,8 +41,9 @@ struct Options {
   // Given the path of each file or folder of the dataset that may be a link, just before the operation
   // returns.
   std::function<void(const std::string&)> on_link{};
+  std::string description{};  // empty: the dataset's dsverify.yaml, if it has one. It implies decode.
 
-  bool decodes() const { return decode || classes || shape || no_leaks; }
+  bool decodes() const { return decode || classes || shape || no_leaks || !description.empty(); }
 };
 
 struct ManifestOptions : Options {
@@ -121,6 +122,10 @@ struct CleanOptions : Options {
 
 struct InspectOptions : Options {
   MemoryOptions memory{};
+};
+
+struct DescribeOptions : Options {
+  bool write = false;
 };
 
 struct DiffOptions : Options {

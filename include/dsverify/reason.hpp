@@ -164,8 +164,6 @@ enum class Reason : uint8_t {
   kOtherCase,
   kOtherExtension,
   kNotUtf8,
-  kTakenForList,
-  kTakenForColumn,
   kSplitAbsent,
   kPartnersAbsent,
   kImagesUnlisted,
@@ -199,7 +197,6 @@ enum class Reason : uint8_t {
   kSplitWithoutPartners,
   kMasksOfOtherKind,
   kMaskValuesUnread,
-  kAnnotationsWithoutImage,
   kNoSignature,
   kNoSshSignature,
   kUnknownSigner,
@@ -216,6 +213,22 @@ enum class Reason : uint8_t {
   kQuarantineHasAnother,
   kHeaderRefused,
   kNoPixelsToUpload,
+
+  // Descriptions.
+  kNotAsDeclared,
+  kNoDeclaredPart,
+  kNotListedBy,
+  kOtherFolder,
+  kFewAreThere,
+  kFewMasksFit,
+  kTwoOrders,
+  kRowsNotCounted,
+  kSamplesNotCounted,
+  kRawSize,
+  kNotEditable,
+  kRowsOutOfStep,
+  kRowsOrOther,
+  kOnlyOther,
 };
 
 }  // namespace dsverify

@@ -156,6 +156,7 @@ struct Report {
   std::optional<SyncSummary> sync{};
   bool is_remote = false;  // the dataset is on another machine
   std::optional<UndoSummary> undo{};
+  std::optional<std::string> description{};  // of describe(), as YAML
 };
 
 }  // namespace dsverify

@@ -10,6 +10,7 @@
 #include "integrity/verify/recompute.hpp"
 #include "integrity/verify/small_files.hpp"
 #include "meaning/content/contents.hpp"
+#include "meaning/conventions/yolo/yolo.hpp"
 #include "operations/jobs/cache.hpp"
 #include "operations/jobs/fingerprint.hpp"
 #include "operations/jobs/shard_notes.hpp"
@@ -97,12 +98,12 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOption
       run, manifests,
       {.only = options.only,
        .trace_moves = !options.quick && !options.fail_fast,
-       .decodes_unlisted = !options.quick,
        .opening = decodes         ? kAll
                   : options.quick ? kNone
                                   : kIfItCouldNameDamage,
        .compares_all = !options.quick && !options.sample && !options.shard && options.only.empty(),
-       .skips_files = options.quick || options.sample});
+       .skips_files = options.quick || options.sample,
+       .is_cache = conventions::yolo::is_cache_of_pixels});
   if (!options.no_manifest) report_ungoverned(run, manifests, inventory);
   return inventory;
 }
@@ -183,7 +184,7 @@ void withdraw_results(Run& run, Draft& draft, const CheckOptions& options) {
 }
 
 void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cache,
-           const content::DeviceOpener& open) {
+           const profile::DeviceOpener& open) {
   Report& report = draft.report;
   Covered& covered = draft.covered = limits_of(options);
   const verify::Portion portion(options);
@@ -191,7 +192,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   content::Decoding decoding(options);
   // Another shard may have the samples, so that is for merge to say.
   decoding.must_find_samples = !options.shard;
-  std::optional<content::GpuPhase> gpu;
+  std::optional<profile::GpuPhase> gpu;
   if (options.gpu) gpu.emplace(run, decoding, options, open);
 
   draft.decodes = decoding.asked;
@@ -239,7 +240,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
 
 }  // namespace
 
-Report check_with(const std::string& dataset, const CheckOptions& given, const content::DeviceOpener& open) {
+Report check_with(const std::string& dataset, const CheckOptions& given, const profile::DeviceOpener& open) {
   validate(given);
   CheckOptions options = given;
   if (proves_id(options)) options.hash = Hash::kSha256;

@@ -5,6 +5,6 @@
 namespace dsverify::commands {
 
 // check(), with the GPU that `open` gives.
-Report check_with(const std::string& dataset, const CheckOptions& given, const content::DeviceOpener& open);
+Report check_with(const std::string& dataset, const CheckOptions& given, const profile::DeviceOpener& open);
 
 }  // namespace dsverify::commands

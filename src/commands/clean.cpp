@@ -149,7 +149,7 @@ class Cleaning {
       decode_on_its_own(run, draft, loading, [&](content::Contents& contents) {
         const recover::Quarantine quarantine(run.dataset, options_.quarantine);
         const std::vector<recover::PlannedStep> plan =
-            recover::plan_clean(run, contents, draft.covered, quarantine);
+            recover::plan_clean(run, contents.structure(), draft.covered, quarantine, options_.description);
         if (then == Then::kBegin && !plan.empty()) journal_ = CleanChanges::begin(run, plan, quarantine);
         for (size_t i = 0; then == Then::kShow && i < plan.size(); ++i)
           summary_.steps.push_back(plan[i].step);

@@ -6,9 +6,11 @@
 #include "commands/validation.hpp"
 #include "core/base/machine.hpp"
 #include "core/base/parallel.hpp"
+#include "core/report/phrases.hpp"
 #include "core/report/reasons.hpp"
 #include "formats/media/decode/route.hpp"
 #include "integrity/remote/address.hpp"
+#include "meaning/model/description.hpp"
 #include "operations/jobs/revocation.hpp"
 
 namespace dsverify {
@@ -46,10 +48,8 @@ Finding failure_of(const io::Error& error) {
 
 std::string sample_flags_of(const Options& options) {
   std::string flags = options.classes ? " --classes " + std::to_string(*options.classes) : "";
-  const auto side = [](std::optional<uint64_t> length) { return length ? std::to_string(*length) : "*"; };
-  if (const std::optional<WantedShape>& shape = options.shape)
-    flags +=
-        " --shape '" + side(shape->channels) + "x" + side(shape->height) + "x" + side(shape->width) + "'";
+  if (options.shape) flags += " --shape '" + model::text_of(*options.shape) + "'";
+  if (!options.description.empty()) flags += " --description " + report::shell_word(options.description);
   return flags;
 }
 

@@ -11,7 +11,7 @@ Gallery make_gallery(const Report& report, const Options& options) {
       report.dataset, {.threads = options.threads, .tmp_dir = options.tmp_dir},
       [&](Run& run, commands::Draft&) {
         list_dataset(run, find_main_manifest(run, ""), "");
-        gallery = content::pick_gallery(run, report);
+        gallery = profile::pick_gallery(run, report);
       },
       Dataset::reach);
   return gallery;

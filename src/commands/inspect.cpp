@@ -7,7 +7,7 @@
 #include "integrity/verify/small_files.hpp"
 #include "integrity/verify/survey.hpp"
 #include "meaning/content/contents.hpp"
-#include "meaning/content/profiler.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify {
 
@@ -18,7 +18,7 @@ void commands::decode_on_its_own(Run& run, Draft& draft, content::Decoding& deco
   verify::Covered& covered = draft.covered;
   draft.decodes = true;
 
-  const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes_unlisted = true});
+  const verify::Inventory inventory = verify::take_inventory(run, {}, {});
   covered += inventory.covered();
   content::Contents contents(run, decoding, inventory, {});
   contents.prepare();
@@ -36,7 +36,7 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
   return commands::run_command(
       dataset, options,
       [&](Run& run, commands::Draft& draft) {
-        content::Profiler profiler(run.runtime.io.tmp_dir);
+        profile::Profiler profiler(run.runtime.io.tmp_dir);
         content::Decoding decoding(options);
         decoding.asked = true;
 

@@ -37,6 +37,7 @@ void validate_pin(const CheckOptions& options, const std::string& flag, Cause fa
 void validate_common(const Options& options) {
   if (options.threads > kMaxThreads)
     throw UsageError("--threads takes at most " + std::to_string(kMaxThreads));
+  require_readable("--description", options.description);
   if (options.classes == 0U) throw UsageError("--classes takes at least 1");
   for (const std::string& code : options.ignore) {
     if (!can_be_ignored(code)) {

@@ -128,7 +128,6 @@ manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOpti
                                       verify::Earlier* earlier) {
   content::Decoding decoding(options);
   decoding.must_find_samples = earlier == nullptr;
-  selection.decodes_unlisted = decoding.asked;
   selection.earlier = earlier;
   const verify::Inventory inventory = verify::take_inventory(run, {}, selection);
   verify::Covered& covered = draft.covered = inventory.covered();

@@ -197,7 +197,7 @@ TEST(Help, EachCommandIsListedAndItsExampleParses) {
         << name;
     ++commands;
   }
-  EXPECT_EQ(commands, 12U);
+  EXPECT_EQ(commands, 13U);
 }
 
 }  // namespace

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <sys/mman.h>
 
+#include "core/base/text.hpp"
+#include "core/io/path.hpp"
+#include "dsverify/dsverify.hpp"
 #include "formats/container/formats.hpp"
 #include "formats/container/lmdb/scan.hpp"
 #include "formats/container/lmdb/walk.hpp"
@@ -10,17 +13,14 @@
 #include "formats/manifest/checksum_list.hpp"
 #include "formats/manifest/reader.hpp"
 #include "formats/manifest/sections.hpp"
-#include "formats/media/sample/index.hpp"
 #include "formats/media/sample/sample.hpp"
-#include "formats/media/sample/shard_index.hpp"
 #include "formats/media/sample/shard_names.hpp"
-#include "formats/media/sample/yolo.hpp"
 #include "fuzz/judges.hpp"
-#include "meaning/annotation/coco.hpp"
-#include "meaning/annotation/lists.hpp"
-#include "meaning/annotation/tables.hpp"
-#include "meaning/annotation/voc.hpp"
-#include "meaning/annotation/yolo_config.hpp"
+#include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/databases/index.hpp"
+#include "meaning/conventions/shards/shard_index.hpp"
+#include "meaning/infer/infer.hpp"
+#include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::test {
 namespace {
@@ -130,9 +130,9 @@ bool manifest_file(Bytes input) {
 
 // With every other format of a value, since they nest.
 bool pickle_value(Bytes input) {
-  sample::read_count(input);
-  const bool listed = sample::read_key_list(input, [](Bytes) {});
-  sample::is_damaged_index(input);
+  conventions::read_count(input);
+  const bool listed = conventions::read_key_list(input, [](Bytes) {});
+  conventions::is_damaged_index(input);
   return sample::load_value(input, sample::Keep::kFingerprint).state == sample::Sample::State::kLoaded ||
          listed;
 }
@@ -140,11 +140,10 @@ bool pickle_value(Bytes input) {
 // With the other text files.
 bool checksum_list(Bytes input) {
   size_t bad_line = 0;
-  sample::read_meta_info(input, bad_line);
-  sample::read_boxes(input);
-  using enum sample::ShardIndexKind;
+  conventions::read_meta_info(input, bad_line);
+  using enum conventions::ShardIndexKind;
   for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids, kTfds, kHubState, kHubDict, kMosaic})
-    sample::read_shard_index(kind, "0_stats.json", input);
+    conventions::read_shard_index(kind, "0_stats.json", input);
   sample::HubFeatures::parse(input);
   sample::pattern_of_shard(input);
   sample::NumberedShard::parse(input);
@@ -155,21 +154,71 @@ bool checksum_list(Bytes input) {
   }
 }
 
-// As each convention.
-bool annotation_file(Bytes input) {
-  Monitor monitor;
-  io::Context context{monitor};
-  const MemoryFile memory(input);
-  const io::LocalFile file(memory.path(), context);
-  bool sound = false;
-  for (const auto read :
-       {annotation::read_coco, annotation::read_csv, annotation::read_json_lines, annotation::read_list}) {
-    const std::optional<annotation::Annotations> found = read({"train", file, 10});
-    sound = sound || (found && found->flaws.by_cause().empty());
+// Every item has the same content.
+class OneContent final : public model::ItemReader {
+ public:
+  explicit OneContent(Bytes content) : memory_(content) {}
+
+  void read(const model::Item& /*item*/, const std::function<void(const io::Source&)>& use) override {
+    use(file);
   }
-  const annotation::VocFile voc = annotation::read_voc_file(input);
-  const std::optional<annotation::YoloConfig> config = annotation::YoloConfig::read("data.yaml", input);
-  return sound || (voc.is_voc && voc.flaws.by_cause().empty()) || (config && !config->fault);
+  void learn_sizes(std::vector<model::Item*> /*items*/) override {}
+  bool is_on_disk(const std::string& /*path*/) const override { return false; }
+
+ private:
+  Monitor monitor_;
+  io::Context context_{monitor_};
+  MemoryFile memory_;
+
+ public:
+  const io::LocalFile file{memory_.path(), context_};
+};
+
+// As each convention, and then without its first row.
+bool annotation_file(Bytes input) {
+  OneContent reader(input);
+  model::Items items;
+  items.add_folder("");
+  items.sort();
+  bool sound = false;
+  for (const model::Convention* convention : conventions::kAll) {
+    if (convention->read_labels != nullptr)
+      sound = convention->read_labels(input, {}).fit == model::Labels::Fit::kSound || sound;
+    for (const Bytes extension : convention->document_extensions) {
+      const std::string name = "data." + std::string(extension);
+      const auto found = convention->read_document({name, reader.file, items, reader, 10, extension.empty()});
+      if (found && found->without) found->without(reader.file, {0});
+      sound = sound || (found && !extension.empty() && found->flaws.by_cause().empty());
+    }
+  }
+  return sound;
+}
+
+// The input is read as a description. Its lines are also the paths of a dataset, whose inferred description
+// has to read back as it was written.
+bool description_file(Bytes input) {
+  model::Items items;
+  items.add_folder("");
+  std::set<Bytes> paths;
+  for (const Line& line : lines_of(input.substr(0, kKiB))) {
+    const std::optional<model::Item::Kind> kind = infer::kind_of_file(io::name_of(line.text));
+    if (kind && io::stays_inside(line.text) && line.text.find('\0') == Bytes::npos &&
+        paths.insert(line.text).second)
+      items.add({.name = io::name_of(line.text),
+                 .folder = items.add_folder(io::folder_of(line.text)),
+                 .kind = *kind});
+  }
+  items.sort();
+  OneContent reader(input);
+  infer::Documents documents(items, reader, conventions::kAll, std::nullopt);
+  const std::string text =
+      model::write_description(infer::infer(items, reader, documents, {}).description, {});
+  model::read_description("inferred", text, conventions::kAll);
+  try {
+    return !model::read_description("given", input, conventions::kAll).splits.empty();
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
 bool agreed(const Comparison& comparison) {
@@ -217,6 +266,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
       {"pickle", pickle_value},
       {"annotations", annotation_file},
+      {"description", description_file},
       {"jpeg", jpeg_image},
       {"png", png_image},
       {"deflate", deflate_stream},

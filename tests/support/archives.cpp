@@ -33,7 +33,7 @@ std::string tar_of(const Members& members, const std::string& format, const std:
   const Archive out(archive_write_new(), archive_free);
   require_ok(out, archive_write_set_format_by_name(out.get(), format.c_str()));
   if (!filter.empty()) require_ok(out, archive_write_add_filter_by_name(out.get(), filter.c_str()));
-  if (!filter.empty()) archive_write_set_bytes_in_last_block(out.get(), 1);
+  if (!filter.empty() || format == "zip") archive_write_set_bytes_in_last_block(out.get(), 1);
   if (filter == "gzip") require_ok(out, archive_write_set_options(out.get(), "gzip:!timestamp"));
   const auto append = [](archive*, void* to, const void* data, size_t size) {
     static_cast<std::string*>(to)->append(static_cast<const char*>(data), size);

@@ -14,7 +14,7 @@ Members members_of(const Records& records);
 // 000000.jpg, 000000.cls and so on, with labels from 0 to 2.
 Members labelled_images(size_t count, size_t first = 0);
 
-// `format` is "pax", "gnutar", "ustar" or "v7tar"; `filter` is empty, "gzip" or "zstd".
+// `format` is "pax", "gnutar", "ustar", "v7tar" or even "zip"; `filter` is empty, "gzip" or "zstd".
 std::string tar_of(const Members& members, const std::string& format = "gnutar",
                    const std::string& filter = "");
 

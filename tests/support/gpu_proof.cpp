@@ -35,7 +35,7 @@ Strings faults_in_colours(gpu::Device& device) {
   return faults;
 }
 
-Strings faults_in_pass(const content::DeviceOpener& open, bool has_hardware) {
+Strings faults_in_pass(const profile::DeviceOpener& open, bool has_hardware) {
   const TempDir dir;
   write_files(image_folder(dir.path(), 300), {{"cat/cmyk.jpg", jpeg(1, {4, 32, 32})},
                                               {"cat/cut.jpg", first_half(jpeg(2))},

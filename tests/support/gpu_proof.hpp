@@ -7,6 +7,6 @@
 namespace dsverify::test {
 
 Strings faults_in_colours(gpu::Device& device);
-Strings faults_in_pass(const content::DeviceOpener& open, bool has_hardware);
+Strings faults_in_pass(const profile::DeviceOpener& open, bool has_hardware);
 
 }  // namespace dsverify::test

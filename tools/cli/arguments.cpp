@@ -9,6 +9,7 @@
 #include "core/base/text.hpp"
 #include "dsverify/dsverify.hpp"
 #include "integrity/remote/address.hpp"
+#include "meaning/model/description.hpp"
 
 namespace dsverify::cli {
 namespace {
@@ -81,10 +82,16 @@ void add_common(CLI::App& app, Options& options, Arguments& arguments) {
   add_tmp_dir(app, options);
 }
 
+void add_description(CLI::App& app, Options& options, const std::string& remark = "") {
+  add_text(app, "--description", options.description, "FILE",
+           "The dataset's structure (default: its dsverify.yaml)" + remark);
+}
+
 void add_sample_rules(CLI::App& app, Options& options, const std::string& remark) {
+  add_description(app, options, remark);
   add_parsed(app, "--classes", options.classes, parse_number<uint64_t>, "N", "1000",
              "Labels must be below N" + remark);
-  add_parsed(app, "--shape", options.shape, parse_shape, "CxHxW", "'3x*x*'",
+  add_parsed(app, "--shape", options.shape, model::parse_shape, "CxHxW", "'3x*x*'",
              "Images must have this shape, where * is any" + remark);
 }
 
@@ -202,6 +209,7 @@ void define_recovery(CLI::App& app, Arguments& arguments) {
   add_text(salvage, "--manifest", arguments.salvage.manifest, "FILE", "Keep only the records that match it");
   salvage.add_flag("--no-manifest", arguments.salvage.no_manifest, "Use none, and keep what looks right");
   salvage.add_flag("--keep-keys", arguments.salvage.keep_keys, "Leave every key and the index as they were");
+  add_description(salvage, arguments.salvage);
   add_common(salvage, arguments.salvage, arguments);
 }
 
@@ -262,8 +270,16 @@ void define(CLI::App& app, Arguments& arguments) {
   CLI::App& inspect = add_command(app, arguments, Command::kInspect, "inspect",
                                   "Show what a dataset holds: formats, shapes, labels and duplicates");
   add_memory_options(inspect, arguments.inspect.memory);
+  add_description(inspect, arguments.inspect);
   add_html(inspect, arguments);
   add_common(inspect, arguments.inspect, arguments);
+
+  CLI::App& describe = add_command(app, arguments, Command::kDescribe, "describe",
+                                   "Print which files are samples, and what goes with each");
+  describe.add_flag("--write", arguments.describe.write,
+                    "Save it as the dataset's dsverify.yaml, unless it has one");
+  add_description(describe, arguments.describe);
+  add_tmp_dir(describe, arguments.describe);
 
   CLI::App& run = add_command(app, arguments, Command::kRun, "run",
                               "Check, and on a pass become the command: run DATASET... -- COMMAND [ARG]...");

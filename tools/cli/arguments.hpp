@@ -14,6 +14,7 @@ enum class Command {
   kCheck,
   kList,
   kInspect,
+  kDescribe,
   kMerge,
   kRepair,
   kSync,
@@ -33,6 +34,7 @@ struct Arguments {
   CheckOptions check;
   ListOptions list;
   InspectOptions inspect;
+  DescribeOptions describe;
   RepairOptions repair;
   SyncOptions sync;
   UndoOptions undo;

@@ -84,6 +84,7 @@ class Invocation {
         return report(arguments_.diff,
                       [&] { return diff(dataset, arguments_.datasets[1], arguments_.diff); });
       case Command::kClean: return report(arguments_.clean, [&] { return clean(dataset, arguments_.clean); });
+      case Command::kDescribe: return print_description(dataset);
       case Command::kList: return list_items(dataset);
       case Command::kRun: break;
     }
@@ -139,6 +140,14 @@ class Invocation {
       if (monitor_.cancel) throw Cancelled();
       out_.stream << listing_line(item, out_.terminal) << '\n';
     });
+    for (const Finding& finding : result.findings) err_.stream << to_headline(finding, err_.colour);
+    return exit_code_of(result);
+  }
+
+  int print_description(const std::string& dataset) {
+    arguments_.describe.monitor = &monitor_;
+    const Report result = describe(dataset, arguments_.describe);
+    out_.stream << result.description.value_or("");
     for (const Finding& finding : result.findings) err_.stream << to_headline(finding, err_.colour);
     return exit_code_of(result);
   }

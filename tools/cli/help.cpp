@@ -31,6 +31,7 @@ constexpr auto kCommands = std::to_array<CommandHelp>({
     {"clean", kMending, "dsverify clean train --quarantine train.quarantine --dry-run"},
     {"salvage", kMending, "dsverify salvage train_lmdb -o saved_lmdb"},
     {"inspect", kLooking, "dsverify inspect train --batch 64 --gpu-memory 8GB"},
+    {"describe", kLooking, "dsverify describe train --write"},
     {"diff", kLooking, "dsverify diff old.manifest train"},
     {"list", kLooking, "dsverify list train"},
 });
@@ -40,7 +41,7 @@ constexpr auto kFlagGroups = std::to_array<std::pair<const char*, std::string_vi
     {"Which version is meant", " --manifest --no-manifest --expect-id --expect-manifest --signers "},
     {"How much is read",
      " --quick --records --hash --only --sample --seed --shard --fail-fast --cached --no-cache --max-age "},
-    {"Whether samples load", " --decode --classes --shape --no-leaks "},
+    {"Whether samples load", " --decode --description --classes --shape --no-leaks "},
     {"The GPU and its memory", " --gpu --device --batch --resize --dtype --gpu-memory --activation-factor "},
     {"The verdict and the report",
      " --strict --ignore --json --quiet --list-bad --html --resend --progress "},

@@ -51,18 +51,6 @@ std::optional<Resolution> parse_resolution(Bytes text) {
   return width && height ? std::optional(Resolution{*width, *height}) : std::nullopt;
 }
 
-std::optional<WantedShape> parse_shape(std::string_view text) {
-  WantedShape shape;
-  if (std::count(text.begin(), text.end(), 'x') != 2) return std::nullopt;
-  for (std::optional<uint64_t>* side : {&shape.channels, &shape.height, &shape.width}) {
-    const std::string_view word = text.substr(0, text.find('x'));
-    *side = parse_number<uint64_t>(word);
-    if (word != "*" && side->value_or(0) == 0) return std::nullopt;
-    text.remove_prefix(std::min(text.size(), word.size() + 1));
-  }
-  return shape;
-}
-
 std::optional<Dtype> parse_dtype(Bytes text) {
   for (const Dtype dtype : {Dtype::kUint8, Dtype::kFloat16, Dtype::kFloat32}) {
     if (text == report::name_of(dtype)) return dtype;

@@ -16,8 +16,6 @@ std::optional<std::chrono::duration<double>> parse_duration(std::string_view tex
 std::optional<double> parse_percent(std::string_view text);
 // "416x416", width first.
 std::optional<Resolution> parse_resolution(std::string_view text);
-// "3x224x224", or "3x*x*".
-std::optional<WantedShape> parse_shape(std::string_view text);
 std::optional<Dtype> parse_dtype(std::string_view text);
 
 }  // namespace dsverify::cli

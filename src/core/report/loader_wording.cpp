@@ -1,6 +1,7 @@
 // Findings about what a loader needs beyond good images.
 #include <fmt/format.h>
 
+#include "core/base/text.hpp"
 #include "core/report/facts.hpp"
 #include "core/report/phrases.hpp"
 
@@ -19,6 +20,27 @@ Explanation of_flaws(const Facts& f, std::string_view whole, std::string_view no
   if (f.finding.examples.empty())
     return {format("{} {}: {}", f.path, whole, f.detail), {}, std::move(advice)};
   return {format("{} has {}", f.path, counted(f.count, noun)), list_examples(f.finding), std::move(advice)};
+}
+
+Explanation of_missing_image(const Facts& f, Lines details) {
+  if (!f.finding.examples.empty()) details.push_back("But " + printable(f.finding.examples[0].detail) + ".");
+  return {format("{} is missing, and {} lists it", f.path, f.detail),
+          std::move(details),
+          {"Restore it or remove its line. Names have to match in case and in Unicode form."}};
+}
+
+std::string describe_it(const Facts& f) {
+  return "To see the description that was used: dsverify describe " + f.dataset;
+}
+
+// Its detail has the doubt, and then a line for each way to settle it.
+Explanation of_doubt(const Facts& f) {
+  const std::vector<Line> lines = lines_of(f.finding.detail);
+  Lines details = list_examples(f.finding);
+  for (size_t i = 1; i < lines.size(); ++i) details.push_back(printable(lines[i].text));
+  return {format("{}: {}", place_of(f), lines.empty() ? "" : printable(lines[0].text)),
+          std::move(details),
+          {"Either line settles it, in the dataset's dsverify.yaml.", describe_it(f)}};
 }
 
 }  // namespace
@@ -69,11 +91,47 @@ std::vector<Wording> loader_wordings() {
                  list_examples(f.finding),
                  {"It may have been built from another version of that list. Build it again."}};
        }},
+      {kListedImageMissing, [](const Facts& f) { return of_missing_image(f, {}); }},
       {kGuessedMissing,
+       [](const Facts& f) {
+         return of_missing_image(
+             f, {"Its folder is a guess, since at least nine in ten of the others are there."});
+       }},
+      {kOwnImageMissing,
        [](const Facts& f) -> Explanation {
-         return {format("{} names {} that the dataset lacks", f.path, counted(f.count, "image")),
-                 list_examples(f.finding),
-                 {format("This is a guess: {}.", f.detail)}};
+         return {format("{} has the labels of {}, which is missing", f.path, f.detail),
+                 {},
+                 {"Restore the image, or remove its labels."}};
+       }},
+      {kPatternUnmatched,
+       [](const Facts& f) -> Explanation {
+         return {format("nothing matches {}, which the description has in its split {}", f.path, f.detail),
+                 {},
+                 {"Restore those files, or correct the pattern. Paths start at the dataset's folder."}};
+       }},
+      {kRowCount,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {}, and its split {} has {}", f.path, counted(f.actual, "row"), f.detail,
+                        counted(f.expected, "sample")),
+                 {},
+                 {"Labels that go by position then belong to other samples. If its first line is a header, "
+                  "give its part `header: true`."}};
+       }},
+      {kUnknownClass,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} has {} that the description's classes lack", place_of(f), counted(f.count, "name")),
+             list_examples(f.finding)};
+       }},
+      {kUnsure, of_doubt},
+      {kNotUnderstood,
+       [](const Facts& f) -> Explanation {
+         return {
+             f.count == 1
+                 ? format("{} looks like annotations, and nothing has read it", f.path)
+                 : format("{} look like annotations, and nothing has read them", counted(f.count, "file")),
+             f.count == 1 ? Lines{} : list_examples(f.finding),
+             {"In dsverify.yaml, make each a part of a split, or list it under `other`.", describe_it(f)}};
        }},
       {kSplitMissing,
        [](const Facts& f) -> Explanation {

@@ -26,8 +26,10 @@ Explanation not_salvaged(const Finding& finding) {
           {"The new database has the rest. --list-bad FILE lists the lost keys."}};
 }
 
-Lines advice_when_unsure() {
+Lines advice_when_unsure(const Facts& f) {
   return {"Nothing was cleaned. Your loader can skip what --list-bad FILE names.",
+          "To say what belongs together, run `dsverify describe " + f.dataset +
+              " --write` and edit dsverify.yaml.",
           "If you know that no label can shift, add --ignore clean-unsure."};
 }
 
@@ -231,7 +233,7 @@ std::vector<Wording> recovery_wordings() {
          return {format("{} may follow {} sample by sample, and clean cannot keep the two in step", f.detail,
                         f.path),
                  {},
-                 advice_when_unsure()};
+                 advice_when_unsure(f)};
        }},
       {kCleanOfPart,
        [](const Facts& f) -> Explanation {
@@ -241,9 +243,10 @@ std::vector<Wording> recovery_wordings() {
                    {"Nothing was cleaned. Clean the folder that holds both, which corrects the index too.",
                     "If you will correct it yourself, add --ignore clean-unsure."}};
          }
-         return {f.detail + " may belong with this dataset, and lies outside it",
-                 {},
-                 {"Nothing was cleaned. Clean the folder that holds both, or add --ignore clean-unsure."}};
+         return {
+             f.detail + " may belong with this dataset, and lies outside it",
+             list_examples(f.finding),
+             {"Nothing was cleaned. Clean the folder that holds both, or add that line to dsverify.yaml."}};
        }},
       {kTooMuchToClean,
        [](const Facts& f) -> Explanation {
@@ -262,18 +265,15 @@ std::vector<Wording> recovery_wordings() {
        }},
       {kUnexplained,
        [](const Facts& f) -> Explanation {
-         const Lines others = list_examples(f.finding);
          return {
              format("clean does not know what {} is, and it may hold labels that go by position", f.detail),
-             others.empty() ? Lines{} : Lines{"The same goes for " + others[0]},
-             Lines{"Labels are understood where a list, a table or COCO JSON names each image."} +
-                 advice_when_unsure()};
+             list_examples(f.finding), advice_when_unsure(f)};
        }},
       {kUnsureGuess,
        [](const Facts& f) -> Explanation {
          return {format("clean can only guess how {} goes with {}", f.detail, f.path),
                  {},
-                 advice_when_unsure() + Lines{"It then follows its guess, which --dry-run shows first."}};
+                 advice_when_unsure(f) + Lines{"It then follows its guess, which --dry-run shows first."}};
        }},
       {kFolderWouldEmpty,
        [](const Facts& f) -> Explanation {
@@ -281,20 +281,21 @@ std::vector<Wording> recovery_wordings() {
              f.detail.empty() ? f.path : format("the class of {} in {}", f.detail, f.path);
          return {what + " would lose its last image, which stops a loader or renumbers the classes",
                  {},
-                 advice_when_unsure()};
+                 advice_when_unsure(f)};
        }},
       {kGapInNumbers,
        [](const Facts& f) -> Explanation {
          return {f.path + " would leave a gap among numbered files, which a loader may count through",
                  {},
-                 advice_when_unsure()};
+                 advice_when_unsure(f)};
        }},
       {kKeysKept,
        [](const Facts& f) -> Explanation {
          return {
              format("the records keep their keys and their index, since {} may hold their labels", f.detail),
-             {},
-             {"Loaders will ask for keys that are gone. If it is unrelated, add --ignore clean-unsure."}};
+             list_examples(f.finding),
+             {"Loaders will ask for keys that are gone. If it is unrelated, say so in dsverify.yaml, or add "
+              "--ignore clean-unsure."}};
        }},
       {kHoldsOtherDatasets,
        [](const Facts& f) -> Explanation {

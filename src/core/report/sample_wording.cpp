@@ -33,13 +33,6 @@ std::vector<Wording> sample_wordings() {
        [](const Facts& f) -> Explanation {
          return {format("{}: its index, {}, cannot be read", f.path, f.detail), {}, {"Build it again."}};
        }},
-      {kListedImageMissing,
-       [](const Facts& f) -> Explanation {
-         return {format("{} is missing, and {} lists it", f.path, f.detail),
-                 f.finding.examples.empty() ? Lines{}
-                                            : Lines{"But " + printable(f.finding.examples[0].detail) + "."},
-                 {"Restore it or remove its line. Names have to match in case and in Unicode form."}};
-       }},
       {kBeyondIndex,
        [](const Facts& f) -> Explanation {
          return {format("{} has {} that {} does not cover", f.path, counted(f.count, "key"), f.detail),
@@ -89,11 +82,6 @@ std::vector<Wording> sample_wordings() {
                         number(f.expected)),
                  {},
                  {"Loaders number every folder, an empty or hidden one too. `dsverify inspect` lists them."}};
-       }},
-      {kForeignLabels,
-       [](const Facts& f) -> Explanation {
-         return {"no label file is in YOLO's format, so they were skipped",
-                 {format("In {}, {}.", printable(f.finding.path), f.detail)}};
        }},
       {kNoLabels,
        [](const Facts&) -> Explanation {

@@ -15,6 +15,7 @@ class Ledger {
  public:
   // Starts afresh, with no file marked. The listing must outlast every later call.
   void open(const io::Listing& listing);
+  void close() { listing_ = nullptr; }
   bool is_open() const { return listing_ != nullptr; }
 
   // Both do nothing unless it is open, and its listing has the file.

@@ -10,7 +10,7 @@
 
 namespace dsverify {
 
-// A folder of a dataset, or one file.
+// What a manifest describes: a folder of a dataset, or one file.
 struct Domain {
   // By the path of a manifest that has one of the usual names.
   static Domain described_by(Bytes manifest);

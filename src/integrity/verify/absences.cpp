@@ -5,7 +5,6 @@
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/shard_names.hpp"
-#include "formats/media/sample/yolo.hpp"
 #include "integrity/verify/download.hpp"
 #include "integrity/verify/file_reading.hpp"
 #include "integrity/verify/roll_call.hpp"
@@ -40,29 +39,6 @@ std::vector<bool> would_be_loaded(const RollCall& roll, const std::vector<const 
     loaded[i] = patterns->contains(sample::pattern_of_shard(files[i]->path.text()));
   }
   return loaded;
-}
-
-// An image that shows only background has no file of boxes, but its folder of labels has others.
-bool is_yolo_image(const io::Listing& listing, const std::string& path) {
-  if (!sample::has_image_extension(path)) return false;
-  const std::vector<std::string> places = sample::box_files_of(path);
-  return std::any_of(places.begin(), places.end(), [&](const std::string& boxes) {
-    const Bytes folder = io::folder_of(boxes);
-    return folder == io::folder_of(path) ? listing.find(boxes) != nullptr : listing.has_files_in(folder);
-  });
-}
-
-// Under cache="disk", Ultralytics saves the pixels of each image beside it.
-bool is_array_beside_yolo_image(const io::Listing& listing, Bytes path) {
-  if (!path.ends_with(".npy")) return false;
-  const Bytes stem = io::without_extension(path);
-  const std::string start = std::string(stem) + ".";
-  for (auto file = io::first_from(listing.files, start, io::kItsPath); file != listing.files.end(); ++file) {
-    const std::string other = file->path.text();
-    if (!other.starts_with(start)) break;
-    if (io::without_extension(other) == stem && is_yolo_image(listing, other)) return true;
-  }
-  return false;
 }
 
 void add_absent(Run& run, const Finding& finding) {
@@ -246,7 +222,8 @@ uint64_t report_missing_and_extra(RollCall& roll) {
   std::vector<const File*> extras;
   extras.reserve(roll.extras.size());
   for (const auto& [path, file] : roll.extras) {
-    if (!is_array_beside_yolo_image(roll.run.dataset.listing, path)) extras.push_back(file);
+    if (roll.selection.is_cache == nullptr || !roll.selection.is_cache(roll.run.dataset.listing, path))
+      extras.push_back(file);
   }
   const std::vector<bool> loaded = would_be_loaded(roll, extras);
   for (size_t i = 0; i < extras.size(); ++i)

@@ -44,8 +44,6 @@ struct Selection {
   std::vector<std::string> only{};
   // Whether files may be read to tell a move from a loss.
   bool trace_moves = false;
-  // Whether images that nothing lists will be decoded, and named then if they are none.
-  bool decodes_unlisted = false;
   // Which of the files that a manifest lists without records are opened, in case they have some.
   enum class Opening { kNone, kIfItCouldNameDamage, kAll } opening = Opening::kNone;
   // The files that it keeps are not opened.
@@ -54,6 +52,8 @@ struct Selection {
   bool compares_all = false;  // every listed byte is going to be held to its manifest
   bool skips_version_control = false;
   bool skips_files = false;  // some of the selected files will not be read
+  // Whether a new file is a trainer's, and so no finding.
+  bool (*is_cache)(const io::Listing& listing, Bytes path) = nullptr;
 };
 
 // Reports what is missing, extra, moved, of the wrong size or not a file. The dataset has been listed.

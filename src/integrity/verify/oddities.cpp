@@ -121,23 +121,17 @@ void report_folders(const RollCall& roll) {
   report_extra_folders(roll);
 }
 
-// What editors and file managers leave among images, where loaders then pick it up.
+// The folders that editors and archivers leave among images, where loaders take them for classes.
 void report_strays(const RollCall& roll) {
-  Findings& findings = roll.run.findings;
-  bool has_images = false;
-  for (const Item& item : roll.items) {
-    const Bytes name = item.file->path.name();
-    if (!sample::has_image_extension(name)) continue;
-    has_images = true;
-    if (item.expected == nullptr && !roll.selection.decodes_unlisted && name.starts_with("._"))
-      findings.add(finding_with(Cause::kStrayFile, item.file->path.text(), {Reason::kTakenForImage}));
-  }
+  const bool has_images = std::any_of(roll.items.begin(), roll.items.end(), [](const Item& item) {
+    return sample::has_image_extension(item.file->path.name());
+  });
   for (const io::Path folder : roll.run.dataset.listing.folders) {
     if (!has_images || (folder.name() != ".ipynb_checkpoints" && folder.name() != "__MACOSX")) continue;
     const std::string path = folder.text();
     if (roll.selects(path) && !roll.manifests.exclude(path))
-      findings.add(finding_with(Cause::kStrayFile, path, {Reason::kTakenForClass}),
-                   roll.excuses(Cause::kStrayFile, path));
+      roll.run.findings.add(finding_with(Cause::kStrayFile, path, {Reason::kTakenForClass}),
+                            roll.excuses(Cause::kStrayFile, path));
   }
 }
 

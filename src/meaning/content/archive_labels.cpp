@@ -3,11 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/nesting.hpp"
-#include "core/io/path.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/members.hpp"
-#include "meaning/content/profiler.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 namespace {
@@ -19,13 +17,13 @@ bool is_image_member(Bytes key) {
 }
 
 // By the image's name. A label that is no integer, such as a camera's pose, is kNoLabel.
-using Labels = io::Sorter<Bytes, int64_t>;
+using SortedLabels = io::Sorter<Bytes, int64_t>;
 
 // Says whether it is StyleGAN's: {"labels": [[name, label], ...]}. Each pair is dropped once it is read.
-bool read_labels(Bytes text, Labels& labels) {
+bool read_labels(Bytes text, SortedLabels& labels) {
   using Json = nlohmann::json;
   if (json_nests_too_deeply(text)) return false;
-  Labels::Batch batch;
+  SortedLabels::Batch batch;
   bool in_labels = false;
   bool any = false;
   const auto take_pair = [&](int depth, Json::parse_event_t event, const Json& value) {
@@ -49,8 +47,8 @@ class LabelCheck {
   LabelCheck(Decoding& decoding, const container::Walk& walk, FileFindings& findings)
       : decoding_(decoding), walk_(walk), findings_(findings) {}
 
-  void compare_with(const Labels& labels) {
-    Labels::Cursor label = labels.cursor();
+  void compare_with(const SortedLabels& labels) {
+    SortedLabels::Cursor label = labels.cursor();
     const auto name = [&] { return std::get<0>(label.entry()); };
     std::string matched;
     for (container::RecordCursor member(*walk_.records); !member.done(); member.next()) {
@@ -67,18 +65,7 @@ class LabelCheck {
     }
     for (; !label.done(); label.next())
       findings_.blame(Cause::kUnlabelled, "", name(), 1, {Reason::kNoSuchMember});
-    if (Profiler* profiler = decoding_.profiler) profiler->add_layout("StyleGAN");
-  }
-
-  // Folders of numbered files, as StyleGAN and many others have, would pass for classes. So these only
-  // describe the dataset, and --classes does not bound them.
-  void count_class_folders() const {
-    std::map<std::string, uint64_t> images;
-    for (container::RecordCursor member(*walk_.records); !member.done(); member.next()) {
-      if (is_image_member(member.key())) ++images[std::string(io::folder_of(member.key()))];
-    }
-    for (const auto& [folder, count] : sample::class_folders(images, {}))
-      decoding_.profiler->add_class_folder(folder, count);
+    if (profile::Profiler* profiler = decoding_.profiler) profiler->add_layout("StyleGAN");
   }
 
  private:
@@ -86,7 +73,7 @@ class LabelCheck {
     if (label == sample::kNoLabel) return;
     if (const Remark complaint = decoding_.complaint_about({label}))
       findings_.blame(Cause::kLabelRange, "", key, 1, complaint);
-    if (Profiler* profiler = decoding_.profiler) profiler->add_label(std::to_string(label), 1);
+    if (profile::Profiler* profiler = decoding_.profiler) profiler->add_label(std::to_string(label), 1);
   }
 
   Decoding& decoding_;
@@ -103,15 +90,21 @@ std::optional<container::RecordState> find_member(const container::Walk& walk, B
 
 }  // namespace
 
+bool has_its_own_labels(const container::Walk& walk) {
+  for (container::RecordCursor member(*walk.records); !member.done(); member.next()) {
+    if (member.key() != kStyleGanLabels && !sample::has_image_extension(member.key())) return false;
+  }
+  return find_member(walk, kStyleGanLabels).has_value();
+}
+
 void check_archive_labels(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
                           const io::Source& file, const container::Walk& walk, FileFindings& findings) {
   LabelCheck check(decoding, walk, findings);
   const std::optional<container::RecordState> listing = find_member(walk, kStyleGanLabels);
-  if (!listing && decoding.profiler != nullptr) check.count_class_folders();
   // Of several shards, the one that has read it speaks for it.
   if (!listing || listing->kind != container::RecordState::Kind::kRead) return;
 
-  Labels labels(runtime.io.tmp_dir);
+  SortedLabels labels(runtime.io.tmp_dir);
   std::atomic<bool> has_labels = false;
   const auto visit = [&](std::span<const container::Value> values) {
     has_labels = read_labels(values[0].bytes, labels);

@@ -1,14 +1,16 @@
 #include "meaning/content/contents.hpp"
 
 #include "formats/media/sample/impostor.hpp"
-#include "formats/media/sample/layouts.hpp"
-#include "formats/media/sample/shard_index.hpp"
 #include "meaning/content/database_judge.hpp"
-#include "meaning/content/loader/checks.hpp"
+#include "meaning/content/description_check.hpp"
 #include "meaning/content/member_judge.hpp"
-#include "meaning/content/profiler.hpp"
 #include "meaning/content/row_judge.hpp"
 #include "meaning/content/shard_indexes.hpp"
+#include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/conventions/shards/shard_index.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
@@ -18,39 +20,62 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
       inventory_(inventory),
       scope_(std::move(scope)),
       files_(run, decoding, scope_) {
-  if (decoding.asked) loader_ = std::make_unique<LoaderChecks>(run, decoding, inventory, scope_);
-  if (decoding.classes) decoding.keep = std::max(decoding.keep, sample::Keep::kValues);
+  // A copy that matches its manifest passes a plain check, whatever its description says.
+  const auto is_listed = [](const verify::Item& item) {
+    return item.expected != nullptr && item.file->path.name() == model::kDescriptionName;
+  };
+  if (decoding.asked || std::ranges::none_of(inventory.plain_files, is_listed))
+    declared_ = load_description(run, inventory, decoding.description_file);
   if (decoding.no_leaks && decoding.profiler == nullptr) {
-    profiler_ = std::make_unique<Profiler>(run.runtime.io.tmp_dir);
+    profiler_ = std::make_unique<profile::Profiler>(run.runtime.io.tmp_dir);
     decoding.profiler = profiler_.get();
     decoding.keep = std::max(decoding.keep, sample::Keep::kFingerprint);
   }
   // An index is read by whichever shard has what it describes.
   for (const verify::Item& item : inventory.plain_files) {
     const Bytes name = item.file->path.name();
-    if (name == sample::kMetaInfoName || sample::shard_index_kind(name))
+    if (name == conventions::kMetaInfoName || conventions::shard_index_kind(name))
       run.ledger.mark(*item.file, mark::kShared);
+    if (name.starts_with("._") && item.expected == nullptr && (scope_.quick || !files_.wants(item)) &&
+        infer::is_stray(item.file->path.text()))
+      run.findings.add(finding_with(Cause::kStrayFile, item.file->path.text(), {Reason::kTakenForImage}));
   }
 }
 
 Contents::~Contents() = default;
 
 void Contents::prepare() {
-  if (loader_) loader_->prepare();
+  if (!decoding_.asked) return;
+  check_ = std::make_unique<DescriptionCheck>(run_, decoding_, inventory_, scope_, declared_);
+  decoding_.described = check_.get();
+  if (!decoding_.classes) decoding_.classes = structure().description.classes;
+  if (!decoding_.shape) decoding_.shape = structure().description.shape;
+  if (decoding_.classes) decoding_.keep = std::max(decoding_.keep, sample::Keep::kValues);
 }
 
+Structure& Contents::structure() { return check_->structure; }
+
 bool Contents::wants(const verify::Item& item) const {
-  return files_.wants(item) || (loader_ && loader_->wants(*item.file));
+  if (files_.wants(item)) return true;
+  if (check_ || !decoding_.asked) return check_ && check_->wants(*item.file);
+  // The survey asks this of large files, before it is known what they are.
+  const bool has_labels = std::ranges::count(conventions::kAll, io::extension_of(item.file->path.name()),
+                                             &model::Convention::labels_extension) != 0;
+  return (has_labels && item.file->stamp.size <= model::kLargestLabels) ||
+         (declared_ && item.file->stamp.size <= verify::kLargestWholeFile);
 }
 
 void Contents::judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) {
   if (run_.runtime.io.monitor.cancel) throw Cancelled();
-  files_.wants(item) ? files_.decode(item, content, findings) : loader_->judge(*item.file, content);
+  files_.decode(item, content, findings);
 }
 
 std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& subject,
                                                         verify::Loaded& loaded) {
-  if (subject.is_database()) return std::make_unique<DatabaseJudge>(run_, decoding_, subject, loaded);
+  if (subject.is_database())
+    return std::make_unique<DatabaseJudge>(
+        run_, decoding_, subject, loaded,
+        declared_ && declared_->may_lack(folder_for_container(subject.path)));
   if (subject.format->holds == container::Holds::kRows)
     return std::make_unique<RowJudge>(run_.runtime, decoding_, subject, loaded);
   return std::make_unique<MemberJudge>(run_.runtime, decoding_, subject, loaded);
@@ -66,14 +91,12 @@ std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes sta
 
 void Contents::conclude(verify::Covered& covered) {
   covered += files_.covered();
-  if (loader_) covered += {.annotations = loader_->conclude()};
-  const Shards shards{run_, inventory_, scope_, decoding_.asked};
+  const Shards shards{run_, inventory_, scope_, decoding_.asked, declared_ ? &*declared_ : nullptr};
   IndexOutcome outcome = check_shard_indexes(shards, covered);
   check_shard_families(shards, outcome.spoken_for);
   untested_totals_ = std::move(outcome.untested_totals);
+  if (check_) covered += {.annotations = check_->conclude()};
   decoding_.conclude(run_.findings, covered);
 }
-
-Removal Contents::trace_removal(const BadItems& bad) { return loader_->trace_removal(bad); }
 
 }  // namespace dsverify::content

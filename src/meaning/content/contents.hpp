@@ -5,14 +5,15 @@
 #include "integrity/verify/covered.hpp"
 #include "integrity/verify/judge.hpp"
 #include "meaning/content/file_decoding.hpp"
+#include "meaning/model/description.hpp"
 
 namespace dsverify::content {
 
-class LoaderChecks;
-struct Removal;
+class Structure;
 
 class Contents final : public verify::Judge {
  public:
+  // Throws UsageError if the description cannot be read.
   Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope);
 
   ~Contents() override;
@@ -33,8 +34,8 @@ class Contents final : public verify::Judge {
   // The promises that it could not test, because other shards have some of the containers.
   const std::vector<PromisedTotal>& untested_totals() const { return untested_totals_; }
 
-  // After conclude(), under --decode: all that has to go with these.
-  Removal trace_removal(const std::map<Location, Cause>& bad);
+  // After prepare(), under --decode.
+  Structure& structure();
 
  private:
   Run& run_;
@@ -42,8 +43,9 @@ class Contents final : public verify::Judge {
   const verify::Inventory& inventory_;
   Scope scope_;
   FileDecoder files_;
-  std::unique_ptr<LoaderChecks> loader_;  // under --decode
-  std::unique_ptr<Profiler> profiler_;    // if only --no-leaks needs one
+  std::optional<model::Description> declared_;
+  std::unique_ptr<DescriptionCheck> check_;      // under --decode
+  std::unique_ptr<profile::Profiler> profiler_;  // if only --no-leaks needs one
   std::vector<PromisedTotal> untested_totals_;
 };
 

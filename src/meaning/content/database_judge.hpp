@@ -8,7 +8,8 @@ namespace dsverify::content {
 
 class DatabaseJudge final : public verify::RecordJudge {
  public:
-  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject, verify::Loaded& loaded);
+  DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject, verify::Loaded& loaded,
+                bool is_partial);
 
   container::Visitor visitor() override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
@@ -17,12 +18,13 @@ class DatabaseJudge final : public verify::RecordJudge {
 
  private:
   Decoding& decoding_;
-  sample::MetaInfo meta_info_;
+  bool is_partial_;  // it may lack records that its index promises
+  conventions::MetaInfo meta_info_;
   std::optional<ValueDecoder> decoder_;
 };
 
 // Empty if there is none. A failure to read it is reported when it is checked as a file.
 // One that lists nothing is a warning only if it is `judged`.
-sample::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged = false);
+conventions::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged = false);
 
 }  // namespace dsverify::content

@@ -1,8 +1,8 @@
 #include "meaning/content/decoding.hpp"
 
-#include "meaning/annotation/names.hpp"
-#include "meaning/content/loader/catalogue.hpp"
-#include "meaning/content/profiler.hpp"
+#include "meaning/content/description_check.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
@@ -23,12 +23,15 @@ bool fits(const Shape& shape, const WantedShape& wanted) {
 
 }  // namespace
 
+Treatment Decoding::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) const {
+  return described != nullptr ? described->take(path, tree, key, content) : Treatment{};
+}
+
 void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
                       const std::function<void(Cause, const Remark&)>& add) const {
   if (sample.remark) add(Cause::kOddSample, sample.remark);
-  const bool listed_as_partner = catalogue != nullptr && catalogue->note(location, sample.tensors[0]) !=
-                                                             Catalogue::Entry::Role::kPrimary;
-  const bool is_partner = listed_as_partner || (!part.empty() && annotation::names_a_mask(part));
+  const bool is_partner = (described != nullptr && described->note(location, sample.tensors[0])) ||
+                          infer::says(part, infer::sense::kMasks);
   // Many masks are alike, as blank ones are.
   if (is_partner) sample.fingerprint.clear();
   for (sample::Tensor& tensor : sample.tensors) {
@@ -54,7 +57,15 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   if (profiler == nullptr && !on_sample) return;
   const Location location{std::string(path), std::string(tree),
                           key ? std::optional<std::string>(*key) : std::nullopt};
-  if (profiler != nullptr) profiler->add(location, sample);
+  if (profiler != nullptr) {
+    const model::Split* split = described != nullptr ? described->split_of(location) : nullptr;
+    // The splits of a closed container may be its trees, or folders in it.
+    const bool has_purpose = split != nullptr && !split->purpose().empty();
+    profiler->add(location, sample,
+                  has_purpose ? split->purpose()
+                  : key       ? infer::split_of(io::join(tree, io::folder_of(*key)))
+                              : "");
+  }
   if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
 }
 

@@ -6,24 +6,35 @@
 #include <mutex>
 
 #include "core/findings/findings.hpp"
+#include "formats/media/sample/npy.hpp"
 #include "formats/media/sample/sample.hpp"
 #include "integrity/verify/covered.hpp"
 #include "integrity/verify/judge.hpp"
+#include "meaning/profile/observers.hpp"
 
 namespace dsverify::content {
 
-class Catalogue;
-class Profiler;
+class DescriptionCheck;
+
+// What the description says of a file or a record.
+struct Treatment {
+  bool is_skipped = false;  // it is no sample, or it is labels, which have been judged
+  bool is_image = false;    // whatever its name
+  const sample::NpyHeader* raw = nullptr;
+};
 
 // Thread-safe, once its public members are set.
-class Decoding {
+class Decoding : public profile::Observers {
  public:
   explicit Decoding(const Options& options)
-      : asked(options.decodes()),
+      : Observers{.asked = options.decodes()},
         classes(options.classes),
         shape(options.shape),
-        no_leaks(options.no_leaks) {}
+        no_leaks(options.no_leaks),
+        description_file(options.description) {}
 
+  // For each file or record, before it is loaded.
+  Treatment take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) const;
   // For a file, a record or a part of one that has loaded: gives `add` its findings, and marks it if it is a
   // partner. `part` is the name of its column, or what a member's name has after its stem.
   void review(const Location& location, Bytes part, sample::Sample& sample,
@@ -39,17 +50,13 @@ class Decoding {
   // `covered` is all that the phases covered.
   void conclude(Findings& findings, const verify::Covered& covered) const;
 
-  bool asked;
   std::optional<uint64_t> classes;
   std::optional<WantedShape> shape;
   bool no_leaks;
+  std::string description_file;
   // Whether it is a finding that nothing could be loaded.
   bool must_find_samples = true;
-  sample::Keep keep = sample::Keep::kNothing;
-  std::function<void(const Location&, sample::Sample&)> on_sample;
-  Profiler* profiler = nullptr;
-  Catalogue* catalogue = nullptr;
-  Stopwatch loading;
+  DescriptionCheck* described = nullptr;
 
  private:
   std::atomic<bool> saw_labels_ = false;

@@ -1,6 +1,7 @@
 #include "meaning/content/file_decoding.hpp"
 
 #include "formats/media/sample/impostor.hpp"
+#include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::content {
 namespace {
@@ -12,6 +13,7 @@ bool is_array_file(const verify::Item& item) {
 }  // namespace
 
 bool FileDecoder::wants(const verify::Item& item) const {
+  if (item.file->path.name().starts_with("._") && !infer::is_stray(item.file->path.text())) return false;
   if (sample::has_image_extension(item.file->path.name()))
     return decoding_.asked || (scope_.unlisted_too && item.expected == nullptr);
   return decoding_.asked && is_array_file(item);
@@ -20,10 +22,13 @@ bool FileDecoder::wants(const verify::Item& item) const {
 void FileDecoder::decode(const verify::Item& item, Bytes content, verify::Verdicts& findings) {
   using State = sample::Sample::State;
   const std::string path = item.file->path.text();
+  const Treatment treatment = decoding_.take(path, "", std::nullopt, content);
+  if (treatment.is_skipped) return;
   const auto add = [&](Cause cause, const Remark& remark) {
     findings.push_back({finding_with(cause, path, remark), item.ignores(cause)});
   };
   const auto load = [&] {
+    if (treatment.raw != nullptr) return sample::load_raw(content, *treatment.raw, decoding_.keep);
     return is_array_file(item) ? sample::load_array_file(content, decoding_.keep)
                                : sample::load_image_file(path, content, decoding_.keep);
   };

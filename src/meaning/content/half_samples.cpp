@@ -1,14 +1,14 @@
 #include "meaning/content/half_samples.hpp"
 
 #include "core/io/path.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/members.hpp"
+#include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::content {
 namespace {
 
-Bytes split_of_member(Bytes key) { return sample::split_of(io::folder_of(key)); }
+Bytes split_of_member(Bytes key) { return infer::split_of(io::folder_of(key)); }
 
 }  // namespace
 

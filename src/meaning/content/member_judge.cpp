@@ -4,7 +4,7 @@
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/members.hpp"
 #include "meaning/content/archive_labels.hpp"
-#include "meaning/content/profiler.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 namespace {
@@ -34,14 +34,16 @@ void MemberJudge::visit_files(std::span<const Value> values) {
   Faults::Batch faults;
   for (const Value& value : values) {
     if (runtime_.io.monitor.cancel) throw Cancelled();
-    if (sample::is_macos_metadata(value.key)) continue;
+    const Treatment treatment = decoding_.take(subject_.path, "", value.key, value.bytes);
+    if (sample::is_macos_metadata(value.key) || treatment.is_skipped) continue;
     check_json(faults, value, sample::JsonRules::kOnlyWhole);
     const container::Format* inner = container::promised_format(value.key);
     if (inner != nullptr && inner->holds != container::Holds::kArrays &&
         inner->holds != container::Holds::kStream) {
       ++loaded_.not_decoded;
       add_fault(faults, value, Cause::kNotDecoded, {Reason::kNestedArchive});
-    } else if (Sample loaded = load_member(value, faults); loaded.state == Sample::State::kLoaded) {
+    } else if (Sample loaded = load_member(value, treatment, faults);
+               loaded.state == Sample::State::kLoaded) {
       decoding_.accept(subject_.path, "", value.key, loaded, loaded_);
     }
   }
@@ -83,12 +85,14 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
   std::set<std::string> seen;
   for (const Value* member : members) {
     if (runtime_.io.monitor.cancel) throw Cancelled();
+    const Treatment treatment = decoding_.take(subject_.path, "", member->key, member->bytes);
+    if (treatment.is_skipped) continue;
     // Loaders put extensions in lower case.
     if (!seen.insert(ascii_lower(member->key)).second)
       add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kRepeatedMember});
     check_json(faults, *member,
                members.size() > 1 ? sample::JsonRules::kPythons : sample::JsonRules::kOnlyWhole);
-    Sample part = load_member(*member, faults);
+    Sample part = load_member(*member, treatment, faults);
     if (part.state != Sample::State::kLoaded) continue;
     if (!first_image) first_image = member->key;
     whole.join(std::move(part));
@@ -97,15 +101,17 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
 }
 
 // Counts or blames what does not load.
-Sample MemberJudge::load_member(const Value& member, Faults::Batch& faults) {
+Sample MemberJudge::load_member(const Value& member, const Treatment& treatment, Faults::Batch& faults) {
   const std::string extension = io::extension_of(member.key);
   const bool at_hand = member.bytes.size() == member.size;
   if (sample::is_text_member(member.key)) return {};
 
-  const bool sample_due = sample::has_image_extension(member.key) || extension == "npy";
+  const bool sample_due = sample::has_image_extension(member.key) || extension == "npy" ||
+                          treatment.is_image || treatment.raw != nullptr;
   Sample part = decoding_.loading.time([&] {
     if (member.size > container::kLargestVisitedValue) return Sample::too_large();
     if (!at_hand) return Sample{.state = Sample::State::kUnsupported, .remark = {Reason::kUnreadMember}};
+    if (treatment.raw != nullptr) return sample::load_raw(member.bytes, *treatment.raw, decoding_.keep);
     if (extension == "npy") return sample::load_array_file(member.bytes, decoding_.keep);
     return sample_due ? sample::load_image_file(member.key, member.bytes, decoding_.keep)
                       : sample::load_value(member.bytes, decoding_.keep);

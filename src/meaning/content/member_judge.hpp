@@ -33,7 +33,8 @@ class MemberJudge final : public verify::RecordJudge {
   void visit_shard(std::span<const container::Value> values);
   void visit_files(std::span<const container::Value> values);
   void judge_sample(const Members& members, Faults::Batch& faults);
-  sample::Sample load_member(const container::Value& member, Faults::Batch& faults);
+  sample::Sample load_member(const container::Value& member, const Treatment& treatment,
+                             Faults::Batch& faults);
   std::vector<int64_t> read_labels(const Members& members, Faults::Batch& faults);
 
   const Runtime& runtime_;

@@ -1,6 +1,6 @@
 #include "meaning/content/row_judge.hpp"
 
-#include "meaning/content/profiler.hpp"
+#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
@@ -22,7 +22,8 @@ void RowJudge::visit(std::span<const container::Value> values) {
   Faults::Batch faults;
   for (const container::Value& value : values) {
     if (monitor_.cancel) throw Cancelled();
-    judge_row(value, ballot, faults);
+    if (!decoding_.take(subject_.path, "", value.key, value.bytes).is_skipped)
+      judge_row(value, ballot, faults);
   }
   faults_.add(std::move(faults));
   const std::lock_guard lock(mutex_);

@@ -52,7 +52,7 @@ bool promises_its_family(Bytes path, const NumberedShard& shard) {
 }
 
 bool is_due(const Shards& shards, const std::string& path, const PathSet& spoken_for) {
-  return !spoken_for.contains(path) && !shards.inventory.missing.contains(path) &&
+  return !spoken_for.contains(path) && !shards.may_lack(path) && !shards.inventory.missing.contains(path) &&
          shards.scope.selects(path) && !io::matches_any(shards.run.dataset.excludes, path);
 }
 

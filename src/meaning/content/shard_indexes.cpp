@@ -3,21 +3,20 @@
 #include "core/base/nesting.hpp"
 #include "core/base/parallel.hpp"
 #include "core/hash/named.hpp"
-#include "formats/media/sample/shard_index.hpp"
 #include "integrity/verify/file_reading.hpp"
+#include "meaning/conventions/shards/shard_index.hpp"
 
 namespace dsverify::content {
 namespace {
 
-using sample::ShardIndex;
-using sample::ShardIndexKind;
-using verify::Item;
+using conventions::ShardIndex;
+using conventions::ShardIndexKind;
 
 // Enough for half a million shards.
 constexpr uint64_t kLargestIndex = 64 * kMiB;
 
 struct IndexFile {
-  const Item* item;
+  const verify::Item* item;
   ShardIndexKind kind;
   ShardIndex index{};
 
@@ -74,8 +73,8 @@ class IndexCheck {
   }
 
   void find_indexes() {
-    for (const Item& item : shards_.inventory.plain_files) {
-      const std::optional<ShardIndexKind> kind = sample::shard_index_kind(item.file->path.name());
+    for (const verify::Item& item : shards_.inventory.plain_files) {
+      const std::optional<ShardIndexKind> kind = conventions::shard_index_kind(item.file->path.name());
       if (!kind || !shards_.counts(item) || item.file->stamp.size > kLargestIndex) continue;
       // These can say that every shard is absent. The others mean nothing without one.
       const bool lists_all = kind == ShardIndexKind::kSizes || kind == ShardIndexKind::kHubState ||
@@ -102,11 +101,11 @@ class IndexCheck {
   void read(IndexFile& file) const {
     verify::with_file(run_, *file.item->file, [&](const io::File& opened) {
       if (file.kind == ShardIndexKind::kWids &&
-          !sample::starts_as_wids_index(opened.read(0, sample::kStartOfWidsIndex).bytes()))
+          !conventions::starts_as_wids_index(opened.read(0, conventions::kStartOfWidsIndex).bytes()))
         return;
       const io::Chunk content = opened.read(0, opened.size());
       if (!content.whole()) return;
-      if (auto index = sample::read_shard_index(file.kind, io::name_of(file.path()), content.bytes())) {
+      if (auto index = conventions::read_shard_index(file.kind, io::name_of(file.path()), content.bytes())) {
         file.index = std::move(*index);
         if (!file.index.splits.empty()) run_.ledger.mark(*file.item->file, mark::kUnderstood);
       } else if (json_nests_too_deeply(content.bytes())) {
@@ -164,16 +163,17 @@ class IndexCheck {
 
   bool is_due(const IndexFile& file, const std::string& path) const {
     const bool expected =
-        !sample::may_list_other_files(file.kind) || is_shard_format(container::promised_format(path));
-    return expected && shards_.scope.selects(path) && !shards_.inventory.missing.contains(path) &&
-           !io::matches_any(run_.dataset.excludes, path);
+        !conventions::may_list_other_files(file.kind) || is_shard_format(container::promised_format(path));
+    return expected && !shards_.may_lack(path) && shards_.scope.selects(path) &&
+           !shards_.inventory.missing.contains(path) && !io::matches_any(run_.dataset.excludes, path);
   }
 
   // open_clip goes by __len__ only where there is no sizes.json.
   void check_length_of_folder(const IndexFile& file, std::optional<uint64_t> samples) {
     const auto shards = shards_in_.find(file.folder());
     const bool overruled = run_.dataset.listing.find(io::join(file.folder(), "sizes.json")) != nullptr;
-    if (shards != shards_in_.end() && !overruled && shards_.scope.only.empty())
+    if (shards != shards_in_.end() && !overruled && shards_.scope.only.empty() &&
+        !shards_.may_lack(shards->second[0]))
       check_total(file, shards->second, samples);
   }
 

@@ -3,6 +3,7 @@
 
 #include "core/findings/shard_details.hpp"
 #include "meaning/content/scope.hpp"
+#include "meaning/model/description.hpp"
 
 namespace dsverify::content {
 
@@ -13,7 +14,9 @@ struct Shards {
   const verify::Inventory& inventory;
   const Scope& scope;
   bool listed_too = false;
+  const model::Description* declared = nullptr;
 
+  bool may_lack(Bytes path) const { return declared != nullptr && declared->may_lack(path); }
   bool counts(const verify::Item& item) const {
     return listed_too || item.expected == nullptr || item.manifest->list.from_hub;
   }

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "core/base/text.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/impostor.hpp"
-#include "formats/media/sample/layouts.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::content {
 namespace {
@@ -100,7 +100,7 @@ struct Case {
 };
 
 bool names_an_image(Bytes key) {
-  const std::optional<sample::NumberedKey> numbered = sample::NumberedKey::parse(key);
+  const std::optional<conventions::NumberedKey> numbered = conventions::NumberedKey::parse(key);
   return numbered && numbered->pattern.starts_with("image");
 }
 
@@ -113,7 +113,7 @@ void Tally::add(const Tally& more) {
 uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
 
 ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-                           const sample::MetaInfo& meta_info, verify::Loaded& loaded)
+                           const conventions::MetaInfo& meta_info, verify::Loaded& loaded)
     : monitor_(runtime.io.monitor),
       decoding_(decoding),
       subject_(subject),
@@ -141,15 +141,21 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
   Suspects::Batch suspects;
   for (const container::Value& value : values) {
     if (monitor_.cancel) throw Cancelled();
-    if (sample::is_bookkeeping(value.key)) continue;
+    if (conventions::is_bookkeeping(value.key)) continue;
+    const Treatment treatment = decoding_.take(subject_.path, value.tree_name, value.key, value.bytes);
+    if (treatment.is_skipped) continue;
+    const auto load = [&] {
+      return treatment.raw != nullptr ? sample::load_raw(value.bytes, *treatment.raw, decoding_.keep)
+                                      : sample::load_value(value.bytes, decoding_.keep);
+    };
     sample::Sample sample =
-        value.bytes.size() == value.size
-            ? decoding_.loading.time([&] { return sample::load_value(value.bytes, decoding_.keep); })
-            : sample::Sample::too_large();
+        value.bytes.size() == value.size ? decoding_.loading.time(load) : sample::Sample::too_large();
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, const Remark& why) {
-      suspects.add(family, value.key, {!sample.tensors.empty(), sample.state, rank_of(cause), why.reason},
+      suspects.add(family, value.key,
+                   {!sample.tensors.empty(), treatment.is_image || treatment.raw != nullptr, sample.state,
+                    rank_of(cause), why.reason},
                    why.detail);
     };
     if (sample.state == State::kLoaded) {
@@ -186,7 +192,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
   uint64_t others = 0;
   for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
     if (cursor.state().kind != container::RecordState::Kind::kUnchanged ||
-        sample::is_bookkeeping(cursor.key()))
+        conventions::is_bookkeeping(cursor.key()))
       continue;
     ++others;
     const hash::Xxh128 lot = hash::xxh128(cursor.key());
@@ -222,7 +228,7 @@ void ValueDecoder::judge_suspects(const container::Walk& walk, FileFindings& fin
     }
     const State state = suspect.state;
     const std::string& tree = walk.trees[pool_of(family).first].name;
-    const bool image_due = names_an_image(key) || meta_info_.contains(key);
+    const bool image_due = suspect.is_due || names_an_image(key) || meta_info_.contains(key);
     if (state == State::kLoaded ||
         Case{suspect, key, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
       findings.blame(cause_of_rank(suspect.cause), tree, key, 1,
@@ -246,7 +252,7 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
     poll_other_parts(file, walk);
   judge_suspects(walk, findings);
   // The order does not matter to a validation or a test.
-  const Bytes split = sample::split_of(subject_.path);
+  const Bytes split = infer::split_of(subject_.path);
   if (order_.is_sorted() && (split.empty() || split == "train")) findings.note(Cause::kUnshuffled);
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (raw_shapes_ && raw_shapes_->first != raw_shapes_->second)

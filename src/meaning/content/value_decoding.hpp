@@ -7,17 +7,17 @@
 
 #include "core/findings/file_findings.hpp"
 #include "formats/container/walk.hpp"
-#include "formats/media/sample/index.hpp"
 #include "integrity/verify/subject.hpp"
 #include "meaning/content/decoding.hpp"
 #include "meaning/content/label_order.hpp"
+#include "meaning/conventions/databases/index.hpp"
 
 namespace dsverify::content {
 
 class ValueDecoder {
  public:
   ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-               const sample::MetaInfo& meta_info, verify::Loaded& loaded);
+               const conventions::MetaInfo& meta_info, verify::Loaded& loaded);
 
   // Thread-safe.
   void visit(std::span<const container::Value> values);
@@ -36,6 +36,7 @@ class ValueDecoder {
   // A value that may have a finding.
   struct Suspect {
     bool has_images;
+    bool is_due;  // the description says that it has to load
     sample::Sample::State state;
     uint8_t cause;  // its rank
     Reason reason;
@@ -55,7 +56,7 @@ class ValueDecoder {
   const Monitor& monitor_;
   Decoding& decoding_;
   const verify::Subject& subject_;
-  const sample::MetaInfo& meta_info_;
+  const conventions::MetaInfo& meta_info_;
   verify::Loaded& loaded_;
   Tallies tallies_;
   Suspects suspects_;

@@ -3,16 +3,19 @@
 #include <fmt/format.h>
 
 #include "core/base/parallel.hpp"
+#include "core/findings/causes.hpp"
+#include "core/io/path.hpp"
 #include "core/report/reasons.hpp"
 #include "formats/media/decode/image.hpp"
 #include "formats/media/sample/impostor.hpp"
-#include "formats/media/sample/layouts.hpp"
 #include "formats/media/sample/members.hpp"
-#include "meaning/content/loader/class_folders.hpp"
-#include "meaning/content/profiler.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/infer/classes.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/profile/profiler.hpp"
 #include "meaning/profile/thumbnail.hpp"
 
-namespace dsverify::content {
+namespace dsverify::profile {
 namespace {
 
 using State = sample::Sample::State;
@@ -127,8 +130,27 @@ class SamplePicker {
     }
     for (size_t i = 0; i < paths.size(); ++i)
       consider({paths[i].text()}, 0, kLargestShown, is_picked(i, paths.size(), kMostProfiled));
-    for (const auto& [folder, images] : class_folders_of(run_.dataset.listing))
-      profiler_.add_class_folder(folder, images);
+    count_classes();
+  }
+
+  // A second look reads no annotations, so a folder of partners is taken to mean that there are none.
+  void count_classes() {
+    model::Items items;
+    items.add_folder("");
+    for (const File& file : run_.dataset.listing.files) {
+      if (sample::has_image_extension(file.path.name()))
+        items.add({.name = file.path.name(),
+                   .folder = items.add_folder(file.path.folder().text()),
+                   .kind = model::Item::Kind::kImage});
+    }
+    items.sort();
+    const auto is_of_partners = [](const model::Folder& each) {
+      return infer::says(each.path, infer::sense::kMasks | infer::sense::kLow);
+    };
+    if (std::ranges::any_of(items.folders(), is_of_partners)) return;
+    for (const auto& [folder, images] :
+         infer::class_folders(items, [](const model::Folder&) { return true; }))
+      profiler_.add_class_folders({{std::string(io::name_of(folder)), images}});
   }
 
   bool has_problems(const std::string& path) const {
@@ -158,7 +180,7 @@ class SamplePicker {
     const container::Survey survey = format->survey(*file, std::nullopt);
     if (survey.access != container::Access::kRecords) return;
     if (container::is_database(format)) {
-      const auto is_sample = [](Bytes key) { return !sample::is_bookkeeping(key); };
+      const auto is_sample = [](Bytes key) { return !conventions::is_bookkeeping(key); };
       return spread_over(path, survey.container->walk(*file, plan_for_keys()), is_sample, wanted);
     }
     container::WalkPlan plan = plan_for_keys();
@@ -295,4 +317,4 @@ class SamplePicker {
 
 Gallery pick_gallery(Run& run, const Report& report) { return SamplePicker(run, report).pick(); }
 
-}  // namespace dsverify::content
+}  // namespace dsverify::profile

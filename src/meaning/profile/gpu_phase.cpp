@@ -4,20 +4,20 @@
 
 #include "formats/gpu/plan.hpp"
 
-namespace dsverify::content {
+namespace dsverify::profile {
 
-GpuPhase::GpuPhase(Run& run, Decoding& decoding, const CheckOptions& options, const DeviceOpener& open)
-    : run_(run), decoding_(decoding), options_(options), profiler_(run.runtime.io.tmp_dir) {
-  decoding.asked = true;
-  if (options.memory.any()) decoding.profiler = &profiler_;
+GpuPhase::GpuPhase(Run& run, Observers& observers, const CheckOptions& options, const DeviceOpener& open)
+    : run_(run), observers_(observers), options_(options), profiler_(run.runtime.io.tmp_dir) {
+  observers.asked = true;
+  if (options.memory.any()) observers.profiler = &profiler_;
   gpu::Opened opened = open(options.device);
   if (!opened.device) {
     run.findings.add(opened.failure);
     return;
   }
   device_ = std::move(opened.device);
-  decoding.keep = sample::Keep::kUpload;
-  decoding.on_sample = [&pass = pass_.emplace(*device_)](const Location& location, sample::Sample& sample) {
+  observers.keep = sample::Keep::kUpload;
+  observers.on_sample = [&pass = pass_.emplace(*device_)](const Location& location, sample::Sample& sample) {
     for (sample::Tensor& tensor : sample.tensors) pass.submit(location, std::move(tensor));
   };
 }
@@ -49,7 +49,7 @@ GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
   const double threads = run_.runtime.threads;
   // The CPU and nvJPEG work side by side.
   summary.rates = {rate(run_.runtime.io.reading.seconds() / threads),
-                   rate(std::max(decoding_.loading.seconds() / threads, totals.decode_seconds)),
+                   rate(std::max(observers_.loading.seconds() / threads, totals.decode_seconds)),
                    rate(totals.upload_seconds)};
   const auto [read, decode, upload] = summary.rates;
   summary.slowest =
@@ -80,4 +80,4 @@ void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
     run_.findings.add({.cause = Cause::kBatchDoesNotFit, .detail = refusal, .actual = plan->batch_bytes});
 }
 
-}  // namespace dsverify::content
+}  // namespace dsverify::profile

@@ -3,17 +3,18 @@
 
 #include "formats/gpu/pass.hpp"
 #include "integrity/dataset/run.hpp"
-#include "meaning/content/decoding.hpp"
-#include "meaning/content/profiler.hpp"
+#include "integrity/verify/covered.hpp"
+#include "meaning/profile/observers.hpp"
+#include "meaning/profile/profiler.hpp"
 
-namespace dsverify::content {
+namespace dsverify::profile {
 
 using DeviceOpener = std::function<gpu::Opened(int index)>;
 
 class GpuPhase {
  public:
   // Without a device that is a finding, and the samples are still decoded.
-  GpuPhase(Run& run, Decoding& decoding, const CheckOptions& options, const DeviceOpener& open);
+  GpuPhase(Run& run, Observers& observers, const CheckOptions& options, const DeviceOpener& open);
 
   // Fills in the report's `gpu` and `memory`.
   verify::Covered conclude(Report& report);
@@ -23,11 +24,11 @@ class GpuPhase {
   void prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan);
 
   Run& run_;
-  const Decoding& decoding_;
+  const Observers& observers_;
   const CheckOptions& options_;
   std::unique_ptr<gpu::Device> device_;
   std::optional<gpu::Pass> pass_;
   Profiler profiler_;
 };
 
-}  // namespace dsverify::content
+}  // namespace dsverify::profile

@@ -9,7 +9,7 @@
 #include "formats/gpu/arithmetic.hpp"
 #include "formats/media/decode/jpeg_encoding.hpp"
 
-namespace dsverify::content {
+namespace dsverify::profile {
 namespace {
 
 constexpr uint64_t kLongestSide = 160;
@@ -81,4 +81,4 @@ std::string thumbnail_of(const sample::Tensor& tensor) {
   return encode_upright(rgb, width, height, tensor.traits);
 }
 
-}  // namespace dsverify::content
+}  // namespace dsverify::profile

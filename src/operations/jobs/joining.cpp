@@ -79,19 +79,11 @@ using Dossiers = std::map<std::string, Dossier>;
 
 Dossiers open_dossiers(std::span<const Report> shards) {
   Dossiers dossiers;
-  const Finding* foreign_labels = nullptr;
   for (size_t i = 0; i < shards.size(); ++i) {
     const ShardDetails& details = details_of(shards[i]);
     for (const Account& account : details.shared_files) dossiers[account.path].add_account(account, i);
-    for (const Finding& finding : details.shared_findings) {
-      if (finding.cause != Cause::kForeignLabels) {
-        dossiers[finding.path].add_finding(finding, i);
-      } else if (foreign_labels == nullptr || finding.path < foreign_labels->path) {
-        foreign_labels = &finding;
-      }
-    }
+    for (const Finding& finding : details.shared_findings) dossiers[finding.path].add_finding(finding, i);
   }
-  if (foreign_labels != nullptr) dossiers[foreign_labels->path].add_finding(*foreign_labels, 0);
   return dossiers;
 }
 

@@ -18,8 +18,7 @@ ShardNotes::ShardNotes(Run& run, const Options& options)
       details_{.common_findings = run.findings.shown(), .strict = options.strict} {
   run.findings.on_finding = [this](const Finding& finding) {
     earlier_listener_(finding);
-    // The first file in a foreign format is named for them all.
-    if (is_own(run_.ledger.marks_of(finding.path)) && finding.cause != Cause::kForeignLabels) {
+    if (is_own(run_.ledger.marks_of(finding.path))) {
       own_.restore(finding);
     } else {
       details_.shared_findings.push_back(finding);

@@ -56,9 +56,13 @@ void Stamps::remember(const Dataset& dataset, const hash::Xxh128& manifest) cons
 
 std::string demands_of(const Options& options) {
   if (!options.decodes() && !options.strict) return "";
+  const std::string described =
+      options.description.empty() ? ""
+                                  : to_hex(view(hash::xxh128(io::read_start(options.description, 8 * kMiB))));
   const WantedShape shape = options.shape.value_or(WantedShape{});
-  return fmt::format("{} {} {} {}x{}x{}", options.decodes(), options.strict, options.classes.value_or(0),
-                     shape.channels.value_or(0), shape.height.value_or(0), shape.width.value_or(0));
+  return fmt::format("{} {} {} {}x{}x{}{}", options.decodes(), options.strict, options.classes.value_or(0),
+                     shape.channels.value_or(0), shape.height.value_or(0), shape.width.value_or(0),
+                     described);
 }
 
 }  // namespace dsverify::versions

@@ -4,7 +4,7 @@
 
 #include "core/io/path.hpp"
 #include "formats/container/formats.hpp"
-#include "formats/media/sample/layouts.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
 #include "operations/versions/diff.hpp"
 
 namespace dsverify::versions {
@@ -95,7 +95,7 @@ void Update::read_again_beside_changed_indexes(verify::Earlier& earlier) const {
     const manifest::Entry* entry = earlier.entry_of(file);
     if (entry == nullptr || !entry->container) continue;
     std::filesystem::path index = file.path.text();
-    entry->database() != nullptr ? index.replace_filename(sample::kMetaInfoName)
+    entry->database() != nullptr ? index.replace_filename(conventions::kMetaInfoName)
                                  : index.replace_extension(".idx");
     if (const File* beside = listing.find(index.native());
         beside != nullptr && earlier.entry_of(*beside) == nullptr)

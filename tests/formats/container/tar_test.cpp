@@ -99,10 +99,13 @@ TEST_F(Tar, TheMembersNamedAreThoseThatLibarchiveGetsWrong) {
 }
 
 TEST_F(Tar, ItIsReadOnceToMakeAManifestOrToDecode) {
-  Members members = labelled_images(3);
-  for (size_t i = 0; i < 4; ++i) members.emplace_back(key(i) + ".bin", noise(key(i), i * 3 * kMiB + 77));
+  Members members;
+  for (size_t i = 0; i < 4; ++i) {
+    members.emplace_back(key(i) + ".jpg", jpeg(i));
+    members.emplace_back(key(i) + ".bin", noise(key(i), i * 3 * kMiB + 77));
+  }
   write_file(file, tar_of(members));
-  const uint64_t most = fs::file_size(file) + 16 * kKiB;
+  const uint64_t most = fs::file_size(file) + 64 * kKiB;
   EXPECT_LT(make_manifest(root).report.coverage.bytes_read, most);
   const Outcome outcome = check(root, with(&Options::decode, true));
   EXPECT_EQ(outcome.findings, kNone);

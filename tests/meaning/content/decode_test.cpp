@@ -161,7 +161,7 @@ TEST_F(Decode, CaptionsAreNotBoxes) {
 
 TEST_F(Decode, LabelsInAnotherFormatAreNotPassedOverInSilence) {
   write_files(dir.path(), {{"images/a.jpg", jpeg(1)}, {"labels/a.txt", "0 0,5 0,5 0,2 0,2"}});
-  EXPECT_EQ(check_bare(dir.path(), with(&Options::decode, true)).findings, Strings{"warning skipped"});
+  EXPECT_EQ(check_bare(dir.path(), with(&Options::decode, true)).findings, Strings{"warning not-understood"});
 }
 
 TEST_F(Decode, OpenCvIsLoadedOnlyOnNeedAndItsAbsenceIsNoPass) {

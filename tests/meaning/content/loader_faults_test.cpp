@@ -37,7 +37,9 @@ class Lookalikes : public Annotated {
 TEST_F(Lookalikes, AnotherSplitDoesNotStandInForARowsImage) {
   add_images("train/", 6);
   add_images("test/", 10);
-  EXPECT_EQ(with_file("train.csv", "image,label\n" + lines("#.jpg,0")).bad.size(), 4);
+  EXPECT_EQ(with_file("train.csv", "image,label\n" + lines("#.jpg,0")).findings,
+            Strings{"unverified unsure"});
+  EXPECT_THAT(decode().text, HasSubstr("only 6 of its 10 images are in train"));
 }
 
 TEST_F(Lookalikes, ALostSplitIsNamedThoughAnotherIsNumberedAlike) {
@@ -119,7 +121,7 @@ TEST_F(Lookalikes, ImagesAreFoundAfterNumbersAndByIds) {
   fs::rename(root / "train.txt", root / "removed.txt");
   EXPECT_EQ(decode().findings, kNone);
   EXPECT_EQ(with_file("train.csv", "id_code,diagnosis\n" + lines("cat#,0", 4)).findings,
-            Strings{"warning file-missing"});
+            Strings{"unverified unsure"});
 }
 
 TEST_F(Lookalikes, TheIdsOfAnImageSetMayHaveSpaces) {

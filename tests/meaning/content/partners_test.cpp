@@ -47,15 +47,15 @@ TEST_F(Partners, EqualStemsAloneMakeNone) {
   EXPECT_EQ(outcome.report.coverage.annotations, kNone);
 }
 
-TEST_F(Partners, ATestSplitMayHaveNoneAndAFewAreAGuess) {
+TEST_F(Partners, ATestSplitMayHaveNoneAndAFewLeaveItUnsure) {
   add_images("images/train/");
   add_images("images/test/");
   add_masks("masks/train/");
   EXPECT_EQ(decode().findings, kNone);
   add_masks("masks/test/", 4);
-  EXPECT_THAT(decode().text, HasSubstr("warning: masks/test: by their names, these were guessed"));
+  EXPECT_THAT(decode().text, HasSubstr("unverified: masks/test: only 4 of 10 samples have this part"));
   add_masks("masks/test/", 11);
-  EXPECT_THAT(decode().text, HasSubstr("warning: masks/test: some of these partners have no image"));
+  EXPECT_THAT(decode().text, HasSubstr("warning: masks/test: some of these parts have no sample"));
 }
 
 TEST_F(Partners, SizesAreInOneWholeRatio) {

@@ -133,7 +133,7 @@ std::string repeated(const std::string& text, size_t times) {
 TEST_F(Yolo, AConfigurationPastALimitIsSkipped) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"x: &a " + repeated("p", 4000) + "\nvalid: [" + repeated("*a,", 3000) + "*a]", "aliases written out"},
-      {"x: [" + repeated("a,", 1'000'000) + "a]", "100,000 entries"},
+      {"x: [" + repeated("a,", 1'000'000) + "a]", "200,000 entries"},
       {"valid: " + repeated("a/", 100'000), "4,096 bytes for a path"},
       {"path: " + repeated("p", 4000) + "\nvalid: [" + repeated("a,", 3000) + "a]", "8 MiB for its paths"},
       {"# " + std::string(4 * kMiB, 'x'), "4 MiB"}};
@@ -212,26 +212,27 @@ TEST_F(Tables, EveryFormFindsTheSameAbsentImageAndTheSameLabels) {
   }
 }
 
-TEST_F(Tables, AGuessIsAWarningThatSaysWhatWasGuessed) {
-  for (const auto& [name, content] : Records{{"scores.csv", "photo,score\n" + rows("{}.jpg,{}\n")},
-                                             {"train.csv", "image_id,label\n" + rows("{},{}\n")}}) {
-    const Outcome outcome = with_file(name, content);
-    EXPECT_EQ(outcome.findings, Strings{"warning file-missing"}) << name;
-    EXPECT_THAT(outcome.text, testing::ContainsRegex("a guess: column (photo|image_id) was taken"));
-  }
+TEST_F(Tables, TheNameOfOneDoesNotDecideItsVerdict) {
+  for (const char* name : {"train.csv", "scores.csv", "_classes.csv", "train_old_cars.csv"})
+    EXPECT_EQ(with_file(name, "photo,score\n" + rows("{}.jpg,{}\n")).bad, Strings{"file-missing 9.jpg"})
+        << name;
+}
+
+TEST_F(Tables, AnErrorThatRestsOnAGuessSaysSo) {
+  const Outcome outcome = with_file("train.csv", "image_id,label\n" + rows("{},{}\n"));
+  EXPECT_EQ(outcome.findings, Strings{"error file-missing"});
+  EXPECT_THAT(outcome.text, HasSubstr("Its folder is a guess"));
 }
 
 TEST_F(Tables, WhatHasNothingToDoWithTheImagesPasses) {
-  for (const auto& [name, content] : Records{{"train.csv", "id,loss\n" + rows("{},0.{}\n")},
-                                             {"labels.csv", "url\n" + rows("http://host/{}.jpg\n")},
-                                             {"sources.csv", rows("old{}.jpg,{}\n")},
-                                             {"train_removed.csv", "photo\n" + rows("{}.jpg\n")},
-                                             {"metadata.jsonl", "{\"author\": 1}\n"},
-                                             {"log.jsonl", "{\"loss\": "}}) {
-    const Outcome outcome = with_file(name, content);
-    EXPECT_EQ(outcome.findings, kNone) << name;
-    EXPECT_EQ(outcome.report.coverage.annotations, kNone);
-  }
+  const Strings unread = {"warning not-understood"};
+  for (const auto& [name, content, findings] : std::vector<std::tuple<std::string, std::string, Strings>>{
+           {"train.csv", "id,loss\n" + rows("{},0.{}\n"), unread},
+           {"labels.csv", "url\n" + rows("http://host/{}.jpg\n"), unread},
+           {"sources.csv", rows("old{}.jpg,{}\n"), {"warning skipped"}},
+           {"train_removed.csv", "photo\n" + rows("{}.jpg\n"), kNone},
+           {"log.jsonl", "{\"loss\": ", kNone}})
+    EXPECT_EQ(with_file(name, content).findings, findings) << name;
 }
 
 TEST_F(Tables, ImagesMayBeSpreadOverFoldersAndASplitBeAbsent) {

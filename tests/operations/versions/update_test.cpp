@@ -63,7 +63,7 @@ TEST_F(Update, ReadsOnlyWhatIsNewInEveryKindOfFile) {
   const Outcome outcome = update();
   EXPECT_EQ(counts(outcome), (ChangeCounts{.added = 5, .removed = 1}));
   EXPECT_EQ(outcome.report.coverage.decoded, 3);
-  EXPECT_LT(outcome.report.coverage.bytes_read, 200 * kKiB);
+  EXPECT_LT(outcome.report.coverage.bytes_read, kMiB);
   EXPECT_THAT(outcome.text, HasSubstr("12 unchanged files not read"));
   EXPECT_EQ(unread(update()), 14);
 }

@@ -8,7 +8,6 @@
 #include "formats/container/file_stream.hpp"
 #include "formats/container/tar/locator.hpp"
 #include "formats/container/tar/reader.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/members.hpp"
 
 namespace dsverify::tar {
@@ -47,15 +46,6 @@ bool is_numbered_image(Bytes key, Bytes stem, size_t of_that_stem, size_t stems)
          (of_that_stem >= stems && key.size() > stem.size() + 1 && is_digit(key[stem.size() + 1]));
 }
 
-// Without the folders that tell a sample's sides apart, as in images/0.jpg and masks/0.png.
-std::string without_sides(Bytes key) {
-  std::string path(io::name_of(key));
-  for (Bytes folder = io::folder_of(key); !folder.empty(); folder = io::folder_of(folder))
-    path = io::join(
-        sample::side_named(io::name_of(folder)) == sample::Side::kNone ? io::name_of(folder) : "*", path);
-  return path;
-}
-
 class Samples {
  public:
   Samples(const std::vector<Member>& members, const std::set<std::string>& keys) : keys_(keys) {
@@ -64,15 +54,15 @@ class Samples {
     for (const Bytes key : keys) {
       const std::optional<Bytes> stem = sample::stem_of_member(key);
       if (stem)
-        starts_.insert(without_sides(is_numbered_image(key, *stem, sizes[*stem], sizes.size())
-                                         ? io::without_extension(key)
-                                         : *stem) +
+        starts_.insert(std::string(is_numbered_image(key, *stem, sizes[*stem], sizes.size())
+                                       ? io::without_extension(key)
+                                       : *stem) +
                        ".");
     }
   }
 
   bool contain(const std::string& key) const {
-    const std::string owner = without_sides(owner_of(key));
+    const std::string owner = owner_of(key);
     for (size_t dot = owner.find('.', owner.rfind('/') + 1); dot != Bytes::npos;
          dot = owner.find('.', dot + 1)) {
       if (starts_.contains(owner.substr(0, dot + 1))) return true;

@@ -6,7 +6,6 @@
 
 #include "formats/media/sample/atoms.hpp"
 #include "formats/media/sample/builder.hpp"
-#include "formats/media/sample/folders.hpp"
 
 namespace dsverify::sample {
 namespace {
@@ -69,13 +68,6 @@ bool names_a_label(Bytes column) {
   constexpr auto kNames = std::to_array<Bytes>({"label", "labels", "target", "class", "class_id", "cls",
                                                 "image/class/label", "image/object/class/label"});
   return std::count(kNames.begin(), kNames.end(), column) != 0;
-}
-
-bool may_number_other_samples(Bytes field) {
-  constexpr auto kLastWords = std::to_array<Bytes>({"idx", "index", "indices", "row"});
-  const std::vector<std::string> words = words_of(field);
-  return words.size() > 1 && std::count(kLastWords.begin(), kLastWords.end(), words.back()) != 0 &&
-         !names_a_label(words.front());
 }
 
 bool names_an_image(Bytes column) {

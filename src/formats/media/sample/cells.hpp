@@ -37,8 +37,6 @@ Sample load_cell(const Cell& cell, Keep keep);
 // Hugging Face and TFDS give this label to a sample that has none, as in a test split.
 constexpr int64_t kNoLabel = -1;
 bool names_a_label(Bytes column);
-// As "positive_idx" may. A plain "index" numbers its own sample, and "class_index" the classes.
-bool may_number_other_samples(Bytes field);
 bool names_an_image(Bytes column);
 // An integer of one to eight little-endian bytes.
 int64_t integer_in(Bytes bytes, bool is_signed);

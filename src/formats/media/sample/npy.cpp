@@ -19,6 +19,9 @@ class LiteralReader {
  public:
   explicit LiteralReader(Bytes text) : rest_(text) {}
 
+  // The digits of the first number under the outermost key "shape", once it has been read.
+  Bytes first_side() const { return first_side_; }
+
   std::optional<Literal> read_all() {
     std::optional<Literal> value = read(0);
     return trimmed(rest_).empty() ? value : std::nullopt;
@@ -45,6 +48,7 @@ class LiteralReader {
     const Bytes digits = rest_.substr(0, rest_.find_first_not_of("0123456789"));
     rest_.remove_prefix(digits.size());
     take("L");
+    if (std::exchange(is_in_shape_, false)) first_side_ = Bytes(digits.data(), rest_.data());
     const std::optional<uint64_t> number = parse_number<uint64_t>(digits);
     return number ? std::optional(Literal(*number)) : std::nullopt;
   }
@@ -64,6 +68,7 @@ class LiteralReader {
         items.push_back(std::move(*item));
         continue;
       }
+      is_in_shape_ = depth == 0 && *item == "shape";
       std::optional<Literal> value = item->is_string() && take(":") ? read(depth + 1) : std::nullopt;
       if (!value) return std::nullopt;
       items[item->get<std::string>()] = std::move(*value);
@@ -72,6 +77,8 @@ class LiteralReader {
   }
 
   Bytes rest_;
+  Bytes first_side_;
+  bool is_in_shape_ = false;
 };
 
 // It stays at the largest number, which no file is as long as.
@@ -125,7 +132,8 @@ std::optional<NpyHeader> NpyHeader::parse(Bytes header) {
   if (major < 1 || major > 3 || header[kMagic.size() + 1] != 0) return std::nullopt;
   // A length that is a little short still parses, and shifts all the data.
   if (!header.ends_with('\n') && header.size() % 16 != 0) return std::nullopt;
-  Literal fields = LiteralReader(header.substr(size_of_preamble(header))).read_all().value_or(Literal());
+  LiteralReader reader(header.substr(size_of_preamble(header)));
+  Literal fields = reader.read_all().value_or(Literal());
   if (!fields.is_object()) return std::nullopt;
   const Literal type = fields["descr"];
   const auto shape = sides_in(fields["shape"]);
@@ -136,6 +144,10 @@ std::optional<NpyHeader> NpyHeader::parse(Bytes header) {
                    *shape};
   if (const std::optional<uint64_t> element = size_of_type(type))
     parsed.data_size = std::accumulate(shape->begin(), shape->end(), *element, saturated_product);
+  if (!shape->empty()) {
+    const auto begin = static_cast<uint64_t>(reader.first_side().data() - header.data());
+    parsed.first_side = {begin, begin + reader.first_side().size()};
+  }
   return parsed;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/bytes.hpp"
+#include "core/base/splice.hpp"
 
 namespace dsverify::sample {
 
@@ -24,6 +25,7 @@ struct NpyHeader {
   bool fortran_order = false;
   std::vector<uint64_t> shape{};
   std::optional<uint64_t> data_size{};  // null for Python objects, which are pickled
+  Splice first_side{};                  // where its digits lie in the header, if it has a side
 };
 
 }  // namespace dsverify::sample

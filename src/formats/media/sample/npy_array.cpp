@@ -97,6 +97,18 @@ void add_numbers(const NpyHeader& header, const NumberType& type, Bytes data, Bu
 
 }  // namespace
 
+Sample load_raw(Bytes content, const NpyHeader& form, Keep keep) {
+  Builder builder(keep);
+  const std::optional<NumberType> type = NumberType::parse(form.type);
+  if (type && content.size() == form.data_size) {
+    add_numbers(form, *type, content, builder);
+  } else {
+    builder.fail(Remark::of(Reason::kRawSize,
+                            {std::to_string(content.size()), std::to_string(form.data_size.value_or(0))}));
+  }
+  return std::move(builder.sample);
+}
+
 bool read_npy(Bytes value, Builder& builder) {
   if (!value.starts_with(NpyHeader::kMagic)) return false;
   const uint64_t length = value.size() < NpyHeader::kPreamble ? UINT64_MAX : NpyHeader::length_in(value);

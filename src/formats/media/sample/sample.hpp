@@ -8,6 +8,7 @@
 #include "core/findings/remark.hpp"
 #include "dsverify/profile.hpp"
 #include "formats/media/decode/traits.hpp"
+#include "formats/media/sample/npy.hpp"
 
 namespace dsverify::sample {
 
@@ -69,5 +70,7 @@ Sample load_value(Bytes value, Keep keep);
 Sample load_image_file(Bytes path, Bytes content, Keep keep);
 // The same for one named .npy.
 Sample load_array_file(Bytes content, Keep keep);
+// For bare numbers, which are to be of this type and shape.
+Sample load_raw(Bytes content, const NpyHeader& form, Keep keep);
 
 }  // namespace dsverify::sample

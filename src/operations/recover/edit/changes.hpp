@@ -15,6 +15,12 @@ struct PlannedStep {
   std::function<void(const io::File& original, io::AtomicFile& out)> write{};
 };
 
+// For a file that loses so many entries.
+inline PlannedStep rewrite_step(const std::string& path, uint64_t entries,
+                                decltype(PlannedStep::write) write) {
+  return {.step = {.path = path, .rewritten = true, .entries = entries}, .write = std::move(write)};
+}
+
 // Where the new form of a file waits, as a path in the dataset.
 std::string staged_path(Bytes path);
 

@@ -5,10 +5,10 @@
 #include "formats/container/formats.hpp"
 #include "formats/container/lmdb/names.hpp"
 #include "formats/media/sample/impostor.hpp"
-#include "meaning/annotation/editing.hpp"
-#include "meaning/annotation/lists.hpp"
 #include "meaning/content/database_judge.hpp"
-#include "operations/recover/edit/doubts.hpp"
+#include "meaning/conventions/lines.hpp"
+#include "meaning/infer/sequences.hpp"
+#include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/rewriting.hpp"
 
 namespace dsverify::recover {
@@ -45,7 +45,8 @@ std::vector<KeySet> keys_by_tree(const container::Walk& walk, const DroppedKeys&
   for (size_t from = 0; from < walk.trees.size(); ++from) {
     const auto own = dropped.find(walk.trees[from].name);
     for (size_t to = 0; own != dropped.end() && to < walk.trees.size(); ++to) {
-      if (digests[to] == digests[from] && !are_of_two_splits(walk.trees[to].name, walk.trees[from].name))
+      if (digests[to] == digests[from] &&
+          !infer::are_of_two_splits(walk.trees[to].name, walk.trees[from].name))
         keys[to].insert(own->second.begin(), own->second.end());
     }
   }
@@ -63,8 +64,8 @@ bool leaves_gaps(const KeySet& dropped) {
 // A sound database, and what is to become of each of its records.
 class DatabaseRewrite {
  public:
-  DatabaseRewrite(Run& run, const io::Source& file, container::Walk walk, const sample::MetaInfo& meta_info,
-                  const DroppedKeys& dropped, Reindexing::Keys keys)
+  DatabaseRewrite(Run& run, const io::Source& file, container::Walk walk,
+                  const conventions::MetaInfo& meta_info, const DroppedKeys& dropped, Reindexing::Keys keys)
       : file_(file),
         walk_(std::move(walk)),
         dropped_(keys_by_tree(walk_, dropped)),
@@ -78,10 +79,17 @@ class DatabaseRewrite {
       count += new_key(cursor.tree(), cursor.key()) ? 0U : 1U;
     return count;
   }
+  KeySet keys_cut() const {
+    KeySet keys;
+    for (container::RecordCursor cursor(*walk_.records); cursor.in_tree(0); cursor.next()) {
+      if (!new_key(0, cursor.key())) keys.emplace(cursor.key());
+    }
+    return keys;
+  }
   uint64_t samples_renumbered() const { return reindexing_.samples_renumbered(); }
 
   // `account` is what decoding has made of it.
-  std::optional<Finding> doubt(const Account& account, Reindexing::Keys named) const {
+  std::optional<Finding> doubt(const Account& account, const DescribedKeys& described) const {
     const std::string& path = account.path;
     std::vector<std::string> keys;
     std::set<uint32_t> trees;
@@ -94,21 +102,24 @@ class DatabaseRewrite {
     if (reindexing_.closes_gaps()) {
       if (!keys.empty()) return Finding{Cause::kLabelsMayShift, path, "its key " + keys.front()};
       // With no index to say so, two series of images may be two classes, and not the parts of one sample.
-      const bool takes_other_images = !changes_index() && account.decoded > reindexing_.samples_before() &&
+      const bool takes_other_images = described.is_guessed && !changes_index() &&
+                                      account.decoded > reindexing_.samples_before() &&
                                       count_dropped() > dropped_[0].size();
       return takes_other_images ? std::optional(Finding{Cause::kUnsureGuess, path, "one series of its keys"})
                                 : std::nullopt;
     }
-    if (account.not_decoded != 0 || keys.size() > account.decoded + account.failed)
+    const size_t explained = std::erase_if(keys, described.is_explained);
+    if (account.not_decoded > explained || keys.size() > account.decoded + account.failed)
       return Finding{Cause::kLabelsMayShift, path, "what it holds besides images"};
+    if (!described.is_guessed) return std::nullopt;
     const KeySet& going = dropped_[*trees.begin()];
-    const Sequences sequences(keys, going);
+    const infer::Sequences sequences(keys, going);
     if (const std::optional<Finding> split = sequences.pairs_split())
       return Finding{Cause::kLabelsMayShift, path, "its key " + split->detail};
     // No loader counts through keys that a list names, or that are the paths of images.
-    const bool is_named = named == Reindexing::Keys::kNamedElsewhere;
+    const bool is_named = described.naming == Reindexing::Keys::kNamedElsewhere;
     const bool are_paths = !going.empty() && sample::has_image_extension(*going.begin());
-    if (!is_named && (leaves_gaps(going) || (!are_paths && sequences.gap_left({}, {}))))
+    if (!is_named && (leaves_gaps(going) || (!are_paths && sequences.gap_left({}))))
       return Finding{Cause::kGapInNumbers, path};
     return std::nullopt;
   }
@@ -139,25 +150,26 @@ class DatabaseRewrite {
 };
 
 void plan_meta_info(Run& run, const std::string& database, const KeySet& keys, ContainerPlan& plan) {
-  const std::string path = io::join(io::folder_of(database), sample::kMetaInfoName);
-  const std::string text = io::read_start(run.dataset.on_disk(path), annotation::kLargestList);
-  const annotation::Rows rows = rows_of_meta_info(text, keys);
+  const std::string path = io::join(io::folder_of(database), conventions::kMetaInfoName);
+  const std::string text = io::read_start(run.dataset.on_disk(path), model::kLargestList);
+  const model::Rows rows = rows_of_meta_info(text, keys);
   if (rows.empty()) return;
-  const auto write = [splices = annotation::lines_without(text, rows)](
+  const auto write = [splices = conventions::lines_without(text, rows)](
                          const io::File& file, io::AtomicFile& out) { write_spliced(file, splices, out); };
-  plan.steps.push_back({{path, true, rows.size()}, write});
+  plan.steps.push_back(rewrite_step(path, rows.size(), write));
 }
 
 }  // namespace
 
 ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys& dropped,
-                            Reindexing::Keys keys) {
+                            const DescribedKeys& described) {
   const std::string& path = account.path;
+  const Reindexing::Keys keys = described.naming;
   if (container::format_named(lmdb::kFormatName)->in_use(run.dataset.on_disk(path))) return {Reason::kInUse};
   const io::LocalFile file(run.dataset.on_disk(path), run.runtime.io);
   std::optional<container::Walk> walk = walk_keys(run, file);
   if (!walk) return {Reason::kDamagedContainer};
-  const sample::MetaInfo meta_info = content::read_meta_info_beside(run, path);
+  const conventions::MetaInfo meta_info = content::read_meta_info_beside(run, path);
   const DatabaseRewrite rewrite(run, file, std::move(*walk), meta_info, dropped, keys);
   if (!rewrite.is_possible()) return {Reason::kIndexNotMendable};
 
@@ -169,12 +181,15 @@ ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys&
                     keys)
         .write(out);
   };
-  ContainerPlan plan;
-  const bool is_renumbered = rewrite.samples_renumbered() != 0;
-  if (account.records != 0) plan.doubt = rewrite.doubt(account, keys);
+  ContainerPlan plan{.keys_cut = rewrite.keys_cut()};
+  if (account.records != 0) plan.doubt = rewrite.doubt(account, described);
   const uint64_t records = rewrite.count_dropped();
   if (records != 0 || rewrite.changes_index())
-    plan.steps.push_back({{path, true, records, "", is_renumbered}, write});
+    plan.steps.push_back({.step = {.path = path,
+                                   .rewritten = true,
+                                   .entries = records,
+                                   .renumbered = rewrite.samples_renumbered() != 0},
+                          .write = write});
   if (!meta_info.empty() && dropped.contains("")) plan_meta_info(run, path, dropped.at(""), plan);
   return plan;
 }

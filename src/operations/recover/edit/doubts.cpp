@@ -2,18 +2,19 @@
 
 #include <algorithm>
 
-#include "core/base/text.hpp"
-#include "core/io/path.hpp"
-#include "core/io/whole_files.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/impostor.hpp"
-#include "meaning/annotation/yolo_config.hpp"
-#include "meaning/content/loader/class_folders.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/infer/classes.hpp"
+#include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/outside_index.hpp"
+#include "operations/recover/edit/shard_indexes.hpp"
 #include "operations/recover/edit/unexplained.hpp"
 
 namespace dsverify::recover {
 namespace {
+
+using content::Claim;
+using model::Item;
 
 // In a small dataset, half of the samples can really be bad, so the guard starts at 50.
 constexpr uint64_t kFewestToDoubt = 50;
@@ -22,28 +23,50 @@ constexpr uint64_t kFewestInStep = 3;
 
 class Review {
  public:
-  Review(Run& run, const PlanUnderReview& plan) : run_(run), plan_(plan) {
-    for (const PlannedStep& planned : plan.steps)
-      (planned.write ? rewritten_ : going_).insert(planned.step.path);
-    sequences_.emplace(plan.files.samples, going_);
-    add_stretches();
+  Review(Run& run, const PlanUnderReview& plan)
+      : run_(run),
+        plan_(plan),
+        tree_(plan.structure.tree),
+        items_(tree_.items),
+        relations_(plan.structure.relations()),
+        surroundings_{
+            .dataset = run.dataset, .description = plan.structure.description, .own_files = plan.own_files} {
+    for (const PlannedStep& planned : plan.steps) {
+      if (planned.write) rewritten_.insert(planned.step.path);
+      if (!planned.write && sample::has_image_extension(planned.step.path))
+        surroundings_.changed_sample = planned.step.path;
+    }
+    for (const content::Pairing& pairing : relations_.pairings) {
+      if (Removal::follows(pairing)) followed_.insert(&pairing);
+    }
+    add_folders();
+    for (const content::Citation& each : relations_.citations) {
+      if (each.document != nullptr && each.document->leads_anywhere())
+        add({each.document->path, each.document->resolutions[0].targets.size(),
+             rewritten_.contains(each.document->path)});
+    }
+    add_containers();
   }
 
-  std::vector<Finding> doubts() const {
-    Paths named;
-    for (const Location& sample : plan_.removal.named) named.insert(sample.path);
-    for (const std::string& path : going_) {
-      const std::optional<Bytes> stem = plan_.files.sidecars->owner_of(path);
-      if (stem && !sample::has_image_extension(path)) named.merge(going_with_stem(*stem));
+  std::vector<std::optional<Finding>> doubts() const {
+    std::vector doubts = {unexplained_inside(), unexplained_beside()};
+    std::vector<infer::Sequences::Sample> images;
+    images.reserve(items_.all().size());
+    for (const Item& item : items_.all()) {
+      if (item.is_image() && tree_.is_like_a_file(item))
+        images.push_back({.folder = items_.folder_of(item).path,
+                          .name = item.name,
+                          .goes = plan_.removal.takes(item),
+                          .is_named = item.is_record || plan_.removal.is_named(item)});
     }
-    std::vector<Finding> all;
-    for (std::optional<Finding> doubt :
-         {unexplained_inside(), unexplained_beside(), sequences_->pairs_split(), containers_in_step(),
-          lists_in_step(), sequences_->folder_emptied(),
-          sequences_->gap_left(named, content::class_folders_of(run_.dataset.listing))}) {
-      if (doubt) all.push_back(std::move(*doubt));
-    }
-    return all;
+    const infer::Sequences sequences(std::move(images));
+    doubts.push_back(sequences.folder_emptied());
+    if (!plan_.structure.description.guessed) return doubts;
+    const std::map<Bytes, uint64_t> classes =
+        infer::class_folders(items_, [](const model::Folder&) { return true; });
+    doubts.insert(doubts.end(), {sequences.pairs_split(), containers_in_step(), lists_in_step(),
+                                 sequences.gap_left(classes)});
+    return doubts;
   }
 
  private:
@@ -55,67 +78,74 @@ class Review {
     bool is_container = false;
   };
 
-  Paths going_with_stem(Bytes stem) const {
-    return {going_.lower_bound(stem), going_.lower_bound(std::string(stem) + '/')};
+  void add(Stretch stretch) {
+    if (stretch.changes) surroundings_.sizes.insert(stretch.samples);
+    if (stretch.samples != 0) stretches_.push_back(std::move(stretch));
   }
 
-  void add_stretches() {
-    std::map<std::string, uint64_t> totals;  // with the folders below
-    for (const auto& [folder, state] : sequences_->folders()) {
-      stretches_.push_back({folder, state.first, state.second});
-      for (Bytes above = folder; !above.empty(); above = io::folder_of(above))
-        totals[std::string(above)] += state.first;
-      totals[""] += state.first;
+  // Each on its own, and with those below it.
+  void add_folders() {
+    const auto add_images = [&](const model::Folder& folder, std::span<const Item> items) {
+      Stretch stretch{std::string(folder.path)};
+      for (const Item& item : items) {
+        if (!item.is_image() || !tree_.is_like_a_file(item)) continue;
+        ++stretch.samples;
+        stretch.changes = stretch.changes || plan_.removal.takes(item);
+      }
+      add(std::move(stretch));
+    };
+    for (const model::Folder& folder : items_.folders()) {
+      add_images(folder, items_.in(folder));
+      if (items_.subtree(folder).size() > 1) add_images(folder, items_.below(folder));
     }
-    for (const auto& [folder, samples] : totals) {
-      const auto first = going_.lower_bound(folder.empty() ? "" : folder + "/");
-      stretches_.push_back({folder, samples, first != going_.end() && io::relative_to(folder, *first)});
-    }
-    for (const auto& [path, rows] : plan_.removal.understood)
-      stretches_.push_back({path, rows, rewritten_.contains(path)});
-    for (const Stretch& stretch : stretches_) {
-      if (stretch.changes) sizes_.insert(stretch.samples);
-    }
+  }
+
+  void add_containers() {
     std::map<std::string, uint64_t> samples_by_family;
     for (const Account& account : plan_.covered.accounts)
       samples_by_family[family_of_container(account.path)] += account.decoded + account.failed;
     for (const Account& account : plan_.covered.accounts) {
-      const Stretch stretch{account.path, account.decoded + account.failed, rewritten_.contains(account.path),
-                            true};
-      if (stretch.changes)
-        sizes_.insert({stretch.samples, samples_by_family[family_of_container(account.path)]});
-      if (!has_own_labels(account)) stretches_.push_back(stretch);
+      const Stretch stretch{.path = account.path,
+                            .samples = account.decoded + account.failed,
+                            .changes = rewritten_.contains(account.path),
+                            .is_container = true};
+      if (stretch.changes) {
+        surroundings_.changed_container = account.path;
+        surroundings_.sizes.insert({stretch.samples, samples_by_family[family_of_container(account.path)]});
+      }
+      const Item* container = tree_.find(account.path, "", std::nullopt);
+      const bool is_export = container != nullptr && tree_.is_export(*container);
+      if (!has_own_labels(account) && !is_export) stretches_.push_back(stretch);
     }
   }
 
-  bool is_explained(const std::string& path) const {
-    if (plan_.removal.understood.contains(path)) return true;
-    const bool goes = going_.contains(path);
-    if (const std::optional<Bytes> stem = plan_.files.sidecars->owner_of(path))
-      return !goes || going_with_stem(*stem).size() > 1;
-    // A bad file of labels takes its image along. A bad array or stack that is no sample may be the labels of
-    // all.
-    if (goes && plan_.bad.contains({path}))
-      return io::extension_of(path) != "npy" && !sample::has_image_extension(path);
-    // These are the files of boxes, the configurations and the indexes that the check could read. It also
-    // reads the headers of arrays, and lists whose images are not here.
-    const Marks marks = run_.ledger.marks_of(path);
-    const File* file = run_.dataset.listing.find(path);
-    if ((marks & mark::kUnderstood) != 0 && !plan_.removal.read_as_lists.contains(path) &&
-        format_of(run_.dataset, *file, run_.runtime.io) == nullptr)
-      return !is_config_with_list_in_step(path);
-    return plan_.explained.contains(path) || is_label_free(run_.dataset.on_disk(path), sizes_);
+  bool is_explained(const content::Citation& citation) const {
+    const infer::Document* document = citation.document;
+    if (document == nullptr || document->leads_anywhere()) return true;
+    const auto is_in_step = [&](uint64_t size) {
+      return size >= kFewestInStep && document->annotations.unread_lengths.contains(size);
+    };
+    return citation.part->basis == model::Basis::kDeclared ||
+           (!document->annotations.selections.empty() &&
+            std::ranges::none_of(surroundings_.sizes, is_in_step));
   }
 
-  bool is_config_with_list_in_step(const std::string& path) const {
-    using annotation::YoloConfig;
-    if (!path.ends_with(".yaml") && !path.ends_with(".yml")) return false;
-    const std::optional<YoloConfig> config = YoloConfig::read(
-        io::name_of(path), io::read_start(run_.dataset.on_disk(path), YoloConfig::kMostBytesNeeded));
-    const auto is_in_step = [&](uint64_t size) {
-      return size >= kFewestInStep && config->other_lengths.contains(size);
-    };
-    return config && std::any_of(sizes_.begin(), sizes_.end(), is_in_step);
+  // For one that is no document.
+  bool is_explained(const Item& item) const {
+    const Claim& claim = relations_.claim_on(item);
+    if (item.is_other || item.kind == Item::Kind::kField || claim.role == Claim::Role::kSample ||
+        claim.role == Claim::Role::kDocument)
+      return true;
+    if (!tree_.is_like_a_file(item) || plan_.structure.is_index_of_shards(item)) return true;
+    // A part that has no sample counts only if it has been read as what it is.
+    if (claim.pairing != nullptr && followed_.contains(claim.pairing) &&
+        (claim.owner != nullptr || item.is_loaded || item.is_image() || plan_.removal.takes(item) ||
+         claim.pairing->part->basis == model::Basis::kDeclared))
+      return true;
+    // A bad array that is no sample may be the labels of all, but a bad image is one image.
+    if (item.is_image() && (plan_.structure.description.guessed || plan_.removal.takes(item))) return true;
+    return item.is_record ? infer::is_label_free(item.name) || infer::is_named_as_class_table(item.name)
+                          : surroundings_.explains(items_.path_of(item));
   }
 
   // A manifest may leave out a file that the loader reads all the same.
@@ -134,35 +164,46 @@ class Review {
       if (path.ends_with(".cache") && !listing.has_files_in(stem) && listing.find(stem + ".txt") == nullptr)
         paths.push_back(path);
     }
-    std::erase_if(paths, sample::has_image_extension);
+    std::erase_if(paths, [&](const std::string& path) {
+      return sample::has_image_extension(path) || surroundings_.explains(path);
+    });
     return paths;
   }
 
   std::optional<Finding> unexplained_inside() const {
-    std::vector<std::string> unexplained;
-    for (const std::vector<std::string>& paths : {plan_.files.others, unlisted_files()})
-      std::copy_if(paths.begin(), paths.end(), std::back_inserter(unexplained),
-                   [&](const std::string& path) { return !is_explained(path); });
-    for (const Account& account : plan_.covered.accounts) {
-      if (account.decoded + account.failed == 0 && !rewritten_.contains(account.path))
-        unexplained.push_back(account.path);
+    infer::Paths offsets;
+    for (const ContainerSummary& shard : plan_.covered.containers) {
+      for (std::string& index : indexes_of_offsets(run_.dataset, shard.path))
+        offsets.insert(std::move(index));
     }
-    if (unexplained.empty()) return std::nullopt;
-    Finding finding{.cause = Cause::kUnexplained, .detail = unexplained.front()};
-    for (size_t i = 1; i < unexplained.size(); ++i) add_example(finding, unexplained[i]);
-    return finding;
+    Finding finding{Cause::kUnexplained};
+    for (const Item& item : items_.all()) {
+      if (!is_explained(item) && !offsets.contains(items_.path_of(item)))
+        add_unexplained(finding, items_.path_of(item), !item.is_image());
+    }
+    for (const content::Citation& each : relations_.citations) {
+      if (!is_explained(each)) add_unexplained(finding, each.document->path, /*may_be_rows=*/false);
+    }
+    for (const std::string& path : unlisted_files()) add_unexplained(finding, path, /*may_be_rows=*/false);
+    for (const Account& account : plan_.covered.accounts) {
+      const Item* item = tree_.find(account.path, "", std::nullopt);
+      const bool is_closed =
+          item != nullptr && item->kind == Item::Kind::kContainer && !item->is_other && !item->is_open;
+      const bool is_unrelated = item != nullptr && item->is_open && !tree_.is_export(*item) &&
+                                !plan_.related.contains(account.path);
+      if (account.decoded + account.failed == 0 && !rewritten_.contains(account.path) &&
+          (is_closed || is_unrelated))
+        add_unexplained(finding, std::string(content::folder_for_container(account.path)),
+                        /*may_be_rows=*/false);
+    }
+    return finding.count ? std::optional(finding) : std::nullopt;
   }
 
   std::optional<Finding> unexplained_beside() const {
-    Surroundings surroundings{sizes_, plan_.quarantine.folder()};
-    for (const std::string& path : going_) {
-      if (sample::has_image_extension(path)) surroundings.changed_sample = path;
-    }
-    for (const Account& account : plan_.covered.accounts) {
-      if (rewritten_.contains(account.path)) surroundings.changed_container = account.path;
-    }
-    const std::optional<std::string> path = first_unexplained_beside(run_.dataset, surroundings);
-    return path ? std::optional(Finding{Cause::kCleanOfPart, "", *path}) : std::nullopt;
+    Finding finding{Cause::kCleanOfPart};
+    if (const std::optional<std::string> path = surroundings_.first_unexplained_beside())
+      add_unexplained(finding, *path, /*may_be_rows=*/false);
+    return finding.count ? std::optional(finding) : std::nullopt;
   }
 
   // A container's samples are not compared by name, so any that has about as many as another may run beside
@@ -177,9 +218,9 @@ class Review {
     for (const auto& [family, one] : families) {
       for (const Stretch& other : stretches_) {
         if ((!one->changes && !other.changes) || one->samples < kFewestInStep ||
-            !are_nearly_equal(one->samples, other.samples))
+            !infer::are_nearly_equal(one->samples, other.samples))
           continue;
-        if (are_of_two_splits(one->path, other.path) || plan_.removal.named_containers.contains(one->path) ||
+        if (infer::are_of_two_splits(one->path, other.path) || plan_.related.contains(one->path) ||
             (other.is_container && family_of_container(other.path) == family))
           continue;
         return one->changes
@@ -192,31 +233,36 @@ class Review {
 
   // Two lists of one length may be read line by line, one for each side of a pair.
   std::optional<Finding> lists_in_step() const {
-    const auto rows_cut_from = [&](const std::string& path) {
-      const auto edit = plan_.removal.edits.find(path);
-      return edit != plan_.removal.edits.end() ? edit->second.rows : annotation::Rows();
+    const auto rows_cut_from = [&](const infer::Document* document) {
+      const auto cut = plan_.removal.cuts.find(document);
+      return cut != plan_.removal.cuts.end() ? cut->second : model::Rows();
     };
-    std::map<std::tuple<Bytes, std::string, uint64_t>, std::map<Bytes, const std::string*>> first_by_split;
-    for (const auto& [path, rows] : plan_.removal.understood) {
-      const std::string extension = io::extension_of(path);
-      if (rows < kFewestInStep || extension == "json") continue;
-      auto& alike = first_by_split[{io::folder_of(path), extension, rows}];
+    std::map<std::tuple<Bytes, std::string, uint64_t>, std::map<Bytes, const infer::Document*>>
+        first_by_split;
+    for (const content::Citation& citation : relations_.citations) {
+      const infer::Document* list = citation.document;
+      if (list == nullptr || !list->leads_anywhere() || list->annotations.labels_objects) continue;
+      const size_t rows = list->resolutions[0].targets.size();
+      auto& alike = first_by_split[{io::folder_of(list->path), io::extension_of(list->path), rows}];
       for (const auto& [split, other] : alike) {
-        if (!are_of_two_splits(path, *other) && rows_cut_from(path) != rows_cut_from(*other))
-          return Finding{Cause::kLabelsMayShift, *other, path};
+        if (rows >= kFewestInStep && !infer::are_of_two_splits(list->path, other->path) &&
+            rows_cut_from(list) != rows_cut_from(other))
+          return Finding{Cause::kLabelsMayShift, other->path, list->path};
       }
-      alike.emplace(sample::split_of(path), &path);
+      alike.emplace(infer::split_of(list->path), list);
     }
     return std::nullopt;
   }
 
   Run& run_;
   const PlanUnderReview& plan_;
-  Paths going_;
-  Paths rewritten_;
-  std::optional<Sequences> sequences_;
+  content::Tree& tree_;
+  model::Items& items_;
+  const content::Relations& relations_;
+  Surroundings surroundings_;
+  std::set<const content::Pairing*> followed_;
+  infer::Paths rewritten_;
   std::vector<Stretch> stretches_;
-  std::set<uint64_t> sizes_;  // of those that change
 };
 
 std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered& covered,
@@ -239,27 +285,6 @@ std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered
 
 }  // namespace
 
-PlainFiles::PlainFiles(const Dataset& dataset, const verify::Covered& covered) {
-  std::set<Bytes> containers;
-  for (const Account& account : covered.accounts) containers.insert(account.path);
-  const std::vector<File>& files = dataset.listing.files;
-  const auto is_image = [](const File& file) {
-    const Bytes name = file.path.name();
-    // A TIFF such as train-labels.tif may have a page for each sample, and labels.png a pixel.
-    const bool may_be_stack = (io::extension_of(name).starts_with("tif") || name.starts_with("labels.")) &&
-                              std::none_of(name.begin(), name.end(), is_digit) &&
-                              sample::side_named(name) == sample::Side::kTargets;
-    return sample::has_image_extension(name) && !name.starts_with("._") && !may_be_stack;
-  };
-  const bool has_images = std::any_of(files.begin(), files.end(), is_image);
-  for (const File& file : files) {
-    std::string path = file.path.text();
-    const bool is_sample = has_images ? is_image(file) : containers.empty() && is_numbered_array(path);
-    if (!containers.contains(path)) (is_sample ? samples : others).push_back(std::move(path));
-  }
-  sidecars.emplace(samples, others, Sidecars::Stem::kToLastDot);
-}
-
 bool has_own_labels(const Account& container) {
   const uint64_t images = container.decoded + container.failed;
   return images != 0 && 2 * container.records >= 3 * images;
@@ -281,7 +306,9 @@ std::string family_of_container(Bytes path) {
 
 bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> doubts) {
   if (plan.steps.empty()) return false;
-  for (Finding& doubt : Review(run, plan).doubts()) doubts.push_back(std::move(doubt));
+  for (std::optional<Finding>& doubt : Review(run, plan).doubts()) {
+    if (doubt) doubts.push_back(std::move(*doubt));
+  }
   if (const std::optional<OutsideIndex> outside = find_outside_index(run.dataset, plan.steps))
     doubts.push_back({Cause::kCleanOfPart, outside->shard, outside->index});
   if (const std::optional<Finding> too_much = too_much_in(run.dataset, plan.covered, plan.steps))

@@ -2,31 +2,19 @@
 #pragma once
 
 #include "integrity/verify/covered.hpp"
-#include "meaning/content/loader/removal.hpp"
+#include "meaning/infer/sequences.hpp"
 #include "operations/recover/edit/changes.hpp"
-#include "operations/recover/edit/items.hpp"
+#include "operations/recover/edit/removal.hpp"
 
 namespace dsverify::recover {
 
-// The files of a listed dataset, other than its containers.
-struct PlainFiles {
-  PlainFiles(const Dataset& dataset, const verify::Covered& covered);
-  PlainFiles(const PlainFiles&) = delete;
-  PlainFiles& operator=(const PlainFiles&) = delete;
-
-  std::vector<std::string> samples;  // images, or where there are none, numbered arrays
-  std::vector<std::string> others;
-  std::optional<Sidecars> sidecars;
-};
-
 struct PlanUnderReview {
+  content::Structure& structure;
   const verify::Covered& covered;
-  const content::BadItems& bad;
-  const PlainFiles& files;
-  const content::Removal& removal;
+  const Removal& removal;
   const std::vector<PlannedStep>& steps;
-  const Quarantine& quarantine;
-  const Paths& explained;  // by the plans of containers
+  const infer::Paths& related;  // the containers whose records the description relates to something else
+  std::vector<std::string> own_files;  // on disk: the description and the quarantine
 };
 
 // Reports these and its own. Says whether there is one that the user has not overruled.

@@ -5,7 +5,7 @@
 
 #include "core/io/file.hpp"
 #include "formats/container/formats.hpp"
-#include "formats/media/sample/shard_index.hpp"
+#include "meaning/conventions/shards/shard_index.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -18,25 +18,25 @@ using ChangedShards = std::map<fs::path, std::string>;
 constexpr int kFoldersSearched = 3;
 
 // Null for any other file, and for one that this user's loader could not read either.
-std::optional<sample::ShardIndex> index_at(const fs::path& path) {
+std::optional<conventions::ShardIndex> index_at(const fs::path& path) {
   const std::string name = path.filename();
-  const std::optional<sample::ShardIndexKind> kind = sample::shard_index_kind(name);
+  const std::optional<conventions::ShardIndexKind> kind = conventions::shard_index_kind(name);
   std::error_code ignored;
   if (!kind || !fs::is_regular_file(path, ignored)) return std::nullopt;
   try {
-    if (kind == sample::ShardIndexKind::kWids &&
-        !sample::starts_as_wids_index(io::read_start(path, sample::kStartOfWidsIndex)))
+    if (kind == conventions::ShardIndexKind::kWids &&
+        !conventions::starts_as_wids_index(io::read_start(path, conventions::kStartOfWidsIndex)))
       return std::nullopt;
-    return sample::read_shard_index(*kind, name, io::read_start(path, fs::file_size(path, ignored)));
+    return conventions::read_shard_index(*kind, name, io::read_start(path, fs::file_size(path, ignored)));
   } catch (const io::Error&) {
     return std::nullopt;
   }
 }
 
-std::optional<std::string> first_counted(const ChangedShards& changed, const sample::ShardIndex& index,
+std::optional<std::string> first_counted(const ChangedShards& changed, const conventions::ShardIndex& index,
                                          const fs::path& folder) {
-  for (const sample::ShardIndex::Split& split : index.splits) {
-    for (const sample::ShardIndex::Shard& shard : split.shards) {
+  for (const conventions::ShardIndex::Split& split : index.splits) {
+    for (const conventions::ShardIndex::Shard& shard : split.shards) {
       if (const auto found = changed.find(folder / shard.name); found != changed.end()) return found->second;
     }
     // A count that names no shard is of all those beside it.
@@ -51,7 +51,7 @@ std::optional<std::string> first_counted(const ChangedShards& changed, const sam
 }  // namespace
 
 bool is_index_of_shards(const std::string& path_on_disk) {
-  const std::optional<sample::ShardIndex> index = index_at(path_on_disk);
+  const std::optional<conventions::ShardIndex> index = index_at(path_on_disk);
   return index && !index->splits.empty();
 }
 
@@ -68,7 +68,7 @@ std::optional<OutsideIndex> find_outside_index(const Dataset& dataset, const std
   fs::path folder = dataset.single_file.empty() ? root.parent_path() : root;
   for (int searched = 0; searched < kFoldersSearched; ++searched, folder = folder.parent_path()) {
     for (fs::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
-      const std::optional<sample::ShardIndex> index = index_at(each->path());
+      const std::optional<conventions::ShardIndex> index = index_at(each->path());
       if (!index) continue;
       if (const std::optional<std::string> shard = first_counted(changed, *index, folder))
         return OutsideIndex{each->path(), *shard};

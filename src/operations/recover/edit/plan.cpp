@@ -2,16 +2,14 @@
 
 #include <filesystem>
 
-#include "core/hash/named.hpp"
-#include "core/io/path.hpp"
 #include "formats/container/formats.hpp"
 #include "formats/container/tar/rewrite.hpp"
-#include "formats/media/sample/shard_index_writing.hpp"
-#include "meaning/content/loader/removal.hpp"
+#include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/archive_doubts.hpp"
 #include "operations/recover/edit/databases.hpp"
 #include "operations/recover/edit/doubts.hpp"
 #include "operations/recover/edit/rewriting.hpp"
+#include "operations/recover/edit/shard_indexes.hpp"
 #include "operations/recover/journal/destination.hpp"
 
 namespace dsverify::recover {
@@ -26,73 +24,40 @@ bool has_seen_everything(const Findings& findings) {
   });
 }
 
-// Their sizes and digests are right only once they have been staged.
-sample::ShrunkShards shards_below(const Run& run, Bytes folder,
-                                  const std::map<std::string, uint64_t>& samples_lost,
-                                  const sample::ShardIndex& index) {
-  std::set<std::string> paths;
-  for (const sample::ShardIndex::Split& split : index.splits) {
-    for (const sample::ShardIndex::Shard& shard : split.shards) paths.insert(io::join(folder, shard.name));
-  }
-  // A count that names no shard is of all those beside it.
-  const bool names_none = paths.empty();
-  for (auto lost = samples_lost.lower_bound(std::string(folder));
-       names_none && lost != samples_lost.end() && lost->first.starts_with(folder); ++lost)
-    paths.insert(lost->first);
-
-  sample::ShrunkShards shards;
-  for (const std::string& path : paths) {
-    const auto lost = samples_lost.find(path);
-    const std::optional<Bytes> name = io::relative_to(folder, path);
-    if (lost == samples_lost.end() || !name) continue;
-    const std::string staged = run.dataset.on_disk(staged_path(path));
-    const auto md5 = [&run, staged] {
-      const std::unique_ptr<hash::NamedDigest> digest = hash::NamedDigest::create("md5");
-      const io::Opened opened = io::try_to_open(staged, run.runtime.io);
-      for (uint64_t offset = 0; opened.file && offset < opened.file->size(); offset += kMiB)
-        digest->update(opened.file->read(offset, kMiB).bytes());
-      return digest->finish_in_hex();
-    };
-    shards[std::string(*name)] = {lost->second, io::Stamp::of(staged).value_or(io::Stamp{}).size, md5};
-  }
-  return shards;
-}
-
 class Planner {
  public:
-  Planner(Run& run, const verify::Covered& covered, const content::BadItems& bad, const PlainFiles& files)
-      : run_(run), covered_(covered), bad_(bad), files_(files) {
+  Planner(Run& run, content::Structure& structure, const verify::Covered& covered, const BadItems& bad)
+      : removal(structure, bad),
+        refused(removal.refused),
+        doubts(removal.doubts),
+        run_(run),
+        structure_(structure),
+        tree_(structure.tree),
+        covered_(covered),
+        bad_(bad) {
     for (const Account& account : covered.accounts) accounts_.emplace(account.path, &account);
     for (const DatabaseSummary& database : covered.databases) databases_.insert(database.path);
-  }
-
-  std::vector<PlannedStep> plan(const content::Removal& removal) {
-    doubts = removal.guesses;
-    const std::map<std::string, DroppedKeys> records = records_of(removal);
-    for (const auto& [path, dropped] : records) {
-      ContainerPlan container = plan_container(path, dropped, removal);
-      if (container.objection != Reason::kNone) refused.emplace(path, container.objection);
-      if (container.doubt) doubts.push_back(*container.doubt);
-      std::move(container.steps.begin(), container.steps.end(), std::back_inserter(steps_));
-    }
-    plan_shard_indexes();
-    for (const auto& [path, edit] : removal.edits) {
-      const auto write = [form = edit.form, rows = edit.rows](const io::File& file, io::AtomicFile& out) {
-        write_spliced(file, annotation::splices_without(file, form, rows), out);
+    find_related_containers();
+    plan_containers();
+    for (const auto& [document, rows] : removal.cuts) {
+      const auto write = [without = document->annotations.without, cut = rows](const io::File& file,
+                                                                               io::AtomicFile& out) {
+        write_spliced(file, without(file, cut), out);
       };
-      steps_.push_back({{path, true, edit.rows.size()}, write});
+      steps.push_back(rewrite_step(document->path, rows.size(), write));
     }
-    for (const std::string& path : files_that_go(removal)) {
-      if (!records.contains(path)) take_out(path);
+    for (const Location& location : removal.locations) {
+      if (!location.key) take_out(location.path);
     }
-    for (PlannedStep& planned : steps_) planned.step.code = code_of(planned.step.path);
-    return std::move(steps_);
+    for (PlannedStep& planned : steps) planned.step.code = code_of(planned.step.path);
   }
 
-  std::map<std::string, Reason> refused;  // the containers that cannot be rewritten
+  const Removal removal;
+  std::vector<PlannedStep> steps;
+  std::map<std::string, Reason> refused;  // the files that cannot be rewritten
   std::vector<Finding> doubts;
   std::vector<Finding> warnings;
-  Paths explained;  // the files beside containers that it has recognised
+  infer::Paths related;  // the containers whose records the description relates to something outside them
 
  private:
   std::string code_of(const std::string& path) const {
@@ -100,36 +65,68 @@ class Planner {
     return first != bad_.end() && first->first.path == path ? std::string(code(first->second)) : "";
   }
 
-  // A sidecar goes with the last image that has its stem.
-  Paths files_that_go(const content::Removal& removal) const {
-    Paths going;
-    for (const Location& sample : removal.samples) {
-      if (!sample.key) going.insert(sample.path);
+  std::string file_of(const model::Item* item) const { return tree_.file_of(*item).path.text(); }
+
+  // Keys keep their numbers if anything but the keys of another database refers to them.
+  void find_related_containers() {
+    std::set<const File*> named;
+    for (const content::Citation& citation : structure_.relations().citations) {
+      for (size_t i = 0; citation.document != nullptr && i < citation.document->resolutions.size(); ++i) {
+        for (const model::Item* target : citation.document->resolutions[i].targets) {
+          if (target != nullptr && target->is_record) named.insert(&tree_.file_of(*target));
+        }
+      }
     }
-    std::set<Bytes> stems;
-    for (const Bytes path : files_.samples) {
-      if (going.contains(path)) stems.insert({path, io::without_extension(path)});
+    for (const content::Pairing& pairing : structure_.relations().pairings) {
+      const bool is_whole = pairing.lone_samples.empty() && pairing.lone_parts.empty();
+      for (const auto& [sample, part] : pairing.pairs) {
+        if (sample->file == part->file || (!sample->is_record && !part->is_record)) continue;
+        if (is_whole && databases_.contains(file_of(sample)) && databases_.contains(file_of(part))) {
+          paired_.emplace(file_of(sample), file_of(part));
+        } else {
+          named.insert(&tree_.file_of(sample->is_record ? *sample : *part));
+          named.insert(&tree_.file_of(part->is_record ? *part : *sample));
+        }
+      }
     }
-    for (const Bytes path : files_.samples) {
-      if (!going.contains(path)) stems.erase(io::without_extension(path));
-    }
-    for (const std::string& path : files_.others) {
-      const std::optional<Bytes> stem = files_.sidecars->owner_of(path);
-      if (stem && stems.contains(*stem) && !removal.read_as_lists.contains(path)) going.insert(path);
-    }
-    return going;
+    for (const File* file : named) named_.insert(file->path.text());
+    related = named_;
+    for (const auto& [one, other] : paired_) related.insert({one, other});
   }
 
-  std::map<std::string, DroppedKeys> records_of(const content::Removal& removal) {
+  void plan_containers() {
+    std::set<std::string> renumbered;
+    for (const auto& [path, dropped] : records_that_go()) {
+      ContainerPlan plan = databases_.contains(path) && accounts_.contains(path)
+                               ? plan_database(run_, *accounts_.at(path), dropped, described_keys_of(path))
+                               : plan_archive(path, dropped.begin()->second);
+      if (plan.objection != Reason::kNone) refused.emplace(path, plan.objection);
+      if (plan.doubt) doubts.push_back(*plan.doubt);
+      if (!plan.steps.empty() && plan.steps[0].step.renumbered) renumbered.insert(path);
+      doubt_other_samples(path, plan.keys_cut);
+      std::ranges::move(plan.steps, std::back_inserter(steps));
+    }
+    for (const auto& [one, other] : paired_) {
+      if (renumbered.contains(one) != renumbered.contains(other))
+        refused.emplace(renumbered.contains(one) ? one : other, Reason::kIndexNotMendable);
+    }
+    std::ranges::move(plan_shard_indexes(run_, samples_lost_), std::back_inserter(steps));
+  }
+
+  std::map<std::string, DroppedKeys> records_that_go() {
     std::map<std::string, DroppedKeys> records;
     std::set<std::string> paths;
-    for (const Location& sample : removal.samples) {
-      const auto cause = bad_.find(sample);
+    for (const Location& record : removal.locations) {
+      const auto cause = bad_.find(record);
+      const auto is = [&](Cause wanted) { return cause != bad_.end() && cause->second == wanted; };
       // Such a record is absent, and it is the list that has to change.
-      if (!sample.key || (cause != bad_.end() && cause->second == Cause::kListedRecordMissing)) continue;
-      KeySet& keys = records[*paths.insert(sample.path).first][sample.database];
-      if (cause == bad_.end() || cause->second != Cause::kIndexAbsent) keys.insert(*sample.key);
+      if (!record.key || is(Cause::kListedRecordMissing) || is(Cause::kListedImageMissing) ||
+          is(Cause::kGuessedMissing))
+        continue;
+      KeySet& keys = records[*paths.insert(record.path).first][record.database];
+      if (!is(Cause::kIndexAbsent)) keys.insert(*record.key);
     }
+    if (!structure_.description.guessed) return records;
     for (const std::vector<std::string>& group : databases_with_same_keys(run_, covered_.databases, paths))
       drop_in_step(group, records);
     return records;
@@ -147,7 +144,8 @@ class Planner {
     for (const auto& [path, dropped] : own) {
       for (const auto& [family, others] : families) {
         // Shards are numbered alike, and so run beside the shards of another family one by one.
-        if (family == family_of_container(path) || others.size() > 1 || are_of_two_splits(path, others[0]))
+        if (family == family_of_container(path) || others.size() > 1 ||
+            infer::are_of_two_splits(path, others[0]))
           continue;
         if (accounts_.contains(others[0]) && has_own_labels(*accounts_.at(others[0]))) continue;
         DroppedKeys& its = records[others[0]];
@@ -158,86 +156,68 @@ class Planner {
     }
   }
 
-  ContainerPlan plan_container(const std::string& path, const DroppedKeys& dropped,
-                               const content::Removal& removal) {
-    if (databases_.contains(path) && accounts_.contains(path))
-      return plan_database(run_, *accounts_.at(path), dropped,
-                           removal.named_containers.contains(path) ? Reindexing::Keys::kNamedElsewhere
-                                                                   : Reindexing::Keys::kMayChange);
+  DescribedKeys described_keys_of(const std::string& path) const {
+    const auto is_explained = [this, path](Bytes key) {
+      const model::Item* item = tree_.find(path, "", key);
+      return item != nullptr && item->is_record &&
+             (item->is_other || structure_.relations().claim_on(*item).owner != nullptr);
+    };
+    return {
+        .naming = named_.contains(path) ? Reindexing::Keys::kNamedElsewhere : Reindexing::Keys::kMayChange,
+        .is_guessed = structure_.description.guessed,
+        .is_explained = is_explained};
+  }
+
+  ContainerPlan plan_archive(const std::string& path, const KeySet& keys) {
     const io::LocalFile file(run_.dataset.on_disk(path), run_.runtime.io);
     if (container::recognised_format(path, file) != container::format_named("tar"))
       return {Reason::kFormatNotCleaned};
-    const KeySet& keys = dropped.begin()->second;
     tar::Cuts cuts = tar::find_cuts(file, {keys.begin(), keys.end()});
     if (cuts.objection != Reason::kNone) return {cuts.objection};
-    std::optional<Finding> doubt =
-        doubt_about_archive(path, std::exchange(cuts.keys, {}), keys, cuts.keys_cut);
-
+    ContainerPlan plan{.keys_cut = cuts.keys_cut};
+    const model::Item* member = tree_.find(path, "", *keys.begin());
+    std::vector<std::string> members = std::exchange(cuts.keys, {});
+    if (member == nullptr || !tree_.is_like_a_file(*member))
+      plan.doubt = doubt_about_shard(path, std::move(members), keys, cuts.keys_cut);
     samples_lost_[path] = cuts.samples;
-    const auto write = [cuts](const io::File& original, io::AtomicFile& out) {
-      tar::write_without(original, cuts, [&](Bytes bytes) { out.append(bytes); });
-    };
-    return {.steps = {{{path, true, cuts.members.size()}, write}}, .doubt = std::move(doubt)};
-  }
-
-  // DALI's index has the offsets of a shard, and would lead to the wrong bytes in the new one.
-  void plan_indexes_of_offsets() {
-    for (const ContainerSummary& shard : covered_.containers) {
-      for (const std::string& index :
-           {shard.path + ".idx", std::string(io::without_extension(shard.path)) + ".idx"}) {
-        if (shard.format != "tar" || run_.dataset.listing.find(index) == nullptr ||
-            !io::read_start(run_.dataset.on_disk(index), kKiB).starts_with("v1."))
-          continue;
-        explained.insert(index);
-        if (!samples_lost_.contains(shard.path)) continue;
-        take_out(index);
-        warnings.push_back({Cause::kOffsetsOutdated, index});
-      }
+    plan.steps.push_back(
+        rewrite_step(path, cuts.members.size(), [cuts](const io::File& original, io::AtomicFile& out) {
+          tar::write_without(original, cuts, [&](Bytes bytes) { out.append(bytes); });
+        }));
+    for (const std::string& index : indexes_of_offsets(run_.dataset, path)) {
+      plan.steps.push_back({.step = {.path = index}});
+      warnings.push_back({Cause::kOffsetsOutdated, index});
     }
+    return plan;
   }
 
-  void plan_shard_indexes() {
-    plan_indexes_of_offsets();
-    const auto samples_lost = std::make_shared<const std::map<std::string, uint64_t>>(samples_lost_);
-    for (const File& file : run_.dataset.listing.files) {
-      const std::optional<sample::ShardIndexKind> kind = sample::shard_index_kind(file.path.name());
-      // The check has marked the indexes that it could read.
-      if (samples_lost_.empty() || !kind || (run_.ledger.marks_of(file.path.text()) & mark::kUnderstood) == 0)
-        continue;
-      const auto corrected = [&run = run_, samples_lost, kind = *kind,
-                              path = file.path.text()](const io::File& opened) -> std::optional<std::string> {
-        if (kind == sample::ShardIndexKind::kWids &&
-            !sample::starts_as_wids_index(opened.read(0, sample::kStartOfWidsIndex).bytes()))
-          return std::nullopt;
-        const io::Chunk text = opened.read(0, opened.size());
-        const std::optional<sample::ShardIndex> index =
-            sample::read_shard_index(kind, io::name_of(path), text.bytes());
-        if (!index) return std::nullopt;
-        return sample::corrected_shard_index(kind, io::name_of(path), text.bytes(),
-                                             shards_below(run, io::folder_of(path), *samples_lost, *index));
-      };
-      if (!corrected(io::LocalFile(run_.dataset.on_disk(file.path.text()), run_.runtime.io))) continue;
-      steps_.push_back({{file.path.text(), true}, [corrected](const io::File& index, io::AtomicFile& out) {
-                          out.append(corrected(index).value_or(""));
-                        }});
+  // A container's own layout may take more along than the description does.
+  void doubt_other_samples(const std::string& path, const KeySet& keys_cut) {
+    for (const std::string& key : keys_cut) {
+      const model::Item* item = tree_.find(path, "", key);
+      if (item != nullptr && item->is_record && !removal.takes(*item) &&
+          structure_.relations().claim_on(*item).role == content::Claim::Role::kSample)
+        return doubts.push_back({Cause::kUnsureGuess, path, "its record " + key});
     }
   }
 
   void take_out(const std::string& path) {
-    const auto cause = bad_.find({path});
     const bool is_broken_link =
-        cause != bad_.end() && std::filesystem::is_symlink(run_.dataset.on_disk(path));
-    if (run_.dataset.listing.find(path) != nullptr || is_broken_link) steps_.push_back({{path}});
+        bad_.contains({path}) && std::filesystem::is_symlink(run_.dataset.on_disk(path));
+    if (run_.dataset.listing.find(path) != nullptr || is_broken_link)
+      steps.push_back({.step = {.path = path}});
   }
 
   Run& run_;
+  content::Structure& structure_;
+  content::Tree& tree_;
   const verify::Covered& covered_;
-  const content::BadItems& bad_;
-  const PlainFiles& files_;
+  const BadItems& bad_;
   std::map<Bytes, const Account*> accounts_;
   std::set<Bytes> databases_;
-  std::vector<PlannedStep> steps_;
-  std::map<std::string, uint64_t> samples_lost_;  // by tar shard
+  infer::Paths named_;                                    // the containers whose keys must stay as they are
+  std::set<std::pair<std::string, std::string>> paired_;  // the databases that go key by key
+  SamplesLost samples_lost_;
 };
 
 // Says whether there are any. A sample is taken out whole or not at all, so one stops them all.
@@ -263,10 +243,10 @@ bool report_obstacles(Run& run, const std::vector<PlannedStep>& plan, const Quar
 
 }  // namespace
 
-std::vector<PlannedStep> plan_clean(Run& run, content::Contents& contents, const verify::Covered& covered,
-                                    const Quarantine& quarantine) {
+std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure, const verify::Covered& covered,
+                                    const Quarantine& quarantine, const std::string& description_file) {
   if (!has_seen_everything(run.findings)) return {};
-  content::BadItems bad;
+  BadItems bad;
   run.findings.for_each_bad_item([&](const BadItem& item) {
     if (has_trait(item.cause, trait::kCleanable))
       bad.emplace(
@@ -276,24 +256,24 @@ std::vector<PlannedStep> plan_clean(Run& run, content::Contents& contents, const
 
   // The samples of a container that cannot be rewritten stay, and so do their partners. The plan is then made
   // again without them.
-  if (bad.empty()) return {};
-  const PlainFiles files(run.dataset, covered);
-  for (bool left_any_out = true; left_any_out && !bad.empty();) {
-    const content::Removal removal = contents.trace_removal(bad);
-    Planner planner(run, covered, bad, files);
-    std::vector<PlannedStep> plan = planner.plan(removal);
-    for (const auto& [path, reason] : planner.refused)
-      run.findings.add(finding_with(Cause::kCannotClean, path, {reason}));
+  while (!bad.empty()) {
+    Planner planner(run, structure, covered, bad);
     if (planner.refused.empty()) {
-      if (report_obstacles(run, plan, quarantine) ||
-          report_doubts(run, {covered, bad, files, removal, plan, quarantine, planner.explained},
-                        planner.doubts))
+      const PlanUnderReview plan{.structure = structure,
+                                 .covered = covered,
+                                 .removal = planner.removal,
+                                 .steps = planner.steps,
+                                 .related = planner.related,
+                                 .own_files = {description_file, quarantine.folder()}};
+      if (report_obstacles(run, planner.steps, quarantine) || report_doubts(run, plan, planner.doubts))
         return {};
       for (const Finding& warning : planner.warnings) run.findings.add(warning);
-      return plan;
+      return std::move(planner.steps);
     }
-    left_any_out =
-        std::erase_if(bad, [&](const auto& each) { return planner.refused.contains(each.first.path); }) != 0;
+    for (const auto& [path, reason] : planner.refused)
+      run.findings.add(finding_with(Cause::kCannotClean, path, {reason}));
+    const auto is_in_refused = [&](const auto& each) { return planner.refused.contains(each.first.path); };
+    if (std::erase_if(bad, is_in_refused) == 0) break;
   }
   return {};
 }

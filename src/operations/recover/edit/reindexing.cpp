@@ -1,15 +1,15 @@
 #include "operations/recover/edit/reindexing.hpp"
 
 #include "core/base/text.hpp"
-#include "formats/media/sample/cells.hpp"
-#include "formats/media/sample/index_writing.hpp"
-#include "meaning/content/census.hpp"
-#include "meaning/content/layout.hpp"
+#include "meaning/conventions/databases/census.hpp"
+#include "meaning/conventions/databases/index_writing.hpp"
+#include "meaning/conventions/databases/layout.hpp"
+#include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::recover {
 namespace {
 
-using sample::Layout;
+using conventions::Layout;
 
 // A count takes fewer bytes in every codec.
 constexpr uint64_t kLongestCount = 32;
@@ -29,7 +29,7 @@ bool has_field_that_numbers_samples(Bytes value) {
   constexpr Bytes kInName = "abcdefghijklmnopqrstuvwxyz_";
   for (size_t begin = 0; (begin = value.find_first_of(kInName, begin)) != Bytes::npos;) {
     const Bytes name = value.substr(begin, value.find_first_not_of(kInName, begin) - begin);
-    if (name.find('_') != Bytes::npos && sample::may_number_other_samples(name)) return true;
+    if (name.find('_') != Bytes::npos && infer::may_number_other_samples(name)) return true;
     begin += name.size();
   }
   return false;
@@ -38,14 +38,14 @@ bool has_field_that_numbers_samples(Bytes value) {
 }  // namespace
 
 Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& walk,
-                       const sample::MetaInfo& meta_info, const KeySet& dropped, Keys keys)
+                       const conventions::MetaInfo& meta_info, const KeySet& dropped, Keys keys)
     : file_(file), walk_(walk), dropped_(dropped), renumbering_(walk, dropped) {
-  content::for_each_key(walk, [&](Bytes key, const container::RecordCursor& cursor) {
-    if (sample::is_bookkeeping(key) || (cursor.state().size <= kLongestCount && is_named_as_count(key)))
+  conventions::for_each_key(walk, [&](Bytes key, const container::RecordCursor& cursor) {
+    if (conventions::is_bookkeeping(key) || (cursor.state().size <= kLongestCount && is_named_as_count(key)))
       indexes_.emplace(key, cursor.state());
   });
   FileFindings unreported(run.findings, "", run.runtime.io.tmp_dir);
-  const Bytes layout = content::check_layout(file, walk, meta_info, unreported);
+  const Bytes layout = conventions::check_layout(file, walk, meta_info, unreported);
   succeeded_ = !unreported.has(Cause::kIndexCorrupt) && !indexes_.contains("id_to_idx") && mend(layout, keys);
   if (samples_renumbered() != 0) find_referring_record();
 }
@@ -54,7 +54,7 @@ Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& 
 void Reindexing::find_referring_record() {
   constexpr uint64_t kMostBytesRead = 16 * kMiB;
   std::set<std::string> series_seen;
-  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor& cursor) {
+  conventions::for_each_key(walk_, [&](Bytes key, const container::RecordCursor& cursor) {
     if (referring_key_ || !renumbering_.follows(key) || dropped_.contains(key)) return;
     std::string series(key);
     std::erase_if(series, is_digit);
@@ -78,9 +78,9 @@ bool Reindexing::explains(Bytes key) const {
 }
 
 bool Reindexing::mend(Bytes layout_name, Keys keys) {
-  const auto* layout = std::find_if(sample::kLayouts.begin(), sample::kLayouts.end(),
+  const auto* layout = std::find_if(conventions::kLayouts.begin(), conventions::kLayouts.end(),
                                     [&](const Layout& each) { return each.name == layout_name; });
-  const Layout::Index index = layout != sample::kLayouts.end() ? layout->index : Layout::Index::kNone;
+  const Layout::Index index = layout != conventions::kLayouts.end() ? layout->index : Layout::Index::kNone;
   if (index == Layout::Index::kKeyList) return mend_key_list(*layout, keys);
   // It is in a codec that we lack, or lists other keys.
   if (indexes_.contains("__keys__")) return false;
@@ -89,7 +89,7 @@ bool Reindexing::mend(Bytes layout_name, Keys keys) {
   if (index == Layout::Index::kNone && keys == Keys::kMayChange && renumbering_.close_unbroken()) {
     mend_unknown_counts(renumbering_.samples_before(), renumbering_.samples_after());
   } else {
-    const uint64_t records = content::Census(walk_).keys;
+    const uint64_t records = conventions::Census(walk_).keys;
     mend_unknown_counts(records, records - std::min<uint64_t>(records, dropped_.size()));
   }
   return true;
@@ -97,32 +97,32 @@ bool Reindexing::mend(Bytes layout_name, Keys keys) {
 
 bool Reindexing::mend_count(const Layout& layout) {
   const std::optional<std::string> value = value_of(layout.index_key);
-  const std::optional<uint64_t> count = value ? sample::read_count(*value) : std::nullopt;
+  const std::optional<uint64_t> count = value ? conventions::read_count(*value) : std::nullopt;
   if (!renumbering_.close_promised(layout, count)) return false;
   new_values_.emplace(layout.index_key,
-                      sample::count_like(value.value_or("0"), renumbering_.samples_after()));
+                      conventions::count_like(value.value_or("0"), renumbering_.samples_after()));
   return true;
 }
 
 bool Reindexing::mend_key_list(const Layout& layout, Keys keys) {
   const std::string list = value_of(layout.index_key).value_or("");
   std::vector<std::string> listed;
-  sample::read_key_list(list, [&](Bytes key) { listed.emplace_back(key); });
+  conventions::read_key_list(list, [&](Bytes key) { listed.emplace_back(key); });
   if (keys == Keys::kMayChange) renumbering_.close_listed(listed);
 
   std::set<Bytes> absent(listed.begin(), listed.end());
-  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) { absent.erase(key); });
+  conventions::for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) { absent.erase(key); });
   std::vector<std::string> remaining;
   for (const std::string& key : listed) {
     if (std::optional<std::string> renamed = absent.contains(key) ? std::nullopt : new_key(key))
       remaining.push_back(std::move(*renamed));
   }
-  new_values_.emplace(layout.index_key, sample::key_list_like(list, remaining));
+  new_values_.emplace(layout.index_key, conventions::key_list_like(list, remaining));
 
   mend_unknown_counts(listed.size(), remaining.size());
   // From 48 to 57, msgpack's one byte reads as a digit.
-  if (sample::is_msgpack_list(list) && value_of("__len__") == sample::msgpack_count(listed.size()))
-    new_values_["__len__"] = sample::msgpack_count(remaining.size());
+  if (conventions::is_msgpack_list(list) && value_of("__len__") == conventions::msgpack_count(listed.size()))
+    new_values_["__len__"] = conventions::msgpack_count(remaining.size());
   return true;
 }
 
@@ -130,8 +130,8 @@ bool Reindexing::mend_key_list(const Layout& layout, Keys keys) {
 void Reindexing::mend_unknown_counts(uint64_t before, uint64_t after) {
   for (const auto& [key, record] : indexes_) {
     const std::string value = is_named_as_count(key) ? value_of(key).value_or("") : "";
-    if (before != after && sample::read_count(value) == before)
-      new_values_.emplace(key, sample::count_like(value, after));
+    if (before != after && conventions::read_count(value) == before)
+      new_values_.emplace(key, conventions::count_like(value, after));
   }
 }
 
@@ -140,7 +140,7 @@ std::set<uint32_t> rows_of_meta_info(Bytes text, const KeySet& keys) {
   const std::vector<Line> lines = lines_of(text);
   for (uint32_t row = 0; row < lines.size(); ++row) {
     size_t bad_line = 0;
-    for (const auto& [key, shape] : sample::read_meta_info(lines[row].text, bad_line)) {
+    for (const auto& [key, shape] : conventions::read_meta_info(lines[row].text, bad_line)) {
       if (keys.contains(key) || keys.contains(with_forward_slashes(key))) rows.insert(row);
     }
   }

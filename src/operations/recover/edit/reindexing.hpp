@@ -1,8 +1,8 @@
 // What has to change in a database that has lost records, or is to lose some, so that its loader runs.
 #pragma once
 
-#include "formats/media/sample/index.hpp"
 #include "integrity/dataset/run.hpp"
+#include "meaning/conventions/databases/index.hpp"
 #include "operations/recover/edit/renumbering.hpp"
 
 namespace dsverify::recover {
@@ -11,8 +11,8 @@ class Reindexing {
  public:
   // Keys that other files refer to must stay as they are. `dropped` must outlast it.
   enum class Keys { kMayChange, kNamedElsewhere };
-  Reindexing(Run& run, const io::Source& file, const container::Walk& walk, const sample::MetaInfo& meta_info,
-             const KeySet& dropped, Keys keys);
+  Reindexing(Run& run, const io::Source& file, const container::Walk& walk,
+             const conventions::MetaInfo& meta_info, const KeySet& dropped, Keys keys);
 
   // False if it has an index that would be left wrong.
   bool succeeded() const { return succeeded_; }
@@ -33,8 +33,8 @@ class Reindexing {
 
  private:
   bool mend(Bytes layout_name, Keys keys);
-  bool mend_count(const sample::Layout& layout);
-  bool mend_key_list(const sample::Layout& layout, Keys keys);
+  bool mend_count(const conventions::Layout& layout);
+  bool mend_key_list(const conventions::Layout& layout, Keys keys);
   void mend_unknown_counts(uint64_t before, uint64_t after);
   void find_referring_record();
   std::optional<std::string> value_of(Bytes key) const;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/text.hpp"
-#include "meaning/content/census.hpp"
+#include "meaning/conventions/databases/census.hpp"
 
 namespace dsverify::recover {
 namespace {
@@ -13,7 +13,7 @@ constexpr size_t kMostSeries = 256;
 struct Numbered {
   // The forms that layouts know, and any other key that has one number and is no file's name.
   static std::optional<Numbered> parse(Bytes key) {
-    if (const std::optional<sample::NumberedKey> known = sample::NumberedKey::parse(key))
+    if (const std::optional<conventions::NumberedKey> known = conventions::NumberedKey::parse(key))
       return Numbered{known->pattern, known->prefix, known->digits,
                       key.substr(known->prefix.size() + known->digits.size()), known->number};
     const auto begin = static_cast<size_t>(std::find_if(key.begin(), key.end(), is_digit) - key.begin());
@@ -39,7 +39,7 @@ struct Numbered {
 
 Renumbering::Renumbering(const container::Walk& walk, const KeySet& dropped)
     : walk_(walk), dropped_(dropped) {
-  content::for_each_key(walk, [&](Bytes key, const container::RecordCursor&) {
+  conventions::for_each_key(walk, [&](Bytes key, const container::RecordCursor&) {
     const std::optional<Numbered> numbered = Numbered::parse(key);
     if (!numbered ||
         (numbered->pattern.empty() && series_.size() >= kMostSeries && !series_.contains(numbered->series())))
@@ -52,7 +52,7 @@ Renumbering::Renumbering(const container::Walk& walk, const KeySet& dropped)
   });
 }
 
-bool Renumbering::close_promised(const sample::Layout& layout, std::optional<uint64_t> count) {
+bool Renumbering::close_promised(const conventions::Layout& layout, std::optional<uint64_t> count) {
   NumberRange range{layout.first, count.value_or(0)};
   size_t required = 0;
   for (auto& [name, series] : series_) {
@@ -112,7 +112,7 @@ void Renumbering::accompany_within(NumberRange range) {
 bool Renumbering::close(NumberRange range) {
   std::vector<uint64_t> numbers;  // once for each required series that has it
   std::set<uint64_t> dropped;
-  content::for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
+  conventions::for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
     const std::optional<Numbered> numbered = Numbered::parse(key);
     const auto series =
         numbered && range.contains(numbered->number) ? series_.find(numbered->series()) : series_.end();

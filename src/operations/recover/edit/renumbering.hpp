@@ -5,7 +5,7 @@
 #include <set>
 
 #include "formats/container/walk.hpp"
-#include "formats/media/sample/layouts.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
 
 namespace dsverify::recover {
 
@@ -28,7 +28,7 @@ class Renumbering {
   Renumbering(const container::Walk& walk, const KeySet& dropped);
 
   // For an index that promises the series of this layout. Samples that lack a part go too.
-  bool close_promised(const sample::Layout& layout, std::optional<uint64_t> count);
+  bool close_promised(const conventions::Layout& layout, std::optional<uint64_t> count);
   bool close_listed(const std::vector<std::string>& keys);
   // Where there is no index: only if the dropped keys are of a series that counts from 0 or 1 with no gap.
   bool close_unbroken();

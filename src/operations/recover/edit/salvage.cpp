@@ -6,10 +6,11 @@
 #include "core/io/atomic_file.hpp"
 #include "core/io/path.hpp"
 #include "integrity/verify/inventory.hpp"
-#include "meaning/annotation/editing.hpp"
-#include "meaning/content/census.hpp"
 #include "meaning/content/database_judge.hpp"
-#include "meaning/content/layout.hpp"
+#include "meaning/content/structure.hpp"
+#include "meaning/conventions/databases/census.hpp"
+#include "meaning/conventions/databases/layout.hpp"
+#include "meaning/conventions/lines.hpp"
 #include "operations/recover/edit/finds.hpp"
 #include "operations/recover/edit/reindexing.hpp"
 #include "operations/recover/edit/rewriting.hpp"
@@ -67,9 +68,9 @@ lmdb::Head head_of(const io::File& file, const manifest::Container* expected) {
 
 // The key of the index that promises records which are gone, if one does.
 std::optional<std::string> broken_index(const DamagedDatabase& damaged, const container::Walk& found,
-                                        const sample::MetaInfo& meta_info) {
+                                        const conventions::MetaInfo& meta_info) {
   FileFindings layout(damaged.run.findings, "", damaged.run.runtime.io.tmp_dir);
-  content::check_layout(damaged.file, found, meta_info, layout);
+  conventions::check_layout(damaged.file, found, meta_info, layout);
   for (const Cause cause : {Cause::kPromisedKey, Cause::kIndexAbsent, Cause::kIndexCorrupt}) {
     if (const Finding* finding = layout.find(cause)) return finding->detail;
   }
@@ -77,27 +78,37 @@ std::optional<std::string> broken_index(const DamagedDatabase& damaged, const co
 }
 
 // A file in the dataset or beside it that may give labels by the keys or the positions of the records.
-std::optional<std::string> possible_labels(Run& run, const std::string& database, uint64_t records,
-                                           const fs::path& output) {
-  const std::set<uint64_t> sizes{records};
+std::optional<Finding> possible_labels(Run& run, const SalvageOptions& options, const std::string& database,
+                                       uint64_t records) {
+  const model::Description description =
+      content::load_description(run, {}, options.description).value_or(model::Description{});
   Dataset all = run.dataset.unlisted();
   all.list({}, {}, run.runtime.io);
+  const Surroundings surroundings{.dataset = all,
+                                  .description = description,
+                                  .sizes = {records},
+                                  .own_files = {options.description, options.output},
+                                  .changed_container = database};
+  Finding finding{Cause::kKeysKept, database};
   for (const File& file : all.listing.files) {
     const std::string path = file.path.text();
-    if (path != database && file.path.name() != sample::kMetaInfoName &&
-        !is_label_free(all.on_disk(path), sizes))
-      return all.on_disk(path);
+    if (path != database && file.path.name() != conventions::kMetaInfoName && !surroundings.explains(path))
+      add_unexplained(finding, path, /*may_be_rows=*/false);
   }
-  return first_unexplained_beside(all, {.sizes = sizes, .own_output = output, .changed_container = database});
+  if (const std::optional<std::string> path = surroundings.first_unexplained_beside())
+    add_unexplained(finding, *path, /*may_be_rows=*/false);
+  return finding.count ? std::optional(finding) : std::nullopt;
 }
 
 // One of the database's own that may do so.
-std::optional<std::string> key_left_behind(const container::Walk& found, const Reindexing& reindexing) {
-  if (found.trees.size() > 1) return "its tree " + found.trees.back().name;
-  std::optional<std::string> left;
-  content::for_each_key(found, [&](Bytes key, const container::RecordCursor&) {
+std::optional<Finding> key_left_behind(const container::Walk& found, const Reindexing& reindexing,
+                                       const std::string& database) {
+  if (found.trees.size() > 1)
+    return Finding{Cause::kKeysKept, database, "its tree " + found.trees.back().name};
+  std::optional<Finding> left;
+  conventions::for_each_key(found, [&](Bytes key, const container::RecordCursor&) {
     if (!left && reindexing.samples_renumbered() != 0 && !reindexing.explains(key))
-      left = "its key " + std::string(key);
+      left = {Cause::kKeysKept, database, "its key " + std::string(key)};
   });
   return left;
 }
@@ -109,9 +120,9 @@ struct Written {
 };
 
 Written write(const DamagedDatabase& damaged, const container::Walk& found, const std::string& path,
-              bool keep_keys, std::optional<std::string> labels, io::AtomicFile& out) {
+              bool keep_keys, std::optional<Finding> labels, io::AtomicFile& out) {
   Run& run = damaged.run;
-  const sample::MetaInfo meta_info = content::read_meta_info_beside(run, path);
+  const conventions::MetaInfo meta_info = content::read_meta_info_beside(run, path);
   const std::optional<std::string> index = broken_index(damaged, found, meta_info);
   const KeySet none;
   std::optional<Reindexing> reindexing;
@@ -121,12 +132,12 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
     reindexing.reset();
 
   // Whatever else it holds may be labels, which would then belong to other images.
-  if (reindexing && !labels) labels = key_left_behind(found, *reindexing);
+  if (reindexing && !labels) labels = key_left_behind(found, *reindexing, path);
   const bool is_unsure =
       index && labels && !keep_keys && run.findings.severity(Cause::kUnexplained) == Severity::kError;
   if (is_unsure) {
     reindexing.reset();
-    run.findings.add({Cause::kKeysKept, path, *labels});
+    run.findings.add(*labels);
   }
   Written written{.keeps_index = keep_keys || is_unsure};
   uint64_t left_out = 0;
@@ -163,13 +174,13 @@ void write_meta_info(Run& run, const container::Walk& found, const std::string& 
     lost.insert(with_forward_slashes(key));
   if (lost.empty()) return;
   if (keeps_index) lost.clear();
-  content::for_each_key(
+  conventions::for_each_key(
       found, [&](Bytes key, const container::RecordCursor&) { lost.erase(with_forward_slashes(key)); });
-  const io::LocalFile original(run.dataset.on_disk(io::join(io::folder_of(database), sample::kMetaInfoName)),
-                               run.runtime.io);
+  const io::LocalFile original(
+      run.dataset.on_disk(io::join(io::folder_of(database), conventions::kMetaInfoName)), run.runtime.io);
   const io::Chunk text = original.read(0, original.size());
-  io::AtomicFile mended(folder / sample::kMetaInfoName);
-  write_spliced(original, annotation::lines_without(text.bytes(), rows_of_meta_info(text.bytes(), lost)),
+  io::AtomicFile mended(folder / conventions::kMetaInfoName);
+  write_spliced(original, conventions::lines_without(text.bytes(), rows_of_meta_info(text.bytes(), lost)),
                 mended);
   mended.commit();
 }
@@ -214,6 +225,7 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
     findings.note(Cause::kLaterCommitsDropped);
   }
 
+  const std::optional<Finding> labels = possible_labels(run, options, path, finds.due.value_or(finds.count));
   std::error_code ignored;
   fs::create_directories(output.parent_path(), ignored);
   io::remove_abandoned_partials(output.parent_path());
@@ -221,8 +233,6 @@ verify::Covered salvage(Run& run, const SalvageOptions& options, Report& report)
   const container::Walk found = finds.take_as_walk();
   Written written;
   try {
-    const std::optional<std::string> labels =
-        possible_labels(run, path, finds.due.value_or(finds.count), output);
     if (finds.count != 0) written = write(damaged, found, path, options.keep_keys, labels, salvaged);
   } catch (const io::Error& error) {
     if (error.path() != salvaged.path()) throw;

@@ -4,30 +4,35 @@
 #include <filesystem>
 
 #include "core/base/text.hpp"
+#include "core/findings/findings.hpp"
 #include "core/io/path.hpp"
 #include "core/io/whole_files.hpp"
+#include "dsverify/dsverify.hpp"
 #include "formats/container/lmdb/head.hpp"
-#include "formats/media/sample/folders.hpp"
 #include "formats/media/sample/impostor.hpp"
-#include "formats/media/sample/members.hpp"
-#include "operations/recover/edit/items.hpp"
+#include "meaning/conventions/conventions.hpp"
+#include "meaning/infer/sequences.hpp"
+#include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/outside_index.hpp"
 
 namespace dsverify::recover {
 namespace {
 
 namespace fs = std::filesystem;
+using infer::are_nearly_equal;
+using infer::are_of_two_splits;
 
 constexpr uint64_t kLargestClassTable = 4 * kMiB;
 constexpr int kMostSeparatorsInName = 3;
 constexpr int kMostFoldersUp = 3;
 
-bool is_among(const auto& words, Bytes word) {
-  return std::find(words.begin(), words.end(), word) != words.end();
+bool is_named_as_other_side(const fs::path& path) {
+  return infer::says(path.filename().native(), infer::sense::kOtherSide);
 }
 
+// It has another number of lines than there are samples, and none of them twice.
 bool is_table_of_classes(Bytes name, Bytes text, const std::set<uint64_t>& sizes) {
-  if (io::extension_of(name) != "names" && ascii_lower(name) != "classes.txt") return false;
+  if (!infer::is_named_as_class_table(name)) return false;
   std::set<Bytes> distinct;
   const std::vector<Line> lines = lines_of(text);
   for (const Line& line : lines) distinct.insert(trimmed(line.text));
@@ -48,36 +53,33 @@ bool is_own_report(Bytes text) {
          (text.starts_with(R"({"path)") && first_line.find(R"("code":")") != Bytes::npos);
 }
 
-// Any file may lie beside a dataset, so there only those count that are in a form which labels come in.
-bool may_hold_labels(const fs::path& file, const std::set<uint64_t>& sizes) {
-  constexpr auto kForms = std::to_array<Bytes>(
-      {"arff",        "data",    "idx1-ubyte", "joblib", "yaml", "yml",     "arrow",  "bin",  "csv", "dat",
-       "db",          "feather", "h5",         "hdf5",   "json", "jsonl",   "labels", "list", "lst", "mat",
-       "msgpack",     "ndjson",  "npy",        "npz",    "p",    "parquet", "pickle", "pkl",  "pt",  "pth",
-       "safetensors", "sqlite",  "t7",         "tsv",    "txt",  "xls",     "xlsx",   "xml"});
-  const std::string name = file.filename();
-  const Bytes plain = name.ends_with(".gz") ? io::without_extension(name) : Bytes(name);
-  const bool is_named_so =
-      is_among(kForms, io::extension_of(plain)) || sample::side_named(name) == sample::Side::kTargets;
-  // An index of shards is held to the change by find_outside_index().
-  return is_named_so && !is_label_free(file, sizes) && !is_index_of_shards(file);
+bool is_description(Bytes name, Bytes text) {
+  try {
+    return io::extension_of(name) == "yaml" &&
+           !model::read_description(name, text, conventions::kAll).splits.empty();
+  } catch (const UsageError&) {
+    return false;
+  }
 }
 
-// As meta/ and devkit/ do. One that has samples of its own is another dataset, and its labels are for those.
-bool holds_only_labels(const fs::path& folder, const std::set<uint64_t>& sizes) {
-  constexpr size_t kMostLookedAt = 1000;
-  bool has_labels = false;
+bool is_label_free(const fs::path& file, const std::set<uint64_t>& sizes) {
+  const std::string name = file.filename();
+  if (infer::is_label_free(name) || name == model::kDescriptionName) return true;
   std::error_code error;
-  fs::recursive_directory_iterator each(folder, error);
-  for (size_t seen = 0; each != fs::end(each) && seen < kMostLookedAt; each.increment(error), ++seen) {
-    const std::string name = each->path().filename();
-    const container::Format* format = container::promised_format(name);
-    if (name == kManifestName || sample::has_image_extension(name) || container::is_database(format) ||
-        format == container::format_named("tar"))
-      return false;
-    has_labels = has_labels || (each->is_regular_file(error) && may_hold_labels(each->path(), sizes));
-  }
-  return has_labels;
+  if (!fs::is_regular_file(file, error) || ::access(file.c_str(), R_OK) != 0) return false;
+  const std::string text = io::read_start(file, kLargestClassTable);
+  // Darknet's .data file only says where the others are.
+  const bool is_darknet_data = io::extension_of(name) == "data" && trimmed(text).starts_with("classes");
+  return text.empty() || is_darknet_data || is_own_report(text) || is_description(name, text) ||
+         (text.size() < kLargestClassTable && is_table_of_classes(name, text, sizes));
+}
+
+// Whether the description or the command line says what it is. `top` is where the description's paths start.
+bool is_accounted_for(const fs::path& path, const fs::path& top, const Surroundings& around) {
+  std::error_code error;
+  return around.description.is_other(path.lexically_relative(top).native()) ||
+         std::ranges::any_of(around.own_files,
+                             [&](const std::string& own) { return fs::equivalent(path, own, error); });
 }
 
 bool has_file_with_stem_of(const fs::path& file, const fs::path& unless_it_is_like) {
@@ -105,117 +107,133 @@ bool is_database_in_step(const fs::path& file, const fs::path& own, const std::s
          !io::have_same_contents(file, own);
 }
 
-// `own` is the dataset, or the folder above it that lies beside `folder`.
-bool may_be_other_side(const fs::path& folder, const fs::path& own, const fs::path& root,
-                       const Surroundings& around) {
-  if (sample::side_named(folder.filename().native()) == sample::Side::kTargets ||
-      sample::side_named(own.filename().native()) == sample::Side::kTargets)
-    return true;
-  if (holds_only_labels(folder, around.sizes)) return true;
-  const auto counterpart_of = [&](const std::string& path) {
-    return folder / (root / path).lexically_relative(own);
-  };
-  if (!around.changed_sample.empty() &&
-      has_file_with_stem_of(counterpart_of(around.changed_sample), root / around.changed_sample))
-    return true;
-  if (around.changed_container.empty()) return false;
-  const fs::path container = root / around.changed_container;
-  const fs::path counterpart = counterpart_of(around.changed_container);
-  if (is_database_in_step(folder / container::kDataFileName, container, around.sizes)) return true;
-  if (!fs::is_directory(own) || !io::Stamp::of(counterpart)) return false;
-  return counterpart.filename() == container::kDataFileName
-             ? is_database_in_step(counterpart, container, around.sizes)
-             : !io::have_same_contents(counterpart, container);
-}
+// The search beside a dataset, along one of the paths that lead to it.
+class Neighbours {
+ public:
+  Neighbours(const fs::path& root, const Surroundings& around)
+      : around_(around),
+        root_(root.has_filename() ? root : root.parent_path()),
+        top_(around.dataset.single_file.empty() ? root_ : root_ / around.dataset.single_file) {}
 
-std::optional<std::string> first_beside(const fs::path& own, const fs::path& root,
-                                        const Surroundings& around) {
-  std::error_code error;
-  std::set<fs::path> entries;
-  for (fs::directory_iterator each(own.parent_path(), error), end; each != end; each.increment(error))
-    entries.insert(each->path());
-  const std::string own_name = own.filename();
-  for (const fs::path& entry : entries) {
-    const std::string name = entry.filename();
-    if (name.starts_with('.') || is_bookkeeping(name) || fs::equivalent(entry, own, error)) continue;
-    if (!fs::is_directory(entry, error)) {
-      const bool is_database = container::is_database(container::promised_format(name));
-      if (is_database ? !are_of_two_splits(name, own_name) &&
-                            is_database_in_step(entry, root / around.changed_container, around.sizes)
-                      : may_hold_labels(entry, around.sizes))
-        return entry;
-      continue;
+  std::optional<std::string> first() const {
+    using namespace infer::sense;
+    fs::path own = top_;
+    for (int up = 0; up < kMostFoldersUp && own.has_relative_path(); ++up, own = own.parent_path()) {
+      for (const fs::path& entry : entries_beside(own)) {
+        if (may_belong_with(entry, own)) return entry.lexically_relative(top_);
+      }
+      const std::string above = own.parent_path().filename();
+      if (infer::words_of(above).size() == 1 && infer::says(above, kSplit | kImages | kOtherSide)) continue;
+      // Farther from the dataset, a file counts only if its name says that it has labels.
+      for (const fs::path& entry : entries_beside(own.parent_path())) {
+        if (is_named_as_other_side(entry) && may_hold_labels(entry)) return entry.lexically_relative(top_);
+      }
+      break;
     }
-    // Backups and quarantines are named after their dataset.
-    const bool is_earlier_form = name.starts_with(own_name + ".") || name.find("quarantine") != Bytes::npos ||
-                                 fs::equivalent(entry, around.own_output, error);
-    if (!is_earlier_form && !are_of_two_splits(name, own_name) && may_be_other_side(entry, own, root, around))
-      return entry;
+    return std::nullopt;
   }
-  return std::nullopt;
-}
 
-// Farther from the dataset, a file counts only if its name says that it has labels.
-std::optional<std::string> labels_named_beside(const fs::path& folder, const std::set<uint64_t>& sizes) {
-  std::error_code error;
-  for (fs::directory_iterator each(folder.parent_path(), error), end; each != end; each.increment(error)) {
-    if (sample::side_named(each->path().filename().native()) == sample::Side::kTargets &&
-        each->is_regular_file(error) && may_hold_labels(each->path(), sizes))
-      return each->path();
+ private:
+  std::set<fs::path> entries_beside(const fs::path& own) const {
+    std::error_code error;
+    std::set<fs::path> entries;
+    for (fs::directory_iterator each(own.parent_path(), error), end; each != end; each.increment(error)) {
+      const std::string name = each->path().filename();
+      if (!name.starts_with('.') && !is_bookkeeping(name) && !fs::equivalent(*each, own, error) &&
+          !is_accounted_for(*each, top_, around_))
+        entries.insert(*each);
+    }
+    return entries;
   }
-  return std::nullopt;
-}
+
+  // Any file may lie beside a dataset, so there only those count that are in a form which labels come in.
+  bool may_hold_labels(const fs::path& file) const {
+    std::error_code error;
+    // An index of shards is held to the change by find_outside_index().
+    return (infer::is_form_of_labels(file.filename().native()) || is_named_as_other_side(file)) &&
+           !fs::is_directory(file, error) && !is_accounted_for(file, top_, around_) &&
+           !is_label_free(file, around_.sizes) && !is_index_of_shards(file);
+  }
+
+  // As meta/ and devkit/ do. One that has samples of its own is another dataset, and its labels are for
+  // those.
+  bool holds_only_labels(const fs::path& folder) const {
+    constexpr size_t kMostLookedAt = 1000;
+    bool has_labels = false;
+    std::error_code error;
+    fs::recursive_directory_iterator each(folder, error);
+    for (size_t seen = 0; each != fs::end(each) && seen < kMostLookedAt; each.increment(error), ++seen) {
+      const std::string name = each->path().filename();
+      const container::Format* format = container::promised_format(name);
+      if (name == kManifestName || sample::has_image_extension(name) || container::is_database(format) ||
+          format == container::format_named("tar"))
+        return false;
+      has_labels = has_labels || may_hold_labels(*each);
+    }
+    return has_labels;
+  }
+
+  // `own` is the dataset, or the folder above it that lies beside `folder`.
+  bool may_be_other_side(const fs::path& folder, const fs::path& own) const {
+    if (is_named_as_other_side(folder) || is_named_as_other_side(own) || holds_only_labels(folder))
+      return true;
+    const auto counterpart_of = [&](const std::string& path) {
+      return folder / (root_ / path).lexically_relative(own);
+    };
+    const std::string& sample = around_.changed_sample;
+    if (!sample.empty() && has_file_with_stem_of(counterpart_of(sample), root_ / sample)) return true;
+    if (around_.changed_container.empty()) return false;
+    const fs::path container = root_ / around_.changed_container;
+    const fs::path counterpart = counterpart_of(around_.changed_container);
+    if (is_database_in_step(folder / container::kDataFileName, container, around_.sizes)) return true;
+    if (!fs::is_directory(own) || !io::Stamp::of(counterpart)) return false;
+    return counterpart.filename() == container::kDataFileName
+               ? is_database_in_step(counterpart, container, around_.sizes)
+               : !io::have_same_contents(counterpart, container);
+  }
+
+  bool may_belong_with(const fs::path& entry, const fs::path& own) const {
+    const std::string name = entry.filename();
+    const std::string own_name = own.filename();
+    if (std::error_code error; fs::is_directory(entry, error)) {
+      // Backups and quarantines are named after their dataset.
+      const bool is_earlier_form = name.starts_with(own_name + ".") || name.find("quarantine") != Bytes::npos;
+      return !is_earlier_form && !are_of_two_splits(name, own_name) && may_be_other_side(entry, own);
+    }
+    if (!container::is_database(container::promised_format(name))) return may_hold_labels(entry);
+    return !are_of_two_splits(name, own_name) &&
+           is_database_in_step(entry, root_ / around_.changed_container, around_.sizes);
+  }
+
+  const Surroundings& around_;
+  fs::path root_;
+  fs::path top_;  // where a description's paths start
+};
 
 }  // namespace
 
-bool is_label_free(Bytes path) {
-  constexpr auto kDocuments =
-      std::to_array<Bytes>({"readme", "license", "licence", "copying", "citation", "changelog"});
-  constexpr auto kLeftBehind = std::to_array<Bytes>(
-      {".gitkeep", ".gitignore", ".gitattributes", "sha256sums", "md5sums", "requirements.txt"});
-  constexpr auto kProse =
-      std::to_array<Bytes>({"md", "rst", "pdf", "html", "py", "sh", "ipynb", "cfg", "sha256", "md5"});
-  const std::string name = ascii_lower(io::name_of(path));
-  if (sample::is_left_by_file_manager(path) || is_among(kLeftBehind, name) ||
-      is_among(kDocuments, name.substr(0, name.find('.'))))
-    return true;
-  // A labels.py may be nothing but a list.
-  return is_among(kProse, io::extension_of(name)) && sample::side_named(name) != sample::Side::kTargets;
+bool Surroundings::explains(const std::string& path) const {
+  const fs::path file = dataset.on_disk(path);
+  return is_accounted_for(file, dataset.on_disk(dataset.single_file), *this) || is_label_free(file, sizes);
 }
 
-bool is_label_free(const std::string& path_on_disk, const std::set<uint64_t>& sizes) {
-  const Bytes name = io::name_of(path_on_disk);
-  if (is_label_free(name)) return true;
-  std::error_code error;
-  if (!fs::is_regular_file(path_on_disk, error) || ::access(path_on_disk.c_str(), R_OK) != 0) return false;
-  const std::string text = io::read_start(path_on_disk, kLargestClassTable);
-  // Darknet's .data file only says where the others are.
-  const bool is_darknet_data = io::extension_of(name) == "data" && trimmed(text).starts_with("classes");
-  return text.empty() || is_darknet_data || is_own_report(text) ||
-         (text.size() < kLargestClassTable && is_table_of_classes(name, text, sizes));
-}
-
-std::optional<std::string> first_unexplained_beside(const Dataset& dataset,
-                                                    const Surroundings& surroundings) {
+std::optional<std::string> Surroundings::first_unexplained_beside() const {
   std::error_code error;
   // A loader finds its labels from the path that it was given, which may lead through a link.
-  for (const fs::path& root :
-       {fs::absolute(dataset.root, error).lexically_normal(), fs::canonical(dataset.root, error)}) {
-    const fs::path folder = root.has_filename() ? root : root.parent_path();
-    fs::path own = dataset.single_file.empty() ? folder : folder / dataset.single_file;
-    for (int up = 0; up < kMostFoldersUp && own.has_relative_path(); ++up, own = own.parent_path()) {
-      if (std::optional<std::string> found = first_beside(own, folder, surroundings)) return found;
-      const auto is_part = [](const std::string& name) {
-        return !sample::split_of(name).empty() || sample::side_named(name) != sample::Side::kNone;
-      };
-      const std::string above = own.parent_path().filename();
-      if (sample::words_of(above).size() == 1 && is_part(above)) continue;
-      if (std::optional<std::string> found = labels_named_beside(own.parent_path(), surroundings.sizes))
-        return found;
-      break;
-    }
-  }
-  return std::nullopt;
+  const std::optional<std::string> found =
+      Neighbours(fs::absolute(dataset.root, error).lexically_normal(), *this).first();
+  return found ? found : Neighbours(fs::canonical(dataset.root, error), *this).first();
+}
+
+void add_unexplained(Finding& finding, const std::string& path, bool may_be_rows) {
+  const model::Part rows{.is = model::Part::Is::kConvention,
+                         .convention = &conventions::kRows,
+                         .path = model::Pattern(model::Pattern::escape(path))};
+  if (finding.detail.empty()) finding.detail = path;
+  add_example(finding, path,
+              may_be_rows
+                  ? Remark::of(Reason::kRowsOrOther, {model::line_of(rows), model::line_for_other(path)})
+                  : Remark{Reason::kOnlyOther, model::line_for_other(path)});
 }
 
 }  // namespace dsverify::recover

@@ -2,28 +2,29 @@
 // are taken out or renumbered only where each other file is known to hold no such labels.
 #pragma once
 
-#include <set>
-
 #include "integrity/dataset/dataset.hpp"
+#include "meaning/model/description.hpp"
 
 namespace dsverify::recover {
 
-// By its name alone: documents, programs, and what file managers and version control leave behind.
-bool is_label_free(Bytes path);
-
-// The same for a file on disk, which it may read. `sizes` are those of the sequences of samples that change.
-// A table of classes has another number of lines, and none of them twice.
-bool is_label_free(const std::string& path_on_disk, const std::set<uint64_t>& sizes);
-
+// A dataset whose samples are about to change.
 struct Surroundings {
-  std::set<uint64_t> sizes{};
-  std::string own_output{};      // on disk: the quarantine, or the new database
-  std::string changed_sample{};  // a file of the dataset that goes, if any does
+  // Whether a file of the dataset, which no part names, is known to hold no labels. It may be read.
+  bool explains(const std::string& path) const;
+  // A file or a folder beside the dataset that may hold its labels, or the other sides of its samples, as a
+  // path from the dataset. Where the folder above is only a part too, as "train" and "images" are, it looks
+  // beside that as well.
+  std::optional<std::string> first_unexplained_beside() const;
+
+  const Dataset& dataset;
+  const model::Description& description;
+  std::set<uint64_t> sizes{};            // of the sequences of samples that change
+  std::vector<std::string> own_files{};  // on disk: the description, and the quarantine or the new database
+  std::string changed_sample{};          // a file of the dataset that goes, if any does
   std::string changed_container{};
 };
 
-// A file or a folder beside the dataset that may hold its labels, or the other sides of its samples. Where
-// the folder above is only a part too, as "train" and "images" are, it looks beside that as well.
-std::optional<std::string> first_unexplained_beside(const Dataset& dataset, const Surroundings& surroundings);
+// Names the path in the finding, with the lines of a description that would explain it.
+void add_unexplained(Finding& finding, const std::string& path, bool may_be_rows);
 
 }  // namespace dsverify::recover

@@ -251,7 +251,7 @@ TEST_F(CleanContainers, NothingInAContainerIsTakenForGranted) {
     Members members = images;
     members.emplace_back(name, "[1, 2, 3]");
     add("0.tar", tar_of(members));
-    expect_unsure(std::string("its member ") + name);
+    expect_unsure(name);
   }
   add("0.tar", tar_of(images));
   add("0.idx", "0\t0\n");
@@ -286,15 +286,17 @@ TEST_F(CleanContainers, NamesThatOnlyLookUnrelatedStopItToo) {
 TEST_F(CleanContainers, AnArchiveOfFilesLosesOneImageWithItsMask) {
   add("a.tar",
       tar_of({{"cat.0.jpg", jpeg(0)}, {"cat.1.jpg", cut}, {"cat.2.jpg", jpeg(2)}, {"dog.1.jpg", jpeg(3)}}));
+  clean();
+  using testing::Key;
+  EXPECT_THAT(read_with_libarchive(root / "a.tar").records,
+              testing::ElementsAre(Key("cat.0.jpg"), Key("cat.2.jpg"), Key("dog.1.jpg")));
+  fs::remove_all(root);
+  fs::remove_all(quarantine);
   add("b.tar", tar_of({{"images/0.jpg", jpeg(4)},
                        {"images/1.jpg", cut},
                        {"masks/0.png", mask_png(96, 64)},
                        {"masks/1.png", mask_png(96, 64)}}));
-  expect_unsure("how its member masks/1.png goes with b.tar");
-  clean(overruling());
-  using testing::Key;
-  EXPECT_THAT(read_with_libarchive(root / "a.tar").records,
-              testing::ElementsAre(Key("cat.0.jpg"), Key("cat.2.jpg"), Key("dog.1.jpg")));
+  clean();
   EXPECT_THAT(read_with_libarchive(root / "b.tar").records,
               testing::ElementsAre(Key("images/0.jpg"), Key("masks/0.png")));
 }

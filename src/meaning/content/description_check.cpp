@@ -1,0 +1,150 @@
+#include "meaning/content/description_check.hpp"
+
+#include <algorithm>
+
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/profile/profiler.hpp"
+
+namespace dsverify::content {
+
+using namespace model;
+
+DescriptionCheck::DescriptionCheck(Run& run, Decoding& decoding, const verify::Inventory& inventory,
+                                   const Scope& scope, std::optional<Description> declared)
+    : structure(run, inventory, std::move(declared), decoding.classes),
+      run_(run),
+      reporter_(run, inventory, structure.tree),
+      checking_{structure.tree, structure.description, structure.relations(), decoding, scope, reporter_} {
+  for (const Citation& each : checking_.relations.citations) reporter_.mark(*each.item, mark::kShared);
+  if (scope.earlier != nullptr) read_again_what_changes_affect(*scope.earlier);
+}
+
+// In an update, a part is judged again if its sample has changed, and so is a sample that lacks one.
+void DescriptionCheck::read_again_what_changes_affect(verify::Earlier& earlier) {
+  const auto has_changed = [&](const Item* item) {
+    return earlier.entry_of(structure.tree.file_of(*item)) == nullptr;
+  };
+  const auto read_again = [&](const Item* item) { earlier.read_again(structure.tree.file_of(*item)); };
+  const File* own = run_.dataset.listing.find(kDescriptionName);
+  if (own != nullptr && earlier.entry_of(*own) == nullptr) {
+    for (const Item& item : structure.tree.items.all()) read_again(&item);
+  }
+  // Documents say which labels are allowed, and which files of labels are needed.
+  const bool rules_changed = std::ranges::any_of(checking_.relations.citations, [&](const Citation& each) {
+    return has_changed(each.item) && each.document != nullptr &&
+           (each.document->annotations.chooses_samples || !each.document->annotations.selections.empty());
+  });
+  for (const Citation& each : checking_.relations.citations) {
+    if (has_changed(each.item) && each.part->basis == Basis::kDeclared && !each.part->optional)
+      std::ranges::for_each(checking_.relations.samples_of(*each.split), read_again);
+  }
+  for (const Pairing& pairing : checking_.relations.pairings) {
+    for (const auto& [sample, part] : pairing.pairs) {
+      if (has_changed(sample) || (rules_changed && pairing.part->convention != nullptr)) read_again(part);
+    }
+    if (!pairing.part->optional && !pairing.part->is_unread)
+      std::ranges::for_each(pairing.lone_samples, read_again);
+    if (pairing.part->convention != nullptr) std::ranges::for_each(pairing.lone_parts, read_again);
+  }
+}
+
+bool DescriptionCheck::wants(const File& file) {
+  const Item* item = structure.tree.items.find(file.path.text());
+  if (item == nullptr) return false;
+  const Claim& claim = checking_.relations.claim_on(*item);
+  return labels_.wants(*item) || (claim.role == Claim::Role::kSample && claim.split->raw) ||
+         (claim.pairing != nullptr && claim.pairing->part->is_picture());
+}
+
+Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) {
+  Item* item = structure.tree.find(path, tree, key);
+  if (item == nullptr) return {.is_skipped = structure.description.is_other(path)};
+  const Claim& claim = checking_.relations.claim_on(*item);
+  if (item->kind != Item::Kind::kContainer) {
+    // An archive may have two members of one name.
+    const std::lock_guard lock(mutex_);
+    item->is_seen = true;
+  }
+  if (labels_.wants(*item)) labels_.judge(*item, content);
+  return {.is_skipped = labels_.wants(*item) || (item->is_other && claim.role == Claim::Role::kNone),
+          .is_image = claim.pairing != nullptr && claim.pairing->part->is_picture(),
+          .raw = claim.role == Claim::Role::kSample && claim.split->raw ? &*claim.split->raw : nullptr};
+}
+
+bool DescriptionCheck::note(const Location& location, const sample::Tensor& tensor) {
+  Item* item = structure.tree.find(location);
+  if (item == nullptr || item->kind == Item::Kind::kContainer) return false;
+  const Claim& claim = checking_.relations.claim_on(*item);
+  const std::lock_guard lock(mutex_);
+  take_size(*item, tensor);
+  item->is_loaded = true;
+  if (claim.owner != nullptr && claim.pairing->part->is == Part::Is::kMask && claim.pairing->part->indices) {
+    item->values_read = tensor.traits.values.any();
+    values_in_masks_ |= tensor.traits.values;
+    for (uint8_t value = 0; item->values_read && value < UINT8_MAX; ++value)
+      item->highest_value = tensor.traits.values[value] ? value : item->highest_value;
+  }
+  return claim.role == Claim::Role::kPart || claim.role == Claim::Role::kDocument;
+}
+
+const Split* DescriptionCheck::split_of(const Location& location) {
+  const Item* item = structure.tree.find(location);
+  return item != nullptr ? checking_.relations.claim_on(*item).split : nullptr;
+}
+
+// Under --only, or beside a container that could not be opened, what a pattern means may be there unseen.
+void DescriptionCheck::report_unmatched() {
+  for (const auto& [split, pattern] : checking_.relations.unmatched) {
+    const bool is_declared =
+        std::ranges::all_of(split->parts, [](const Part& part) { return part.basis == Basis::kDeclared; });
+    const bool is_of_samples =
+        std::ranges::any_of(split->samples, [own = pattern](const Pattern& each) { return &each == own; });
+    if (is_declared && checking_.scope.only.empty() && !(split->partial && is_of_samples))
+      reporter_.add({Cause::kPatternUnmatched, pattern->text(), split->name});
+  }
+}
+
+// One finding for each kind of file.
+void DescriptionCheck::report_unread() {
+  std::map<std::string, Finding> by_extension;
+  for (const Item* item : structure.unread()) {
+    if (reporter_.is_damaged(*item)) continue;
+    const std::string path = checking_.path_of(*item);
+    add_example(by_extension
+                    .try_emplace(io::extension_of(path),
+                                 Finding{Cause::kNotUnderstood, std::string(io::folder_of(path))})
+                    .first->second,
+                path);
+  }
+  for (auto& [extension, finding] : by_extension) {
+    if (finding.count == 1U) finding.path = finding.examples[0].name;
+    reporter_.add(std::move(finding));
+  }
+}
+
+void DescriptionCheck::report_leaks() {
+  const auto on_leak = [&](const profile::Profiler::Leak& leak) {
+    const std::string split(leak.split);
+    const std::string other_split(leak.other_split);
+    const std::string other = leak.other.key ? leak.other.path + ":" + *leak.other.key : leak.other.path;
+    reporter_.blame(leak.location, Cause::kSplitOverlap,
+                    leak.location == leak.other ? Remark::of(Reason::kInTwoSplits, {other_split, split})
+                                                : Remark::of(Reason::kSameAs, {split, other_split, other}));
+  };
+  const auto on_original = [&](const Location& original) { reporter_.list(original, Cause::kSplitOverlap); };
+  if (!checking_.decoding.profiler->find_leaks(on_leak, on_original)) reporter_.add({Cause::kNoSplits});
+}
+
+std::set<std::string> DescriptionCheck::conclude() {
+  report_unread();
+  for (const Finding& remark : structure.remarks) reporter_.add(remark);
+  report_unmatched();
+  const bool has_class_folders = check_class_folders(checking_);
+  check_documents(checking_, has_class_folders);
+  labels_.conclude(has_class_folders);
+  check_pairings(checking_, values_in_masks_);
+  if (checking_.decoding.no_leaks) report_leaks();
+  return reporter_.finish();
+}
+
+}  // namespace dsverify::content

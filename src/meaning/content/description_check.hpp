@@ -1,0 +1,44 @@
+// Holds a dataset to its description: all that --decode checks beyond single samples.
+#pragma once
+
+#include "meaning/content/checks.hpp"
+#include "meaning/content/label_files.hpp"
+
+namespace dsverify::content {
+
+class DescriptionCheck {
+ public:
+  // It reads the documents, so that decoding knows what each item is. Throws UsageError.
+  DescriptionCheck(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope,
+                   std::optional<model::Description> declared);
+
+  // These four are thread-safe.
+  // Whether it needs the bytes of a file that is no image.
+  bool wants(const File& file);
+  // For each file or record that is about to be decoded. It judges those that are labels.
+  Treatment take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content);
+  // For each that has loaded. Says whether it is only a part of a sample.
+  bool note(const Location& location, const sample::Tensor& tensor);
+  // Null if the description has no split for it.
+  const model::Split* split_of(const Location& location);
+
+  // Returns the conventions that were checked.
+  std::set<std::string> conclude();
+
+  Structure structure;
+
+ private:
+  void read_again_what_changes_affect(verify::Earlier& earlier);
+  void report_unmatched();
+  void report_unread();
+  void report_leaks();
+
+  Run& run_;
+  Reporter reporter_;
+  Checking checking_;
+  LabelFiles labels_{checking_};
+  std::mutex mutex_;
+  std::bitset<256> values_in_masks_;
+};
+
+}  // namespace dsverify::content

@@ -1,0 +1,125 @@
+#include "meaning/content/label_files.hpp"
+
+#include <algorithm>
+
+#include "meaning/content/checks.hpp"
+#include "meaning/profile/profiler.hpp"
+
+namespace dsverify::content {
+
+using namespace model;
+
+namespace {
+
+// A file that no loader opens stops none.
+Flaws as_spare(const Flaws& flaws) {
+  Flaws spare;
+  for (const auto& [cause, group] : flaws.by_cause()) {
+    for (Flaw flaw : group.first) {
+      if (cause == Cause::kBadAnnotation) flaw.cause = Cause::kBadSpareAnnotation;
+      spare.add(std::move(flaw));
+    }
+  }
+  return spare;
+}
+
+}  // namespace
+
+LabelFiles::LabelFiles(const Checking& checking) : checking_(checking) {
+  for (const Citation& each : checking.relations.citations) {
+    if (each.document != nullptr && each.document->annotations.chooses_samples)
+      with_chosen_samples_.insert(each.split);
+  }
+}
+
+bool LabelFiles::wants(const Item& item) const {
+  const Pairing* pairing = checking_.relations.claim_on(item).pairing;
+  return pairing != nullptr && pairing->part->convention != nullptr &&
+         (item.is_record || checking_.tree.file_of(item).stamp.size <= kLargestLabels);
+}
+
+void LabelFiles::judge(Item& item, Bytes content) {
+  const Claim& claim = checking_.relations.claim_on(item);
+  const Convention& convention = *claim.pairing->part->convention;
+  Bounds bounds = claim.pairing->source != nullptr ? claim.pairing->source->annotations.bounds : Bounds();
+  bounds.classes = checking_.decoding.classes;
+  const Labels labels = convention.read_labels(content, bounds);
+  // A pattern such as {id}.txt also matches files that have nothing to do with the samples.
+  if (claim.owner == nullptr && labels.fit == Labels::Fit::kForeign) return;
+  const bool is_spare =
+      with_chosen_samples_.contains(claim.split) && !claim.is_listed && claim.pairing->source == nullptr;
+
+  const std::lock_guard lock(mutex_);
+  item.is_loaded = true;
+  checking_.reporter.mark(item, mark::kUnderstood);
+  if (claim.owner == nullptr) {
+    // The document that lists it has missed its image.
+    if (!claim.is_listed) orphans_.push_back({&item, is_spare || claim.split->partial ? "" : labels.image});
+    return;
+  }
+  checking_.reporter.add_flaws(
+      item, is_spare ? as_spare(labels.flaws) : labels.flaws, bounds.classes,
+      [&](const Flaw& flaw) { return flaw.box || flaw.subject.empty() ? claim.owner : nullptr; });
+  if (labels.stated) stated_sizes_.emplace_back(&item, *labels.stated);
+  std::map<std::string, uint64_t>& counts = classes_[&convention];
+  for (const std::string& name : labels.classes) ++counts[name];
+}
+
+void LabelFiles::report_orphans() {
+  std::ranges::sort(orphans_, {}, &Orphan::item);
+  std::map<std::string, Finding> by_place;
+  for (const Orphan& orphan : orphans_) {
+    const std::span<Item* const> alike = checking_.tree.items.like(orphan.image);
+    // Its image may be there under a stem of its own.
+    const bool is_named_otherwise = image_stem(orphan.image) != io::without_extension(orphan.item->name) &&
+                                    std::ranges::count(alike, orphan.image, &Item::name) != 0;
+    if (!orphan.image.empty() && !is_named_otherwise) {
+      checking_.reporter.add_at(checking_.tree.location_of(*orphan.item),
+                                {Cause::kOwnImageMissing, "", orphan.image});
+      continue;
+    }
+    const std::string place = checking_.relations.claim_on(*orphan.item).pairing->place();
+    add_example(
+        by_place.try_emplace(place, finding_with(Cause::kOddLayout, place, {Reason::kPartnersWithoutImage}))
+            .first->second,
+        checking_.path_of(*orphan.item));
+  }
+  for (auto& [place, finding] : by_place) checking_.reporter.add(std::move(finding));
+}
+
+void LabelFiles::count_classes(const Convention& convention, const std::map<std::string, uint64_t>& counts,
+                               bool has_class_folders) const {
+  const std::optional<uint64_t> classes = checking_.decoding.classes;
+  if (!counts.empty()) checking_.decoding.note_labels();
+  if (!convention.numbers_classes) check_class_names(checking_, "", counts);
+  if (!convention.numbers_classes && classes && counts.size() > *classes) {
+    // The rarest are the likeliest to be misspelt.
+    std::multimap<uint64_t, std::string> by_count;
+    for (const auto& [label, count] : counts) by_count.emplace(count, label);
+    Finding finding{.cause = Cause::kTooManyNames, .expected = classes};
+    for (const auto& [count, label] : by_count) add_example(finding, label);
+    checking_.reporter.add(std::move(finding));
+  }
+  profile::Profiler* profiler = checking_.decoding.profiler;
+  if (profiler == nullptr) return;
+  profiler->add_layout(convention.layout);
+  for (const auto& [label, count] : counts) {
+    if (!has_class_folders) profiler->add_label(label, count);
+  }
+}
+
+void LabelFiles::conclude(bool has_class_folders) {
+  for (const Pairing& pairing : checking_.relations.pairings) {
+    if (pairing.part->convention != nullptr && !pairing.pairs.empty())
+      checking_.reporter.credit(pairing.part->convention->title);
+  }
+  report_orphans();
+  std::vector<Item*> images;
+  for (const auto& [item, size] : stated_sizes_) images.push_back(checking_.relations.claim_on(*item).owner);
+  if (!checking_.scope.is_whole()) checking_.tree.learn_sizes(images);
+  for (size_t i = 0; i < images.size(); ++i)
+    checking_.compare_size(*images[i], stated_sizes_[i].second, checking_.path_of(*stated_sizes_[i].first));
+  for (const auto& [convention, counts] : classes_) count_classes(*convention, counts, has_class_folders);
+}
+
+}  // namespace dsverify::content

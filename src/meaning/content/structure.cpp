@@ -1,0 +1,206 @@
+#include "meaning/content/structure.hpp"
+
+#include <algorithm>
+
+#include "core/base/parallel.hpp"
+#include "core/io/path.hpp"
+#include "dsverify/dsverify.hpp"
+#include "integrity/verify/file_reading.hpp"
+#include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/shards/shard_index.hpp"
+#include "meaning/infer/infer.hpp"
+#include "meaning/infer/links.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/model/yaml.hpp"
+
+namespace dsverify::content {
+
+using namespace model;
+
+namespace {
+
+// A container that the pattern takes as a whole need not be opened for it.
+bool takes_whole(const Pattern& pattern, const Split& split, Bytes container) {
+  return pattern.ends_plainly() ? pattern.match(container).has_value()
+                                : split.parts.empty() && pattern.match(io::join(container, kAnyName));
+}
+
+bool needs_opening(const Description& description, Bytes container) {
+  bool is_reached = false;
+  for (const Split& split : description.splits) {
+    std::vector<const Pattern*> patterns;
+    for (const Pattern& pattern : split.samples) patterns.push_back(&pattern);
+    for (const Part& part : split.parts) patterns.push_back(&part.path);
+    for (const Pattern* pattern : patterns) {
+      if (takes_whole(*pattern, split, container)) return false;
+      is_reached = is_reached || pattern->reaches(container);
+    }
+  }
+  return is_reached;
+}
+
+}  // namespace
+
+std::optional<Description> load_description(Run& run, const verify::Inventory& inventory,
+                                            const std::string& file) {
+  if (!file.empty()) return read_description(file, io::read_start(file, kMostYamlNeeded), conventions::kAll);
+  const File* listed = run.dataset.listing.find(kDescriptionName);
+  if (listed == nullptr) return std::nullopt;
+  std::string text;
+  if (const auto failure = verify::with_file(
+          run, *listed, [&](const io::File& opened) { text = opened.read(0, kMostYamlNeeded).bytes(); })) {
+    run.findings.add(*failure);
+    return std::nullopt;
+  }
+  if ((run.ledger.marks_of(kDescriptionName) & mark::kFailed) != 0) return std::nullopt;
+  const auto item = std::ranges::find(inventory.plain_files, listed, &verify::Item::file);
+  if (item != inventory.plain_files.end() && item->expected != nullptr && item->manifest->reader &&
+      text.size() < kMostYamlNeeded && item->expected->xxh128 != hash::xxh128(text))
+    return std::nullopt;
+  run.ledger.mark(*listed, mark::kUnderstood);
+  return read_description(run.dataset.on_disk(kDescriptionName), text, conventions::kAll);
+}
+
+Structure::Structure(Run& run, const verify::Inventory& inventory, std::optional<Description> declared,
+                     std::optional<uint64_t> classes)
+    : tree(run, inventory), run_(run) {
+  if (declared) tree.items.set_aside(declared->other);
+  if (!declared || declared->splits.empty()) tree.open_exports(tree.closed_containers(), {});
+  // A dataset that is one archive may have its description inside.
+  if (Item* own = tree.items.find(kDescriptionName)) {
+    own->is_other = true;
+    if (!declared)
+      declared = read_description(kDescriptionName, tree.start_of(*own, kMostYamlNeeded), conventions::kAll);
+  }
+  const Description given = std::move(declared).value_or(Description{});
+  description = given;
+  documents_.emplace(tree.items, tree, conventions::kAll, classes ? classes : given.classes);
+  given.splits.empty() ? open_partners() : open_what_patterns_reach();
+  const auto understand = [&] {
+    tree.items.set_aside(given.other);
+    if (!given.splits.empty()) return read_declared_documents();
+    infer::Inference inference = infer::infer(tree.items, tree, *documents_, given);
+    description = std::move(inference.description);
+    remarks = std::move(inference.remarks);
+  };
+  understand();
+  // Records take memory, so the other containers are opened only if some document seems to mean them.
+  if (documents_->are_poorly_met() && !tree.closed_containers().empty()) {
+    tree.open_keys(tree.closed_containers());
+    understand();
+  }
+  if (description.other.size() != given.other.size()) tree.items.set_aside(description.other);
+  relations_.emplace(description, tree.items, *documents_);
+}
+
+void Structure::open_partners() {
+  const std::vector<Item*> closed = tree.closed_containers();
+  std::vector<Item*> partners = infer::containers_named_as_partners(tree.items);
+  std::erase_if(partners, [&](Item* each) { return !std::ranges::binary_search(closed, each); });
+  tree.open_keys(partners);
+}
+
+void Structure::open_what_patterns_reach() {
+  std::set<Bytes> named;
+  for (const Split& split : description.splits) {
+    for (const Part& part : split.parts) named.insert(part.path.start());
+  }
+  const auto reached = [&] {
+    std::vector<Item*> containers = tree.closed_containers();
+    std::erase_if(containers, [&](const Item* each) {
+      return !needs_opening(description, tree.items.folder_of(*each).path);
+    });
+    return containers;
+  };
+  tree.open_exports(reached(), named);
+  tree.open_keys(reached());
+}
+
+void Structure::read_declared_documents() {
+  std::vector<std::pair<const Item*, const Part*>> named;
+  for (const Split& split : description.splits) {
+    for (const Part& part : split.parts) {
+      if (part.is_document() && part.convention != nullptr)
+        tree.items.for_each_match(part.path,
+                                  [&](Item& item, Pattern::Match) { named.emplace_back(&item, &part); });
+    }
+  }
+  infer::Documents::Declarations read(named.size());
+  parallel::for_each_index(named.size(),
+                           [&](size_t i) {
+                             read[i] = {documents_->read(*named[i].first, named[i].second), named[i].second};
+                           },
+                           {.when_slow = io::kReadersOfASlowLink});
+  std::erase_if(read, [](const auto& each) { return each.first == nullptr; });
+  // A configuration may choose its images by a list, which the description need not name again.
+  for (size_t i = 0; i < read.size(); ++i) {
+    for (const Selection& selection : read[i].first->annotations.selections) {
+      const Item* list = selection.place && documents_->find(*selection.place) == nullptr
+                             ? tree.items.find(*selection.place)
+                             : nullptr;
+      if (infer::Document* document = list != nullptr ? documents_->read(*list) : nullptr)
+        read.emplace_back(document, nullptr);
+    }
+  }
+  documents_->resolve(read);
+}
+
+bool Structure::is_index_of_shards(const Item& item) const {
+  return !item.is_record && conventions::shard_index_kind(item.name) &&
+         (run_.ledger.marks_of(tree.file_of(item).path.text()) & mark::kUnderstood) != 0;
+}
+
+infer::Known Structure::known_of_samples() {
+  const auto is_sample = [this](const Item& item) {
+    return item.kind != Item::Kind::kContainer && relations_->claim_on(item).role == Claim::Role::kSample;
+  };
+  const auto count_entries = [this](const Item& item) {
+    std::optional<uint64_t> entries;
+    tree.read(item, [&](const io::Source& file) {
+      const std::optional<Annotations> rows =
+          file.size() <= 64 * kMiB ? conventions::kRows.read_document({item.name, file, tree.items, tree})
+                                   : std::nullopt;
+      if (rows) entries = rows->positions;
+    });
+    return entries;
+  };
+  infer::Known samples{is_sample, {}, false, count_entries};
+  for (const Split& split : description.splits) {
+    samples.sizes.insert(relations_->samples_of(split).size());
+    samples.have_labels =
+        samples.have_labels ||
+        std::ranges::any_of(split.parts, [](const Part& part) { return !part.is_unread; }) ||
+        (std::ranges::any_of(split.samples, &Pattern::has_class) && !relations_->samples_of(split).empty() &&
+         relations_->samples_of(split).front()->folder != relations_->samples_of(split).back()->folder);
+  }
+  return samples;
+}
+
+std::vector<const Item*> Structure::unread() {
+  const infer::Known samples = known_of_samples();
+  std::vector<const Item*> found;
+  std::vector<const Item*> leftovers;
+  for (const Item& item : tree.items.all()) {
+    if (item.is_other || !item.is_selected || item.kind == Item::Kind::kField ||
+        item.kind == Item::Kind::kContainer)
+      continue;
+    const Claim& claim = relations_->claim_on(item);
+    const bool is_unread =
+        claim.role == Claim::Role::kPart && claim.pairing != nullptr && claim.pairing->part->is_unread;
+    // A pattern such as {id}.txt may have matched a file that turned out to be no labels.
+    const bool is_foreign = claim.pairing != nullptr && claim.owner == nullptr && item.is_seen &&
+                            !item.is_loaded && item.kind == Item::Kind::kData;
+    if (is_unread && claim.owner != nullptr) {
+      found.push_back(&item);
+    } else if ((is_unread || is_foreign || claim.role == Claim::Role::kNone) && !is_index_of_shards(item)) {
+      leftovers.push_back(&item);
+    }
+  }
+  if (!leftovers.empty() && std::ranges::any_of(tree.items.all(), samples.is_sample))
+    std::ranges::copy(infer::likely_annotations(tree.items, tree, leftovers, samples),
+                      std::back_inserter(found));
+  std::ranges::sort(found);
+  return found;
+}
+
+}  // namespace dsverify::content

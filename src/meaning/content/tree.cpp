@@ -1,0 +1,215 @@
+#include "meaning/content/tree.hpp"
+
+#include <algorithm>
+
+#include "core/base/parallel.hpp"
+#include "core/io/path.hpp"
+#include "integrity/verify/file_reading.hpp"
+#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/model/description.hpp"
+
+namespace dsverify::content {
+
+using namespace model;
+
+namespace {
+
+// Some of the bytes of a HeldCopy.
+class HeldSource final : public io::Source {
+ public:
+  HeldSource(io::Context& context, const io::HeldCopy& held, uint64_t offset, uint64_t size)
+      : Source(context), held_(held), offset_(offset), size_(size) {}
+
+  uint64_t size() const override { return size_; }
+  io::Chunk read(uint64_t offset, uint64_t size) const override {
+    const std::string bytes = held_.read(offset_ + offset, std::min(size, size_ - std::min(offset, size_)));
+    io::BufferPool::Lease buffer(context().buffers, bytes.size() + 1);
+    const Bytes copy(buffer.span().data(), bytes.copy(buffer.span().data(), bytes.size()));
+    return {std::move(buffer), offset, copy};
+  }
+  std::optional<io::Gap> failure() const override { return std::nullopt; }
+  bool changed() const override { return false; }
+
+ private:
+  const io::HeldCopy& held_;
+  uint64_t offset_;
+  uint64_t size_;
+};
+
+// Checkpoints, spreadsheets and .npz files are zip archives too, but no folders to their users.
+bool stands_for_a_folder(Bytes name, const container::Format& format) {
+  const std::string extension = io::extension_of(name);
+  if (format.holds == container::Holds::kFiles) return extension == "zip" || extension.empty();
+  return format.holds != container::Holds::kStream && io::without_extension(name) != "metadata";
+}
+
+Bytes without_start(Bytes key) {
+  while (key.starts_with('/') || key.starts_with("./")) key.remove_prefix(key.find('/') + 1);
+  return key;
+}
+
+void learn_size(Item& item, Bytes content) {
+  const sample::Sample sample = sample::load_value(content, sample::Keep::kNothing);
+  if (sample.state == sample::Sample::State::kLoaded) take_size(item, sample.tensors[0]);
+}
+
+}  // namespace
+
+Bytes folder_for_container(Bytes path) {
+  return io::name_of(path) == container::kDataFileName ? io::folder_of(path) : path;
+}
+
+std::string path_of_record(Bytes folder, Bytes key) { return io::join(folder, without_start(key)); }
+
+void take_size(Item& item, const sample::Tensor& tensor) {
+  item.size = {static_cast<uint32_t>(tensor.shape.width), static_cast<uint32_t>(tensor.shape.height)};
+  item.orientation = tensor.traits.orientation;
+  item.has_indices = tensor.traits.palette || (tensor.shape.channels == 1 && !tensor.traits.deep);
+}
+
+Tree::Tree(Run& run, const verify::Inventory& inventory) : run_(run), held_(run.runtime.io.tmp_dir) {
+  items.add_folder("");
+  for (const io::Path folder : run.dataset.listing.folders) {
+    if (const std::string path = folder.text(); path.find("__MACOSX") == Bytes::npos) items.add_folder(path);
+  }
+  add_files(inventory);
+  if (formats_.empty() && std::ranges::none_of(items.all(), &Item::is_image)) {
+    for (Item& item : items.all())
+      item.kind = infer::is_numbered_array(item.name) ? Item::Kind::kImage : item.kind;
+  }
+  items.sort();
+}
+
+void Tree::add_files(const verify::Inventory& inventory) {
+  const std::vector<File>& files = run_.dataset.listing.files;
+  const auto place_of = [&](const File* file) { return static_cast<uint32_t>(file - files.data()); };
+  std::vector<bool> selected(files.size());
+  for (const verify::Item& each : inventory.plain_files) selected[place_of(each.file)] = true;
+  for (const auto& [each, format] : inventory.containers) {
+    selected[place_of(each.file)] = true;
+    if (stands_for_a_folder(each.file->path.name(), *format)) formats_.emplace(place_of(each.file), format);
+  }
+  items.reserve(files.size());
+  std::pair<io::Path, uint32_t> latest;  // a folder, and its number
+  for (uint32_t place = 0; place < files.size(); ++place) {
+    const io::Path path = files[place].path;
+    if (formats_.contains(place)) {
+      items.add({.folder = items.add_folder(folder_for(path.text())),
+                 .file = place,
+                 .kind = Item::Kind::kContainer});
+      continue;
+    }
+    const std::optional<Item::Kind> kind = infer::kind_of_file(path.name());
+    if (!kind || path.name() == kDescriptionName) continue;
+    if (path.folder() != latest.first) latest = {path.folder(), items.add_folder(path.folder().text())};
+    const bool is_index = path.name() == conventions::kMetaInfoName;
+    items.add({.name = path.name(),
+               .folder = latest.second,
+               .file = place,
+               .kind = is_index ? Item::Kind::kField : *kind,
+               .is_selected = selected[place]});
+  }
+}
+
+Bytes Tree::folder_for(Bytes container) const {
+  return container == run_.dataset.single_file ? "" : folder_for_container(container);
+}
+
+std::string Tree::path_of(const Location& location) const {
+  return location.key ? path_of_record(folder_for(location.path), *location.key) : location.path;
+}
+
+Item* Tree::find(Bytes path, Bytes tree, std::optional<Bytes> key) {
+  if (Item* file = key ? nullptr : items.find(path)) return file;
+  const Folder* folder = items.folder_at(folder_for(path));
+  Item* container = folder != nullptr ? items.container_at(*folder) : nullptr;
+  if (container == nullptr) return key ? items.find(path) : nullptr;
+  if (!container->is_open || !key) return container;
+  return tree.empty() ? items.find(path_of_record(folder->path, *key)) : nullptr;
+}
+
+Item* Tree::find(const Location& location) {
+  return find(location.path, location.database,
+              location.key ? std::optional<Bytes>(*location.key) : std::nullopt);
+}
+
+Location Tree::location_of(const Item& item) const {
+  return {file_of(item).path.text(), "",
+          item.is_record ? std::optional<std::string>(item.key()) : std::nullopt};
+}
+
+Location Tree::location_of(Bytes path) {
+  for (Bytes above = io::folder_of(path); !path.starts_with('/') && !path.starts_with("../");
+       above = io::folder_of(above)) {
+    const Folder* folder = items.folder_at(above);
+    if (const Item* container = folder != nullptr ? items.container_at(*folder) : nullptr;
+        container != nullptr && container->is_open) {
+      // Its keys may all start with "./".
+      const Bytes key = items.below(*folder).back().key();
+      const Bytes start = key.substr(0, key.size() - without_start(key).size());
+      return {file_of(*container).path.text(), "",
+              std::string(start).append(io::relative_to(above, path).value_or(path))};
+    }
+    if (above.empty()) break;
+  }
+  return {std::string(path)};
+}
+
+bool Tree::is_on_disk(const std::string& path) const {
+  return run_.dataset.finds_on_disk(path.starts_with('/') ? path : run_.dataset.on_disk(path));
+}
+
+void Tree::read(const Item& item, const std::function<void(const io::Source&)>& use) {
+  if (!item.is_record) {
+    if (const std::optional<Finding> failure = verify::with_file(run_, file_of(item), use))
+      run_.findings.add(*failure);
+    return;
+  }
+  const uint64_t path_hash = std::hash<std::string>()(items.path_of(item));
+  const auto held = std::ranges::lower_bound(held_members_, path_hash, {}, &Held::path_hash);
+  if (held != held_members_.end() && held->path_hash == path_hash)
+    use(HeldSource(run_.runtime.io, held_, held->offset, held->size));
+}
+
+void Tree::learn_sizes(std::vector<Item*> wanted) {
+  std::erase_if(wanted, [](const Item* item) { return item->has_size(); });
+  std::ranges::sort(wanted);
+  wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
+  parallel::for_each_index(wanted.size(), [&](size_t i) {
+    if (wanted[i]->is_record) return;
+    verify::with_file(run_, file_of(*wanted[i]), [&](const io::File& file) {
+      learn_size(*wanted[i], file.read(0, verify::kLargestWholeFile).bytes());
+    });
+  });
+  std::map<const File*, std::map<Bytes, Item*>> records;
+  for (Item* item : wanted) {
+    if (item->is_record) records[&file_of(*item)][item->key()] = item;
+  }
+  for (const auto& [container, by_key] : records) learn_sizes_in(*container, by_key);
+}
+
+void Tree::learn_sizes_in(const File& container, const std::map<Bytes, Item*>& by_key) {
+  const Item& any = *by_key.begin()->second;
+  const auto learn = [&](Bytes key, const auto& bytes) {
+    if (const auto wanted = by_key.find(key); wanted != by_key.end()) learn_size(*wanted->second, bytes());
+  };
+  container::WalkPlan plan = plan_for_keys();
+  if (!container::is_database(formats_.at(any.file))) {
+    plan.chosen = [&](Bytes key) { return by_key.contains(key); };
+    plan.visit = [&](std::span<const container::Value> values) {
+      const std::lock_guard lock(mutex_);
+      for (const container::Value& value : values) learn(value.key, [&] { return value.bytes; });
+    };
+    walk(any, plan);
+  } else if (const std::optional<container::Walk> keys = walk(any, plan)) {
+    verify::with_file(run_, container, [&](const io::File& file) {
+      for (container::RecordCursor cursor(*keys->records); cursor.in_tree(0); cursor.next()) {
+        const uint64_t size = std::min(cursor.state().size, container::kLargestVisitedValue);
+        learn(cursor.key(), [&] { return std::string(file.read(cursor.state().offset, size).bytes()); });
+      }
+    });
+  }
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,69 @@
+// What the rules need of a COCO file. reader.cpp fills it in, and coco.cpp judges it.
+#pragma once
+
+#include <array>
+#include <unordered_map>
+
+#include "meaning/model/convention.hpp"
+
+namespace dsverify::conventions::coco {
+
+// An integer stands for itself. Any other value has a hash, below kLowestInteger.
+using Id = int64_t;
+constexpr Id kNoId = INT64_MIN;
+constexpr Id kLowestInteger = INT64_MIN / 2;
+
+struct Image {
+  Id id = kNoId;
+  Bytes name{};
+  std::optional<model::Size> size{};
+  Bytes split{};  // by its URL, if it has no other name
+};
+
+struct Category {
+  Id id = kNoId;
+  std::string name{};
+  uint32_t keypoints = 0;
+};
+
+// An annotation, or a segment of a panoptic one.
+struct Object {
+  enum class Kind : uint8_t { kPlain, kCaption, kPanoptic, kSegment };
+  enum class BoxState : uint8_t { kAbsent, kRead, kRotated, kMalformed, kNotFinite };
+
+  Id id = kNoId;
+  Id image = kNoId;
+  Id category = kNoId;
+  std::array<float, 4> box{};
+  uint32_t keypoint_values = 0;
+  Kind kind = Kind::kPlain;
+  BoxState box_state = BoxState::kAbsent;
+  bool has_bad_polygon = false;
+};
+
+struct Document {
+  // Why it is not JSON to its end.
+  struct Failure {
+    Remark remark;
+    bool cut = false;
+    bool python_accepts = false;
+  };
+
+  // Names are kept by `keeper`.
+  static Document read(const io::Source& file, model::Annotations& keeper);
+
+  std::deque<Image> images;
+  std::deque<Object> objects;
+  std::vector<Category> categories;
+  std::vector<std::pair<Id, Bytes>> masks;      // the image and the file of each panoptic annotation
+  std::unordered_map<Id, std::string> texts;    // of the ids of images and categories that are no integers
+  std::map<uint64_t, std::string> other_lists;  // the names of the top-level lists that COCO lacks, by length
+  bool has_images = false;
+  bool has_categories = false;
+  std::optional<Failure> failure;
+};
+
+// The rows are images, which take their annotations along.
+Splices without(const io::Source& file, const model::Rows& rows);
+
+}  // namespace dsverify::conventions::coco

@@ -1,0 +1,92 @@
+#include "meaning/conventions/databases/index.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "formats/media/sample/atoms.hpp"
+#include "formats/media/sample/impostor.hpp"
+
+namespace dsverify::conventions {
+namespace {
+
+using Kind = sample::Atom::Kind;
+
+constexpr std::array kScanners = {sample::scan_json, sample::scan_pickle, sample::scan_msgpack};
+
+bool is_flat(const sample::Scan& scan) { return scan.whole && !scan.has_map && !scan.has_object; }
+
+std::optional<Shape> read_shape(Bytes text) {
+  std::array<uint64_t, 3> sides{};
+  for (uint64_t& side : sides) {
+    const size_t end = text.find_first_of(",)");
+    side = parse_number<uint64_t>(trimmed(text.substr(0, end))).value_or(0);
+    if (side == 0 || end == Bytes::npos) return std::nullopt;
+    text.remove_prefix(end + 1);
+  }
+  return Shape{sides[2], sides[0], sides[1]};
+}
+
+}  // namespace
+
+std::optional<uint64_t> read_count(Bytes value) {
+  if (const auto count = parse_number<uint64_t>(trimmed(value))) return count;
+  for (const auto scan_with : kScanners) {
+    size_t atoms = 0;
+    std::optional<uint64_t> count;
+    const sample::Scan scan = scan_with(value, [&](const sample::Atom& atom) {
+      ++atoms;
+      count = atom.kind == Kind::kInteger && atom.integer >= 0
+                  ? std::optional(static_cast<uint64_t>(atom.integer))
+                  : parse_number<uint64_t>(atom.bytes);
+    });
+    if (is_flat(scan) && !scan.has_list && atoms == 1) return count;
+  }
+  return std::nullopt;
+}
+
+bool read_key_list(Bytes value, const std::function<void(Bytes)>& on_key) {
+  for (const auto scan_with : kScanners) {
+    unsigned kinds = 0;
+    const sample::Scan scan =
+        scan_with(value, [&](const sample::Atom& atom) { kinds |= 1U << static_cast<unsigned>(atom.kind); });
+    // Pairs of a name and a length, say, are no keys.
+    if (!is_flat(scan) || !scan.has_list || std::popcount(kinds) > 1 ||
+        kinds == 1U << static_cast<unsigned>(Kind::kOther))
+      continue;
+    scan_with(value, [&](const sample::Atom& atom) {
+      on_key(atom.kind == Kind::kInteger ? Bytes(std::to_string(atom.integer)) : atom.bytes);
+    });
+    return true;
+  }
+  return false;
+}
+
+bool is_damaged_index(Bytes value) {
+  // A raw integer can be all zeros.
+  const bool junk = value.empty() || (value.size() > sizeof(uint64_t) && all_zero(value));
+  if (junk) return true;
+  if (sample::starts_as_pickle(value)) return !sample::scan_pickle(value, [](const sample::Atom&) {}).whole;
+  return std::any_of(kScanners.begin(), kScanners.end(), [&](const auto scan_with) {
+    bool has_keys = false;
+    const sample::Scan scan =
+        scan_with(value, [&](const sample::Atom& atom) { has_keys = has_keys || !atom.bytes.empty(); });
+    return scan_with != sample::scan_pickle && scan.has_list && has_keys && !scan.whole;
+  });
+}
+
+MetaInfo read_meta_info(Bytes text, size_t& first_bad_line) {
+  MetaInfo info;
+  for (const Line& line : lines_of(text)) {
+    const size_t open = sample::has_image_extension(trimmed(line.text)) ? Bytes::npos : line.text.rfind('(');
+    const Bytes name = trimmed(line.text.substr(0, open));
+    if (sample::has_image_extension(name)) {
+      info.emplace(name.substr(0, name.rfind('.')),
+                   open == Bytes::npos ? std::nullopt : read_shape(line.text.substr(open + 1)));
+    } else if (first_bad_line == 0) {
+      first_bad_line = line.number;
+    }
+  }
+  return info;
+}
+
+}  // namespace dsverify::conventions

@@ -1,0 +1,33 @@
+#include "meaning/conventions/label_column.hpp"
+
+#include "core/base/text.hpp"
+#include "formats/media/sample/cells.hpp"
+
+namespace dsverify::conventions {
+
+using namespace model;
+
+std::optional<int64_t> label_in(Bytes text) {
+  return parse_number<int64_t>(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
+}
+
+void LabelColumn::add(Bytes image, size_t place, Bytes text, Annotations& annotations) {
+  if (text.empty()) {
+    ++unlabelled_;
+    return if_few_.add(
+        {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"label"}), std::string(image)});
+  }
+  const std::optional<int64_t> label = label_in(text);
+  if (!label || *label == sample::kNoLabel) return;
+  ++labelled_;
+  ++annotations.labels[std::to_string(*label)];
+  if (classes_ && static_cast<uint64_t>(*label) >= *classes_)
+    annotations.flaws.add({Cause::kListedLabel, Remark::of(Reason::kLabel, {std::to_string(*label)}),
+                           std::string(image), place});
+}
+
+void LabelColumn::finish(Annotations& annotations) const {
+  if (4 * unlabelled_ <= labelled_) annotations.flaws.add(if_few_);
+}
+
+}  // namespace dsverify::conventions

@@ -1,0 +1,27 @@
+// Takes the label of each row of a table or a list.
+#pragma once
+
+#include "meaning/model/convention.hpp"
+
+namespace dsverify::conventions {
+
+// Null unless it is a whole number, which pandas may write as 7.0.
+std::optional<int64_t> label_in(Bytes text);
+
+class LabelColumn {
+ public:
+  explicit LabelColumn(std::optional<uint64_t> classes) : classes_(classes) {}
+
+  // `place` is the image's in the first set.
+  void add(Bytes image, size_t place, Bytes text, model::Annotations& annotations);
+  // Rows without a label are a flaw only where they are few.
+  void finish(model::Annotations& annotations) const;
+
+ private:
+  std::optional<uint64_t> classes_;
+  uint64_t labelled_ = 0;
+  uint64_t unlabelled_ = 0;
+  model::Flaws if_few_;
+};
+
+}  // namespace dsverify::conventions

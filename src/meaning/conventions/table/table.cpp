@@ -1,0 +1,189 @@
+#include "meaning/conventions/table/table.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/hash/crc.hpp"
+#include "core/io/path.hpp"
+#include "formats/media/sample/cells.hpp"
+#include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/lines.hpp"
+#include "meaning/infer/vocabulary.hpp"
+
+namespace dsverify::conventions {
+
+using namespace model;
+
+namespace {
+
+constexpr Bytes kHubColumn = "file_name";
+constexpr size_t kMostTitleRows = 5;
+
+using Names = ReferenceSet::Names;
+
+bool is_header_of_images(Bytes name) {
+  using namespace infer::sense;
+  return infer::says_only(name, kImages | kFile | kId) && infer::says(name, kImages | kFile);
+}
+
+// As Kaggle's tables have.
+bool is_header_of_ids(Bytes name) { return infer::says_only(name, infer::sense::kId); }
+
+bool names_a_mask(Bytes name) { return infer::says(name, infer::sense::kMasks); }
+
+bool has_image_name(const Row& row) {
+  return std::any_of(row.begin(), row.end(), [](const std::string& cell) { return is_image_name(cell); });
+}
+
+std::optional<TableLayout> find_by_header(const std::vector<Row>& rows,
+                                          const std::function<bool(Bytes)>& fits) {
+  for (size_t i = 0; i + 1 < rows.size() && i < kMostTitleRows; ++i) {
+    const auto column = std::find_if(rows[i].begin(), rows[i].end(), fits);
+    if (column != rows[i].end())
+      return TableLayout{
+          i + 1, rows[i], rows[i + 1], {static_cast<size_t>(column - rows[i].begin())}, Names::kIds};
+  }
+  return std::nullopt;
+}
+
+// For a table whose values have no extension, so that only a header can speak for them.
+std::optional<TableLayout> find_ids(const std::vector<Row>& rows) {
+  std::optional<TableLayout> layout = find_by_header(rows, is_header_of_images);
+  const bool is_header_sure = layout.has_value();
+  if (!layout) layout = find_by_header(rows, is_header_of_ids);
+  if (!layout || layout->images[0] >= layout->example.size()) return std::nullopt;
+  if (is_header_sure || !parse_number<int64_t>(layout->example[layout->images[0]])) return layout;
+  layout->names = Names::kNumbers;
+  const auto is_label = [](Bytes name) { return sample::names_a_label(ascii_lower(name)); };
+  return std::any_of(layout->header.begin(), layout->header.end(), is_label) ? layout : std::nullopt;
+}
+
+std::optional<Annotations> read_table(const Input& input) {
+  return io::extension_of(input.path) == "jsonl" ? read_json_lines(input) : read_csv(input);
+}
+
+bool holds_masks(const TableLayout& layout, size_t column) {
+  return names_a_mask(layout.header[column]) ||
+         (column < layout.example.size() && names_a_mask(layout.example[column]));
+}
+
+}  // namespace
+
+const Convention kTable{.name = "table",
+                        .title = "tables",
+                        .document_extensions = {"csv", "tsv", "jsonl"},
+                        .read_document = read_table};
+
+bool is_hub_metadata(Bytes path) {
+  return io::name_of(path) == "metadata.csv" || io::name_of(path) == "metadata.jsonl";
+}
+
+std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows, Bytes column_of_samples) {
+  if (!column_of_samples.empty())
+    return find_by_header(rows, [&](Bytes name) { return name == column_of_samples; });
+  const auto first = std::find_if(rows.begin(), rows.end(), has_image_name);
+  if (first == rows.end()) return find_ids(rows);
+  TableLayout layout{static_cast<size_t>(first - rows.begin()),
+                     first == rows.begin() ? Row() : *std::prev(first), *first};
+  layout.header.resize(first->size());
+  for (size_t column = 0; column < first->size(); ++column) {
+    const auto names = std::count_if(
+        first, rows.end(), [&](const Row& row) { return column < row.size() && is_image_name(row[column]); });
+    if (2 * names >= rows.end() - first) layout.images.push_back(column);
+  }
+  const auto rank = [&](size_t column) {
+    return std::tuple(layout.header[column] != kHubColumn, holds_masks(layout, column),
+                      !is_header_of_images(layout.header[column]));
+  };
+  std::stable_sort(layout.images.begin(), layout.images.end(),
+                   [&](size_t a, size_t b) { return rank(a) < rank(b); });
+  return layout.images.empty() ? std::nullopt : std::optional(layout);
+}
+
+TableReader::TableReader(const Input& input, TableLayout layout)
+    : input_(input),
+      layout_(std::move(layout)),
+      label_(column_that(sample::names_a_label)),
+      split_(column_that([](Bytes name) { return name == "split" || name == "subset" || name == "set"; })) {
+  const bool from_hub = is_hub_metadata(input.path) && layout_.header[layout_.images[0]] == kHubColumn;
+  if (from_hub) annotations_.title = "Hugging Face metadata";
+  if (const std::optional<size_t> column = column_that(infer::may_number_other_samples))
+    annotations_.by_position = layout_.header[*column];
+  for (const size_t column : layout_.images) add_set(column, from_hub);
+}
+
+std::optional<size_t> TableReader::column_that(bool (*fits)(Bytes name)) const {
+  for (size_t i = 0; i < layout_.header.size(); ++i) {
+    if (fits(ascii_lower(layout_.header[i]))) return i;
+  }
+  return std::nullopt;
+}
+
+void TableReader::add_set(size_t column, bool from_hub) {
+  using Role = ReferenceSet::Role;
+  const std::string& name = layout_.header[column];
+  ReferenceSet set{.names = layout_.names};
+  if (annotations_.sets.empty()) {
+    // Boxes and captions take a row each.
+    set.names_each_once = layout_.names == Names::kFiles && layout_.header.size() == (label_ ? 2 : 1);
+    set.names_every_image = from_hub && layout_.images.size() == 1;
+  } else if (holds_masks(layout_, column) && !holds_masks(layout_, layout_.images[0])) {
+    set.role =
+        infer::names_indices(name + "/" + layout_.example[column]) ? Role::kClassMasks : Role::kOtherMasks;
+  } else {
+    // It may say what an image was once called.
+    set.names = Names::kNumbers;
+  }
+  if (from_hub && name.ends_with(kHubColumn)) {
+    set.names = Names::kStated;
+    set.folder = io::folder_of(input_.path);
+  }
+  annotations_.sets.push_back(std::move(set));
+}
+
+void TableReader::add(const Row& row) {
+  const auto cell = [&](std::optional<size_t> column) {
+    return column && *column < row.size() ? Bytes(row[*column]) : Bytes();
+  };
+  const auto is_name = [&](Bytes text) {
+    const bool any_file = layout_.names != Names::kFiles || annotations_.sets[0].folder;
+    return any_file ? !text.empty() && text.find("://") == Bytes::npos : is_image_name(text);
+  };
+  const Bytes image = cell(layout_.images[0]);
+  if (rows_++ < layout_.first_row) return;
+  if (!is_name(image)) return note_nameless(row);
+  const auto place = static_cast<uint32_t>(annotations_.sets[0].references.size());
+  for (size_t i = 0; i < layout_.images.size(); ++i) {
+    const Bytes name = cell(layout_.images[i]);
+    if (is_name(name))
+      annotations_.sets[i].references.push_back({.name = annotations_.keep_name(name),
+                                                 .split = infer::split_of(cell(split_)),
+                                                 .partner_of = place,
+                                                 .row = static_cast<uint32_t>(rows_ - 1),
+                                                 .label = hash::crc32c(0, cell(label_))});
+  }
+  if (label_ && infer::split_of(cell(split_)) != "test")
+    labels_.add(image, place, cell(label_), annotations_);
+}
+
+// Spreadsheets leave rows of empty cells at the end.
+void TableReader::note_nameless(const Row& row) {
+  const auto is_empty = [](const std::string& cell) { return cell.empty(); };
+  const auto is_url = [](const std::string& cell) { return cell.find("://") != Bytes::npos; };
+  if (std::all_of(row.begin(), row.end(), is_empty) || std::any_of(row.begin(), row.end(), is_url)) return;
+  annotations_.nameless_rows.insert(static_cast<uint32_t>(rows_ - 1));
+  annotations_.flaws.add({annotations_.sets[0].folder ? Cause::kBadAnnotation : Cause::kOddAnnotation,
+                          Remark::of(Reason::kNoImageName, {}), "row " + std::to_string(rows_)});
+}
+
+Annotations TableReader::finish() {
+  labels_.finish(annotations_);
+  return std::move(annotations_);
+}
+
+void TableReader::fail(Remark why) {
+  annotations_.sets[0].names_every_image = false;
+  annotations_.flaws.add({Cause::kBadAnnotation, std::move(why)});
+}
+
+}  // namespace dsverify::conventions

@@ -1,0 +1,53 @@
+// Which columns of a table mean what, and the references that its rows make. It knows no file format.
+#pragma once
+
+#include "meaning/conventions/label_column.hpp"
+#include "meaning/model/convention.hpp"
+
+namespace dsverify::conventions {
+
+using Row = std::vector<std::string>;
+
+struct TableLayout {
+  // From the first rows, among which the header may follow a title. Null if no column names images.
+  // A description may say which `column` does.
+  static std::optional<TableLayout> find(const std::vector<Row>& rows, Bytes column);
+
+  size_t first_row = 0;  // of data
+  Row header{};          // as wide as the table; empty names if it has none
+  Row example{};
+  std::vector<size_t> images{};  // the main column first
+  model::ReferenceSet::Names names = model::ReferenceSet::Names::kFiles;
+};
+
+class TableReader {
+ public:
+  TableReader(const model::Input& input, TableLayout layout);
+
+  // For every row from the table's start.
+  void add(const Row& row);
+  void fail(Remark why);
+  model::Annotations finish();
+
+ private:
+  std::optional<size_t> column_that(bool (*fits)(Bytes name)) const;
+  void note_nameless(const Row& row);
+  void add_set(size_t column, bool from_hub);
+
+  const model::Input& input_;
+  TableLayout layout_;
+  std::optional<size_t> label_;
+  std::optional<size_t> split_;
+  size_t rows_ = 0;
+  LabelColumn labels_{input_.classes};
+  model::Annotations annotations_;
+};
+
+// Both are null if no column names images.
+std::optional<model::Annotations> read_csv(const model::Input& input);
+std::optional<model::Annotations> read_json_lines(const model::Input& input);
+
+// Whether it has the name of Hugging Face's table.
+bool is_hub_metadata(Bytes path);
+
+}  // namespace dsverify::conventions

@@ -1,0 +1,191 @@
+// data.yaml chooses the images of each split, and bounds the classes of their boxes.
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "core/io/path.hpp"
+#include "meaning/conventions/yolo/yolo.hpp"
+#include "meaning/infer/readings.hpp"
+#include "meaning/infer/vocabulary.hpp"
+#include "meaning/model/yaml.hpp"
+
+namespace dsverify::conventions::yolo {
+
+using namespace model;
+
+namespace {
+
+bool is_given(const YAML::Node& node) { return node.IsDefined() && !node.IsNull(); }
+
+bool has_images_below(const Items& items, Bytes path) {
+  const Folder* folder = items.folder_at(path);
+  return folder != nullptr && std::ranges::any_of(items.subtree(*folder), &Folder::images);
+}
+
+class ConfigurationReader {
+ public:
+  // A copy of a trainer has dozens of files for other datasets, but none of these names.
+  explicit ConfigurationReader(const Input& input)
+      : input_(input),
+        is_main_(input.is_declared || io::name_of(input.path).starts_with("data.") ||
+                 io::name_of(input.path).starts_with("dataset.")) {}
+
+  std::optional<Annotations> read(Bytes content) {
+    const auto has = [&](Bytes text) { return content.find(text) != Bytes::npos; };
+    const bool has_own_name = input_.is_declared || io::name_of(input_.path) == "data.yaml";
+    if (const std::optional<Reason> why = why_unreadable(content))
+      return has_own_name ? std::optional(only_flaw(Cause::kBadAnnotation, {*why})) : std::nullopt;
+    if (!is_main_ && !has("names") && !has("nc")) return std::nullopt;
+    const bool looks_like_one =
+        input_.is_declared ||
+        (has("train:") && (has("names:") || has("\nnc:") || content.starts_with("nc:")));
+    Remark fault{Reason::kNoYamlMapping};
+    try {
+      // Only the fields and their entries are read.
+      if (const YAML::Node root = load_yaml(content, 2); root.IsMap()) return read_fields(root);
+    } catch (const PastLimit& limit) {
+      if (looks_like_one || has_own_name)
+        return only_flaw(Cause::kSkipped, {Reason::kPastLimit, limit.what()});
+    } catch (const YAML::Exception& error) {
+      fault = Remark::of(Reason::kDoesNotParse, {"line " + std::to_string(error.mark.line + 1), error.msg});
+    }
+    if (!looks_like_one) return std::nullopt;
+    return is_main_ ? only_flaw(Cause::kBadAnnotation, fault) : skipped_if_alone(fault);
+  }
+
+ private:
+  // The only one in a folder that has images is probably meant for them.
+  std::optional<Annotations> skipped_if_alone(const Remark& why) const {
+    const std::span<Item> neighbours = input_.items.in(*input_.items.folder_at(io::folder_of(input_.path)));
+    const auto is_yaml = [](const Item& item) {
+      return item.name.ends_with(".yaml") || item.name.ends_with(".yml");
+    };
+    if (std::ranges::count_if(neighbours, is_yaml) > 1 ||
+        !has_images_below(input_.items, io::folder_of(input_.path)))
+      return std::nullopt;
+    return only_flaw(Cause::kSkipped, why);
+  }
+
+  std::optional<Annotations> read_fields(const YAML::Node& root) {
+    const bool names_classes = is_given(root["names"]) || is_given(root["nc"]);
+    if (!names_classes && !is_main_) return std::nullopt;
+    if (is_given(root["path"])) top_ = with_forward_slashes(root["path"].Scalar());
+    add_selections(root["train"], "train");
+    for (const char* key : {"val", "valid", "validation"}) add_selections(root[key], "val");
+    add_selections(root["test"], "test");
+    std::vector<Selection>& selections = annotations_.selections;
+    if (selections.empty() || (!names_classes && !input_.is_declared && !has_boxes())) return std::nullopt;
+    if (!is_main_ &&
+        std::ranges::none_of(selections, [](const Selection& each) { return each.place.has_value(); }))
+      return skipped_if_alone(
+          Remark::of(Reason::kNoImagesAt, {std::string(selections[0].split), selections[0].written}));
+
+    if (is_main_ && std::ranges::count(selections, "val", &Selection::split) == 0)
+      annotations_.flaws.add({Cause::kOddLayout, {Reason::kLacksField, "val, which YOLO requires"}});
+    std::erase_if(selections,
+                  [&](const Selection& each) { return !each.place && lies_outside(each.written); });
+    if (!names_classes)
+      annotations_.flaws.add({Cause::kBadAnnotation, {Reason::kLacksField, "names and no nc"}});
+    annotations_.bounds.configuration = input_.path;
+    read_classes(root["names"], root["nc"]);
+    // A pose is a class and a box, and then each keypoint.
+    if (const YAML::Node shape = root["kpt_shape"];
+        is_given(shape) && shape.IsSequence() && shape.size() == 2)
+      annotations_.bounds.numbers_in_line = 5 + shape[0].as<uint64_t>() * shape[1].as<uint64_t>();
+    for (const auto& field : root) {
+      if (field.second.IsSequence() && field.first.Scalar() != "names")
+        annotations_.unread_lengths.insert(field.second.size());
+    }
+    return std::move(annotations_);
+  }
+
+  void add_selections(const YAML::Node& node, Bytes split) {
+    if (!is_given(node)) return;
+    for (const YAML::Node& path :
+         node.IsSequence() ? node.as<std::vector<YAML::Node>>() : std::vector{node}) {
+      if (!path.IsScalar() || path.Scalar().empty()) continue;
+      // Each is joined to `path`, which is thus repeated as an alias is.
+      if (top_.size() + path.Scalar().size() > kLongestPath) throw PastLimit("4,096 bytes for a path");
+      if ((size_of_paths_ += top_.size()) > kLargestExpandedYaml) throw PastLimit("8 MiB for its paths");
+      const std::string written = with_forward_slashes(path.Scalar());
+      if (seen_.emplace(split, written).second)
+        annotations_.selections.push_back({split, written, locate(written)});
+    }
+  }
+
+  std::string under_top(const std::string& written) const {
+    return written.starts_with('/') ? written : io::join(top_, written);
+  }
+
+  // Its `path` is wherever the trainer kept the dataset, and Roboflow writes ../train/images. So leading
+  // folders are dropped, though never the one that names the split.
+  std::optional<std::string> locate(const std::string& written) const {
+    constexpr size_t kMostNamesKept = 32;
+    const std::string whole = infer::normal_path(under_top(written));
+    const std::string own = infer::normal_path(written);
+    // One that may be for another dataset has to keep all of its own path.
+    const bool may_lose_names =
+        is_main_ || own.starts_with('/') || own.starts_with("..") || own.find(':') != Bytes::npos;
+    const bool names_split = !infer::split_of(own).empty();
+    const Bytes folder = io::folder_of(input_.path);
+    Bytes rest = whole;
+    for (size_t names = infer::count_names(rest); names > kMostNamesKept; --names)
+      rest.remove_prefix(rest.find('/') + 1);
+    for (; (may_lose_names || rest.size() >= own.size()) && (!names_split || !infer::split_of(rest).empty());
+         rest.remove_prefix(rest.find('/') + 1)) {
+      for (const Bytes base : {folder, io::folder_of(folder), Bytes()}) {
+        std::string path = infer::normal_path(io::join(base, rest));
+        if (input_.items.find(path) != nullptr || has_images_below(input_.items, path)) return path;
+      }
+      if (rest.find('/') == Bytes::npos) break;
+    }
+    return std::nullopt;
+  }
+
+  bool lies_outside(const std::string& written) const {
+    const std::string joined = under_top(written);
+    const std::string path =
+        infer::normal_path(joined.starts_with('/') ? joined : io::join(io::folder_of(input_.path), joined));
+    return input_.items.folder_at(path) == nullptr && input_.reader.is_on_disk(path);
+  }
+
+  bool has_boxes() const {
+    Items& items = input_.items;
+    return std::ranges::any_of(annotations_.selections, [&](const Selection& selection) {
+      const Folder* folder = selection.place ? items.folder_at(*selection.place) : nullptr;
+      return folder != nullptr && std::ranges::any_of(items.below(*folder), [&](const Item& item) {
+               return item.is_image() && items.find(boxes_of(items.path_of(item))) != nullptr;
+             });
+    });
+  }
+
+  // As Ultralytics holds them.
+  void read_classes(const YAML::Node& names, const YAML::Node& count) {
+    const uint64_t stated = is_given(count) ? parse_number<uint64_t>(count.Scalar()).value_or(0) : 0;
+    const uint64_t named = is_given(names) ? names.size() : 0;
+    const auto refuse = [&](Reason why, const std::string& value) {
+      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(why, {value, std::to_string(named)})});
+    };
+    if (stated != 0 && named != 0 && stated != named)
+      return refuse(Reason::kClassCounts, std::to_string(stated));
+    for (auto pair = names.begin(); named != 0 && names.IsMap() && pair != names.end(); ++pair) {
+      if (parse_number<uint64_t>(pair->first.Scalar()).value_or(named) >= named)
+        return refuse(Reason::kLabelPastClasses, pair->first.Scalar());
+    }
+    annotations_.bounds.its_classes = std::max(stated, named);
+  }
+
+  const Input& input_;
+  bool is_main_;
+  std::string top_;
+  uint64_t size_of_paths_ = 0;
+  std::set<std::pair<Bytes, std::string>> seen_;
+  Annotations annotations_;
+};
+
+}  // namespace
+
+std::optional<Annotations> read_configuration(const Input& input) {
+  return ConfigurationReader(input).read(input.file.read(0, kMostYamlNeeded).bytes());
+}
+
+}  // namespace dsverify::conventions::yolo

@@ -1,0 +1,254 @@
+#include "meaning/infer/sequences.hpp"
+
+#include <algorithm>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "core/base/text.hpp"
+#include "core/io/path.hpp"
+#include "meaning/infer/vocabulary.hpp"
+
+namespace dsverify::infer {
+namespace {
+
+// So many of a sequence's samples are looked for in another.
+constexpr size_t kSamplesCompared = 50;
+
+// "img_007_b2.png" has the pattern "img_#_b#.png", and the numbers "7 2".
+std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
+  std::string pattern;
+  std::string numbers;
+  const size_t end_of_stem = io::without_extension(name).size();
+  for (size_t at = 0; at < name.size();) {
+    const size_t end = std::min(name.find_first_not_of("0123456789", at), std::max(at, end_of_stem));
+    if (end == at) {
+      pattern += name[at++];
+      continue;
+    }
+    const size_t first = std::min(name.find_first_not_of('0', at), end - 1);
+    pattern += '#';
+    numbers.append(numbers.empty() ? "" : " ").append(name.substr(first, end - first));
+    at = end;
+  }
+  return {pattern, numbers};
+}
+
+// The ways to read a name as an id and a side, each as a pattern with * for the id, and the id. So
+// "a7_left.png" is "*.png" of "a7_left", "*_left.png" of "a7", or "a7_*.png" of "left".
+std::vector<std::pair<std::string, Bytes>> sides_and_ids(Bytes name) {
+  const Bytes stem = io::without_extension(name);
+  const auto reading = [&](size_t begin, size_t end) {
+    return std::pair(std::string(name.substr(0, begin)) + '*' + std::string(name.substr(end)),
+                     name.substr(begin, end - begin));
+  };
+  std::vector readings{reading(0, stem.size())};
+  for (const size_t separator : std::set{stem.find_first_of("_-."), stem.find_last_of("_-.")}) {
+    if (separator != Bytes::npos)
+      readings.insert(readings.end(), {reading(0, separator), reading(separator + 1, stem.size())});
+  }
+  return readings;
+}
+
+// As t1 and t2 are, or 2019 and 2021. The folders 0 and 1, or class0 and class1, are classes.
+bool are_numbered_takes(Bytes one, Bytes other) {
+  const std::string name = ascii_lower(io::name_of(one));
+  return name.size() > 1 && !name.starts_with("class") &&
+         pattern_and_numbers(io::name_of(one)).first == pattern_and_numbers(io::name_of(other)).first;
+}
+
+uint64_t hash_of_key(Bytes key) { return std::hash<Bytes>()(key); }
+
+std::string path_of(const Sequences::Sample& sample) { return io::join(sample.folder, sample.name); }
+
+std::vector<Sequences::Sample> samples_at(const std::vector<std::string>& paths, const Paths& going) {
+  std::vector<Sequences::Sample> samples;
+  samples.reserve(paths.size());
+  for (const Bytes path : paths)
+    samples.push_back({io::folder_of(path), io::name_of(path), going.contains(path)});
+  return samples;
+}
+
+}  // namespace
+
+bool are_nearly_equal(uint64_t one, uint64_t other) {
+  return 5 * std::min(one, other) >= 4 * std::max(one, other);
+}
+
+const Sequences::Entry* Sequences::Sequence::find(uint64_t key) const {
+  const auto found = std::ranges::lower_bound(entries, key, {}, &Entry::key);
+  return found != entries.end() && found->key == key ? &*found : nullptr;
+}
+
+// Of two images with one stem, the one that stays says what the folder will have.
+void Sequences::Sequence::settle() {
+  std::ranges::sort(entries, {}, [](const Entry& entry) {
+    return std::tuple(entry.key, entry.sample->goes, entry.sample);
+  });
+  entries.erase(std::unique(entries.begin(), entries.end(),
+                            [](const Entry& a, const Entry& b) { return a.key == b.key; }),
+                entries.end());
+  entries.shrink_to_fit();
+}
+
+Sequences::Sequences(const std::vector<std::string>& paths, const Paths& going)
+    : Sequences(samples_at(paths, going)) {}
+
+Sequences::Sequences(std::vector<Sample> samples) : samples_(std::move(samples)) {
+  for (const Sample& sample : samples_) {
+    add(sample, "", io::without_extension(sample.name));
+    if (const auto [pattern, numbers] = pattern_and_numbers(sample.name); !numbers.empty())
+      add(sample, pattern, numbers);
+  }
+  for (auto& [name, sequence] : sequences_) sequence.settle();
+  add_sides();
+  for (auto& [name, sequence] : sequences_) sequence.settle();
+}
+
+void Sequences::add(const Sample& sample, const std::string& pattern, Bytes key) {
+  Sequence& sequence =
+      sequences_.try_emplace({sample.folder, pattern}, Sequence{sample.folder, pattern}).first->second;
+  sequence.entries.push_back({hash_of_key(key), &sample});
+  if (sample.goes) sequence.going.push_back(sequence.entries.back());
+}
+
+// Only those that have an id of a sample that goes, since most readings of most names are nonsense.
+void Sequences::add_sides() {
+  std::unordered_set<Bytes> ids;
+  for (const Sample& sample : samples_) {
+    if (!sample.goes) continue;
+    for (const auto& [side, id] : sides_and_ids(sample.name)) ids.insert(id);
+  }
+  std::set<std::pair<Bytes, std::string>> wanted;
+  for (const Sample& sample : samples_) {
+    for (auto& [side, id] : sides_and_ids(sample.name)) {
+      if (ids.contains(id)) wanted.emplace(sample.folder, std::move(side));
+    }
+  }
+  // With one side, the ids are only the stems again.
+  if (std::ranges::all_of(wanted, [&](const auto& each) { return each.second == wanted.begin()->second; }))
+    return;
+  for (const Sample& sample : samples_) {
+    auto readings = sides_and_ids(sample.name);
+    // Beside a7.png, a7_gt.png is a side of that, and no id of its own.
+    const auto is_stem = [&](const auto& each) {
+      return sequences_.at({sample.folder, ""}).find(hash_of_key(each.second)) != nullptr;
+    };
+    if (std::any_of(readings.begin() + 1, readings.end(), is_stem)) readings.erase(readings.begin());
+    for (const auto& [side, id] : readings) {
+      if (wanted.contains({sample.folder, side})) add(sample, side, id);
+    }
+  }
+}
+
+bool Sequences::are_sides(const Sequence& one, const Sequence& other) {
+  if (&one == &other || one.pattern.empty() != other.pattern.empty() || one.entries.size() < 2 ||
+      one.going.size() >= one.entries.size() || !are_nearly_equal(one.entries.size(), other.entries.size()))
+    return false;
+  const auto compared = std::span(one.entries).first(std::min(one.entries.size(), kSamplesCompared));
+  const auto unmatched =
+      std::ranges::count_if(compared, [&](const Entry& entry) { return other.find(entry.key) == nullptr; });
+  return 5 * static_cast<size_t>(unmatched) <= compared.size() &&
+         !are_of_two_splits(path_of(*one.entries[0].sample), path_of(*other.entries[0].sample));
+}
+
+bool Sequences::fall_out_of_step(const Sequence& one, const Sequence& other, bool lengths_may_differ) {
+  const bool are_as_long = lengths_may_differ ? are_nearly_equal(one.entries.size(), other.entries.size())
+                                              : one.entries.size() == other.entries.size();
+  return are_as_long && one.going.size() != other.going.size() &&
+         !are_of_two_splits(one.folder, other.folder);
+}
+
+// Loaders also zip the sorted files of two folders, whatever the files are called.
+std::optional<Finding> Sequences::sides_by_count() const {
+  std::map<Bytes, std::vector<const Sequence*>> siblings;
+  for (const auto& [name, sequence] : sequences_) {
+    if (sequence.pattern.empty() && sequence.entries.size() > 1)
+      siblings[io::folder_of(sequence.folder)].push_back(&sequence);
+  }
+  for (const auto& [place, folders] : siblings) {
+    const bool are_two_takes =
+        folders.size() == 2 && are_numbered_takes(folders[0]->folder, folders[1]->folder);
+    // One side of each length stands for the others, since there may be thousands.
+    std::set<std::pair<size_t, bool>> tried;
+    for (const Sequence* side : folders) {
+      const Bytes name = io::name_of(side->folder);
+      // Classes are often about as large as each other, so only a name such as "target" allows some slack.
+      const bool may_differ = says(name, sense::kOtherSide);
+      if ((!are_two_takes && !may_differ && !says_only(name, sense::kSide)) ||
+          !tried.emplace(side->entries.size(), may_differ).second)
+        continue;
+      const auto other = std::find_if(folders.begin(), folders.end(), [&](const Sequence* each) {
+        return fall_out_of_step(*side, *each, may_differ);
+      });
+      if (other != folders.end())
+        return Finding{Cause::kLabelsMayShift, std::string((*other)->folder), std::string(side->folder)};
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> Sequences::pairs_split() const {
+  std::unordered_multimap<uint64_t, std::pair<const Sequence*, const Sample*>> losses;
+  for (const auto& [name, sequence] : sequences_) {
+    for (const Entry& entry : sequence.going) losses.emplace(entry.key, std::pair(&sequence, entry.sample));
+  }
+  for (const auto& [name, keeper] : sequences_) {
+    std::set<const Sequence*> compared;
+    for (const Entry& kept : keeper.entries) {
+      for (auto [loss, end] = losses.equal_range(kept.key); loss != end && !kept.sample->goes; ++loss) {
+        const auto [loser, lost] = loss->second;
+        if (compared.insert(loser).second && are_sides(*loser, keeper))
+          return Finding{Cause::kLabelsMayShift, path_of(*lost), path_of(*kept.sample)};
+      }
+    }
+  }
+  return sides_by_count();
+}
+
+std::optional<Finding> Sequences::folder_emptied() const {
+  std::set<Bytes> kept;
+  for (const Sample& sample : samples_) {
+    for (Bytes folder = sample.folder; !sample.goes && kept.insert(folder).second;)
+      folder = io::folder_of(folder);
+  }
+  for (const Sample& sample : samples_) {
+    if (sample.goes && !kept.contains(sample.folder))
+      return Finding{Cause::kFolderWouldEmpty, std::string(sample.folder)};
+  }
+  return std::nullopt;
+}
+
+// In "clip2_frame7" it is the last number that counts.
+bool Sequences::is_amid_unbroken_numbers(const Sequence& sequence, const Sample& sample) {
+  const std::string numbers = pattern_and_numbers(sample.name).second;
+  const std::string before = numbers.substr(0, numbers.rfind(' ') + 1);
+  const std::optional<uint64_t> number = parse_number<uint64_t>(Bytes(numbers).substr(before.size()));
+  const auto has = [&](uint64_t other) {
+    return sequence.find(hash_of_key(before + std::to_string(other))) != nullptr;
+  };
+  if (!number || !has(*number + 1)) return false;
+  uint64_t first = *number;
+  while (first > 0 && has(first - 1) && *number - first < kSamplesCompared) --first;
+  return first <= 1 || *number - first == kSamplesCompared;
+}
+
+std::optional<Finding> Sequences::gap_left(const std::map<Bytes, uint64_t>& class_folders) const {
+  // The images of a class are often numbered too, but then by its name, or through all of the classes.
+  std::map<Bytes, size_t> restarts;
+  for (const auto& [name, sequence] : sequences_)
+    restarts[sequence.pattern] +=
+        sequence.find(hash_of_key("1")) != nullptr && sequence.find(hash_of_key("2")) != nullptr ? 1U : 0U;
+  for (const auto& [name, sequence] : sequences_) {
+    const bool is_numbered = !sequence.pattern.empty() && sequence.pattern.find('*') == Bytes::npos;
+    const bool is_class = class_folders.size() > 1 && class_folders.contains(sequence.folder);
+    if (!is_numbered || (is_class && restarts[sequence.pattern] < 2)) continue;
+    for (const Entry& entry : sequence.going) {
+      if (!entry.sample->is_named && is_amid_unbroken_numbers(sequence, *entry.sample))
+        return Finding{Cause::kGapInNumbers, path_of(*entry.sample)};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace dsverify::infer

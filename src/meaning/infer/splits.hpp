@@ -1,0 +1,13 @@
+// Puts the samples into splits, each with the patterns that match them and their parts.
+#pragma once
+
+#include "meaning/infer/links.hpp"
+
+namespace dsverify::infer {
+
+// Adds them to the description. `remarks` gets a finding for each split that lacks the partners of others.
+void add_splits(model::Items& items, const LinkFinder& links, model::Conventions conventions,
+                const std::vector<Document*>& documents, model::Description& description,
+                std::vector<Finding>& remarks);
+
+}  // namespace dsverify::infer

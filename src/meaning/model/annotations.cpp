@@ -1,0 +1,71 @@
+#include "meaning/model/annotations.hpp"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "core/base/text.hpp"
+#include "core/findings/causes.hpp"
+#include "core/findings/findings.hpp"
+#include "formats/media/sample/impostor.hpp"
+
+namespace dsverify::model {
+namespace {
+
+// Tools round, and count from 0 or from 1, so a box may reach a little past its image.
+bool overhangs(double begin, double length, double side, double slack) {
+  const double allowed = slack + side / 50;
+  return begin < -allowed || begin + length > side + allowed;
+}
+
+}  // namespace
+
+void Flaws::add(Flaw flaw) {
+  if (flaw.image && spoils_one_image(flaw.remark.reason)) unusable_images_.push_back(*flaw.image);
+  Group& group = groups_[flaw.cause];
+  if (group.count++ < kMaxExamples) group.first.push_back(std::move(flaw));
+}
+
+void Flaws::add(const Flaws& more) {
+  for (const auto& [cause, group] : more.groups_) {
+    for (const Flaw& flaw : group.first) add(flaw);
+    groups_[cause].count += group.count - group.first.size();
+  }
+}
+
+Bytes Annotations::keep_name(Bytes name) {
+  const std::string path = with_forward_slashes(name);
+  const bool normal = path.find("./") == Bytes::npos && path.find("//") == Bytes::npos;
+  return names.keep(normal ? path : std::filesystem::path(path).lexically_normal().native());
+}
+
+Bytes without_byte_order_mark(Bytes start) { return start.substr(start.starts_with("\xEF\xBB\xBF") ? 3 : 0); }
+
+std::optional<Reason> why_unreadable(Bytes start) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return Reason::kUtf16;
+  return trimmed(without_byte_order_mark(start)).empty() ? Reason::kEmpty : sample::impostor(start);
+}
+
+Annotations only_flaw(Cause cause, Remark why) {
+  Annotations annotations;
+  annotations.flaws.add({cause, std::move(why)});
+  return annotations;
+}
+
+std::optional<Flaw> flaw_of_box(const Box& box, std::optional<Size> image) {
+  const auto flaw = [&](Cause cause, Reason reason) {
+    const std::string numbers = fmt::format("{:g}x{:g} at {:g},{:g}", box.width, box.height, box.x, box.y);
+    return Flaw{
+        .cause = cause, .remark = Remark::of(reason, {numbers, image.value_or(Size{}).text()}), .box = box};
+  };
+  if (box.width < 0 || box.height < 0) return flaw(Cause::kBadAnnotation, Reason::kInvertedBox);
+  if (box.width == 0 || box.height == 0) return flaw(Cause::kOddAnnotation, Reason::kEmptyBox);
+  if (box.relative) image = Size{1, 1};
+  if (!image || image->width == 0 || image->height == 0) return std::nullopt;
+  const double slack = box.relative ? 0 : 1;
+  if (overhangs(box.x, box.width, image->width, slack) || overhangs(box.y, box.height, image->height, slack))
+    return flaw(Cause::kOddAnnotation, Reason::kOverhangingBox);
+  return std::nullopt;
+}
+
+}  // namespace dsverify::model

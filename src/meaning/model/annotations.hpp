@@ -1,0 +1,134 @@
+// What every convention of annotations comes to: references to samples, labels, and flaws of its own.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "core/base/splice.hpp"
+#include "core/findings/remark.hpp"
+#include "meaning/model/items.hpp"
+
+namespace dsverify::model {
+
+struct Reference {
+  Bytes name;     // with forward slashes
+  Bytes split{};  // if the annotations say
+  std::optional<Size> stated{};
+  uint32_t partner_of = 0;  // in a later set: its image's place in the first
+  uint32_t row = 0;         // in the first set: as Annotations::without counts them, from 0
+  uint32_t label = 0;       // in the first set: a checksum of its text, or zero if it has none
+};
+
+// References that start from one folder.
+struct ReferenceSet {
+  enum class Role { kImages, kClassMasks, kOtherMasks, kFiles };
+  // How sure its format is that they are a loader's images.
+  enum class Names {
+    kNumbers,  // any table may number its rows
+    kIds,      // only a header says that they are images
+    kFiles,
+    kStated,
+  };
+
+  Role role = Role::kImages;
+  Names names = Names::kStated;
+  std::optional<std::string> folder{};  // in the dataset, if the convention fixes it
+  bool names_each_once = false;
+  bool names_every_image = false;  // below the folder of the annotations
+  bool may_be_absent = false;      // no usual loader follows them
+  std::deque<Reference> references{};
+
+  bool has_masks() const { return role == Role::kClassMasks || role == Role::kOtherMasks; }
+};
+
+struct Flaw {
+  Cause cause{};
+  Remark remark;
+  std::string subject{};
+  std::optional<size_t> image{};  // its place in the first set, or among the positions
+  std::optional<Box> box{};
+};
+
+// Counts the flaws of each cause, and keeps the first few.
+class Flaws {
+ public:
+  struct Group {
+    uint64_t count = 0;
+    std::vector<Flaw> first;
+  };
+
+  void add(Flaw flaw);
+  void add(const Flaws& more);
+  const std::map<Cause, Group>& by_cause() const { return groups_; }
+  // Each Flaw::image that a flaw has spoilt.
+  const std::vector<size_t>& unusable_images() const { return unusable_images_; }
+
+ private:
+  std::map<Cause, Group> groups_;
+  std::vector<size_t> unusable_images_;
+};
+
+// What the labels of single samples are held to.
+struct Bounds {
+  std::optional<uint64_t> classes{};  // by --classes, or the description
+  // The rest is from a configuration that chooses the sample, if one does.
+  std::string configuration{};
+  uint64_t its_classes = 0;
+  uint64_t numbers_in_line = 0;
+};
+
+// A folder or a list of images that a configuration chooses.
+struct Selection {
+  Bytes split;
+  std::string written;
+  std::optional<std::string> place{};  // in the dataset
+};
+
+using Rows = std::set<uint32_t>;
+
+// Those of one document.
+struct Annotations {
+  // A copy that lasts, in the form that Reference::name has.
+  Bytes keep_name(Bytes name);
+
+  Bytes title{};  // if its convention's will not do
+  std::vector<ReferenceSet> sets{};
+  std::optional<uint64_t> positions{};  // in place of those: how many samples it has an entry for, in order
+  std::vector<Selection> selections{};  // or these, with the bounds on their labels
+  Bounds bounds{};
+  Flaws flaws{};
+  std::map<std::string, uint64_t> labels{};
+  bool labels_objects = false;   // and not whole images, so that folders are no classes
+  bool chooses_samples = false;  // so those that it leaves out need none of their parts
+  Arena names{};
+
+  // The edits that take rows out of the file, and leave every other byte. Empty if it cannot be edited.
+  std::function<Splices(const io::Source& file, const Rows& rows)> without{};
+  // The rows that name no image, and so may carry on the one before.
+  Rows nameless_rows{};
+  // The name of a field or a column that may refer to the images by their positions.
+  std::optional<std::string> by_position{};
+  // The lengths of its lists that were not read, each of which may have a label for every sample.
+  std::set<uint64_t> unread_lengths{};
+};
+
+// A reader looks at this much before it decides to go on.
+constexpr uint64_t kStartOfText = 64 * kKiB;
+// It is read in pieces of this size.
+constexpr uint64_t kPieceOfText = kMiB;
+// Enough for ten million images.
+constexpr uint64_t kLargestList = kGiB;
+
+Bytes without_byte_order_mark(Bytes start);
+
+// Why a file that starts like this holds no text that a loader can read.
+std::optional<Reason> why_unreadable(Bytes start);
+
+// Annotations that have nothing but this flaw.
+Annotations only_flaw(Cause cause, Remark why);
+
+// For a box that has been read as four finite numbers. `image` is its size, if that is known.
+std::optional<Flaw> flaw_of_box(const Box& box, std::optional<Size> image);
+
+}  // namespace dsverify::model

@@ -1,0 +1,60 @@
+// What a convention of annotations has to provide. Finding its files, holding them to the samples and
+// cleaning are shared.
+#pragma once
+
+#include <array>
+
+#include "meaning/model/annotations.hpp"
+
+namespace dsverify::model {
+
+// A file that may speak of many samples.
+struct Input {
+  Bytes path;
+  const io::Source& file;
+  Items& items;
+  const ItemReader& reader;
+  std::optional<uint64_t> classes{};  // what bounds its labels
+  // A description says that it is of this convention, so it has to be read as well as it can be.
+  bool is_declared = false;
+  Bytes column{};
+  bool has_header = false;
+};
+
+// What a file of one sample's labels holds.
+struct Labels {
+  // How well it fits the convention.
+  enum class Fit { kForeign, kBlank, kShaped, kSound };
+
+  Fit fit = Fit::kForeign;
+  Flaws flaws{};
+  std::vector<std::string> classes{};  // of each object
+  std::optional<Size> stated{};
+  std::string image{};  // if it names its own
+};
+
+// A convention has documents, or a file of labels for each sample, or both.
+struct Convention {
+  Bytes name;      // after `is` in a description
+  Bytes title;     // on the verdict line
+  Bytes layout{};  // in a profile, unless it is no more than a form of text
+
+  // Only files with these extensions are tried, unless a description names them.
+  std::array<Bytes, 3> document_extensions{};
+  // Null if the file is something else. Thread-safe.
+  std::optional<Annotations> (*read_document)(const Input& input) = nullptr;
+
+  Bytes labels_extension{};
+  // Thread-safe.
+  Labels (*read_labels)(Bytes content, const Bounds& bounds) = nullptr;
+  // Where its loader looks for the labels of an image, if a document can choose images for it.
+  std::string (*labels_of)(Bytes image) = nullptr;
+  bool numbers_classes = false;  // its labels say which classes there are, and so no folders do
+};
+
+using Conventions = std::span<const Convention* const>;
+
+// Larger files are not taken for one sample's labels.
+constexpr uint64_t kLargestLabels = 16 * kMiB;
+
+}  // namespace dsverify::model
