@@ -16,6 +16,7 @@ from pathlib import Path
 import latency
 import shapes
 import staging
+import structure
 import versions
 
 CPUS = len(os.sched_getaffinity(0))
@@ -220,6 +221,7 @@ def main() -> None:
     of_their_own: dict[str, Callable[[], None]] = {
         "latency": lambda: latency.main(arguments.folder, arguments.rounds),
         "staging": lambda: staging.main(arguments.folder, arguments.scale, arguments.rounds),
+        "structure": lambda: structure.main(arguments.folder, arguments.scale, arguments.rounds),
         "versions": lambda: versions.main(arguments.folder, arguments.scale),
     }
     for shape in (each for name in arguments.shapes for each in groups.get(name, [name])):
