@@ -179,7 +179,7 @@ class Cleaning {
       Report renewal = counted(renew(located, manifest, paths));
       // What could not be written may be written next time, but damage would stay.
       if (renewal.verdict == Verdict::kUnverified) return renewal;
-      if (passed(renewal)) summary_.steps.push_back({manifest, true});
+      if (passed(renewal)) summary_.steps.push_back({.path = manifest, .rewritten = true});
       keep_remarks(renewal);
       if (passed(report)) report = std::move(renewal);
     }

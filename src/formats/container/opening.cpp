@@ -14,7 +14,7 @@ Opening read_opening(const io::Source& file, uint64_t size, Unpacker unpack) {
   if (!plain) return {std::string(stored.take(size).bytes)};
   std::string bytes(plain->take(size).bytes);
   const bool fails = bytes.size() < size && plain->ending().kind != Ending::Kind::kWhole;
-  return {std::move(bytes), true, fails};
+  return {.bytes = std::move(bytes), .compressed = true, .stream_fails = fails};
 }
 
 bool name_ends_in(Bytes path, std::initializer_list<Bytes> endings) {

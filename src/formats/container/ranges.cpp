@@ -12,7 +12,7 @@ Piece read_range(const io::Source& file, uint64_t offset, uint64_t size) {
 }
 
 RangeStream::RangeStream(const io::Source& file, uint64_t offset, uint64_t size, uint64_t piece_size)
-    : Stream({offset, true, size}),
+    : Stream({.origin = offset, .stored = true, .length = size}),
       file_(file),
       next_(offset),
       end_(offset + size),

@@ -96,7 +96,7 @@ class Part final : public Stream {
 class HeldStream final : public Stream {
  public:
   explicit HeldStream(Piece piece, uint64_t origin = 0)
-      : Stream({origin, false, piece.bytes.size()}), piece_(std::move(piece)) {}
+      : Stream({.origin = origin, .length = piece.bytes.size()}), piece_(std::move(piece)) {}
   Ending ending() const override { return {}; }
 
  private:

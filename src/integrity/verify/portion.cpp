@@ -43,7 +43,9 @@ std::vector<bool> Portion::choose(Bytes name, std::span<const uint64_t> weights)
   const uint64_t share = std::max<uint64_t>(1, divide_up(total, shard_->count));
   uint64_t before = 0;
   for (size_t i = 0; i < weights.size(); ++i) {
-    if (chosen[i]) chosen[i] = std::exchange(before, before + weights[i]) / share == place;
+    if (!chosen[i]) continue;
+    chosen[i] = before / share == place;
+    before += weights[i];
   }
   return chosen;
 }

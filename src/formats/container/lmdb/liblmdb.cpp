@@ -36,7 +36,7 @@ Opinion ask_liblmdb(const std::string& path, const Head& head) {
   faults.expect(page, "liblmdb finds as many pages",
                 main.branch_pages + main.leaf_pages + main.overflow_pages,
                 stat.ms_branch_pages + stat.ms_leaf_pages + stat.ms_overflow_pages);
-  return {"", false, faults};
+  return {.refusal = "", .disagreements = faults};
 }
 
 }  // namespace dsverify::lmdb

@@ -11,12 +11,13 @@ namespace dsverify::lmdb {
 class Order {
  public:
   static Order of_keys(const TreeRecord& tree, const Format& format) {
-    if (tree.has(tree_flag::kReverseKey)) return {true, false};
-    return tree.has(tree_flag::kIntegerKey) ? of_integers(format) : Order{false, false};
+    if (tree.has(tree_flag::kReverseKey)) return {/*from_end=*/true, /*integers=*/false};
+    return tree.has(tree_flag::kIntegerKey) ? of_integers(format)
+                                            : Order{/*from_end=*/false, /*integers=*/false};
   }
   static Order of_duplicates(const TreeRecord& tree, const Format& format) {
     return tree.has(tree_flag::kIntegerDup) ? of_integers(format)
-                                            : Order{tree.has(tree_flag::kReverseDup), false};
+                                            : Order{tree.has(tree_flag::kReverseDup), /*integers=*/false};
   }
   // Holds only among keys of one size, 4 or 8 bytes.
   static Order of_integers(const Format& format) { return {format.order == std::endian::little, true}; }

@@ -50,7 +50,8 @@ bool starts_as_zlib(Bytes input) {
 Inflated inflate_all(Bytes input, uint64_t limit) {
   Inflated out;
   const uint64_t size = run(input, limit, kKeptOnTrust, out);
-  if (size > limit) return {"", "it inflates past the limit of 1 GiB", true, size};
+  if (size > limit)
+    return {.bytes = "", .failure = "it inflates past the limit of 1 GiB", .too_large = true, .size = size};
   out.size = size;
   if (out.failure.empty() && size > kKeptOnTrust) {
     out.bytes.clear();

@@ -33,7 +33,11 @@ std::vector<double> numbers_in(Bytes line) {
 // A line gives the box's centre.
 std::optional<Box> box_in(const std::vector<double>& numbers) {
   if (numbers.size() != 5) return std::nullopt;
-  return Box{numbers[1] - numbers[3] / 2, numbers[2] - numbers[4] / 2, numbers[3], numbers[4], true};
+  return Box{.x = numbers[1] - numbers[3] / 2,
+             .y = numbers[2] - numbers[4] / 2,
+             .width = numbers[3],
+             .height = numbers[4],
+             .relative = true};
 }
 
 std::string complaint_about(const std::vector<double>& numbers) {

@@ -118,7 +118,7 @@ Mark Mark::of(const std::string& path_on_disk) {
   struct stat status {};
   if (::lstat(path_on_disk.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return {};
   const io::Stamp stamp = io::Stamp::of(status);
-  return {true, stamp.size, static_cast<uint64_t>(stamp.modified_ns)};
+  return {.exists = true, .size = stamp.size, .modified_ns = static_cast<uint64_t>(stamp.modified_ns)};
 }
 
 uint64_t Patch::size_of(const Extent& extent) const {
