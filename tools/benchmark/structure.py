@@ -17,6 +17,7 @@ from pathlib import Path
 import shapes
 from PIL import Image
 
+Figure = tuple[float, int]  # the median seconds, and the peak in MiB
 PER_FOLDER = 100
 MOST_LINKS = 50_000  # ext4 allows 65,000 to one file
 
@@ -96,8 +97,7 @@ def one_in_ten_bad(files: Files, count: int) -> None:
         files.add(name, IMAGE[:500] if number % 10 == 3 else IMAGE)
 
 
-def measure(rounds: int, *words: str | Path) -> tuple[float, int]:
-    """Returns the median seconds, and the peak in MiB."""
+def measure(rounds: int, *words: str | Path) -> Figure:
     seconds = []
     with tempfile.NamedTemporaryFile("r") as peak:
         for _ in range(rounds):
@@ -108,7 +108,7 @@ def measure(rounds: int, *words: str | Path) -> tuple[float, int]:
         return statistics.median(seconds), int(peak.read()) // 1024
 
 
-def time_layout(layout: Callable[[Files, int], None], top: Path, count: int, rounds: int) -> dict[str, tuple[float, int]]:
+def time_layout(layout: Callable[[Files, int], None], top: Path, count: int, rounds: int) -> dict[str, Figure]:
     root = top / "data"
     shutil.rmtree(top, ignore_errors=True)
     layout(Files(root), count)
@@ -134,4 +134,5 @@ def main(folder: Path, scale: float, rounds: int) -> None:
         for command, (seconds, peak) in large.items():
             before = usual[command][0]
             name = layout.__name__.replace("_", " ")
-            print(f"| {name} | {command} | {before:.2f} | {seconds:.2f} | {seconds / before:.1f} | {peak} |", flush=True)
+            times = f"{before:.2f} | {seconds:.2f} | {seconds / before:.1f}"
+            print(f"| {name} | {command} | {times} | {peak} |", flush=True)
