@@ -43,11 +43,15 @@ manifest::Demands demands_made_by(const Options& options) {
           .strict = options.strict,
           .no_leaks = options.no_leaks,
           .classes = options.classes,
-          .shape = options.shape};
+          .shape = options.shape,
+          .description = !options.description.empty()};
 }
 
 // A number of classes or a shape that the user gives now takes the place of the earlier one.
 void add_demands(Options& options, const manifest::Demands& earlier) {
+  if (earlier.description && options.description.empty())
+    throw UsageError(
+        "the manifest was made with --description. Give that again, or start afresh with --overwrite");
   options.decode = options.decode || earlier.decode;
   options.strict = options.strict || earlier.strict;
   options.no_leaks = options.no_leaks || earlier.no_leaks;

@@ -73,6 +73,7 @@ struct Demands {
   bool no_leaks = false;
   std::optional<uint64_t> classes{};
   std::optional<WantedShape> shape{};
+  bool description = false;  // --description was given
 
   bool any() const { return decode || strict; }
 };

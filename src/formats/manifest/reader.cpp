@@ -67,6 +67,7 @@ void Reader::read_sections() {
       case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
       case SectionType::kDemands: contents_.demands = decode_demands(read(section.block)); break;
       case SectionType::kIncludes: contents_.includes = decode_includes(read(section.block)); break;
+      case SectionType::kDescribed: contents_.demands.description = !read(section.block).empty(); break;
       default:
         require(section.type % 2 == 1, "one of its sections needs a newer dsverify");
         unknown_sections_.push_back(section.block);

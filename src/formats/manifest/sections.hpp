@@ -31,6 +31,7 @@ enum class SectionType : uint64_t {
   kContainers = 7,
   kDemands = 9,
   kIncludes = 11,
+  kDescribed = 13,
 };
 
 struct Section {

@@ -64,6 +64,7 @@ hash::Xxh128 Writer::finish(const Contents& contents) {
   });
   if (contents.demands.any()) add(SectionType::kDemands, encode_demands(contents.demands));
   if (!contents.includes.empty()) add(SectionType::kIncludes, encode_includes(contents.includes));
+  if (contents.demands.description) add(SectionType::kDescribed, compress(""));
   const Block directory = add_block(encode_directory(sections));
   file_.overwrite(0, encode_header({file_.size(), directory}));
   return directory.checksum;
