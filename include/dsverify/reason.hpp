@@ -229,6 +229,8 @@ enum class Reason : uint8_t {
   kRowsOutOfStep,
   kRowsOrOther,
   kOnlyOther,
+  kBoundsOfAPart,
+  kKeysNamed,
 };
 
 }  // namespace dsverify

@@ -211,8 +211,7 @@ bool description_file(Bytes input) {
   items.sort();
   OneContent reader(input);
   infer::Documents documents(items, reader, conventions::kAll, std::nullopt);
-  const std::string text =
-      model::write_description(infer::infer(items, reader, documents, {}).description, {});
+  const std::string text = model::write_description(infer::infer(items, reader, documents), {});
   model::read_description("inferred", text, conventions::kAll);
   try {
     return !model::read_description("given", input, conventions::kAll).splits.empty();

@@ -76,6 +76,7 @@ const std::vector<LaidOut>& layouts() {
                 {"labels/train/{0}.txt"}),
       layout_of("list", {"img/{1}/{0}.jpg"}, {{"train.txt", for_all("{1}/{0}.jpg {2}\n")}}),
       layout_of("list of bare names", {"images/{1}/{0}.jpg"}, {{"train.txt", for_all("{0}.jpg\n")}}),
+      layout_of("list of bare paths", {"images/{1}/{0}.jpg"}, {{"meta/train.txt", for_all("{1}/{0}\n")}}),
       layout_of("list of one sequence", {"seq1/{0}.jpg"}, {{"seq1.txt", for_all("{0}.jpg {2}\n")}},
                 {"seq2/{0}.jpg"}),
       layout_of("list of pairs", {"a/{0}.jpg", "gt/{0}.png"},
@@ -91,6 +92,8 @@ const std::vector<LaidOut>& layouts() {
       layout_of("masks in a split", {"img_dir/train/{0}.jpg", "ann_dir/train/{0}.png"}),
       layout_of("masks with an ending", {"leftImg8bit/train/{1}/{0}_leftImg8bit.jpg",
                                          "gtFine/train/{1}/{0}_gtFine_labelTrainIds.png"}),
+      layout_of("several masks", {"images/{0}_img.jpg", "gt/{0}_gt_colour_map.png", "gt/{0}_gt_class_map.png",
+                                  "gt/{0}_gt_edge_map.png"}),
       layout_of("masks beside", {"all/{0}.jpg", "all/{0}_mask.png"}),
       layout_of("scaled pairs", {"train_HR/{0}.jpg", "train_LR/X2/{0}x2.jpg"}),
       layout_of(

@@ -208,11 +208,16 @@ constexpr auto kReasonRows = [] {
        "its samples lie in a container whose records cannot be put in order"},
       {kRawSize, "raw-size", "it has {} {byte|bytes}, where the description's raw shape takes {}"},
       {kNotEditable, "not-editable",
-       "its rows would have to be cut, and clean can do that only to a loose file of text, JSON or .npy"},
+       "its rows would have to be cut, and clean can do that only to a loose file of text, JSON, or .npy of "
+       "numbers in C order"},
       {kRowsOutOfStep, "rows-out-of-step", "its rows go by position, and it is not known which is whose"},
       {kRowsOrOther, "rows-or-other",
-       "if it has an entry for each sample, add the part {}, and if it has no labels, add {}"},
+       "if it has an entry for each sample, in order of their names, add the part {}, and if it has no "
+       "labels, add {}"},
       {kOnlyOther, "only-other", "if it has no labels, add {}"},
+      {kKeysNamed, "keys-named",
+       "its keys would have to be numbered anew, and other files go by their numbers or their order"},
+      {kBoundsOfAPart, "bounds-of-a-part", "its classes and shape hold only when its own folder is checked"},
       {kPartnersWithoutImage, "partners-without-image", "some of these parts have no sample"},
       {kPartnerSize, "partner-size", "it is {}, and {} is {}"},
       {kPartnerRatio, "partner-ratio",

@@ -91,7 +91,10 @@ std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes sta
 
 void Contents::conclude(verify::Covered& covered) {
   covered += files_.covered();
-  const Shards shards{run_, inventory_, scope_, decoding_.asked, declared_ ? &*declared_ : nullptr};
+  const Shards shards{run_, inventory_, scope_, decoding_.asked,
+                      check_      ? &structure().description
+                      : declared_ ? &*declared_
+                                  : nullptr};
   IndexOutcome outcome = check_shard_indexes(shards, covered);
   check_shard_families(shards, outcome.spoken_for);
   untested_totals_ = std::move(outcome.untested_totals);

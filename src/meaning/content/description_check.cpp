@@ -10,8 +10,8 @@ namespace dsverify::content {
 using namespace model;
 
 DescriptionCheck::DescriptionCheck(Run& run, Decoding& decoding, const verify::Inventory& inventory,
-                                   const Scope& scope, std::optional<Description> declared)
-    : structure(run, inventory, std::move(declared), decoding.classes),
+                                   const Scope& scope, const std::optional<model::Description>& declared)
+    : structure(run, inventory, declared, decoding.classes),
       run_(run),
       reporter_(run, inventory, structure.tree),
       checking_{structure.tree, structure.description, structure.relations(), decoding, scope, reporter_} {
@@ -25,9 +25,10 @@ void DescriptionCheck::read_again_what_changes_affect(verify::Earlier& earlier) 
     return earlier.entry_of(structure.tree.file_of(*item)) == nullptr;
   };
   const auto read_again = [&](const Item* item) { earlier.read_again(structure.tree.file_of(*item)); };
-  const File* own = run_.dataset.listing.find(kDescriptionName);
-  if (own != nullptr && earlier.entry_of(*own) == nullptr) {
-    for (const Item& item : structure.tree.items.all()) read_again(&item);
+  const std::span<const Item> items = structure.tree.items.all();
+  if (std::ranges::any_of(
+          items, [&](const Item& item) { return item.name == kDescriptionName && has_changed(&item); })) {
+    for (const Item& item : items) read_again(&item);
   }
   // Documents say which labels are allowed, and which files of labels are needed.
   const bool rules_changed = std::ranges::any_of(checking_.relations.citations, [&](const Citation& each) {
@@ -48,12 +49,20 @@ void DescriptionCheck::read_again_what_changes_affect(verify::Earlier& earlier) 
   }
 }
 
+// A sample's file may have no extension that says so.
+bool DescriptionCheck::is_picture(const Item& item) const {
+  const Claim& claim = checking_.relations.claim_on(item);
+  if (claim.pairing != nullptr) return claim.pairing->part->is_picture();
+  return claim.role == Claim::Role::kSample && structure.tree.is_like_a_file(item) &&
+         item.name.find('.') == Bytes::npos;
+}
+
 bool DescriptionCheck::wants(const File& file) {
   const Item* item = structure.tree.items.find(file.path.text());
   if (item == nullptr) return false;
   const Claim& claim = checking_.relations.claim_on(*item);
   return labels_.wants(*item) || (claim.role == Claim::Role::kSample && claim.split->raw) ||
-         (claim.pairing != nullptr && claim.pairing->part->is_picture());
+         is_picture(*item);
 }
 
 Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) {
@@ -67,7 +76,7 @@ Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> ke
   }
   if (labels_.wants(*item)) labels_.judge(*item, content);
   return {.is_skipped = labels_.wants(*item) || (item->is_other && claim.role == Claim::Role::kNone),
-          .is_image = claim.pairing != nullptr && claim.pairing->part->is_picture(),
+          .is_image = is_picture(*item),
           .raw = claim.role == Claim::Role::kSample && claim.split->raw ? &*claim.split->raw : nullptr};
 }
 
@@ -92,14 +101,14 @@ const Split* DescriptionCheck::split_of(const Location& location) {
   return item != nullptr ? checking_.relations.claim_on(*item).split : nullptr;
 }
 
-// Under --only, or beside a container that could not be opened, what a pattern means may be there unseen.
+// Under --only, what a pattern means may be there unseen.
 void DescriptionCheck::report_unmatched() {
   for (const auto& [split, pattern] : checking_.relations.unmatched) {
     const bool is_declared =
         std::ranges::all_of(split->parts, [](const Part& part) { return part.basis == Basis::kDeclared; });
     const bool is_of_samples =
         std::ranges::any_of(split->samples, [own = pattern](const Pattern& each) { return &each == own; });
-    if (is_declared && checking_.scope.only.empty() && !(split->partial && is_of_samples))
+    if (is_declared && checking_.scope.selects(pattern->text()) && !(split->partial && is_of_samples))
       reporter_.add({Cause::kPatternUnmatched, pattern->text(), split->name});
   }
 }
@@ -137,7 +146,6 @@ void DescriptionCheck::report_leaks() {
 
 std::set<std::string> DescriptionCheck::conclude() {
   report_unread();
-  for (const Finding& remark : structure.remarks) reporter_.add(remark);
   report_unmatched();
   const bool has_class_folders = check_class_folders(checking_);
   check_documents(checking_, has_class_folders);

@@ -10,7 +10,7 @@ class DescriptionCheck {
  public:
   // It reads the documents, so that decoding knows what each item is. Throws UsageError.
   DescriptionCheck(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope,
-                   std::optional<model::Description> declared);
+                   const std::optional<model::Description>& declared);
 
   // These four are thread-safe.
   // Whether it needs the bytes of a file that is no image.
@@ -28,6 +28,7 @@ class DescriptionCheck {
   Structure structure;
 
  private:
+  bool is_picture(const model::Item& item) const;
   void read_again_what_changes_affect(verify::Earlier& earlier);
   void report_unmatched();
   void report_unread();

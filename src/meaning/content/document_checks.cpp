@@ -56,7 +56,7 @@ class DocumentCheck {
     const std::vector<Item*>& samples = checking_.relations.samples_of(*citation_.split);
     if (std::ranges::any_of(samples, [](const Item* each) { return each->kind == Item::Kind::kContainer; }))
       return add(Cause::kSkipped, {Reason::kSamplesNotCounted});
-    if (annotations_.positions != samples.size())
+    if (!annotations_.has_positions_for(samples.size()))
       return reporter_.add_at(location_, {.cause = Cause::kRowCount,
                                           .detail = citation_.split->name,
                                           .expected = samples.size(),
@@ -255,7 +255,7 @@ void require_listing(const Checking& checking, std::span<const Citation> citatio
   }
   std::ranges::sort(listed);
   for (const Item* sample : checking.relations.samples_of(*citations[0].split)) {
-    if (checking.answers_for(*sample) && !std::ranges::binary_search(listed, sample))
+    if (Checking::answers_for(*sample) && !std::ranges::binary_search(listed, sample))
       checking.reporter.blame(checking.tree.location_of(*sample), Cause::kPartnerAbsent,
                               {Reason::kNotListedBy, citations[0].part->path.text()});
   }

@@ -70,7 +70,7 @@ class PairingCheck {
                         lone);
     }
     for (const Item* sample : lone) {
-      if (checking_.answers_for(*sample))
+      if (Checking::answers_for(*sample))
         reporter_.blame(checking_.tree.location_of(*sample), Cause::kPartnerAbsent,
                         {is_guessed ? Reason::kNoPartnerIn : Reason::kNoDeclaredPart, part_.path.text()});
     }
@@ -184,9 +184,26 @@ void report_unused_classes(const Checking& checking, const std::bitset<256>& val
                      Remark::of(Reason::kUnusedClasses, {unused, list_of(values, values.size())})));
 }
 
+// Only a test set is expected to come without them.
+void report_splits_without_partners(const Checking& checking) {
+  std::set<Bytes> with_partners;
+  for (const Pairing& pairing : checking.relations.pairings) {
+    if (pairing.part->is_picture() && !pairing.pairs.empty() && !pairing.split->purpose().empty())
+      with_partners.insert(pairing.split->purpose());
+  }
+  if (with_partners.empty()) return;
+  with_partners.insert({"", "test"});
+  for (const Split& split : checking.description.splits) {
+    if (!split.samples.empty() && with_partners.insert(split.purpose()).second)
+      checking.reporter.add(finding_with(Cause::kOddLayout, io::folder_of(split.samples[0].start()),
+                                         {Reason::kSplitWithoutPartners}));
+  }
+}
+
 }  // namespace
 
 void check_pairings(const Checking& checking, const std::bitset<256>& values) {
+  if (checking.description.guessed) report_splits_without_partners(checking);
   const Pairing* of_classes = nullptr;
   for (const Pairing& pairing : checking.relations.pairings) {
     const Part& part = *pairing.part;

@@ -62,7 +62,7 @@ struct Checking {
 
   std::string path_of(const model::Item& item) const { return tree.items.path_of(item); }
   // Of several shards of a check, only the one that was shown a sample reports on it.
-  bool answers_for(const model::Item& item) const {
+  static bool answers_for(const model::Item& item) {
     return item.is_seen || (item.is_selected && !item.is_record && !item.is_image());
   }
   // Warns if annotations give the image another size than it has.

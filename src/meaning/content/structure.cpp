@@ -39,61 +39,112 @@ bool needs_opening(const Description& description, Bytes container) {
   return is_reached;
 }
 
+std::optional<Description> load_listed(Run& run, const verify::Inventory& inventory, const File& listed) {
+  const std::string path = listed.path.text();
+  std::string text;
+  if (const auto failure = verify::with_file(
+          run, listed, [&](const io::File& opened) { text = opened.read(0, kMostYamlNeeded).bytes(); })) {
+    run.findings.add(*failure);
+    return std::nullopt;
+  }
+  if ((run.ledger.marks_of(path) & mark::kFailed) != 0) return std::nullopt;
+  const auto item = std::ranges::find(inventory.plain_files, &listed, &verify::Item::file);
+  if (item != inventory.plain_files.end() && item->expected != nullptr && item->manifest->reader &&
+      text.size() < kMostYamlNeeded && item->expected->xxh128 != hash::xxh128(text))
+    return std::nullopt;
+  run.ledger.mark(listed, mark::kUnderstood);
+  return read_description(run.dataset.on_disk(path), text, conventions::kAll);
+}
+
+size_t count_samples_in(std::span<const Item> items) {
+  return static_cast<size_t>(std::ranges::count_if(items, [](const Item& item) {
+    return item.is_image() || (item.kind == Item::Kind::kContainer && !item.is_open);
+  }));
+}
+
 }  // namespace
 
 std::optional<Description> load_description(Run& run, const verify::Inventory& inventory,
                                             const std::string& file) {
   if (!file.empty()) return read_description(file, io::read_start(file, kMostYamlNeeded), conventions::kAll);
   const File* listed = run.dataset.listing.find(kDescriptionName);
-  if (listed == nullptr) return std::nullopt;
-  std::string text;
-  if (const auto failure = verify::with_file(
-          run, *listed, [&](const io::File& opened) { text = opened.read(0, kMostYamlNeeded).bytes(); })) {
-    run.findings.add(*failure);
-    return std::nullopt;
-  }
-  if ((run.ledger.marks_of(kDescriptionName) & mark::kFailed) != 0) return std::nullopt;
-  const auto item = std::ranges::find(inventory.plain_files, listed, &verify::Item::file);
-  if (item != inventory.plain_files.end() && item->expected != nullptr && item->manifest->reader &&
-      text.size() < kMostYamlNeeded && item->expected->xxh128 != hash::xxh128(text))
-    return std::nullopt;
-  run.ledger.mark(*listed, mark::kUnderstood);
-  return read_description(run.dataset.on_disk(kDescriptionName), text, conventions::kAll);
+  return listed != nullptr ? load_listed(run, inventory, *listed) : std::nullopt;
 }
 
-Structure::Structure(Run& run, const verify::Inventory& inventory, std::optional<Description> declared,
+Structure::Structure(Run& run, const verify::Inventory& inventory, const std::optional<Description>& declared,
                      std::optional<uint64_t> classes)
-    : tree(run, inventory), run_(run) {
-  if (declared) tree.items.set_aside(declared->other);
-  if (!declared || declared->splits.empty()) tree.open_exports(tree.closed_containers(), {});
-  // A dataset that is one archive may have its description inside.
-  if (Item* own = tree.items.find(kDescriptionName)) {
-    own->is_other = true;
-    if (!declared)
-      declared = read_description(kDescriptionName, tree.start_of(*own, kMostYamlNeeded), conventions::kAll);
+    : tree(run, inventory), description(declared.value_or(Description{})), run_(run) {
+  tree.items.set_aside(description.other);
+  if (description.splits.empty()) {
+    tree.open_exports(tree.closed_containers(), {});
+    add_inner_descriptions(inventory, declared.has_value());
+  } else {
+    described_folders_.emplace_back("");
   }
-  const Description given = std::move(declared).value_or(Description{});
-  description = given;
-  documents_.emplace(tree.items, tree, conventions::kAll, classes ? classes : given.classes);
-  given.splits.empty() ? open_partners() : open_what_patterns_reach();
-  const auto understand = [&] {
-    tree.items.set_aside(given.other);
-    if (!given.splits.empty()) return read_declared_documents();
-    infer::Inference inference = infer::infer(tree.items, tree, *documents_, given);
-    description = std::move(inference.description);
-    remarks = std::move(inference.remarks);
-  };
-  understand();
+  documents_.emplace(tree.items, tree, conventions::kAll, classes ? classes : description.classes);
+  open_what_patterns_reach();
+  open_partners();
+  const Description given = description;
   // Records take memory, so the other containers are opened only if some document seems to mean them.
-  if (documents_->are_poorly_met() && !tree.closed_containers().empty()) {
+  if (!understand() && !tree.closed_containers().empty()) {
     tree.open_keys(tree.closed_containers());
+    description = given;
     understand();
   }
-  if (description.other.size() != given.other.size()) tree.items.set_aside(description.other);
   relations_.emplace(description, tree.items, *documents_);
 }
 
+// A dataset may be a folder of datasets, or an archive of one. The outermost description with splits governs.
+void Structure::add_inner_descriptions(const verify::Inventory& inventory, bool has_own) {
+  Items& items = tree.items;
+  const size_t samples = count_samples_in(items.all());
+  for (const Folder* next = items.folders().data(); next != std::to_address(items.folders().end());) {
+    const Folder& folder = *next++;
+    const Item* item = items.find(folder, kDescriptionName);
+    if (item == nullptr || item->is_other || (folder.path.empty() && (has_own || !item->is_record))) continue;
+    std::optional<Description> inner =
+        item->is_record
+            ? read_description(items.path_of(*item), tree.start_of(*item, kMostYamlNeeded), conventions::kAll)
+            : load_listed(run_, inventory, tree.file_of(*item));
+    if (!inner) continue;
+    if (!has_own && count_samples_in(items.below(folder)) == samples) {
+      description.classes = inner->classes;
+      description.class_names = inner->class_names;
+      description.shape = inner->shape;
+    } else if (inner->classes || inner->shape) {
+      run_.findings.add_for_files(
+          finding_with(Cause::kSkipped, items.path_of(*item), {Reason::kBoundsOfAPart}), {});
+    }
+    if (!inner->splits.empty()) {
+      described_folders_.emplace_back(Pattern::escape(folder.path));
+      next = std::to_address(items.subtree(folder).end());
+    }
+    description.add(std::move(*inner), folder.path);
+  }
+}
+
+void Structure::set_described_folders_aside() {
+  std::vector<Pattern> aside = description.other;
+  aside.insert(aside.end(), described_folders_.begin(), described_folders_.end());
+  tree.items.set_aside(aside);
+}
+
+bool Structure::understand() {
+  tree.items.set_aside(description.other);
+  read_declared_documents();
+  bool are_met = !documents_->are_poorly_met();
+  if (described_folders_.empty() || !described_folders_[0].text().empty()) {
+    set_described_folders_aside();
+    description.add(infer::infer(tree.items, tree, *documents_), "");
+    description.guessed = description.guessed || described_folders_.empty();
+    are_met = are_met && !documents_->are_poorly_met();
+    tree.items.set_aside(description.other);
+  }
+  return are_met;
+}
+
 void Structure::open_partners() {
+  set_described_folders_aside();
   const std::vector<Item*> closed = tree.closed_containers();
   std::vector<Item*> partners = infer::containers_named_as_partners(tree.items);
   std::erase_if(partners, [&](Item* each) { return !std::ranges::binary_search(closed, each); });
@@ -101,6 +152,7 @@ void Structure::open_partners() {
 }
 
 void Structure::open_what_patterns_reach() {
+  tree.items.set_aside(description.other);
   std::set<Bytes> named;
   for (const Split& split : description.splits) {
     for (const Part& part : split.parts) named.insert(part.path.start());

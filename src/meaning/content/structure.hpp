@@ -15,7 +15,7 @@ std::optional<model::Description> load_description(Run& run, const verify::Inven
 class Structure {
  public:
   // What is not `declared` is inferred. `classes` overrules the description's. Throws UsageError.
-  Structure(Run& run, const verify::Inventory& inventory, std::optional<model::Description> declared,
+  Structure(Run& run, const verify::Inventory& inventory, const std::optional<model::Description>& declared,
             std::optional<uint64_t> classes);
 
   const Relations& relations() const { return *relations_; }
@@ -26,15 +26,19 @@ class Structure {
 
   Tree tree;
   model::Description description;
-  std::vector<Finding> remarks;  // on the layout that was inferred
 
  private:
   infer::Known known_of_samples();
+  void add_inner_descriptions(const verify::Inventory& inventory, bool has_own);
+  void set_described_folders_aside();
+  // Reads the documents, and infers what is not declared. Says whether they found most of their samples.
+  bool understand();
   void open_partners();
   void open_what_patterns_reach();
   void read_declared_documents();
 
   Run& run_;
+  std::vector<model::Pattern> described_folders_;  // in which nothing is inferred
   std::optional<infer::Documents> documents_;
   std::optional<Relations> relations_;
 };

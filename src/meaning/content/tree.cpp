@@ -7,7 +7,6 @@
 #include "integrity/verify/file_reading.hpp"
 #include "meaning/conventions/databases/layouts.hpp"
 #include "meaning/infer/vocabulary.hpp"
-#include "meaning/model/description.hpp"
 
 namespace dsverify::content {
 
@@ -101,7 +100,7 @@ void Tree::add_files(const verify::Inventory& inventory) {
       continue;
     }
     const std::optional<Item::Kind> kind = infer::kind_of_file(path.name());
-    if (!kind || path.name() == kDescriptionName) continue;
+    if (!kind) continue;
     if (path.folder() != latest.first) latest = {path.folder(), items.add_folder(path.folder().text())};
     const bool is_index = path.name() == conventions::kMetaInfoName;
     items.add({.name = path.name(),

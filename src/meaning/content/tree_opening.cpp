@@ -153,7 +153,8 @@ void Tree::hold_annotations(Bytes folder, const std::set<Bytes>& named, containe
     return may_be_annotations(key) || named.contains(path_of_record(folder, key));
   };
   plan.chosen = [is_due, few = std::make_shared<FirstFew>()](Bytes key) {
-    return infer::kind_of_file(io::name_of(key)) == Item::Kind::kData && (is_due(key) || few->has(key));
+    return infer::kind_of_file(io::name_of(key)).value_or(Item::Kind::kImage) != Item::Kind::kImage &&
+           (is_due(key) || few->has(key));
   };
   plan.visit = [this, folder, is_due](std::span<const container::Value> values) {
     const std::lock_guard lock(mutex_);

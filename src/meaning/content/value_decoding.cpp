@@ -104,6 +104,12 @@ bool names_an_image(Bytes key) {
   return numbered && numbered->pattern.starts_with("image");
 }
 
+sample::Sample load_as(const container::Value& value, const Treatment& treatment, sample::Keep keep) {
+  if (value.bytes.size() != value.size) return sample::Sample::too_large();
+  return treatment.raw != nullptr ? sample::load_raw(value.bytes, *treatment.raw, keep)
+                                  : sample::load_value(value.bytes, keep);
+}
+
 }  // namespace
 
 void Tally::add(const Tally& more) {
@@ -144,12 +150,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
     if (conventions::is_bookkeeping(value.key)) continue;
     const Treatment treatment = decoding_.take(subject_.path, value.tree_name, value.key, value.bytes);
     if (treatment.is_skipped) continue;
-    const auto load = [&] {
-      return treatment.raw != nullptr ? sample::load_raw(value.bytes, *treatment.raw, decoding_.keep)
-                                      : sample::load_value(value.bytes, decoding_.keep);
-    };
-    sample::Sample sample =
-        value.bytes.size() == value.size ? decoding_.loading.time(load) : sample::Sample::too_large();
+    sample::Sample sample = decoding_.loading.time([&] { return load_as(value, treatment, decoding_.keep); });
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, const Remark& why) {

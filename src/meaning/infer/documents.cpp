@@ -64,7 +64,9 @@ void settle_borrowing(const Documents::Declarations& documents) {
       });
       if (are_all_the_lenders) group.warning = {Reason::kOtherSplitsImages, std::string(group.lender)};
       const bool is_carved_out = !lenders.empty() && !are_all_the_lenders;
-      if (!is_carved_out && !is_nearly_all(group.met(), group.members.size())) give_up(group, resolution);
+      // Only the lender's own documents can show that a training split was carved out of it.
+      if (!is_carved_out && (group.split == "train" || !is_nearly_all(group.met(), group.members.size())))
+        give_up(group, resolution);
     }
   }
 }

@@ -41,11 +41,12 @@ std::vector<Document*> read_documents(Items& items, const LinkFinder& links, Doc
   Documents::Declarations undeclared;
   for (Document* document : read) undeclared.emplace_back(document, nullptr);
   documents.resolve(undeclared);
-  // A table whose ids match nothing only looked like one of images.
+  // A table whose ids match nothing only looked like one of images, unless it is named for a split.
   std::erase_if(read, [](const Document* document) {
     const std::vector<ReferenceSet>& sets = document->annotations.sets;
-    return !sets.empty() && !document->leads_anywhere() &&
-           (sets[0].names < ReferenceSet::Names::kFiles || sets[0].may_be_absent);
+    if (sets.empty() || document->leads_anywhere()) return false;
+    return sets[0].may_be_absent ||
+           (sets[0].names < ReferenceSet::Names::kFiles && !says(io::name_of(document->path), sense::kSplit));
   });
   return read;
 }
@@ -65,16 +66,15 @@ void take_listed_masks(const Document& document, LinkFinder& links) {
 
 }  // namespace
 
-Inference infer(Items& items, ItemReader& reader, Documents& documents, Description given) {
-  Inference inference{std::move(given)};
-  inference.description.guessed = true;
+Description infer(Items& items, ItemReader& reader, Documents& documents) {
+  Description description{.guessed = true};
   LinkFinder links(items, reader, documents);
   links.find_labels();
-  const std::vector<Document*> read = read_documents(items, links, documents, inference.description);
+  const std::vector<Document*> read = read_documents(items, links, documents, description);
   for (const Document* document : read) take_listed_masks(*document, links);
   links.find_partners();
-  add_splits(items, links, documents.conventions(), read, inference.description, inference.remarks);
-  return inference;
+  add_splits(items, links, documents.conventions(), read, description);
+  return description;
 }
 
 }  // namespace dsverify::infer

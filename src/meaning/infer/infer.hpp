@@ -5,14 +5,8 @@
 
 namespace dsverify::infer {
 
-struct Inference {
-  model::Description description;
-  std::vector<Finding> remarks{};  // warnings about the layout itself
-};
-
-// The result depends on nothing but the items and their contents. `given` has no splits, and its other fields
-// are kept. The documents that the description names are left resolved.
-Inference infer(model::Items& items, model::ItemReader& reader, Documents& documents,
-                model::Description given);
+// The result depends on nothing but the items and their contents. Items that are set aside have no part in
+// it, and the documents that it names are left resolved.
+model::Description infer(model::Items& items, model::ItemReader& reader, Documents& documents);
 
 }  // namespace dsverify::infer

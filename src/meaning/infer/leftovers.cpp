@@ -36,9 +36,12 @@ class Suspicion {
     return 2 * static_cast<size_t>(std::ranges::count_if(some, is_named_after_one)) > some.size();
   }
 
-  bool may_hold_labels(const Item& item) const {
+  bool may_hold_labels(const Item& item, bool is_one_of_many) const {
+    if (item.name.starts_with("dsverify.y")) return true;
     if (item.is_image()) return says(items_.folder_of(item).path, sense::kMasks);
     const bool is_named_so = says(items_.path_of(item), sense::kLabels) || says(item.name, sense::kSplit);
+    if (is_one_of_many && says(items_.folder_of(item).path, sense::kLabels) && is_form_of_labels(item.name))
+      return true;
     // Where nothing else labels the samples, a name or a form is reason enough.
     if (!samples_.have_labels && (is_packed_form(item.name) || (is_named_so && is_form_of_labels(item.name))))
       return true;
@@ -66,7 +69,13 @@ class Suspicion {
       const Bytes word(begin, at);
       const bool is_distinct = word.size() >= 4 && std::ranges::any_of(word, is_digit) &&
                                (word.starts_with("00") || !parse_number<double>(word));
-      if ((is_distinct || sample::has_image_extension(word)) && sample_named(word) != nullptr) return true;
+      const bool ends_path = begin != text.begin() && *std::prev(begin) == '/';
+      const Item* sample =
+          is_distinct || ends_path || sample::has_image_extension(word) ? sample_named(word) : nullptr;
+      const Bytes before = ends_path ? Bytes(text.begin(), std::prev(begin)) : "";
+      if (sample != nullptr && (is_distinct || !ends_path || sample->name == word ||
+                                before.ends_with(io::name_of(items_.folder_of(*sample).path))))
+        return true;
     }
     return false;
   }
@@ -86,9 +95,11 @@ std::vector<const Item*> likely_annotations(Items& items, ItemReader& reader,
       groups[{item->folder, ending_of(*item)}].push_back(item);
   }
   const Suspicion suspicion(items, reader, samples);
-  const auto may_hold_labels = [&](const Item* item) { return suspicion.may_hold_labels(*item); };
   std::vector<const Item*> found;
   for (const auto& [key, group] : groups) {
+    const auto may_hold_labels = [&, are_many = group.size() > kMostLookedAt](const Item* item) {
+      return suspicion.may_hold_labels(*item, are_many);
+    };
     if (suspicion.is_one_for_each_sample(group) ||
         (group.size() > kMostLookedAt &&
          std::ranges::any_of(spread_of(group, kMostLookedAt), may_hold_labels))) {

@@ -52,6 +52,9 @@ class LinkFinder {
   std::vector<Link> links() const;
 
  private:
+  // With more folders than this, fewer files of each are read.
+  static constexpr size_t kManyFolders = 256;
+
   struct Naming;
   // One that waits for the sizes of its images.
   struct Candidate {
@@ -60,13 +63,17 @@ class LinkFinder {
     bool is_doubtful;  // only the look of its partners can make it a guess
   };
 
-  void link_labels(std::vector<model::Item*> group, size_t voters);
+  void link_labels(const std::vector<model::Item*>& all, size_t voters);
+  void link_orphans(const std::vector<model::Item*>& group, size_t voters);
   bool link_series(const std::vector<Pair>& pairs, Link link, size_t group_size, size_t voters);
   Votes poll(const std::vector<Pair>& pairs, size_t voters);
-  void propose_partners(std::vector<model::Item*> group, const std::vector<const model::Folder*>& homes);
+  void propose_partners(const std::vector<model::Item*>& all, const std::vector<const model::Folder*>& homes);
   void propose_series(const std::vector<model::Item*>& group, const model::Folder& home,
                       const Matches& matches, const Naming& naming);
   static bool is_borne_out(Candidate& candidate, const std::vector<Pair>& voters);
+  bool is_second_home(const model::Folder& home, const std::vector<model::Item*>& all,
+                      const std::vector<model::Item*>& rest, const Matches& of_rest);
+  static void drop_matched(std::vector<model::Item*>& group, const Matches& matches);
   void add(Link link, const std::vector<Pair>& pairs);
 
   model::Items& items_;
@@ -74,6 +81,7 @@ class LinkFinder {
   Documents& documents_;
   SeriesFinder series_;
   std::vector<bool> taken_;
+  std::set<Bytes> part_roots_;
   std::vector<Candidate> candidates_;
   std::map<std::tuple<Bytes, Bytes, Affix, Bytes>, Link> links_;
 };
@@ -83,5 +91,9 @@ std::vector<model::Item*> containers_named_as_partners(model::Items& items);
 
 // The innermost folder that has both.
 Bytes common_folder(Bytes one, Bytes other);
+// The names in which two folders differ, between those that they start and end with.
+std::pair<Bytes, Bytes> differing_names(Bytes home, Bytes own);
+
+constexpr bool covers_half(size_t some, size_t all) { return 2 * some >= all; }
 
 }  // namespace dsverify::infer

@@ -117,15 +117,9 @@ std::optional<Place> Places::of(const Folder& folder) const {
   }
   place.root = std::max({whole, place.member, place.links.empty() ? "" : place.links[0]->sample_root},
                         [](Bytes a, Bytes b) { return a.size() < b.size(); });
-  const size_t required = static_cast<size_t>(
-      std::ranges::count_if(place.links, [](const Link* link) { return is_required(*link); }));
   std::erase_if(place.links, [&](const Link* link) {
     return !was_seen_in(*link, is_required(*link) ? whole : place.root);
   });
-  place.lacks_partners =
-      required != 0 &&
-      std::ranges::none_of(place.links, [](const Link* link) { return is_required(*link); }) &&
-      !split_of(io::name_of(whole)).empty();
   return place;
 }
 

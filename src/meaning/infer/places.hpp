@@ -15,7 +15,6 @@ struct Place {
   bool is_class = false;
   Bytes split{};
   std::vector<const Link*> links{};  // those that hold for it
-  bool lacks_partners = false;       // other splits of its link have them
 };
 
 class Places {

@@ -163,8 +163,11 @@ bool Sequences::fall_out_of_step(const Sequence& one, const Sequence& other, boo
 std::optional<Finding> Sequences::sides_by_count() const {
   std::map<Bytes, std::vector<const Sequence*>> siblings;
   for (const auto& [name, sequence] : sequences_) {
-    if (sequence.pattern.empty() && sequence.entries.size() > 1)
-      siblings[io::folder_of(sequence.folder)].push_back(&sequence);
+    Bytes parent = io::folder_of(sequence.folder);
+    // As HR.tar/HR is, whose sibling is LR.tar/LR.
+    if (io::name_of(parent).starts_with(std::string(io::name_of(sequence.folder)) + '.'))
+      parent = io::folder_of(parent);
+    if (sequence.pattern.empty() && sequence.entries.size() > 1) siblings[parent].push_back(&sequence);
   }
   for (const auto& [place, folders] : siblings) {
     const bool are_two_takes =

@@ -107,6 +107,12 @@ std::vector<const Folder*> SeriesFinder::homes_for(const Folder& own) {
     const Folder& parent = *items_.folder_at(io::folder_of(top));
     std::vector<const Folder*> siblings = likely_children(parent, io::name_of(top));
     std::erase(siblings, items_.folder_at(top));
+    // An archive often holds one folder, which has its name.
+    for (size_t i = 0, count = siblings.size(); i < count; ++i) {
+      if (items_.container_at(*siblings[i]) == nullptr) continue;
+      const std::vector<const Folder*> inside = likely_children(*siblings[i], io::name_of(top));
+      if (inside.size() == 1) siblings.push_back(inside[0]);
+    }
     siblings.push_back(&parent);
     for (const Folder* sibling : siblings) {
       // The two may end in the same folders, and ours may have more before those, such as X4/ or trimaps/.

@@ -35,20 +35,11 @@ struct Draft {
   std::set<std::pair<const Link*, std::string>> links{};
   std::vector<Part> documents{};
   bool has_chosen_samples = false;
-  bool lacks_partners = false;
 };
 
 Pattern pattern_of(const std::string& folder, const Affix& affix, const std::string& ending) {
   return Pattern(
       io::join(folder, Pattern::escape(affix.before) + "{id}" + Pattern::escape(affix.after) + ending));
-}
-
-// The same for the folders that differ only in their split.
-std::string without_split(Bytes folder) {
-  std::string words;
-  for (const std::string& word : words_of(folder))
-    words += (says_only(word, sense::kSplit) ? "*" : word) + " ";
-  return words;
 }
 
 // Such as train-*-of-00064.tar.
@@ -84,20 +75,12 @@ class Drafter {
     for (const Document* document : documents) add_document(*document);
   }
 
-  void finish(Description& description, std::vector<Finding>& remarks) const {
-    std::set<std::string> with_partners;
-    for (const auto& [key, draft] : drafts_) {
-      if (has_partners(draft)) with_partners.insert(without_split(draft.folder));
-    }
+  void finish(Description& description) const {
     // Samples that have no parts share one split, however many patterns they need.
     std::map<Bytes, Split> plain;
     std::vector<std::pair<Bytes, Split>> splits;
     for (const auto& [key, draft] : drafts_) {
       Split split = split_of_draft(draft);
-      const bool is_unlike_others =
-          draft.lacks_partners || with_partners.contains(without_split(draft.folder));
-      if (is_unlike_others && !has_partners(draft) && !draft.purpose.empty() && draft.purpose != "test")
-        remarks.push_back(finding_with(Cause::kOddLayout, draft.folder, {Reason::kSplitWithoutPartners}));
       if (split.parts.empty()) {
         plain[draft.purpose].samples.insert(plain[draft.purpose].samples.end(), split.samples.begin(),
                                             split.samples.end());
@@ -119,11 +102,6 @@ class Drafter {
   }
 
  private:
-  static bool has_partners(const Draft& draft) {
-    return std::ranges::any_of(
-        draft.parts, [](const auto& each) { return each.second.link.kind != Link::Kind::kUnknown; });
-  }
-
   void add_samples() {
     const Places places(items_, finder_, links_);
     std::vector<std::pair<const Folder*, Place>> placed;
@@ -148,7 +126,6 @@ class Drafter {
     const std::string root = place.pattern_for(place.root, wildcard);
     Draft& draft = drafts_.try_emplace({root, ""}, Draft{place.split, root}).first->second;
     draft_of_folder_[static_cast<size_t>(&folder - items_.folders().data())] = &draft;
-    draft.lacks_partners = draft.lacks_partners || place.lacks_partners;
     if (wildcard == "{class}") draft.members.insert(place.member);
     for (const Item& item : items_.in(folder)) {
       if (!item.is_image() || finder_.is_taken(item)) continue;
@@ -308,9 +285,8 @@ class Drafter {
 }  // namespace
 
 void add_splits(Items& items, const LinkFinder& links, Conventions conventions,
-                const std::vector<Document*>& documents, Description& description,
-                std::vector<Finding>& remarks) {
-  Drafter(items, links, conventions, documents).finish(description, remarks);
+                const std::vector<Document*>& documents, Description& description) {
+  Drafter(items, links, conventions, documents).finish(description);
 }
 
 }  // namespace dsverify::infer

@@ -5,9 +5,8 @@
 
 namespace dsverify::infer {
 
-// Adds them to the description. `remarks` gets a finding for each split that lacks the partners of others.
+// Adds them to the description.
 void add_splits(model::Items& items, const LinkFinder& links, model::Conventions conventions,
-                const std::vector<Document*>& documents, model::Description& description,
-                std::vector<Finding>& remarks);
+                const std::vector<Document*>& documents, model::Description& description);
 
 }  // namespace dsverify::infer

@@ -6,6 +6,7 @@
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/members.hpp"
+#include "meaning/model/description.hpp"
 
 namespace dsverify::infer {
 namespace {
@@ -37,7 +38,7 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
     {kLeftOut,
      "removed deleted excluded exclude ignored skipped rejected missing corrupt corrupted blacklist"},
     {kNegation, "with without no non"},
-    {kFiller, "class name path dir data set jpeg jpg png lmdb mdb db tar zip gz bit l x"},
+    {kFiller, "class name path dir data set jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
 });
 
 constexpr Bytes kPackedForms = " h5 hdf5 joblib mat msgpack npy npz p pickle pkl pt pth safetensors t7 ";
@@ -163,6 +164,7 @@ bool may_number_other_samples(Bytes field) {
 std::optional<model::Item::Kind> kind_of_file(Bytes name) {
   using enum model::Item::Kind;
   if (name.starts_with("._")) return std::nullopt;
+  if (name == model::kDescriptionName) return kField;
   if (!sample::has_image_extension(name))
     return sample::is_left_by_file_manager(name) || name == ".gitkeep" ? std::nullopt : std::optional(kData);
   // A TIFF such as train-labels.tif may have a page for each sample, and labels.png a pixel.

@@ -91,10 +91,14 @@ using Rows = std::set<uint32_t>;
 struct Annotations {
   // A copy that lasts, in the form that Reference::name has.
   Bytes keep_name(Bytes name);
+  bool has_positions_for(uint64_t samples) const {
+    return positions && samples >= *positions && samples - *positions <= blank_positions;
+  }
 
   Bytes title{};  // if its convention's will not do
   std::vector<ReferenceSet> sets{};
   std::optional<uint64_t> positions{};  // in place of those: how many samples it has an entry for, in order
+  uint64_t blank_positions = 0;         // after those, which may be entries or not
   std::vector<Selection> selections{};  // or these, with the bounds on their labels
   Bounds bounds{};
   Flaws flaws{};

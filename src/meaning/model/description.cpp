@@ -67,6 +67,24 @@ bool Description::may_lack(Bytes path) const {
   });
 }
 
+void Description::add(Description inner, Bytes folder) {
+  const auto move_below = [top = Pattern::escape(folder)](Pattern& pattern) {
+    pattern = Pattern(io::join(top, pattern.text()));
+  };
+  std::ranges::for_each(inner.other, move_below);
+  std::ranges::move(inner.other, std::back_inserter(other));
+  for (Split& split : inner.splits) {
+    split.name = io::join(split.name, printable(folder));
+    std::ranges::for_each(split.samples, move_below);
+    for (Part& part : split.parts) {
+      move_below(part.path);
+      if (part.root) move_below(part.root->folder);
+    }
+    splits.push_back(std::move(split));
+    guessed = guessed || inner.guessed;
+  }
+}
+
 std::string line_of(const Part& part) {
   constexpr auto kNames = std::to_array<Bytes>({"image", "mask", "file"});
   const Bytes is =

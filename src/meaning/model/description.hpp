@@ -61,6 +61,8 @@ struct Description {
   bool is_other(Bytes path) const;
   // Whether a partial split has the shard, or the database, that has this path.
   bool may_lack(Bytes path) const;
+  // Takes in the splits and the `other` of a description whose paths start from that folder.
+  void add(Description inner, Bytes folder);
 
   std::optional<uint64_t> classes{};
   std::vector<std::string> class_names{};

@@ -74,6 +74,8 @@ void read_kind(const YAML::Node& node, Conventions conventions, Part& part) {
   const bool has_document = part.convention != nullptr && part.convention->read_document != nullptr;
   if (part.is_document() && !has_document && part.is != Part::Is::kFile)
     refuse(node, fmt::format("each sample has its own {}, so the path needs {{id}}", is));
+  if (has_document && part.convention->document_extensions[0].empty() && !part.path.is_plain())
+    refuse(node, fmt::format("the {} of a split are one file, so the path takes no wildcard", is));
   if (!part.is_document() && has_document && part.convention->read_labels == nullptr)
     refuse(node, fmt::format("a {} file is for many samples, so its path takes no {{id}}", is));
 }

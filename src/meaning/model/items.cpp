@@ -103,6 +103,7 @@ void Items::count_images() {
 }
 
 void Items::set_aside(std::span<const Pattern> other) {
+  for (Item& item : items_) item.is_other = false;
   for (const Pattern& pattern : other) {
     for_each_match(pattern, [](Item& item, Pattern::Match) { item.is_other = true; });
     const Folder* folder = pattern.is_plain() ? folder_at(pattern.start()) : nullptr;

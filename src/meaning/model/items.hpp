@@ -25,7 +25,7 @@ struct Item {
   enum class Kind : uint8_t {
     kImage,      // or whatever else a loader may take for a sample
     kData,       // anything that may hold labels
-    kField,      // its container's own layout explains it
+    kField,      // its container's own layout explains it, or it is a description
     kContainer,  // it has no name, and lies in the folder that it stands for
   };
 
@@ -73,7 +73,7 @@ class Items {
   void reserve(size_t items) { items_.reserve(items); }
   Bytes keep(Bytes name) { return names_.keep(name); }
   void sort();
-  // Marks the items that match, or lie in a folder that is named, as no part of any sample.
+  // Marks the items that match, or lie in a folder that is named, as no part of any sample, and no others.
   void set_aside(std::span<const Pattern> other);
 
   // In order of folder, and then of name.

@@ -35,7 +35,12 @@ YAML::Node load_yaml(Bytes text, unsigned levels) {
   // yaml-cpp does not take a lone CR for the end of a line, as YAML does.
   std::string lines(text);
   if (text.find('\n') == Bytes::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
-  YAML::Node root = YAML::Load(lines);
+  std::vector<YAML::Node> documents = YAML::LoadAll(lines);
+  while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
+  if (documents.size() > 1)
+    throw YAML::RepresentationException(documents[1].Mark(),
+                                        "a second document starts here. Remove the --- before it");
+  YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
   uint64_t size = 0;
   add_expanded_size(root, levels, size);
   return root;

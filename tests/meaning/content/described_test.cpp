@@ -116,6 +116,68 @@ TEST_F(Described, FilesThatNothingReadAreNamedUntilTheyAreExplained) {
       kNone);
 }
 
+TEST_F(Described, ADescriptionInAFolderOrAnArchiveGovernsThatFolder) {
+  add_images("set/a/", 3);
+  add_masks("set/b/", 2);
+  add("set/dsverify.yaml",
+      "splits: {train: {samples: 'a/{id}.jpg', parts: [{is: mask, path: 'b/{id}.png'}]}}");
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch set/a/2.jpg"});
+  write_file(dir / "set.zip", tar_of(members_of(files_below(root)), "zip"));
+  EXPECT_EQ(check_bare(dir / "set.zip", with(&Options::decode, true)).bad,
+            Strings{"pair-mismatch set/a/2.jpg"});
+  add_images("more/images/");
+  add_masks("more/masks/", 9);
+  EXPECT_EQ(decode().bad, (Strings{"pair-mismatch more/images/9.jpg", "pair-mismatch set/a/2.jpg"}));
+}
+
+TEST_F(Described, FoldersThatCameAsAnArchiveEachArePaired) {
+  Members images;
+  Members masks;
+  for (size_t i = 0; i < 10; ++i) {
+    images.emplace_back(fmt::format("leftImg8bit/train/ulm/{}_leftImg8bit.jpg", i), jpeg(i, {3, 24, 32}));
+    if (i != 3)
+      masks.emplace_back(fmt::format("gtFine/train/ulm/{}_gtFine_labelIds.png", i), mask_png(32, 24));
+  }
+  add("leftImg8bit.zip", tar_of(images, "zip"));
+  add("gtFine.zip", tar_of(masks, "zip"));
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch leftImg8bit/train/ulm/3_leftImg8bit.jpg"});
+}
+
+TEST_F(Described, ASampleNeedsNoExtensionToBeLoaded) {
+  add_images("a/", 2, "");
+  EXPECT_EQ(with_split("samples: 'a/{id}'").findings, kNone);
+  add("a/2", first_half(jpeg(2)));
+  add("a/3", "");
+  EXPECT_EQ(with_split("samples: 'a/{id}'").bad, (Strings{"decode-failed a/2", "decode-failed a/3"}));
+}
+
+TEST_F(Described, AnUpdateDoesNotForgetADescriptionThatLiesElsewhere) {
+  add_images("a/", 2);
+  write_file(dir / "own.yaml", "splits: {train: {samples: 'a/{id}.jpg'}}");
+  EXPECT_EQ(command({"manifest", root, "--description", dir / "own.yaml"}).exit_code, 0);
+  EXPECT_THAT(command({"manifest", root, "--update"}).err, HasSubstr("made with --description"));
+  EXPECT_EQ(command({"manifest", root, "--update", "--description", dir / "own.yaml"}).exit_code, 0);
+}
+
+TEST_F(Described, TheTableOfALostTrainingSplitIsNotBoundToAnother) {
+  add_images("test/", 3);
+  add("train.csv", "id,label\n0,1\n1,0\n2,1\n");
+  EXPECT_EQ(decode().findings, Strings{"warning skipped"});
+}
+
+TEST_F(Described, LabelsThatHaveAllLostTheirImagesAreStillRead) {
+  add_images("images/cat", 2);
+  add("annotations/xmls/beagle.xml", "<annotation><filename>beagle.jpg</filename></annotation>");
+  EXPECT_EQ(decode().findings, Strings{"error file-missing"});
+}
+
+TEST_F(Described, ATwinFolderDoesNotAdoptAMaskThatHasLostItsImage) {
+  for (const char* folder : {"A/", "B/"}) add_images(folder);
+  add_masks("label/");
+  fs::remove(root / "A/3.jpg");
+  EXPECT_THAT(decode().text, HasSubstr("label/3.png"));
+}
+
 TEST_F(Described, ClassesMayBeNamedLikePartners) {
   for (const auto& [one, other] :
        std::vector<std::pair<std::string, std::string>>{{"hq/", "lq/"}, {"label_0/", "label_1/"}}) {

@@ -180,8 +180,10 @@ TEST_F(Coco, ASplitThatWasNotDownloadedIsOneWarningThoughAnotherHasSomeOfItsName
   fs::remove_all(root);
   add_images("val2017/", 4);
   EXPECT_EQ(with_json(coco()).findings, Strings{"warning skipped"});
-  // One split may have been carved out of another's folder.
-  add_images("val2017/");
+  add_images("val2017/", 12);
+  EXPECT_EQ(decode().findings, Strings{"warning skipped"});
+  // One split may have been carved out of another's folder, whose own list then leaves those images out.
+  add("annotations/val.txt", "10.jpg\n11.jpg\n");
   EXPECT_EQ(decode().findings, kNone);
 }
 

@@ -37,6 +37,8 @@ TEST_F(DescriptionText, AMistakeIsAUsageErrorWithItsLine) {
            {"    partial: perhaps\n", "partial is true or false"},
            {"    raw: {dtype: uint7, shape: 3x2x2}\n", "dtype takes uint8"},
            {"    raw: {dtype: uint8, shape: 99999999999x99999999999x2}\n", "within 1 GiB"},
+           {"    parts: [{is: rows, path: \"{group}/y.txt\"}]\n", "takes no wildcard"},
+           {"---\nclasses: 2\n", "line 5: a second document"},
            {"classes: -1\n", "line 4: classes takes"},
            {"other: 'a\\b'\n", "not by a backslash"},
            {"\"\\e[2J\": 1\n", "no key '\\x1b[2J'"}})

@@ -87,7 +87,7 @@ uint64_t count_samples(const std::vector<Member>& members) {
 
 }  // namespace
 
-Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys) {
+Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys, Cut cut) {
   Unpacked archive(file);
   Reader reader(archive.stream(), "", file);
   std::vector<Member> members;
@@ -104,7 +104,9 @@ Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys) {
   const Samples samples(members, keys);
   std::erase_if(members, [&](const Member& member) {
     cuts.keys.push_back(member.key);
-    if (!samples.contain(member.key)) return false;
+    if (cut == Cut::kSamples ? !samples.contain(member.key)
+                             : !keys.contains(member.key) && !keys.contains(owner_of(member.key)))
+      return false;
     cuts.keys_cut.insert(member.key);
     cuts.members.push_back({member.begin, member.end});
     return true;

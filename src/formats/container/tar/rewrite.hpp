@@ -19,8 +19,10 @@ struct Cuts {
   std::set<std::string, std::less<>> keys_cut{};
 };
 
-// The members that have these keys, and the others of their samples.
-Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys);
+// Just the members that have some keys, or the others of their samples too.
+enum class Cut { kMembers, kSamples };
+
+Cuts find_cuts(const io::Source& file, const std::set<std::string>& keys, Cut cut);
 
 // It is compressed as the original is. A failure to read shows in the file's failure().
 void write_without(const io::Source& file, const Cuts& cuts, const container::Packer::Sink& sink);

@@ -169,7 +169,8 @@ Sample load_image_file(Bytes path, Bytes content, Keep keep) {
   Sample& sample = builder.sample;
   const std::optional<decode::Format> format = decode::format_of(content);
   const std::string extension = io::extension_of(path);
-  if (format && sample.state == State::kLoaded && !sample.remark && !extension_suits(*format, extension))
+  if (format && sample.state == State::kLoaded && !sample.remark && !extension.empty() &&
+      !extension_suits(*format, extension))
     sample.remark.detail = fmt::format("it is a {} named .{}", decode::name_of(*format), extension);
   return std::move(sample);
 }

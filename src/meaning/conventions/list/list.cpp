@@ -129,6 +129,16 @@ Annotations annotations_of(const List& list, const Input& input) {
   return annotations;
 }
 
+// Such as apple_pie/1005649. A bare number or word may as well be a label that goes by position.
+bool has_bare_paths(Bytes start) {
+  const std::vector<ListLine> lines =
+      List::parse(start.substr(0, start.rfind('\n')), ListLine::parse_id).lines;
+  return !lines.empty() && std::ranges::all_of(lines, [](const ListLine& line) {
+    return line.image.find('/') != Bytes::npos && !line.image.ends_with('/') &&
+           io::extension_of(line.image).empty();
+  });
+}
+
 std::optional<Annotations> read_list(const Input& input) {
   const io::Chunk start = input.file.read(0, kStartOfText);
   const bool has_names = !List::parse(start.bytes()).lines.empty();
@@ -138,11 +148,16 @@ std::optional<Annotations> read_list(const Input& input) {
   if (why && !input.is_declared && infer::says_only(stem, infer::sense::kSplit) &&
       !infer::says(stem, infer::sense::kNumber))
     return only_flaw(Cause::kSkipped, {*why});
-  if (!has_names && (!input.is_declared || why)) return std::nullopt;
+  if (!has_names && (why || !(input.is_declared ||
+                              (infer::says(stem, infer::sense::kSplit) && has_bare_paths(start.bytes())))))
+    return std::nullopt;
   if (input.file.size() > kLargestList) return only_flaw(Cause::kSkipped, {Reason::kTooLargeToLoad});
   const io::Chunk text = input.file.read(0, kLargestList);
   const List list = List::parse(text.bytes(), has_names ? ListLine::parse : ListLine::parse_id);
-  return list.lines.empty() ? std::nullopt : std::optional(annotations_of(list, input));
+  if (list.lines.empty()) return std::nullopt;
+  Annotations annotations = annotations_of(list, input);
+  if (!has_names) annotations.sets[0].names = ReferenceSet::Names::kIds;
+  return annotations;
 }
 
 }  // namespace

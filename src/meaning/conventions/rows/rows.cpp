@@ -23,13 +23,12 @@ using sample::NpyHeader;
 // Where each entry lies in a text. Null if it is not of this form.
 using Entries = std::optional<std::vector<Bytes>>;
 
-// A blank line is a sample's too, as for an image with no text in it, unless only blank ones follow.
+// A blank line is a sample's too, as for an image with no text in it.
 Entries lines_in(Bytes text, bool has_header) {
   std::vector<Bytes> lines;
   text = without_byte_order_mark(text);
   for (uint64_t at = 0; at < text.size(); at += lines.back().size())
     lines.push_back(text.substr(at, end_of_line(text, at) - at));
-  while (!lines.empty() && trimmed(lines.back()).empty()) lines.pop_back();
   if (has_header && !lines.empty()) lines.erase(lines.begin());
   return lines;
 }
@@ -81,7 +80,10 @@ std::optional<Annotations> read_text(const Input& input, Entries (*entries_in)(B
   const io::Chunk text = input.file.read(0, kLargestList);
   const Entries entries = entries_in(text.bytes(), input.has_header);
   if (!entries) return std::nullopt;
-  Annotations annotations{.positions = entries->size()};
+  const auto blank = static_cast<uint64_t>(
+      std::find_if(entries->rbegin(), entries->rend(), [](Bytes entry) { return !trimmed(entry).empty(); }) -
+      entries->rbegin());
+  Annotations annotations{.positions = entries->size() - blank, .blank_positions = blank};
   take_labels(annotations, input,
               [&](size_t row) { return std::string(trimmed((*entries)[row]).substr(0, 32)); });
   annotations.without = [entries_in, has_header = input.has_header](const io::Source& file,

@@ -126,6 +126,11 @@ std::optional<Annotations> read_image_set(const Input& input) {
   const std::optional<ImageSet> image_set =
       why_unreadable(text.bytes()) ? std::nullopt : ImageSet::parse(text.bytes());
   if (!image_set) return std::nullopt;
+  // The sets of DAVIS name videos, each of which is a folder.
+  const auto is_first = [&](const Folder& each) { return io::name_of(each.path) == image_set->ids[0].first; };
+  if (has("JPEGImages") &&
+      std::ranges::any_of(input.items.subtree(*input.items.folder_at(folder("JPEGImages"))), is_first))
+    return std::nullopt;
 
   const bool is_followed =
       input.is_declared || infer::says(name, infer::sense::kSplit) || name == "default.txt";

@@ -127,12 +127,18 @@ class ConfigurationReader {
         is_main_ || own.starts_with('/') || own.starts_with("..") || own.find(':') != Bytes::npos;
     const bool names_split = !infer::split_of(own).empty();
     const Bytes folder = io::folder_of(input_.path);
+    std::vector<Bytes> bases = {folder, io::folder_of(folder), ""};
+    // Each split may have come as an archive of its own, which holds its folder.
+    for (const Folder* child : input_.items.children(*input_.items.folder_at(folder))) {
+      if (input_.items.container_at(*child) != nullptr && bases.size() < kMostNamesKept)
+        bases.push_back(child->path);
+    }
     Bytes rest = whole;
     for (size_t names = infer::count_names(rest); names > kMostNamesKept; --names)
       rest.remove_prefix(rest.find('/') + 1);
     for (; (may_lose_names || rest.size() >= own.size()) && (!names_split || !infer::split_of(rest).empty());
          rest.remove_prefix(rest.find('/') + 1)) {
-      for (const Bytes base : {folder, io::folder_of(folder), Bytes()}) {
+      for (const Bytes base : bases) {
         std::string path = infer::normal_path(io::join(base, rest));
         if (input_.items.find(path) != nullptr || has_images_below(input_.items, path)) return path;
       }

@@ -171,7 +171,8 @@ ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys&
   if (!walk) return {Reason::kDamagedContainer};
   const conventions::MetaInfo meta_info = content::read_meta_info_beside(run, path);
   const DatabaseRewrite rewrite(run, file, std::move(*walk), meta_info, dropped, keys);
-  if (!rewrite.is_possible()) return {Reason::kIndexNotMendable};
+  if (!rewrite.is_possible())
+    return {keys == Reindexing::Keys::kNamedElsewhere ? Reason::kKeysNamed : Reason::kIndexNotMendable};
 
   // It is walked again then, so that the keys of only one database are held at a time.
   const auto write = [&run, path, dropped, keys](const io::File& original, io::AtomicFile& out) {

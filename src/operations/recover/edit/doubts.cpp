@@ -3,17 +3,14 @@
 #include <algorithm>
 
 #include "formats/media/sample/impostor.hpp"
-#include "meaning/conventions/databases/layouts.hpp"
 #include "meaning/infer/classes.hpp"
 #include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/outside_index.hpp"
-#include "operations/recover/edit/shard_indexes.hpp"
-#include "operations/recover/edit/unexplained.hpp"
+#include "operations/recover/edit/unexplained_items.hpp"
 
 namespace dsverify::recover {
 namespace {
 
-using content::Claim;
 using model::Item;
 
 // In a small dataset, half of the samples can really be bad, so the guard starts at 50.
@@ -23,21 +20,17 @@ constexpr uint64_t kFewestInStep = 3;
 
 class Review {
  public:
-  Review(Run& run, const PlanUnderReview& plan)
-      : run_(run),
-        plan_(plan),
+  Review(const Dataset& dataset, const PlanUnderReview& plan)
+      : plan_(plan),
         tree_(plan.structure.tree),
         items_(tree_.items),
         relations_(plan.structure.relations()),
         surroundings_{
-            .dataset = run.dataset, .description = plan.structure.description, .own_files = plan.own_files} {
+            .dataset = dataset, .description = plan.structure.description, .own_files = plan.own_files} {
     for (const PlannedStep& planned : plan.steps) {
       if (planned.write) rewritten_.insert(planned.step.path);
       if (!planned.write && sample::has_image_extension(planned.step.path))
         surroundings_.changed_sample = planned.step.path;
-    }
-    for (const content::Pairing& pairing : relations_.pairings) {
-      if (Removal::follows(pairing)) followed_.insert(&pairing);
     }
     add_folders();
     for (const content::Citation& each : relations_.citations) {
@@ -49,7 +42,7 @@ class Review {
   }
 
   std::vector<std::optional<Finding>> doubts() const {
-    std::vector doubts = {unexplained_inside(), unexplained_beside()};
+    std::vector doubts = {find_unexplained_items(plan_, surroundings_, rewritten_), unexplained_beside()};
     std::vector<infer::Sequences::Sample> images;
     images.reserve(items_.all().size());
     for (const Item& item : items_.all()) {
@@ -76,6 +69,7 @@ class Review {
     uint64_t samples = 0;
     bool changes = false;
     bool is_container = false;
+    bool is_export = false;  // its folders are stretches too
   };
 
   void add(Stretch stretch) {
@@ -105,98 +99,18 @@ class Review {
     for (const Account& account : plan_.covered.accounts)
       samples_by_family[family_of_container(account.path)] += account.decoded + account.failed;
     for (const Account& account : plan_.covered.accounts) {
-      const Stretch stretch{.path = account.path,
-                            .samples = account.decoded + account.failed,
-                            .changes = rewritten_.contains(account.path),
-                            .is_container = true};
+      Stretch stretch{.path = account.path,
+                      .samples = account.decoded + account.failed,
+                      .changes = rewritten_.contains(account.path),
+                      .is_container = true};
       if (stretch.changes) {
         surroundings_.changed_container = account.path;
         surroundings_.sizes.insert({stretch.samples, samples_by_family[family_of_container(account.path)]});
       }
       const Item* container = tree_.find(account.path, "", std::nullopt);
-      const bool is_export = container != nullptr && tree_.is_export(*container);
-      if (!has_own_labels(account) && !is_export) stretches_.push_back(stretch);
+      stretch.is_export = container != nullptr && tree_.is_export(*container);
+      if (!has_own_labels(account)) stretches_.push_back(stretch);
     }
-  }
-
-  bool is_explained(const content::Citation& citation) const {
-    const infer::Document* document = citation.document;
-    if (document == nullptr || document->leads_anywhere()) return true;
-    const auto is_in_step = [&](uint64_t size) {
-      return size >= kFewestInStep && document->annotations.unread_lengths.contains(size);
-    };
-    return citation.part->basis == model::Basis::kDeclared ||
-           (!document->annotations.selections.empty() &&
-            std::ranges::none_of(surroundings_.sizes, is_in_step));
-  }
-
-  // For one that is no document.
-  bool is_explained(const Item& item) const {
-    const Claim& claim = relations_.claim_on(item);
-    if (item.is_other || item.kind == Item::Kind::kField || claim.role == Claim::Role::kSample ||
-        claim.role == Claim::Role::kDocument)
-      return true;
-    if (!tree_.is_like_a_file(item) || plan_.structure.is_index_of_shards(item)) return true;
-    // A part that has no sample counts only if it has been read as what it is.
-    if (claim.pairing != nullptr && followed_.contains(claim.pairing) &&
-        (claim.owner != nullptr || item.is_loaded || item.is_image() || plan_.removal.takes(item) ||
-         claim.pairing->part->basis == model::Basis::kDeclared))
-      return true;
-    // A bad array that is no sample may be the labels of all, but a bad image is one image.
-    if (item.is_image() && (plan_.structure.description.guessed || plan_.removal.takes(item))) return true;
-    return item.is_record ? infer::is_label_free(item.name) || infer::is_named_as_class_table(item.name)
-                          : surroundings_.explains(items_.path_of(item));
-  }
-
-  // A manifest may leave out a file that the loader reads all the same.
-  std::vector<std::string> unlisted_files() const {
-    Dataset all = run_.dataset.unlisted();
-    if (run_.dataset.listing.excluded != 0) all.list({}, {}, run_.runtime.io);
-    std::vector<std::string> paths;
-    for (const File& file : all.listing.files) {
-      if (run_.dataset.listing.find(file.path.text()) == nullptr) paths.push_back(file.path.text());
-    }
-    for (const io::Listing::Oddity& oddity : run_.dataset.listing.oddities) paths.push_back(oddity.path);
-    // Ultralytics names a cache after its folder of labels or its list. Any other may be the user's own.
-    const io::Listing& listing = run_.dataset.listing;
-    for (const std::string& path : run_.dataset.by_products.names()) {
-      const std::string stem(io::without_extension(path));
-      if (path.ends_with(".cache") && !listing.has_files_in(stem) && listing.find(stem + ".txt") == nullptr)
-        paths.push_back(path);
-    }
-    std::erase_if(paths, [&](const std::string& path) {
-      return sample::has_image_extension(path) || surroundings_.explains(path);
-    });
-    return paths;
-  }
-
-  std::optional<Finding> unexplained_inside() const {
-    infer::Paths offsets;
-    for (const ContainerSummary& shard : plan_.covered.containers) {
-      for (std::string& index : indexes_of_offsets(run_.dataset, shard.path))
-        offsets.insert(std::move(index));
-    }
-    Finding finding{Cause::kUnexplained};
-    for (const Item& item : items_.all()) {
-      if (!is_explained(item) && !offsets.contains(items_.path_of(item)))
-        add_unexplained(finding, items_.path_of(item), !item.is_image());
-    }
-    for (const content::Citation& each : relations_.citations) {
-      if (!is_explained(each)) add_unexplained(finding, each.document->path, /*may_be_rows=*/false);
-    }
-    for (const std::string& path : unlisted_files()) add_unexplained(finding, path, /*may_be_rows=*/false);
-    for (const Account& account : plan_.covered.accounts) {
-      const Item* item = tree_.find(account.path, "", std::nullopt);
-      const bool is_closed =
-          item != nullptr && item->kind == Item::Kind::kContainer && !item->is_other && !item->is_open;
-      const bool is_unrelated = item != nullptr && item->is_open && !tree_.is_export(*item) &&
-                                !plan_.related.contains(account.path);
-      if (account.decoded + account.failed == 0 && !rewritten_.contains(account.path) &&
-          (is_closed || is_unrelated))
-        add_unexplained(finding, std::string(content::folder_for_container(account.path)),
-                        /*may_be_rows=*/false);
-    }
-    return finding.count ? std::optional(finding) : std::nullopt;
   }
 
   std::optional<Finding> unexplained_beside() const {
@@ -221,7 +135,7 @@ class Review {
             !infer::are_nearly_equal(one->samples, other.samples))
           continue;
         if (infer::are_of_two_splits(one->path, other.path) || plan_.related.contains(one->path) ||
-            (other.is_container && family_of_container(other.path) == family))
+            (other.is_container ? family_of_container(other.path) == family : one->is_export))
           continue;
         return one->changes
                    ? Finding{Cause::kLabelsMayShift, one->path, other.path.empty() ? "." : other.path}
@@ -254,13 +168,11 @@ class Review {
     return std::nullopt;
   }
 
-  Run& run_;
   const PlanUnderReview& plan_;
   content::Tree& tree_;
   model::Items& items_;
   const content::Relations& relations_;
   Surroundings surroundings_;
-  std::set<const content::Pairing*> followed_;
   infer::Paths rewritten_;
   std::vector<Stretch> stretches_;
 };
@@ -306,7 +218,7 @@ std::string family_of_container(Bytes path) {
 
 bool report_doubts(Run& run, const PlanUnderReview& plan, std::vector<Finding> doubts) {
   if (plan.steps.empty()) return false;
-  for (std::optional<Finding>& doubt : Review(run, plan).doubts()) {
+  for (std::optional<Finding>& doubt : Review(run.dataset, plan).doubts()) {
     if (doubt) doubts.push_back(std::move(*doubt));
   }
   if (const std::optional<OutsideIndex> outside = find_outside_index(run.dataset, plan.steps))

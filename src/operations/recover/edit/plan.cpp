@@ -37,7 +37,10 @@ class Planner {
         bad_(bad) {
     for (const Account& account : covered.accounts) accounts_.emplace(account.path, &account);
     for (const DatabaseSummary& database : covered.databases) databases_.insert(database.path);
-    find_related_containers();
+    for (const content::Citation& citation : structure.relations().citations) find_named_containers(citation);
+    for (const content::Pairing& pairing : structure.relations().pairings) find_paired_containers(pairing);
+    related = named_;
+    for (const auto& [one, other] : paired_) related.insert({one, other});
     plan_containers();
     for (const auto& [document, rows] : removal.cuts) {
       const auto write = [without = document->annotations.without, cut = rows](const io::File& file,
@@ -67,31 +70,39 @@ class Planner {
 
   std::string file_of(const model::Item* item) const { return tree_.file_of(*item).path.text(); }
 
-  // Keys keep their numbers if anything but the keys of another database refers to them.
-  void find_related_containers() {
-    std::set<const File*> named;
-    for (const content::Citation& citation : structure_.relations().citations) {
-      for (size_t i = 0; citation.document != nullptr && i < citation.document->resolutions.size(); ++i) {
-        for (const model::Item* target : citation.document->resolutions[i].targets) {
-          if (target != nullptr && target->is_record) named.insert(&tree_.file_of(*target));
-        }
+  void name_container_of(const model::Item* item) {
+    if (item != nullptr && item->is_record && named_files_.insert(item->file).second)
+      named_.insert(file_of(item));
+  }
+
+  // Keys keep their numbers if a document names them, or has rows in an order that new numbers would change.
+  void find_named_containers(const content::Citation& citation) {
+    if (citation.document == nullptr) return;
+    for (const infer::Resolution& resolution : citation.document->resolutions) {
+      for (const model::Item* target : resolution.targets) name_container_of(target);
+    }
+    if (citation.part->order != model::Part::Order::kBytes) return;
+    const model::Part without_order;
+    if (structure_.relations().samples_in_order(
+            {citation.split, &without_order, citation.item, citation.document}))
+      return;
+    for (const model::Item* sample : structure_.relations().samples_of(*citation.split))
+      name_container_of(sample);
+  }
+
+  // Two databases that go key by key can be numbered anew together. Any other pair needs its keys as they
+  // are.
+  void find_paired_containers(const content::Pairing& pairing) {
+    const bool is_whole = pairing.lone_samples.empty() && pairing.lone_parts.empty();
+    for (const auto& [sample, part] : pairing.pairs) {
+      if (sample->file == part->file || (!sample->is_record && !part->is_record)) continue;
+      if (is_whole && databases_.contains(file_of(sample)) && databases_.contains(file_of(part))) {
+        paired_.emplace(file_of(sample), file_of(part));
+      } else {
+        name_container_of(sample);
+        name_container_of(part);
       }
     }
-    for (const content::Pairing& pairing : structure_.relations().pairings) {
-      const bool is_whole = pairing.lone_samples.empty() && pairing.lone_parts.empty();
-      for (const auto& [sample, part] : pairing.pairs) {
-        if (sample->file == part->file || (!sample->is_record && !part->is_record)) continue;
-        if (is_whole && databases_.contains(file_of(sample)) && databases_.contains(file_of(part))) {
-          paired_.emplace(file_of(sample), file_of(part));
-        } else {
-          named.insert(&tree_.file_of(sample->is_record ? *sample : *part));
-          named.insert(&tree_.file_of(part->is_record ? *part : *sample));
-        }
-      }
-    }
-    for (const File* file : named) named_.insert(file->path.text());
-    related = named_;
-    for (const auto& [one, other] : paired_) related.insert({one, other});
   }
 
   void plan_containers() {
@@ -108,7 +119,7 @@ class Planner {
     }
     for (const auto& [one, other] : paired_) {
       if (renumbered.contains(one) != renumbered.contains(other))
-        refused.emplace(renumbered.contains(one) ? one : other, Reason::kIndexNotMendable);
+        refused.emplace(renumbered.contains(one) ? one : other, Reason::kKeysNamed);
     }
     std::ranges::move(plan_shard_indexes(run_, samples_lost_), std::back_inserter(steps));
   }
@@ -172,13 +183,14 @@ class Planner {
     const io::LocalFile file(run_.dataset.on_disk(path), run_.runtime.io);
     if (container::recognised_format(path, file) != container::format_named("tar"))
       return {Reason::kFormatNotCleaned};
-    tar::Cuts cuts = tar::find_cuts(file, {keys.begin(), keys.end()});
+    const model::Item* member = tree_.find(path, "", *keys.begin());
+    const bool is_shard = member == nullptr || !tree_.is_like_a_file(*member);
+    tar::Cuts cuts =
+        tar::find_cuts(file, {keys.begin(), keys.end()}, is_shard ? tar::Cut::kSamples : tar::Cut::kMembers);
     if (cuts.objection != Reason::kNone) return {cuts.objection};
     ContainerPlan plan{.keys_cut = cuts.keys_cut};
-    const model::Item* member = tree_.find(path, "", *keys.begin());
     std::vector<std::string> members = std::exchange(cuts.keys, {});
-    if (member == nullptr || !tree_.is_like_a_file(*member))
-      plan.doubt = doubt_about_shard(path, std::move(members), keys, cuts.keys_cut);
+    if (is_shard) plan.doubt = doubt_about_shard(path, std::move(members), keys, cuts.keys_cut);
     samples_lost_[path] = cuts.samples;
     plan.steps.push_back(
         rewrite_step(path, cuts.members.size(), [cuts](const io::File& original, io::AtomicFile& out) {
@@ -217,6 +229,7 @@ class Planner {
   std::set<Bytes> databases_;
   infer::Paths named_;                                    // the containers whose keys must stay as they are
   std::set<std::pair<std::string, std::string>> paired_;  // the databases that go key by key
+  std::set<uint32_t> named_files_;                        // the places of the named containers in the listing
   SamplesLost samples_lost_;
 };
 

@@ -71,7 +71,7 @@ void Removal::take_samples_of_bad_rows(const Citation& citation) {
   std::vector<Item*> samples;
   if (!document.resolutions.empty()) {
     samples = document.resolutions[0].targets;
-  } else if (document.annotations.positions == relations_.samples_of(*citation.split).size()) {
+  } else if (document.annotations.has_positions_for(relations_.samples_of(*citation.split).size())) {
     samples = relations_.samples_in_order(citation).value_or(samples);
   }
   for (const size_t place : document.annotations.flaws.unusable_images()) {
@@ -171,7 +171,16 @@ void Removal::cut_rows_by_position(const Citation& citation) {
   if (std::ranges::none_of(samples, may_move)) return;
   if (citation.item->is_record || !annotations.without) return refuse(citation, Reason::kNotEditable);
   const std::optional<std::vector<Item*>> in_order = relations_.samples_in_order(citation);
-  if (!in_order || annotations.positions != samples.size() || samples[0]->kind == Item::Kind::kContainer)
+  if (!in_order || !annotations.has_positions_for(samples.size()) ||
+      samples[0]->kind == Item::Kind::kContainer)
+    return refuse(citation, Reason::kRowsOutOfStep);
+  // They may as well follow a list of the same samples, unless the description gives their order.
+  const auto lists_them_otherwise = [&](const Citation& other) {
+    return other.document != nullptr && other.document->leads_anywhere() && other.split == citation.split &&
+           other.document->resolutions[0].targets.size() == samples.size() &&
+           other.document->resolutions[0].targets != *in_order;
+  };
+  if (!citation.part->order && std::ranges::any_of(relations_.citations, lists_them_otherwise))
     return refuse(citation, Reason::kRowsOutOfStep);
   model::Rows rows;
   for (uint32_t row = 0; row < in_order->size(); ++row) {

@@ -72,6 +72,7 @@ class Readings {
     for (const infer::Resolution::Group& group : resolution.groups) {
       if (!group.root || std::ranges::none_of(group.members, may_go)) continue;
       if (!group.rival.empty()) return group.rival;
+      if (!group.lender.empty() && group.basis != model::Basis::kDeclared) return group.root->folder.text();
       if (group.basis == model::Basis::kGuessed && !group.unmet.empty()) return group.unmet[0].path;
       for (const infer::Resolution::Unmet& unmet : group.unmet) {
         const Item* near = tree_.items.find_near(unmet.path);

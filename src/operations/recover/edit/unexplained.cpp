@@ -13,6 +13,7 @@
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/infer/sequences.hpp"
 #include "meaning/infer/vocabulary.hpp"
+#include "meaning/model/yaml.hpp"
 #include "operations/recover/edit/outside_index.hpp"
 
 namespace dsverify::recover {
@@ -53,13 +54,29 @@ bool is_own_report(Bytes text) {
          (text.starts_with(R"({"path)") && first_line.find(R"("code":")") != Bytes::npos);
 }
 
-bool is_description(Bytes name, Bytes text) {
+std::optional<model::Description> description_in(const fs::path& file) {
+  std::error_code error;
+  if (file.extension() != ".yaml" || !fs::is_regular_file(file, error) || ::access(file.c_str(), R_OK) != 0)
+    return std::nullopt;
   try {
-    return io::extension_of(name) == "yaml" &&
-           !model::read_description(name, text, conventions::kAll).splits.empty();
+    return model::read_description("", io::read_start(file, model::kMostYamlNeeded), conventions::kAll);
   } catch (const UsageError&) {
-    return false;
+    return std::nullopt;
   }
+}
+
+// Whether one of its splits has something both in the dataset at `path`, and outside it.
+bool ties_to_the_outside(const model::Description& description, Bytes path) {
+  return std::ranges::any_of(description.splits, [&](const model::Split& split) {
+    std::vector<model::Pattern> patterns = split.samples;
+    for (const model::Part& part : split.parts) patterns.push_back(part.path);
+    const auto reaches_in = [&](const model::Pattern& each) { return each.reaches(path); };
+    const auto stays_in = [&](const model::Pattern& each) {
+      return each.start().starts_with(std::string(path) + '/');
+    };
+    return !split.parts.empty() && (split.samples.empty() || std::ranges::any_of(patterns, reaches_in)) &&
+           !std::ranges::all_of(patterns, stays_in);
+  });
 }
 
 bool is_label_free(const fs::path& file, const std::set<uint64_t>& sizes) {
@@ -70,7 +87,7 @@ bool is_label_free(const fs::path& file, const std::set<uint64_t>& sizes) {
   const std::string text = io::read_start(file, kLargestClassTable);
   // Darknet's .data file only says where the others are.
   const bool is_darknet_data = io::extension_of(name) == "data" && trimmed(text).starts_with("classes");
-  return text.empty() || is_darknet_data || is_own_report(text) || is_description(name, text) ||
+  return text.empty() || is_darknet_data || is_own_report(text) || description_in(file) ||
          (text.size() < kLargestClassTable && is_table_of_classes(name, text, sizes));
 }
 
@@ -117,6 +134,13 @@ class Neighbours {
 
   std::optional<std::string> first() const {
     using namespace infer::sense;
+    for (fs::path below = top_; below.has_relative_path(); below = below.parent_path()) {
+      const fs::path file = below.parent_path() / model::kDescriptionName;
+      const std::optional<model::Description> above =
+          is_accounted_for(file, top_, around_) ? std::nullopt : description_in(file);
+      if (above && ties_to_the_outside(*above, top_.lexically_relative(below.parent_path()).native()))
+        return file.lexically_relative(top_);
+    }
     fs::path own = top_;
     for (int up = 0; up < kMostFoldersUp && own.has_relative_path(); ++up, own = own.parent_path()) {
       for (const fs::path& entry : entries_beside(own)) {

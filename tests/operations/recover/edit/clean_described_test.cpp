@@ -73,6 +73,64 @@ TEST_F(CleanDescribed, ADatabaseAndItsRowsCloseUpTogether) {
   EXPECT_TRUE(read_database(root / "db") == numbered({jpeg(0), jpeg(2), jpeg(3)}));
 }
 
+TEST_F(CleanDescribed, KeysKeepTheirNumbersWhereNewOnesWouldSortOtherwise) {
+  Records records;
+  for (size_t i = 0; i < 12; ++i) records[std::to_string(i)] = i == 3 ? cut : jpeg(i);
+  write_database(root / "db", records);
+  fs::remove(root / "db/lock.mdb");
+  add("y.json", "[0, 1, 10, 11, 2, 3, 4, 5, 6, 7, 8, 9]");
+  describe("db/{id}", "{is: rows, path: y.json, order: bytes}");
+  clean();
+  records.erase("3");
+  EXPECT_TRUE(read_database(root / "db") == records);
+  EXPECT_EQ(text_of("y.json"), "[0, 1, 10, 11, 2, 4, 5, 6, 7, 8, 9]");
+}
+
+TEST_F(CleanDescribed, RowsMayFollowAListThatHasAnotherOrder) {
+  add_images("a/", 3);
+  add("a/0.jpg", cut);
+  add("images.txt", "a/2.jpg\na/1.jpg\na/0.jpg\n");
+  add("y.txt", "2\n1\n0\n");
+  describe("a/{id}.jpg", "{is: list, path: images.txt}, {is: rows, path: y.txt}");
+  expect_refusal("it is not known which is whose");
+}
+
+TEST_F(CleanDescribed, ABlankRowMayBecomeTheLast) {
+  add_images("a/", 3);
+  add("a/2.jpg", cut);
+  add("y.txt", "ant\n\nbee\n");
+  describe("a/{id}.jpg", "{is: rows, path: y.txt}");
+  clean();
+  EXPECT_EQ(text_of("y.txt"), "ant\n\n");
+}
+
+TEST_F(CleanDescribed, ADescriptionAboveTheDatasetStopsItIfThatTiesItToOtherFiles) {
+  write_database(root / "db", numbered({jpeg(0), cut, jpeg(2)}));
+  fs::remove(root / "db/lock.mdb");
+  for (size_t i = 0; i < 3; ++i) add("alpha/" + key(i) + ".png", mask_png(96, 64));
+  describe("db/{id}", "{is: mask, path: 'alpha/{id}.png'}");
+  root /= "db";
+  expect_unsure("../dsverify.yaml may belong with this dataset");
+}
+
+TEST_F(CleanDescribed, AnArchiveOfFilesLosesNoImageThatOnlySharesAStem) {
+  Members members;
+  for (const std::string name : {"a.rf.x", "a.rf.y", "b.rf.z"}) {
+    members.emplace_back(name + ".jpg", name == "a.rf.y" ? cut : jpeg(1));
+    members.emplace_back(name + ".txt", "0 .5 .5 .1 .1\n");
+  }
+  add("export.tar", tar_of(members));
+  clean();
+  members.erase(members.begin() + 2, members.begin() + 4);
+  EXPECT_TRUE(read_with_libarchive(root / "export.tar").records == Records(members.begin(), members.end()));
+}
+
+TEST_F(CleanDescribed, NoPairIsSplitWhoseSidesAreTwoArchives) {
+  add("HR.tar", tar_of({{"HR/ant.jpg", jpeg(0)}, {"HR/bee.jpg", cut}, {"HR/cow.jpg", jpeg(2)}}));
+  add("LR.tar", tar_of({{"LR/antx2.jpg", jpeg(3)}, {"LR/beex2.jpg", jpeg(4)}, {"LR/cowx2.jpg", jpeg(5)}}));
+  expect_unsure("sample by sample");
+}
+
 TEST_F(CleanDescribed, KeysThatLooseFilesAreNamedAfterKeepTheirNumbers) {
   write_database(root / "db", numbered({jpeg(0), cut, jpeg(2)}));
   fs::remove(root / "db/lock.mdb");
