@@ -25,18 +25,35 @@ bool takes_whole(const Pattern& pattern, const Split& split, Bytes container) {
                                 : split.parts.empty() && pattern.match(io::join(container, kAnyName));
 }
 
-bool needs_opening(const Description& description, Bytes container) {
-  bool is_reached = false;
+// Those of the closed containers that lie in the innermost folder which the pattern's start names.
+std::span<Item* const> containers_under(const Pattern& pattern, Items& items,
+                                        const std::vector<Item*>& closed) {
+  Bytes path = pattern.is_plain() ? pattern.start() : io::folder_of(pattern.start());
+  while (items.folder_at(path) == nullptr) path = io::folder_of(path);
+  const Folder& folder = *items.folder_at(path);
+  const std::span<Item> below = pattern.is_plain() ? items.in(folder) : items.below(folder);
+  return {std::ranges::lower_bound(closed, below.data()),
+          std::ranges::lower_bound(closed, std::to_address(below.end()))};
+}
+
+std::vector<Item*> containers_reached_into(const Description& description, Tree& tree) {
+  const std::vector<Item*> closed = tree.closed_containers();
+  std::set<Item*> reached;
+  std::set<Item*> whole;
   for (const Split& split : description.splits) {
-    std::vector<const Pattern*> patterns;
-    for (const Pattern& pattern : split.samples) patterns.push_back(&pattern);
-    for (const Part& part : split.parts) patterns.push_back(&part.path);
-    for (const Pattern* pattern : patterns) {
-      if (takes_whole(*pattern, split, container)) return false;
-      is_reached = is_reached || pattern->reaches(container);
-    }
+    const auto follow = [&](const Pattern& pattern) {
+      for (Item* container : containers_under(pattern, tree.items, closed)) {
+        const Bytes path = tree.items.folder_of(*container).path;
+        if (takes_whole(pattern, split, path)) whole.insert(container);
+        if (pattern.reaches(path)) reached.insert(container);
+      }
+    };
+    std::ranges::for_each(split.samples, follow);
+    std::ranges::for_each(split.parts, follow, &Part::path);
   }
-  return is_reached;
+  std::vector<Item*> containers;
+  std::ranges::set_difference(reached, whole, std::back_inserter(containers));
+  return containers;
 }
 
 std::optional<Description> load_listed(Run& run, const verify::Inventory& inventory, const File& listed) {
@@ -157,15 +174,8 @@ void Structure::open_what_patterns_reach() {
   for (const Split& split : description.splits) {
     for (const Part& part : split.parts) named.insert(part.path.start());
   }
-  const auto reached = [&] {
-    std::vector<Item*> containers = tree.closed_containers();
-    std::erase_if(containers, [&](const Item* each) {
-      return !needs_opening(description, tree.items.folder_of(*each).path);
-    });
-    return containers;
-  };
-  tree.open_exports(reached(), named);
-  tree.open_keys(reached());
+  tree.open_exports(containers_reached_into(description, tree), named);
+  tree.open_keys(containers_reached_into(description, tree));
 }
 
 void Structure::read_declared_documents() {
