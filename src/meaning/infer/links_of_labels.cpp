@@ -116,6 +116,7 @@ void LinkFinder::link_orphans(const std::vector<Item*>& group, size_t voters) {
     if (home == &own || !says(io::name_of(home->path), sense::kImages)) continue;
     // Only the folder of a pair's sample counts from here on.
     std::vector<Pair> pairs;
+    pairs.reserve(group.size());
     for (Item* item : group) pairs.push_back({items_.in(*home).data(), item});
     Link link{.votes = poll(pairs, voters)};
     link.votes.are_where_labels_lie = false;

@@ -39,7 +39,7 @@ class Poll {
       ranked.emplace_back(rank_of(reading), reading);
     }
     std::stable_sort(ranked.begin(), ranked.end(),
-                     [](const auto& a, const auto& b) { return a.first < b.first; });
+                     [](const auto& a, const auto& b) { return a.first.in_order() < b.first.in_order(); });
     std::vector<Reading> readings;
     readings.reserve(ranked.size());
     for (const auto& [rank, reading] : ranked) readings.push_back(reading);
@@ -60,7 +60,12 @@ class Poll {
     bool is_not_named_as_images;
     size_t folders_down;
     size_t met;  // of two twins, the one that has lost more
-    auto operator<=>(const Rank&) const = default;
+
+    auto in_order() const {
+      return std::tuple(folders_dropped, meets_none, is_not_as_written, is_unlikely,
+                        leaves_or_enters_a_container, folders_up, words_not_shared, is_not_beside,
+                        is_not_named_as_images, folders_down, met);
+    }
   };
 
   Rank rank_of(const Reading& reading) const {

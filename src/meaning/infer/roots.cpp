@@ -82,23 +82,23 @@ class Finder {
   bool has_all_ = false;
 };
 
-// The root with * for each name in which the folder differs from `first`, which the root matches. Null unless
+// The root with * for each name in which `other` differs from `first`, which the root matches. Null unless
 // those names are of one sort, as two classes are, and as images/ and rejected/ are not.
-std::optional<std::string> widened(Bytes root, Bytes first, Bytes folder) {
-  if (count_names(first) != count_names(folder)) {
+std::optional<std::string> widened(Bytes root, Bytes first, Bytes other) {
+  if (count_names(first) != count_names(other)) {
     Bytes top = io::folder_of(first);
-    while (!top.empty() && !io::relative_to(top, folder)) top = io::folder_of(top);
-    const bool are_cousins = !top.empty() && !io::relative_to(first, folder);
+    while (!top.empty() && !io::relative_to(top, other)) top = io::folder_of(top);
+    const bool are_cousins = !top.empty() && !io::relative_to(first, other);
     return are_cousins ? std::optional(Pattern::escape(top) + "/**") : std::nullopt;
   }
   std::string wider;
   for (; !first.empty();
-       root = io::folder_of(root), first = io::folder_of(first), folder = io::folder_of(folder)) {
+       root = io::folder_of(root), first = io::folder_of(first), other = io::folder_of(other)) {
     const auto sort_of = [](Bytes path) {
       return std::pair(says(io::name_of(path), sense::kImages), says_only(io::name_of(path), sense::kSplit));
     };
-    const bool differs = io::name_of(first) != io::name_of(folder);
-    if (differs && sort_of(first) != sort_of(folder)) return std::nullopt;
+    const bool differs = io::name_of(first) != io::name_of(other);
+    if (differs && sort_of(first) != sort_of(other)) return std::nullopt;
     wider = io::join(differs ? "*" : io::name_of(root), wider);
   }
   return wider;

@@ -94,6 +94,21 @@ std::vector<const Folder*> SeriesFinder::likely_children(const Folder& parent, B
   return folders;
 }
 
+// The likely folders beside this one, and last the one above.
+std::vector<const Folder*> SeriesFinder::neighbours_of(Bytes top) {
+  const Folder& parent = *items_.folder_at(io::folder_of(top));
+  std::vector<const Folder*> siblings = likely_children(parent, io::name_of(top));
+  std::erase(siblings, items_.folder_at(top));
+  // An archive often holds one folder, which has its name.
+  for (size_t i = 0, count = siblings.size(); i < count; ++i) {
+    if (items_.container_at(*siblings[i]) == nullptr) continue;
+    const std::vector<const Folder*> inside = likely_children(*siblings[i], io::name_of(top));
+    if (inside.size() == 1) siblings.push_back(inside[0]);
+  }
+  siblings.push_back(&parent);
+  return siblings;
+}
+
 std::vector<const Folder*> SeriesFinder::homes_for(const Folder& own) {
   std::vector<const Folder*> homes;
   const auto add = [&](const Folder* folder) {
@@ -105,16 +120,7 @@ std::vector<const Folder*> SeriesFinder::homes_for(const Folder& own) {
   Bytes top = own.path;
   for (int up = 0; up < kMostFoldersUp && !top.empty(); ++up, top = io::folder_of(top)) {
     const Folder& parent = *items_.folder_at(io::folder_of(top));
-    std::vector<const Folder*> siblings = likely_children(parent, io::name_of(top));
-    std::erase(siblings, items_.folder_at(top));
-    // An archive often holds one folder, which has its name.
-    for (size_t i = 0, count = siblings.size(); i < count; ++i) {
-      if (items_.container_at(*siblings[i]) == nullptr) continue;
-      const std::vector<const Folder*> inside = likely_children(*siblings[i], io::name_of(top));
-      if (inside.size() == 1) siblings.push_back(inside[0]);
-    }
-    siblings.push_back(&parent);
-    for (const Folder* sibling : siblings) {
+    for (const Folder* sibling : neighbours_of(top)) {
       // The two may end in the same folders, and ours may have more before those, such as X4/ or trimaps/.
       for (Bytes tail = io::relative_to(top, own.path).value_or(""); !tail.empty();
            tail.remove_prefix(std::min(tail.find('/'), tail.size() - 1) + 1))

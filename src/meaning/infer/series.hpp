@@ -48,6 +48,7 @@ class SeriesFinder {
 
   const Siblings& children_of(const model::Folder& folder);
   std::vector<const model::Folder*> likely_children(const model::Folder& parent, Bytes like);
+  std::vector<const model::Folder*> neighbours_of(Bytes top);
   const Affix& affix_of_images(const model::Folder& home);
   bool is_worth_matching(const std::vector<model::Item*>& group, const model::Folder& home,
                          const Affix& affix);

@@ -40,7 +40,8 @@ TEST_P(EveryLayout, EachFurtherLossFailsTheCheckToo) {
     const size_t side = seed % (sides + 1);
     bool has_failed = false;
     for (size_t lost = 0; lost < samples.size(); ++lost) {
-      const std::string& path = samples[lost][side < sides ? side : random() % sides];
+      const std::string& path =
+          samples[lost][side < sides ? side : std::uniform_int_distribution<size_t>(0, sides - 1)(random)];
       fs::remove(root / path);
       const Outcome outcome = decode(root);
       // A partner that has lost its image is only a warning, since no loader asks for it.

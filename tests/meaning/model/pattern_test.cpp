@@ -54,9 +54,7 @@ TEST(Patterns, AClassIsOneFolder) {
 
 TEST(Patterns, AnEscapedPathMatchesOnlyItself) {
   for (const std::string path :
-       {"a*b", "{id}", "back\\slash", "\\x41", "line\nbreak", "\xFF\x1B", "caf\xC3\xA9",
-        "a\xE2\x80\xAE"
-        "b"}) {
+       {"a*b", "{id}", "back\\slash", "\\x41", "line\nbreak", "\xFF\x1B", "caf\xC3\xA9", "\xC2\x85"}) {
     const Pattern pattern(Pattern::escape(path));
     EXPECT_TRUE(pattern.is_plain()) << path;
     EXPECT_EQ(pattern.start(), path);
