@@ -1,5 +1,7 @@
 #include "meaning/model/yaml.hpp"
 
+#include "core/base/text.hpp"
+
 namespace dsverify::model {
 namespace {
 
@@ -27,6 +29,23 @@ void add_expanded_size(const YAML::Node& node, unsigned levels, uint64_t& size) 
   }
 }
 
+// YAML::Load would pass over it, and YAML::LoadAll never ends on some malformed texts.
+void refuse_second_document(Bytes yaml) {
+  bool has_content = false;
+  bool has_ended = false;
+  for (const Line& line : lines_of(yaml)) {
+    const Bytes text = trimmed(line.text);
+    const bool is_marker = line.text.starts_with("---") && (text.size() == 3 || text[3] == ' ');
+    has_ended = has_ended || (has_content && is_marker);
+    if (is_marker || text.starts_with('#') || text.starts_with('%') || text == "...") continue;
+    YAML::Mark mark;
+    mark.line = static_cast<int>(line.number) - 1;
+    if (has_ended)
+      throw YAML::RepresentationException(mark, "a second document starts here. Remove the --- before it");
+    has_content = true;
+  }
+}
+
 }  // namespace
 
 YAML::Node load_yaml(Bytes text, unsigned levels) {
@@ -35,12 +54,8 @@ YAML::Node load_yaml(Bytes text, unsigned levels) {
   // yaml-cpp does not take a lone CR for the end of a line, as YAML does.
   std::string lines(text);
   if (text.find('\n') == Bytes::npos) std::replace(lines.begin(), lines.end(), '\r', '\n');
-  std::vector<YAML::Node> documents = YAML::LoadAll(lines);
-  while (!documents.empty() && documents.back().IsNull()) documents.pop_back();
-  if (documents.size() > 1)
-    throw YAML::RepresentationException(documents[1].Mark(),
-                                        "a second document starts here. Remove the --- before it");
-  YAML::Node root = documents.empty() ? YAML::Node() : documents[0];
+  refuse_second_document(lines);
+  YAML::Node root = YAML::Load(lines);
   uint64_t size = 0;
   add_expanded_size(root, levels, size);
   return root;

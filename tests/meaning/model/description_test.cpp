@@ -55,6 +55,7 @@ TEST_F(DescriptionText, OnePastALimitIsRefused) {
     aliases +=
         fmt::format("- &a{} [{}]\n", level, fmt::join(Strings(200, fmt::format("*a{}", level - 1)), ", "));
   expect_refusal(aliases, "with its aliases written out");
+  expect_refusal(",", "dsverify.yaml");
   expect_refusal("splits: &all {train: *all}", "no key 'train'");
 }
 
