@@ -185,7 +185,8 @@ constexpr auto kReasonRows = [] {
       {kNoPartnerIn, "no-partner-in",
        "it was guessed to need {}, since at least nine samples in ten have theirs"},
       {kNoDeclaredPart, "no-declared-part", "the description says that it has {}"},
-      {kNotListedBy, "not-listed-by", "the description says that {} lists it"},
+      {kNotListedBy, "not-listed-by",
+       "the description says that {} lists it, since that part is not `optional: true`"},
       {kNotAsDeclared, "not-as-declared",
        "the description says that it is `{}`, and it cannot be read as that"},
       {kOtherFolder, "other-folder",
@@ -212,7 +213,7 @@ constexpr auto kReasonRows = [] {
        "numbers in C order"},
       {kRowsOutOfStep, "rows-out-of-step", "its rows go by position, and it is not known which is whose"},
       {kRowsOrOther, "rows-or-other",
-       "if it has an entry for each sample, in order of their names, add the part {}, and if it has no "
+       "if it has an entry for each sample, in order of their paths, add the part {}, and if it has no "
        "labels, add {}"},
       {kOnlyOther, "only-other", "if it has no labels, add {}"},
       {kKeysNamed, "keys-named",

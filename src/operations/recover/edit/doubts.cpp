@@ -58,7 +58,7 @@ class Review {
     const std::map<Bytes, uint64_t> classes =
         infer::class_folders(items_, [](const model::Folder&) { return true; });
     doubts.insert(doubts.end(), {sequences.pairs_split(), containers_in_step(), lists_in_step(),
-                                 sequences.gap_left(classes)});
+                                 sequences.gap_left(classes), mask_going_alone()});
     return doubts;
   }
 
@@ -140,6 +140,23 @@ class Review {
         return one->changes
                    ? Finding{Cause::kLabelsMayShift, one->path, other.path.empty() ? "." : other.path}
                    : Finding{Cause::kLabelsMayShift, other.path, one->path};
+      }
+    }
+    return std::nullopt;
+  }
+
+  // An image may have a mask for each of its objects, under any names, and would then lose an object.
+  std::optional<Finding> mask_going_alone() const {
+    for (const model::Folder& folder : items_.folders()) {
+      const auto goes_alone = [&](const Item& item) {
+        return item.is_image() && plan_.removal.takes(item) && !plan_.removal.is_named(item);
+      };
+      if (std::ranges::none_of(items_.in(folder), goes_alone) ||
+          !infer::says_only(io::name_of(folder.path), infer::sense::kMasks))
+        continue;
+      for (const model::Folder* sibling : items_.children(*items_.folder_at(io::folder_of(folder.path)))) {
+        if (infer::says_only(io::name_of(sibling->path), infer::sense::kImages))
+          return Finding{Cause::kUnsureGuess, std::string(sibling->path), std::string(folder.path)};
       }
     }
     return std::nullopt;

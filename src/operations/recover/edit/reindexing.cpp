@@ -86,6 +86,10 @@ bool Reindexing::mend(Bytes layout_name, Keys keys) {
   if (indexes_.contains("__keys__")) return false;
   if (index == Layout::Index::kCount) return keys == Keys::kMayChange && mend_count(*layout);
 
+  // A loader counts up to a key that is named as a count, so the keys may not be left with a gap.
+  if (Renumbering closed(walk_, dropped_);
+      keys == Keys::kNamedElsewhere && !indexes_.empty() && closed.close_unbroken() && closed.moves_keys())
+    return false;
   if (index == Layout::Index::kNone && keys == Keys::kMayChange && renumbering_.close_unbroken()) {
     mend_unknown_counts(renumbering_.samples_before(), renumbering_.samples_after());
   } else {

@@ -33,8 +33,12 @@ Removal::Removal(content::Structure& structure, const BadItems& bad)
   take_parts();
   for (const Pairing& pairing : relations_.pairings) doubt_unless_all_fit(pairing, bad);
   for (const Citation& citation : relations_.citations) {
-    if (citation.document == nullptr) continue;
-    citation.document->annotations.sets.empty() ? cut_rows_by_position(citation) : cut_named_rows(citation);
+    if (citation.document != nullptr && !citation.document->annotations.sets.empty())
+      cut_named_rows(citation);
+  }
+  for (const Citation& citation : relations_.citations) {
+    if (citation.document != nullptr && citation.document->annotations.sets.empty())
+      cut_rows_by_position(citation);
   }
   std::ranges::move(doubts_about_rows(structure, *this), std::back_inserter(doubts));
 }
@@ -124,9 +128,11 @@ void Removal::doubt_unless_all_fit(const Pairing& pairing, const BadItems& bad) 
     if (is_unscaled || (fault != bad.end() && fault->second == Cause::kPartnerSize)) all_fit = false;
   }
   if (!is_followed || all_fit) return;
-  const auto shown = [](Bytes folder) { return std::string(folder.empty() ? "." : folder); };
-  doubts.push_back(
-      {Cause::kUnsureGuess, shown(io::folder_of(pairing.split->samples[0].start())), shown(pairing.place())});
+  const auto shown = [](const model::Pattern& pattern) {
+    const Bytes folder = io::folder_of(pattern.start());
+    return folder.empty() ? pattern.text() : std::string(folder);
+  };
+  doubts.push_back({Cause::kUnsureGuess, shown(pairing.split->samples[0]), shown(part.path)});
 }
 
 void Removal::refuse(const Citation& citation, Reason why) {
@@ -157,6 +163,7 @@ void Removal::cut_named_rows(const Citation& citation) {
   if (citation.item->is_record || !document.annotations.without)
     return refuse(citation, Reason::kNotEditable);
   cuts[&document].merge(rows);
+  with_cut_lists_.insert(citation.split);
 }
 
 void Removal::cut_rows_by_position(const Citation& citation) {
@@ -168,19 +175,21 @@ void Removal::cut_rows_by_position(const Citation& citation) {
     return takes(*sample) ||
            (is_in_container && with_bad_records_.contains(tree_.file_of(*sample).path.text()));
   };
-  if (std::ranges::none_of(samples, may_move)) return;
+  if (std::ranges::none_of(samples, may_move) && !with_cut_lists_.contains(citation.split)) return;
   if (citation.item->is_record || !annotations.without) return refuse(citation, Reason::kNotEditable);
   const std::optional<std::vector<Item*>> in_order = relations_.samples_in_order(citation);
-  if (!in_order || !annotations.has_positions_for(samples.size()) ||
+  if (!in_order || !annotations.has_positions_for(samples.size()) || samples.empty() ||
       samples[0]->kind == Item::Kind::kContainer)
     return refuse(citation, Reason::kRowsOutOfStep);
-  // They may as well follow a list of the same samples, unless the description gives their order.
+  // They may as well follow a list of the same samples, or the patterns in turn, unless the description gives
+  // their order.
   const auto lists_them_otherwise = [&](const Citation& other) {
     return other.document != nullptr && other.document->leads_anywhere() && other.split == citation.split &&
            other.document->resolutions[0].targets.size() == samples.size() &&
            other.document->resolutions[0].targets != *in_order;
   };
-  if (!citation.part->order && std::ranges::any_of(relations_.citations, lists_them_otherwise))
+  if (!citation.part->order && (std::ranges::any_of(relations_.citations, lists_them_otherwise) ||
+                                !std::ranges::is_sorted(citation.split->samples, {}, &model::Pattern::start)))
     return refuse(citation, Reason::kRowsOutOfStep);
   model::Rows rows;
   for (uint32_t row = 0; row < in_order->size(); ++row) {

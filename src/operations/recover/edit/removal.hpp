@@ -39,6 +39,7 @@ class Removal {
   std::multimap<const model::Item*, const content::Citation*> citations_;
   std::vector<bool> going_;
   std::vector<bool> named_;
+  std::set<const model::Split*> with_cut_lists_;
   std::set<std::string> absent_;            // their paths in the tree
   std::set<std::string> with_bad_records_;  // the paths of containers
 };

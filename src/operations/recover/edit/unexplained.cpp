@@ -108,6 +108,18 @@ bool has_file_with_stem_of(const fs::path& file, const fs::path& unless_it_is_li
   return false;
 }
 
+// Whatever their form, numbered files may go by the numbers of a container's samples.
+bool has_a_file_for_each(const fs::path& folder, const std::set<uint64_t>& sizes) {
+  uint64_t files = 0;
+  std::error_code error;
+  for (fs::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
+    const std::string name = each->path().filename();
+    if (container::promised_format(name) == nullptr && infer::says(name, infer::sense::kNumber)) ++files;
+  }
+  return files > 1 &&
+         std::ranges::any_of(sizes, [&](uint64_t size) { return are_nearly_equal(files, size); });
+}
+
 // Whether it may have an entry or two for each sample, or a few that list them all. A copy of `own` has not.
 bool is_database_in_step(const fs::path& file, const fs::path& own, const std::set<uint64_t>& sizes) {
   constexpr uint64_t kMostLists = 4;
@@ -207,6 +219,7 @@ class Neighbours {
     const std::string& sample = around_.changed_sample;
     if (!sample.empty() && has_file_with_stem_of(counterpart_of(sample), root_ / sample)) return true;
     if (around_.changed_container.empty()) return false;
+    if (has_a_file_for_each(folder, around_.sizes)) return true;
     const fs::path container = root_ / around_.changed_container;
     const fs::path counterpart = counterpart_of(around_.changed_container);
     if (is_database_in_step(folder / container::kDataFileName, container, around_.sizes)) return true;

@@ -93,6 +93,35 @@ TEST_F(CleanDescribed, RowsMayFollowAListThatHasAnotherOrder) {
   add("y.txt", "2\n1\n0\n");
   describe("a/{id}.jpg", "{is: list, path: images.txt}, {is: rows, path: y.txt}");
   expect_refusal("it is not known which is whose");
+  add("dsverify.yaml",
+      "splits: {train: {samples: [a/2.jpg, a/1.jpg, a/0.jpg], parts: {is: rows, path: y.txt}}}");
+  expect_refusal("it is not known which is whose");
+}
+
+TEST_F(CleanDescribed, AListIsNotCutWithoutTheRowsThatMayFollowIt) {
+  add_images("a/", 2);
+  add("images.txt", "a/0.jpg\na/gone.jpg\na/1.jpg\n");
+  add("y.txt", "0\n7\n1\n");
+  describe("a/{id}.jpg", "{is: list, path: images.txt}, {is: rows, path: y.txt}");
+  expect_refusal("it is not known which is whose");
+}
+
+TEST_F(CleanDescribed, NoGapIsLeftInKeysThatALoaderCounts) {
+  write_database(root / "db", {{"0", jpeg(0)}, {"1", cut}, {"2", jpeg(2)}, {"num-samples", "3"}});
+  fs::remove(root / "db/lock.mdb");
+  for (const char* name : {"0", "1", "2"}) add(fmt::format("flow/{}.flo", name), "7");
+  describe("db/{id}", "{is: file, path: 'flow/{id}.flo'}");
+  expect_refusal("would have to be numbered anew");
+  fs::remove(root / "dsverify.yaml");
+  root /= "db";
+  expect_unsure("../flow may belong");
+}
+
+TEST_F(CleanDescribed, NoImageLosesOneOfItsMasks) {
+  add("cell/images/cell.jpg", jpeg(0));
+  add("cell/masks/left.png", mask_png(96, 64));
+  add("cell/masks/top.png", first_half(mask_png(96, 64)));
+  expect_unsure("how cell/masks goes with cell/images");
 }
 
 TEST_F(CleanDescribed, ABlankRowMayBecomeTheLast) {
