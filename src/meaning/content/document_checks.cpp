@@ -117,7 +117,9 @@ class DocumentCheck {
       const ReferenceSet& listed = annotations_.sets[set];
       const std::vector<Resolution::Group>& groups = document_.resolutions[set].groups;
       for (const Resolution::Group& group : groups) {
-        if (listed.may_be_absent || (set != 0 && listed.names == ReferenceSet::Names::kNumbers)) continue;
+        if (listed.may_be_absent || (set != 0 && listed.names == ReferenceSet::Names::kNumbers &&
+                                     listed.references[0].name.find('/') == Bytes::npos))
+          continue;
         if (group.warning)
           return add(group.lender.empty() ? Cause::kOddLayout : Cause::kSkipped, group.warning);
         if (group.root) continue;

@@ -123,9 +123,15 @@ void Documents::resolve(const Declarations& documents) {
   name_divisions(documents);
   for (const auto& [document, part] : documents) {
     document->resolutions.clear();
-    for (const ReferenceSet& set : document->annotations.sets)
-      document->resolutions.push_back(
-          find_targets(items_, reader_, document->path, set, document->resolutions.empty() ? part : nullptr));
+    bool are_all_splits_there = false;
+    for (const ReferenceSet& set : document->annotations.sets) {
+      const bool is_first = document->resolutions.empty();
+      document->resolutions.push_back(find_targets(items_, reader_, document->path, set,
+                                                   is_first ? part : nullptr, are_all_splits_there));
+      are_all_splits_there =
+          std::ranges::all_of(document->resolutions[0].groups,
+                              [](const Resolution::Group& group) { return group.root.has_value(); });
+    }
   }
   settle_borrowing(documents);
   const auto is_poorly_met = [](const Resolution::Group& group) {

@@ -67,6 +67,7 @@ class LinkFinder {
   void link_orphans(const std::vector<model::Item*>& group, size_t voters);
   bool link_series(const std::vector<Pair>& pairs, Link link, size_t group_size, size_t voters);
   Votes poll(const std::vector<Pair>& pairs, size_t voters);
+  void propose_partners_in(const model::Folder& folder);
   void propose_partners(const std::vector<model::Item*>& all, const std::vector<const model::Folder*>& homes);
   void propose_series(const std::vector<model::Item*>& group, const model::Folder& home,
                       const Matches& matches, const Naming& naming);

@@ -59,8 +59,9 @@ void LinkFinder::propose_series(const std::vector<Item*>& group, const Folder& h
     const bool is_telling =
         !says(words, sense::kUnknown) || (says(words, sense::kMasks) && matches.series.size() <= kFewSeries);
     if (!is_usual && !is_telling && !covers_half(alike, group.size())) continue;
-    // A sample may have any number of masks such as 7_mask_2.png.
-    const bool is_numbered = naming.kind == Link::Kind::kMasks && !words.empty() && is_digit(words.back());
+    // Beside its first mask, a sample may have any number such as 7_mask_2.png.
+    const bool is_numbered = naming.kind == Link::Kind::kMasks && matches.series.size() > 1 &&
+                             !words.empty() && is_digit(words.back());
     candidates_.push_back(
         {.link = {.kind = naming.kind,
                   .of_samples = matches.of_samples,
@@ -122,23 +123,31 @@ bool LinkFinder::is_borne_out(Candidate& candidate, const std::vector<Pair>& vot
           usual_ratio(voters, /*are_masks=*/true).value_or(0) != 0);
 }
 
+void LinkFinder::propose_partners_in(const Folder& folder) {
+  std::vector<Item*> images;
+  for (Item& item : items_.in(folder)) {
+    if (item.is_image()) images.push_back(&item);
+  }
+  if (images.empty() || std::ranges::any_of(images, [&](const Item* item) { return is_taken(*item); }))
+    return;
+  std::vector<Item*> masks;
+  std::ranges::copy_if(images, std::back_inserter(masks),
+                       [](const Item* item) { return says(stem_of(*item), sense::kMasks); });
+  const size_t known = candidates_.size();
+  if (!masks.empty() && masks.size() != images.size()) propose_partners(masks, {&folder});
+  if (candidates_.size() != known || !says(folder.path, sense::kMasks | sense::kLow)) return;
+  std::vector<const Folder*> homes = series_.homes_for(folder);
+  std::erase(homes, &folder);
+  propose_partners(images, homes);
+}
+
 void LinkFinder::find_partners() {
+  const auto has_originals = [](const Folder& folder) {
+    return folder.images != 0 && !says(folder.path, sense::kCopies);
+  };
+  const bool are_all_copies = std::ranges::none_of(items_.folders(), has_originals);
   for (const Folder& folder : items_.folders()) {
-    std::vector<Item*> images;
-    for (Item& item : items_.in(folder)) {
-      if (item.is_image()) images.push_back(&item);
-    }
-    if (images.empty() || std::ranges::any_of(images, [&](const Item* item) { return is_taken(*item); }))
-      continue;
-    std::vector<Item*> masks;
-    std::ranges::copy_if(images, std::back_inserter(masks),
-                         [](const Item* item) { return says(stem_of(*item), sense::kMasks); });
-    const size_t known = candidates_.size();
-    if (!masks.empty() && masks.size() != images.size()) propose_partners(masks, {&folder});
-    if (candidates_.size() != known || !says(folder.path, sense::kMasks | sense::kLow)) continue;
-    std::vector<const Folder*> homes = series_.homes_for(folder);
-    std::erase(homes, &folder);
-    propose_partners(images, homes);
+    if (are_all_copies || has_originals(folder)) propose_partners_in(folder);
   }
   const size_t voters = candidates_.size() > kManyFolders ? 3 : kVotingPairs;
   std::vector<Item*> wanted;

@@ -34,7 +34,9 @@ class Finder {
     Item* found = nullptr;
     for (const Bytes folder : folders_to_try(name)) {
       Item* item = find_at(io::join(folder, name));
-      if (item == nullptr || item == found || item->is_other || says(folder, sense::kCopies)) continue;
+      if (item == nullptr || item == found || item->is_other ||
+          says(folder.substr(std::min(folder.size(), root_.folder.start().size())), sense::kCopies))
+        continue;
       if (found != nullptr) rival = folder;
       if (found != nullptr) break;
       found = item;
@@ -140,6 +142,7 @@ class RootSearch {
     const std::vector<Reading> readings = readings_of(items_, reader_, paths_);
     if (readings.empty() || (readings[0].met == 0 && !readings[0].is_as_written)) return look_outside();
     const Reading& first = readings[0];
+    is_as_written_ = first.is_as_written;
     const Root root = widen({Pattern(Pattern::escape(first.folder)), first.strip}, readings);
     follow(root, Basis::kGuessed, "");
     const bool keeps_folders = static_cast<size_t>(std::ranges::count(paths_.names[0], '/')) > first.strip;
@@ -161,6 +164,8 @@ class RootSearch {
                                             root.folder.text().empty() ? "." : root.folder.text()});
     if (group_.basis == Basis::kGuessed && !is_borne_out(first)) give_up(group_, resolution_);
   }
+
+  bool is_as_written() const { return is_as_written_; }
 
   // Whether nothing is there, not even in another letter case or with another extension.
   bool is_absent() const {
@@ -253,6 +258,7 @@ class RootSearch {
   Resolution& resolution_;
   Resolution::Group& group_;
   ListedPaths paths_;
+  bool is_as_written_ = false;
 };
 
 std::vector<Resolution::Group> groups_of(Bytes path, const ReferenceSet& set) {
@@ -285,7 +291,7 @@ void give_up(Resolution::Group& group, Resolution& resolution) {
 }
 
 Resolution find_targets(Items& items, const ItemReader& reader, Bytes path, const ReferenceSet& set,
-                        const Part* declared) {
+                        const Part* declared, bool are_their_samples_there) {
   Resolution resolution{std::vector<Item*>(set.references.size()), groups_of(path, set)};
   for (Resolution::Group& group : resolution.groups) {
     RootSearch search(items, reader, path, set, resolution, group);
@@ -296,7 +302,10 @@ Resolution find_targets(Items& items, const ItemReader& reader, Bytes path, cons
     set.folder ? search.follow({Pattern(Pattern::escape(*set.folder))}, Basis::kStated,
                                "Its format says where they lie.")
                : search.guess();
-    if (search.is_absent()) give_up(group, resolution);
+    // Partners whose folder is there as written have been lost, even if all have. A test set's are often
+    // withheld.
+    const bool are_due = are_their_samples_there && search.is_as_written() && group.split != "test";
+    if (search.is_absent() && !are_due) give_up(group, resolution);
     if (declared == nullptr) continue;
     group.basis = Basis::kDeclared;
     if (!group.root && !declared->optional)

@@ -178,6 +178,26 @@ TEST_F(Described, ATwinFolderDoesNotAdoptAMaskThatHasLostItsImage) {
   EXPECT_THAT(decode().text, HasSubstr("label/3.png"));
 }
 
+TEST_F(Described, WhatAProjectLeavesBesideItsDataIsNoPartOfIt) {
+  add_images("images/");
+  add_masks("masks/");
+  add_masks("runs/exp/pred_masks/", 9);
+  add("logs/bad_images.txt", "images/old.jpg\nimages/1.jpg\n");
+  EXPECT_EQ(decode().findings, kNone);
+}
+
+TEST_F(Described, ASecondColumnIsMissedEvenIfAllOfItIsLost) {
+  add_images("scene/rgb", 2);
+  add("train.csv", "scene/rgb0.jpg,scene/depth0.png\nscene/rgb1.jpg,scene/depth1.png\n");
+  EXPECT_EQ(decode().bad, each("file-missing", {"scene/depth0.png", "scene/depth1.png"}));
+}
+
+TEST_F(Described, TheOnlyMaskOfASampleIsNeededThoughItEndsInANumber) {
+  add_images("images/", 10, "_training.jpg");
+  add_masks("1st_manual/", 9, "_manual1.png");
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch images/9_training.jpg"});
+}
+
 TEST_F(Described, ClassesMayBeNamedLikePartners) {
   for (const auto& [one, other] :
        std::vector<std::pair<std::string, std::string>>{{"hq/", "lq/"}, {"label_0/", "label_1/"}}) {

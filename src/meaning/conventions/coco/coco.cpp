@@ -282,6 +282,10 @@ std::optional<Annotations> read(const Input& input) {
     return only_flaw(failure->python_accepts ? Cause::kSkipped : Cause::kBadAnnotation, failure->remark);
   if (!document.has_images) return only_flaw(Cause::kBadAnnotation, {Reason::kLacksField, "images"});
   Rules(document, annotations).apply(input.classes);
+  // Panoptic masks lie in the folder that has the file's name.
+  if (const Bytes folder = io::without_extension(input.path);
+      annotations.sets.size() > 1 && input.items.folder_at(folder) != nullptr)
+    annotations.sets[1].folder = folder;
   note_oddities(document, name, annotations);
   return annotations;
 }

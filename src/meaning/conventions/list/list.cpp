@@ -130,13 +130,17 @@ Annotations annotations_of(const List& list, const Input& input) {
 }
 
 // Such as apple_pie/1005649. A bare number or word may as well be a label that goes by position.
-bool has_bare_paths(Bytes start) {
+bool has_bare_paths(Bytes start, const Items& items) {
   const std::vector<ListLine> lines =
       List::parse(start.substr(0, start.rfind('\n')), ListLine::parse_id).lines;
-  return !lines.empty() && std::ranges::all_of(lines, [](const ListLine& line) {
+  const auto is_bare_path = [](const ListLine& line) {
     return line.image.find('/') != Bytes::npos && !line.image.ends_with('/') &&
            io::extension_of(line.image).empty();
-  });
+  };
+  // The samples of a list of videos are folders.
+  const auto is_first = [&](const Folder& folder) { return folder.path.ends_with(lines[0].image); };
+  return !lines.empty() && std::ranges::all_of(lines, is_bare_path) &&
+         std::ranges::none_of(items.folders(), is_first);
 }
 
 std::optional<Annotations> read_list(const Input& input) {
@@ -148,8 +152,8 @@ std::optional<Annotations> read_list(const Input& input) {
   if (why && !input.is_declared && infer::says_only(stem, infer::sense::kSplit) &&
       !infer::says(stem, infer::sense::kNumber))
     return only_flaw(Cause::kSkipped, {*why});
-  if (!has_names && (why || !(input.is_declared ||
-                              (infer::says(stem, infer::sense::kSplit) && has_bare_paths(start.bytes())))))
+  if (!has_names && (why || !(input.is_declared || (infer::says(stem, infer::sense::kSplit) &&
+                                                    has_bare_paths(start.bytes(), input.items)))))
     return std::nullopt;
   if (input.file.size() > kLargestList) return only_flaw(Cause::kSkipped, {Reason::kTooLargeToLoad});
   const io::Chunk text = input.file.read(0, kLargestList);
