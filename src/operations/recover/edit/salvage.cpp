@@ -86,7 +86,7 @@ std::optional<Finding> possible_labels(Run& run, const SalvageOptions& options, 
   all.list({}, {}, run.runtime.io);
   const Surroundings surroundings{.dataset = all,
                                   .description = description,
-                                  .sizes = {records},
+                                  .sizes = {records, records / 2, records / 3},  // a sample may have several
                                   .own_files = {options.description, options.output},
                                   .changed_container = database};
   Finding finding{Cause::kKeysKept, database};

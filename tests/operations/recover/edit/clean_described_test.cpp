@@ -219,6 +219,8 @@ TEST_F(CleanDescribed, SalvageKeepsTheKeysUntilEveryFileIsExplained) {
   add("dsverify.yaml", "other: notes.json");
   salvaged("closed");
   EXPECT_EQ(read_database(dir / "new/closed").at("num-samples"), "3");
+  for (int i = 1; i <= 4; ++i) add(fmt::format("../flow/{}.flo", i), "7");
+  EXPECT_THAT(salvaged("beside"), HasSubstr("../flow may hold their labels"));
 }
 
 }  // namespace
