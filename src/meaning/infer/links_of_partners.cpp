@@ -60,8 +60,9 @@ void LinkFinder::propose_series(const std::vector<Item*>& group, const Folder& h
         !says(words, sense::kUnknown) || (says(words, sense::kMasks) && matches.series.size() <= kFewSeries);
     if (!is_usual && !is_telling && !covers_half(alike, group.size())) continue;
     // Beside its first mask, a sample may have any number such as 7_mask_2.png.
-    const bool is_numbered = naming.kind == Link::Kind::kMasks && matches.series.size() > 1 &&
-                             !words.empty() && is_digit(words.back());
+    const bool is_numbered = naming.kind == Link::Kind::kMasks &&
+                             (matches.series.size() > 1 || !says(words, sense::kMasks)) && !words.empty() &&
+                             is_digit(words.back());
     candidates_.push_back(
         {.link = {.kind = naming.kind,
                   .of_samples = matches.of_samples,
