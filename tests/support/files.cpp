@@ -11,12 +11,17 @@ namespace dsverify::test {
 TempDir::TempDir(const fs::path& parent) {
   std::string name = parent / "dsverify-test-XXXXXX";
   if (::mkdtemp(name.data()) == nullptr) throw std::system_error(errno, std::generic_category(), name);
-  path_ = name;
+  top_ = name;
+  // clean looks for labels two folders above a dataset, where it must not meet other people's files.
+  path_ = top_ / "apart/here";
+  fs::create_directories(path_);
+  fs::permissions(top_, fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+  fs::permissions(path_, fs::perms::owner_all);
 }
 
 TempDir::~TempDir() {
   std::error_code ignored;
-  fs::remove_all(path_, ignored);
+  fs::remove_all(top_, ignored);
 }
 
 fs::path source_file(const fs::path& name) { return fs::path(DSVERIFY_SOURCE_DIR) / name; }

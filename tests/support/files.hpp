@@ -20,6 +20,7 @@ class TempDir {
   fs::path operator/(const fs::path& name) const { return path_ / name; }
 
  private:
+  fs::path top_;
   fs::path path_;
 };
 
