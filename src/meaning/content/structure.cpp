@@ -226,16 +226,16 @@ infer::Known Structure::known_of_samples() {
     });
     return entries;
   };
-  infer::Known samples{is_sample, {}, false, count_entries};
+  infer::Known known{.is_sample = is_sample, .count_entries = count_entries};
   for (const Split& split : description.splits) {
-    samples.sizes.insert(relations_->samples_of(split).size());
-    samples.have_labels =
-        samples.have_labels ||
-        std::ranges::any_of(split.parts, [](const Part& part) { return !part.is_unread; }) ||
-        (std::ranges::any_of(split.samples, &Pattern::has_class) && !relations_->samples_of(split).empty() &&
-         relations_->samples_of(split).front()->folder != relations_->samples_of(split).back()->folder);
+    const std::vector<Item*>& samples = relations_->samples_of(split);
+    known.sizes.insert(samples.size());
+    if (!std::ranges::all_of(split.parts, &Part::is_unread)) known.have_parts = true;
+    if (std::ranges::any_of(split.samples, &Pattern::has_class) && !samples.empty() &&
+        samples.front()->folder != samples.back()->folder)
+      known.have_classes = true;
   }
-  return samples;
+  return known;
 }
 
 std::vector<const Item*> Structure::unread() {

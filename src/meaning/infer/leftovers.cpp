@@ -39,18 +39,33 @@ class Suspicion {
   bool may_hold_labels(const Item& item, bool is_one_of_many) const {
     if (item.name.starts_with("dsverify.y")) return true;
     if (item.is_image()) return says(items_.folder_of(item).path, sense::kMasks);
-    const bool is_named_so = says(items_.path_of(item), sense::kLabels) || says(item.name, sense::kSplit);
-    if (is_one_of_many && says(items_.folder_of(item).path, sense::kLabels) && is_form_of_labels(item.name))
-      return true;
-    // Where nothing else labels the samples, a name or a form is reason enough.
-    if (!samples_.have_labels && (is_packed_form(item.name) || (is_named_so && is_form_of_labels(item.name))))
-      return true;
-    if (names_a_sample(reader_.start_of(item, kStartSearched))) return true;
+    if (is_named_as_labels(item, is_one_of_many)) return true;
+    const std::string start = reader_.start_of(item, kStartSearched);
+    if (names_a_sample(start) || (says(item.name, sense::kSplit) && starts_with_a_sample(start))) return true;
     const uint64_t entries = is_form_of_labels(item.name) ? samples_.count_entries(item).value_or(0) : 0;
     return entries >= kFewestEntries && samples_.sizes.contains(entries);
   }
 
  private:
+  // The less else labels the samples, the less a name has to say.
+  bool is_named_as_labels(const Item& item, bool is_one_of_many) const {
+    if (!is_form_of_labels(item.name)) return false;
+    if (says_only(io::without_extension(item.name), sense::kSplit)) return true;
+    if (says(items_.folder_of(item).path, sense::kLabels)) return is_one_of_many || !samples_.have_parts;
+    return !samples_.have_parts && !samples_.have_classes &&
+           (is_packed_form(item.name) || says(item.name, sense::kLabels | sense::kSplit));
+  }
+
+  // As the list of a split does. Its ids may be plain numbers, or the folders of videos.
+  bool starts_with_a_sample(Bytes text) const {
+    const Bytes id = io::name_of(text.substr(0, text.find_first_of(" \t,;\r\n")));
+    const auto holds_images = [&](const Folder* folder) {
+      return std::ranges::any_of(items_.subtree(*folder), &Folder::images);
+    };
+    return !id.empty() &&
+           (sample_named(id) != nullptr || std::ranges::any_of(items_.folders_named(id), holds_images));
+  }
+
   const Item* sample_named(Bytes name) const {
     const std::span<Item* const> alike = items_.like(name);
     for (const Item* item : alike.first(std::min<size_t>(alike.size(), 64))) {

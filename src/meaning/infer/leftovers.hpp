@@ -10,8 +10,9 @@ namespace dsverify::infer {
 // What is known of the samples.
 struct Known {
   std::function<bool(const model::Item&)> is_sample;
-  std::set<uint64_t> sizes;  // of the splits
-  bool have_labels;
+  std::set<uint64_t> sizes{};  // of the splits
+  bool have_parts = false;
+  bool have_classes = false;  // by their folders
   // How many entries a file has, if they can be counted.
   std::function<std::optional<uint64_t>(const model::Item&)> count_entries;
 };

@@ -79,6 +79,7 @@ void LinkFinder::propose_partners(const std::vector<Item*>& all, const std::vect
   const Folder& own = items_.folder_of(*group[0]);
   bool has_home = false;
   const Folder* last_resort = nullptr;
+  const Folder* named_home = nullptr;
   for (const Folder* home : homes) {
     const Naming naming = home == &own ? Naming{Link::Kind::kMasks} : Naming::of(home->path, own.path);
     if (group.empty() || naming.kind == Link::Kind::kUnknown) continue;
@@ -87,6 +88,7 @@ void LinkFinder::propose_partners(const std::vector<Item*>& all, const std::vect
     if (naming.is_on_both_sides && naming.kind == Link::Kind::kMasks && !ending_of(*group[0]).empty() &&
         says_only(io::name_of(own.path), sense::kOtherSide | sense::kNoIndices)) {
       for (const Item* item : group) take(*item);
+      if (named_home == nullptr) named_home = home;
     }
     if (matches.count == 0) continue;
     if (has_home ? is_second_home(*home, all, group, matches)
@@ -99,10 +101,15 @@ void LinkFinder::propose_partners(const std::vector<Item*>& all, const std::vect
       last_resort = home;
     }
   }
-  // Both sides may have lost files, and then only the look of those that match can bear the guess out.
-  if (!has_home && last_resort != nullptr)
+  if (has_home) return;
+  if (last_resort != nullptr) {
+    // Both sides may have lost files, and then only the look of those that match can bear the guess out.
     propose_series(group, *last_resort, series_.match(group, *last_resort),
                    Naming::of(last_resort->path, own.path));
+  } else if (named_home != nullptr) {
+    // As a part that nothing reads, they are named to the user.
+    add({}, {{items_.in(*named_home).data(), group[0]}});
+  }
 }
 
 bool LinkFinder::is_borne_out(Candidate& candidate, const std::vector<Pair>& voters) {

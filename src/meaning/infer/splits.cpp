@@ -241,8 +241,11 @@ class Drafter {
       return as(Part::Is::kFile, true, "read as captions");
     if (parts.are_beside && is_opened_anyway(link))
       return as(Part::Is::kFile, true, "are opened as a loader would");
+    part.is = Part::Is::kFile;
+    part.optional = false;
     part.is_unread = true;
-    return as(Part::Is::kFile, false, "are in no convention that dsverify reads");
+    part.evidence = "They may be a part of the samples, but dsverify cannot tell what they say of them.";
+    return part;
   }
 
   // An array is loaded, and so are the members of a sample in a tar archive.

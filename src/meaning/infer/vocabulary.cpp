@@ -19,8 +19,8 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
     {kTest, "test testing"},
     {kImages, "image images img imgs rgb sat photo photos picture pictures pics frames leftimg obj"},
     {kMasks, "mask masks seg segs segmentation segmentations semantic semseg gtfine gtcoarse manual"},
-    {kMasks | kLabels,
-     "label labels ann anno annot annotation annotations gt truth groundtruth labeltrainids"},
+    {kMasks | kLabels, "label labels lbl lbls gt gts truth groundtruth labeltrainids"},
+    {kMasks | kLabels, "ann anns anno annos annot annots annotation annotations"},
     {kMasks | kNoIndices, "trimap trimaps instance instances inst panoptic parts labelids instanceids"},
     {kNoIndices, "color colour object ped ids"},
     {kLabels, "metadata bbox boxes landmarks xmls"},
@@ -40,7 +40,7 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
      "removed deleted excluded exclude ignored skipped rejected missing corrupt corrupted blacklist"},
     {kLeftOut, "bad broken invalid failed error errors"},
     {kNegation, "with without no non"},
-    {kFiller, "class name path dir data set jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
+    {kFiller, "class name path dir data set list jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
 });
 
 constexpr Bytes kPackedForms = " h5 hdf5 joblib mat msgpack npy npz p pickle pkl pt pth safetensors t7 ";

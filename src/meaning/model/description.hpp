@@ -40,7 +40,7 @@ struct Part {
   bool header = false;           // of rows: the first is no sample's
 
   Basis basis = Basis::kDeclared;
-  bool is_unread = false;  // each sample was seen to have one, in no convention that is known
+  bool is_unread = false;  // it seems to be a part, but nothing can hold it to its samples
   std::string evidence{};  // for a guess, in words
 };
 

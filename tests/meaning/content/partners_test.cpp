@@ -20,6 +20,7 @@ TEST_F(Partners, AreFoundByEachConvention) {
            {"set/img_dir/val/", ".jpg", "set/ann_dir/val/", ".png"},
            {"train/", ".jpg", "train_masks/", "_mask.png"},
            {"val/", ".jpg", "valannot/", "_L.png"},
+           {"imgs/", "_img.jpg", "gts/", "_gt.png"},
            {"Images/image_", ".jpg", "Labels/label_", ".png"},
            {"images/", ".jpg", "annotations/trimaps/", ".png"},
            {"leftImg8bit/train/ulm/u_", "_leftImg8bit.jpg", "gtFine/train/ulm/u_", "_gtFine_labelIds.png"},
