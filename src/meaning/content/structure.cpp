@@ -231,9 +231,10 @@ infer::Known Structure::known_of_samples() {
     const std::vector<Item*>& samples = relations_->samples_of(split);
     known.sizes.insert(samples.size());
     if (!std::ranges::all_of(split.parts, &Part::is_unread)) known.have_parts = true;
-    if (std::ranges::any_of(split.samples, &Pattern::has_class) && !samples.empty() &&
+    const auto of_classes = std::ranges::find_if(split.samples, &Pattern::has_class);
+    if (of_classes != split.samples.end() && !samples.empty() &&
         samples.front()->folder != samples.back()->folder)
-      known.have_classes = true;
+      known.depth_of_classes = std::ranges::count(of_classes->start(), '/');
   }
   return known;
 }

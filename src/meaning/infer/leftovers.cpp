@@ -5,6 +5,7 @@
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
+#include "meaning/infer/readings.hpp"
 #include "meaning/infer/series.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
@@ -51,9 +52,13 @@ class Suspicion {
   bool is_named_as_labels(const Item& item, bool is_one_of_many) const {
     if (!is_form_of_labels(item.name)) return false;
     if (says_only(io::without_extension(item.name), sense::kSplit)) return true;
-    if (says(items_.folder_of(item).path, sense::kLabels)) return is_one_of_many || !samples_.have_parts;
-    return !samples_.have_parts && !samples_.have_classes &&
-           (is_packed_form(item.name) || says(item.name, sense::kLabels | sense::kSplit));
+    const Bytes folder = items_.folder_of(item).path;
+    if (says(folder, sense::kLabels)) return is_one_of_many || !samples_.have_parts;
+    if (samples_.have_parts) return false;
+    // Beside the folders of classes, labels.txt only lists them.
+    if (samples_.depth_of_classes)
+      return count_names(folder) > *samples_.depth_of_classes && says(item.name, sense::kLabels);
+    return is_packed_form(item.name) || says(item.name, sense::kLabels | sense::kSplit);
   }
 
   // As the list of a split does. Its ids may be plain numbers, or the folders of videos.

@@ -12,7 +12,7 @@ struct Known {
   std::function<bool(const model::Item&)> is_sample;
   std::set<uint64_t> sizes{};  // of the splits
   bool have_parts = false;
-  bool have_classes = false;  // by their folders
+  std::optional<size_t> depth_of_classes{};  // how many folders lie above those that are their classes
   // How many entries a file has, if they can be counted.
   std::function<std::optional<uint64_t>(const model::Item&)> count_entries;
 };

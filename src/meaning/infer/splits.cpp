@@ -237,7 +237,9 @@ class Drafter {
       if (link.of_parts.empty()) part.basis = Basis::kStated;
       return as(Part::Is::kConvention, true, fmt::format("read as {}", part.convention->title));
     }
-    if (parts.are_beside && 2 * link.votes.captions > link.votes.texts)
+    // An ending such as _atr.txt says that the prose is something else.
+    if (parts.are_beside && 2 * link.votes.captions > link.votes.texts &&
+        !says(link.of_parts.before + link.of_parts.after, sense::kUnknown | sense::kLabels))
       return as(Part::Is::kFile, true, "read as captions");
     if (parts.are_beside && is_opened_anyway(link))
       return as(Part::Is::kFile, true, "are opened as a loader would");

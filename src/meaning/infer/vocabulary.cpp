@@ -40,7 +40,8 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
      "removed deleted excluded exclude ignored skipped rejected missing corrupt corrupted blacklist"},
     {kLeftOut, "bad broken invalid failed error errors"},
     {kNegation, "with without no non"},
-    {kFiller, "class name path dir data set list jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
+    {kFiller, "class name path dir data set list caption captions"},
+    {kFiller, "jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
 });
 
 constexpr Bytes kPackedForms = " h5 hdf5 joblib mat msgpack npy npz p pickle pkl pt pth safetensors t7 ";

@@ -35,11 +35,22 @@ TEST_F(Leftovers, AListOfBareIdsIsNamedThoughTheSamplesHaveMasks) {
   expect_named("splits/val.txt");
 }
 
-TEST_F(Leftovers, AFolderOfLabelsIsNamedThoughTheSequencesLookLikeClasses) {
+TEST_F(Leftovers, LabelsAreNamedThoughTheSequencesLookLikeClasses) {
   add_images("train/a/img1/");
   add_images("train/b/img1/");
-  add("train/a/gt/gt.txt", "1,1,9,4,9,10,1,1,1\n");
-  expect_named("train/a/gt/gt.txt");
+  for (const char* labels : {"train/a/gt/gt.txt", "train/b/annotations.xml"}) {
+    add(labels, "1,1,9,4,9,10,1,1,1\n");
+    expect_named(labels);
+    fs::remove(root / labels);
+  }
+}
+
+TEST_F(Leftovers, ProseBesideAnImageIsItsCaptionUnlessItsNameSaysOtherwise) {
+  add_images("", 1);
+  for (const char* caption : {"0.txt", "0.jpg.txt", "0_caption.txt"}) add(caption, "a person under the sky");
+  EXPECT_EQ(decode().findings, kNone);
+  add("0_atr.txt", "001 # 0 # 1 # sky # sky");
+  expect_named("0_atr.txt");
 }
 
 TEST_F(Leftovers, MasksThatAreNotNamedAfterTheirImageAreNoSamples) {
