@@ -56,22 +56,6 @@ bool is_among(Bytes words, Bytes word) { return words.find(" " + std::string(wor
 bool is_capital(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_small(char c) { return (c >= 'a' && c <= 'z') || (c & 0x80) != 0; }
 
-// Takes the next word off the name. It is empty at the end.
-std::string take_word(Bytes& name) {
-  const auto skip = [&](size_t from, auto test) {
-    return static_cast<size_t>(std::find_if_not(name.begin() + from, name.end(), test) - name.begin());
-  };
-  name.remove_prefix(skip(0, [](char c) { return !is_small(c) && !is_capital(c) && !is_digit(c); }));
-  size_t length = skip(0, is_digit);
-  if (length == 0) {
-    const size_t capitals = skip(0, is_capital);
-    length = skip(capitals, is_small);
-    // The last of several capitals starts the next word.
-    if (capitals > 1 && length > capitals + 1) length = capitals - 1;
-  }
-  return ascii_lower(std::exchange(name, name.substr(length)).substr(0, length));
-}
-
 Senses senses_of_word(Bytes word) {
   static const std::unordered_map<Bytes, Senses> known = [] {
     std::unordered_map<Bytes, Senses> all;
@@ -94,6 +78,24 @@ Senses senses_of_word(Bytes word) {
     if (second != known.end()) return first->second | second->second;
   }
   return kUnknown;
+}
+
+// Takes the next word off the name. It is empty at the end.
+std::string take_word(Bytes& name) {
+  const auto skip = [&](size_t from, auto test) {
+    return static_cast<size_t>(std::find_if_not(name.begin() + from, name.end(), test) - name.begin());
+  };
+  name.remove_prefix(skip(0, [](char c) { return !is_small(c) && !is_capital(c) && !is_digit(c); }));
+  size_t length = skip(0, is_digit);
+  if (length == 0) {
+    const size_t capitals = skip(0, is_capital);
+    length = skip(capitals, is_small);
+    // The last of several capitals starts the next word, as in JPEGImages, unless they are one, as in
+    // LRbicx2.
+    if (capitals > 1 && length > capitals + 1)
+      length = senses_of_word(ascii_lower(name.substr(0, capitals))) == kUnknown ? capitals - 1 : capitals;
+  }
+  return ascii_lower(std::exchange(name, name.substr(length)).substr(0, length));
 }
 
 Bytes split_named(Bytes name) {

@@ -59,6 +59,12 @@ TEST_F(Partners, ATestSplitMayHaveNoneAndAFewLeaveItUnsure) {
   EXPECT_THAT(decode().text, HasSubstr("warning: masks/test: some of these parts have no sample"));
 }
 
+TEST_F(Partners, ScaledPairsAreFoundUnderTheNamesOfSet5) {
+  add_images("GTmod12/");
+  for (size_t i = 1; i < 10; ++i) add(fmt::format("LRbicx2/{}.jpg", i), jpeg(i, {3, 12, 16}));
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch GTmod12/0.jpg"});
+}
+
 TEST_F(Partners, SizesAreInOneWholeRatio) {
   add_images("DIV2K_train_HR/");
   for (size_t i = 0; i < 10; ++i) {
