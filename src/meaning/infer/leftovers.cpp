@@ -20,6 +20,7 @@ constexpr size_t kMostLookedAt = 8;
 constexpr uint64_t kStartSearched = 256 * kKiB;
 // Fewer entries are too often as many as the samples by chance.
 constexpr uint64_t kFewestEntries = 10;
+constexpr size_t kShortestDistinctName = 4;
 
 class Suspicion {
  public:
@@ -42,7 +43,7 @@ class Suspicion {
     if (item.is_image()) return says(items_.folder_of(item).path, sense::kMasks);
     if (is_named_as_labels(item, is_one_of_many)) return true;
     const std::string start = reader_.start_of(item, kStartSearched);
-    if (names_a_sample(start) || (says(item.name, sense::kSplit) && starts_with_a_sample(start))) return true;
+    if (names_a_sample(start) || starts_with_a_sample(item, start)) return true;
     const uint64_t entries = is_form_of_labels(item.name) ? samples_.count_entries(item).value_or(0) : 0;
     return entries >= kFewestEntries && samples_.sizes.contains(entries);
   }
@@ -61,14 +62,15 @@ class Suspicion {
     return is_packed_form(item.name) || says(item.name, sense::kLabels | sense::kSplit);
   }
 
-  // As the list of a split does. Its ids may be plain numbers, or the folders of videos.
-  bool starts_with_a_sample(Bytes text) const {
+  // In the list of a split, even a small number or the folder of a video is taken for one.
+  bool starts_with_a_sample(const Item& list, Bytes text) const {
     const Bytes id = io::name_of(text.substr(0, text.find_first_of(" \t,;\r\n")));
+    if (id.empty() || !says(list.name, sense::kSplit))
+      return id.size() >= kShortestDistinctName && is_digit(id.back()) && sample_named(id) != nullptr;
     const auto holds_images = [&](const Folder* folder) {
       return std::ranges::any_of(items_.subtree(*folder), &Folder::images);
     };
-    return !id.empty() &&
-           (sample_named(id) != nullptr || std::ranges::any_of(items_.folders_named(id), holds_images));
+    return sample_named(id) != nullptr || std::ranges::any_of(items_.folders_named(id), holds_images);
   }
 
   const Item* sample_named(Bytes name) const {
@@ -87,7 +89,7 @@ class Suspicion {
     for (const auto* at = text.begin(); (at = std::find_if(at, text.end(), is_in_name)) != text.end();) {
       const auto* begin = std::exchange(at, std::find_if_not(at, text.end(), is_in_name));
       const Bytes word(begin, at);
-      const bool is_distinct = word.size() >= 4 && std::ranges::any_of(word, is_digit) &&
+      const bool is_distinct = word.size() >= kShortestDistinctName && std::ranges::any_of(word, is_digit) &&
                                (word.starts_with("00") || !parse_number<double>(word));
       const bool ends_path = begin != text.begin() && *std::prev(begin) == '/';
       const Item* sample =

@@ -20,6 +20,12 @@ bool names_samples(Bytes name) {
          (says(name, sense::kImages) || says_only(name, sense::kSplit));
 }
 
+// As masks is, and labelsTr beside imagesTr. A class such as gas_mask is not.
+bool is_named_only_as_a_part(Bytes own, Bytes home) {
+  return says_only(own, sense::kOtherSide | sense::kNoIndices) ||
+         (says(own, sense::kMasks) && without_role(own) == without_role(home));
+}
+
 size_t count_with(const Affix& affix, const std::vector<Item*>& group) {
   return static_cast<size_t>(std::ranges::count_if(group, [&](const Item* item) {
     return item->name.starts_with(affix.before) &&
@@ -86,7 +92,7 @@ void LinkFinder::propose_partners(const std::vector<Item*>& all, const std::vect
     const Matches matches = series_.match(group, *home);
     // Masks that match no image are no samples either.
     if (naming.is_on_both_sides && naming.kind == Link::Kind::kMasks && !ending_of(*group[0]).empty() &&
-        says_only(io::name_of(own.path), sense::kOtherSide | sense::kNoIndices)) {
+        is_named_only_as_a_part(io::name_of(own.path), io::name_of(home->path))) {
       for (const Item* item : group) take(*item);
       if (named_home == nullptr) named_home = home;
     }

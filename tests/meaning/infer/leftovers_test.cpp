@@ -35,6 +35,12 @@ TEST_F(Leftovers, AListOfBareIdsIsNamedThoughTheSamplesHaveMasks) {
   expect_named("splits/val.txt");
 }
 
+TEST_F(Leftovers, AFileThatStartsWithALongIdIsNamed) {
+  add_images("images/103579");
+  add("images_box.txt", "1035794 3 1 9 9\n");
+  expect_named("images_box.txt");
+}
+
 TEST_F(Leftovers, LabelsAreNamedThoughTheSequencesLookLikeClasses) {
   add_images("train/a/img1/");
   add_images("train/b/img1/");
@@ -59,6 +65,11 @@ TEST_F(Leftovers, MasksThatAreNotNamedAfterTheirImageAreNoSamples) {
     add_masks(fmt::format("train/{}/masks/", id), 2);
   }
   expect_named("train/cd/masks/1.png");
+
+  fs::remove_all(root);
+  add_masks("imagesTr/case_", 3, "_0000.png");
+  add_masks("labelsTr/case_", 3);
+  expect_named("labelsTr/case_1.png");
 }
 
 }  // namespace
