@@ -10,7 +10,7 @@
 namespace dsverify::content {
 namespace {
 
-constexpr Bytes kStyleGanLabels = "dataset.json";
+using Json = nlohmann::json;
 
 bool is_image_member(Bytes key) {
   return sample::has_image_extension(key) && !sample::is_macos_metadata(key);
@@ -21,7 +21,6 @@ using SortedLabels = io::Sorter<Bytes, int64_t>;
 
 // Says whether it is StyleGAN's: {"labels": [[name, label], ...]}. Each pair is dropped once it is read.
 bool read_labels(Bytes text, SortedLabels& labels) {
-  using Json = nlohmann::json;
   if (json_nests_too_deeply(text)) return false;
   SortedLabels::Batch batch;
   bool in_labels = false;
@@ -90,11 +89,25 @@ std::optional<container::RecordState> find_member(const container::Walk& walk, B
 
 }  // namespace
 
-bool has_its_own_labels(const container::Walk& walk) {
+bool has_only_images_beside_such_a_file(const container::Walk& walk) {
   for (container::RecordCursor member(*walk.records); !member.done(); member.next()) {
     if (member.key() != kStyleGanLabels && !sample::has_image_extension(member.key())) return false;
   }
   return find_member(walk, kStyleGanLabels).has_value();
+}
+
+bool starts_as_stylegan_labels(Bytes text) {
+  using Event = Json::parse_event_t;
+  bool in_labels = false;
+  bool has_pairs_or_none = false;
+  const auto look_at = [&](int depth, Event event, const Json& value) {
+    if (depth == 1 && event == Event::key) in_labels = value == "labels";
+    const bool is_none = depth == 1 && event == Event::value && value.is_null();
+    if (in_labels && (is_none || (depth == 2 && event == Event::array_start))) has_pairs_or_none = true;
+    return true;
+  };
+  std::ignore = Json::parse(text.substr(0, kKiB), look_at, /*allow_exceptions=*/false);
+  return has_pairs_or_none;
 }
 
 void check_archive_labels(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,

@@ -6,8 +6,11 @@
 
 namespace dsverify::content {
 
-// Whether it has nothing but images and that index, and so is no folder of files.
-bool has_its_own_labels(const container::Walk& walk);
+constexpr Bytes kStyleGanLabels = "dataset.json";
+
+bool has_only_images_beside_such_a_file(const container::Walk& walk);
+// Other tools write a dataset.json too, and COCO's is often called so.
+bool starts_as_stylegan_labels(Bytes text);
 
 // For a walk that found every member.
 void check_archive_labels(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,

@@ -59,6 +59,8 @@ class Tree final : public model::ItemReader {
   std::optional<container::Walk> walk(const model::Item& container, const container::WalkPlan& plan);
   container::WalkPlan plan_for_keys() const;
   bool looks_like_export(const model::Item& first, uint64_t size_of_family, bool is_alone);
+  // Then it is no folder of files, and its own judge holds its images to those labels.
+  bool has_its_own_labels(const model::Item& archive, const container::Walk& keys);
   void open(const std::vector<model::Item*>& containers, const std::set<Bytes>* named);
   void hold_annotations(Bytes folder, const std::set<Bytes>& named, container::WalkPlan& plan);
   void add_records(const model::Item& container, const container::Walk& walk, bool as_export);

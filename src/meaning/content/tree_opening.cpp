@@ -100,6 +100,20 @@ bool Tree::looks_like_export(const Item& first, uint64_t size_of_family, bool is
   return has_labels || infer::is_archive_of_files(keys, is_alone);
 }
 
+bool Tree::has_its_own_labels(const Item& archive, const container::Walk& keys) {
+  if (!keys.sound || formats_.at(archive.file)->holds != container::Holds::kFiles ||
+      !has_only_images_beside_such_a_file(keys))
+    return false;
+  std::atomic<bool> is_stylegans = false;
+  container::WalkPlan plan = plan_for_keys();
+  plan.chosen = [](Bytes key) { return key == kStyleGanLabels; };
+  plan.visit = [&](std::span<const container::Value> values) {
+    is_stylegans = starts_as_stylegan_labels(values[0].bytes);
+  };
+  walk(archive, plan);
+  return is_stylegans;
+}
+
 void Tree::open_exports(const std::vector<Item*>& containers, const std::set<Bytes>& named) {
   std::vector<Item*> exports;
   std::map<std::pair<Bytes, std::string>, std::vector<Item*>> by_name;
@@ -131,9 +145,10 @@ void Tree::open(const std::vector<Item*>& containers, const std::set<Bytes>* nam
     container::WalkPlan plan = plan_for_keys();
     if (named != nullptr) hold_annotations(std::get<Bytes>(closed[i]), *named, plan);
     const auto keys = std::make_shared<std::optional<container::Walk>>(walk(std::get<Item>(closed[i]), plan));
+    if (named != nullptr && *keys && has_its_own_labels(std::get<Item>(closed[i]), **keys)) keys->reset();
     return [&, i, keys] {
       const auto& [place, container, folder] = closed[i];
-      if (!*keys || !(*keys)->sound || has_its_own_labels(**keys)) return;
+      if (!*keys || !(*keys)->sound) return;
       if ((records_ += (*keys)->record_count) > kMostRecords)
         return run_.findings.add(
             finding_with(Cause::kSkipped, file_of(container).path.text(), {Reason::kTooManyRecords}));

@@ -71,6 +71,13 @@ TEST_F(Zip, StyleGanLabelsEveryImage) {
   EXPECT_EQ(check_bare(file).bad, each("record-missing", {"00000/b.jpg", "00000/c.jpg"}));
 }
 
+TEST_F(Zip, AnotherToolsDatasetJsonIsReadAsItWouldBeOutside) {
+  const std::string coco = R"({"images": [{"id": 1, "file_name": "a.jpg"}, {"id": 2, "file_name": "b.jpg"}],
+                               "annotations": [], "categories": []})";
+  write_as("zip", file, {{"a.jpg", jpeg(1)}, {"dataset.json", coco}});
+  EXPECT_EQ(decode().findings, Strings{"error file-missing"});
+}
+
 TEST_F(Zip, OffsetsThatWrapAroundAreFollowed) {
   constexpr uint64_t kFourGiB = 4 * kGiB;
   const std::string start = noise("", 100);
