@@ -15,6 +15,11 @@ namespace {
 // So many of a sequence's samples are looked for in another.
 constexpr size_t kSamplesCompared = 50;
 
+uint64_t hash_of_key(Bytes key) { return std::hash<Bytes>()(key); }
+uint64_t hash_of_sequence(Bytes folder, Bytes pattern) {
+  return 3 * hash_of_key(folder) ^ hash_of_key(pattern);
+}
+
 // "img_007_b2.png" has the pattern "img_#_b#.png", and the numbers "7 2".
 std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
   std::string pattern;
@@ -34,19 +39,27 @@ std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
   return {pattern, numbers};
 }
 
-// The ways to read a name as an id and a side, each as a pattern with * for the id, and the id. So
-// "a7_left.png" is "*.png" of "a7_left", "*_left.png" of "a7", or "a7_*.png" of "left".
-std::vector<std::pair<std::string, Bytes>> sides_and_ids(Bytes name) {
+// The ways to read a name as an id and a side, each as a pattern with * for the id. So "a7_left.png" is
+// "*.png" of "a7_left", "*_left.png" of "a7", or "a7_*.png" of "left"; and "7x2.png" is "*x2.png" of "7".
+Sequences::Readings sides_and_ids(Bytes name) {
   const Bytes stem = io::without_extension(name);
-  const auto reading = [&](size_t begin, size_t end) {
-    return std::pair(std::string(name.substr(0, begin)) + '*' + std::string(name.substr(end)),
-                     name.substr(begin, end - begin));
+  Sequences::Readings readings;
+  const auto read = [&](size_t begin, size_t end) {
+    readings.push_back({std::string(name.substr(0, begin)).append("*").append(name.substr(end)),
+                        hash_of_key(name.substr(begin, end - begin))});
   };
-  std::vector readings{reading(0, stem.size())};
+  read(0, stem.size());
   for (const size_t separator : std::set{stem.find_first_of("_-."), stem.find_last_of("_-.")}) {
-    if (separator != Bytes::npos)
-      readings.insert(readings.end(), {reading(0, separator), reading(separator + 1, stem.size())});
+    if (separator == Bytes::npos) continue;
+    read(0, separator);
+    read(separator + 1, stem.size());
   }
+  const auto last_letter_after_digit =
+      std::adjacent_find(stem.rbegin(), stem.rend(), [](char c, char before) {
+        return is_digit(before) && std::isalpha(static_cast<unsigned char>(c)) != 0;
+      });
+  if (last_letter_after_digit != stem.rend())
+    read(0, static_cast<size_t>(stem.rend() - last_letter_after_digit) - 1);
   return readings;
 }
 
@@ -56,8 +69,6 @@ bool are_numbered_takes(Bytes one, Bytes other) {
   return name.size() > 1 && !name.starts_with("class") &&
          pattern_and_numbers(io::name_of(one)).first == pattern_and_numbers(io::name_of(other)).first;
 }
-
-uint64_t hash_of_key(Bytes key) { return std::hash<Bytes>()(key); }
 
 std::string path_of(const Sequences::Sample& sample) { return io::join(sample.folder, sample.name); }
 
@@ -95,55 +106,82 @@ Sequences::Sequences(const std::vector<std::string>& paths, const Paths& going)
     : Sequences(samples_at(paths, going)) {}
 
 Sequences::Sequences(std::vector<Sample> samples) : samples_(std::move(samples)) {
-  for (const Sample& sample : samples_) {
-    add(sample, "", io::without_extension(sample.name));
-    if (const auto [pattern, numbers] = pattern_and_numbers(sample.name); !numbers.empty())
-      add(sample, pattern, numbers);
-  }
-  for (auto& [name, sequence] : sequences_) sequence.settle();
+  for (const Sample& sample : samples_) add(sample, {"", hash_of_key(io::without_extension(sample.name))});
+  add_shared([](const Sample& sample) {
+    const auto [pattern, numbers] = pattern_and_numbers(sample.name);
+    return numbers.empty() ? Readings() : Readings{{pattern, hash_of_key(numbers)}};
+  });
   add_sides();
-  for (auto& [name, sequence] : sequences_) sequence.settle();
 }
 
-void Sequences::add(const Sample& sample, const std::string& pattern, Bytes key) {
+void Sequences::add(const Sample& sample, const Reading& reading) {
   Sequence& sequence =
-      sequences_.try_emplace({sample.folder, pattern}, Sequence{sample.folder, pattern}).first->second;
-  sequence.entries.push_back({hash_of_key(key), &sample});
+      sequences_.try_emplace({sample.folder, reading.pattern}, Sequence{sample.folder, reading.pattern})
+          .first->second;
+  sequence.entries.push_back({reading.key, &sample});
   if (sample.goes) sequence.going.push_back(sequence.entries.back());
+}
+
+void Sequences::add_shared(const std::function<Readings(const Sample&)>& readings_of) {
+  std::vector<uint64_t> uses;
+  for (const Sample& sample : samples_) {
+    for (const Reading& reading : readings_of(sample))
+      uses.push_back(hash_of_sequence(sample.folder, reading.pattern));
+  }
+  std::ranges::sort(uses);
+  std::unordered_set<uint64_t> shared;
+  for (size_t i = 1; i < uses.size(); ++i) {
+    if (uses[i] == uses[i - 1]) shared.insert(uses[i]);
+  }
+  uses = std::vector<uint64_t>();
+  for (const Sample& sample : samples_) {
+    for (const Reading& reading : readings_of(sample)) {
+      if (shared.contains(hash_of_sequence(sample.folder, reading.pattern))) add(sample, reading);
+    }
+  }
+  for (auto& [name, sequence] : sequences_) sequence.settle();
 }
 
 // Only those that have an id of a sample that goes, since most readings of most names are nonsense.
 void Sequences::add_sides() {
-  std::unordered_set<Bytes> ids;
+  std::unordered_map<uint64_t, std::string> side_by_id;
   for (const Sample& sample : samples_) {
-    if (!sample.goes) continue;
-    for (const auto& [side, id] : sides_and_ids(sample.name)) ids.insert(id);
+    for (Reading& reading : sample.goes ? sides_and_ids(sample.name) : Readings())
+      side_by_id.emplace(reading.key, std::move(reading.pattern));
   }
-  std::set<std::pair<Bytes, std::string>> wanted;
+  // An id that has the same side wherever it is met says nothing that the stems do not.
+  std::unordered_set<uint64_t> with_two_sides;
   for (const Sample& sample : samples_) {
-    for (auto& [side, id] : sides_and_ids(sample.name)) {
-      if (ids.contains(id)) wanted.emplace(sample.folder, std::move(side));
+    for (const auto& [side, id] : sides_and_ids(sample.name)) {
+      if (const auto known = side_by_id.find(id); known != side_by_id.end() && known->second != side)
+        with_two_sides.insert(id);
     }
   }
-  // With one side, the ids are only the stems again.
-  if (std::ranges::all_of(wanted, [&](const auto& each) { return each.second == wanted.begin()->second; }))
-    return;
+  std::vector<uint64_t> wanted;
   for (const Sample& sample : samples_) {
-    auto readings = sides_and_ids(sample.name);
+    for (const auto& [side, id] : with_two_sides.empty() ? Readings() : sides_and_ids(sample.name)) {
+      if (with_two_sides.contains(id)) wanted.push_back(hash_of_sequence(sample.folder, side));
+    }
+  }
+  if (wanted.empty()) return;
+  std::ranges::sort(wanted);
+  add_shared([&](const Sample& sample) {
+    Readings readings = sides_and_ids(sample.name);
     // Beside a7.png, a7_gt.png is a side of that, and no id of its own.
-    const auto is_stem = [&](const auto& each) {
-      return sequences_.at({sample.folder, ""}).find(hash_of_key(each.second)) != nullptr;
+    const auto is_stem = [&](const Reading& each) {
+      return sequences_.at({sample.folder, ""}).find(each.key) != nullptr;
     };
     if (std::any_of(readings.begin() + 1, readings.end(), is_stem)) readings.erase(readings.begin());
-    for (const auto& [side, id] : readings) {
-      if (wanted.contains({sample.folder, side})) add(sample, side, id);
-    }
-  }
+    std::erase_if(readings, [&](const Reading& each) {
+      return !std::ranges::binary_search(wanted, hash_of_sequence(sample.folder, each.pattern));
+    });
+    return readings;
+  });
 }
 
 bool Sequences::are_sides(const Sequence& one, const Sequence& other) {
-  if (&one == &other || one.pattern.empty() != other.pattern.empty() || one.entries.size() < 2 ||
-      one.going.size() >= one.entries.size() || !are_nearly_equal(one.entries.size(), other.entries.size()))
+  if (&one == &other || one.pattern.empty() != other.pattern.empty() ||
+      !are_nearly_equal(one.entries.size(), other.entries.size()))
     return false;
   const auto compared = std::span(one.entries).first(std::min(one.entries.size(), kSamplesCompared));
   const auto unmatched =
@@ -194,12 +232,14 @@ std::optional<Finding> Sequences::sides_by_count() const {
 std::optional<Finding> Sequences::pairs_split() const {
   std::unordered_multimap<uint64_t, std::pair<const Sequence*, const Sample*>> losses;
   for (const auto& [name, sequence] : sequences_) {
+    if (sequence.going.size() >= sequence.entries.size() || sequence.entries.size() < 2) continue;
     for (const Entry& entry : sequence.going) losses.emplace(entry.key, std::pair(&sequence, entry.sample));
   }
   for (const auto& [name, keeper] : sequences_) {
     std::set<const Sequence*> compared;
     for (const Entry& kept : keeper.entries) {
-      for (auto [loss, end] = losses.equal_range(kept.key); loss != end && !kept.sample->goes; ++loss) {
+      if (kept.sample->goes) continue;
+      for (auto [loss, end] = losses.equal_range(kept.key); loss != end; ++loss) {
         const auto [loser, lost] = loss->second;
         if (compared.insert(loser).second && are_sides(*loser, keeper))
           return Finding{Cause::kLabelsMayShift, path_of(*lost), path_of(*kept.sample)};

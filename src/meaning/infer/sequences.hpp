@@ -2,6 +2,7 @@
 // samples are the files of a dataset, the members of an archive or the keys of a database.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -22,6 +23,13 @@ class Sequences {
     bool goes = false;
     bool is_named = false;  // a loader finds it by a row or a label, and not by counting
   };
+
+  // Of a name: the sequence that it would be in, and the hash of what tells it from the others there.
+  struct Reading {
+    std::string pattern;
+    uint64_t key;
+  };
+  using Readings = std::vector<Reading>;
 
   // The names have to outlast it.
   explicit Sequences(std::vector<Sample> samples);
@@ -50,7 +58,9 @@ class Sequences {
     std::vector<Entry> going{};
   };
 
-  void add(const Sample& sample, const std::string& pattern, Bytes key);
+  void add(const Sample& sample, const Reading& reading);
+  // Leaves out each pattern that only one sample of a folder has, as most of those of a hash do.
+  void add_shared(const std::function<Readings(const Sample&)>& readings_of);
   void add_sides();
   static bool are_sides(const Sequence& one, const Sequence& other);
   static bool fall_out_of_step(const Sequence& one, const Sequence& other, bool lengths_may_differ);

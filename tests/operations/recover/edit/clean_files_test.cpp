@@ -249,6 +249,7 @@ TEST_F(CleanFiles, NorAPairWhoseIdsAreNoNumbers) {
        std::vector<std::pair<std::string, std::string>>{{"{}.jpg", "{}.jpeg"},
                                                         {"{}.jpg", "{}_b.jpg"},
                                                         {"{}_in.jpg", "{}_out.jpg"},
+                                                        {"{}1x2.jpg", "../other/{}1.jpg"},
                                                         {"in-{}.jpg", "out-{}.jpg"}}) {
     fs::remove_all(root);
     for (const char* id : {"ab", "c7", "de", "9f"}) {
