@@ -15,13 +15,13 @@ using model::Rows;
 
 namespace {
 
-// Whether the folders that both paths have, from the innermost outwards, are the same.
-bool end_alike(Bytes one, Bytes other) {
-  for (; !one.empty() && !other.empty() && one != ".";
-       one = io::folder_of(one), other = io::folder_of(other)) {
-    if (ascii_lower(io::name_of(one)) != ascii_lower(io::name_of(other))) return false;
-  }
-  return true;
+// The hashes of "a/b/c.jpg", "b/c.jpg" and "c.jpg", in any case of letters.
+std::vector<size_t> tails_of(Bytes path) {
+  std::vector<size_t> tails;
+  for (size_t at = path.find_first_not_of('/'); at != Bytes::npos;
+       at = path.find_first_not_of('/', path.find('/', at)))
+    tails.push_back(std::hash<std::string>()(ascii_lower(path.substr(at))));
+  return tails;
 }
 
 // Loaders number the classes that they find, so each later one would get another number.
@@ -59,8 +59,11 @@ class Readings {
  public:
   Readings(content::Tree& tree, const Removal& removal) : tree_(tree) {
     for (const Location& location : removal.locations) {
-      std::string path = tree.path_of(location);
-      going_.emplace(stem_of(path), std::move(path));
+      const std::string path = tree.path_of(location);
+      going_.insert(stem_of(path));
+      const std::vector<size_t> tails = tails_of(path);
+      going_tails_.insert(tails.begin(), tails.end());
+      if (!tails.empty()) going_paths_.insert(tails[0]);
     }
   }
 
@@ -132,9 +135,11 @@ class Readings {
     return names;
   }
 
+  // Either path may have more folders at its start than the other.
   bool may_name_one_that_goes(Bytes word) const {
-    const auto [first, end] = going_.equal_range(stem_of(word));
-    return std::any_of(first, end, [&](const auto& going) { return end_alike(word, going.second); });
+    const std::vector<size_t> tails = tails_of(word);
+    return going_tails_.contains(tails[0]) ||
+           std::ranges::any_of(tails, [&](size_t tail) { return going_paths_.contains(tail); });
   }
 
   static void for_each_image_name(const io::Source& file, const std::function<void(uint64_t, Bytes)>& visit) {
@@ -151,14 +156,16 @@ class Readings {
         if (begin > model::kPieceOfText) break;
         at = std::find_if(at, text.end(), is_separator);
         Bytes word(text.begin() + begin, at);
-        if (word.starts_with("./")) word.remove_prefix(2);
+        while (word.starts_with("./")) word.remove_prefix(2);
         if (sample::has_image_extension(word)) visit(offset + begin, word);
       }
     }
   }
 
   content::Tree& tree_;
-  std::unordered_multimap<std::string, std::string> going_;  // their paths, by their stems
+  std::unordered_set<std::string> going_;  // their stems
+  std::unordered_set<size_t> going_paths_;
+  std::unordered_set<size_t> going_tails_;
 };
 
 }  // namespace
