@@ -47,12 +47,12 @@ Layout = Callable[[Files, int], None]
 
 def class_folders(files: Files, count: int) -> None:
     for number in range(count):
-        files.add(f"train/n{number // PER_FOLDER:05}/{number:07}.jpg", files.image)
+        files.add(f"train/n{number // PER_FOLDER:05}/img_{number:07}.jpg", files.image)
 
 
 def lists(files: Files, count: int) -> None:
     for first in range(0, count, PER_FOLDER):
-        names = [f"images/v{first:07}/{number:07}.jpg" for number in range(first, first + PER_FOLDER)]
+        names = [f"images/v{first:07}/img_{number:07}.jpg" for number in range(first, first + PER_FOLDER)]
         files.add(f"lists/v{first:07}.txt", "".join(f"{name} 1\n" for name in names).encode())
         for name in names:
             files.add(name, files.image)
@@ -62,16 +62,16 @@ def masks(files: Files, count: int) -> None:
     mask = io.BytesIO()
     Image.new("L", Image.open(io.BytesIO(files.image)).size, 1).save(mask, "PNG")
     for number in range(count // 2):
-        files.add(f"images/{number:07}.jpg", files.image)
-        files.add(f"masks/{number:07}.png", mask.getvalue())
+        files.add(f"images/img_{number:07}.jpg", files.image)
+        files.add(f"masks/img_{number:07}.png", mask.getvalue())
 
 
 def yolo(files: Files, count: int) -> None:
     files.add("data.yaml", b"train: images/train\nval: images/val\nnc: 2\n")
     for number in range(count):
         split = "train" if number % 10 else "val"
-        files.add(f"images/{split}/{number:07}.jpg", files.image)
-        files.add(f"labels/{split}/{number:07}.txt", b"1 .5 .5 .2 .2\n")
+        files.add(f"images/{split}/img_{number:07}.jpg", files.image)
+        files.add(f"labels/{split}/img_{number:07}.txt", b"1 .5 .5 .2 .2\n")
 
 
 def shards(files: Files, count: int) -> None:
@@ -87,7 +87,7 @@ def shards(files: Files, count: int) -> None:
 
 
 def one_in_ten_bad(files: Files, count: int) -> None:
-    names = [f"images/n{number // 1000:04}/{number:07}.jpg" for number in range(count)]
+    names = [f"images/n{number // 1000:04}/img_{number:07}.jpg" for number in range(count)]
     files.add("train.txt", "".join(f"{name} {number // 1000}\n" for number, name in enumerate(names)).encode())
     for number, name in enumerate(names):
         files.add(name, files.image[:500] if number % 10 == 3 else files.image)
