@@ -63,6 +63,23 @@ Sequences::Readings sides_and_ids(Bytes name) {
   return readings;
 }
 
+// An id that has the same side wherever it is met says nothing that the stems do not.
+std::unordered_set<uint64_t> going_ids_with_two_sides(const std::vector<Sequences::Sample>& samples) {
+  std::unordered_map<uint64_t, uint64_t> side_by_id;
+  for (const Sequences::Sample& sample : samples) {
+    if (!sample.goes) continue;
+    for (const auto& [side, id] : sides_and_ids(sample.name)) side_by_id.emplace(id, hash_of_key(side));
+  }
+  std::unordered_set<uint64_t> ids;
+  for (const Sequences::Sample& sample : samples) {
+    for (const auto& [side, id] : sides_and_ids(sample.name)) {
+      const auto known = side_by_id.find(id);
+      if (known != side_by_id.end() && known->second != hash_of_key(side)) ids.insert(id);
+    }
+  }
+  return ids;
+}
+
 // As t1 and t2 are, or 2019 and 2021. The folders 0 and 1, or class0 and class1, are classes.
 bool are_numbered_takes(Bytes one, Bytes other) {
   const std::string name = ascii_lower(io::name_of(one));
@@ -144,26 +161,14 @@ void Sequences::add_shared(const std::function<Readings(const Sample&)>& reading
 
 // Only those that have an id of a sample that goes, since most readings of most names are nonsense.
 void Sequences::add_sides() {
-  std::unordered_map<uint64_t, std::string> side_by_id;
-  for (const Sample& sample : samples_) {
-    for (Reading& reading : sample.goes ? sides_and_ids(sample.name) : Readings())
-      side_by_id.emplace(reading.key, std::move(reading.pattern));
-  }
-  // An id that has the same side wherever it is met says nothing that the stems do not.
-  std::unordered_set<uint64_t> with_two_sides;
-  for (const Sample& sample : samples_) {
-    for (const auto& [side, id] : sides_and_ids(sample.name)) {
-      if (const auto known = side_by_id.find(id); known != side_by_id.end() && known->second != side)
-        with_two_sides.insert(id);
-    }
-  }
+  const std::unordered_set<uint64_t> ids = going_ids_with_two_sides(samples_);
+  if (ids.empty()) return;
   std::vector<uint64_t> wanted;
   for (const Sample& sample : samples_) {
-    for (const auto& [side, id] : with_two_sides.empty() ? Readings() : sides_and_ids(sample.name)) {
-      if (with_two_sides.contains(id)) wanted.push_back(hash_of_sequence(sample.folder, side));
+    for (const auto& [side, id] : sides_and_ids(sample.name)) {
+      if (ids.contains(id)) wanted.push_back(hash_of_sequence(sample.folder, side));
     }
   }
-  if (wanted.empty()) return;
   std::ranges::sort(wanted);
   add_shared([&](const Sample& sample) {
     Readings readings = sides_and_ids(sample.name);
