@@ -4,15 +4,19 @@
 
 namespace dsverify {
 
-std::vector<Line> lines_of(Bytes text) {
+void for_each_line(Bytes text, const std::function<void(const Line&)>& visit) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<Line> lines;
   for (size_t number = 1; !text.empty(); ++number) {
     const Bytes line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(line.size());
     text.remove_prefix(std::min<size_t>(text.size(), text.starts_with("\r\n") ? 2 : 1));
-    if (!trimmed(line).empty()) lines.push_back({number, line});
+    if (!trimmed(line).empty()) visit({number, line});
   }
+}
+
+std::vector<Line> lines_of(Bytes text) {
+  std::vector<Line> lines;
+  for_each_line(text, [&](const Line& line) { lines.push_back(line); });
   return lines;
 }
 

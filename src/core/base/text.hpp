@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct Line {
 
 // The lines that are not blank, without a byte order mark and without their LF, CRLF or CR.
 std::vector<Line> lines_of(Bytes text);
+void for_each_line(Bytes text, const std::function<void(const Line&)>& visit);
 
 Bytes trimmed(Bytes text);
 // A path that may have been written on Windows.

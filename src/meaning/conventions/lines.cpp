@@ -14,13 +14,12 @@ uint64_t end_of_line(Bytes text, uint64_t offset) {
 }
 
 Splices lines_without(Bytes text, const Rows& rows) {
-  const std::vector<Line> lines = lines_of(text);
   Splices splices;
-  for (const uint32_t row : rows) {
-    if (row >= lines.size()) break;
-    const auto begin = static_cast<uint64_t>(lines[row].text.data() - text.data());
-    splices.push_back({begin, end_of_line(text, begin)});
-  }
+  uint32_t row = 0;
+  for_each_line(text, [&](const Line& line) {
+    const auto begin = static_cast<uint64_t>(line.text.data() - text.data());
+    if (rows.contains(row++)) splices.push_back({begin, end_of_line(text, begin)});
+  });
   return splices;
 }
 
