@@ -20,6 +20,15 @@ uint64_t hash_of_sequence(Bytes folder, Bytes pattern) {
   return 3 * hash_of_key(folder) ^ hash_of_key(pattern);
 }
 
+std::unordered_set<uint64_t> repeated_in(std::vector<uint64_t> values) {
+  std::ranges::sort(values);
+  std::unordered_set<uint64_t> repeated;
+  for (size_t i = 1; i < values.size(); ++i) {
+    if (values[i] == values[i - 1]) repeated.insert(values[i]);
+  }
+  return repeated;
+}
+
 // "img_007_b2.png" has the pattern "img_#_b#.png", and the numbers "7 2".
 std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
   std::string pattern;
@@ -145,12 +154,7 @@ void Sequences::add_shared(const std::function<Readings(const Sample&)>& reading
     for (const Reading& reading : readings_of(sample))
       uses.push_back(hash_of_sequence(sample.folder, reading.pattern));
   }
-  std::ranges::sort(uses);
-  std::unordered_set<uint64_t> shared;
-  for (size_t i = 1; i < uses.size(); ++i) {
-    if (uses[i] == uses[i - 1]) shared.insert(uses[i]);
-  }
-  uses = std::vector<uint64_t>();
+  const std::unordered_set<uint64_t> shared = repeated_in(std::move(uses));
   for (const Sample& sample : samples_) {
     for (const Reading& reading : readings_of(sample)) {
       if (shared.contains(hash_of_sequence(sample.folder, reading.pattern))) add(sample, reading);

@@ -60,6 +60,7 @@ class Sequences {
 
   void add(const Sample& sample, const Reading& reading);
   // Leaves out each pattern that only one sample of a folder has, as most of those of a hash do.
+  // It ends by settling every sequence.
   void add_shared(const std::function<Readings(const Sample&)>& readings_of);
   void add_sides();
   static bool are_sides(const Sequence& one, const Sequence& other);
