@@ -67,9 +67,7 @@ class Suspicion {
     const Bytes id = io::name_of(text.substr(0, text.find_first_of(" \t,;\r\n")));
     if (id.empty() || !says(list.name, sense::kSplit))
       return id.size() >= kShortestDistinctName && is_digit(id.back()) && sample_named(id) != nullptr;
-    const auto holds_images = [&](const Folder* folder) {
-      return std::ranges::any_of(items_.subtree(*folder), &Folder::images);
-    };
+    const auto holds_images = [&](const Folder* folder) { return items_.has_images_in_subtree(*folder); };
     return sample_named(id) != nullptr || std::ranges::any_of(items_.folders_named(id), holds_images);
   }
 

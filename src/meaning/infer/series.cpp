@@ -69,7 +69,7 @@ std::vector<Bytes> ids_in(Bytes stem) {
 const SeriesFinder::Siblings& SeriesFinder::children_of(const Folder& folder) {
   const auto [known, is_new] = children_.try_emplace(&folder);
   for (const Folder* child : is_new ? items_.children(folder) : std::vector<const Folder*>()) {
-    if (std::ranges::any_of(items_.subtree(*child), &Folder::images))
+    if (items_.has_images_in_subtree(*child))
       known->second.emplace(without_role(io::name_of(child->path)), child);
   }
   return known->second;

@@ -124,6 +124,10 @@ std::span<const Folder> Items::subtree(const Folder& folder) const {
   return {&folder, folders_.data() + folder.end_of_subtree};
 }
 
+bool Items::has_images_in_subtree(const Folder& folder) const {
+  return std::ranges::any_of(subtree(folder), &Folder::images);
+}
+
 std::vector<const Folder*> Items::children(const Folder& folder) const {
   std::vector<const Folder*> found;
   for (std::span<const Folder> rest = subtree(folder).subspan(1); !rest.empty();

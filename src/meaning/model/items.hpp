@@ -85,6 +85,7 @@ class Items {
   std::span<const Folder> folders() const { return folders_; }
   // The folder itself, and all below it.
   std::span<const Folder> subtree(const Folder& folder) const;
+  bool has_images_in_subtree(const Folder& folder) const;
   std::vector<const Folder*> children(const Folder& folder) const;
   const Folder* folder_at(Bytes path) const;
   const Folder& folder_of(const Item& item) const { return folders_[item.folder]; }

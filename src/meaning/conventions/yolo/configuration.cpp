@@ -18,7 +18,7 @@ bool is_given(const YAML::Node& node) { return node.IsDefined() && !node.IsNull(
 
 bool has_images_below(const Items& items, Bytes path) {
   const Folder* folder = items.folder_at(path);
-  return folder != nullptr && std::ranges::any_of(items.subtree(*folder), &Folder::images);
+  return folder != nullptr && items.has_images_in_subtree(*folder);
 }
 
 class ConfigurationReader {
