@@ -7,14 +7,20 @@ list(REMOVE_ITEM folders formats/media/decode/opencv integrity/remote/curl)
 list(FILTER folders EXCLUDE REGEX ^meaning/conventions)
 dsverify_add_folder(dsverify_library meaning/conventions RECURSE)
 foreach(folder ${folders})
-  dsverify_add_folder(dsverify_library ${folder})
+  dsverify_add_folder(dsverify_library ${folder} EXCEPT scheduler.cpp)
 endforeach()
+# ThreadSanitizer cannot see into libtbb, so it is kept out of TBB's headers too. The file tells it what follows what.
+target_sources(dsverify_library PRIVATE core/base/scheduler.cpp)
+if(DSVERIFY_SANITIZE MATCHES thread)
+  set_source_files_properties(core/base/scheduler.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS DSVERIFY_THREAD_SANITIZER)
+endif()
 add_library(dsverify::dsverify ALIAS dsverify_library)
 set_target_properties(dsverify_library PROPERTIES OUTPUT_NAME dsverify EXPORT_NAME dsverify)
 target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
-  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto Threads::Threads
+  fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
   PkgConfig::brotli PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::pugixml PkgConfig::snappy
   PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd ${CSV_LIBRARY}
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -31,8 +31,6 @@ target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=statfs,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=rename,--wrap=link,--wrap=linkat,--wrap=unlink,--wrap=statvfs)
 set_source_files_properties(support/emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
-# Root is exempt from the limit on threads, so a test refuses them at this call instead.
-target_link_options(dsverify_tests PRIVATE -Wl,--wrap=pthread_create)
 
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
 dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)

@@ -4,7 +4,7 @@
 set -euo pipefail
 
 declare -A groups=(
-  [build]="g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev liblmdb-dev libssl-dev
+  [build]="g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev liblmdb-dev libssl-dev libtbb-dev
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libopenjp2-7-dev libtiff-dev libwebp-dev zlib1g-dev

@@ -1,4 +1,8 @@
 // A hostile machine, and the fuzzers' seeds and findings.
+#include <sys/resource.h>
+
+#include <thread>
+
 #include "fuzz/targets.hpp"
 #include "support/failing_io.hpp"
 #include "support/outcome.hpp"
@@ -44,15 +48,38 @@ TEST_F(Machine, AClosedStdoutIsNotAPassAndHarmsNoFile) {
   EXPECT_EQ(result.out, "3\n");
 }
 
+// Has the kernel refuse all but so many threads of this process. Root would be exempt.
+void limit_threads(rlim_t threads) {
+  constexpr uid_t kIdleUser = 61'234;
+  const rlimit limit{threads, threads};
+  if ((::geteuid() == 0 && ::setuid(kIdleUser) != 0) || ::setrlimit(RLIMIT_NPROC, &limit) != 0) std::abort();
+}
+
+bool can_start_threads(size_t count) {
+  std::vector<std::jthread> threads;
+  try {
+    while (threads.size() < count)
+      threads.emplace_back([](const std::stop_token& stop) {
+        while (!stop.stop_requested()) std::this_thread::yield();
+      });
+  } catch (const std::system_error&) {
+    return false;
+  }
+  return true;
+}
+
 TEST_F(Machine, ThreadsThatCannotStartAreDoneWithout) {
   flip(dir / "images/cat/1.jpg", 900);
-  std::atomic<unsigned> refused = 0;
-  const FailingIo failing({.refuses_thread = [&] { return ++refused != 0; }});
-  const Outcome outcome = check(dir.path(), with(&CheckOptions::records, true, &Options::threads, 8U));
-  EXPECT_EQ(outcome.bad, Strings{"file-corrupt images/cat/1.jpg"});
-  EXPECT_TRUE(outcome.report.coverage.complete);
-  // The pool asked for a thread, and did not ask again.
-  EXPECT_EQ(refused, 1U);
+  ASSERT_EQ(shell(R"(chmod -R a+rX "$1")", {dir.path()}).exit_code, 0);
+  const auto check_with_few = [&](rlim_t threads) {
+    limit_threads(threads);
+    const Outcome outcome = check(dir.path(), with(&CheckOptions::records, true, &Options::threads, 8U));
+    const bool found =
+        outcome.bad == Strings{"file-corrupt images/cat/1.jpg"} && outcome.report.coverage.complete;
+    ::_exit(found && !can_start_threads(threads) ? 0 : 1);
+  };
+  EXPECT_EXIT(check_with_few(1), testing::ExitedWithCode(0), "");
+  EXPECT_EXIT(check_with_few(3), testing::ExitedWithCode(0), "");
 }
 
 // The sanitizers need descriptors and memory of their own.

@@ -87,19 +87,6 @@ int __real_link(const char* from, const char* to);
 int __real_unlink(const char* path);
 int __real_linkat(int from_folder, const char* from, int to_folder, const char* to, int flags);
 
-int __real_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
-                          void* argument);
-
-int __wrap_pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*start)(void*),
-                          void* argument) {
-  const IoFaults* faults = active;
-  if (faults == nullptr || !faults->refuses_thread || !faults->refuses_thread())
-    return __real_pthread_create(thread, attributes, start, argument);
-  // POSIX leaves the handle undefined. This one crashes whoever joins it.
-  *thread = 1;
-  return EAGAIN;
-}
-
 ssize_t __wrap_pread(int fd, void* buffer, size_t size, off_t offset) {
   const IoFaults* faults = active;
   if (faults == nullptr || !is_open_on(fd, faults->file)) return __real_pread(fd, buffer, size, offset);

@@ -18,8 +18,6 @@ struct IoFaults {
   bool reads_zeros = false;
   // Called once, before the first read of more than a page.
   std::function<void()> meanwhile{};
-  // Asked whenever the pool starts a thread, which then fails with EAGAIN if it says so.
-  std::function<bool()> refuses_thread{};
   // Writes to any file fail with ENOSPC beyond this offset.
   uint64_t disk_size = UINT64_MAX;
   // What every file system reports as free. A block has 4,096 bytes.

@@ -20,6 +20,10 @@ struct Threads {
 // Outside it, they use only the caller's.
 void with_threads(Threads threads, const Task& body);
 
+// How many of the usual threads could begin a loop now, the caller's among them. It is for work that pays
+// only if it is shared, and no result may depend on it.
+unsigned threads_at_hand();
+
 // How many threads a loop can use beyond the usual ones, because its tasks mostly wait.
 struct Width {
   unsigned always = 0;
@@ -38,7 +42,9 @@ void in_order(size_t count, const std::function<Task(size_t)>& work, Width width
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body, Width width = {});
 
-void both(const Task& first, const Task& second);
+inline void both(const Task& first, const Task& second) {
+  for_each_index(2, [&](size_t index) { (index == 0 ? first : second)(); });
+}
 
 // Times one call to storage, for as long as it exists. Such times tell whether calls are slow.
 class StorageCall {

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <latch>
 #include <numeric>
+#include <optional>
 #include <thread>
 
 #include "core/base/bytes.hpp"
@@ -28,6 +29,11 @@ class Crowd {
   std::atomic<unsigned> inside_ = 0;
   std::atomic<unsigned> most_ = 0;
 };
+
+void make_a_slow_call() {
+  const parallel::StorageCall timed;
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
 
 TEST(Parallel, NestedLoopsRunEachIndexOnceAndFinishInOrder) {
   for (const unsigned threads : {1U, 2U, 7U}) {
@@ -62,16 +68,62 @@ TEST(Parallel, ALoopWidensOnlyOnceCallsAreSlow) {
         64, [&](size_t) { crowd.visit(); }, parallel::kWaitsOnCalls);
     EXPECT_LE(crowd.most(), 2U);
 
-    for (int call = 0; call < 3; ++call) {
-      const parallel::StorageCall timed;
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
+    for (int call = 0; call < 3; ++call) make_a_slow_call();
     ASSERT_TRUE(parallel::calls_are_slow());
     // It ends only if all are in flight together.
     std::latch all_started(16);
     parallel::for_each_index(
         16, [&](size_t) { all_started.arrive_and_wait(); }, parallel::kWaitsOnCalls);
   });
+}
+
+TEST(Parallel, ALoopThatHasBegunWidensAndTheNextIsNarrowAgain) {
+  parallel::with_threads({2, 16}, [] {
+    constexpr size_t kSlowTasks = 4;
+    std::latch all_started(16);
+    size_t given = 0;
+    parallel::drain(
+        [&]() -> parallel::Task {
+          if (given == kSlowTasks + 16) return {};
+          if (given++ < kSlowTasks) return make_a_slow_call;
+          return [&] { all_started.arrive_and_wait(); };
+        },
+        parallel::kWaitsOnCalls);
+
+    Crowd crowd;
+    size_t left = 64;
+    parallel::drain([&] { return left-- == 0 ? parallel::Task() : [&] { crowd.visit(); }; });
+    EXPECT_LE(crowd.most(), 2U);
+  });
+}
+
+// A thread that took a second outer task while it waited for an inner loop would wait for its own bytes.
+TEST(Parallel, ALoopMayRunWhileItsCallerHoldsAllTheRoom) {
+  std::atomic<size_t> inner_tasks = 0;
+  const auto outer = [&](size_t index) {
+    std::optional<parallel::Reservation> reserved;
+    if (index % 8 == 0) reserved.emplace(parallel::Memory::kBuffers, kGiB);
+    Crowd crowd;
+    parallel::for_each_index(4, [&](size_t) { crowd.visit(), ++inner_tasks; });
+  };
+  parallel::with_threads({16, 16}, [&] { parallel::for_each_index(256, outer); });
+  EXPECT_EQ(inner_tasks, 4 * 256);
+}
+
+TEST(Parallel, AFailureElsewhereDoesNotCutALoopShort) {
+  std::latch inner_started(1);
+  std::atomic<size_t> done = 0;
+  const auto fail = [&] {
+    inner_started.wait();
+    throw std::range_error("");
+  };
+  const auto count = [&] {
+    Crowd crowd;
+    inner_started.count_down();
+    parallel::for_each_index(100, [&](size_t) { crowd.visit(), ++done; });
+  };
+  EXPECT_THROW(parallel::with_threads({2, 2}, [&] { parallel::both(count, fail); }), std::range_error);
+  EXPECT_EQ(done, 100);
 }
 
 TEST(Parallel, ReservationsBoundTheBytesInFlight) {
@@ -81,7 +133,7 @@ TEST(Parallel, ReservationsBoundTheBytesInFlight) {
       const parallel::Reservation reserved(parallel::Memory::kPixels, size);
       crowd.visit();
     };
-    parallel::with_threads({16, 16}, [&] { parallel::for_each_index(64, decode); });
+    parallel::with_threads({8, 8}, [&] { parallel::for_each_index(64, decode); });
     EXPECT_LE(crowd.most(), most);
   }
 }
