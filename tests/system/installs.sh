@@ -9,12 +9,12 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-# The WebP needs the OpenCV module.
+# The WebP needs the module of codecs, and the BMP that of OpenCV.
 use() {
-  rm -rf data && mkdir data && cp "$root"/testdata/samples/still.{jpg,webp} "$root/testdata/formats/v1-64le.mdb" data
+  rm -rf data && mkdir data && cp "$root"/testdata/samples/still.{jpg,webp,bmp} "$root/testdata/formats/v1-64le.mdb" data
   "$@" manifest --quiet data
   "$@" check --quiet data
-  "$@" check --decode data | grep ' 2 decoded'
+  "$@" check --decode data | grep ' 3 decoded'
 }
 
 install_cmake() {
@@ -61,7 +61,7 @@ install_wheel() {
   PYTHONPATH=target python3 -c 'import dsverify; dsverify.require("data")'
   with-wheel/bin/pip install --quiet --no-index "$wheel"
   use with-wheel/bin/dsverify
-  with-wheel/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
+  with-wheel/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 3'
 }
 
 install_pip() {
@@ -69,7 +69,7 @@ install_pip() {
   environment/bin/pip wheel --quiet --wheel-dir wheels "git+file://$root"
   environment/bin/pip install --quiet wheels/dsverify-*.whl
   use environment/bin/dsverify
-  environment/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 2'
+  environment/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 3'
 }
 
 (($#)) || set -- cmake deb tarball wheel pip

@@ -117,10 +117,10 @@ std::vector<Wording> sample_wordings() {
        }},
       {kNoDecoder,
        [](const Facts& f) -> Explanation {
-         return {"some images need the OpenCV module, and it could not be loaded: " + f.detail,
+         return {"some images need a module that could not be loaded: " + f.detail,
                  {},
-                 {"JPEG, PNG and GIF were decoded. For the others, install OpenCV's imgcodecs and build "
-                  "dsverify with it."}};
+                 {"JPEG, PNG and GIF were decoded. For the others, install OpenCV's imgcodecs, libtiff, libwebp and "
+                  "OpenJPEG, and build dsverify with them."}};
        }},
   };
 }

@@ -168,10 +168,12 @@ TEST_F(Decode, OpenCvIsLoadedOnlyOnNeedAndItsAbsenceIsNoPass) {
   EXPECT_EQ(shell("ldd \"$dsverify\" | grep -ciE 'opencv|cuda'").out, "0\n");
   const std::string script = R"(DSVERIFY_MODULE_DIR=/none "$dsverify" check --no-manifest "$1")";
   EXPECT_EQ(shell(script, {image_folder(dir.path())}).exit_code, 0);
-  write_file(dir / "a.webp", fixture("still.webp"));
-  const CommandResult result = shell(script, {dir.path()});
-  EXPECT_EQ(result.exit_code, 3);
-  EXPECT_THAT(result.out, HasSubstr("dsverify-opencv.so is not installed"));
+  for (const auto& [image, module] : {std::pair{"still.webp", "codecs"}, {"still.bmp", "opencv"}}) {
+    write_file(dir / module / image, fixture(image));
+    const CommandResult result = shell(script, {dir / module});
+    EXPECT_EQ(result.exit_code, 3);
+    EXPECT_THAT(result.out, HasSubstr("dsverify-" + std::string(module) + ".so is not installed"));
+  }
 }
 
 TEST_F(Decode, InspectShowsShapesLabelsAndTheLargest) {

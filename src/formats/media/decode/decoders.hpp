@@ -26,12 +26,12 @@ Image load_jpeg(const Request& request);
 Image load_png(const Request& request);
 Image load_gif(const Request& request);
 
-// These are in the module, behind its entry.
+// The entry of a module.
 using ModuleDecoder = void(const Request& request, Image& image);
+// These are in the module `codecs`.
 Image load_webp(const Request& request);
 Image load_tiff(const Request& request);
 Image load_jpeg2000(const Request& request);
-Image load_with_opencv(const Request& request);
 
 // Null if those of the first page are sound.
 const char* flaw_in_tiff_tags(Bytes content);

@@ -73,12 +73,49 @@ bool has_sound_netpbm_header(Bytes content) {
 // Less than this is not worth waiting for.
 constexpr uint64_t kLeastReserved = 64 * kKiB;
 
-Image load_with_module(const Request& request) {
-  static const ModuleEntry module = load_module("opencv");
+Image load_with(const ModuleEntry& module, const Request& request) {
   if (module.address == nullptr) return {.state = Image::State::kNoDecoder, .remark = module.failure};
   Image image;
   reinterpret_cast<ModuleDecoder*>(module.address)(request, image);
   return image;
+}
+
+Image load_with_codecs(const Request& request) {
+  static const ModuleEntry module = load_module("codecs");
+  return load_with(module, request);
+}
+
+// It is a module of its own, since it brings over a hundred libraries with it.
+Image load_with_opencv(const Request& request, uint64_t bytes) {
+  static const ModuleEntry module = load_module("opencv");
+  request.reserve(bytes);
+  return load_with(module, request);
+}
+
+// OpenCV does not tell a size before it decodes. Only a BMP can be much larger than its file.
+uint64_t likely_size(const Request& request) {
+  constexpr size_t kWidthAt = 18;
+  constexpr size_t kHeightAt = 22;
+  const Bytes content = request.content;
+  const uint64_t in_proportion = 4 * content.size();
+  if (request.format != Format::kBmp || content.size() < kHeightAt + 4) return in_proportion;
+  const auto side = [&](size_t at) {
+    return static_cast<uint64_t>(std::abs(int64_t{static_cast<int32_t>(load<uint32_t>(content, at))}));
+  };
+  return std::min(3 * side(kWidthAt) * side(kHeightAt), 256 * in_proportion);
+}
+
+// The format's own library gives the verdict, and OpenCV the pixels.
+Image with_pixels(const Request& request, Image judged) {
+  if (!request.wanted.pixels || judged.shape.elements() == 0 ||
+      judged.shape.height * judged.shape.width > kMaxPixels)
+    return judged;
+  Image drawn = load_with_opencv(request, 8 * judged.shape.elements());
+  if (judged.state != Image::State::kFailed)
+    return drawn.state == Image::State::kFailed ? Image{Image::State::kUnsupported} : drawn;
+  drawn.state = judged.state;
+  drawn.remark = std::move(judged.remark);
+  return drawn;
 }
 
 }  // namespace
@@ -107,19 +144,19 @@ Image load_image(Format format, Bytes content, const Wanted& wanted) {
     case kJpeg: return load_jpeg(request);
     case kPng: return load_png(request);
     case kGif: return load_gif(request);
+    case kWebp: return load_with_codecs(request);
+    case kTiff:
+    case kJpeg2000: return with_pixels(request, load_with_codecs(request));
     case kExr:
     case kHeif: return {Image::State::kUnsupported};
     case kNetpbm:
       if (!has_sound_netpbm_header(content)) return failed_image("its header is damaged");
       break;
-    case kWebp:
-    case kTiff:
-    case kJpeg2000:
     case kBmp:
     case kSunRaster:
     case kRadiance: break;
   }
-  return load_with_module(request);
+  return load_with_opencv(request, likely_size(request));
 }
 
 }  // namespace dsverify::decode

@@ -38,7 +38,7 @@ struct Image {
     kLoaded,
     kFailed,
     kUnsupported,  // perhaps valid, in a form that no decoder here reads
-    kNoDecoder,    // the OpenCV module could not be loaded
+    kNoDecoder,    // the module of its decoder could not be loaded
   };
 
   State state = State::kLoaded;

@@ -1,50 +1,79 @@
-// The decoders that are loaded on first need. OpenCV brings over a hundred libraries with it.
-#include <algorithm>
+// OpenCV, for the formats that have no library of their own.
+
+#include <iostream>
+#include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgcodecs.hpp>
 
 #include "formats/media/decode/decoders.hpp"
 
 namespace dsverify::decode {
 namespace {
 
-// OpenCV does not tell a size before it decodes. Only a BMP can be much larger than its file.
-uint64_t likely_size(const Request& request) {
-  constexpr size_t kWidthAt = 18;
-  constexpr size_t kHeightAt = 22;
-  const Bytes content = request.content;
-  const uint64_t in_proportion = 4 * content.size();
-  if (request.format != Format::kBmp || content.size() < kHeightAt + 4) return in_proportion;
-  const auto side = [&](size_t at) {
-    return static_cast<uint64_t>(std::abs(int64_t{static_cast<int32_t>(load<uint32_t>(content, at))}));
-  };
-  return std::min(3 * side(kWidthAt) * side(kHeightAt), 256 * in_proportion);
+thread_local bool decoding = false;
+
+// imdecode writes its failures straight to std::cerr. This drops what is written from inside it.
+class Muffler : public std::streambuf {
+ public:
+  Muffler() : original_(std::cerr.rdbuf(this)) {
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+  }
+  Muffler(const Muffler&) = delete;
+  Muffler& operator=(const Muffler&) = delete;
+  ~Muffler() override { std::cerr.rdbuf(original_); }
+
+ private:
+  int_type overflow(int_type c) override {
+    return decoding || c == traits_type::eof() ? traits_type::not_eof(c)
+                                               : original_->sputc(static_cast<char>(c));
+  }
+  std::streamsize xsputn(const char* text, std::streamsize size) override {
+    return decoding ? size : original_->sputn(text, size);
+  }
+  int sync() override { return decoding ? 0 : original_->pubsync(); }
+
+  std::streambuf* original_;
+};
+
+std::string pixels_of(const cv::Mat& decoded) {
+  cv::Mat bytes;
+  const int depth = decoded.depth();
+  decoded.convertTo(bytes, CV_8U, depth == CV_16U ? 1.0 / 257 : depth >= CV_32F ? 255 : 1);
+  std::string pixels(bytes.ptr<char>(), bytes.total() * bytes.elemSize());
+  for (size_t at = 0; bytes.channels() >= 3 && at < pixels.size(); at += bytes.elemSize())
+    std::swap(pixels[at], pixels[at + 2]);
+  return pixels;
 }
 
-// The format's own library gives the verdict, and OpenCV the pixels.
-Image with_pixels(const Request& request, Image judged) {
-  if (!request.wanted.pixels || judged.shape.elements() == 0 ||
-      judged.shape.height * judged.shape.width > kMaxPixels)
-    return judged;
-  request.reserve(8 * judged.shape.elements());
-  Image drawn = load_with_opencv(request);
-  if (judged.state != Image::State::kFailed)
-    return drawn.state == Image::State::kLoaded ? drawn : Image{Image::State::kUnsupported};
-  drawn.state = judged.state;
-  drawn.remark = std::move(judged.remark);
-  return drawn;
-}
+void decode(Bytes content, bool keep_pixels, Image& image) {
+  const cv::Mat decoded = cv::imdecode(
+      cv::_InputArray(reinterpret_cast<const uchar*>(content.data()), static_cast<int>(content.size())),
+      cv::IMREAD_UNCHANGED);
+  if (decoded.empty()) return image.fail("it is cut short or corrupt");
+  image.shape = {static_cast<uint64_t>(decoded.channels()), static_cast<uint64_t>(decoded.rows),
+                 static_cast<uint64_t>(decoded.cols)};
 
-Image load_any(const Request& request) {
-  if (request.format == Format::kWebp) return load_webp(request);
-  if (request.format == Format::kTiff) return with_pixels(request, load_tiff(request));
-  if (request.format == Format::kJpeg2000) return with_pixels(request, load_jpeg2000(request));
-  request.reserve(likely_size(request));
-  return load_with_opencv(request);
+  if (decoded.depth() >= CV_32F && !cv::checkRange(decoded)) image.fail("it has a NaN or infinite value");
+  if (keep_pixels) image.pixels = pixels_of(decoded);
 }
 
 }  // namespace
 
 extern "C" __attribute__((visibility("default"))) ModuleDecoder dsverify_opencv;
 
-void dsverify_opencv(const Request& request, Image& image) { image = load_any(request); }
+void dsverify_opencv(const Request& request, Image& image) {
+  static const Muffler muffler;
+  struct Scope {
+    Scope() { decoding = true; }
+    ~Scope() { decoding = false; }
+  } const scope;
+  try {
+    decode(request.content, request.wanted.pixels, image);
+  } catch (const cv::Exception& error) {
+    if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
+    const bool too_large = error.err.find("CV_IO_MAX_IMAGE") != std::string::npos;
+    image.fail(too_large ? "it declares more than the limit of 2^30 pixels, or 2^20 a side" : error.err);
+  }
+}
 
 }  // namespace dsverify::decode
