@@ -16,6 +16,8 @@ struct FileSystem {
   bool ignores_direct = false;
   // It may answer `stat` with what another machine has since changed.
   bool caches_attributes = false;
+  // A lease on a file is refused while any mapping can write to it.
+  bool leases_see_mappings = false;
   uint64_t largest_file = UINT64_MAX;
   // Whether a file has a ctime of its own, which every write moves and no program can set back.
   enum class ChangeTime { kKept, kNone, kUpToItsDriver } change_time = ChangeTime::kKept;

@@ -8,15 +8,14 @@
 #include <sys/utsname.h>
 
 #include <filesystem>
-#include <map>
 #include <thread>
 
-#include "core/base/parallel.hpp"
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
 #include "core/report/json_reader.hpp"
 #include "operations/jobs/cache_folder.hpp"
 #include "operations/jobs/fingerprint.hpp"
+#include "operations/jobs/mappings.hpp"
 #include "operations/jobs/revocation.hpp"
 
 namespace dsverify::jobs {
@@ -26,9 +25,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using Clock = std::chrono::system_clock;
 
-// Linux writes a page out within about 30 seconds, unless it is set to wait longer.
-constexpr auto kLongestDirty = 1h;
-constexpr size_t kMostSyncedSingly = 64;
 constexpr Bytes kLasting = "lasting";
 constexpr Bytes kOnlyForWaiters = "only for those waiting";
 
@@ -41,28 +37,6 @@ void let_times_settle(const io::Listing& listing) {
     if (changed < now + tick) wait = std::max(wait, std::min(tick, changed + tick - now));
   }
   std::this_thread::sleep_for(wait);
-}
-
-// Through a mapping, only the first write to a clean page moves a file's times. So pages that may still be
-// dirty are written out, and the next write to them shows.
-void clean_mapped_pages(const Dataset& dataset) {
-  const std::chrono::nanoseconds since = (Clock::now() - kLongestDirty).time_since_epoch();
-  std::map<uint64_t, std::vector<const File*>> recent_by_device;
-  for (const File& file : dataset.listing.files) {
-    if (file.stamp.changed_ns < since.count()) continue;
-    std::vector<const File*>& recent = recent_by_device[file.stamp.device];
-    if (recent.size() <= kMostSyncedSingly) recent.push_back(&file);
-  }
-  for (const auto& each : recent_by_device) {
-    const std::vector<const File*>& recent = each.second;
-    const bool singly = recent.size() <= kMostSyncedSingly;
-    const auto sync = [&](size_t i) {
-      const io::Descriptor file(
-          ::open(dataset.on_disk(recent[i]->path.text()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-      if (file) (singly ? ::fdatasync : ::syncfs)(file.get());
-    };
-    parallel::for_each_index(singly ? recent.size() : 1, sync, parallel::kWaitsOnCalls);
-  }
 }
 
 }  // namespace
@@ -106,7 +80,7 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
     entry_.clear();
   } else {
     let_times_settle(run.dataset.listing);
-    clean_mapped_pages(run.dataset);
+    make_mapped_writes_show(run.dataset);
   }
   return report;
 }
