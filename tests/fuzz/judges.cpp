@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "core/flate/inflater.hpp"
+#include "core/flate/leap.hpp"
 #include "core/hash/crc.hpp"
 
 namespace dsverify::test {
@@ -24,6 +24,29 @@ size_t end_of(Bytes chunk, Bytes png) {
   return static_cast<size_t>(chunk.data() - png.data()) + chunk.size();
 }
 
+struct Inflated {
+  std::string bytes;
+  bool valid = false;
+  size_t unused = 0;
+};
+
+Inflated inflated_by_zlib(Bytes stream, size_t most, Bytes window) {
+  std::string bytes(most, '\0');
+  z_stream state{};
+  inflateInit2(&state, -MAX_WBITS);
+  if (!window.empty())
+    inflateSetDictionary(&state, reinterpret_cast<const Bytef*>(window.data()),
+                         static_cast<uInt>(window.size()));
+  state.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(stream.data()));
+  state.avail_in = static_cast<uInt>(stream.size());
+  state.next_out = reinterpret_cast<Bytef*>(bytes.data());
+  state.avail_out = static_cast<uInt>(bytes.size());
+  const bool valid = inflate(&state, Z_FINISH) == Z_STREAM_END;
+  bytes.resize(state.total_out);
+  inflateEnd(&state);
+  return {bytes, valid, state.avail_in};
+}
+
 }  // namespace
 
 Comparison compare_routes(decode::Format format, Bytes content) {
@@ -43,7 +66,7 @@ Comparison compare_routes(decode::Format format, Bytes content) {
 }
 
 std::optional<bool> inflaters_agree(Bytes stream, size_t piece_size) {
-  using Status = flate::Inflater::Status;
+  using Status = flate::Status;
   std::string ours;
   flate::Inflater inflater;
   Status status = Status::kNeedsInput;
@@ -57,18 +80,34 @@ std::optional<bool> inflaters_agree(Bytes stream, size_t piece_size) {
     status = result.status;
   }
 
-  std::string theirs(ours.size() + 1, '\0');
-  z_stream state{};
-  inflateInit2(&state, -MAX_WBITS);
-  state.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(stream.data()));
-  state.avail_in = static_cast<uInt>(stream.size());
-  state.next_out = reinterpret_cast<Bytef*>(theirs.data());
-  state.avail_out = static_cast<uInt>(theirs.size());
-  const bool valid = inflate(&state, Z_FINISH) == Z_STREAM_END;
-  theirs.resize(state.total_out);
-  inflateEnd(&state);
-  if (ours != theirs || valid != (status == Status::kDone)) return false;
-  return valid ? std::optional(rest.size() == state.avail_in) : std::nullopt;
+  const Inflated theirs = inflated_by_zlib(stream, ours.size() + 1, "");
+  if (ours != theirs.bytes || theirs.valid != (status == Status::kDone)) return false;
+  return theirs.valid ? std::optional(rest.size() == theirs.unused) : std::nullopt;
+}
+
+Comparison leaps_agree(Bytes stream, size_t piece_size) {
+  std::string window;
+  for (size_t i = 0; i < flate::kLargestWindow; ++i) window += static_cast<char>(i * i >> 7);
+  std::vector<Bytes> pieces;
+  for (size_t at = 0; at <= stream.size(); at += piece_size) pieces.push_back(stream.substr(at, piece_size));
+  flate::Inflater inflater;
+  inflater.resume({}, window);
+  const flate::Leap leap = flate::leap(inflater, pieces, 128 * kKiB);
+  std::string ours;
+  bool sums_hold = true;
+  for (const auto& [bytes, crc32] : leap.outputs) {
+    ours += bytes;
+    sums_hold = sums_hold && crc32 == crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+  Bytes rest = stream.substr(leap.input_used);
+  flate::Inflater::Result result{flate::Status::kHasMore, {}};
+  while (result.status == flate::Status::kHasMore) {
+    result = inflater.inflate(rest);
+    ours += result.output;
+  }
+  const Inflated theirs = inflated_by_zlib(stream, ours.size() + 1, window);
+  return {leap.outputs.size() > 1,
+          sums_hold && ours == theirs.bytes && theirs.valid == (result.status == flate::Status::kDone)};
 }
 
 std::string with_mended_crcs(Bytes png) {
@@ -92,7 +131,7 @@ std::string with_mended_adler(Bytes png) {
   for (bool more = true; more;) {
     const auto [status, output] = inflater.inflate(blocks);
     adler = hash::adler32(adler, output);
-    more = status == flate::Inflater::Status::kHasMore;
+    more = status == flate::Status::kHasMore;
   }
   return mended.replace(end_of(last, png) - 4, 4, view(encode(adler, std::endian::big)));
 }

@@ -2,13 +2,32 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/bytes.hpp"
 
 namespace dsverify::flate {
 
+// The bits that are left of a byte in which a block has ended.
+struct Seam {
+  // From the first of `bytes`, of which so many bits are used.
+  static Seam take(Bytes& bytes, uint64_t used) {
+    if (used == 0) return {};
+    const auto byte = load<uint8_t>(std::exchange(bytes, bytes.substr(1)), 0);
+    return {static_cast<unsigned>(byte >> used), static_cast<unsigned>(8 - used)};
+  }
+
+  unsigned bits = 0;
+  unsigned count = 0;
+};
+
 class BitReader {
  public:
+  explicit BitReader(Seam seam = {}) : bits_(seam.bits), count_(static_cast<int>(seam.count)) {}
+
+  // For after give_back(), at the end of a block.
+  Seam seam() const { return {static_cast<unsigned>(bits_), static_cast<unsigned>(count_)}; }
+
   // The bits that it holds come before these.
   void give(Bytes piece) {
     begin_ = next_ = piece.data();

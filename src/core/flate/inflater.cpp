@@ -32,9 +32,21 @@ struct Symbol {
   size_t distance = 0;
 };
 
-// These two return the new end of the output. They may write a few bytes beyond it.
+void put_bytes(char* out, Bytes bytes) { bytes.copy(out, bytes.size()); }
+
+void put_bytes(char16_t* out, Bytes bytes) {
+  std::ranges::transform(bytes, out, [](char byte) { return static_cast<uint8_t>(byte); });
+}
+
+// These return the new end of the output. They may write a few bytes beyond it.
 char* put_literals(char* out, const Meaning& literals) {
   std::memcpy(out, encode(literals.value).data(), sizeof literals.value);
+  return out + literals.kind;
+}
+
+char16_t* put_literals(char16_t* out, const Meaning& literals) {
+  out[0] = literals.value & 0xFF;
+  out[1] = literals.value >> 8;
   return out + literals.kind;
 }
 
@@ -51,27 +63,58 @@ char* put_literals(char* out, const Meaning& literals) {
   return end;
 }
 
+[[gnu::always_inline]] inline char16_t* put_match(char16_t* out, size_t length, size_t distance) {
+  put_match(reinterpret_cast<char*>(out), 2 * length, 2 * distance);
+  return out + length;
+}
+
 }  // namespace
 
-Inflater::Inflater(size_t window)
-    : window_(window), buffer_(std::make_unique_for_overwrite<char[]>(kRoom + kSlack)) {}
+template <class Unit>
+BasicInflater<Unit>::BasicInflater(size_t window)
+    : window_(window), buffer_(std::make_unique_for_overwrite<Unit[]>(kRoom + kSlack)) {}
 
-Inflater::Result Inflater::inflate(Bytes& input) {
+template <class Unit>
+std::optional<Seam> BasicInflater<Unit>::seam() const {
+  return is_at_seam_ ? std::optional(in_.seam()) : std::nullopt;
+}
+
+template <class Unit>
+auto BasicInflater<Unit>::window() const -> Units {
+  return Units(buffer_.get(), filled_).substr(filled_ - std::min(filled_, kLargestWindow));
+}
+
+template <class Unit>
+void BasicInflater<Unit>::resume(Seam seam, Units window) {
+  in_ = BitReader(seam);
+  phase_ = Phase::kBlockStart;
+  is_at_seam_ = true;
+  block_start_ = filled_ = window.copy(buffer_.get(), kLargestWindow);
+  dropped_ = 0;
+}
+
+template <class Unit>
+auto BasicInflater<Unit>::run(Bytes& input, bool to_end_of_block) -> Result {
   if (!previous_block_size_) previous_block_size_ = input.size();
   if (filled_ >= kRoom) {
-    std::memcpy(buffer_.get(), &buffer_[filled_ - kLargestWindow], kLargestWindow);
+    window().copy(buffer_.get(), kLargestWindow);
     dropped_ += std::exchange(filled_, kLargestWindow) - kLargestWindow;
   }
   const size_t begin = filled_;
   in_.give(input);
   Stop stop;
-  while (!stop) stop = step();
+  while (!stop) {
+    stop = step();
+    is_at_seam_ = !stop && to_end_of_block && phase_ == Phase::kBlockStart;
+    if (is_at_seam_) stop = Status::kHasMore;
+  }
   // What it holds then is the start of something that it could not finish.
   input = stop == Status::kNeedsInput ? input.substr(input.size()) : in_.give_back();
-  return {*stop, Bytes(&buffer_[begin], filled_ - begin)};
+  return {*stop, Units(&buffer_[begin], filled_ - begin)};
 }
 
-Inflater::Stop Inflater::step() {
+template <class Unit>
+auto BasicInflater<Unit>::step() -> Stop {
   switch (phase_) {
     case Phase::kBlockStart: return start_block();
     case Phase::kStoredSize: return read_stored_size();
@@ -86,12 +129,14 @@ Inflater::Stop Inflater::step() {
   return Status::kDone;
 }
 
-bool Inflater::can_take(int bits) {
+template <class Unit>
+bool BasicInflater<Unit>::can_take(int bits) {
   in_.refill_with_rest();
   return in_.holds(bits);
 }
 
-Inflater::Stop Inflater::start_block() {
+template <class Unit>
+auto BasicInflater<Unit>::start_block() -> Stop {
   enum Type { kStored, kFixed, kDynamic };
   if (!can_take(3)) return Status::kNeedsInput;
   is_last_block_ = in_.take(1) != 0;
@@ -103,7 +148,8 @@ Inflater::Stop Inflater::start_block() {
   return {};
 }
 
-Inflater::Stop Inflater::read_stored_size() {
+template <class Unit>
+auto BasicInflater<Unit>::read_stored_size() -> Stop {
   if (!can_take(32)) return Status::kNeedsInput;
   stored_left_ = in_.take(16);
   if (stored_left_ + in_.take(16) != 0xFFFF) return Status::kInvalid;
@@ -111,19 +157,22 @@ Inflater::Stop Inflater::read_stored_size() {
   return {};
 }
 
-Inflater::Stop Inflater::copy_stored() {
+template <class Unit>
+auto BasicInflater<Unit>::copy_stored() -> Stop {
   if (stored_left_ == 0) return end_block();
   if (filled_ >= kRoom) return Status::kHasMore;
   const Bytes rest = in_.give_back();
   if (rest.empty()) return Status::kNeedsInput;
-  const size_t copied = rest.copy(&buffer_[filled_], std::min(stored_left_, kRoom - filled_));
+  const size_t copied = std::min({rest.size(), stored_left_, kRoom - filled_});
+  put_bytes(&buffer_[filled_], rest.substr(0, copied));
   filled_ += copied;
   stored_left_ -= copied;
   in_.give(rest.substr(copied));
   return {};
 }
 
-Inflater::Stop Inflater::read_counts() {
+template <class Unit>
+auto BasicInflater<Unit>::read_counts() -> Stop {
   if (!can_take(14)) return Status::kNeedsInput;
   literal_count_ = 257 + in_.take(5);
   distance_count_ = 1 + in_.take(5);
@@ -135,7 +184,8 @@ Inflater::Stop Inflater::read_counts() {
   return {};
 }
 
-Inflater::Stop Inflater::read_own_lengths() {
+template <class Unit>
+auto BasicInflater<Unit>::read_own_lengths() -> Stop {
   constexpr auto kOrder =
       std::to_array<uint8_t>({16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15});
   for (; lengths_read_ < own_count_; ++lengths_read_) {
@@ -149,7 +199,8 @@ Inflater::Stop Inflater::read_own_lengths() {
   return {};
 }
 
-Inflater::Stop Inflater::read_lengths() {
+template <class Unit>
+auto BasicInflater<Unit>::read_lengths() -> Stop {
   enum Run { kRepeat = 16, kFewZeros, kManyZeros };
   const std::span<uint8_t> lengths = std::span(lengths_).first(literal_count_ + distance_count_);
   while (lengths_read_ < lengths.size()) {
@@ -181,10 +232,11 @@ Inflater::Stop Inflater::read_lengths() {
 
 // While input and room are plentiful. A write through `char*` might change any member, so all that the loop
 // needs is local.
-Inflater::Stop Inflater::read_many_symbols() {
+template <class Unit>
+auto BasicInflater<Unit>::read_many_symbols() -> Stop {
   BitReader in = in_;
-  char* const begin = buffer_.get();
-  char* out = begin + filled_;
+  Unit* const begin = buffer_.get();
+  Unit* out = begin + filled_;
   const BlockCodes& codes = *codes_;
   const Meaning* const table = codes.literals.table();
   const uint64_t mask = codes.literals.mask();
@@ -223,7 +275,8 @@ Inflater::Stop Inflater::read_many_symbols() {
 }
 
 // Near the end of the input, a symbol counts only once it is known to be whole.
-Inflater::Stop Inflater::read_one_symbol() {
+template <class Unit>
+auto BasicInflater<Unit>::read_one_symbol() -> Stop {
   in_.refill_with_rest();
   BitReader trial = in_;
   const Symbol symbol = Symbol::take(codes_->literals.search(trial.peek()), trial, codes_->distances);
@@ -231,14 +284,15 @@ Inflater::Stop Inflater::read_one_symbol() {
   if (!symbol.is_valid(std::min(filled_, window_))) return Status::kInvalid;
   in_ = trial;
   if (symbol.meaning.kind == Meaning::kEndOfBlock) return end_block();
-  char* const out = &buffer_[filled_];
+  Unit* const out = &buffer_[filled_];
   filled_ += static_cast<size_t>((symbol.meaning.is_number() ? put_match(out, symbol.length, symbol.distance)
                                                              : put_literals(out, symbol.meaning)) -
                                  out);
   return {};
 }
 
-Inflater::Stop Inflater::end_block() {
+template <class Unit>
+auto BasicInflater<Unit>::end_block() -> Stop {
   const uint64_t end = dropped_ + filled_;
   // Encoders flush with empty stored blocks.
   if (phase_ == Phase::kSymbols) previous_block_size_ = end - block_start_;
@@ -246,5 +300,8 @@ Inflater::Stop Inflater::end_block() {
   phase_ = is_last_block_ ? Phase::kDone : Phase::kBlockStart;
   return {};
 }
+
+template class BasicInflater<char>;
+template class BasicInflater<char16_t>;
 
 }  // namespace dsverify::flate

@@ -13,7 +13,8 @@ bool starts_as_compressed(Bytes start);
 // zstd frames are one stream, and each is held to its checksum.
 std::unique_ptr<Stream> decompressed(Stream& source);
 
-// The same for a source that is known to be a zlib stream, or a bare deflate stream.
+// The same for a source that is known to be gzip, a zlib stream, or a bare deflate stream.
+std::unique_ptr<Stream> gunzipped(Stream& source);
 std::unique_ptr<Stream> unzlibbed(Stream& source);
 std::unique_ptr<Stream> inflated(Stream& source);
 

@@ -23,6 +23,7 @@ class FileStream final : public Stream {
   parallel::Task sweep_next();
 
   Ending ending() const override { return {unreadable_ ? Ending::Kind::kUnreadable : Ending::Kind::kWhole}; }
+  bool is_read_to_end() const override { return pass_.plan().last_offset == UINT64_MAX; }
 
  private:
   Piece produce(uint64_t wanted) override;

@@ -143,7 +143,7 @@ class Loader {
   void lose(Load& load, const Located& record) const {
     const bool unreadable = file_.ending().kind == Ending::Kind::kUnreadable;
     const bool corrupt = record.stream->ending().kind == Ending::Kind::kCorrupt;
-    const Loss loss = unreadable ? Loss::kUnreadable : corrupt ? Loss::kBroken : Loss::kCut;
+    const Loss loss = corrupt ? Loss::kBroken : unreadable ? Loss::kUnreadable : Loss::kCut;
     load.batch.add_record(0, record.key, {RecordState::Kind::kLost, loss});
   }
 

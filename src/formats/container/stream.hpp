@@ -51,6 +51,8 @@ class Stream {
   uint64_t offset() const { return origin_ + (stored_ ? position_ : 0); }
   // For a stream that has ended.
   virtual Ending ending() const = 0;
+  // Whether bytes may be taken long before they are needed, since all are going to be.
+  virtual bool is_read_to_end() const { return false; }
 
  protected:
   struct Place {
@@ -83,6 +85,7 @@ class Part final : public Stream {
   Part(Stream& whole, uint64_t size);
 
   Ending ending() const override;
+  bool is_read_to_end() const override { return whole_.is_read_to_end(); }
 
  private:
   Piece produce(uint64_t wanted) override;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "core/base/parallel.hpp"
 #include "formats/container/decompress.hpp"
 #include "fuzz/judges.hpp"
 #include "support/files.hpp"
@@ -17,6 +18,7 @@ class Trickle final : public container::Stream {
  public:
   Trickle(Bytes bytes, size_t piece_size) : Stream({}), rest_(bytes), piece_size_(piece_size) {}
   container::Ending ending() const override { return {}; }
+  bool is_read_to_end() const override { return true; }
 
  private:
   container::Piece produce(uint64_t /*wanted*/) override {
@@ -126,6 +128,75 @@ TEST(Inflater, AgreesWithZlibOnEveryCutAndEveryBitOfABlocksStart) {
       ASSERT_EQ(inflaters_agree(whole.substr(0, bit % whole.size()), piece_size), std::nullopt)
           << seed << " " << bit;
     }
+  }
+}
+
+TEST(Leaps, AgreeWithZlibOnSoundStreamsAndDamagedOnes) {
+  unsigned joined = 0;
+  const unsigned seeds = 40 * rounds();
+  for (unsigned seed = 0; seed < seeds; ++seed) {
+    std::mt19937 random(seed);
+    std::string stream = random_deflate_stream(random, 300 * kKiB);
+    const size_t piece_size = 1 + stream.size() / (2 + random() % 20);
+    const Comparison sound = leaps_agree(stream, piece_size);
+    ASSERT_TRUE(sound.agrees) << seed;
+    joined += sound.judged_fast ? 1 : 0;
+    stream[random() % stream.size()] ^= static_cast<char>(1 << random() % 8);
+    ASSERT_TRUE(leaps_agree(stream, piece_size).agrees) << seed;
+  }
+  EXPECT_GT(joined, seeds / 3);
+}
+
+// Deflate stores what is deflated already, so a guess finds blocks that belong to the inner stream.
+TEST(Leaps, AStreamWithinAStreamMisleadsOnlyTheGuess) {
+  const std::string inner = deflated(to_hex(noise("inner", 200 * kKiB)), true);
+  std::string outer;
+  for (size_t at = 0; at < inner.size(); at += UINT16_MAX) {
+    const Bytes block = Bytes(inner).substr(at, UINT16_MAX);
+    outer += static_cast<char>(at + block.size() == inner.size() ? 1 : 0);
+    append(outer, static_cast<uint16_t>(block.size()));
+    append(outer, static_cast<uint16_t>(~block.size()));
+    outer += block;
+  }
+  const Comparison result = leaps_agree(outer, 30 * kKiB);
+  EXPECT_TRUE(result.agrees && result.judged_fast);
+}
+
+TEST(Gunzip, ManyThreadsGiveWhatOneDoes) {
+  struct Outcome {
+    std::string bytes{};
+    container::Ending::Kind ending{};
+    uint64_t furthest_ahead = 0;
+  };
+  const auto read = [](Bytes packed, unsigned threads) {
+    Outcome outcome;
+    parallel::with_threads({threads, threads}, [&] {
+      Trickle source(packed, 300'001);
+      const std::unique_ptr<container::Stream> plain = container::gunzipped(source);
+      for (uint64_t before = 0; !plain->peek(1).empty(); before = source.position()) {
+        outcome.furthest_ahead = std::max(outcome.furthest_ahead, source.position() - before);
+        outcome.bytes += plain->take_some(UINT64_MAX).bytes;
+      }
+      outcome.ending = plain->ending().kind;
+    });
+    return outcome;
+  };
+  // Its matches reach back from end to end, so no thread knows its bytes before the others are done.
+  std::string content = noise("start", 20 * kKiB);
+  for (const std::string fresh = noise("rest", 3 * kMiB); content.size() < 2 * fresh.size();)
+    content += content.substr(content.size() - 20'000, 500) + fresh.substr(content.size() / 2, 500);
+  const std::string member = deflated(content, true);
+  std::string damaged = member;
+  damaged.replace(2 * kMiB, 40 * kKiB, 40 * kKiB, '\xFF');
+
+  const Outcome whole = read(member + member, 8);
+  EXPECT_TRUE(whole.bytes == content + content && whole.ending == container::Ending::Kind::kWhole);
+  EXPECT_GT(whole.furthest_ahead, read(member, 1).furthest_ahead);
+  for (const Bytes packed : {Bytes(damaged), Bytes(member).substr(0, 2 * kMiB)}) {
+    const Outcome alone = read(packed, 1);
+    const Outcome together = read(packed, 8);
+    EXPECT_NE(alone.ending, container::Ending::Kind::kWhole);
+    EXPECT_TRUE(together.bytes == alone.bytes && together.ending == alone.ending);
   }
 }
 

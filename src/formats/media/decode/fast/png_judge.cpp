@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/flate/inflater.hpp"
+#include "core/flate/zlib_stream.hpp"
 #include "core/hash/crc.hpp"
 
 namespace dsverify::decode::fast {
@@ -76,30 +76,6 @@ class Rows {
   uint64_t taken_ = 0;
 };
 
-// `stream` has zlib's header and checksum (RFC 1950).
-bool inflates_to(Rows rows, Bytes stream) {
-  using Status = flate::Inflater::Status;
-  constexpr unsigned kDeflate = 8;
-  constexpr unsigned kHasDictionary = 0x20;
-  if (stream.size() < 2) return false;
-  const unsigned header = load<uint16_t>(stream, 0, std::endian::big);
-  const size_t window = size_t{256} << (header >> 12);
-  if (header % 31 != 0 || (header >> 8 & 15) != kDeflate || (header & kHasDictionary) != 0 ||
-      window > flate::kLargestWindow)
-    return false;
-  stream.remove_prefix(2);
-  flate::Inflater inflater(window);
-  uint32_t adler = 1;
-  flate::Inflater::Result result{Status::kHasMore, {}};
-  while (result.status == Status::kHasMore) {
-    result = inflater.inflate(stream);
-    if (!rows.take(result.output)) return false;
-    adler = hash::adler32(adler, result.output);
-  }
-  return result.status == Status::kDone && rows.are_complete() &&
-         stream == view(encode(adler, std::endian::big));
-}
-
 }  // namespace
 
 bool has_sound_image_data(const PngHeader& header, Bytes rest) {
@@ -110,7 +86,9 @@ bool has_sound_image_data(const PngHeader& header, Bytes rest) {
   while (chunk && chunk->is_ignored()) chunk = PngChunk::take(rest);
   if (!chunk || chunk->type != "IEND" || !chunk->body.empty()) return false;
 
-  return inflates_to(Rows(header), stream);
+  Rows rows(header);
+  return flate::inflate_zlib_stream(stream, [&](Bytes piece) { return rows.take(piece); }) &&
+         rows.are_complete();
 }
 
 }  // namespace dsverify::decode::fast
