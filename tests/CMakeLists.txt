@@ -12,7 +12,7 @@ target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(dsverify_test_support PUBLIC
   dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG PNG::PNG ZLIB::ZLIB
-  LibArchive::LibArchive)
+  LibArchive::LibArchive PkgConfig::image_libraries)
 
 function(dsverify_add_tests name)
   add_executable(${name} ${ARGN})
@@ -54,4 +54,5 @@ add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fu
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify fmt::fmt ZLIB::ZLIB)
+add_dependencies(dsverify_fuzzer dsverify_codecs)
 target_link_options(dsverify_fuzzer PRIVATE -fsanitize=fuzzer)

@@ -240,6 +240,7 @@ bool jpeg_image(Bytes input) {
 
 bool deflate_stream(Bytes input) {
   const std::optional<bool> whole = inflaters_agree(input, SIZE_MAX);
+  if (!leaps_agree(input, 64 + input.size() % 200).agrees) std::abort();
   if (whole == false || inflaters_agree(input, 1 + input.size() % 20) != whole) std::abort();
   return whole.has_value();
 }
@@ -248,6 +249,10 @@ bool deflate_stream(Bytes input) {
 bool png_image(Bytes input) {
   return agreed(compare_routes(decode::Format::kPng, with_mended_crcs(with_mended_adler(input))));
 }
+
+bool tiff_image(Bytes input) { return agreed(compare_routes(decode::Format::kTiff, input)); }
+
+bool webp_image(Bytes input) { return agreed(compare_routes(decode::Format::kWebp, input)); }
 
 }  // namespace
 
@@ -268,6 +273,8 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"description", description_file},
       {"jpeg", jpeg_image},
       {"png", png_image},
+      {"tiff", tiff_image},
+      {"webp", webp_image},
       {"deflate", deflate_stream},
       {"checksums", checksum_list}};
   return targets;

@@ -1,15 +1,16 @@
 #include "support/random_images.hpp"
 
 #include "support/encoders.hpp"
+#include "support/files.hpp"
 
 #define ZLIB_CONST
+#include <tiffio.h>
+#include <webp/encode.h>
 #include <zlib.h>
 
 #include <array>
 #include <cstdio>
 #include <vector>
-
-// After <cstdio>.
 
 namespace dsverify::test {
 namespace {
@@ -102,6 +103,76 @@ std::string random_png(std::mt19937& random, unsigned longest_side) {
       png_write_chunk(png, reinterpret_cast<png_const_bytep>("tEXt"),
                       reinterpret_cast<png_const_bytep>("a\0b"), 3);
   });
+}
+
+namespace {
+
+void write_tiff_page(TIFF* tiff, std::mt19937& random, unsigned longest_side) {
+  const unsigned width = 1 + below(random, longest_side);
+  const unsigned height = 1 + below(random, longest_side);
+  const unsigned channels = below(random, 2) == 0 ? 1 : 3;
+  const unsigned bits = channels == 1 && below(random, 4) == 0 ? 1 : 8U << below(random, 2);
+  const bool tiled = below(random, 3) == 0;
+  const std::vector<std::pair<uint32_t, unsigned>> fields = {
+      {TIFFTAG_IMAGEWIDTH, width},
+      {TIFFTAG_IMAGELENGTH, height},
+      {TIFFTAG_SAMPLESPERPIXEL, channels},
+      {TIFFTAG_BITSPERSAMPLE, bits},
+      {TIFFTAG_PHOTOMETRIC, channels == 1 ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB},
+      {TIFFTAG_PLANARCONFIG, below(random, 3) == 0 ? PLANARCONFIG_SEPARATE : PLANARCONFIG_CONTIG},
+      {TIFFTAG_COMPRESSION, below(random, 2) == 0 ? COMPRESSION_LZW : COMPRESSION_ADOBE_DEFLATE},
+      {TIFFTAG_PREDICTOR, bits > 1 && below(random, 2) == 0 ? PREDICTOR_HORIZONTAL : PREDICTOR_NONE}};
+  for (const auto& [tag, value] : fields) TIFFSetField(tiff, tag, value);
+  const unsigned rows = tiled ? 16 * (1 + below(random, 4)) : 1 + below(random, height);
+  TIFFSetField(tiff, tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, rows);
+  if (tiled) TIFFSetField(tiff, TIFFTAG_TILEWIDTH, 16 * (1 + below(random, 4)));
+  const size_t row_size = tiled ? TIFFTileRowSize64(tiff) : TIFFScanlineSize64(tiff);
+  const unsigned strips_in_plane = (height + rows - 1) / rows;
+  for (uint32_t piece = 0; piece < (tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff)); ++piece) {
+    std::vector<uint8_t> bytes =
+        random_rows(random, row_size, tiled ? rows : std::min(rows, height - piece % strips_in_plane * rows));
+    (tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(tiff, piece, bytes.data(), std::ssize(bytes));
+  }
+  TIFFWriteDirectory(tiff);
+}
+
+}  // namespace
+
+std::string random_tiff(std::mt19937& random, unsigned longest_side) {
+  constexpr std::array kModes = {"wl", "wb", "w8"};
+  const TempDir dir;
+  TIFF* tiff = TIFFOpen((dir / "a.tif").c_str(), kModes.at(below(random, kModes.size())));
+  for (unsigned pages = below(random, 5) == 0 ? 2 : 1; pages > 0; --pages)
+    write_tiff_page(tiff, random, longest_side);
+  TIFFClose(tiff);
+  return read_file(dir / "a.tif");
+}
+
+std::string random_webp(std::mt19937& random, unsigned longest_side) {
+  WebPConfig config;
+  WebPConfigPreset(&config, WEBP_PRESET_DEFAULT, static_cast<float>(below(random, 101)));
+  config.lossless = below(random, 3) == 0 ? 1 : 0;
+  config.method = static_cast<int>(below(random, 3));
+  config.partitions = static_cast<int>(below(random, 4));
+  config.alpha_compression = static_cast<int>(below(random, 2));
+  WebPPicture picture;
+  WebPPictureInit(&picture);
+  picture.use_argb = 1;
+  picture.width = static_cast<int>(1 + below(random, longest_side));
+  picture.height = static_cast<int>(1 + below(random, longest_side));
+  const int row_size = 4 * picture.width;
+  const std::vector<uint8_t> rows =
+      random_rows(random, static_cast<size_t>(row_size), static_cast<size_t>(picture.height));
+  (below(random, 2) == 0 ? WebPPictureImportRGBA : WebPPictureImportRGBX)(&picture, rows.data(), row_size);
+  std::string file;
+  picture.custom_ptr = &file;
+  picture.writer = [](const uint8_t* data, size_t size, const WebPPicture* written) {
+    static_cast<std::string*>(written->custom_ptr)->append(reinterpret_cast<const char*>(data), size);
+    return 1;
+  };
+  WebPEncode(&config, &picture);
+  WebPPictureFree(&picture);
+  return file;
 }
 
 }  // namespace dsverify::test

@@ -1,4 +1,4 @@
-// Valid JPEGs and PNGs in every form that their libraries write.
+// Valid images, in every form that their libraries write and a fast judge takes.
 #pragma once
 
 #include <random>
@@ -8,5 +8,7 @@ namespace dsverify::test {
 
 std::string random_jpeg(std::mt19937& random, unsigned longest_side);
 std::string random_png(std::mt19937& random, unsigned longest_side);
+std::string random_tiff(std::mt19937& random, unsigned longest_side);
+std::string random_webp(std::mt19937& random, unsigned longest_side);
 
 }  // namespace dsverify::test

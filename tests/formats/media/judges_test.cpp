@@ -12,7 +12,11 @@ namespace {
 using decode::Format;
 
 std::string random_image(Format format, std::mt19937& random, unsigned longest_side) {
-  return format == Format::kJpeg ? random_jpeg(random, longest_side) : random_png(random, longest_side);
+  const std::map makers = {std::pair{Format::kJpeg, &random_jpeg},
+                           {Format::kPng, &random_png},
+                           {Format::kTiff, &random_tiff},
+                           {Format::kWebp, &random_webp}};
+  return makers.at(format)(random, longest_side);
 }
 
 // Headers and ends are small parts of a file, and so are aimed at.
@@ -62,11 +66,12 @@ TEST_P(FastJudge, AgreesWithTheLibraryOnDamage) {
   }
   // Both answers have to be common for the agreement to mean anything.
   EXPECT_GT(passed, seeds * kDamages / 20);
-  EXPECT_LT(passed, seeds * kDamages / 2);
+  EXPECT_LT(passed, seeds * kDamages * 3 / 4);
   RecordProperty("passed", static_cast<int>(passed));
 }
 
-INSTANTIATE_TEST_SUITE_P(Images, FastJudge, testing::Values(Format::kJpeg, Format::kPng),
+INSTANTIATE_TEST_SUITE_P(Images, FastJudge,
+                         testing::Values(Format::kJpeg, Format::kPng, Format::kTiff, Format::kWebp),
                          [](const auto& each) { return std::string(decode::name_of(each.param)); });
 
 // A flat image repeats one short code, in which a walk that has started wrong can stay wrong.

@@ -3,23 +3,25 @@
 
 #include <functional>
 
+#include "formats/media/decode/fast/tiff_judge.hpp"
 #include "formats/media/decode/image.hpp"
 
 namespace dsverify::decode {
 
-// A fast judge works on a copy of the coded data. The libraries need none.
+// The fast judges of JPEG and PNG work on a copy of the coded data. The libraries need none.
 constexpr uint64_t kLargestForFastJudge = 64 * kMiB;
 
 struct Request {
-  bool may_judge_fast() const {
-    return wanted.route != Route::kReference && !wanted.pixels && content.size() <= kLargestForFastJudge;
-  }
+  bool may_judge_fast() const { return wanted.route != Route::kReference && !wanted.pixels; }
+  bool may_judge_a_copy() const { return may_judge_fast() && content.size() <= kLargestForFastJudge; }
 
   Format format;
   Bytes content;
   Wanted wanted;
   // Called before a decoder allocates much. It waits until the images in flight leave room.
   std::function<void(uint64_t bytes)> reserve;
+  // A module cannot link to the judge.
+  decltype(&fast::all_unpack) all_unpack;
 };
 
 Image load_jpeg(const Request& request);

@@ -136,10 +136,11 @@ Bytes name_of(Format format) {
 
 Image load_image(Format format, Bytes content, const Wanted& wanted) {
   std::optional<parallel::Reservation> reserved;
-  const Request request{format, content, wanted, [&](uint64_t bytes) {
-                          reserved.reset();
-                          if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
-                        }};
+  const auto reserve = [&](uint64_t bytes) {
+    reserved.reset();
+    if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
+  };
+  const Request request{format, content, wanted, reserve, fast::all_unpack};
   switch (format) {
     case kJpeg: return load_jpeg(request);
     case kPng: return load_png(request);

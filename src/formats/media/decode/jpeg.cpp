@@ -69,7 +69,7 @@ class JpegDecoder {
       return image_.fail("its channels are sampled at ratios that libjpeg cannot undo");
     if (info_.jpeg_color_space == JCS_UNKNOWN) return image_.fail("it has 2 channels, or over 4");
     if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
-    image_.judged_fast = request_.may_judge_fast() && passes_fast_judge();
+    image_.judged_fast = request_.may_judge_a_copy() && passes_fast_judge();
     if (image_.judged_fast) return;
     // Several scans need every coefficient in memory.
     request_.reserve(image_.shape.elements() *

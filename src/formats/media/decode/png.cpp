@@ -68,7 +68,7 @@ class PngDecoder {
     }
     const bool tallies = request_.wanted.values && !keep_pixels_ && png_get_channels(png_, info_) == 1 &&
                          png_get_bit_depth(png_, info_) <= 8;
-    image_.judged_fast = !tallies && request_.may_judge_fast() && passes_fast_judge();
+    image_.judged_fast = !tallies && request_.may_judge_a_copy() && passes_fast_judge();
     if (image_.judged_fast) return;
     // Each value is then a byte. A palette's colours are not looked up.
     if (tallies) png_set_packing(png_);

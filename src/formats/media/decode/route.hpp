@@ -1,4 +1,4 @@
-// Which code judges JPEGs and PNGs. The verdict is the same by every route.
+// Which code judges images. The verdict is the same by every route.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@ namespace dsverify::decode {
 enum class Route {
   kBmi2,       // the fast judges, with that of JPEG compiled for x86 CPUs since 2013
   kPortable,   // the same, for any CPU
-  kReference,  // libjpeg and libpng alone
+  kReference,  // each format's library alone
 };
 
 // Those that this CPU can run, fastest first.

@@ -1,4 +1,4 @@
-// libtiff reads every strip or tile of every page. The first page is the image.
+// Every strip or tile of every page is read, by the fast judge or by libtiff. The first page is the image.
 #include <tiffio.h>
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstdio>
 #include <memory>
+#include <vector>
 
 #include "formats/media/decode/decoders.hpp"
 
@@ -132,23 +133,35 @@ class TiffPage {
            field<uint16_t>(TIFFTAG_SAMPLEFORMAT) <= SAMPLEFORMAT_IEEEFP;
   }
 
+  // False says nothing.
+  bool is_certainly_sound(const Request& request) const {
+    const auto compression = field<uint16_t>(TIFFTAG_COMPRESSION);
+    const bool lzw = compression == COMPRESSION_LZW;
+    if (!lzw && compression != COMPRESSION_ADOBE_DEFLATE && compression != COMPRESSION_DEFLATE) return false;
+    if (!request.may_judge_fast() || is_float() ||
+        field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR ||
+        field<uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
+      return false;
+    const std::vector<fast::TiffPiece> pieces = packed_pieces();
+    return !pieces.empty() &&
+           request.all_unpack(lzw ? fast::TiffPacking::kLzw : fast::TiffPacking::kDeflate, pieces) &&
+           reads_first_row(request);
+  }
+
   // Empty if every strip or tile is whole.
   std::string read_pixels(const Request& request) const {
-    const bool tiled = TIFFIsTiled(tiff_) != 0;
     if (field<uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG &&
         field<uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR)
       TIFFSetField(tiff_, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-    const uint64_t size = tiled ? TIFFTileSize64(tiff_) : TIFFStripSize64(tiff_);
+    const uint64_t size = piece_size();
     if (size == 0 || size > kLargestPiece) return "its strips or tiles have an impossible size";
     request.reserve(size);
     // Not cleared, so that a size which is damaged costs no memory.
     const auto buffer = std::make_unique_for_overwrite<char[]>(size);
     input_.in_pixels = true;
     std::string& complaint = input_.complaint_about_pixels;
-    const uint32_t pieces = tiled ? TIFFNumberOfTiles(tiff_) : TIFFNumberOfStrips(tiff_);
-    for (uint32_t piece = 0; piece < pieces && complaint.empty(); ++piece) {
-      const tmsize_t got = (tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff_, piece, buffer.get(),
-                                                                                static_cast<tmsize_t>(size));
+    for (uint32_t piece = 0; piece < piece_count() && complaint.empty(); ++piece) {
+      const tmsize_t got = read_piece(piece, {buffer.get(), size});
       if (got < 0 || !complaint.empty())
         complaint = complaint.empty() ? "its pixel data is corrupt"
                                       : complaint.insert(0, "its pixel data is corrupt (") + ")";
@@ -170,6 +183,46 @@ class TiffPage {
   unsigned samples() const { return field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL); }
   unsigned bits() const { return field<uint16_t>(TIFFTAG_BITSPERSAMPLE); }
   bool is_float() const { return field<uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP; }
+
+  bool is_tiled() const { return TIFFIsTiled(tiff_) != 0; }
+  uint32_t piece_count() const { return is_tiled() ? TIFFNumberOfTiles(tiff_) : TIFFNumberOfStrips(tiff_); }
+  uint64_t piece_size() const { return is_tiled() ? TIFFTileSize64(tiff_) : TIFFStripSize64(tiff_); }
+  uint64_t row_size() const { return is_tiled() ? TIFFTileRowSize64(tiff_) : TIFFScanlineSize64(tiff_); }
+
+  tmsize_t read_piece(uint32_t piece, std::span<char> room) const {
+    return (is_tiled() ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff_, piece, room.data(),
+                                                                     std::ssize(room));
+  }
+
+  // Empty if libtiff might object to where one lies, or to its size.
+  std::vector<fast::TiffPiece> packed_pieces() const {
+    const uint64_t full_size = piece_size();
+    const uint64_t plane_size = row_size() * field<uint32_t>(TIFFTAG_IMAGELENGTH);
+    if (full_size == 0 || full_size > kLargestPiece || plane_size == 0) return {};
+    const uint64_t strips_in_plane = divide_up(plane_size, full_size);
+    const Bytes file = input_.content;
+    std::vector<fast::TiffPiece> pieces;
+    for (uint32_t piece = 0, count = piece_count(); piece < count; ++piece) {
+      const uint64_t size =
+          is_tiled() ? full_size : std::min(full_size, plane_size - piece % strips_in_plane * full_size);
+      const uint64_t offset = TIFFGetStrileOffset(tiff_, piece);
+      const uint64_t packed = TIFFGetStrileByteCount(tiff_, piece);
+      if (packed == 0 || packed > 2 * size + kKiB || offset > file.size() || packed > file.size() - offset)
+        return {};
+      pieces.push_back({file.substr(offset, packed), size});
+    }
+    return pieces;
+  }
+
+  // libtiff refuses a predictor that does not suit the samples only once it decodes some.
+  bool reads_first_row(const Request& request) const {
+    request.reserve(row_size());
+    std::string row(row_size(), '\0');
+    input_.in_pixels = true;
+    const bool is_read = read_piece(0, row) == std::ssize(row);
+    input_.in_pixels = false;
+    return std::exchange(input_.complaint_about_pixels, {}).empty() && is_read;
+  }
 
   // Scientific images of many bands mark what was not measured with NaNs.
   bool is_finite(Bytes piece) const {
@@ -220,6 +273,8 @@ Image read_pages(TIFF* tiff, TiffInput& input, const Request& request) {
   const bool usual = page.is_usual();
   do {
     if (page.flaw() != nullptr || !page.has_decoder()) continue;
+    image.judged_fast = page.is_certainly_sound(request);
+    if (image.judged_fast) continue;
     input.ran_out = false;
     const std::string complaint = page.read_pixels(request);
     if (!complaint.empty()) image.fail(input.ran_out ? "it is cut short" : complaint);

@@ -22,6 +22,26 @@ std::string pixels_of(const uint8_t* canvas, const Shape& shape) {
   return pixels;
 }
 
+// Decodes a still for the sake of its last pixel, which takes all its coded data. Nothing that is left out
+// can fail: the loop filter, and the other pixels' conversion to RGB. False says nothing.
+bool is_certainly_sound(const WebPDemuxer* still) {
+  WebPIterator frame{};
+  WebPDecoderConfig config{};
+  if (WebPInitDecoderConfig(&config) == 0 || WebPDemuxGetFrame(still, 1, &frame) == 0) return false;
+  config.output.colorspace = MODE_RGBA;
+  WebPDecoderOptions& options = config.options;
+  options.bypass_filtering = options.no_fancy_upsampling = options.use_cropping = 1;
+  // libwebp rounds the corner down to even numbers.
+  options.crop_left = (frame.width - 1) & ~1;
+  options.crop_top = (frame.height - 1) & ~1;
+  options.crop_width = frame.width - options.crop_left;
+  options.crop_height = frame.height - options.crop_top;
+  const bool sound = WebPDecode(frame.fragment.bytes, frame.fragment.size, &config) == VP8_STATUS_OK;
+  WebPFreeDecBuffer(&config.output);
+  WebPDemuxReleaseIterator(&frame);
+  return sound;
+}
+
 // libwebp says only that it has failed.
 Image refusal(const char* why) {
   if (errno == ENOMEM) throw std::bad_alloc();
@@ -52,6 +72,9 @@ Image load_webp(const Request& request) {
   if (!decoder || WebPAnimDecoderGetInfo(decoder.get(), &info) == 0 || info.frame_count == 0)
     return refusal("its chunks are damaged");
   if (info.frame_count * pixels > kMostPixelsInAllFrames) return {Image::State::kUnsupported};
+  image.judged_fast = request.may_judge_fast() && features.has_animation == 0 && info.frame_count == 1 &&
+                      is_certainly_sound(WebPAnimDecoderGetDemuxer(decoder.get()));
+  if (image.judged_fast) return image;
   for (uint32_t frame = 0; frame < info.frame_count; ++frame) {
     uint8_t* canvas = nullptr;
     int time = 0;
