@@ -10,6 +10,7 @@
 namespace dsverify::io {
 namespace {
 
+constexpr size_t kSharedPart = 512 * kKiB;
 // A drive is as fast as it can be only with many requests in flight, however few the CPUs.
 constexpr unsigned kReadersOfADrive = 24;
 
@@ -57,7 +58,19 @@ Chunk File::read(uint64_t offset, uint64_t size) const {
   size = std::min(size, this->size() - offset);
   const uint64_t lead = direct_ ? offset % kAlignment : 0;
   BufferPool::Lease buffer(context().buffers, direct_ ? round_up(lead + size, kAlignment) : size);
-  std::vector<Gap> gaps = fill(offset - lead, buffer.span(), lead + size);
+  // Copying from the page cache takes a core's time, so threads that have nothing to do share a long read.
+  const bool is_shared = size >= 4 * kSharedPart && parallel::threads_at_hand() > 1 && local_path();
+  const size_t part_size = is_shared ? kSharedPart : std::max<size_t>(1, buffer.span().size());
+  std::vector<Gap> gaps;
+  std::mutex gaps_mutex;
+  parallel::for_each_index(is_shared ? divide_up(lead + size, part_size) : 1, [&](size_t part) {
+    const size_t at = part * part_size;
+    const std::span<char> room = buffer.span().subspan(at, std::min(part_size, buffer.span().size() - at));
+    const std::vector<Gap> found = fill(offset - lead + at, room, std::min(room.size(), lead + size - at));
+    const std::lock_guard lock(gaps_mutex);
+    gaps.insert(gaps.end(), found.begin(), found.end());
+  });
+  std::ranges::sort(gaps, {}, &Gap::begin);
   const Bytes bytes(buffer.span().data() + lead, size);
   return {std::move(buffer), offset, bytes, std::move(gaps)};
 }
