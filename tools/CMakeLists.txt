@@ -9,6 +9,11 @@ add_executable(dsverify cli/main.cpp)
 target_link_libraries(dsverify PRIVATE dsverify_cli)
 add_dependencies(dsverify dsverify_modules)
 
+# The command again, with a meter in place of its scheduler.
+add_executable(serial_share EXCLUDE_FROM_ALL cli/main.cpp benchmark/serial_share.cpp)
+target_link_libraries(serial_share PRIVATE dsverify_cli)
+target_link_options(serial_share PRIVATE -Wl,--wrap=pthread_mutex_lock,--wrap=pthread_mutex_unlock)
+
 # The benchmark's peers that are not commands already.
 add_executable(bare_read EXCLUDE_FROM_ALL benchmark/bare_read.cpp)
 target_link_libraries(bare_read PRIVATE Threads::Threads)
