@@ -19,10 +19,12 @@ class Arena {
   Bytes keep(Bytes name) {
     if (blocks_.empty() || blocks_.back().size() + name.size() >= blocks_.back().capacity())
       blocks_.emplace_back().reserve(
-          std::max<size_t>(name.size() + 1, blocks_.size() < 16 ? 4 * kKiB : kMiB));
+          std::max<size_t>(name.size() + 1, blocks_.size() < 16 ? 4 * kKiB : 64 * kKiB));
     const Bytes block = blocks_.back().append(name);
     return block.substr(block.size() - name.size());
   }
+
+  void take_over(Arena other) { std::ranges::move(other.blocks_, std::back_inserter(blocks_)); }
 
  private:
   std::vector<std::string> blocks_;

@@ -37,7 +37,7 @@ constexpr Width kWaitsOnCalls{.when_slow = std::numeric_limits<unsigned>::max()}
 void drain(const std::function<Task()>& next, Width width = {});
 
 // Calls `work` for a few indexes at a time, in parallel, and runs the tasks that it returns one after
-// another, in the order of their indexes.
+// another, in the order of their indexes. Of several failures, it throws the first in that order.
 void in_order(size_t count, const std::function<Task(size_t)>& work, Width width = {});
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body, Width width = {});

@@ -290,7 +290,12 @@ void in_order(size_t count, const std::function<Task(size_t)>& work, Width width
   };
   const auto begin = [&](size_t index) {
     const Loop::Turn turn(loop);
-    Task rest = work(index);
+    Task rest;
+    try {
+      rest = work(index);
+    } catch (...) {
+      rest = [failure = std::current_exception()] { std::rethrow_exception(failure); };
+    }
     order.give();
     return rest;
   };

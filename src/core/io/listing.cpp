@@ -9,7 +9,7 @@
 #include <map>
 #include <memory>
 
-#include "core/base/parallel.hpp"
+#include "core/base/sort.hpp"
 #include "core/io/file_system.hpp"
 #include "core/io/path.hpp"
 
@@ -109,10 +109,9 @@ class Lister {
                 [](const auto& a, const auto& b) { return precedes(a->path, b->path); });
       for (FolderPtr& folder : std::exchange(found_, {})) admit(std::move(folder));
     }
-    std::sort(listing_.files.begin(), listing_.files.end(),
-              [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
-    std::sort(listing_.folders.begin(), listing_.folders.end(),
-              [](Path a, Path b) { return precedes(a, b); });
+    parallel::sort(std::span(listing_.files),
+                   [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
+    parallel::sort(std::span(listing_.folders), InOrder());
     std::sort(listing_.oddities.begin(), listing_.oddities.end(),
               [](const auto& a, const auto& b) { return a.path < b.path; });
     return std::move(listing_);

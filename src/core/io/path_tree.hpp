@@ -47,6 +47,8 @@ class PathTree {
   Path add(Path folder, Bytes name);
   // Shares the folders that it has in common with the path that was last added this way.
   Path add(Bytes text);
+  // Its paths then last as long as this tree, but are not to be compared with those of this tree.
+  void take_over(PathTree other) { nodes_.take_over(std::move(other.nodes_)); }
 
  private:
   Arena nodes_;

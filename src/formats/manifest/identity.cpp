@@ -1,3 +1,4 @@
+#include "core/base/slices.hpp"
 #include "formats/manifest/manifest.hpp"
 
 namespace dsverify::manifest {
@@ -32,12 +33,15 @@ hash::Sha256 RecordsDigest::finish() {
 
 hash::Sha256 dataset_id(const std::vector<Entry>& files) {
   hash::Sha256Stream stream;
-  for (const Entry& file : files) {
-    std::string item(1, file.database() == nullptr ? 'F' : file.database()->opaque ? 'P' : 'D');
-    append_sized(item, file.path.text());
-    item += view(file.digest);
-    stream.update(item);
-  }
+  parallel::slices_in_order(files.size(), [&](size_t begin, size_t end) -> parallel::Task {
+    std::string items;
+    for (const Entry& file : std::span(files).subspan(begin, end - begin)) {
+      items += file.database() == nullptr ? 'F' : file.database()->opaque ? 'P' : 'D';
+      append_sized(items, file.path.text());
+      items += view(file.digest);
+    }
+    return [&stream, all = std::move(items)] { stream.update(all); };
+  });
   return stream.finish();
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/parallel.hpp"
+#include "core/base/slices.hpp"
 #include "core/io/path.hpp"
 #include "formats/manifest/sections.hpp"
 
@@ -15,11 +15,10 @@ void require(bool condition, const char* complaint) {
   if (!condition) throw Damaged(complaint);
 }
 
-void validate(const Contents& contents) {
-  require(contents.dataset_id == dataset_id(contents.files), "its dataset id is not that of its files");
+void validate_files(const Contents& contents, size_t begin, size_t end) {
   std::string previous;
-  std::string path;
-  for (const Entry& file : contents.files) {
+  std::string path = begin == 0 ? "" : contents.files[begin - 1].path.text();
+  for (const Entry& file : std::span(contents.files).subspan(begin, end - begin)) {
     std::swap(previous, path);
     file.path.write_to(path);
     require(contents.single_file() || io::stays_inside(path), "a path leaves the dataset");
@@ -29,7 +28,17 @@ void validate(const Contents& contents) {
     require(!file.pages || file.database() != nullptr || file.pages->covered == file.size,
             "a plain file is not wholly covered");
   }
-  path.clear();
+}
+
+void validate(const Contents& contents) {
+  require(contents.dataset_id == dataset_id(contents.files), "its dataset id is not that of its files");
+  // In order, so that the complaint is always of the first fault.
+  parallel::slices_in_order(contents.files.size(), [&](size_t begin, size_t end) -> parallel::Task {
+    validate_files(contents, begin, end);
+    return [] {};
+  });
+  std::string previous;
+  std::string path;
   for (const io::Path folder : contents.folders) {
     std::swap(previous, path);
     require(io::stays_inside(folder.write_to(path)), "a path leaves the dataset");
@@ -56,13 +65,15 @@ void Reader::read_sections() {
   }
   checksum_ = header.directory.checksum;
   const std::vector<Section> sections = decode_directory(read(header.directory));
-  // What is reserved and not used takes no memory, but growing would leave the old copies behind.
-  contents_.files.reserve(
-      std::min<uint64_t>(sections.size() * kPathsPerSection, size_ / sizeof(hash::Xxh128)));
+  std::vector<Block> blocks_of_files;
+  for (const Section& section : sections) {
+    if (section.type == static_cast<uint64_t>(SectionType::kFiles)) blocks_of_files.push_back(section.block);
+  }
+  read_files(blocks_of_files);
   for (const Section& section : sections) {
     switch (static_cast<SectionType>(section.type)) {
       case SectionType::kSummary: decode_summary(read(section.block), contents_); break;
-      case SectionType::kFiles: decode_files(read(section.block), contents_); break;
+      case SectionType::kFiles: break;
       case SectionType::kFolders: decode_folders(read(section.block), contents_); break;
       case SectionType::kContainers: decode_containers(read(section.block), contents_.files); break;
       case SectionType::kDemands: contents_.demands = decode_demands(read(section.block)); break;
@@ -74,6 +85,19 @@ void Reader::read_sections() {
     }
   }
   validate(contents_);
+}
+
+void Reader::read_files(const std::vector<Block>& blocks) {
+  // What is reserved and not used takes no memory, but growing would leave the old copies behind.
+  contents_.files.reserve(std::min<uint64_t>(blocks.size() * kPathsPerSection, size_ / sizeof(hash::Xxh128)));
+  parallel::in_order(blocks.size(), [&](size_t i) -> parallel::Task {
+    const auto part = std::make_shared<Contents>();
+    decode_files(read(blocks[i]), *part);
+    return [this, part] {
+      std::ranges::move(part->files, std::back_inserter(contents_.files));
+      contents_.paths.take_over(std::move(part->paths));
+    };
+  });
 }
 
 // The file is opened for each read: a tree of databases can have more manifests than a process
@@ -125,9 +149,8 @@ void Reader::read_all() const {
     const Entry& file = *with_blocks[i];
     extents(*file.pages);
     if (!file.container || file.container->opaque) return;
-    for (const Tree& tree : trees(*file.container)) {
-      for (const RecordBlock& records : tree.blocks) read(records.block);
-    }
+    for (const Tree& tree : trees(*file.container))
+      parallel::for_each_index(tree.blocks.size(), [&](size_t block) { read(tree.blocks[block].block); });
   };
   parallel::for_each_index(with_blocks.size(), read_blocks, parallel::kWaitsOnCalls);
 }

@@ -31,6 +31,7 @@ class Reader {
 
  private:
   void read_sections();
+  void read_files(const std::vector<Block>& blocks);
 
   std::string path_;
   std::optional<io::HeldCopy> copy_;  // read in place of the path

@@ -1,5 +1,6 @@
 #include "formats/manifest/writer.hpp"
 
+#include "core/base/parallel.hpp"
 #include "formats/manifest/sections.hpp"
 
 namespace dsverify::manifest {
@@ -53,8 +54,13 @@ hash::Xxh128 Writer::finish(const Contents& contents) {
     sections.push_back({static_cast<uint64_t>(type), add_block(bytes)});
   };
   add(SectionType::kSummary, encode_summary(contents));
-  for_each_slice(std::span(contents.files), kPathsPerSection,
-                 [&](auto files) { add(SectionType::kFiles, encode_files(files)); });
+  parallel::in_order(
+      divide_up(contents.files.size(), kPathsPerSection), [&](size_t section) -> parallel::Task {
+        const std::span<const Entry> rest = std::span(contents.files).subspan(section * kPathsPerSection);
+        return [&add, bytes = encode_files(rest.first(std::min(rest.size(), kPathsPerSection)))] {
+          add(SectionType::kFiles, bytes);
+        };
+      });
   for_each_slice(std::span(contents.folders), kPathsPerSection,
                  [&](auto folders) { add(SectionType::kFolders, encode_folders(folders)); });
   for_each_slice(std::span(contents.files), kPathsPerSection, [&](auto files) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/slices.hpp"
 #include "core/io/path.hpp"
 
 namespace dsverify {
@@ -10,6 +11,7 @@ namespace {
 // The path up to its first name that is version control's, or nothing. In a submodule, .git is a file.
 Bytes up_to_version_control(Bytes path) {
   Bytes outermost;
+  if (!path.starts_with('.') && path.find("/.") == Bytes::npos) return outermost;
   for (; !path.empty(); path = io::folder_of(path)) {
     const Bytes name = io::name_of(path);
     if (name == ".git" || name == ".hg" || name == ".svn") outermost = path;
@@ -21,25 +23,18 @@ bool is_name_of_trainers_cache(Bytes name) {
   return name.ends_with(".cache") || (name.starts_with("cache-") && name.ends_with(".arrow"));
 }
 
-const std::string& text_of(io::Path folder, std::string& buffer) { return folder.write_to(buffer); }
-const std::string& text_of(const io::Listing::Regular& file, std::string& buffer) {
-  return file.path.write_to(buffer);
-}
-const std::string& text_of(const io::Listing::Oddity& oddity, std::string& /*buffer*/) { return oddity.path; }
+std::string text_of(io::Path folder) { return folder.text(); }
+std::string text_of(const io::Listing::Regular& file) { return file.path.text(); }
+std::string text_of(const io::Listing::Oddity& oddity) { return oddity.path; }
 
-// Both lists stay in order of path.
+// Both lists stay in order of path. `chooses` is called from many threads.
 template <class Item>
 void move_chosen(std::vector<Item>& from, std::vector<Item>& to, const std::function<bool(Bytes)>& chooses) {
-  std::string one;
-  std::string other;
-  const auto were_there = static_cast<ptrdiff_t>(to.size());
-  std::erase_if(from, [&](const Item& item) {
-    const bool chosen = chooses(text_of(item, one));
-    if (chosen) to.push_back(item);
-    return chosen;
-  });
-  std::inplace_merge(to.begin(), to.begin() + were_there, to.end(),
-                     [&](const Item& a, const Item& b) { return text_of(a, one) < text_of(b, other); });
+  const std::vector<Item> chosen =
+      parallel::take_out_if(from, [&](const Item& item) { return chooses(text_of(item)); });
+  const auto first_new = to.insert(to.end(), chosen.begin(), chosen.end());
+  std::inplace_merge(to.begin(), first_new, to.end(),
+                     [](const Item& a, const Item& b) { return text_of(a) < text_of(b); });
 }
 
 }  // namespace

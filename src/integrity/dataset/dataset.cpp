@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <set>
 
-#include "core/base/parallel.hpp"
+#include "core/base/slices.hpp"
 #include "core/base/text.hpp"
 #include "core/io/atomic_file.hpp"
 #include "core/io/path.hpp"
@@ -213,15 +213,16 @@ void Dataset::list(const std::vector<std::string>& globs, const std::vector<std:
   }
   const std::set<const File*> locks = locks_of_single_files(*this, context);
   const auto is_no_data = [&](const File& file) {
+    return is_bookkeeping(file.path.name()) || locks.contains(&file) ||
+           std::any_of(own.begin(), own.end(),
+                       [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });
+  };
+  for (const File& file : parallel::take_out_if(listing.files, is_no_data)) {
     const Bytes name = file.path.name();
     if (name == container::kLockFileName) lock_folders.push_back(file.path.folder().text());
     if (is_manifest_name(name)) manifests.push_back(file.path.text());
     if (io::Partial::has_name(name)) partials.push_back(file.path.text());
-    return is_bookkeeping(name) || locks.contains(&file) ||
-           std::any_of(own.begin(), own.end(),
-                       [&](const io::Stamp& stamp) { return stamp.same_file(file.stamp); });
-  };
-  std::erase_if(listing.files, is_no_data);
+  }
   if (!single_file.empty()) return;
   by_products = ByProducts::taken_from(listing);
   std::erase_if(manifests, is_in_version_control);

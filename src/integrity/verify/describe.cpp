@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/parallel.hpp"
+#include "core/base/sort.hpp"
 #include "formats/container/sequence.hpp"
 #include "integrity/verify/own_rules.hpp"
 
@@ -68,21 +68,50 @@ class Describer {
       if (is_kept(items[place])) keep(items[place]);
       return is_kept(items[place]);
     });
+    sort_by_inode(places, [&](uint32_t place) { return items[place].file; });
+    for (size_t at = 0; at < places.size(); at += kFilesAtOnce)
+      covered +=
+          describe_some(items, std::span(places).subspan(at, std::min(kFilesAtOnce, places.size() - at)));
+    return covered;
+  }
+
+  const std::set<Phase>& earlier_phases() const { return earlier_phases_; }
+  void reserve(size_t files) { entries_.reserve(files); }
+
+  // In order of path.
+  std::vector<manifest::Entry> finish() {
+    parallel::sort(std::span(entries_),
+                   [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
+    for (manifest::Entry& entry : entries_) {
+      if (const auto extents = plain_extents_.find(entry.path); extents != plain_extents_.end())
+        entry.pages = std::make_unique<manifest::Pages>(writer_->add_pages(extents->second, entry.size));
+    }
+    return std::move(entries_);
+  }
+
+ private:
+  FileRequest request_for(const Item& item) const {
+    const bool large = item.file->stamp.size > manifest::kLargestSmallFile;
+    return {.file = item.file,
+            .digest = hash::WholeDigest::Kind::kSha256,
+            .xxh128 = !large,
+            .extents = large && writer_ != nullptr,
+            .bytes = judge_.wants(item)};
+  }
+
+  Covered describe_some(const std::vector<Item>& items, std::span<const uint32_t> places) {
     const size_t first = entries_.size();
-    std::vector<FileRequest> requests;
-    requests.reserve(places.size());
-    for (const uint32_t place : places) {
-      const File& file = *items[place].file;
-      const bool large = file.stamp.size > manifest::kLargestSmallFile;
-      const FileRequest& request =
-          requests.emplace_back(FileRequest{.file = &file,
-                                            .digest = hash::WholeDigest::Kind::kSha256,
-                                            .xxh128 = !large,
-                                            .extents = large && writer_ != nullptr,
-                                            .bytes = judge_.wants(items[place])});
-      entries_.push_back({file.path, file.stamp.size});
-      if (request.extents) plain_extents_.try_emplace(file.path);
-      covered.phases.insert(Phase::kSweep);
+    entries_.resize(first + places.size());
+    std::vector<FileRequest> requests(places.size());
+    parallel::for_each_slice(places.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) {
+        requests[i] = request_for(items[places[i]]);
+        entries_[first + i] = {requests[i].file->path, requests[i].file->stamp.size};
+      }
+    });
+    Covered covered{.phases = {Phase::kSweep}};
+    for (const FileRequest& request : requests) {
+      if (request.extents) plain_extents_.try_emplace(request.file->path);
       if (request.bytes) covered.phases.insert(Phase::kDecode);
     }
     read_files(run_, requests, [&](size_t i, FileContent& content, Verdicts& findings) {
@@ -101,21 +130,6 @@ class Describer {
     return covered;
   }
 
-  const std::set<Phase>& earlier_phases() const { return earlier_phases_; }
-  void reserve(size_t files) { entries_.reserve(files); }
-
-  // In order of path.
-  std::vector<manifest::Entry> finish() {
-    std::sort(entries_.begin(), entries_.end(),
-              [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
-    for (manifest::Entry& entry : entries_) {
-      if (const auto extents = plain_extents_.find(entry.path); extents != plain_extents_.end())
-        entry.pages = std::make_unique<manifest::Pages>(writer_->add_pages(extents->second, entry.size));
-    }
-    return std::move(entries_);
-  }
-
- private:
   bool is_kept(const Item& item) const {
     return earlier_ != nullptr && earlier_->entry_of(*item.file) != nullptr;
   }

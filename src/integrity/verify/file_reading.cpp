@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "core/base/parallel.hpp"
+#include "core/base/sort.hpp"
 #include "formats/container/sequence.hpp"
 #include "formats/manifest/manifest.hpp"
 
@@ -27,9 +27,7 @@ class FileReader {
   FileReader(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop)
       : run_(run), requests_(requests), stop_(stop), on_file_(on_file), order_(requests.size()) {
     std::iota(order_.begin(), order_.end(), 0);
-    std::stable_sort(order_.begin(), order_.end(), [&](size_t a, size_t b) {
-      return requests[a].file->stamp.inode < requests[b].file->stamp.inode;
-    });
+    sort_by_inode(order_, [&](uint32_t place) { return requests[place].file; });
   }
 
   void read_all() {
@@ -160,6 +158,12 @@ class FileReader {
 };
 
 }  // namespace
+
+void sort_by_inode(std::vector<uint32_t>& places, const std::function<const File*(uint32_t)>& file_at) {
+  parallel::sort(std::span(places), [&](uint32_t a, uint32_t b) {
+    return std::pair(file_at(a)->stamp.inode, a) < std::pair(file_at(b)->stamp.inode, b);
+  });
+}
 
 void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop) {
   if (!requests.empty()) FileReader(run, requests, on_file, stop).read_all();

@@ -39,6 +39,9 @@ using Verdicts = std::vector<FileVerdict>;
 
 using OnFile = std::function<void(size_t index, FileContent& content, Verdicts& findings)>;
 
+// Which is about the order in which files lie on a drive.
+void sort_by_inode(std::vector<uint32_t>& places, const std::function<const File*(uint32_t)>& file_at);
+
 // Calls `on_file` from many threads, for each file that was read whole and did not change
 // meanwhile; reports the others. If `stop` allows, it stops at the first file with an error, and
 // reports nothing about later ones.

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "core/base/slices.hpp"
 #include "core/io/path.hpp"
 
 namespace dsverify::verify {
@@ -44,23 +45,47 @@ bool RollCall::excuses(Cause cause, Bytes path) const {
 }
 
 void RollCall::match_entries() {
+  for (const Manifest& manifest : manifests) {
+    const std::span<const manifest::Entry> entries = manifest.entries();
+    parallel::slices_in_order(entries.size(), [&](size_t begin, size_t end) -> parallel::Task {
+      return [&, absent = match(manifest, entries.subspan(begin, end - begin))] {
+        for (const manifest::Entry* entry : absent) note_absent({nullptr, entry, &manifest});
+      };
+    });
+  }
+}
+
+// Returns those that have no file.
+std::vector<const manifest::Entry*> RollCall::match(const Manifest& manifest,
+                                                    std::span<const manifest::Entry> entries) {
   const std::vector<File>& files = run.dataset.listing.files;
+  std::vector<const manifest::Entry*> absent;
   size_t next = 0;
   std::string buffer;
-  manifests.for_each_entry([&](const Manifest& manifest, const manifest::Entry& entry, std::string path) {
-    if (!selects(path)) return;
+  for (const manifest::Entry& entry : entries) {
+    const std::string path = manifest.to_dataset(entry.path);
+    if (!selects(path) || (manifests.size() > 1 && manifests.governor(path) != &manifest)) continue;
     // Both are in order, so the next file is nearly always the one.
     const bool is_next = next < files.size() && files[next].path.write_to(buffer) == path;
     if (const File* file = is_next ? &files[next] : run.dataset.listing.find(path)) {
       next = static_cast<size_t>(file - files.data());
       items[next++] = {file, &entry, &manifest};
-    } else if (is_hidden(path)) {
-      ++hidden;
-    } else if (!dsverify::is_bookkeeping(io::name_of(path)) && (manifest.reader || !is_bookkeeping(path))) {
-      // Release 0.1 took a signature for data, and listed it, as 0.2 does with the files beside a manifest.
-      missing.try_emplace(std::move(path), Item{nullptr, &entry, &manifest});
+    } else {
+      absent.push_back(&entry);
     }
-  });
+  }
+  return absent;
+}
+
+void RollCall::note_absent(const Item& item) {
+  std::string path = item.manifest->to_dataset(item.expected->path);
+  if (is_hidden(path)) {
+    ++hidden;
+  } else if (!dsverify::is_bookkeeping(io::name_of(path)) &&
+             (item.manifest->reader || !is_bookkeeping(path))) {
+    // Release 0.1 took a signature for data, and listed it, as 0.2 does with the files beside a manifest.
+    missing.try_emplace(std::move(path), item);
+  }
 }
 
 // A checksum list may name lock files, manifests and itself, which the listing leaves out.
@@ -71,17 +96,24 @@ bool RollCall::is_bookkeeping(const std::string& path) const {
 }
 
 void RollCall::set_aside_extras() {
-  std::erase_if(items, [&](const Item& item) {
+  const auto is_set_aside = [&](const Item& item) {
     if (item.expected != nullptr) return false;
     const std::string path = item.file->path.text();
-    const bool excluded = manifests.exclude(path);
-    if (excluded) run.ledger.mark(*item.file, mark::kExcluded);
-    if (excluded || !selects(path)) return true;
-    if (manifests.governor(path) == nullptr) ungoverned.push_back(item.file);
-    if (!is_governed(path)) return false;
-    extras.emplace(path, item.file);
-    return true;
-  });
+    return manifests.exclude(path) || !selects(path) || is_governed(path);
+  };
+  for (const Item& item : parallel::take_out_if(items, is_set_aside)) {
+    std::string path = item.file->path.text();
+    if (manifests.exclude(path)) {
+      run.ledger.mark(*item.file, mark::kExcluded);
+    } else if (selects(path)) {
+      extras.emplace(std::move(path), item.file);
+    }
+  }
+  for (const Item& item : items) {
+    if (item.expected == nullptr &&
+        (manifests.empty() || manifests.governor(item.file->path.text()) == nullptr))
+      ungoverned.push_back(item.file);
+  }
 }
 
 void RollCall::pair_unicode_forms() {

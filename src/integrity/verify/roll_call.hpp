@@ -33,6 +33,9 @@ class RollCall {
 
  private:
   void match_entries();
+  std::vector<const manifest::Entry*> match(const Manifest& manifest,
+                                            std::span<const manifest::Entry> entries);
+  void note_absent(const Item& item);
   bool is_bookkeeping(const std::string& path) const;
   void set_aside_extras();
   void pair_unicode_forms();

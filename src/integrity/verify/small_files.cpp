@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/slices.hpp"
+
 namespace dsverify::verify {
 namespace {
 
@@ -25,18 +27,16 @@ Covered check_small_files(Run& run, const std::vector<Item>& items, std::vector<
                           Judge& judge, Hash hash, StopPolicy& stop) {
   Covered covered;
   std::atomic<bool> judged = false;
-  std::stable_sort(places.begin(), places.end(), [&](uint32_t a, uint32_t b) {
-    return items[a].file->stamp.inode < items[b].file->stamp.inode;
-  });
+  sort_by_inode(places, [&](uint32_t place) { return items[place].file; });
   for (std::span<const uint32_t> rest = places; !rest.empty() && !stop.should_stop();) {
     const std::span<const uint32_t> some = rest.first(std::min(rest.size(), kFilesAtOnce));
     rest = rest.subspan(some.size());
-    std::vector<FileRequest> requests;
-    requests.reserve(some.size());
-    for (const uint32_t place : some) {
-      requests.push_back(request_for(items[place], judge, hash));
-      if (items[place].expected != nullptr) covered.phases.insert(Phase::kSweep);
-    }
+    std::vector<FileRequest> requests(some.size());
+    parallel::for_each_slice(some.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) requests[i] = request_for(items[some[i]], judge, hash);
+    });
+    if (std::ranges::any_of(requests, [](const FileRequest& each) { return each.digest || each.xxh128; }))
+      covered.phases.insert(Phase::kSweep);
     const auto on_file = [&](size_t i, FileContent& content, Verdicts& findings) {
       const Item& item = items[some[i]];
       if (differs(item, requests[i], content)) {

@@ -6,9 +6,11 @@
 #include <latch>
 #include <numeric>
 #include <optional>
+#include <random>
 #include <thread>
 
 #include "core/base/bytes.hpp"
+#include "core/base/sort.hpp"
 
 namespace dsverify::test {
 namespace {
@@ -52,12 +54,14 @@ TEST(Parallel, NestedLoopsRunEachIndexOnceAndFinishInOrder) {
   }
 }
 
-TEST(Parallel, AnExceptionReachesTheCaller) {
-  const auto fail_at_50 = [](size_t index) -> parallel::Task {
-    if (index == 50) throw std::range_error("50");
-    return [] {};
+TEST(Parallel, TheFirstExceptionInOrderReachesTheCaller) {
+  const auto fail_from_50 = [](size_t index) -> parallel::Task {
+    if (index > 50) throw std::logic_error("later");
+    if (index < 50) return [] {};
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    throw std::range_error("50");
   };
-  EXPECT_THROW(parallel::with_threads({4, 4}, [&] { parallel::in_order(1000, fail_at_50); }),
+  EXPECT_THROW(parallel::with_threads({4, 4}, [&] { parallel::in_order(1000, fail_from_50); }),
                std::range_error);
 }
 
@@ -124,6 +128,18 @@ TEST(Parallel, AFailureElsewhereDoesNotCutALoopShort) {
   };
   EXPECT_THROW(parallel::with_threads({2, 2}, [&] { parallel::both(count, fail); }), std::range_error);
   EXPECT_EQ(done, 100);
+}
+
+TEST(Parallel, SortsAsTheStandardLibraryDoes) {
+  std::mt19937 random(1);
+  for (const unsigned kinds : {1U, 5U, 1000U, UINT32_MAX}) {
+    std::vector<unsigned> ours(20'000 + random() % 1000);
+    for (unsigned& each : ours) each = static_cast<unsigned>(random() % kinds);
+    std::vector<unsigned> theirs = ours;
+    parallel::with_threads({4, 4}, [&] { parallel::sort(std::span(ours), std::greater()); });
+    std::sort(theirs.begin(), theirs.end(), std::greater());
+    EXPECT_TRUE(ours == theirs) << kinds;
+  }
 }
 
 TEST(Parallel, ReservationsBoundTheBytesInFlight) {
