@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/limits.hpp"
 #include "core/io/held_copy.hpp"
 
 namespace dsverify::io {
@@ -12,6 +13,9 @@ constexpr size_t kEntryHeader = 8;
 constexpr size_t kTransferSize = 256 * kKiB;
 // What a batch costs beyond its bytes, here and in a cursor.
 constexpr size_t kBatchOverhead = 192;
+// The kernel writes to a file for one thread at a time, so each so many threads get a file.
+constexpr unsigned kThreadsPerScratch = 4;
+constexpr size_t kPartsPerThread = 4;
 
 struct Entry {
   Bytes key;
@@ -85,16 +89,36 @@ void ByteSorter::Batch::sort() {
 void ByteSorter::add(Batch batch) {
   if (batch.entries_.empty()) return;
   batch.sort();
-  std::unique_lock adding(batches_mutex_);
+  std::unique_lock lock(mutex_);
+  // Only one full set waits for the disk.
+  spilled_.wait(lock, [&] { return held_ < budget_; });
   held_ += batch.entries_.capacity() + kBatchOverhead;
   batches_.push_back(std::move(batch));
   if (held_ < budget_) return;
-  // Taken before the other lock is released, so that only one full set waits for the disk.
-  const std::lock_guard spilling(spill_mutex_);
+  Scratch* scratch = nullptr;
+  spilled_.wait(lock, [&] { return (scratch = idle_scratch()) != nullptr; });
+  scratch->is_busy = true;
   std::vector<Batch> full = std::exchange(batches_, {});
   held_ = 0;
-  adding.unlock();
-  spill(std::move(full));
+  spilled_.notify_all();
+  const auto give_back = [&](Scratch* used) {
+    if (!lock.owns_lock()) lock.lock();
+    used->is_busy = false;
+    spilled_.notify_all();
+  };
+  const std::unique_ptr<Scratch, decltype(give_back)> in_use(scratch, give_back);
+  lock.unlock();
+  Run run = spill(std::move(full), *scratch);
+  lock.lock();
+  runs_.push_back(std::move(run));
+}
+
+ByteSorter::Scratch* ByteSorter::idle_scratch() {
+  if (const auto idle = std::ranges::find(scratches_, false, &Scratch::is_busy); idle != scratches_.end())
+    return &*idle;
+  const parallel::Limits* limits = parallel::Limits::current();
+  const unsigned threads = limits != nullptr ? limits->threads_for({}) : 1;
+  return scratches_.size() * kThreadsPerScratch < threads ? &scratches_.emplace_back() : nullptr;
 }
 
 // Whether they then need no merging, as when keys were inserted in order.
@@ -108,14 +132,14 @@ bool ByteSorter::put_in_sequence(std::vector<Batch>& batches) {
   return std::adjacent_find(batches.begin(), batches.end(), overlap) == batches.end();
 }
 
-void ByteSorter::spill(std::vector<Batch> batches) {
-  if (!spill_file_) spill_file_ = open_scratch_file(tmp_dir_);
-  const uint64_t begin = runs_.empty() ? 0 : runs_.back().end;
-  Run run{begin, begin};
+ByteSorter::Run ByteSorter::spill(std::vector<Batch> batches, Scratch& scratch) const {
+  if (!scratch.file) scratch.file = open_scratch_file(tmp_dir_);
+  Run run{{&scratch.file, scratch.size}};
   std::string out;
   const auto flush = [&] {
-    if (!spill_file_.write_at(run.end, out)) throw Error(Error::Access::kSpill, tmp_dir_);
-    run.end += out.size();
+    if (!out.empty()) run.marks.push_back({std::string(Entry::at(out, 0).key), scratch.size});
+    if (!scratch.file.write_at(scratch.size, out)) throw Error(Error::Access::kSpill, tmp_dir_);
+    scratch.size += out.size();
     out.clear();
   };
   const auto write = [&](Bytes entries) {
@@ -124,23 +148,56 @@ void ByteSorter::spill(std::vector<Batch> batches) {
   if (put_in_sequence(batches)) {
     for (const Batch& batch : batches) write(batch.entries_);
   } else {
-    for (Cursor merged(*this, batches, {}); !merged.done(); merged.next())
+    for (Cursor merged(*this, batches, {}, {}); !merged.done(); merged.next())
       write(Entry{merged.key(), merged.payload()}.encoded());
   }
   flush();
-  runs_.push_back(run);
+  run.place.end = scratch.size;
+  for (const Batch& batch : batches)
+    run.last_key = std::max<Bytes>(run.last_key, Entry::at(batch.entries_, batch.last_).key);
+  return run;
+}
+
+std::vector<ByteSorter::Part> ByteSorter::parts() const {
+  std::vector<Bytes> keys;
+  for (const Batch& batch : batches_) keys.push_back(Entry::at(batch.entries_, 0).key);
+  for (const Run& run : runs_) {
+    for (const Run::Mark& mark : run.marks) keys.push_back(mark.key);
+  }
+  std::ranges::sort(keys);
+  const unsigned threads = parallel::threads_at_hand();
+  const size_t count = threads == 1 ? 1 : std::min(kPartsPerThread * threads, keys.size() / 2);
+  std::vector<Part> parts(1);
+  for (size_t i = 1; i < count; ++i) {
+    const Bytes key = keys[i * keys.size() / count];
+    parts.back().below = key;
+    parts.push_back({std::string(key)});
+  }
+  return parts;
 }
 
 ByteSorter::Cursor::Cursor(const ByteSorter& sorter, const std::vector<Batch>& batches,
-                           const std::vector<Run>& runs)
+                           const std::vector<Run>& runs, const Part& part)
     : sorter_(&sorter),
       read_size_(std::clamp<size_t>(sorter.budget_ / 2 / (runs.size() + 1), 4 * kKiB, kTransferSize)),
-      sources_(batches.size() + runs.size()) {
-  auto source = sources_.begin();
-  for (const Batch& batch : batches) (source++)->pending = batch.entries_;
-  for (const Run& run : runs) (source++)->on_disk = run;
+      below_(part.below) {
+  const auto overlaps = [&](Bytes first, Bytes last) {
+    return last >= part.from && (!below_ || first < *below_);
+  };
+  for (const Batch& batch : batches) {
+    if (overlaps(Entry::at(batch.entries_, 0).key, Entry::at(batch.entries_, batch.last_).key))
+      sources_.emplace_back().pending = batch.entries_;
+  }
+  for (const Run& run : runs) {
+    if (!overlaps(run.marks[0].key, run.last_key)) continue;
+    const auto beyond =
+        std::ranges::lower_bound(run.marks.begin() + 1, run.marks.end(), part.from, {}, &Run::Mark::key);
+    sources_.emplace_back().on_disk = {run.place.file, std::prev(beyond)->offset, run.place.end};
+  }
   for (Source& each : sources_) {
-    if (advance(each)) heap_.push_back(&each);
+    bool has_more = advance(each);
+    while (has_more && each.key < part.from) has_more = advance(each);
+    if (has_more) heap_.push_back(&each);
   }
   for (size_t at = heap_.size() / 2; at-- > 0;) sift_down(at);
   find_runner_up();
@@ -171,15 +228,15 @@ bool ByteSorter::Cursor::advance(Source& source) const {
   __builtin_prefetch(source.pending.data() + std::min<size_t>(source.pending.size(), 1024));
   Entry::split(source.pending, source.key, source.payload);
   source.pending.remove_prefix(kEntryHeader + source.key.size() + source.payload.size());
-  return true;
+  return !below_ || source.key < *below_;
 }
 
 void ByteSorter::Cursor::refill(Source& source, size_t needed) const {
-  Run& rest = source.on_disk;
+  OnDisk& rest = source.on_disk;
   rest.begin -= source.pending.size();
   const size_t size = std::min<uint64_t>(std::max(needed, read_size_), rest.end - rest.begin);
   source.buffer.resize(size);
-  const auto [got, error] = sorter_->spill_file_.read_at(rest.begin, source.buffer, size);
+  const auto [got, error] = rest.file->read_at(rest.begin, source.buffer, size);
   if (got < size) throw Error(Error::Access::kSpill, sorter_->tmp_dir_, error != 0 ? error : EIO);
   rest.begin += size;
   source.pending = source.buffer;

@@ -1,7 +1,10 @@
 // The external sort behind Sorter, which gives its entries types.
 #pragma once
 
+#include <condition_variable>
+#include <list>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,13 +16,31 @@ namespace dsverify::io {
 
 // Entries are ordered by key and then by payload, so the result never depends on who added them when.
 class ByteSorter {
-  struct Run {
+  struct OnDisk {
+    const Descriptor* file = nullptr;
     uint64_t begin = 0;
     uint64_t end = 0;
+  };
+  // Sorted entries that have been spilled.
+  struct Run {
+    struct Mark {
+      std::string key;
+      uint64_t offset;
+    };
+
+    OnDisk place;
+    std::vector<Mark> marks{};  // of its first entry, and of others at intervals
+    std::string last_key{};
   };
 
  public:
   static constexpr size_t kDefaultBudget = 16 * kMiB;
+
+  // The entries whose keys are from one on, and below another.
+  struct Part {
+    std::string from{};
+    std::optional<std::string> below{};
+  };
 
   // Entries gathered by one thread.
   class Batch {
@@ -57,10 +78,11 @@ class ByteSorter {
       Bytes key;
       Bytes payload;
       Bytes pending;
-      Run on_disk;
+      OnDisk on_disk;
       std::string buffer;
     };
-    Cursor(const ByteSorter& sorter, const std::vector<Batch>& batches, const std::vector<Run>& runs);
+    Cursor(const ByteSorter& sorter, const std::vector<Batch>& batches, const std::vector<Run>& runs,
+           const Part& part);
     bool advance(Source& source) const;
     void refill(Source& source, size_t needed) const;
     void sift_down(size_t at);
@@ -68,12 +90,13 @@ class ByteSorter {
 
     const ByteSorter* sorter_;
     size_t read_size_;
+    std::optional<std::string> below_;
     std::vector<Source> sources_;
     std::vector<Source*> heap_;
     const Source* runner_up_ = nullptr;
   };
 
-  // Holds at most twice `budget` bytes; the rest goes to a nameless file in `tmp_dir`.
+  // Holds `budget` bytes, and as many for each set that is being written to a nameless file in `tmp_dir`.
   explicit ByteSorter(std::string tmp_dir, size_t budget = kDefaultBudget)
       : tmp_dir_(std::move(tmp_dir)), budget_(budget) {}
 
@@ -81,20 +104,29 @@ class ByteSorter {
   void add(Batch batch);
 
   // For when all has been added. May be called again for another pass.
-  Cursor cursor() const { return {*this, batches_, runs_}; }
+  Cursor cursor(const Part& part) const { return {*this, batches_, runs_, part}; }
+  // Parts that cover all entries in order: several for each thread at hand, if there are many entries.
+  std::vector<Part> parts() const;
   bool empty() const { return batches_.empty() && runs_.empty(); }
 
  private:
-  void spill(std::vector<Batch> batches);
+  struct Scratch {
+    Descriptor file;
+    uint64_t size = 0;
+    bool is_busy = false;
+  };
+
+  Scratch* idle_scratch();
+  Run spill(std::vector<Batch> batches, Scratch& scratch) const;
   static bool put_in_sequence(std::vector<Batch>& batches);
 
   std::string tmp_dir_;
   size_t budget_;
-  std::mutex batches_mutex_;
+  std::mutex mutex_;
+  std::condition_variable spilled_;
   std::vector<Batch> batches_;
   size_t held_ = 0;
-  std::mutex spill_mutex_;
-  Descriptor spill_file_;
+  std::list<Scratch> scratches_;
   std::vector<Run> runs_;
 };
 

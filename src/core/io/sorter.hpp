@@ -54,6 +54,7 @@ class Sorter {
 
  public:
   using Entry = std::tuple<Fields...>;
+  using Part = ByteSorter::Part;
 
   // Entries gathered by one thread.
   class Batch {
@@ -77,7 +78,9 @@ class Sorter {
   // Reads the entries in order. Must not outlive its sorter.
   class Cursor {
    public:
-    explicit Cursor(const Sorter& sorter) : cursor_(sorter.entries_.cursor()) { read(); }
+    explicit Cursor(const Sorter& sorter, const Part& part = {}) : cursor_(sorter.entries_.cursor(part)) {
+      read();
+    }
 
     bool done() const { return cursor_.done(); }
     // Its Bytes are valid until next().
@@ -102,7 +105,7 @@ class Sorter {
     Entry entry_;
   };
 
-  // Holds at most twice `budget` bytes; the rest goes to a nameless file in `tmp_dir`.
+  // Holds `budget` bytes, and as many for each set that is being written to a nameless file in `tmp_dir`.
   explicit Sorter(std::string tmp_dir, size_t budget = ByteSorter::kDefaultBudget)
       : entries_(std::move(tmp_dir), budget) {}
 
@@ -120,6 +123,8 @@ class Sorter {
 
   // For when all has been added. May be called again for another pass.
   Cursor cursor() const { return Cursor(*this); }
+  // For threads to read side by side. Entries that agree up to their first Bytes field lie in one part.
+  std::vector<Part> parts() const { return entries_.parts(); }
   bool empty() const { return entries_.empty(); }
 
  private:

@@ -40,7 +40,7 @@ using Records = io::Sorter<uint32_t, Bytes, RecordState, Bytes>;
 // By tree, then in bytewise key order whatever the tree's own order is.
 class RecordCursor {
  public:
-  explicit RecordCursor(const Records& records) : cursor_(records) {}
+  explicit RecordCursor(const Records& records, const Records::Part& part = {}) : cursor_(records, part) {}
 
   bool done() const { return cursor_.done(); }
   bool in_tree(uint32_t index) const { return !done() && tree() == index; }

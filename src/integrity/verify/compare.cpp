@@ -1,5 +1,9 @@
 #include "integrity/verify/compare.hpp"
 
+#include <atomic>
+
+#include "core/base/parallel.hpp"
+
 namespace dsverify::verify {
 namespace {
 
@@ -25,6 +29,40 @@ struct KeyTally {
   container::Loss loss = container::Loss::kNone;
 };
 
+// Whether the record was read, and is the manifest's.
+bool is_plain_match(const container::RecordCursor& found, const manifest::RecordReader& expected) {
+  const container::RecordState& record = found.state();
+  return !expected.done() && record.kind == Kind::kRead && !record.misplaced &&
+         found.key() == expected.key() && record.digest == from_raw_bytes<hash::Sha256>(expected.digest());
+}
+
+// The common case, which threads can share: the same trees hold just the same records. False says nothing.
+bool all_match_plainly(const container::Walk& walk, const manifest::Reader& reader,
+                       const std::vector<manifest::Tree>& listed) {
+  const std::vector<container::Records::Part> parts = walk.records->parts();
+  if (parts.size() == 1 ||
+      !std::ranges::equal(walk.trees, listed, {}, &container::Tree::name, &manifest::Tree::name))
+    return false;
+  std::atomic<uint64_t> matches = 0;
+  std::atomic<bool> differs = false;
+  parallel::for_each_index(parts.size(), [&](size_t i) {
+    uint64_t count = 0;
+    for (container::RecordCursor found(*walk.records, parts[i]); !found.done() && !differs;) {
+      const uint32_t tree = found.tree();
+      manifest::RecordReader expected(reader, listed.at(tree));
+      expected.skip_to(found.key());
+      for (; found.in_tree(tree) && is_plain_match(found, expected); found.next(), expected.next()) ++count;
+      if (found.in_tree(tree)) differs = true;
+    }
+    matches += count;
+  });
+  uint64_t listed_count = 0;
+  for (const manifest::Tree& tree : listed) {
+    for (const manifest::RecordBlock& block : tree.blocks) listed_count += block.records;
+  }
+  return !differs && matches == listed_count;
+}
+
 class TreeComparison {
  public:
   TreeComparison(container::RecordCursor& found, uint32_t index, manifest::RecordReader& expected,
@@ -46,14 +84,11 @@ class TreeComparison {
  private:
   bool expecting() const { return !expected_.done() && expected_.key() == key_; }
 
-  // The common case, at a fraction of a tally's cost: the manifest's next record was read, and is right.
+  // It takes a fraction of a tally's time.
   bool pass_plain_match() {
-    if (!found_.in_tree(index_) || expected_.done()) return false;
-    const container::RecordState& record = found_.state();
-    if (record.kind != Kind::kRead || record.misplaced || found_.key() != expected_.key()) return false;
-    if (record.digest != from_raw_bytes<hash::Sha256>(expected_.digest())) return false;
+    if (!found_.in_tree(index_) || !is_plain_match(found_, expected_)) return false;
     matched_key_ = found_.key();
-    matched_digest_ = record.digest;
+    matched_digest_ = found_.state().digest;
     found_.next();
     expected_.next();
     return true;
@@ -160,6 +195,10 @@ bool compare_flags(const manifest::Tree& expected, const container::Tree& found,
 void compare_records(const container::Walk& walk, const manifest::Reader& reader,
                      const manifest::Container& expected, const Damage& damage, FileFindings& findings) {
   const std::vector<manifest::Tree> listed_trees = reader.trees(expected);
+  if (all_match_plainly(walk, reader, listed_trees)) {
+    for (size_t i = 0; i < listed_trees.size(); ++i) compare_flags(listed_trees[i], walk.trees[i], findings);
+    return;
+  }
   const container::Loss main_loss = walk.trees[0].loss;
   container::RecordCursor found(*walk.records);
   auto listed = listed_trees.begin();

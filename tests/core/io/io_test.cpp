@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "core/base/parallel.hpp"
 #include "core/io/atomic_file.hpp"
 #include "core/io/file.hpp"
 #include "core/io/path.hpp"
@@ -35,7 +36,46 @@ TEST(Sorter, GivesTheSameOrderWhetherOrNotItSpills) {
       sorted.emplace_back(std::get<0>(cursor.entry()), std::get<1>(cursor.entry()));
     EXPECT_TRUE(sorted == entries) << budget;
     EXPECT_TRUE(fs::is_empty(dir.path()));
+
+    std::vector<Pairs::Part> parts;
+    parallel::with_threads({3, 3}, [&] { parts = sorter.parts(); });
+    EXPECT_GT(parts.size(), 2U);
+    sorted.clear();
+    for (const Pairs::Part& part : parts) {
+      for (Pairs::Cursor cursor(sorter, part); !cursor.done(); cursor.next())
+        sorted.emplace_back(std::get<0>(cursor.entry()), std::get<1>(cursor.entry()));
+    }
+    EXPECT_TRUE(sorted == entries) << budget;
   }
+}
+
+TEST(Sorter, ManyThreadsSpillAtOnceAndReadAPartEach) {
+  using Numbers = io::Sorter<uint32_t, Bytes>;
+  constexpr uint32_t kBatches = 64;
+  constexpr uint32_t kInBatch = 500;
+  const TempDir dir;
+  const std::string filler(200, 'x');
+  Numbers sorter(dir.path(), 600 * kKiB);
+  std::vector<std::vector<uint32_t>> found;
+  parallel::with_threads({16, 16}, [&] {
+    parallel::for_each_index(kBatches, [&](size_t first) {
+      Numbers::Batch batch;
+      for (uint32_t i = 0; i < kInBatch; ++i) batch.add(static_cast<uint32_t>(first) + i * kBatches, filler);
+      sorter.add(std::move(batch));
+    });
+    const std::vector<Numbers::Part> parts = sorter.parts();
+    found.resize(parts.size());
+    parallel::for_each_index(parts.size(), [&](size_t i) {
+      for (Numbers::Cursor cursor(sorter, parts[i]); !cursor.done(); cursor.next())
+        found[i].push_back(std::get<0>(cursor.entry()));
+    });
+  });
+  EXPECT_GT(found.size(), 4U);
+  uint32_t next = 0;
+  for (const std::vector<uint32_t>& part : found) {
+    for (const uint32_t number : part) ASSERT_EQ(number, next++);
+  }
+  EXPECT_EQ(next, kBatches * kInBatch);
 }
 
 TEST(Sorter, OrdersBatchesThatAbutOrBarelyOverlap) {

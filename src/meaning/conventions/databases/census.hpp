@@ -22,6 +22,7 @@ struct Family {
   bool regular() const { return fewest_digits >= padded_to; }
   bool has(const NumberedKey& key) const { return key.pattern == pattern && key.prefix == prefix; }
   std::string key_of(uint64_t number) const;
+  void add(const Family& more);
 };
 
 struct Census {
@@ -31,10 +32,15 @@ struct Census {
   bool backslashes = false;
   std::map<std::string, container::RecordState, std::less<>> bookkeeping;
   std::map<std::pair<Bytes, std::string>, Family> families;  // by pattern and prefix
+
+ private:
+  Census(const container::Walk& walk, const container::Records::Part& part);
+  void add(Census& more);
 };
 
 // Each key of the main tree, once, in bytewise order.
 void for_each_key(const container::Walk& walk,
-                  const std::function<void(Bytes, const container::RecordCursor&)>& on_key);
+                  const std::function<void(Bytes, const container::RecordCursor&)>& on_key,
+                  const container::Records::Part& part = {});
 
 }  // namespace dsverify::conventions
