@@ -3,7 +3,7 @@ project(dsverify VERSION 0.2.0 LANGUAGES C CXX)
 
 option(DSVERIFY_TESTS "Build the tests" ON)
 option(DSVERIFY_CUDA "Build the CUDA module if nvcc and nvJPEG are found" ON)
-option(DSVERIFY_UNITY "Compile each folder as one unit, which is several times as fast" ON)
+option(DSVERIFY_UNITY "Compile many files as one unit, which is several times as fast" ON)
 option(DSVERIFY_WERROR "Treat warnings as errors" OFF)
 set(DSVERIFY_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -47,19 +47,16 @@ find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
 pkg_check_modules(image_libraries IMPORTED_TARGET libtiff-4 libwebp libwebpdemux libopenjp2)
 
-# Adds the .cpp files of `folder` to a target, with those below it if RECURSE is given, and without
-# those that follow EXCEPT.
-# Most of a file's compile and lint time goes to the standard headers, which one unit reads only once.
+# Adds the .cpp files below some folders to a target, without the files and folders that follow EXCEPT.
+# Most of a file's compile and lint time goes to the standard library, which one unit goes through only once.
 # clang's path analysis follows included .cpp files only from a unit with "UnifiedSource" in its name.
-function(dsverify_add_folder target folder)
-  cmake_parse_arguments(given RECURSE "" EXCEPT ${ARGN})
-  if(given_RECURSE)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  else()
-    file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  endif()
+function(dsverify_add_unit target)
+  cmake_parse_arguments(given "" "" "EXCEPT;OPTIONS" ${ARGN})
+  list(GET given_UNPARSED_ARGUMENTS 0 folder)
+  list(TRANSFORM given_UNPARSED_ARGUMENTS APPEND /*.cpp OUTPUT_VARIABLE globs)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${globs})
   foreach(left_out ${given_EXCEPT})
-    list(FILTER sources EXCLUDE REGEX /${left_out}$)
+    list(FILTER sources EXCLUDE REGEX "/${left_out}(/[^/]*)?$")
   endforeach()
   if(DSVERIFY_UNITY)
     list(TRANSFORM sources REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)\n")
@@ -69,6 +66,7 @@ function(dsverify_add_folder target folder)
     file(GENERATE OUTPUT ${sources} CONTENT "${includes}")
   endif()
   target_sources(${target} PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${given_OPTIONS}")
 endfunction()
 
 # Modules are loaded on first need, from beside the command or from here.

@@ -25,7 +25,7 @@ if(NOT NVJPEG_INCLUDE_DIR OR NOT NVJPEG_LIBRARY)
 endif()
 
 dsverify_add_module(cuda kernels.cu)
-dsverify_add_folder(dsverify_cuda .)
+dsverify_add_unit(dsverify_cuda .)
 set_target_properties(dsverify_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIBRARY None)
 # The module looks for nvJPEG beside itself, in the build folder as where it is installed.
 cmake_path(GET NVJPEG_LIBRARY FILENAME soname)

@@ -1,12 +1,11 @@
 find_package(GTest REQUIRED)
 find_package(LibArchive REQUIRED)
 find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
-include(GoogleTest)
 # Optimising the tests themselves would only slow the build.
 add_compile_options(-O0)
 
 add_library(dsverify_test_support STATIC)
-dsverify_add_folder(dsverify_test_support support EXCEPT emulated_avx512.cpp failing_io.cpp)
+dsverify_add_unit(dsverify_test_support support EXCEPT emulated_avx512.cpp failing_io.cpp)
 target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -14,18 +13,23 @@ target_link_libraries(dsverify_test_support PUBLIC
   dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG PNG::PNG ZLIB::ZLIB
   LibArchive::LibArchive PkgConfig::image_libraries)
 
-function(dsverify_add_tests name)
+# A process for each test would spend half of its time in starting, so each runs a share of them.
+function(dsverify_add_tests name shares)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE dsverify_test_support)
   add_dependencies(${name} dsverify)
-  gtest_discover_tests(${name} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600
-    ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache)
+  math(EXPR last "${shares} - 1")
+  foreach(share RANGE ${last})
+    add_test(NAME ${name}.${share} COMMAND ${name} --gtest_brief=1)
+    set_tests_properties(${name}.${share} PROPERTIES TIMEOUT 3600 ENVIRONMENT
+      "GTEST_TOTAL_SHARDS=${shares};GTEST_SHARD_INDEX=${share};XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
+  endforeach()
 endfunction()
 
-dsverify_add_tests(dsverify_tests support/emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
+dsverify_add_tests(dsverify_tests 3 support/emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
 # The tests lie as the source does, and those of a layer are one unit.
 foreach(layer core formats integrity meaning operations commands)
-  dsverify_add_folder(dsverify_tests ${layer} RECURSE)
+  dsverify_add_unit(dsverify_tests ${layer})
 endforeach()
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these calls: support/failing_io.cpp makes them fail.
@@ -33,7 +37,7 @@ target_link_options(dsverify_tests PRIVATE -Wl,--wrap=statfs,--wrap=pread,--wrap
 set_source_files_properties(support/emulated_avx512.cpp PROPERTIES COMPILE_OPTIONS "-O1;-Wno-psabi")
 
 # A program of their own, for tools/gpu-selftest.sh to carry to a GPU.
-dsverify_add_tests(dsverify_gpu_tests gpu/real_device_test.cpp)
+dsverify_add_tests(dsverify_gpu_tests 1 gpu/real_device_test.cpp)
 
 # The system's own Python is the one that has its Pillow.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -1,5 +1,5 @@
 add_library(dsverify_cli STATIC)
-dsverify_add_folder(dsverify_cli cli EXCEPT main.cpp)
+dsverify_add_unit(dsverify_cli cli EXCEPT main.cpp)
 # It only parses arguments and prints, and optimising CLI11 takes longer than any other unit.
 target_compile_options(dsverify_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(dsverify_cli PUBLIC . ${PROJECT_SOURCE_DIR}/src)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs missing packages, builds, and runs the tests.
-# usage: [BUILD_DIR=build] [SKIP_TESTS=REGEX] test.sh [CMAKE_OPTION]...
+# usage: [BUILD_DIR=build] [GTEST_FILTER=PATTERNS] [SKIP_TESTS=REGEX] test.sh [CMAKE_OPTION]...
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${BUILD_DIR:-build}
@@ -10,4 +10,5 @@ tools/install-writers.sh
 tools/install-nvjpeg.sh || echo "nvJPEG could not be installed, so --gpu will not be built." >&2
 cmake -S . -B "$build" -G Ninja -DDSVERIFY_TESTS=ON "$@"
 cmake --build "$build" --parallel "$(nproc)"
-ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure ${SKIP_TESTS:+--exclude-regex "$SKIP_TESTS"}
+# Many tests wait for a server or a lock.
+ctest --test-dir "$build" --parallel $(($(nproc) + 2)) --verbose ${SKIP_TESTS:+--exclude-regex "$SKIP_TESTS"}

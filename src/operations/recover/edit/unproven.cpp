@@ -8,7 +8,6 @@
 namespace dsverify::recover {
 namespace {
 
-using Kind = container::RecordState::Kind;
 using lmdb::Span;
 
 enum class Rank : uint8_t { kReached, kValueLost, kStray, kFree };
@@ -66,11 +65,11 @@ class Search {
     Versions::Batch batch;
     for (container::RecordCursor cursor(*walk.records); !cursor.done(); cursor.next()) {
       const container::RecordState record = cursor.state();
-      if (record.kind == Kind::kGap) {
+      if (record.kind == container::RecordState::Kind::kGap) {
         gaps_[first + cursor.tree()].emplace(cursor.key(), cursor.gap_limit());
         continue;
       }
-      const bool read = record.kind == Kind::kRead && !record.suspect;
+      const bool read = record.kind == container::RecordState::Kind::kRead && !record.suspect;
       batch.add(first + cursor.tree(), cursor.key(), read ? Rank::kReached : Rank::kValueLost, 0,
                 {record.offset, record.size}, Stored::kInLeaf);
       versions_.add_if_full(batch);
