@@ -7,19 +7,19 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import fresh
 import latency
 import shapes
 import staging
 import structure
 import versions
+from measuring import CPUS, LONGEST_REPEATED, measure, serial_share
 
-CPUS = len(os.sched_getaffinity(0))
 SCAN = """
 import hashlib, lmdb, sys
 for _, value in lmdb.open(sys.argv[1], readonly=True, lock=False).begin(buffers=True).cursor():
@@ -43,7 +43,7 @@ from PIL import Image
 for name in sys.argv[1:]:
     Image.open(name).load()
 """
-IMAGE_FOLDERS = ("jpegs", "progressive", "pngs", "small-jpegs", "small-pngs")
+IMAGE_FOLDERS = ("jpegs", "progressive", "pngs", "webps", "lzw-tiffs", "deflate-tiffs", "small-jpegs", "small-pngs")
 IMAGES = (*IMAGE_FOLDERS, "jpeg-database", "jpeg-shards", "small-database", "own")
 DATABASES = ("photos", "cifar", "tiny")
 FLIPPED = "dsverify check, one bit flipped"
@@ -58,7 +58,8 @@ class Contender:
     status: int = 0
     times_itself: bool = False  # and prints the seconds
     seconds: dict[tuple[str, bool], list[float]] = field(default_factory=dict)
-    peak_kib: int = 0
+    peak_mib: int = 0
+    serial: str = ""
 
     def time(self, cold: bool) -> float:
         return min(statistics.median(self.seconds[command, cold]) for command in self.commands)
@@ -69,19 +70,18 @@ def decoders(shape: str, folder: str, check: str) -> list[Contender]:
     found = [
         Contender("dsverify check --no-manifest --decode", [decode]),
         Contender("dsverify check --decode", [f"{check} --decode"]),
-        Contender("dsverify, by libjpeg or libpng alone", [f"DSVERIFY_DECODER=reference {decode}"]),
+        Contender("dsverify, by the format's library alone", [f"DSVERIFY_DECODER=reference {decode}"]),
     ]
     if shape not in (*IMAGE_FOLDERS, "own"):
         return found
     share = f"$((($(find {folder} -type f | wc -l) + {CPUS - 1}) / {CPUS}))"
     each = f"find {folder} -type f -print0 | xargs -0 -s 2000000 -P{CPUS} -n{share}"
-    checker = "pngcheck -q" if "pngs" in shape else "jpeginfo -c"
-    return [
-        *found,
-        Contender("Pillow", [f"{each} {sys.executable} -c {shlex.quote(PILLOW_LOAD)}"]),
-        Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]),
-        Contender(checker, [f"{each} {checker}"]),
-    ]
+    found.append(Contender("Pillow", [f"{each} {sys.executable} -c {shlex.quote(PILLOW_LOAD)}"]))
+    found.append(Contender("cv::imdecode", [f"imdecode {folder} {CPUS}"]))
+    if not shape.endswith(("webps", "tiffs")):
+        checker = "pngcheck -q" if "pngs" in shape else "jpeginfo -c"
+        found.append(Contender(checker, [f"{each} {checker}"]))
+    return found
 
 
 def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
@@ -105,13 +105,19 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
             Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"]),
             Contender(BARE, [f"bare_read {folder} {CPUS}"]),
         ]
+    if shape.startswith("tgz"):
+        unpacked = f"dsverify check {folder} --no-manifest"
+        rapidgzip = f"{Path(sys.executable).with_name('rapidgzip')} -P{CPUS} --verify -df -o /dev/null {folder}/*"
+        return [
+            Contender("dsverify check --no-manifest", [unpacked]),
+            Contender("The same on one thread", [f"{unpacked} --threads 1"]),
+            Contender("rapidgzip", [rapidgzip]),
+        ]
     if shape in ("members", "deep"):
         return [
             Contender("dsverify check", [check]),
             Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]),
             Contender("dsverify manifest", [f"dsverify manifest {folder} -o {listed} --overwrite"]),
-            Contender("dsverify repair", [f"dsverify repair {folder} --from {folder} --manifest {listed}"]),
-            Contender(BARE, [f"bare_read {folder} {CPUS}"]),
         ]
     readers = [f"bare_read {folder} {way}" for way in (1, CPUS, 16, "16 direct", "48 direct")]
     found = [
@@ -130,6 +136,8 @@ def contenders(shape: str, data: Path, manifest: Path) -> list[Contender]:
     found.append(Contender("hashdeep", [f"hashdeep -c sha256 -r {folder}"]))
     if shape in DATABASES:
         found += [
+            Contender("dsverify check --records", [f"{check} --records"]),
+            Contender("dsverify check --no-manifest", [f"dsverify check {folder} --no-manifest"]),
             Contender(FLIPPED, [check], status=1),
             Contender("py-lmdb scan with hashlib", [f"{sys.executable} -c {shlex.quote(SCAN)} {folder}"]),
             Contender("python -m lmdb verify", [f"{sys.executable} -m lmdb verify -e {folder}"]),
@@ -167,35 +175,35 @@ def one_bit_flipped(database: Path) -> Iterator[None]:
 
 
 def run(contender: Contender, command: str, cold: bool) -> None:
-    """GNU time reports the peak: a child of this process would start out with our own."""
-    start = time.perf_counter()
-    words = ["/usr/bin/time", "-f", "\\n%M", "sh", "-c", command]
-    output = subprocess.PIPE if contender.times_itself else subprocess.DEVNULL
-    done = subprocess.run(words, stdout=output, stderr=subprocess.PIPE, check=False)
-    elapsed = time.perf_counter() - start
-    if done.returncode != contender.status:
-        sys.exit(f"{command}: exit status {done.returncode}\n{done.stderr.decode(errors='replace')}")
-    contender.seconds.setdefault((command, cold), []).append(float(done.stdout) if contender.times_itself else elapsed)
-    contender.peak_kib = max(contender.peak_kib, int(done.stderr.split()[-1]))
+    figures = measure(command, contender.status, contender.times_itself)
+    seconds = float(figures.output) if contender.times_itself else figures.seconds
+    contender.seconds.setdefault((command, cold), []).append(seconds)
+    contender.peak_mib = max(contender.peak_mib, figures.peak_mib)
+
+
+def is_due(contender: Contender, command: str, cold: bool) -> bool:
+    return (contender.cold or not cold) and contender.seconds.get((command, cold), [0])[0] <= LONGEST_REPEATED
 
 
 def race(entrants: list[Contender], data: Path, rounds: int) -> None:
     os.sync()
-    for cold in (False, True):
-        subprocess.run(["bare_read", data, "16"], check=True)
-        for _ in range(rounds):
-            for contender in entrants:
-                for command in contender.commands if contender.cold or not cold else []:
-                    if cold:
-                        evict(data)
-                    with one_bit_flipped(data / "data.mdb") if contender.name == FLIPPED else nullcontext():
-                        run(contender, command, cold)
+    subprocess.run(["bare_read", data, "16"], check=True)
+    for contender in entrants:
+        if contender.name.startswith("dsverify ") and contender.status == 0:
+            contender.serial = serial_share(contender.commands[0])
+    for cold in [False] * rounds + [True] * rounds:
+        for contender in entrants:
+            for command in (each for each in contender.commands if is_due(contender, each, cold)):
+                if cold:
+                    evict(data)
+                with one_bit_flipped(data / "data.mdb") if contender.name == FLIPPED else nullcontext():
+                    run(contender, command, cold)
 
 
 def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
     gigabytes = sum(path.stat().st_size for path in files_in(data)) / 1e9
     ours = entrants[0]
-    print(f"\n| {shape}, {gigabytes:.1f} GB | Warm | Cold | Peak MiB |\n|---|---|---|---|")
+    print(f"\n| {shape}, {gigabytes:.1f} GB | Warm | Cold | Peak MiB | Serial |\n|---|---|---|---|---|")
     for contender in entrants:
         times = [
             f"{contender.time(cold):.2f} s ({contender.time(cold) / ours.time(cold):.2f})"
@@ -203,8 +211,8 @@ def print_table(shape: str, data: Path, entrants: list[Contender]) -> None:
             else ""
             for cold in (False, True)
         ]
-        peak = str(contender.peak_kib // 1024) if contender.name.startswith("dsverify") else ""
-        print(f"| {contender.name} | {times[0]} | {times[1]} | {peak} |", flush=True)
+        peak = str(contender.peak_mib) if contender.name.startswith("dsverify") else ""
+        print(f"| {contender.name} | {times[0]} | {times[1]} | {peak} | {contender.serial} |", flush=True)
 
 
 def main() -> None:
@@ -217,13 +225,16 @@ def main() -> None:
     arguments = parser.parse_args()
     print("Median seconds, and in brackets their ratio to the first row's.")
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    groups = {"containers": list(shapes.CONTAINERS), "images": [name for name in IMAGES if name != "own"]}
+    groups = {"containers": [*shapes.CONTAINERS, "tgz", "tgz-of-text"], "images": [*IMAGES[:-1], "annotated", "coco"]}
     of_their_own: dict[str, Callable[[], None]] = {
+        "fresh": lambda: fresh.main(arguments.folder, arguments.scale, arguments.rounds),
         "latency": lambda: latency.main(arguments.folder, arguments.rounds),
         "staging": lambda: staging.main(arguments.folder, arguments.scale, arguments.rounds),
         "structure": lambda: structure.main(arguments.folder, arguments.scale, arguments.rounds),
         "versions": lambda: versions.main(arguments.folder, arguments.scale),
     }
+    large = ["members", "deep"]
+    groups["all"] = [*DATABASES, "folder", "shards", *groups["containers"], *groups["images"], *large, *of_their_own]
     for shape in (each for name in arguments.shapes for each in groups.get(name, [name])):
         if shape in of_their_own:
             of_their_own[shape]()

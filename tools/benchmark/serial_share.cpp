@@ -1,8 +1,8 @@
 // Takes the place of the scheduler, to tell how much of a command's CPU time no number of cores could share.
 //
-// It runs every task on one thread, and works out when each would end if it had a core of its own. The last
-// of those times, as a share of all the CPU time, is printed on exit. The thread is named "serial" while
-// nothing could run beside it, so `perf report --sort comm,symbol` shows where that time goes.
+// It runs every task on one thread, and works out when each would end if it had a core of its own. On exit it
+// prints the last of those times, and all the CPU time. The thread is named "serial" outside the tasks, so
+// `perf report --sort comm,symbol` shows where that time goes.
 #include <pthread.h>
 #include <sys/prctl.h>
 
@@ -34,7 +34,9 @@ class Meter {
   Meter() { ::prctl(PR_SET_NAME, "serial"); }
   Meter(const Meter&) = delete;
   Meter& operator=(const Meter&) = delete;
-  ~Meter() { std::fprintf(stderr, "serial share: %.4f\n", span() / time_by(CLOCK_THREAD_CPUTIME_ID)); }
+  ~Meter() {
+    std::fprintf(stderr, "Serial and all CPU seconds: %.4f %.4f\n", span(), time_by(CLOCK_THREAD_CPUTIME_ID));
+  }
 
   // How long a stage of a loop would take, with its own loops shared out.
   Seconds span_of(const auto& stage) {

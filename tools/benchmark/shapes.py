@@ -3,6 +3,7 @@
 import io
 import json
 import mmap
+import os
 import random
 import shutil
 import subprocess
@@ -20,6 +21,7 @@ from PIL import Image
 Items = Iterator[tuple[str, bytes]]
 ROOT = Path(__file__).parents[2]
 PYTHON_OF_WRITERS = ROOT / "build-writers/bin/python"
+MOST_LINKS = 50_000  # ext4 allows 65,000 to one file
 
 
 class Container(NamedTuple):
@@ -53,7 +55,7 @@ def like_imagenet(rng: random.Random) -> int:
     return min(int(rng.lognormvariate(11.43, 0.6)), 4 << 20)
 
 
-def photographs(count: int, extension: str = "jpg", size: tuple[int, int] = (500, 375), **options: bool) -> Items:
+def photographs(count: int, extension: str = "jpg", size: tuple[int, int] = (500, 375), **options: object) -> Items:
     """Smooth colour under grain. By default they have about 110 kB, as ImageNet's do."""
     rng = random.Random(1)
     files = []
@@ -63,7 +65,8 @@ def photographs(count: int, extension: str = "jpg", size: tuple[int, int] = (500
         grain = Image.frombytes("L", size, rng.randbytes(size[0] * size[1])).convert("RGB")
         file = io.BytesIO()
         kind = Image.registered_extensions()[f".{extension}"]
-        Image.blend(colour, grain, 0.16).save(file, kind, quality=92, subsampling=number % 2 * 2, **options)
+        lossy = {"quality": 92, "subsampling": number % 2 * 2} if kind != "TIFF" else {}
+        Image.blend(colour, grain, 0.16).save(file, kind, **lossy, **options)
         files.append(file.getvalue())
     for number in range(count):
         yield f"{number:08}.{extension}", files[number % len(files)]
@@ -74,6 +77,14 @@ def thumbnails(count: int) -> Items:
     Image.frombytes("RGB", (32, 32), random.Random(1).randbytes(32 * 32 * 3)).save(file, "JPEG")
     for number in range(count):
         yield f"{number:08}.jpg", file.getvalue()
+
+
+def boxes(count: int) -> Items:
+    """Text of 14 kB each, in which deflate finds matches throughout."""
+    rng = random.Random(1)
+    lines = [f"{rng.randrange(80)} " + " ".join(f"{rng.random():.6f}" for _ in range(4)) + "\n" for _ in range(5000)]
+    for number in range(count):
+        yield f"{number:08}.txt", "".join(rng.choices(lines, k=360)).encode()
 
 
 def write_database(folder: Path, items: Items, per_commit: int) -> None:
@@ -97,6 +108,37 @@ def write_files(folder: Path, items: Items, classes: int = 0) -> None:
         parent = folder / f"class{number % classes}" if classes else folder
         parent.mkdir(parents=True, exist_ok=True)
         (parent / name).write_bytes(content)
+
+
+class Files:
+    """Writes equal files as hard links, which spares a million inodes."""
+
+    def __init__(self, root: Path, image: bytes = b"") -> None:
+        self.root = root
+        self.image = image
+        self.originals: dict[bytes, tuple[Path, int]] = {}
+
+    def add(self, name: str, content: bytes) -> None:
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        original, links = self.originals.get(content, (path, MOST_LINKS))
+        if links < MOST_LINKS:
+            os.link(original, path)
+            self.originals[content] = original, links + 1
+        else:
+            path.write_bytes(content)
+            self.originals[content] = path, 1
+
+
+def link_files(folder: Path, items: Items, classes: int) -> None:
+    files = Files(folder)
+    for number, (name, content) in enumerate(items):
+        files.add(f"class{number % classes}/{name}", content)
+
+
+def write_tgz(folder: Path, items: Items) -> None:
+    write_shards(folder, items, sys.maxsize)
+    subprocess.run(["gzip", folder / "00000.tar"], check=True)
 
 
 def write_shards(folder: Path, items: Items, per_shard: int) -> None:
@@ -160,21 +202,26 @@ def make(name: str, folder: Path, scale: float) -> None:
         return int(count * scale)
 
     if name in CONTAINERS:
-        repeat_container(folder, CONTAINERS[name], scaled(20))
+        repeat_container(folder, CONTAINERS[name], scaled(10))
         return
     makers: dict[str, Callable[[], None]] = {
-        "photos": lambda: write_database(folder, noise(scaled(19_000), like_imagenet), 1000),
-        "cifar": lambda: write_database(folder, noise(scaled(500_000), lambda _: 3081), 1000),
+        "photos": lambda: write_database(folder, noise(scaled(9500), like_imagenet), 1000),
+        "cifar": lambda: write_database(folder, noise(scaled(250_000), lambda _: 3081), 1000),
         "tiny": lambda: write_database(folder, noise(scaled(10_000_000), lambda _: 100), 100_000),
-        "folder": lambda: write_files(folder, noise(scaled(19_000), like_imagenet), 100),
-        "shards": lambda: write_shards(folder, noise(scaled(19_000), like_imagenet), 500),
+        "folder": lambda: write_files(folder, noise(scaled(9500), like_imagenet), 100),
+        "shards": lambda: write_shards(folder, noise(scaled(9500), like_imagenet), 500),
         "members": lambda: repeat_shard(folder, noise(1000, lambda _: 100), scaled(10_000)),
-        "deep": lambda: write_files(folder / ("a-long-folder-name/" * 12), thumbnails(scaled(1_000_000)), 1000),
+        "deep": lambda: link_files(folder / ("a-long-folder-name/" * 12), thumbnails(scaled(1_000_000)), 1000),
         "coco": lambda: write_coco(folder, thumbnails(scaled(120_000)), 8),
         "annotated": lambda: write_coco(folder, photographs(scaled(10_000)), 8),
         "jpegs": lambda: write_files(folder, photographs(scaled(2400))),
         "progressive": lambda: write_files(folder, photographs(scaled(1200), progressive=True)),
         "pngs": lambda: write_files(folder, photographs(scaled(600), "png")),
+        "webps": lambda: write_files(folder, photographs(scaled(400), "webp")),
+        "lzw-tiffs": lambda: write_files(folder, photographs(scaled(600), "tif", compression="tiff_lzw")),
+        "deflate-tiffs": lambda: write_files(folder, photographs(scaled(600), "tif", compression="tiff_adobe_deflate")),
+        "tgz": lambda: write_tgz(folder, photographs(scaled(9000))),
+        "tgz-of-text": lambda: write_tgz(folder, boxes(scaled(20_000))),
         "small-jpegs": lambda: write_files(folder, photographs(scaled(50_000), size=(32, 32))),
         "small-pngs": lambda: write_files(folder, photographs(scaled(50_000), "png", (32, 32))),
         "jpeg-database": lambda: write_database(folder, photographs(scaled(2400)), 1000),

@@ -14,8 +14,8 @@ from pathlib import Path
 
 import servers
 import shapes
+from measuring import CPUS
 
-CPUS = len(os.sched_getaffinity(0))
 RCLONE = "rclone --config= --quiet copy --transfers 16 --checkers 16"
 
 
@@ -29,7 +29,7 @@ class Transport:
 
 def make(root: Path, scale: float) -> None:
     (root / "database").mkdir(parents=True, exist_ok=True)
-    shapes.write_database(root / "database", shapes.noise(int(18_000 * scale), shapes.like_imagenet), 1000)
+    shapes.write_database(root / "database", shapes.noise(int(9000 * scale), shapes.like_imagenet), 1000)
     shapes.write_files(root / "files", shapes.noise(int(20_000 * scale), lambda rng: rng.randrange(2000, 30_000)), 100)
     (root / "database/lock.mdb").unlink()
     for name in ("database", "files"):

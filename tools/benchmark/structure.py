@@ -7,41 +7,16 @@ import io
 import os
 import shutil
 import statistics
-import subprocess
 import tarfile
-import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import shapes
+from measuring import LONGEST_REPEATED, Figures, dsverify, measure, serial_share
 from PIL import Image
+from shapes import Files
 
-Figure = tuple[float, int]  # the seconds, and the peak in MiB
 PER_FOLDER = 100
-MOST_LINKS = 50_000  # ext4 allows 65,000 to one file
-
-
-class Files:
-    """Writes equal files as hard links, which spares a million inodes."""
-
-    def __init__(self, root: Path, image: bytes) -> None:
-        self.root = root
-        self.image = image
-        self.originals: dict[bytes, tuple[Path, int]] = {}
-
-    def add(self, name: str, content: bytes) -> None:
-        path = self.root / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        original, links = self.originals.get(content, (path, MOST_LINKS))
-        if links < MOST_LINKS:
-            os.link(original, path)
-            self.originals[content] = original, links + 1
-        else:
-            path.write_bytes(content)
-            self.originals[content] = path, 1
-
-
 Layout = Callable[[Files, int], None]
 
 
@@ -93,51 +68,51 @@ def one_in_ten_bad(files: Files, count: int) -> None:
         files.add(name, files.image[:500] if number % 10 == 3 else files.image)
 
 
-def measure(*words: str | Path) -> Figure:
-    with tempfile.NamedTemporaryFile("r") as peak:
-        start = time.perf_counter()
-        timed = ["/usr/bin/time", "-o", peak.name, "-f", "%M", "dsverify", *map(str, words)]
-        subprocess.run(timed, stdout=subprocess.DEVNULL, check=True)
-        return time.perf_counter() - start, int(peak.read()) // 1024
-
-
-def time_layout(layout: Layout, top: Path, image: bytes, count: int, rounds: int) -> dict[str, Figure]:
+def lay_out(layout: Layout, top: Path, image: bytes, count: int) -> dict[str, str]:
+    """Returns the commands to be timed."""
     root = top / "data"
     shutil.rmtree(top, ignore_errors=True)
     layout(Files(root, image), count)
     os.sync()
     if layout is one_in_ten_bad:
-        runs = [{"clean": measure("clean", root, "--quarantine", top / "out")}]
-    else:
-        # With no manifest, a plain check loads each image file too, and knows nothing of what goes with it.
-        commands = {"check": [], "check --decode": ["--decode"]}
-        runs = [
-            {name: measure("check", root, "--no-manifest", *flags) for name, flags in commands.items()}
-            for _ in range(rounds)
-        ]
-    shutil.rmtree(top)
-    return {name: statistics.median_low(run[name] for run in runs) for name in runs[0]}
+        return {"clean": dsverify("clean", root, "--quarantine", top / "out")}
+    # With no manifest, a plain check loads each image file too, and knows nothing of what goes with it.
+    check = dsverify("check", root, "--no-manifest")
+    return {"check": check, "check --decode": f"{check} --decode"}
+
+
+def time_commands(commands: dict[str, str], rounds: int) -> dict[str, Figures]:
+    runs: list[dict[str, Figures]] = []
+    for _ in range(1 if "clean" in commands else rounds):
+        runs.append({name: measure(command) for name, command in commands.items()})
+        if min(runs[0].values()).seconds > LONGEST_REPEATED:
+            break
+    return {name: statistics.median_low(run[name] for run in runs) for name in commands}
 
 
 def time_growth(top: Path, count: int, rounds: int) -> None:
     image = next(shapes.thumbnails(1))[1]
-    print(f"\n| Layout | Command | {count:,} images | {10 * count:,} | Growth | Peak MiB |\n|---|---|---|---|---|---|")
+    print(f"\n| Layout | Command | {count:,} images | Serial | {10 * count:,} | Growth | Peak MiB |")
+    print("|---" * 7 + "|")
     for layout in (class_folders, lists, masks, yolo, shards, one_in_ten_bad):
-        usual, large = (time_layout(layout, top, image, size, rounds) for size in (count, 10 * count))
-        for command, (seconds, peak) in large.items():
-            before = usual[command][0]
-            times = f"{before:.2f} | {seconds:.2f} | {seconds / before:.1f}"
-            print(f"| {layout.__name__} | {command} | {times} | {peak} |", flush=True)
+        commands = lay_out(layout, top, image, count)
+        usual = time_commands(commands, rounds)
+        serial = {name: serial_share(command) for name, command in commands.items() if name != "clean"}
+        for name, large in time_commands(lay_out(layout, top, image, 10 * count), rounds).items():
+            before = usual[name].seconds
+            times = f"{before:.2f} | {serial.get(name, '')} | {large.seconds:.2f} | {large.seconds / before:.1f}"
+            print(f"| {layout.__name__} | {name} | {times} | {large.peak_mib} |", flush=True)
 
 
 def time_photographs(top: Path, count: int, rounds: int) -> None:
     image = next(shapes.photographs(1))[1]
     print(f"\n| {count:,} photographs | check | check --decode | Ratio |\n|---|---|---|---|")
     for layout in (class_folders, lists, masks, yolo):
-        (alone, _), (whole, _) = time_layout(layout, top, image, count, rounds).values()
+        alone, whole = (each.seconds for each in time_commands(lay_out(layout, top, image, count), rounds).values())
         print(f"| {layout.__name__} | {alone:.2f} | {whole:.2f} | {whole / alone:.2f} |", flush=True)
 
 
 def main(folder: Path, scale: float, rounds: int) -> None:
     time_growth(folder / "structure", int(100_000 * scale), rounds)
-    time_photographs(folder / "structure", int(50_000 * scale), rounds)
+    time_photographs(folder / "structure", int(20_000 * scale), rounds)
+    shutil.rmtree(folder / "structure")

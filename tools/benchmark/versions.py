@@ -2,20 +2,16 @@
 
 import shutil
 import subprocess
-import tempfile
 from itertools import chain, islice
 from pathlib import Path
 
 import shapes
+from measuring import dsverify, measure
 
 
-def measure(name: str, *words: str | Path) -> None:
-    with tempfile.NamedTemporaryFile("r") as figures:
-        timed = ["/usr/bin/time", "--quiet", "-o", figures.name, "-f", "%e %M", "dsverify", *map(str, words)]
-        if subprocess.run(timed, stdout=subprocess.DEVNULL).returncode > (words[0] == "diff"):
-            raise RuntimeError(f"{name} failed")
-        seconds, kib = figures.read().split()
-    print(f"| {name} | {seconds} | {int(kib) / 1024:.0f} |", flush=True)
+def report(name: str, *words: str | Path) -> None:
+    figures = measure(dsverify(*words), status=int(words[0] == "diff"))
+    print(f"| {name} | {figures.seconds:.1f} | {figures.peak_mib} |", flush=True)
 
 
 def main(folder: Path, scale: float) -> None:
@@ -23,11 +19,11 @@ def main(folder: Path, scale: float) -> None:
     root = folder / "versions"
     shutil.rmtree(root, ignore_errors=True)
     count = int(1_000_000 * scale)
-    shapes.write_files(root / "images/old", shapes.thumbnails(count), 1000)
-    measure("manifest --decode", "manifest", root / "images", "--decode")
-    measure("check --quick, which is mostly a listing", "check", root / "images", "--quick")
-    shapes.write_files(root / "images/new", shapes.thumbnails(count // 50), 1000)
-    measure("manifest --update --decode", "manifest", root / "images", "--update", "--decode")
+    shapes.link_files(root / "images/old", shapes.thumbnails(count), 1000)
+    report("manifest --decode", "manifest", root / "images", "--decode")
+    report("check --quick, which is mostly a listing", "check", root / "images", "--quick")
+    shapes.link_files(root / "images/new", shapes.thumbnails(count // 50), 1000)
+    report("manifest --update --decode", "manifest", root / "images", "--update", "--decode")
 
     count *= 10
     kept = islice(shapes.noise(count, lambda _: 16), count // 100, None)
@@ -37,5 +33,5 @@ def main(folder: Path, scale: float) -> None:
         shapes.write_database(root / "db", records, 100_000)
         subprocess.run(["dsverify", "manifest", "--quiet", root / "db", "-o", root / name], check=True)
         shutil.rmtree(root / "db")
-    measure("diff", "diff", root / "old", root / "new", "--list", "/dev/null")
+    report("diff", "diff", root / "old", root / "new", "--list", "/dev/null")
     shutil.rmtree(root)
