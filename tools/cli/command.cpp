@@ -182,7 +182,8 @@ class Invocation {
     ids_.push_back(result.dataset_id);
 
     if (arguments_.json) {
-      out_.stream << to_json(result) << '\n';
+      // In one write, since the ranks of a job may share the stream.
+      out_.stream << to_json(result) + '\n';
     } else if (!arguments_.quiet || exit_code_of(result) != 0) {
       const std::string text = to_text(result, out_.colour);
       out_.stream << text.substr(text.starts_with(early) ? early.size() : 0);
