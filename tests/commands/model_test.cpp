@@ -28,9 +28,7 @@ json essence_of(json report) {
 
 class Round {
  public:
-  explicit Round(uint64_t seed) : tree_(dir_.path(), seed) {
-    setenv("DSVERIFY_CACHE_DIR", (dir_ / "cache").c_str(), 1);
-  }
+  explicit Round(uint64_t seed) : tree_(dir_.path(), seed) {}
 
   void play() {
     for (size_t count = 1 + tree_.below(3); count > 0; --count) make_manifest_somewhere();
@@ -255,6 +253,7 @@ class Round {
   }
 
   TempDir dir_;
+  CacheIn cache_{dir_ / "cache"};
   RandomTree tree_;
   Model model_;
   Records made_beside_;  // by folder

@@ -24,6 +24,20 @@ class TempDir {
   fs::path path_;
 };
 
+// Has dsverify keep its cache in this folder, for as long as it exists.
+class CacheIn {
+ public:
+  explicit CacheIn(const fs::path& folder) { move_to(folder); }
+  CacheIn(const CacheIn&) = delete;
+  CacheIn& operator=(const CacheIn&) = delete;
+  ~CacheIn() { ::unsetenv(kVariable); }
+
+  static void move_to(const fs::path& folder) { ::setenv(kVariable, folder.c_str(), 1); }
+
+ private:
+  static constexpr const char* kVariable = "DSVERIFY_CACHE_DIR";
+};
+
 // In the source tree.
 fs::path source_file(const fs::path& name);
 

@@ -13,10 +13,7 @@ namespace dsverify::test {
 
 class Job : public testing::Test {
  protected:
-  Job() {
-    setenv("DSVERIFY_CACHE_DIR", cache.c_str(), 1);
-    make_manifest(db);
-  }
+  Job() { make_manifest(db); }
   void corrupt(size_t record) const { flip(file, Anatomy(file).run_of(key(record)) + 100); }
   nlohmann::json report(Strings flags) const {
     flags.insert(flags.begin(), {"check", db, "--json"});
@@ -42,6 +39,7 @@ class Job : public testing::Test {
 
   TempDir dir{"/var/tmp"};  // /tmp may be in memory, where no pass is remembered
   fs::path cache = dir / "cache";
+  CacheIn cache_in{cache};
   fs::path db = write_database(dir / "db", numbered_records(200, 40'000));
   fs::path file = db / "data.mdb";
 };

@@ -31,9 +31,12 @@ TEST(ManyThreads, CountTheKeysOfALayoutAsOneDoes) {
   Records records = numbered_records(30'000, 100);
   records.erase(key(20'000));
   write_database(dir / "db", records, 30'000);
-  for (const unsigned threads : {1U, 8U})
-    EXPECT_EQ(check_bare(dir / "db", with(&Options::strict, true, &Options::threads, threads)).bad,
-              Strings{"key-gap " + key(20'000)});
+  for (const unsigned threads : {1U, 8U}) {
+    const Outcome outcome = check_bare(dir / "db", with(&Options::threads, threads));
+    EXPECT_EQ(outcome.findings, Strings{"warning key-gap"});
+    EXPECT_EQ(outcome.report.findings.at(0).count, 1U);
+    EXPECT_THAT(outcome.text, HasSubstr(key(20'000)));
+  }
 }
 
 TEST(ManyThreads, MatchMoreFilesThanOneSectionLists) {

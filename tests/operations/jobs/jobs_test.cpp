@@ -100,7 +100,7 @@ TEST_F(Job, AFailureRevokesAPassThatIsStillBeingMade) {
 TEST_F(Job, ACacheThatCannotBeUsedCostsOnlyTime) {
   write_file(cache, "a file in its way");
   EXPECT_EQ(report({"--cached"})["verdict"], "ok");
-  setenv("DSVERIFY_CACHE_DIR", (db / "inside").c_str(), 1);
+  CacheIn::move_to(db / "inside");
   EXPECT_EQ(report({"--cached"})["verdict"], "ok");
   EXPECT_FALSE(fs::exists(db / "inside"));
 }

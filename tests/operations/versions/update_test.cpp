@@ -29,9 +29,9 @@ class Update : public Annotated {
     partial.update = true;
     Outcome outcome = try_manifest(root, partial);
     // With another cache, so that it leaves no stamps that the update should have.
-    setenv("DSVERIFY_CACHE_DIR", (dir / "other-cache").c_str(), 1);
+    CacheIn::move_to(dir / "other-cache");
     EXPECT_EQ(try_manifest(root, full).bad, outcome.bad);
-    setenv("DSVERIFY_CACHE_DIR", (dir / "cache").c_str(), 1);
+    CacheIn::move_to(dir / "cache");
     EXPECT_TRUE(!outcome.ok() || read_file(root / "dsverify.manifest") == read_file(full.output));
     return outcome;
   }
@@ -42,8 +42,6 @@ class Update : public Annotated {
   static uint64_t unread(const Outcome& outcome) {
     return outcome.report.coverage.file_states.value_or(States{}).left_out;
   }
-
-  void SetUp() override { setenv("DSVERIFY_CACHE_DIR", (dir / "cache").c_str(), 1); }
 
   ManifestOptions options;
 };
