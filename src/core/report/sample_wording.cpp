@@ -119,7 +119,8 @@ std::vector<Wording> sample_wordings() {
        [](const Facts& f) -> Explanation {
          return {"some images need a module that could not be loaded: " + f.detail,
                  {},
-                 {"JPEG, PNG and GIF were decoded. For the others, install OpenCV's imgcodecs, libtiff, libwebp and "
+                 {"JPEG, PNG and GIF were decoded. For the others, install OpenCV's imgcodecs, libtiff, "
+                  "libwebp and "
                   "OpenJPEG, and build dsverify with them."}};
        }},
   };
