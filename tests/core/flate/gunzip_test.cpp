@@ -141,7 +141,8 @@ TEST(Leaps, AgreeWithZlibOnSoundStreamsAndDamagedOnes) {
     const Comparison sound = leaps_agree(stream, piece_size);
     ASSERT_TRUE(sound.agrees) << seed;
     joined += sound.judged_fast ? 1 : 0;
-    stream[random() % stream.size()] ^= static_cast<char>(1 << random() % 8);
+    char& damaged = stream[random() % stream.size()];
+    damaged = static_cast<char>(damaged ^ 1 << random() % 8);
     ASSERT_TRUE(leaps_agree(stream, piece_size).agrees) << seed;
   }
   EXPECT_GT(joined, seeds / 3);

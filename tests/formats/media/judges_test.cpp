@@ -12,10 +12,10 @@ namespace {
 using decode::Format;
 
 std::string random_image(Format format, std::mt19937& random, unsigned longest_side) {
-  const std::map makers = {std::pair{Format::kJpeg, &random_jpeg},
-                           {Format::kPng, &random_png},
-                           {Format::kTiff, &random_tiff},
-                           {Format::kWebp, &random_webp}};
+  const std::map<Format, decltype(&random_jpeg)> makers = {{Format::kJpeg, &random_jpeg},
+                                                           {Format::kPng, &random_png},
+                                                           {Format::kTiff, &random_tiff},
+                                                           {Format::kWebp, &random_webp}};
   return makers.at(format)(random, longest_side);
 }
 

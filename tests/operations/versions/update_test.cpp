@@ -43,6 +43,7 @@ class Update : public Annotated {
     return outcome.report.coverage.file_states.value_or(States{}).left_out;
   }
 
+  CacheIn cache_in{dir / "cache"};
   ManifestOptions options;
 };
 
