@@ -19,6 +19,7 @@
 #include <deque>
 #include <list>
 #include <utility>
+#include <vector>
 
 #include "core/base/limits.hpp"
 
@@ -278,6 +279,9 @@ void in_order(size_t count, const std::function<Task(size_t)>& work, Width width
     for (size_t index = 0; index < count; ++index) work(index)();
     return;
   }
+  // The pipeline would leak the tasks that are waiting when it fails, so it carries only their indexes.
+  const size_t usual = current_team->limits().threads_for({});
+  std::vector<Task> rests(current_team->limits().most_threads_for(width) + usual);
   Loop loop(width);
   Handover order;
   size_t next = 0;
@@ -289,24 +293,22 @@ void in_order(size_t count, const std::function<Task(size_t)>& work, Width width
     return next;
   };
   const auto begin = [&](size_t index) {
-    const Loop::Turn turn(loop);
-    Task rest;
+    const Loop::Turn turn(loop, &order);
+    Task& rest = rests[index % rests.size()];
     try {
       rest = work(index);
     } catch (...) {
       rest = [failure = std::current_exception()] { std::rethrow_exception(failure); };
     }
-    order.give();
-    return rest;
+    return index;
   };
-  const auto finish = [&](Task rest) {
+  const auto finish = [&](size_t index) {
     const Loop::Turn turn(loop, &order);
-    std::exchange(rest, nullptr)();
+    std::exchange(rests[index % rests.size()], nullptr)();
   };
   const auto stages = tbb::make_filter<void, size_t>(kInOrder, take) &
-                      tbb::make_filter<size_t, Task>(kParallel, begin) &
-                      tbb::make_filter<Task, void>(kInOrder, finish);
-  const size_t usual = current_team->limits().threads_for({});
+                      tbb::make_filter<size_t, size_t>(kParallel, begin) &
+                      tbb::make_filter<size_t, void>(kInOrder, finish);
   while (next < count) {
     threads = loop.threads();
     Loop::run(
