@@ -27,10 +27,9 @@ function(dsverify_add_tests name shares)
 endfunction()
 
 dsverify_add_tests(dsverify_tests 3 support/emulated_avx512.cpp fuzz/judges.cpp fuzz/targets.cpp support/failing_io.cpp)
-# The tests lie as the source does, and those of a layer are one unit.
-foreach(layer core formats integrity meaning operations commands)
-  dsverify_add_unit(dsverify_tests ${layer})
-endforeach()
+# The tests lie as the source does.
+dsverify_add_unit(dsverify_tests meaning operations commands)
+dsverify_add_unit(dsverify_tests core formats integrity)
 target_include_directories(dsverify_tests SYSTEM PRIVATE ${SIMDE_INCLUDE_DIR})
 # All reading and writing goes through these calls: support/failing_io.cpp makes them fail.
 target_link_options(dsverify_tests PRIVATE -Wl,--wrap=statfs,--wrap=pread,--wrap=pwrite,--wrap=fsync,--wrap=rename,--wrap=link,--wrap=linkat,--wrap=unlink,--wrap=statvfs)
