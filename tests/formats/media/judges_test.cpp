@@ -82,6 +82,20 @@ TEST(FastJudges, WalksThatNeverMeetStillCountEveryBlock) {
   EXPECT_FALSE(compare_routes(Format::kJpeg, flat).judged_fast);
 }
 
+TEST(FastJudges, ATiffThatHasLostALaterPageFails) {
+  const std::string whole = read_file(source_file("testdata/fuzz/tiff/deflate-pages.tif"));
+  const size_t first_page = load<uint32_t>(whole, 4);
+  const size_t link = first_page + 2 + 12 * size_t{load<uint16_t>(whole, first_page)};
+  const size_t second_page = load<uint32_t>(whole, link);
+  const auto loads = [](Bytes tiff) {
+    return decode::load_image(Format::kTiff, tiff, {}).state == decode::Image::State::kLoaded;
+  };
+  EXPECT_TRUE(loads(whole));
+  for (size_t size = link + 4; size < second_page + 12; ++size)
+    EXPECT_FALSE(loads(whole.substr(0, size))) << size;
+  EXPECT_FALSE(loads(std::string(whole).replace(second_page, 30, 30, '\0')));
+}
+
 TEST(FastJudges, TheValuesOfAMaskAreReadWithOrWithoutItsPixels) {
   for (const bool pixels : {false, true}) {
     const decode::Image image =

@@ -263,6 +263,15 @@ class TiffPage {
   TiffInput& input_;
 };
 
+// Says whether there is another. A loader that cannot reach one stops, or takes a stack for a shorter one.
+bool turn_page(TIFF* tiff, TiffInput& input, Image& image) {
+  if (TIFFLastDirectory(tiff) != 0) return false;
+  input.ran_out = false;
+  if (TIFFReadDirectory(tiff) != 0) return true;
+  image.fail(input.ran_out ? "it is cut short" : "a page after its first is damaged");
+  return false;
+}
+
 Image read_pages(TIFF* tiff, TiffInput& input, const Request& request) {
   const TiffPage page(tiff, input);
   Image image;
@@ -278,7 +287,7 @@ Image read_pages(TIFF* tiff, TiffInput& input, const Request& request) {
     input.ran_out = false;
     const std::string complaint = page.read_pixels(request);
     if (!complaint.empty()) image.fail(input.ran_out ? "it is cut short" : complaint);
-  } while (image.state == Image::State::kLoaded && TIFFReadDirectory(tiff) != 0);
+  } while (image.state == Image::State::kLoaded && turn_page(tiff, input, image));
   return usual || image.state == Image::State::kFailed ? image : Image{Image::State::kUnsupported};
 }
 
