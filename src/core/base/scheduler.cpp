@@ -17,7 +17,6 @@
 
 #include <algorithm>
 #include <deque>
-#include <list>
 #include <utility>
 #include <vector>
 
@@ -29,6 +28,7 @@ namespace {
 // Enough cheap indexes to pay for a task, and few enough to end together.
 constexpr size_t kMostIndexesPerTask = 64;
 constexpr size_t kTasksPerThread = 4;
+constexpr unsigned kMostIdle = 2;
 
 // Tells ThreadSanitizer of an order that TBB keeps: what came before give() comes before what follows take().
 struct Handover {
@@ -42,7 +42,19 @@ struct Handover {
 };
 
 class Team;
+
+// While it waits for `shift`, TBB has it run any task. That lasts as long as `shift_end` exists.
+struct Helper {
+  Team* team = nullptr;
+  pthread_t thread{};
+  std::condition_variable called;
+  tbb::task_group shift;
+  tbb::task_handle shift_end;
+};
+
+thread_local Helper* own_helper = nullptr;
 thread_local Team* current_team = nullptr;
+thread_local bool is_leaving = false;
 thread_local bool in_task = false;
 
 // Gives a variable a value for as long as it exists.
@@ -68,18 +80,17 @@ class Team {
   ~Team() {
     std::unique_lock lock(mutex_);
     closing_ = true;
-    narrow_to(1);
-    for (Helper& helper : helpers_) helper.called.notify_one();
+    for (Helper& helper : helpers_) {
+      helper.shift_end = {};
+      helper.called.notify_one();
+    }
     lock.unlock();
     for (const Helper& helper : helpers_) ::pthread_join(helper.thread, nullptr);
   }
 
   const Limits& limits() const { return limits_; }
 
-  unsigned idle_besides_caller() const {
-    const unsigned usual = limits_.threads_for({});
-    return usual - std::min(usual, busy_ + (in_task ? 0 : 1));
-  }
+  unsigned busy() const { return busy_; }
 
   // The calling thread is a member until `work` ends.
   void enter(const Task& work) {
@@ -89,60 +100,57 @@ class Team {
     arena_.execute(work);
   }
 
-  std::list<Width>::iterator begin_loop(Width width) {
-    const std::lock_guard lock(mutex_);
-    return loops_.insert(loops_.end(), width);
-  }
-
-  // Those that only this loop had room for leave, each after its task.
-  void end_loop(std::list<Width>::iterator loop) {
-    const std::lock_guard lock(mutex_);
-    loops_.erase(loop);
-    // One helper stays for the tasks that the others leave behind, in case the caller's stack is too small to
-    // take them.
-    unsigned allowed = std::max(2U, limits_.threads_for({}));
-    for (const Width width : loops_) allowed = std::max(allowed, limits_.threads_for(width));
-    narrow_to(allowed);
-  }
-
-  // Idle threads cost TBB time, so another is called only when all that are there have work.
-  void begin_task(Width width) {
+  // Idle threads cost TBB time, since each spins whenever a task appears. So another is called only when all
+  // that are there have work.
+  void call_for_help(Width width) {
     const auto needs_help = [&] { return busy_ >= present_ && present_ < limits_.threads_for(width); };
-    if (!in_task) ++busy_;
     if (!needs_help()) return;
     const std::lock_guard lock(mutex_);
-    if (needs_help() && (present_ <= helpers_.size() || start_helper())) call(helpers_[present_ - 1]);
+    if (needs_help() && (!resting_.empty() || start_helper())) call(*resting_.back());
   }
 
-  void end_task() {
-    if (!in_task) --busy_;
+  void begin_task(Width width) {
+    if (!in_task) ++busy_;
+    // A pipeline can hand a thread its next task before it has left.
+    if (std::exchange(is_leaving, false)) {
+      const std::lock_guard lock(mutex_);
+      if (own_helper->shift_end == nullptr) call(*own_helper);
+    }
+    call_for_help(width);
+  }
+
+  // A helper beyond the usual ones leaves if others are idle already, or its loop has no room for it.
+  void end_task(Width width) {
+    if (in_task) return;
+    --busy_;
+    // One stays for the tasks that others leave behind, in case the caller's stack is too small to take them.
+    const unsigned usual = std::max(2U, limits_.threads_for({}));
+    const auto is_spare = [&] {
+      return present_ > usual && (present_ > busy_ + kMostIdle || present_ > limits_.threads_for(width));
+    };
+    if (own_helper == nullptr || own_helper->team != this || !is_spare()) return;
+    const std::lock_guard lock(mutex_);
+    if (own_helper->shift_end == nullptr || !is_spare()) return;
+    own_helper->shift_end = {};
+    resting_.push_back(own_helper);
+    --present_;
+    is_leaving = true;
   }
 
  private:
-  // While it waits for `shift`, TBB has it run any task. That lasts as long as `shift_end` exists.
-  struct Helper {
-    Team* team = nullptr;
-    pthread_t thread{};
-    std::condition_variable called;
-    tbb::task_group shift;
-    tbb::task_handle shift_end;
-  };
-
   unsigned slots() const { return limits_.most_threads_for(kWaitsOnCalls); }
 
   void call(Helper& helper) {
     helper.shift_end = helper.shift.defer([] {});
     helper.called.notify_one();
+    std::erase(resting_, &helper);
     ++present_;
-  }
-
-  void narrow_to(unsigned threads) {
-    while (present_ > threads) helpers_[--present_ - 1].shift_end = {};
   }
 
   // Work goes on without one that does not start.
   bool start_helper() {
     if (!can_grow_) return false;
+    resting_.reserve(slots());
     Helper& helper = helpers_.emplace_back();
     helper.team = this;
     const auto start = [](void* own) -> void* {
@@ -157,7 +165,11 @@ class Team {
                                 tbb::global_control::active_value(tbb::global_control::thread_stack_size));
     can_grow_ = ::pthread_create(&helper.thread, &attributes, start, &helper) == 0;
     ::pthread_attr_destroy(&attributes);
-    if (!can_grow_) helpers_.pop_back();
+    if (can_grow_) {
+      resting_.push_back(&helper);
+    } else {
+      helpers_.pop_back();
+    }
     return can_grow_;
   }
 
@@ -167,6 +179,7 @@ class Team {
       helper.called.wait(lock, [&] { return closing_ || helper.shift_end != nullptr; });
       return !closing_;
     };
+    own_helper = &helper;
     try {
       while (is_called()) enter([&] { helper.shift.wait(); });
     } catch (const std::bad_alloc&) {
@@ -180,24 +193,23 @@ class Team {
   std::atomic<unsigned> busy_ = 0;
 
   std::mutex mutex_;
-  std::list<Width> loops_;
-  std::deque<Helper> helpers_;  // the first of them are present
+  std::deque<Helper> helpers_;
+  std::vector<Helper*> resting_;
   bool can_grow_ = true;
   bool closing_ = false;
 };
 
 class Loop {
  public:
-  explicit Loop(Width width) : width_(width), place_(team_.begin_loop(width)) { begun_.give(); }
+  explicit Loop(Width width) : width_(width) { begun_.give(); }
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
-  ~Loop() {
-    ended_.take();
-    team_.end_loop(place_);
-  }
+  ~Loop() { ended_.take(); }
 
   size_t threads() const { return team_.limits().threads_for(width_); }
   size_t most_threads() const { return team_.limits().most_threads_for(width_); }
+  bool is_crowded() const { return team_.busy() > threads(); }
+  void call_for_help() { team_.call_for_help(width_); }
 
   // Calls one of TBB's algorithms with a context for it.
   static void run(const auto& algorithm) {
@@ -222,7 +234,7 @@ class Loop {
     Turn& operator=(const Turn&) = delete;
     ~Turn() {
       in_task = nested_;
-      loop_.team_.end_task();
+      loop_.team_.end_task(loop_.width_);
       if (order_ != nullptr) order_->give();
       loop_.ended_.give();
     }
@@ -236,9 +248,55 @@ class Loop {
  private:
   Team& team_ = *current_team;
   Width width_;
-  std::list<Width>::iterator place_;
   Handover begun_;
   Handover ended_;
+};
+
+// The threads of drain(). Each asks for one task after another, where a pipeline would have it find each by
+// stealing, which in a wide arena takes as long as a small file does.
+class Drain {
+ public:
+  Drain(const std::function<Task()>& next, Loop& loop, tbb::task_group_context& context)
+      : next_(next), loop_(loop), context_(context), group_(context) {}
+
+  void run() {
+    while (!is_asking_) group_.run_and_wait([this] { work(false); });
+  }
+
+ private:
+  // One that finds another asking goes back to TBB, which may have a loop inside next() for it.
+  void work(bool is_guest) {
+    const Loop::Turn turn(loop_);
+    if (is_guest) --invited_;
+    const auto may_go_on = [&] {
+      return !(is_guest && loop_.is_crowded()) && !context_.is_group_execution_cancelled();
+    };
+    while (may_go_on() && !is_asking_.exchange(true)) {
+      order_.take();
+      const Task task = next_();
+      if (!task) break;
+      order_.give();
+      is_asking_ = false;
+      invite();
+      task();
+    }
+  }
+
+  void invite() {
+    if (invited_ < kMostIdle && loop_.threads() > 1) {
+      ++invited_;
+      group_.run([this] { work(true); });
+    }
+    loop_.call_for_help();
+  }
+
+  const std::function<Task()>& next_;
+  Loop& loop_;
+  tbb::task_group_context& context_;
+  Handover order_;
+  std::atomic<bool> is_asking_ = false;  // it stays set once next() has ended or thrown
+  std::atomic<size_t> invited_ = 0;
+  tbb::task_group group_;
 };
 
 constexpr auto kInOrder = tbb::filter_mode::serial_in_order;
@@ -248,7 +306,11 @@ constexpr auto kParallel = tbb::filter_mode::parallel;
 
 void with_threads(Threads threads, const Task& body) { Team(threads).enter(body); }
 
-unsigned threads_at_hand() { return current_team != nullptr ? 1 + current_team->idle_besides_caller() : 1; }
+unsigned threads_at_hand() {
+  if (current_team == nullptr) return 1;
+  const unsigned usual = current_team->limits().threads_for({});
+  return usual - std::min(usual - 1, current_team->busy() - (in_task ? 1 : 0));
+}
 
 void drain(const std::function<Task()>& next, Width width) {
   if (current_team == nullptr) {
@@ -256,22 +318,7 @@ void drain(const std::function<Task()>& next, Width width) {
     return;
   }
   Loop loop(width);
-  Handover order;
-  const auto take = [&](tbb::flow_control& flow) {
-    const Loop::Turn turn(loop, &order);
-    Task task = next();
-    if (!task) flow.stop();
-    return task;
-  };
-  const auto run = [&](Task task) {
-    const Loop::Turn turn(loop);
-    std::exchange(task, nullptr)();
-  };
-  Loop::run([&](tbb::task_group_context& context) {
-    tbb::parallel_pipeline(
-        loop.most_threads(),
-        tbb::make_filter<void, Task>(kInOrder, take) & tbb::make_filter<Task, void>(kParallel, run), context);
-  });
+  Loop::run([&](tbb::task_group_context& context) { Drain(next, loop, context).run(); });
 }
 
 void in_order(size_t count, const std::function<Task(size_t)>& work, Width width) {
