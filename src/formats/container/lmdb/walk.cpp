@@ -1,5 +1,7 @@
 #include "formats/container/lmdb/walk.hpp"
 
+#include <climits>
+
 #include "core/base/parallel.hpp"
 #include "formats/container/lmdb/walk_state.hpp"
 
@@ -92,6 +94,17 @@ class Level {
   unsigned repeats_ = 0;
 };
 
+parallel::Width width_of_walk(const WalkState& state) {
+  // Hashing short values is bound by the CPUs, and each reader holds thousands of them.
+  constexpr unsigned kReadersOfShortValues = 4;
+  const TreeRecord& main = state.head.meta.main;
+  const bool hashes_short_values =
+      state.plan.hash_records && !state.plan.unchanged && main.leaf_pages > main.overflow_pages;
+  const unsigned most = hashes_short_values && state.file.local_path() ? kReadersOfShortValues : UINT_MAX;
+  return {state.plan.visit ? 0 : std::min(most, state.file.readers()),
+          std::min(most, io::kReadersOfASlowLink)};
+}
+
 void walk_trees(WalkState& state, const std::vector<uint32_t>& indexes) {
   Harvest roots(state);
   for (const uint32_t index : indexes) {
@@ -109,7 +122,7 @@ void walk_trees(WalkState& state, const std::vector<uint32_t>& indexes) {
           if (level.done()) return {};
           return [&state, visits = level.take()] { read_pages(state, visits); };
         },
-        {state.plan.visit ? 0 : state.file.readers(), io::kReadersOfASlowLink});
+        width_of_walk(state));
   }
 }
 
