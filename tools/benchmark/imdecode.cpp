@@ -17,8 +17,9 @@ int main(int argc, char** argv) try {
   for (std::thread& decoder : decoders) {
     decoder = std::thread([&] {
       for (size_t i = next++; i < files.size(); i = next++) {
-        std::vector<char> bytes(fs::file_size(files[i]));
-        std::ifstream(files[i]).read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+        std::vector<uchar> bytes(fs::file_size(files[i]));
+        std::ifstream(files[i]).read(reinterpret_cast<char*>(bytes.data()),
+                                     static_cast<std::streamsize>(bytes.size()));
         if (cv::imdecode(bytes, cv::IMREAD_COLOR).empty()) failed = true;
       }
     });
