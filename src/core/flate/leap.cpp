@@ -46,6 +46,7 @@ class Stretch {
 
   void reserve(size_t size) { bytes_.reserve(size); }
   size_t size() const { return bytes_.size(); }
+  bool is_mostly_uncertain() const { return 2 * uncertain_.size() > size(); }
 
   // Fills in the bytes from `begin` on, given the window before the stretch, and returns them.
   Bytes resolve(Bytes window, size_t begin) {
@@ -167,6 +168,8 @@ class Leaper {
 Leap leap(Inflater& inflater, std::span<const Bytes> pieces, size_t expected_output) {
   std::vector<Stretch> stretches = Leaper(inflater.seam().value(), pieces, expected_output).inflate_all();
   if (stretches.empty()) return {};
+  const bool uncertain =
+      2 * std::ranges::count_if(stretches, &Stretch::is_mostly_uncertain) > std::ssize(stretches);
   // Each window depends on the one before. All else can be filled in side by side.
   std::vector<std::string> windows = {std::string(inflater.window())};
   for (Stretch& stretch : stretches) {
@@ -174,7 +177,7 @@ Leap leap(Inflater& inflater, std::span<const Bytes> pieces, size_t expected_out
     windows.push_back(
         windows.back().substr(own).append(stretch.resolve(windows.back(), stretch.size() - own)));
   }
-  Leap leap{stretches.back().end.offset, std::vector<Leap::Output>(stretches.size())};
+  Leap leap{stretches.back().end.offset, uncertain, std::vector<Leap::Output>(stretches.size())};
   parallel::for_each_index(stretches.size(),
                            [&](size_t i) { leap.outputs[i] = stretches[i].finish(windows[i]); });
   inflater.resume(stretches.back().end.seam, windows.back());

@@ -20,7 +20,8 @@ struct Leap {
   };
 
   uint64_t input_used = 0;
-  std::vector<Output> outputs;  // none if it got nowhere
+  bool was_mostly_uncertain = false;  // as text is, whose matches carry the placeholders on
+  std::vector<Output> outputs;        // none if it got nowhere
 };
 
 // `inflater` is at a seam and has a full window, and `pieces` are the input that follows. It is left at a

@@ -22,6 +22,9 @@ constexpr uint64_t kSmallestPiece = 64 * kKiB;
 constexpr uint64_t kPiecesPerThread = 3;
 constexpr uint64_t kMostPieces = 128;
 constexpr uint64_t kInputBeforeLeaping = kMiB;
+// Inflating with placeholders and filling them in is about three times the work.
+constexpr uint64_t kLeastThreadsForText = 4;
+constexpr uint64_t kLeapsSkippedInText = 32;
 
 // Gives out what an Inflater makes, in the portions that there is room for.
 class DeflateStream {
@@ -104,6 +107,8 @@ class Gunzip final : public Decompressor {
     for (const Bytes piece : pieces) offered += piece.size();
     // After one that falls short, what is left of its pieces is inflated in order.
     if (leap.input_used < offered / 2) member_->next_leap_at = member_->packed_size + offered;
+    if (leap.was_mostly_uncertain && threads < kLeastThreadsForText)
+      member_->next_leap_at = member_->packed_size + kLeapsSkippedInText * offered;
     member_->packed_size += leap.input_used;
     drop_input(leap.input_used);
     std::deque<Piece> outputs;
