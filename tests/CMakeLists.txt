@@ -5,7 +5,7 @@ find_path(SIMDE_INCLUDE_DIR simde/x86/avx512.h REQUIRED)
 add_compile_options(-O0)
 
 add_library(dsverify_test_support STATIC)
-dsverify_add_unit(dsverify_test_support support EXCEPT emulated_avx512.cpp failing_io.cpp)
+dsverify_add_unit(dsverify_test_support support EXCEPT emulated_avx512.cpp failing_io.cpp sanitizer_options.cpp)
 target_include_directories(dsverify_test_support PUBLIC .)
 target_compile_definitions(dsverify_test_support PRIVATE
   DSVERIFY_COMMAND="$<TARGET_FILE:dsverify>" DSVERIFY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -13,9 +13,13 @@ target_link_libraries(dsverify_test_support PUBLIC
   dsverify_cli GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json PkgConfig::lmdb JPEG::JPEG PNG::PNG ZLIB::ZLIB
   LibArchive::LibArchive PkgConfig::image_libraries)
 
+if(DSVERIFY_SANITIZE)
+  target_sources(dsverify PRIVATE support/sanitizer_options.cpp)
+endif()
+
 # A process for each test would spend half of its time in starting, so each runs a share of them.
 function(dsverify_add_tests name shares)
-  add_executable(${name} ${ARGN})
+  add_executable(${name} support/sanitizer_options.cpp ${ARGN})
   target_link_libraries(${name} PRIVATE dsverify_test_support)
   add_dependencies(${name} dsverify)
   math(EXPR last "${shares} - 1")
@@ -53,7 +57,7 @@ set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=r
 set_tests_properties(PythonApi Decoders ReferenceDecoders Guides Page ${source_tests} PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
 
-add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp)
+add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp support/sanitizer_options.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify fmt::fmt ZLIB::ZLIB)
