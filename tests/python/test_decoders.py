@@ -60,6 +60,15 @@ def damaged(rng, content):
     return bytes(data)
 
 
+def with_flipped_tags(tiff):
+    """A copy for each bit in the low bytes of each entry's tag, type, count and value."""
+    start = int.from_bytes(tiff[4:8], "little") + 2
+    for entry in range(start, start + 12 * tiff[start - 2], 12):
+        for at in (entry, entry + 2, entry + 4, entry + 8):
+            for bit in range(8):
+                yield tiff[:at] + bytes([tiff[at] ^ 1 << bit]) + tiff[at + 1 :]
+
+
 def refusal_by_pillow(content):
     """Its words, or None if the first frame loads."""
     try:
@@ -119,3 +128,21 @@ class AgainstPillow(unittest.TestCase):
 
     def test_tiff(self):
         self.hold("tif")
+
+    def test_tiff_with_each_bit_of_its_tags_flipped(self):
+        rng = random.Random(1)
+        sound = [encoded(rng, "tif", mode, options) for mode, options in FORMS["tif"]]
+        # Pillow 9 refuses uncompressed YCbCr, which later ones load.
+        says_ycbcr = b"\x06\x01\x03\0\x01\0\0\0\x06"
+        flipped = (each for content in sound for each in with_flipped_tags(content) if says_ycbcr not in each)
+        refused = filter(refusal_by_pillow, flipped)
+        report, failed = check({f"{i}.tif": content for i, content in enumerate(refused)})
+        self.assertGreater(len(failed), 1000)
+        self.assertEqual(report["coverage"]["decoded"], 0)
+
+    def test_tiff_with_more_rows_than_its_strips_hold(self):
+        """Pillow loads it, with the rest in black."""
+        whole = encoded(random.Random(1), "tif", "RGB", {})
+        height = b"\x01\x01\x04\0\x01\0\0\0"
+        _, failed = check({"whole.tif": whole, "tall.tif": whole.replace(height + b"\x30", height + b"\x70")})
+        self.assertEqual(failed, {"tall.tif"})

@@ -127,10 +127,15 @@ class TiffPage {
     return nullptr;
   }
 
-  // Whether libtiff's reading stands for a loader's: one that takes the usual sizes of sample.
+  // Whether libtiff's reading stands for a loader's: one that takes the usual samples and colour models.
   bool is_usual() const {
-    return std::has_single_bit(bits()) && (bits() >= 8 || samples() == 1) &&
-           field<uint16_t>(TIFFTAG_SAMPLEFORMAT) <= SAMPLEFORMAT_IEEEFP;
+    const auto model = field<uint16_t>(TIFFTAG_PHOTOMETRIC);
+    const auto format = field<uint16_t>(TIFFTAG_SAMPLEFORMAT);
+    if (!std::has_single_bit(bits()) || format > SAMPLEFORMAT_IEEEFP || model == PHOTOMETRIC_ICCLAB ||
+        model == PHOTOMETRIC_ITULAB)
+      return false;
+    const bool has_signed_bytes = bits() == 8 && format == SAMPLEFORMAT_INT;
+    return samples() == 1 || (bits() >= 8 && !has_signed_bytes && model != PHOTOMETRIC_MINISWHITE);
   }
 
   // False says nothing.
@@ -155,6 +160,9 @@ class TiffPage {
       TIFFSetField(tiff_, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     const uint64_t size = piece_size();
     if (size == 0 || size > kLargestPiece) return "its strips or tiles have an impossible size";
+    // libtiff gives this place to those that the page does not list, and takes the header for their pixels.
+    if (TIFFGetStrileOffset(tiff_, piece_count() - 1) == 0)
+      return "it has too few strips or tiles for its size";
     request.reserve(size);
     // Not cleared, so that a size which is damaged costs no memory.
     const auto buffer = std::make_unique_for_overwrite<char[]>(size);
@@ -247,7 +255,6 @@ class TiffPage {
       case PHOTOMETRIC_MINISBLACK:
       case PHOTOMETRIC_PALETTE:
       case PHOTOMETRIC_MASK:
-
       case PHOTOMETRIC_YCBCR:
       case PHOTOMETRIC_CIELAB:
       case PHOTOMETRIC_ICCLAB:

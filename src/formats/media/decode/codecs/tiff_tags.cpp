@@ -9,11 +9,13 @@
 namespace dsverify::decode {
 namespace {
 
-constexpr auto kSingleValued = std::to_array<uint64_t>(
-    {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_COMPRESSION, TIFFTAG_PHOTOMETRIC,
-     TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_PLANARCONFIG, TIFFTAG_FILLORDER});
-constexpr auto kManyValued = std::to_array<uint64_t>(
-    {TIFFTAG_BITSPERSAMPLE, TIFFTAG_STRIPOFFSETS, TIFFTAG_COLORMAP, TIFFTAG_SAMPLEFORMAT});
+constexpr auto kSingleValued =
+    std::to_array<uint64_t>({TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH, TIFFTAG_COMPRESSION,
+                             TIFFTAG_PHOTOMETRIC, TIFFTAG_SAMPLESPERPIXEL, TIFFTAG_PLANARCONFIG,
+                             TIFFTAG_FILLORDER, TIFFTAG_ROWSPERSTRIP, TIFFTAG_TILEWIDTH, TIFFTAG_TILELENGTH});
+constexpr auto kManyValued =
+    std::to_array<uint64_t>({TIFFTAG_BITSPERSAMPLE, TIFFTAG_STRIPOFFSETS, TIFFTAG_TILEOFFSETS,
+                             TIFFTAG_COLORMAP, TIFFTAG_SAMPLEFORMAT, TIFFTAG_EXTRASAMPLES});
 
 struct TagEntry {
   uint64_t type;
@@ -21,10 +23,19 @@ struct TagEntry {
   uint64_t first_short;  // its value, if it is one of that type
 };
 
+std::endian order_of(Bytes file) { return file[0] == 'I' ? std::endian::little : std::endian::big; }
+bool is_big(Bytes file) { return load<uint16_t>(file, 2, order_of(file)) == TIFF_VERSION_BIG; }
+
+// libtiff would also take bytes, which Pillow reads as text. Only a BigTIFF has numbers of 64 bits.
+bool is_integer(uint64_t type, Bytes file) {
+  return type == TIFF_SHORT || type == TIFF_LONG || type == TIFF_SSHORT || type == TIFF_SLONG ||
+         (type == TIFF_LONG8 && is_big(file));
+}
+
 // Null if the directory runs past the end of the file.
 std::optional<std::multimap<uint64_t, TagEntry>> read_first_directory(Bytes file) {
-  const std::endian order = file[0] == 'I' ? std::endian::little : std::endian::big;
-  const bool big = load<uint16_t>(file, 2, order) == TIFF_VERSION_BIG;
+  const std::endian order = order_of(file);
+  const bool big = is_big(file);
   const size_t word = big ? 8 : 4;
   const auto word_at = [&](size_t at) {
     return big ? load<uint64_t>(file, at, order) : load<uint32_t>(file, at, order);
@@ -49,14 +60,14 @@ const char* flaw_in_tiff_tags(Bytes content) {
   const auto entries = read_first_directory(content);
   if (!entries) return "it is cut short";
   for (const auto& [tag, entry] : *entries) {
-    const bool single = std::count(kSingleValued.begin(), kSingleValued.end(), tag) != 0;
-    if (!single && std::count(kManyValued.begin(), kManyValued.end(), tag) == 0) continue;
-    const TagEntry& first = entries->lower_bound(tag)->second;
-    const bool is_integer = entry.type == TIFF_SHORT || entry.type == TIFF_LONG || entry.type == TIFF_LONG8 ||
-                            entry.type == TIFF_BYTE || entry.type == TIFF_SSHORT || entry.type == TIFF_SLONG;
-    // Some writers repeat the compression for each channel.
-    const bool miscounted = entry.count == 0 || (single && entry.count != 1 && tag != TIFFTAG_COMPRESSION);
-    if (!is_integer || miscounted || entry.first_short != first.first_short)
+    const bool single = std::ranges::count(kSingleValued, tag) != 0;
+    if (!single && std::ranges::count(kManyValued, tag) == 0) continue;
+    // Some writers repeat the compression for each channel, or list the extra samples though there are none.
+    const bool miscounted = entry.count == 0 ? tag != TIFFTAG_EXTRASAMPLES
+                                             : single && entry.count != 1 && tag != TIFFTAG_COMPRESSION;
+    const bool given_twice = entry.first_short != entries->lower_bound(tag)->second.first_short;
+    const bool is_no_order = tag == TIFFTAG_FILLORDER && entry.first_short > FILLORDER_LSB2MSB;
+    if (!is_integer(entry.type, content) || miscounted || given_twice || is_no_order)
       return "a tag that defines its pixels is damaged";
   }
   const auto photometric = entries->find(TIFFTAG_PHOTOMETRIC);
