@@ -19,7 +19,9 @@ VARYING = re.compile(r"sha256:[0-9a-f]{64}|[0-9.,]+ (?:[kMG]B|bytes|ms|s)\b|cach
 
 class Guides(unittest.TestCase):
     def follow(self, page):
-        folder = self.enterContext(tempfile.TemporaryDirectory())
+        # clean looks for labels two folders above a dataset, where it must not meet other people's files.
+        folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "apart/here")
+        folder.mkdir(parents=True)
         subprocess.run([sys.executable, ROOT / "docs/examples/make-demo.py"], cwd=folder, check=True)
         environment = os.environ | {"DSVERIFY_CACHE_DIR": self.enterContext(tempfile.TemporaryDirectory())}
 
