@@ -19,10 +19,6 @@ namespace {
 
 using Seconds = double;
 
-// The same as the scheduler's.
-constexpr size_t kMostIndexesPerTask = 64;
-constexpr size_t kTasksPerThread = 4;
-
 Seconds time_by(clockid_t clock) {
   timespec now{};
   ::clock_gettime(clock, &now);
@@ -92,7 +88,7 @@ void with_threads(Threads threads, const Task& body) {
   Limits::current() = outer;
 }
 
-unsigned threads_at_hand() { return Limits::current() != nullptr ? Limits::current()->threads_for({}) : 1; }
+unsigned threads_at_hand() { return usual_threads(); }
 
 void drain(const std::function<Task()>& next, Width /*width*/) {
   meter.share_out([&] {
@@ -121,8 +117,7 @@ void in_order(size_t count, const std::function<Task(size_t)>& work, Width /*wid
 
 void for_each_index(size_t count, const std::function<void(size_t)>& body, Width /*width*/) {
   if (count == 1) return body(0);
-  const size_t grain =
-      std::clamp<size_t>(count / (kTasksPerThread * threads_at_hand()), 1, kMostIndexesPerTask);
+  const size_t grain = items_per_task(count, usual_threads());
   meter.share_out([&] {
     Seconds ended = 0;
     for (size_t index = 0; index < count;) {

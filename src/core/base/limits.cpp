@@ -69,6 +69,14 @@ StorageCall::~StorageCall() {
     limits->pace().note(std::chrono::steady_clock::now() - start_, bytes_);
 }
 
+unsigned usual_threads() { return Limits::current() != nullptr ? Limits::current()->threads_for({}) : 1; }
+
+size_t items_per_task(size_t items, size_t threads) {
+  constexpr size_t kMostItems = 64;
+  constexpr size_t kTasksPerThread = 4;
+  return std::clamp<size_t>(items / (kTasksPerThread * threads), 1, kMostItems);
+}
+
 bool calls_are_slow() { return Limits::current() != nullptr && Limits::current()->pace().slow(); }
 
 Reservation::Reservation(Memory kind, uint64_t bytes)

@@ -20,6 +20,11 @@ struct Threads {
 // Outside it, they use only the caller's.
 void with_threads(Threads threads, const Task& body);
 
+unsigned usual_threads();
+
+// Enough cheap items to pay for a task, and few enough for the threads to end together.
+size_t items_per_task(size_t items, size_t threads);
+
 // How many of the usual threads could begin a loop now, the caller's among them. It is for work that pays
 // only if it is shared, and no result may depend on it.
 unsigned threads_at_hand();

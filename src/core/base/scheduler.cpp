@@ -25,10 +25,9 @@
 namespace dsverify::parallel {
 namespace {
 
-// Enough cheap indexes to pay for a task, and few enough to end together.
-constexpr size_t kMostIndexesPerTask = 64;
-constexpr size_t kTasksPerThread = 4;
-constexpr unsigned kMostIdle = 2;
+constexpr unsigned kMostIdleHelpers = 2;
+// So many of a drain's tasks wait for a thread to take them.
+constexpr unsigned kMostInvitations = 2;
 
 // Tells ThreadSanitizer of an order that TBB keeps: what came before give() comes before what follows take().
 struct Handover {
@@ -126,7 +125,8 @@ class Team {
     // One stays for the tasks that others leave behind, in case the caller's stack is too small to take them.
     const unsigned usual = std::max(2U, limits_.threads_for({}));
     const auto is_spare = [&] {
-      return present_ > usual && (present_ > busy_ + kMostIdle || present_ > limits_.threads_for(width));
+      return present_ > usual &&
+             (present_ > busy_ + kMostIdleHelpers || present_ > limits_.threads_for(width));
     };
     if (own_helper == nullptr || own_helper->team != this || !is_spare()) return;
     const std::lock_guard lock(mutex_);
@@ -283,7 +283,7 @@ class Drain {
   }
 
   void invite() {
-    if (invited_ < kMostIdle && loop_.threads() > 1) {
+    if (invited_ < kMostInvitations && loop_.threads() > 1) {
       ++invited_;
       group_.run([this] { work(true); });
     }
@@ -370,8 +370,7 @@ void for_each_index(size_t count, const std::function<void(size_t)>& body, Width
   }
   Loop loop(width);
   // Calls may turn out to be slow only once the loop has begun.
-  const size_t grain =
-      std::clamp<size_t>(count / (kTasksPerThread * loop.most_threads()), 1, kMostIndexesPerTask);
+  const size_t grain = items_per_task(count, loop.most_threads());
   const auto run = [&](const tbb::blocked_range<size_t>& range) {
     const Loop::Turn turn(loop);
     for (size_t index = range.begin(); index < range.end(); ++index) body(index);

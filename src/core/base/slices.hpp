@@ -4,22 +4,21 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/bytes.hpp"
 #include "core/base/parallel.hpp"
 
 namespace dsverify::parallel {
 
 constexpr size_t kItemsInSlice = 1024;
 
-inline size_t count_slices(size_t items) { return (items + kItemsInSlice - 1) / kItemsInSlice; }
-
 inline void for_each_slice(size_t count, const std::function<void(size_t begin, size_t end)>& body) {
-  for_each_index(count_slices(count), [&](size_t slice) {
+  for_each_index(divide_up(count, kItemsInSlice), [&](size_t slice) {
     body(slice * kItemsInSlice, std::min(count, (slice + 1) * kItemsInSlice));
   });
 }
 
 inline void slices_in_order(size_t count, const std::function<Task(size_t begin, size_t end)>& work) {
-  in_order(count_slices(count), [&](size_t slice) {
+  in_order(divide_up(count, kItemsInSlice), [&](size_t slice) {
     return work(slice * kItemsInSlice, std::min(count, (slice + 1) * kItemsInSlice));
   });
 }

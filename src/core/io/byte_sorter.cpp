@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/limits.hpp"
+#include "core/base/parallel.hpp"
 #include "core/io/held_copy.hpp"
 
 namespace dsverify::io {
@@ -116,9 +116,8 @@ void ByteSorter::add(Batch batch) {
 ByteSorter::Scratch* ByteSorter::idle_scratch() {
   if (const auto idle = std::ranges::find(scratches_, false, &Scratch::is_busy); idle != scratches_.end())
     return &*idle;
-  const parallel::Limits* limits = parallel::Limits::current();
-  const unsigned threads = limits != nullptr ? limits->threads_for({}) : 1;
-  return scratches_.size() * kThreadsPerScratch < threads ? &scratches_.emplace_back() : nullptr;
+  return scratches_.size() * kThreadsPerScratch < parallel::usual_threads() ? &scratches_.emplace_back()
+                                                                            : nullptr;
 }
 
 // Whether they then need no merging, as when keys were inserted in order.
