@@ -11,9 +11,11 @@ constexpr size_t kRecordsPerBlock = 8192;
 constexpr size_t kKeyBytesPerBlock = kMiB;
 
 template <class T>
-void for_each_slice(std::span<const T> items, size_t size, const auto& body) {
+std::vector<std::span<const T>> cut_up(std::span<const T> items, size_t size) {
+  std::vector<std::span<const T>> pieces;
   for (size_t at = 0; at < items.size(); at += size)
-    body(items.subspan(at, std::min(size, items.size() - at)));
+    pieces.push_back(items.subspan(at, std::min(size, items.size() - at)));
+  return pieces;
 }
 
 }  // namespace
@@ -29,9 +31,8 @@ Block Writer::add_block(Bytes bytes) {
 Pages Writer::add_pages(std::span<const hash::ExtentDigest> extents, uint64_t covered) {
   static_assert(sizeof(hash::ExtentDigest) == 48);
   Pages pages{covered, hash::page_digest(extents, covered), {}};
-  for_each_slice(extents, kExtentsPerBlock, [&](auto slice) {
-    pages.blocks.push_back(add_block({reinterpret_cast<const char*>(slice.data()), slice.size_bytes()}));
-  });
+  for (const auto some : cut_up(extents, kExtentsPerBlock))
+    pages.blocks.push_back(add_block({reinterpret_cast<const char*>(some.data()), some.size_bytes()}));
   return pages;
 }
 
@@ -54,20 +55,16 @@ hash::Xxh128 Writer::finish(const Contents& contents) {
     sections.push_back({static_cast<uint64_t>(type), add_block(bytes)});
   };
   add(SectionType::kSummary, encode_summary(contents));
-  parallel::in_order(
-      divide_up(contents.files.size(), kPathsPerSection), [&](size_t section) -> parallel::Task {
-        const std::span<const Entry> rest = std::span(contents.files).subspan(section * kPathsPerSection);
-        return [&add, bytes = encode_files(rest.first(std::min(rest.size(), kPathsPerSection)))] {
-          add(SectionType::kFiles, bytes);
-        };
-      });
-  for_each_slice(std::span(contents.folders), kPathsPerSection,
-                 [&](auto folders) { add(SectionType::kFolders, encode_folders(folders)); });
-  for_each_slice(std::span(contents.files), kPathsPerSection, [&](auto files) {
-    const std::string bytes =
-        encode_containers(files, static_cast<size_t>(files.data() - contents.files.data()));
-    if (!bytes.empty()) add(SectionType::kContainers, bytes);
+  const std::vector<std::span<const Entry>> files = cut_up(std::span(contents.files), kPathsPerSection);
+  parallel::in_order(files.size(), [&](size_t i) -> parallel::Task {
+    return [&add, bytes = encode_files(files[i])] { add(SectionType::kFiles, bytes); };
   });
+  for (const auto folders : cut_up(std::span(contents.folders), kPathsPerSection))
+    add(SectionType::kFolders, encode_folders(folders));
+  for (size_t i = 0; i < files.size(); ++i) {
+    const std::string bytes = encode_containers(files[i], i * kPathsPerSection);
+    if (!bytes.empty()) add(SectionType::kContainers, bytes);
+  }
   if (contents.demands.any()) add(SectionType::kDemands, encode_demands(contents.demands));
   if (!contents.includes.empty()) add(SectionType::kIncludes, encode_includes(contents.includes));
   if (contents.demands.description) add(SectionType::kDescribed, compress(""));

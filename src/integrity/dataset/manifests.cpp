@@ -248,7 +248,7 @@ void Manifests::for_each_entry(const OnEntry& on_entry) const {
   for (const Manifest& manifest : all_) {
     for (const manifest::Entry& entry : manifest.entries()) {
       std::string path = manifest.to_dataset(entry.path);
-      if (all_.size() == 1 || governor(path) == &manifest) on_entry(manifest, entry, std::move(path));
+      if (is_governor(manifest, path)) on_entry(manifest, entry, std::move(path));
     }
   }
 }

@@ -27,6 +27,10 @@ class Manifests {
 
   // Null if none speaks for the path.
   const Manifest* governor(Bytes path) const;
+  // For a path that the manifest lists.
+  bool is_governor(const Manifest& manifest, Bytes path) const {
+    return size() == 1 || governor(path) == &manifest;
+  }
   // Null unless its governor lists it.
   const manifest::Entry* entry_of(const std::string& path) const;
   bool exclude(Bytes path) const;

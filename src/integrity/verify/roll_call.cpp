@@ -64,7 +64,7 @@ std::vector<const manifest::Entry*> RollCall::match(const Manifest& manifest,
   std::string buffer;
   for (const manifest::Entry& entry : entries) {
     const std::string path = manifest.to_dataset(entry.path);
-    if (!selects(path) || (manifests.size() > 1 && manifests.governor(path) != &manifest)) continue;
+    if (!selects(path) || !manifests.is_governor(manifest, path)) continue;
     // Both are in order, so the next file is nearly always the one.
     const bool is_next = next < files.size() && files[next].path.write_to(buffer) == path;
     if (const File* file = is_next ? &files[next] : run.dataset.listing.find(path)) {

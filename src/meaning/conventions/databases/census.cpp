@@ -68,11 +68,11 @@ Census::Census(const container::Walk& walk, const container::Records::Part& part
           &families.try_emplace({numbered->pattern, prefix}, Family{numbered->pattern, prefix}).first->second;
     }
     const Bytes digits = numbered->digits;
-    ++family->count;
-    family->lowest = std::min(family->lowest, numbered->number);
-    family->highest = std::max(family->highest, numbered->number);
-    family->fewest_digits = std::min(family->fewest_digits, digits.size());
-    if (digits.size() > 1 && digits[0] == '0') family->padded_to = std::max(family->padded_to, digits.size());
+    family->add({.count = 1,
+                 .lowest = numbered->number,
+                 .highest = numbered->number,
+                 .fewest_digits = digits.size(),
+                 .padded_to = digits.size() > 1 && digits[0] == '0' ? digits.size() : 0});
   };
   for_each_key(walk, count, part);
 }

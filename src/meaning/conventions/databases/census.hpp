@@ -10,8 +10,8 @@ namespace dsverify::conventions {
 
 // Keys that differ only in their number.
 struct Family {
-  Bytes pattern;
-  std::string prefix;
+  Bytes pattern{};
+  std::string prefix{};
   uint64_t count = 0;
   uint64_t lowest = UINT64_MAX;
   uint64_t highest = 0;
