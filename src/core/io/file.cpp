@@ -51,6 +51,7 @@ LocalFile::LocalFile(std::string path, Context& context)
     direct_ = ::fcntl(descriptor_.get(), F_SETFL, O_DIRECT) == 0;
     if (!direct_ && context.on_direct_refused) context.on_direct_refused();
   }
+  if (context.on_open) context.on_open(*this);
 }
 
 Chunk File::read(uint64_t offset, uint64_t size) const {
@@ -60,23 +61,26 @@ Chunk File::read(uint64_t offset, uint64_t size) const {
   BufferPool::Lease buffer(context().buffers, direct_ ? round_up(lead + size, kAlignment) : size);
   // Copying from the page cache takes a core's time, so threads that have nothing to do share a long read.
   const bool is_shared = size >= 4 * kSharedPart && parallel::threads_at_hand() > 1 && local_path();
-  const size_t part_size = is_shared ? kSharedPart : std::max<size_t>(1, buffer.span().size());
-  std::vector<Gap> gaps;
-  std::mutex gaps_mutex;
-  parallel::for_each_index(is_shared ? divide_up(lead + size, part_size) : 1, [&](size_t part) {
-    const size_t at = part * part_size;
-    const std::span<char> room = buffer.span().subspan(at, std::min(part_size, buffer.span().size() - at));
-    const std::vector<Gap> found = fill(offset - lead + at, room, std::min(room.size(), lead + size - at));
-    const std::lock_guard lock(gaps_mutex);
-    gaps.insert(gaps.end(), found.begin(), found.end());
-  });
-  std::ranges::sort(gaps, {}, &Gap::begin);
+  std::vector<Gap> gaps = is_shared ? fill_in_parts(offset - lead, buffer.span(), lead + size)
+                                    : fill(offset - lead, buffer.span(), lead + size);
   const Bytes bytes(buffer.span().data() + lead, size);
   return {std::move(buffer), offset, bytes, std::move(gaps)};
 }
 
 void File::read_all_into(std::span<char> buffer) const {
   fill(0, buffer, std::min<uint64_t>(buffer.size(), size()));
+}
+
+std::vector<Gap> File::fill_in_parts(uint64_t offset, std::span<char> buffer, size_t needed) const {
+  std::vector<std::vector<Gap>> of_parts(divide_up(needed, kSharedPart));
+  parallel::for_each_index(of_parts.size(), [&](size_t part) {
+    const size_t at = part * kSharedPart;
+    const std::span<char> room = buffer.subspan(at, std::min(kSharedPart, buffer.size() - at));
+    of_parts[part] = fill(offset + at, room, std::min(room.size(), needed - at));
+  });
+  std::vector<Gap> gaps;
+  for (const std::vector<Gap>& some : of_parts) gaps.insert(gaps.end(), some.begin(), some.end());
+  return gaps;
 }
 
 std::vector<Gap> File::fill(uint64_t offset, std::span<char> buffer, size_t needed) const {

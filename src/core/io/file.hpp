@@ -54,6 +54,7 @@ class File : public Source {
 
  private:
   std::vector<Gap> fill(uint64_t offset, std::span<char> buffer, size_t needed) const;
+  std::vector<Gap> fill_in_parts(uint64_t offset, std::span<char> buffer, size_t needed) const;
   void remember(const Gap& gap) const;
 
   mutable std::atomic<uint64_t> reads_ = 0;
@@ -66,6 +67,7 @@ class LocalFile final : public File {
   // Throws Error. Never blocks on a FIFO.
   LocalFile(std::string path, Context& context);
 
+  int descriptor() const { return descriptor_.get(); }
   bool changed() const override { return Stamp::of(path_) != stamp_; }
   // Zero if the file seems to be in memory.
   unsigned readers() const override;

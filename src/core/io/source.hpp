@@ -14,6 +14,8 @@
 
 namespace dsverify::io {
 
+class LocalFile;
+
 // What the sources of one command share.
 struct Context {
   Monitor& monitor;
@@ -22,6 +24,8 @@ struct Context {
   bool fresh_times = false;  // listings are not answered from a cache of attributes
   // Called from any thread, for each file whose file system cannot bypass its cache.
   std::function<void()> on_direct_refused{};
+  // Called from any thread, for each file that has been opened and not yet read.
+  std::function<void(const LocalFile&)> on_open{};
   BufferPool buffers{};
   Stopwatch reading{};
 };

@@ -43,6 +43,7 @@ void let_times_settle(const io::Listing& listing) {
 
 void Cache::prepare(Run& run) {
   run.runtime.io.fresh_times = io::FileSystem::of(run.dataset.root).caches_attributes;
+  make_mapped_writes_show(run.runtime.io);
 }
 
 std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
@@ -80,7 +81,8 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
     entry_.clear();
   } else {
     let_times_settle(run.dataset.listing);
-    make_mapped_writes_show(run.dataset);
+    // Afresh, since a write that followed an earlier flush within one tick has not shown.
+    make_mapped_writes_show(run.runtime.io);
   }
   return report;
 }

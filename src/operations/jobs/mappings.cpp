@@ -1,11 +1,12 @@
 #include "operations/jobs/mappings.hpp"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <map>
 
-#include "core/base/parallel.hpp"
+#include "core/io/file.hpp"
 #include "core/io/file_system.hpp"
 
 namespace dsverify::jobs {
@@ -16,51 +17,49 @@ constexpr std::chrono::hours kLongestDirty(1);
 // More are left to syncfs, which also waits for every other writer on the drive.
 constexpr size_t kMostSyncedSingly = 64;
 
-io::Descriptor open_listed(const Dataset& dataset, const File& file) {
-  return io::Descriptor(::open(dataset.on_disk(file.path.text()).c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-}
-
 // A lease is refused while the file is open for writing, as a mapping keeps it, and on another user's file.
 // A writer that comes meanwhile waits for it to be dropped, and has us signalled: SIGURG does no harm.
-bool has_no_writer(const io::Descriptor& file) {
-  return ::fcntl(file.get(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.get(), F_SETLEASE, F_RDLCK) == 0 &&
-         ::fcntl(file.get(), F_SETLEASE, F_UNLCK) == 0;
+bool has_no_writer(int file) {
+  return ::fcntl(file, F_SETSIG, SIGURG) == 0 && ::fcntl(file, F_SETLEASE, F_RDLCK) == 0 &&
+         ::fcntl(file, F_SETLEASE, F_UNLCK) == 0;
 }
 
-void drop_those_without_writers(const Dataset& dataset, std::vector<const File*>& files) {
-  std::atomic<size_t> in_doubt = 0;
-  const auto try_lease = [&](size_t i) {
-    if (in_doubt > kMostSyncedSingly) return;
-    if (has_no_writer(open_listed(dataset, *files[i]))) {
-      files[i] = nullptr;
+class Flusher {
+ public:
+  void flush(const io::LocalFile& file) {
+    if (std::chrono::nanoseconds(file.stamp().changed_ns) < since_.time_since_epoch()) return;
+    Drive& drive = drive_of(file);
+    if (drive.leases_see_mappings && has_no_writer(file.descriptor())) return;
+    if (++drive.files_in_doubt <= kMostSyncedSingly) {
+      ::fdatasync(file.descriptor());
     } else {
-      ++in_doubt;
+      std::call_once(drive.synced, ::syncfs, file.descriptor());
     }
+  }
+
+ private:
+  struct Drive {
+    bool leases_see_mappings = false;
+    std::atomic<size_t> files_in_doubt = 0;
+    std::once_flag synced;
   };
-  parallel::for_each_index(files.size(), try_lease, parallel::kWaitsOnCalls);
-  std::erase(files, nullptr);
-}
+
+  Drive& drive_of(const io::LocalFile& file) {
+    const std::lock_guard lock(mutex_);
+    const auto [drive, is_new] = drives_.try_emplace(file.stamp().device);
+    if (is_new) drive->second.leases_see_mappings = io::FileSystem::of(file.name()).leases_see_mappings;
+    return drive->second;
+  }
+
+  std::chrono::system_clock::time_point since_ = std::chrono::system_clock::now() - kLongestDirty;
+  std::mutex mutex_;
+  std::map<uint64_t, Drive> drives_;
+};
 
 }  // namespace
 
-void make_mapped_writes_show(const Dataset& dataset) {
-  const std::chrono::nanoseconds since =
-      (std::chrono::system_clock::now() - kLongestDirty).time_since_epoch();
-  std::map<uint64_t, std::vector<const File*>> recent_by_device;
-  for (const File& file : dataset.listing.files) {
-    if (file.stamp.changed_ns >= since.count()) recent_by_device[file.stamp.device].push_back(&file);
-  }
-  for (auto& each : recent_by_device) {
-    std::vector<const File*>& files = each.second;
-    if (io::FileSystem::of(dataset.on_disk(files[0]->path.text())).leases_see_mappings)
-      drop_those_without_writers(dataset, files);
-    const bool singly = files.size() <= kMostSyncedSingly;
-    const auto sync = [&](size_t i) {
-      if (const io::Descriptor file = open_listed(dataset, *files[i]))
-        (singly ? ::fdatasync : ::syncfs)(file.get());
-    };
-    parallel::for_each_index(singly ? files.size() : 1, sync, parallel::kWaitsOnCalls);
-  }
+void make_mapped_writes_show(io::Context& context) {
+  context.on_open = std::bind_front(&Flusher::flush, std::make_shared<Flusher>());
 }
 
 }  // namespace dsverify::jobs
