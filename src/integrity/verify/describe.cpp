@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/sort.hpp"
+#include "core/base/parallel.hpp"
 #include "formats/container/sequence.hpp"
 #include "integrity/verify/own_rules.hpp"
 
@@ -44,7 +44,11 @@ struct Reading {
 class Describer {
  public:
   Describer(Run& run, Judge& judge, manifest::Writer* writer, const Earlier* earlier)
-      : run_(run), judge_(judge), writer_(writer), earlier_(earlier) {}
+      : run_(run),
+        judge_(judge),
+        writer_(writer),
+        earlier_(earlier),
+        entries_(run.dataset.listing.files.size()) {}
 
   // One that is not of the format that its name promises is a plain file, if the user has chosen to ignore
   // that.
@@ -63,25 +67,30 @@ class Describer {
   }
 
   Covered describe(const std::vector<Item>& items, std::vector<uint32_t> places) {
-    Covered covered;
     std::erase_if(places, [&](uint32_t place) {
       if (is_kept(items[place])) keep(items[place]);
       return is_kept(items[place]);
     });
-    sort_by_inode(places, [&](uint32_t place) { return items[place].file; });
-    for (size_t at = 0; at < places.size(); at += kFilesAtOnce)
-      covered +=
-          describe_some(items, std::span(places).subspan(at, std::min(kFilesAtOnce, places.size() - at)));
+    if (places.empty()) return {};
+    std::atomic<bool> judged = false;
+    read_files(run_,
+               {.indexes = std::move(places),
+                .file_at = [&](size_t place) -> const File& { return *items[place].file; },
+                .request_at = [&](size_t place) { return request_for(items[place]); }},
+               [&](size_t place, FileContent& content, Verdicts& findings) {
+                 if (content.request.bytes) judged = true;
+                 describe_file(items[place], content, findings);
+               });
+    Covered covered{.phases = {Phase::kSweep}};
+    if (judged) covered.phases.insert(Phase::kDecode);
     return covered;
   }
 
   const std::set<Phase>& earlier_phases() const { return earlier_phases_; }
-  void reserve(size_t files) { entries_.reserve(files); }
 
   // In order of path.
   std::vector<manifest::Entry> finish() {
-    parallel::sort(std::span(entries_),
-                   [](const auto& a, const auto& b) { return precedes(a.path, b.path); });
+    std::erase_if(entries_, [](const manifest::Entry& entry) { return entry.path.empty(); });
     for (manifest::Entry& entry : entries_) {
       if (const auto extents = plain_extents_.find(entry.path); extents != plain_extents_.end())
         entry.pages = std::make_unique<manifest::Pages>(writer_->add_pages(extents->second, entry.size));
@@ -99,35 +108,21 @@ class Describer {
             .bytes = judge_.wants(item)};
   }
 
-  Covered describe_some(const std::vector<Item>& items, std::span<const uint32_t> places) {
-    const size_t first = entries_.size();
-    entries_.resize(first + places.size());
-    std::vector<FileRequest> requests(places.size());
-    parallel::for_each_slice(places.size(), [&](size_t begin, size_t end) {
-      for (size_t i = begin; i < end; ++i) {
-        requests[i] = request_for(items[places[i]]);
-        entries_[first + i] = {requests[i].file->path, requests[i].file->stamp.size};
-      }
-    });
-    Covered covered{.phases = {Phase::kSweep}};
-    for (const FileRequest& request : requests) {
-      if (request.extents) plain_extents_.try_emplace(request.file->path);
-      if (request.bytes) covered.phases.insert(Phase::kDecode);
+  manifest::Entry& entry_of(const Item& item) {
+    return entries_.at(static_cast<size_t>(item.file - run_.dataset.listing.files.data()));
+  }
+
+  void describe_file(const Item& item, FileContent& content, Verdicts& findings) {
+    if (content.request.bytes) {
+      judge_.judge_file(item, content.bytes, findings);
+    } else if (std::optional<Finding> finding = judge_start(item, content.bytes)) {
+      findings.push_back({std::move(*finding)});
     }
-    read_files(run_, requests, [&](size_t i, FileContent& content, Verdicts& findings) {
-      manifest::Entry& entry = entries_[first + i];
-      const Item& item = items[places[i]];
-      if (requests[i].bytes) {
-        judge_.judge_file(item, content.bytes, findings);
-      } else if (std::optional<Finding> finding = judge_start(item, content.bytes)) {
-        findings.push_back({std::move(*finding)});
-      }
-      run_.ledger.mark(*item.file, mark::kFinished | mark::kCompared);
-      entry.digest = content.digest;
-      entry.xxh128 = content.xxh128;
-      if (requests[i].extents) plain_extents_.at(entry.path) = std::move(content.extents);
-    });
-    return covered;
+    run_.ledger.mark(*item.file, mark::kFinished | mark::kCompared);
+    entry_of(item) = {item.file->path, item.file->stamp.size, content.digest, content.xxh128};
+    if (!content.request.extents) return;
+    const std::lock_guard lock(mutex_);
+    plain_extents_[item.file->path] = std::move(content.extents);
   }
 
   bool is_kept(const Item& item) const {
@@ -138,7 +133,7 @@ class Describer {
   const manifest::Entry& keep(const Item& item) {
     const manifest::Reader& reader = earlier_->reader();
     const manifest::Entry& was = *earlier_->entry_of(*item.file);
-    manifest::Entry& entry = entries_.emplace_back(writer_->copy_entry(reader, was));
+    manifest::Entry& entry = entry_of(item) = writer_->copy_entry(reader, was);
     entry.path = item.file->path;
     if (was.container) {
       entry.pages = std::make_unique<manifest::Pages>(
@@ -229,7 +224,7 @@ class Describer {
   }
 
   Examined record(Exam& exam, Reading& reading) {
-    manifest::Entry& entry = entries_.emplace_back(std::move(reading.entry));
+    manifest::Entry& entry = entry_of(exam.subject().item) = std::move(reading.entry);
     if (reading.walked) use_records(exam, *reading.walked, entry);
     Examined examined = reading.walked ? reading.walked->examined : Examined{};
     examined.finished = true;
@@ -252,7 +247,9 @@ class Describer {
   manifest::Writer* writer_;
   const Earlier* earlier_;
   std::set<Phase> earlier_phases_;
+  // One for each listed file. It has no path until the file has been described.
   std::vector<manifest::Entry> entries_;
+  std::mutex mutex_;
   // They are written last, in order of path, however the files were read.
   std::map<io::Path, Extents, io::InOrder> plain_extents_;
 };
@@ -268,7 +265,6 @@ hash::Sha256 digest_records(const container::Walk& walk) {
 Description describe(Run& run, const Inventory& inventory, Surveyed& surveyed, Judge& judge,
                      manifest::Writer* writer, const Earlier* earlier) {
   Describer describer(run, judge, writer, earlier);
-  describer.reserve(inventory.containers.size() + inventory.plain_files.size());
   Description description;
   description.covered += describer.describe(surveyed.databases);
   description.covered += describer.describe(inventory.plain_files, std::move(surveyed.small_files));

@@ -12,22 +12,18 @@ namespace dsverify::verify {
 namespace {
 
 constexpr uint64_t kBatchBytes = 4 * kMiB;
-constexpr size_t kBatchFiles = 64;
 constexpr size_t kSlowBatchFiles = 8;
 constexpr size_t kFewestSlowBatches = 1024;
 
 using Digest = hash::WholeDigest;
 
-bool streamed(const FileRequest& request) {
-  return request.file->stamp.size > (request.bytes ? kLargestWholeFile : manifest::kLargestSmallFile);
-}
-
 class FileReader {
  public:
-  FileReader(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop)
-      : run_(run), requests_(requests), stop_(stop), on_file_(on_file), order_(requests.size()) {
-    std::iota(order_.begin(), order_.end(), 0);
-    sort_by_inode(order_, [&](uint32_t place) { return requests[place].file; });
+  FileReader(Run& run, FilesToRead files, const OnFile& on_file, StopPolicy* stop)
+      : run_(run), files_(std::move(files)), stop_(stop), on_file_(on_file) {
+    parallel::sort(std::span(order_), [&](uint32_t a, uint32_t b) {
+      return std::pair(files_.file_at(a).stamp.inode, a) < std::pair(files_.file_at(b).stamp.inode, b);
+    });
   }
 
   void read_all() {
@@ -36,8 +32,8 @@ class FileReader {
         [&]() -> parallel::Task {
           if (next == order_.size() || first_error_ != SIZE_MAX) return {};
           const size_t first = next++;
-          if (streamed(at(first))) return [this, first] { stream(first); };
-          const size_t most = files_per_batch();
+          if (is_streamed(first)) return [this, first] { stream(first); };
+          const size_t most = files_per_batch(order_.size() - first);
           uint64_t bytes = room_for(first);
           for (; next < order_.size() && next - first < most && bytes + room_for(next) <= kBatchBytes;
                ++next) {
@@ -53,12 +49,18 @@ class FileReader {
   }
 
  private:
-  const FileRequest& at(size_t position) const { return requests_[order_[position]]; }
-  uint64_t room_for(size_t position) const { return round_up(at(position).file->stamp.size, io::kAlignment); }
+  FileRequest request_at(size_t position) const { return files_.request_at(order_[position]); }
+  uint64_t size_at(size_t position) const { return files_.file_at(order_[position]).stamp.size; }
+  uint64_t room_for(size_t position) const { return round_up(size_at(position), io::kAlignment); }
+
+  bool is_streamed(size_t position) const {
+    const uint64_t size = size_at(position);
+    return size > manifest::kLargestSmallFile && (size > kLargestWholeFile || !request_at(position).bytes);
+  }
 
   // A batch makes its calls one after another, so slow ones are spread over more batches.
-  size_t files_per_batch() const {
-    if (!parallel::calls_are_slow()) return kBatchFiles;
+  size_t files_per_batch(size_t files_left) const {
+    if (!parallel::calls_are_slow()) return parallel::items_per_task(files_left, parallel::usual_threads());
     return std::clamp<size_t>(order_.size() / kFewestSlowBatches, 1, kSlowBatchFiles);
   }
 
@@ -68,7 +70,7 @@ class FileReader {
     unsigned most = 0;
     bool decodes = false;
     for (size_t probe = 0; probe < kProbes && order_.size() > kProbes; ++probe) {
-      const FileRequest& request = at(order_.size() / kProbes * probe);
+      const FileRequest request = request_at(order_.size() / kProbes * probe);
       decodes = decodes || request.bytes;
       with_file(run_, *request.file, [&](const io::File& file) { most = std::max(most, file.readers()); });
     }
@@ -84,8 +86,8 @@ class FileReader {
     std::vector<std::optional<Finding>> failures(end - first);
     std::vector<hash::Job> jobs;
     for (size_t i = 0; i < contents.size(); ++i) {
-      const FileRequest& request = at(first + i);
       FileContent& content = contents[i];
+      const FileRequest& request = content.request = request_at(first + i);
       const std::span<char> place = room.first(room_for(first + i));
       failures[i] = with_file(run_, *request.file, [&](const io::File& file) { file.read_all_into(place); });
       if (failures[i]) continue;
@@ -107,8 +109,8 @@ class FileReader {
 
   void stream(size_t position) {
     const parallel::Reservation reserved(parallel::Memory::kBuffers, manifest::kLargestSmallFile);
-    const FileRequest& request = at(position);
     FileContent content;
+    const FileRequest& request = content.request = request_at(position);
     Digest digest(request.digest.value_or(Digest::Kind::kSha256), request.file->stamp.size);
     const uint64_t swept = request.extents ? request.file->stamp.size : 0;
     content.extents.resize(hash::extent_count(swept));
@@ -128,9 +130,9 @@ class FileReader {
   void finish(size_t position, FileContent& content, const std::optional<Finding>& failure) {
     Verdicts findings;
     if (failure) {
-      if (!at(position).quiet) findings.push_back({*failure});
+      if (!content.request.quiet) findings.push_back({*failure});
     } else {
-      if (!at(position).bytes && !at(position).sha256()) content.bytes = {};
+      if (!content.request.bytes && !content.request.sha256()) content.bytes = {};
       on_file_(order_[position], content, findings);
     }
     if (stop_ == nullptr || !stop_->at_first_error() || findings.empty()) return commit(findings);
@@ -148,10 +150,10 @@ class FileReader {
   }
 
   Run& run_;
-  const std::vector<FileRequest>& requests_;
+  FilesToRead files_;
+  std::vector<uint32_t>& order_ = files_.indexes;
   StopPolicy* stop_;
   const OnFile& on_file_;
-  std::vector<uint32_t> order_;
   std::mutex mutex_;
   std::map<size_t, Verdicts> held_;
   std::atomic<size_t> first_error_{SIZE_MAX};
@@ -159,14 +161,18 @@ class FileReader {
 
 }  // namespace
 
-void sort_by_inode(std::vector<uint32_t>& places, const std::function<const File*(uint32_t)>& file_at) {
-  parallel::sort(std::span(places), [&](uint32_t a, uint32_t b) {
-    return std::pair(file_at(a)->stamp.inode, a) < std::pair(file_at(b)->stamp.inode, b);
-  });
+void read_files(Run& run, FilesToRead files, const OnFile& on_file, StopPolicy* stop) {
+  if (!files.indexes.empty()) FileReader(run, std::move(files), on_file, stop).read_all();
 }
 
-void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file, StopPolicy* stop) {
-  if (!requests.empty()) FileReader(run, requests, on_file, stop).read_all();
+void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file) {
+  std::vector<uint32_t> indexes(requests.size());
+  std::iota(indexes.begin(), indexes.end(), 0);
+  read_files(run,
+             {.indexes = std::move(indexes),
+              .file_at = [&](size_t i) -> const File& { return *requests[i].file; },
+              .request_at = [&](size_t i) { return requests[i]; }},
+             on_file);
 }
 
 std::optional<Finding> with_file(Run& run, const File& listed,

@@ -1,4 +1,4 @@
-// Reads plain files once each, many at a time, in the order of their inodes.
+// Reads plain files once each, many at a time, in the order of their inodes, which is about that on a drive.
 #pragma once
 
 #include "core/hash/extent.hpp"
@@ -9,9 +9,6 @@ namespace dsverify::verify {
 
 // A longer file is hashed in pieces, and its bytes are not handed on.
 constexpr uint64_t kLargestWholeFile = kGiB;
-
-// Requests are made for some files at a time, which saves 20 bytes a file.
-constexpr size_t kFilesAtOnce = 65'536;
 
 struct FileRequest {
   const File* file = nullptr;
@@ -25,6 +22,7 @@ struct FileRequest {
 };
 
 struct FileContent {
+  FileRequest request;
   hash::Sha256 digest{};
   hash::Xxh128 xxh128{};
   std::vector<hash::ExtentDigest> extents;
@@ -39,14 +37,19 @@ using Verdicts = std::vector<FileVerdict>;
 
 using OnFile = std::function<void(size_t index, FileContent& content, Verdicts& findings)>;
 
-// Which is about the order in which files lie on a drive.
-void sort_by_inode(std::vector<uint32_t>& places, const std::function<const File*(uint32_t)>& file_at);
+// There may be millions, so each is known by an index, and its request is made only when its turn comes.
+// Both functions are called from many threads.
+struct FilesToRead {
+  std::vector<uint32_t> indexes{};
+  std::function<const File&(size_t index)> file_at;
+  std::function<FileRequest(size_t index)> request_at;
+};
 
 // Calls `on_file` from many threads, for each file that was read whole and did not change
 // meanwhile; reports the others. If `stop` allows, it stops at the first file with an error, and
 // reports nothing about later ones.
-void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file,
-                StopPolicy* stop = nullptr);
+void read_files(Run& run, FilesToRead files, const OnFile& on_file, StopPolicy* stop = nullptr);
+void read_files(Run& run, const std::vector<FileRequest>& requests, const OnFile& on_file);
 
 // Opens a plain file and runs `read` on it. Returns what went wrong, if anything did.
 std::optional<Finding> with_file(Run& run, const File& listed,

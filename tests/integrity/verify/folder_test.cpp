@@ -32,8 +32,8 @@ TEST_F(Folder, ChangesAreToldApart) {
   }
 }
 
-TEST_F(Folder, EachIsComparedThoughThereAreMoreThanAreReadAtOnce) {
-  constexpr size_t kFiles = 66'000;
+TEST_F(Folder, EachOfManyBatchesIsCompared) {
+  constexpr size_t kFiles = 3000;
   for (size_t i = 0; i < kFiles; ++i) write_file(root / std::to_string(i), "a");
   make_manifest(root);
   for (size_t i = 0; i < kFiles; ++i) overwrite(root / std::to_string(i), 0, "b");

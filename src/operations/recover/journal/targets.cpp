@@ -84,19 +84,20 @@ verify::Covered extent_of(const std::vector<Target>& targets) {
 std::vector<const Target*> differing_files(Run& run, const std::vector<const Target*>& targets,
                                            const std::function<const File*(size_t)>& file_of) {
   std::vector<const Target*> wrong = targets;
-  for (size_t next = 0; next < targets.size();) {
-    std::vector<verify::FileRequest> requests;
-    std::vector<size_t> places;
-    for (; next < targets.size() && requests.size() < verify::kFilesAtOnce; ++next) {
-      const File* file = file_of(next);
-      if (file == nullptr || file->stamp.size != targets[next]->expected->size) continue;
-      requests.push_back({.file = file, .digest = hash::WholeDigest::Kind::kSha256, .quiet = true});
-      places.push_back(next);
-    }
-    verify::read_files(run, requests, [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
-      if (content.digest == targets[places[i]]->expected->digest) wrong[places[i]] = nullptr;
-    });
+  std::vector<const File*> files(targets.size());
+  verify::FilesToRead to_read{
+      .file_at = [&](size_t i) -> const File& { return *files[i]; },
+      .request_at = [&](size_t i) -> verify::FileRequest {
+        return {.file = files[i], .digest = hash::WholeDigest::Kind::kSha256, .quiet = true};
+      }};
+  for (uint32_t i = 0; i < targets.size(); ++i) {
+    files[i] = file_of(i);
+    if (files[i] != nullptr && files[i]->stamp.size == targets[i]->expected->size)
+      to_read.indexes.push_back(i);
   }
+  verify::read_files(run, std::move(to_read), [&](size_t i, verify::FileContent& content, verify::Verdicts&) {
+    if (content.digest == targets[i]->expected->digest) wrong[i] = nullptr;
+  });
   std::erase(wrong, nullptr);
   return wrong;
 }
