@@ -40,6 +40,27 @@ TEST_F(Coco, ASoundFileIsNamedOnTheVerdictLine) {
             (std::map<std::string, uint64_t>{{"ant", 5}, {"bee", 5}}));
 }
 
+TEST_F(Coco, ALongFileSaysTheSameOnAnyNumberOfThreads) {
+  nlohmann::json content = coco();
+  nlohmann::json& objects = content["annotations"];
+  while (objects.size() < 600) {
+    nlohmann::json object = objects[objects.size() % 10];
+    object.update({{"id", 1000 + objects.size()}, {"note", std::string(10'000, 'a')}});
+    objects.push_back(object);
+  }
+  objects[300]["image_id"] = "three";
+  objects[599]["id"] = 1010;
+  add(path, content.dump());
+  for (const unsigned threads : {1U, 4U}) {
+    CheckOptions options = with(&Options::decode, true);
+    options.threads = threads;
+    const Outcome outcome = check_bare(root, options);
+    EXPECT_EQ(outcome.report.findings.at(0).count, 2U);
+    EXPECT_THAT(outcome.text, HasSubstr("annotation 1300: its image_id is \"three\""));
+    EXPECT_THAT(outcome.text, HasSubstr("annotation 1010 of 9.jpg: its id, 1010, has been used before"));
+  }
+}
+
 TEST_F(Coco, WhatStopsALoaderIsAnError) {
   for (const auto& [pointer, value, words] : std::vector<CocoChange>{
            {"/annotations/4/id", "100", "annotation 100 of 4.jpg: its id, 100, has been used before"},

@@ -2,6 +2,7 @@
 // each annotation.
 #include <algorithm>
 
+#include "core/base/sort.hpp"
 #include "core/io/path.hpp"
 #include "meaning/conventions/coco/document.hpp"
 #include "meaning/conventions/conventions.hpp"
@@ -221,7 +222,7 @@ class Rules {
     for (const Object& object : document_.objects) {
       if (counts(object)) ids.push_back(object.id);
     }
-    std::sort(ids.begin(), ids.end());
+    parallel::sort(std::span(ids), std::less());
     if (std::adjacent_find(ids.begin(), ids.end()) == ids.end()) return;
     std::vector<bool> seen(ids.size());
     for (const Object& object : document_.objects) {

@@ -9,7 +9,7 @@
 #include "core/hash/digest.hpp"
 #include "core/io/path.hpp"
 #include "meaning/conventions/coco/document.hpp"
-#include "meaning/conventions/piece_stream.hpp"
+#include "meaning/conventions/json_list.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::conventions::coco {
@@ -70,7 +70,12 @@ struct Entry {
 
 class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> {
  public:
-  Handler(Document& document, Annotations& keeper) : document_(document), keeper_(keeper) {}
+  // For a whole document. `after_first_item` is called once in each list that is read.
+  Handler(Document& document, Annotations& keeper, std::function<void(Section)> after_first_item)
+      : document_(document), keeper_(keeper), after_first_item_(std::move(after_first_item)) {}
+  // For items of one list.
+  Handler(Document& document, Annotations& keeper, Section section)
+      : document_(document), keeper_(keeper), depth_(kItemDepth - 1), section_(section), in_list_(true) {}
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     const Bytes key(text, size);
@@ -102,13 +107,13 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   bool EndObject(rapidjson::SizeType /*members*/) {
     if (item_ != nullptr && depth_ == item_depth_) item_ == &segment_ ? end_segment() : end_item();
-    --depth_;
+    if (depth_-- == kItemDepth && std::exchange(awaits_first_item_, false)) after_first_item_(section_);
     return true;
   }
 
   bool StartArray() {
     if (++depth_ == kItemDepth - 1) {
-      in_list_ = section_ != Section::kOther;
+      awaits_first_item_ = in_list_ = section_ != Section::kOther;
       document_.has_images = document_.has_images || section_ == Section::kImages;
       document_.has_categories = document_.has_categories || section_ == Section::kCategories;
     }
@@ -120,6 +125,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   bool EndArray(rapidjson::SizeType size) {
     if (item_ != nullptr) end_list(*item_, size);
     if (depth_-- != kItemDepth - 1) return true;
+    awaits_first_item_ = false;
     if (!std::exchange(in_list_, false) && section_name_ != "licenses")
       document_.other_lists[size] = section_name_;
     return true;
@@ -237,10 +243,12 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   Document& document_;
   Annotations& keeper_;
+  std::function<void(Section)> after_first_item_;
   size_t depth_ = 0;
   std::string section_name_;
   Section section_ = Section::kOther;
   bool in_list_ = false;
+  bool awaits_first_item_ = false;
   bool polygons_ = false;  // the segmentation is a list, and not the object of an RLE
   Entry outer_;
   Entry segment_;
@@ -249,12 +257,45 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   size_t first_segment_ = 0;
 };
 
+// Some items of one list, until they are added to their document.
+class Part {
+ public:
+  explicit Part(Section section) : handler_(items_, keeper_, section) {}
+
+  bool read_item(PieceStream& stream) {
+    return !parser_
+                .Parse<rapidjson::kParseNanAndInfFlag | rapidjson::kParseStopWhenDoneFlag>(stream, handler_)
+                .IsError();
+  }
+
+  void add_to(Document& document, Annotations& keeper) {
+    const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
+    append(document.images, items_.images);
+    append(document.objects, items_.objects);
+    append(document.categories, items_.categories);
+    append(document.masks, items_.masks);
+    document.texts.merge(items_.texts);
+    keeper.names.take_over(std::move(keeper_.names));
+  }
+
+ private:
+  Document items_;
+  Annotations keeper_;
+  Handler handler_;
+  rapidjson::Reader parser_;
+};
+
 }  // namespace
 
 Document Document::read(const io::Source& file, Annotations& keeper) {
   Document document;
   PieceStream stream(file);
-  Handler handler(document, keeper);
+  Handler handler(document, keeper, [&](Section section) {
+    read_ahead_in_list(file, stream, [&]() -> PartReader {
+      const auto part = std::make_shared<Part>(section);
+      return {std::bind_front(&Part::read_item, part), [&, part] { part->add_to(document, keeper); }};
+    });
+  });
   const rapidjson::ParseResult result =
       rapidjson::Reader().Parse<rapidjson::kParseNanAndInfFlag>(stream, handler);
   const std::string offset = std::to_string(result ? stream.Tell() : result.Offset());
