@@ -60,6 +60,6 @@ set_tests_properties(PythonApi Decoders ReferenceDecoders Guides Page ${source_t
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp support/sanitizer_options.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)
 target_include_directories(dsverify_fuzzer PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify fmt::fmt ZLIB::ZLIB)
+target_link_libraries(dsverify_fuzzer PRIVATE dsverify::dsverify fmt::fmt ZLIB::ZLIB PkgConfig::image_libraries)
 add_dependencies(dsverify_fuzzer dsverify_codecs)
 target_link_options(dsverify_fuzzer PRIVATE -fsanitize=fuzzer)

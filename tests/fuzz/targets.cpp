@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
+#include <webp/decode.h>
 
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
@@ -252,7 +253,14 @@ bool png_image(Bytes input) {
 
 bool tiff_image(Bytes input) { return agreed(compare_routes(decode::Format::kTiff, input)); }
 
-bool webp_image(Bytes input) { return agreed(compare_routes(decode::Format::kWebp, input)); }
+// A large canvas takes most of a second, and reaches no code that a small one does not.
+bool webp_image(Bytes input) {
+  constexpr int kLongestSide = 256;
+  int width = 0;
+  int height = 0;
+  WebPGetInfo(reinterpret_cast<const uint8_t*>(input.data()), input.size(), &width, &height);
+  return std::max(width, height) <= kLongestSide && agreed(compare_routes(decode::Format::kWebp, input));
+}
 
 }  // namespace
 
