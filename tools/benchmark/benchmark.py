@@ -43,7 +43,8 @@ from PIL import Image
 for name in sys.argv[1:]:
     Image.open(name).load()
 """
-IMAGE_FOLDERS = ("jpegs", "progressive", "pngs", "webps", "lzw-tiffs", "deflate-tiffs", "small-jpegs", "small-pngs")
+TIFFS = ("lzw-tiffs", "deflate-tiffs", "predicted-tiffs")
+IMAGE_FOLDERS = ("jpegs", "progressive", "pngs", "webps", *TIFFS, "small-jpegs", "small-pngs")
 IMAGES = (*IMAGE_FOLDERS, "jpeg-database", "jpeg-shards", "small-database", "own")
 DATABASES = ("photos", "cifar", "tiny")
 FLIPPED = "dsverify check, one bit flipped"

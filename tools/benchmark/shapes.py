@@ -21,6 +21,7 @@ from PIL import Image
 Items = Iterator[tuple[str, bytes]]
 ROOT = Path(__file__).parents[2]
 PYTHON_OF_WRITERS = ROOT / "build-writers/bin/python"
+HORIZONTAL_PREDICTOR = {317: 2}  # a TIFF tag, and its value
 MOST_LINKS = 50_000  # ext4 allows 65,000 to one file
 
 
@@ -220,6 +221,9 @@ def make(name: str, folder: Path, scale: float) -> None:
         "webps": lambda: write_files(folder, photographs(scaled(400), "webp")),
         "lzw-tiffs": lambda: write_files(folder, photographs(scaled(600), "tif", compression="tiff_lzw")),
         "deflate-tiffs": lambda: write_files(folder, photographs(scaled(600), "tif", compression="tiff_adobe_deflate")),
+        "predicted-tiffs": lambda: write_files(
+            folder, photographs(scaled(600), "tif", compression="tiff_adobe_deflate", tiffinfo=HORIZONTAL_PREDICTOR)
+        ),
         "tgz": lambda: write_tgz(folder, photographs(scaled(9000))),
         "tgz-of-text": lambda: write_tgz(folder, boxes(scaled(20_000))),
         "small-jpegs": lambda: write_files(folder, photographs(scaled(50_000), size=(32, 32))),
