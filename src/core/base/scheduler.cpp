@@ -260,12 +260,14 @@ class Drain {
       : next_(next), loop_(loop), context_(context), group_(context) {}
 
   void run() {
+    made_.give();
     while (!is_asking_) group_.run_and_wait([this] { work(false); });
   }
 
  private:
   // One that finds another asking goes back to TBB, which may have a loop inside next() for it.
   void work(bool is_guest) {
+    made_.take();
     const Loop::Turn turn(loop_);
     if (is_guest) --invited_;
     const auto may_go_on = [&] {
@@ -293,6 +295,7 @@ class Drain {
   const std::function<Task()>& next_;
   Loop& loop_;
   tbb::task_group_context& context_;
+  Handover made_;
   Handover order_;
   std::atomic<bool> is_asking_ = false;  // it stays set once next() has ended or thrown
   std::atomic<size_t> invited_ = 0;
