@@ -82,6 +82,9 @@ class Rules {
   void apply(std::optional<uint64_t> classes) {
     take_images();
     take_masks();
+    for (const Bytes list : document_.lists_with_strays)
+      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"id"}),
+                              "an item of its " + std::string(list) + " that is not an object"});
     for (size_t i = 0; i < document_.categories.size(); ++i)
       check_id(categories_, i, document_.categories[i].id, document_.categories[i].name);
     for (const Object& object : document_.objects) check_object(object);

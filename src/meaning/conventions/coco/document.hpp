@@ -58,6 +58,7 @@ struct Document {
   std::vector<std::pair<Id, Bytes>> masks;      // the image and the file of each panoptic annotation
   std::unordered_map<Id, std::string> texts;    // of the ids of images and categories that are no integers
   std::map<uint64_t, std::string> other_lists;  // the names of the top-level lists that COCO lacks, by length
+  std::set<Bytes> lists_with_strays;            // the names of those that have an item which is no object
   bool has_images = false;
   bool has_categories = false;
   std::optional<Failure> failure;

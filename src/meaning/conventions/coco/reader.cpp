@@ -18,7 +18,9 @@ using namespace model;
 
 namespace {
 
-enum class Section { kOther, kImages, kAnnotations, kCategories };
+enum class Section { kImages, kAnnotations, kCategories, kOther };
+constexpr auto kSectionNames = std::to_array<Bytes>({"images", "annotations", "categories"});
+
 enum class Field {
   kOther,
   kId,
@@ -79,12 +81,10 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   bool Key(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     const Bytes key(text, size);
-    if (depth_ == 1)
-      section_ = key == "images"        ? Section::kImages
-                 : key == "annotations" ? Section::kAnnotations
-                 : key == "categories"  ? Section::kCategories
-                                        : Section::kOther;
-    if (depth_ == 1) section_name_ = key;
+    if (depth_ == 1) {
+      section_ = static_cast<Section>(std::ranges::find(kSectionNames, key) - kSectionNames.begin());
+      section_name_ = key;
+    }
     if (item_ == nullptr || depth_ != item_depth_) return true;
     item_->field = field_named(key);
     polygons_ = false;
@@ -112,6 +112,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool StartArray() {
+    note_if_item();
     if (++depth_ == kItemDepth - 1) {
       awaits_first_item_ = in_list_ = section_ != Section::kOther;
       document_.has_images = document_.has_images || section_ == Section::kImages;
@@ -131,6 +132,11 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     return true;
   }
 
+  // For null, true and false.
+  bool Default() {
+    note_if_item();
+    return true;
+  }
   bool Int(int value) { return Int64(value); }
   bool Uint(unsigned value) { return Int64(value); }
   bool Int64(int64_t value) {
@@ -151,6 +157,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    note_if_item();
     if (item_ == nullptr || depth_ != item_depth_) return true;
     const Bytes value(text, size);
     if (Id* id = id_due()) *id = id_of_text(fmt::format("\"{}\"", value));
@@ -164,6 +171,12 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   // The root, a list, and an item; then its segments_info, and a segment.
   static constexpr size_t kItemDepth = 3;
   static constexpr size_t kSegmentDepth = 5;
+
+  // For a value that is no object.
+  void note_if_item() {
+    if (depth_ == kItemDepth - 1 && in_list_)
+      document_.lists_with_strays.insert(kSectionNames.at(static_cast<size_t>(section_)));
+  }
 
   void begin(Entry& item) {
     item = {};
@@ -188,6 +201,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool take_number(double value) {
+    note_if_item();
     if (item_ == nullptr || depth_ > item_depth_ + 1) return true;
     Entry& item = *item_;
     if (item.field == Field::kWidth) item.width = value;
@@ -275,6 +289,7 @@ class Part {
     append(document.categories, items_.categories);
     append(document.masks, items_.masks);
     document.texts.merge(items_.texts);
+    document.lists_with_strays.merge(items_.lists_with_strays);
     keeper.names.take_over(std::move(keeper_.names));
   }
 
