@@ -227,6 +227,14 @@ enum class Cause {
   kOwnImageMissing,
   kRowCount,
   kUnknownClass,
+  kKeyListedTwice,
+  kListOutOfOrder,
+  kBadBoxes,
+  kOddBoxes,
+  kLoaderDrops,
+  kLoaderSkips,
+  kClassWithoutImages,
+  kUnlikeTheRest,
 };
 
 // As listed in docs/findings.md.

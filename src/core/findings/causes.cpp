@@ -49,9 +49,12 @@ constexpr auto kRows = std::to_array<Row>({
      kMapped | kCounted | kExcusable | kBySample | kCleanable},
     {kUndeclaredLabel, "undeclared-label", "label-range", kError,
      kCounted | kExcusable | kBySample | kCleanable},
+    {kBadBoxes, "bad-boxes", "bad-annotation", kError,
+     kMapped | kCounted | kExcusable | kBySample | kCleanable},
     {kPromisedKey, "promised-key", "record-missing", kError, kMapped | kExcusable | kCleanable},
     {kIndexAbsent, "index-absent", "record-missing", kError, kMapped | kExcusable | kCleanable},
     {kIndexCorrupt, "index-corrupt", "record-corrupt", kError, kMapped | kExcusable},
+    {kKeyListedTwice, "key-listed-twice", "record-missing", kError, kMapped | kExcusable},
     {kPagesCorrupt, "pages-corrupt", "file-corrupt", kError, kMapped},
     {kEmptyDatabase, "empty-database", "empty-dataset", kError},
     {kFileTruncated, "file-truncated", "truncated", kError, kCounted},
@@ -88,11 +91,14 @@ constexpr auto kRows = std::to_array<Row>({
     {kSplitMissing, "split-missing", "file-missing", kError},
     {kPartnerAbsent, "partner-absent", "pair-mismatch", kError, kBySample | kCleanable},
     {kRowCount, "row-count", "pair-mismatch", kError},
+    {kListOutOfOrder, "list-out-of-order", "pair-mismatch", kError, kExcusable},
     {kMemberAbsent, "member-absent", "pair-mismatch", kError, kCounted | kExcusable | kBySample},
     {kPartnerSize, "partner-size", "pair-mismatch", kError, kBySample | kCleanable},
     {kMaskValue, "mask-value", "label-range", kError, kBySample | kCleanable},
     {kUnwantedShape, "unwanted-shape", "shape-differs", kError,
      kCounted | kExcusable | kBySample | kCleanable},
+    {kLoaderDrops, "loader-drops", "loader-refuses", kError, kBySample | kCleanable},
+    {kClassWithoutImages, "class-without-images", "classes-differ", kError},
     {kSplitOverlap, "split-overlap", "split-overlap", kError},
     {kFileExtra, "file-extra", "file-extra", kError},
     {kEmptyFolder, "empty-folder", "empty-dataset", kError},
@@ -200,13 +206,16 @@ constexpr auto kRows = std::to_array<Row>({
     {kListedShape, "listed-shape", "shape-differs", kWarning, kExcusable | kBySample},
     {kMixedShapes, "mixed-shapes", "shape-differs", kWarning, kExcusable},
     {kOddSample, "odd-sample", "odd-sample", kWarning, kExcusable | kBySample},
+    {kUnlikeTheRest, "unlike-the-rest", "odd-sample", kWarning},
     {kNotDecoded, "not-decoded", "not-decoded", kWarning, kExcusable | kBySample},
     {kBadSpareAnnotation, "bad-spare-annotation", "bad-annotation", kWarning},
     {kOddAnnotation, "odd-annotation", "odd-annotation", kWarning},
+    {kOddBoxes, "odd-boxes", "odd-annotation", kWarning, kExcusable | kBySample},
     {kListedTwice, "listed-twice", "odd-annotation", kWarning},
     {kOddLayout, "odd-layout", "odd-annotation", kWarning},
     {kStatedSize, "stated-size", "shape-differs", kWarning, kBySample},
     {kLoaderRefuses, "loader-refuses", "loader-refuses", kWarning, kExcusable | kBySample},
+    {kLoaderSkips, "loader-skips", "loader-refuses", kWarning},
     {kClassesDiffer, "classes-differ", "classes-differ", kWarning},
     {kUnshuffled, "unshuffled", "unshuffled", kWarning, kExcusable},
     {kNoSplits, "no-splits", "no-splits", kWarning},
@@ -296,8 +305,10 @@ bool is_code_of_bad_sample(std::string_view code) {
 }
 
 bool spoils_one_image(Reason reason) {
-  constexpr std::array kReasons = {Reason::kLabel,        Reason::kInvertedBox,   Reason::kMalformedBox,
-                                   Reason::kBoxNotFinite, Reason::kKeypointCount, Reason::kUnresolvedId};
+  constexpr std::array kReasons = {Reason::kLabel,           Reason::kInvertedBox,   Reason::kMalformedBox,
+                                   Reason::kBoxNotFinite,    Reason::kKeypointCount, Reason::kUnresolvedId,
+                                   Reason::kBoxNotRelative,  Reason::kUnevenLists,   Reason::kTooFewPoints,
+                                   Reason::kLabelPastClasses};
   return std::count(kReasons.begin(), kReasons.end(), reason) != 0;
 }
 

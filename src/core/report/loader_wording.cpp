@@ -15,6 +15,10 @@ std::string place_of(const Facts& f) {
   return f.finding.path.empty() ? "the dataset" : printable(f.finding.path);
 }
 
+Explanation of_place(const Facts& f) {
+  return {format("{}: {}", place_of(f), f.detail), list_examples(f.finding)};
+}
+
 // A flaw of the whole file has no examples.
 Explanation of_flaws(const Facts& f, std::string_view whole, std::string_view noun, Lines advice) {
   if (f.finding.examples.empty())
@@ -69,9 +73,45 @@ std::vector<Wording> loader_wordings() {
                  list_examples(f.finding),
                  {"Each is then trained on more than once."}};
        }},
-      {kOddLayout,
+      {kOddLayout, of_place},
+      {kUnlikeTheRest, of_place},
+      {kBadBoxes,
+       [](const Facts& f) {
+         return of_samples(f.finding, "has a bad box", "have bad boxes",
+                           {"Loaders stop there, or quietly train on something else. Write it again from "
+                            "corrected labels."});
+       }},
+      {kOddBoxes,
+       [](const Facts& f) {
+         return of_samples(f.finding, "has an odd box", "have odd boxes",
+                           {"Some loaders drop or clip these, and some stop."});
+       }},
+      {kListOutOfOrder,
        [](const Facts& f) -> Explanation {
-         return {format("{}: {}", place_of(f), f.detail), list_examples(f.finding)};
+         return {format("{} does not have one record for each line of {}, in that order", f.path, f.detail),
+                 list_examples(f.finding),
+                 {"SSD pairs the two by position, so it scores detections as those of other images. Make "
+                  "both from one list, unshuffled."}};
+       }},
+      {kLoaderDrops,
+       [](const Facts& f) {
+         return of_samples(f.finding, "is valid, but its loader drops it",
+                           "are valid, but their loader drops them", {"Enlarge it, or remove it."});
+       }},
+      {kLoaderSkips,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} with an extension that {} passes over", place_of(f),
+                        counted(f.count, "image"), f.detail),
+                 list_examples(f.finding),
+                 {"They are left out without a word. Convert them to JPEG or PNG."}};
+       }},
+      {kClassWithoutImages,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} at which torchvision's ImageFolder stops", place_of(f),
+                        counted(f.count, "class folder")),
+                 list_examples(f.finding),
+                 {"Restore its images. If it is no class, move it away, or list it under `other` in "
+                  "dsverify.yaml."}};
        }},
       {kListedLabel,
        [](const Facts& f) {
@@ -81,7 +121,7 @@ std::vector<Wording> loader_wordings() {
        }},
       {kTooManyNames,
        [](const Facts& f) -> Explanation {
-         return {format("the XML files name {} classes, and --classes is {}", number(f.count),
+         return {format("the files of labels name {} classes, and --classes is {}", number(f.count),
                         number(f.expected)),
                  Lines{"The rarest come first:"} + list_examples(f.finding)};
        }},
@@ -173,10 +213,11 @@ std::vector<Wording> loader_wordings() {
        }},
       {kClassesDiffer,
        [](const Facts& f) -> Explanation {
-         return {format("{} has class folders that are empty, or unlike another split's", place_of(f)),
-                 list_examples(f.finding),
-                 {"Loaders number the folders of each split in order, so later classes get other indices. "
-                  "torchvision stops at an empty one."}};
+         return {
+             format("{} has class folders that have no images, or are unlike another split's", place_of(f)),
+             list_examples(f.finding),
+             {"Loaders number the folders of each split in order, so later classes get other indices. "
+              "torchvision stops at an empty one."}};
        }},
       {kUnshuffled,
        [](const Facts& f) -> Explanation {

@@ -33,6 +33,13 @@ std::vector<Wording> sample_wordings() {
        [](const Facts& f) -> Explanation {
          return {format("{}: its index, {}, cannot be read", f.path, f.detail), {}, {"Build it again."}};
        }},
+      {kKeyListedTwice,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} that {} lists more than once", f.path, counted(f.count, "key"), f.detail),
+                 list_examples(f.finding),
+                 {"Samples of one name overwrote each other, and only the last is left. Give each its own "
+                  "key, and build it again."}};
+       }},
       {kBeyondIndex,
        [](const Facts& f) -> Explanation {
          return {format("{} has {} that {} does not cover", f.path, counted(f.count, "key"), f.detail),
@@ -53,7 +60,7 @@ std::vector<Wording> sample_wordings() {
        }},
       {kListedShape,
        [](const Facts& f) -> Explanation {
-         return {format("{}: meta_info.txt gives the wrong shape for {}", f.path, counted(f.count, "image")),
+         return {format("{}: its index gives the wrong shape for {}", f.path, counted(f.count, "image")),
                  list_examples(f.finding)};
        }},
       {kDecodeFailed,
