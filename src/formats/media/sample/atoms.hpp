@@ -32,6 +32,11 @@ Scan scan_pickle(Bytes input, const OnAtom& on_atom);
 Scan scan_msgpack(Bytes input, const OnAtom& on_atom);
 Scan scan_json(Bytes input, const OnAtom& on_atom);
 
+// As scan_pickle, and gives `on_step` each opcode that builds a structure.
+Scan follow_pickle(Bytes input, const OnAtom& on_atom, const std::function<void(char)>& on_step);
+// This step stands for any value that is not passed on as an atom, such as a function.
+constexpr char kOpaqueValue = 'c';
+
 // Protocols 2 to 5 announce themselves; 0 and 1 do not.
 bool starts_as_pickle(Bytes input);
 

@@ -1,6 +1,7 @@
 // Walks the opcodes that Python's pickletools documents.
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "core/base/text.hpp"
 #include "formats/media/sample/atoms.hpp"
@@ -24,11 +25,13 @@ std::string from_latin1_text(Bytes text) {
 
 class PickleScanner {
  public:
-  PickleScanner(Bytes input, const OnAtom& on_atom) : rest_(input), on_atom_(on_atom) {}
+  PickleScanner(Bytes input, const OnAtom& on_atom, const std::function<void(char)>& on_step)
+      : input_(input), rest_(input), on_atom_(on_atom), on_step_(on_step) {}
 
   Scan run() {
     while (!broken_ && !rest_.empty()) {
       const char opcode = take(1)[0];
+      previous_ = std::exchange(latest_, {});
       if (opcode == '.') {
         scan_.whole = true;
         break;
@@ -41,6 +44,15 @@ class PickleScanner {
  private:
   // Protocol 2 has no bytes: it calls _codecs.encode(text, "latin1").
   enum class Expect { kAnything, kEncodedBytes, kCodecName };
+
+  // Where a string lies in the input. A pickle refers back to one that it has twice.
+  struct Remembered {
+    uint32_t offset = 0;
+    uint16_t size = 0;
+    bool is_text = false;
+  };
+  // No key of a database is longer, and an image must not be decoded once for each reference to it.
+  static constexpr size_t kLongestRemembered = 511;
 
   Bytes take(uint64_t size) {
     if (size > rest_.size()) broken_ = true;
@@ -63,8 +75,13 @@ class PickleScanner {
 
   bool push(const Atom& atom) {
     const Expect expected = std::exchange(expect_, Expect::kAnything);
-    if (broken_ || expected == Expect::kCodecName) return true;
-    if (expected == Expect::kEncodedBytes && atom.kind == Kind::kText) {
+    if (broken_) return true;
+    if (!atom.bytes.empty() && atom.bytes.size() <= kLongestRemembered && input_.size() <= UINT32_MAX)
+      latest_ = {static_cast<uint32_t>(atom.bytes.data() - input_.data()),
+                 static_cast<uint16_t>(atom.bytes.size()), atom.kind == Kind::kText};
+    if (expected == Expect::kCodecName) {
+      on_step_(kOpaqueValue);
+    } else if (expected == Expect::kEncodedBytes && atom.kind == Kind::kText) {
       on_atom_({Kind::kBytes, from_latin1_text(atom.bytes)});
       expect_ = Expect::kCodecName;
     } else {
@@ -126,46 +143,77 @@ class PickleScanner {
     }
   }
 
-  bool read_memo(char opcode) {
-    const bool put = opcode == 'p' || opcode == 'q' || opcode == 'r';
-    if (!put && opcode != 'g' && opcode != 'h' && opcode != 'j') return false;
-    const uint64_t slot = opcode == 'p' || opcode == 'g'   ? parse_number<uint64_t>(line()).value_or(0)
-                          : opcode == 'q' || opcode == 'h' ? number(1)
-                                                           : number(4);
-    if (put && expect_ == Expect::kEncodedBytes) encode_slot_ = slot;
-    if (!put) expect_ = slot == encode_slot_ ? Expect::kEncodedBytes : Expect::kAnything;
+  bool remember(uint64_t slot) {
+    if (expect_ == Expect::kEncodedBytes) encode_slot_ = slot;
+    // Writers number the slots in order, from 0 or from 1.
+    if (slot > memo_.size() + 1) return true;
+    memo_.resize(std::max<size_t>(memo_.size(), slot + 1));
+    memo_[slot] = previous_;
     return true;
+  }
+
+  bool recall(uint64_t slot) {
+    if (slot < memo_.size() && memo_[slot].size != 0)
+      return push({memo_[slot].is_text ? Kind::kText : Kind::kBytes,
+                   input_.substr(memo_[slot].offset, memo_[slot].size)});
+    expect_ = slot == encode_slot_ ? Expect::kEncodedBytes : Expect::kAnything;
+    on_step_(kOpaqueValue);
+    return true;
+  }
+
+  bool read_memo(char opcode) {
+    switch (opcode) {
+      case '\x94': return remember(memo_.size());
+      case 'p': return remember(parse_number<uint64_t>(line()).value_or(0));
+      case 'q': return remember(number(1));
+      case 'r': return remember(number(4));
+      case 'g': return recall(parse_number<uint64_t>(line()).value_or(0));
+      case 'h': return recall(number(1));
+      case 'j': return recall(number(4));
+      default: return false;
+    }
   }
 
   bool read_structure(char opcode) {
     constexpr Bytes kLists = "])lt\x85\x86\x87\x8F\x91";
     constexpr Bytes kMaps = "}d";
     constexpr Bytes kObjects = "\x93o\x81\x92Qb";
-    constexpr Bytes kPlumbing = "(012aesuR\x90\x94\x98";
+    constexpr Bytes kPlumbing = "(012aesuR\x90\x98";
     const auto among = [&](Bytes opcodes) { return opcodes.find(opcode) != Bytes::npos; };
     scan_.has_list = scan_.has_list || among(kLists);
     scan_.has_map = scan_.has_map || among(kMaps);
     scan_.has_object = scan_.has_object || among(kObjects);
     switch (opcode) {
-      case '\x80':
-      case '\x82': take(1); return true;
-      case '\x83': take(2); return true;
-      case '\x84': take(4); return true;
-      case '\x95': take(8); return true;
+      case '\x80': take(1); return true;
+      case '\x95':
+        take(8);
+        latest_ = previous_;
+        return true;
+      case '\x82': take(1); break;
+      case '\x83': take(2); break;
+      case '\x84': take(4); break;
       case 'c':
       case 'i': {
         const Bytes module = line();
         const bool encode = line() == "encode" && module == "_codecs";
         if (encode) expect_ = Expect::kEncodedBytes;
         scan_.has_object = scan_.has_object || !encode;
-        return true;
+        break;
       }
-      default: return among(kLists) || among(kMaps) || among(kObjects) || among(kPlumbing);
+      default:
+        if (!among(kLists) && !among(kMaps) && !among(kObjects) && !among(kPlumbing)) return false;
     }
+    on_step_(opcode);
+    return true;
   }
 
+  Bytes input_;
   Bytes rest_;
   const OnAtom& on_atom_;
+  const std::function<void(char)>& on_step_;
+  std::vector<Remembered> memo_;
+  Remembered latest_;    // if this opcode pushes a string
+  Remembered previous_;  // if the one before did
   Scan scan_;
   bool broken_ = false;
   Expect expect_ = Expect::kAnything;
@@ -174,7 +222,13 @@ class PickleScanner {
 
 }  // namespace
 
-Scan scan_pickle(Bytes input, const OnAtom& on_atom) { return PickleScanner(input, on_atom).run(); }
+Scan follow_pickle(Bytes input, const OnAtom& on_atom, const std::function<void(char)>& on_step) {
+  return PickleScanner(input, on_atom, on_step).run();
+}
+
+Scan scan_pickle(Bytes input, const OnAtom& on_atom) {
+  return follow_pickle(input, on_atom, [](char) {});
+}
 
 bool starts_as_pickle(Bytes input) {
   return input.size() > 2 && input[0] == '\x80' && input[1] >= 2 && input[1] <= 5;
