@@ -19,6 +19,7 @@
 #include "fuzz/judges.hpp"
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/databases/index.hpp"
+#include "meaning/conventions/databases/meta_info.hpp"
 #include "meaning/conventions/shards/shard_index.hpp"
 #include "meaning/infer/infer.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -134,14 +135,15 @@ bool pickle_value(Bytes input) {
   conventions::read_count(input);
   const bool listed = conventions::read_key_list(input, [](Bytes) {});
   conventions::is_damaged_index(input);
+  const bool has_keys = !conventions::MetaInfo::of_pickle("", input).keys.empty();
   return sample::load_value(input, sample::Keep::kFingerprint).state == sample::Sample::State::kLoaded ||
-         listed;
+         listed || has_keys;
 }
 
 // With the other text files.
 bool checksum_list(Bytes input) {
   size_t bad_line = 0;
-  conventions::read_meta_info(input, bad_line);
+  conventions::MetaInfo::of_text(input, bad_line);
   using enum conventions::ShardIndexKind;
   for (const auto kind : {kStats, kSizes, kLength, kInfo, kWids, kTfds, kHubState, kHubDict, kMosaic})
     conventions::read_shard_index(kind, "0_stats.json", input);

@@ -1,6 +1,7 @@
 #include "core/base/text.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dsverify {
 
@@ -24,6 +25,19 @@ Bytes trimmed(Bytes text) {
   constexpr Bytes kSpace = " \t\r\n";
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpace)));
   return text.substr(0, text.find_last_not_of(kSpace) + 1);
+}
+
+std::vector<Bytes> fields_of(Bytes text, Bytes separators) {
+  std::vector<Bytes> fields;
+  for (size_t begin = 0; (begin = text.find_first_not_of(separators, begin)) != Bytes::npos;
+       begin += fields.back().size())
+    fields.push_back(text.substr(begin, text.find_first_of(separators, begin) - begin));
+  return fields;
+}
+
+double real_in(Bytes text) {
+  text = trimmed(text);
+  return parse_number<double>(text.substr(text.starts_with('+') ? 1 : 0)).value_or(std::nan(""));
 }
 
 std::string with_forward_slashes(Bytes path) {

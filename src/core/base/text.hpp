@@ -20,6 +20,8 @@ std::vector<Line> lines_of(Bytes text);
 void for_each_line(Bytes text, const std::function<void(const Line&)>& visit);
 
 Bytes trimmed(Bytes text);
+// What lies between runs of these characters. None is empty.
+std::vector<Bytes> fields_of(Bytes text, Bytes separators);
 // A path that may have been written on Windows.
 std::string with_forward_slashes(Bytes path);
 
@@ -32,5 +34,8 @@ std::optional<T> parse_number(Bytes text) {
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
+
+// As Python's float() reads it, which allows space around it and a plus sign. NaN if it is no number.
+double real_in(Bytes text);
 
 }  // namespace dsverify

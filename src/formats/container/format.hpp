@@ -23,7 +23,9 @@ class Container {
   // Only if it holds rows. The cells point into `value`. A record that has none is no sample.
   virtual std::vector<sample::Cell> cells_of(Bytes /*value*/) const { return {}; }
 
-  // Only a database needs these two.
+  // Only a database needs these three.
+  // The first few of its main tree, without a walk. None if the way to them is damaged.
+  virtual std::vector<std::string> first_keys(const io::Source& /*file*/) const { return {}; }
   // Why its bytes are not the manifest's, though the walk found the same records.
   virtual Finding explain_difference(const Walk& /*walk*/) const { return {Cause::kRewritten}; }
   // Survey::version, as it is now.

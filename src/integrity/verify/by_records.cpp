@@ -58,7 +58,7 @@ Examined compare_and_judge(Exam& exam, Walked& walked, const CheckOptions& optio
     return walked.examined;
   // Keys that the manifest has are those of a source that passed, and others have been reported.
   walked.has_every_key = !findings.has_errors() && !file.failure();
-  if (options.records) apply_layout(exam, walked);
+  if (options.records || options.decodes()) apply_layout(exam, walked);
   walked.judge->conclude_decoding(file, walked.walk, findings);
   if (walked.examined.extents && walked.examined.extents->all_match()) {
     exam.excuse_as_source();

@@ -34,7 +34,7 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
   // An index is read by whichever shard has what it describes.
   for (const verify::Item& item : inventory.plain_files) {
     const Bytes name = item.file->path.name();
-    if (name == conventions::kMetaInfoName || conventions::shard_index_kind(name))
+    if (conventions::is_meta_info(name) || conventions::shard_index_kind(name))
       run.ledger.mark(*item.file, mark::kShared);
     if (name.starts_with("._") && item.expected == nullptr && (scope_.quick || !files_.wants(item)) &&
         infer::is_stray(item.file->path.text()))

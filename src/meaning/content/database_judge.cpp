@@ -1,30 +1,51 @@
 #include "meaning/content/database_judge.hpp"
 
+#include <algorithm>
+
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "integrity/verify/file_reading.hpp"
 #include "meaning/conventions/databases/layout.hpp"
 #include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/conventions/databases/name_sizes.hpp"
 #include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
+// Of several, the text comes first, since the loaders that read it are the latest.
+const File* find_meta_info(const io::Listing& listing, Bytes database) {
+  if (io::name_of(database) != container::kDataFileName) return nullptr;
+  const Bytes folder = io::folder_of(database);
+  for (const Bytes name : {conventions::kMetaInfoName, Bytes("meta_info.pkl")}) {
+    if (const File* file = listing.find(io::join(folder, name))) return file;
+  }
+  const std::span<const File> files = listing.files_in(folder);
+  const auto found = std::ranges::find_if(files, [&](const File& file) {
+    return conventions::is_meta_info(file.path.name()) && file.path.folder().text() == folder;
+  });
+  return found != files.end() ? &*found : nullptr;
+}
+
 conventions::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judged) {
-  const std::string path = io::join(io::folder_of(database), conventions::kMetaInfoName);
-  const File* listed = run.dataset.listing.find(path);
+  const File* listed = find_meta_info(run.dataset.listing, database);
   conventions::MetaInfo info;
-  if (listed == nullptr || io::name_of(database) != container::kDataFileName) return info;
+  if (listed == nullptr) return info;
+  const std::string path = listed->path.text();
   verify::with_file(run, *listed, [&](const io::Source& file) {
     const io::Chunk text = file.read(0, verify::kLargestWholeFile);
     if (!text.whole()) return;
     size_t bad_line = 0;
-    info = conventions::read_meta_info(text.bytes(), bad_line);
-    if (!info.empty()) run.ledger.mark(*listed, mark::kUnderstood);
+    info = listed->path.name() == conventions::kMetaInfoName
+               ? conventions::MetaInfo::of_text(text.bytes(), bad_line)
+               : conventions::MetaInfo::of_pickle(listed->path.name(), text.bytes());
+    if (!info.keys.empty()) run.ledger.mark(*listed, mark::kUnderstood);
     if (bad_line != 0) {
       run.findings.add({.cause = Cause::kUnreadLines, .path = path, .actual = bad_line});
-    } else if (info.empty() && judged) {
-      run.findings.add(
-          finding_with(Cause::kSkipped, path, {sample::impostor(text.bytes()).value_or(Reason::kEmpty)}));
+    } else if (info.keys.empty() && !info.is_damaged && judged) {
+      run.findings.add(finding_with(Cause::kSkipped, path,
+                                    info.is_pickled()
+                                        ? Remark{Reason::kNotOfFormat, "a list of keys"}
+                                        : Remark{sample::impostor(text.bytes()).value_or(Reason::kEmpty)}));
     }
   });
   return info;
@@ -32,11 +53,17 @@ conventions::MetaInfo read_meta_info_beside(Run& run, Bytes database, bool judge
 
 DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject,
                              verify::Loaded& loaded, bool is_partial)
-    : decoding_(decoding),
+    : run_(run),
+      decoding_(decoding),
       is_partial_(is_partial),
       meta_info_(
           read_meta_info_beside(run, subject.path, decoding.asked || subject.item.expected == nullptr)) {
-  if (decoding.asked) decoder_.emplace(run.runtime, decoding, subject, meta_info_, loaded);
+  if (!decoding.asked) return;
+  // What cannot be read is reported by the walk that follows.
+  if (const io::Opened opened = run.dataset.open(subject.path, run.runtime.io); opened.file)
+    pixels_ =
+        conventions::BarePixels::of(*opened.file, *subject.survey.container, run.runtime.kernel, meta_info_);
+  decoder_.emplace(run.runtime, decoding, subject, meta_info_, pixels_ ? &*pixels_ : nullptr, loaded);
 }
 
 container::Visitor DatabaseJudge::visitor() {
@@ -54,6 +81,18 @@ void DatabaseJudge::conclude_layout(const io::Source& file, const container::Wal
   if (is_partial_) findings.excuse(Cause::kPromisedKey);
   const Bytes layout = conventions::check_layout(file, walk, meta_info_, findings);
   if (decoding_.profiler != nullptr && !layout.empty()) decoding_.profiler->add_layout(layout);
+  if (decoding_.asked && layout == conventions::kCaffeLayout) check_name_sizes(walk, findings);
+}
+
+void DatabaseJudge::check_name_sizes(const container::Walk& walk, FileFindings& findings) {
+  for (const File& list : run_.dataset.listing.files) {
+    if (!list.path.name().ends_with(conventions::kEndOfNameSizes)) continue;
+    verify::with_file(run_, list, [&](const io::Source& file) {
+      if (conventions::check_name_sizes(list.path.text(), file.read(0, verify::kLargestWholeFile).bytes(),
+                                        walk, findings))
+        run_.ledger.mark(list, mark::kUnderstood);
+    });
+  }
 }
 
 }  // namespace dsverify::content

@@ -7,6 +7,8 @@
 #include "dsverify/dsverify.hpp"
 #include "integrity/verify/file_reading.hpp"
 #include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/databases/meta_info.hpp"
+#include "meaning/conventions/databases/name_sizes.hpp"
 #include "meaning/conventions/shards/shard_index.hpp"
 #include "meaning/infer/infer.hpp"
 #include "meaning/infer/links.hpp"
@@ -212,6 +214,15 @@ bool Structure::is_index_of_shards(const Item& item) const {
          (run_.ledger.marks_of(tree.file_of(item).path.text()) & mark::kUnderstood) != 0;
 }
 
+bool Structure::is_read_with_a_container(const Item& item) {
+  if (item.is_record) return false;
+  return (conventions::is_meta_info(item.name) &&
+          tree.items.container_at(tree.items.folder_of(item)) != nullptr) ||
+         is_index_of_shards(item) ||
+         (item.name.ends_with(conventions::kEndOfNameSizes) &&
+          (run_.ledger.marks_of(tree.file_of(item).path.text()) & mark::kUnderstood) != 0);
+}
+
 infer::Known Structure::known_of_samples() {
   const auto is_sample = [this](const Item& item) {
     return item.kind != Item::Kind::kContainer && relations_->claim_on(item).role == Claim::Role::kSample;
@@ -255,7 +266,8 @@ std::vector<const Item*> Structure::unread() {
                             !item.is_loaded && item.kind == Item::Kind::kData;
     if (is_unread && claim.owner != nullptr) {
       found.push_back(&item);
-    } else if ((is_unread || is_foreign || claim.role == Claim::Role::kNone) && !is_index_of_shards(item)) {
+    } else if ((is_unread || is_foreign || claim.role == Claim::Role::kNone) &&
+               !is_read_with_a_container(item)) {
       leftovers.push_back(&item);
     }
   }

@@ -28,6 +28,7 @@ class Structure {
   model::Description description;
 
  private:
+  bool is_read_with_a_container(const model::Item& item);
   infer::Known known_of_samples();
   void add_inner_descriptions(const verify::Inventory& inventory, bool has_own);
   void set_described_folders_aside();

@@ -104,12 +104,6 @@ bool names_an_image(Bytes key) {
   return numbered && numbered->pattern.starts_with("image");
 }
 
-sample::Sample load_as(const container::Value& value, const Treatment& treatment, sample::Keep keep) {
-  if (value.bytes.size() != value.size) return sample::Sample::too_large();
-  return treatment.raw != nullptr ? sample::load_raw(value.bytes, *treatment.raw, keep)
-                                  : sample::load_value(value.bytes, keep);
-}
-
 }  // namespace
 
 void Tally::add(const Tally& more) {
@@ -119,23 +113,45 @@ void Tally::add(const Tally& more) {
 uint64_t Tally::total() const { return std::accumulate(values.begin(), values.end(), uint64_t{0}); }
 
 ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-                           const conventions::MetaInfo& meta_info, verify::Loaded& loaded)
+                           const conventions::MetaInfo& meta_info, const conventions::BarePixels* pixels,
+                           verify::Loaded& loaded)
     : monitor_(runtime.io.monitor),
       decoding_(decoding),
       subject_(subject),
       meta_info_(meta_info),
+      pixels_(pixels),
       loaded_(loaded),
       tallies_(runtime.io.tmp_dir),
       suspects_(runtime.io.tmp_dir) {}
+
+// A value that has a shape is then due to load.
+sample::Sample ValueDecoder::load(const container::Value& value, Treatment& treatment) const {
+  if (value.bytes.size() != value.size) return sample::Sample::too_large();
+  if (pixels_ != nullptr && pixels_->has_shape_under(value.key)) {
+    treatment.is_image = true;
+    return {.state = State::kFailed,
+            .remark = Remark::of(Reason::kNotOfFormat, {"a height, a width and channels"})};
+  }
+  if (treatment.raw != nullptr) return sample::load_raw(value.bytes, *treatment.raw, decoding_.keep);
+  const std::optional<sample::NpyHeader> form =
+      pixels_ != nullptr && value.tree == 0 ? pixels_->form_of(value.key) : std::nullopt;
+  if (!form) return sample::load_value(value.bytes, decoding_.keep);
+  treatment.is_image = true;
+  // Some writers keep the shapes of images that they have encoded.
+  if (!pixels_->do_most_fit && value.size != form->data_size) {
+    sample::Sample encoded = sample::load_value(value.bytes, decoding_.keep);
+    if (encoded.state >= State::kUnsupported) return encoded;
+  }
+  return sample::load_raw(value.bytes, *form, decoding_.keep);
+}
 
 void ValueDecoder::remark_on_loaded(const container::Value& value, sample::Sample& sample,
                                     const std::function<void(Cause, const Remark&)>& remark) const {
   if (const Remark complaint = decoding_.complaint_about(sample.labels))
     remark(Cause::kLabelRange, complaint);
   decoding_.review({subject_.path, std::string(value.tree_name), std::string(value.key)}, "", sample, remark);
-  const auto listed = meta_info_.find(value.key);
   const Shape& shape = sample.tensors[0].shape;
-  const Shape due = listed == meta_info_.end() ? shape : listed->second.value_or(shape);
+  const Shape due = sample.tensors[0].is_image ? meta_info_.shape_of(value.key).value_or(shape) : shape;
   if (due.height != shape.height || due.width != shape.width)
     remark(Cause::kListedShape, Remark::of(Reason::kOtherShape, {shape.text(), due.text()}));
 }
@@ -144,13 +160,17 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
   std::map<std::string, Tally> tallies;
   std::set<Shape> raw_shapes;
   LabelOrder order;
+  bool is_type_declared = false;
   Suspects::Batch suspects;
   for (const container::Value& value : values) {
     if (monitor_.cancel) throw Cancelled();
     if (conventions::is_bookkeeping(value.key)) continue;
-    const Treatment treatment = decoding_.take(subject_.path, value.tree_name, value.key, value.bytes);
+    if (pixels_ != nullptr && pixels_->has_shape_under(value.key) && conventions::read_shape(value.bytes))
+      continue;
+    Treatment treatment = decoding_.take(subject_.path, value.tree_name, value.key, value.bytes);
     if (treatment.is_skipped) continue;
-    sample::Sample sample = decoding_.loading.time([&] { return load_as(value, treatment, decoding_.keep); });
+    is_type_declared = is_type_declared || treatment.raw != nullptr;
+    sample::Sample sample = decoding_.loading.time([&] { return load(value, treatment); });
     const std::string family = family_of(value.tree, value.key);
     ++tallies[family][sample.state];
     const auto remark = [&](Cause cause, const Remark& why) {
@@ -179,6 +199,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
   for (const auto& [family, tally] : tallies) pools_[pool_of(family)].add(tally);
   for (const Shape& shape : raw_shapes) note_raw_shape(shape);
   order_.add(order);
+  is_type_declared_ = is_type_declared_ || is_type_declared;
 }
 
 void ValueDecoder::note_raw_shape(const Shape& shape) {
@@ -229,7 +250,8 @@ void ValueDecoder::judge_suspects(const container::Walk& walk, FileFindings& fin
     }
     const State state = suspect.state;
     const std::string& tree = walk.trees[pool_of(family).first].name;
-    const bool image_due = suspect.is_due || names_an_image(key) || meta_info_.contains(key);
+    const bool image_due =
+        suspect.is_due || names_an_image(key) || (!meta_info_.is_pickled() && meta_info_.keys.contains(key));
     if (state == State::kLoaded ||
         Case{suspect, key, image_due, tally, pools_.at(pool_of(family))}.has_failed()) {
       findings.blame(cause_of_rank(suspect.cause), tree, key, 1,
@@ -252,6 +274,9 @@ void ValueDecoder::conclude(const io::Source& file, const container::Walk& walk,
   if (subject_.divided && (raw_shapes_ || std::any_of(pools_.begin(), pools_.end(), in_doubt)))
     poll_other_parts(file, walk);
   judge_suspects(walk, findings);
+  if (pixels_ != nullptr && pixels_->bytes_in_number != 1 && !is_type_declared_)
+    findings.note(Cause::kOddLayout,
+                  Remark::of(Reason::kWideNumbers, {std::to_string(pixels_->bytes_in_number)}));
   // The order does not matter to a validation or a test.
   const Bytes split = infer::split_of(subject_.path);
   if (order_.is_sorted() && (split.empty() || split == "train")) findings.note(Cause::kUnshuffled);

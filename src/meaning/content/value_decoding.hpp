@@ -10,14 +10,15 @@
 #include "integrity/verify/subject.hpp"
 #include "meaning/content/decoding.hpp"
 #include "meaning/content/label_order.hpp"
-#include "meaning/conventions/databases/index.hpp"
+#include "meaning/conventions/databases/bare_pixels.hpp"
 
 namespace dsverify::content {
 
 class ValueDecoder {
  public:
   ValueDecoder(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
-               const conventions::MetaInfo& meta_info, verify::Loaded& loaded);
+               const conventions::MetaInfo& meta_info, const conventions::BarePixels* pixels,
+               verify::Loaded& loaded);
 
   // Thread-safe.
   void visit(std::span<const container::Value> values);
@@ -36,7 +37,7 @@ class ValueDecoder {
   // A value that may have a finding.
   struct Suspect {
     bool has_images;
-    bool is_due;  // the description says that it has to load
+    bool is_due;  // the description or its shape says that it has to load
     sample::Sample::State state;
     uint8_t cause;  // its rank
     Reason reason;
@@ -47,6 +48,7 @@ class ValueDecoder {
   using Tallies = io::Sorter<Bytes, Tally>;
   using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
 
+  sample::Sample load(const container::Value& value, Treatment& treatment) const;
   void judge_suspects(const container::Walk& walk, FileFindings& findings);
   void note_raw_shape(const Shape& shape);
   void poll_other_parts(const io::Source& file, const container::Walk& walk);
@@ -57,12 +59,14 @@ class ValueDecoder {
   Decoding& decoding_;
   const verify::Subject& subject_;
   const conventions::MetaInfo& meta_info_;
+  const conventions::BarePixels* pixels_;  // null unless its values are such
   verify::Loaded& loaded_;
   Tallies tallies_;
   Suspects suspects_;
 
   std::mutex mutex_;
   LabelOrder order_;
+  bool is_type_declared_ = false;
   std::map<std::pair<uint32_t, bool>, Tally> pools_;   // by tree, and by whether keys have numbers
   std::optional<std::pair<Shape, Shape>> raw_shapes_;  // the least and the greatest
 };

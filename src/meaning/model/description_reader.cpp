@@ -16,7 +16,7 @@ namespace {
 using Fields = std::map<std::string, YAML::Node, std::less<>>;
 
 // Any key is allowed if there are no `known` ones. A key with no value is left out.
-Fields fields_of(const YAML::Node& node, Bytes what, const std::vector<Bytes>& known) {
+Fields mapping_in(const YAML::Node& node, Bytes what, const std::vector<Bytes>& known) {
   if (!node.IsMap()) refuse(node, fmt::format("{} is a mapping, with a space after each colon", what));
   Fields fields;
   for (const auto& field : node) {
@@ -81,7 +81,7 @@ void read_kind(const YAML::Node& node, Conventions conventions, Part& part) {
 }
 
 Part part_in(const YAML::Node& node, Conventions conventions) {
-  Fields fields = fields_of(
+  Fields fields = mapping_in(
       node, "a part", {"is", "path", "optional", "root", "strip", "column", "order", "header", "indices"});
   if (!fields.contains("is") || !fields.contains("path")) refuse(node, "a part needs `is` and `path`");
   Part part{.path = pattern_in(fields["path"]),
@@ -105,7 +105,7 @@ Part part_in(const YAML::Node& node, Conventions conventions) {
 }
 
 sample::NpyHeader raw_in(const YAML::Node& node) {
-  Fields fields = fields_of(node, "raw", {"dtype", "shape"});
+  Fields fields = mapping_in(node, "raw", {"dtype", "shape"});
   if (fields.size() != 2) refuse(node, "raw needs `dtype` and `shape`");
   sample::NpyHeader raw;
   std::vector<Bytes> names;
@@ -125,7 +125,7 @@ sample::NpyHeader raw_in(const YAML::Node& node) {
 }
 
 Split split_in(const std::string& name, const YAML::Node& node, Conventions conventions) {
-  Fields fields = fields_of(node, "a split", {"samples", "parts", "partial", "raw"});
+  Fields fields = mapping_in(node, "a split", {"samples", "parts", "partial", "raw"});
   Split split{.name = name, .partial = flag_in(fields, "partial")};
   if (fields.contains("raw")) split.raw = raw_in(fields["raw"]);
   if (fields.contains("samples")) {
@@ -151,7 +151,7 @@ void read_classes(const YAML::Node& node, Description& description) {
 }
 
 Description description_in(const YAML::Node& root, Conventions conventions) {
-  Fields fields = fields_of(root, "a description", {"splits", "other", "classes", "shape", "guessed"});
+  Fields fields = mapping_in(root, "a description", {"splits", "other", "classes", "shape", "guessed"});
   Description description{.guessed = flag_in(fields, "guessed")};
   if (fields.contains("classes")) read_classes(fields["classes"], description);
   if (fields.contains("shape")) {
@@ -163,7 +163,7 @@ Description description_in(const YAML::Node& root, Conventions conventions) {
       description.other.push_back(pattern_in(pattern));
   }
   if (!fields.contains("splits")) return description;
-  fields_of(fields["splits"], "`splits`", {});
+  mapping_in(fields["splits"], "`splits`", {});
   for (const auto& split : fields["splits"])
     description.splits.push_back(split_in(text_in(split.first), split.second, conventions));
   return description;

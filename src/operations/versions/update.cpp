@@ -1,10 +1,8 @@
 #include "operations/versions/update.hpp"
 
-#include <filesystem>
-
 #include "core/io/path.hpp"
 #include "formats/container/formats.hpp"
-#include "meaning/conventions/databases/layouts.hpp"
+#include "meaning/content/database_judge.hpp"
 #include "operations/versions/diff.hpp"
 
 namespace dsverify::versions {
@@ -94,12 +92,11 @@ void Update::read_again_beside_changed_indexes(verify::Earlier& earlier) const {
   for (const File& file : listing.files) {
     const manifest::Entry* entry = earlier.entry_of(file);
     if (entry == nullptr || !entry->container) continue;
-    std::filesystem::path index = file.path.text();
-    entry->database() != nullptr ? index.replace_filename(conventions::kMetaInfoName)
-                                 : index.replace_extension(".idx");
-    if (const File* beside = listing.find(index.native());
-        beside != nullptr && earlier.entry_of(*beside) == nullptr)
-      earlier.read_again(file);
+    const std::string path = file.path.text();
+    const File* beside = entry->database() != nullptr
+                             ? content::find_meta_info(listing, path)
+                             : listing.find(std::string(io::without_extension(path)) + ".idx");
+    if (beside != nullptr && earlier.entry_of(*beside) == nullptr) earlier.read_again(file);
   }
 }
 

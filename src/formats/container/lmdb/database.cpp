@@ -5,6 +5,7 @@
 #include "formats/container/lmdb/diagnosis.hpp"
 #include "formats/container/lmdb/liblmdb.hpp"
 #include "formats/container/lmdb/names.hpp"
+#include "formats/container/lmdb/page.hpp"
 #include "formats/container/lmdb/repair.hpp"
 #include "formats/media/sample/impostor.hpp"
 
@@ -84,6 +85,26 @@ class Database final : public container::Container {
       notes.note(Cause::kMetaDiffers);
     }
     return notes;
+  }
+
+  std::vector<std::string> first_keys(const io::Source& file) const override {
+    uint64_t number = head_.meta.main.root;
+    for (unsigned depth = 0; depth < kMaxDepth && number < file.size() / head_.page_size; ++depth) {
+      const io::Chunk page = file.read(number * head_.page_size, head_.page_size);
+      if (!page.readable(number * head_.page_size, head_.page_size)) break;
+      const std::optional<PageKind> kind = kind_of(PageHeader::read(head_.format, page.bytes()));
+      std::vector<Node> nodes;
+      Faults unreported;
+      if (!kind || kind == PageKind::kPacked ||
+          !read_nodes(head_.format, page.bytes(), *kind, 0, number, nodes, unreported) || nodes.empty())
+        break;
+      number = nodes[0].number;
+      if (kind == PageKind::kBranch) continue;
+      std::vector<std::string> keys(nodes.size());
+      std::ranges::transform(nodes, keys.begin(), &Node::key);
+      return keys;
+    }
+    return {};
   }
 
   Finding explain_difference(const container::Walk& walk) const override {

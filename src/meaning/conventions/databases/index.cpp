@@ -4,7 +4,6 @@
 
 #include "core/base/text.hpp"
 #include "formats/media/sample/atoms.hpp"
-#include "formats/media/sample/impostor.hpp"
 
 namespace dsverify::conventions {
 namespace {
@@ -14,17 +13,6 @@ using Kind = sample::Atom::Kind;
 constexpr std::array kScanners = {sample::scan_json, sample::scan_pickle, sample::scan_msgpack};
 
 bool is_flat(const sample::Scan& scan) { return scan.whole && !scan.has_map && !scan.has_object; }
-
-std::optional<Shape> read_shape(Bytes text) {
-  std::array<uint64_t, 3> sides{};
-  for (uint64_t& side : sides) {
-    const size_t end = text.find_first_of(",)");
-    side = parse_number<uint64_t>(trimmed(text.substr(0, end))).value_or(0);
-    if (side == 0 || end == Bytes::npos) return std::nullopt;
-    text.remove_prefix(end + 1);
-  }
-  return Shape{sides[2], sides[0], sides[1]};
-}
 
 }  // namespace
 
@@ -72,21 +60,6 @@ bool is_damaged_index(Bytes value) {
         scan_with(value, [&](const sample::Atom& atom) { has_keys = has_keys || !atom.bytes.empty(); });
     return scan_with != sample::scan_pickle && scan.has_list && has_keys && !scan.whole;
   });
-}
-
-MetaInfo read_meta_info(Bytes text, size_t& first_bad_line) {
-  MetaInfo info;
-  for (const Line& line : lines_of(text)) {
-    const size_t open = sample::has_image_extension(trimmed(line.text)) ? Bytes::npos : line.text.rfind('(');
-    const Bytes name = trimmed(line.text.substr(0, open));
-    if (sample::has_image_extension(name)) {
-      info.emplace(name.substr(0, name.rfind('.')),
-                   open == Bytes::npos ? std::nullopt : read_shape(line.text.substr(open + 1)));
-    } else if (first_bad_line == 0) {
-      first_bad_line = line.number;
-    }
-  }
-  return info;
 }
 
 }  // namespace dsverify::conventions

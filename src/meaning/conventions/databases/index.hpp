@@ -2,12 +2,10 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 
 #include "core/base/bytes.hpp"
-#include "dsverify/profile.hpp"
 
 namespace dsverify::conventions {
 
@@ -20,10 +18,5 @@ bool read_key_list(Bytes value, const std::function<void(Bytes key)>& on_key);
 
 // Whether an index that could not be read is damaged, and not just in a codec that we lack.
 bool is_damaged_index(Bytes value);
-
-// BasicSR's lines of `key.png (h,w,c) level`: each key, and its shape if that is given.
-using MetaInfo = std::map<std::string, std::optional<Shape>, std::less<>>;
-// `first_bad_line` starts as zero, and stays so if every line is understood.
-MetaInfo read_meta_info(Bytes text, size_t& first_bad_line);
 
 }  // namespace dsverify::conventions

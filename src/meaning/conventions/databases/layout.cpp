@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.hpp"
+#include "meaning/conventions/databases/bare_pixels.hpp"
 #include "meaning/conventions/databases/census.hpp"
+#include "meaning/conventions/databases/index.hpp"
+#include "meaning/conventions/databases/promised_keys.hpp"
 
 namespace dsverify::conventions {
 namespace {
@@ -14,7 +17,20 @@ using Evidence = Layout::Evidence;
 constexpr uint64_t kMostNamedAbsences = 1'000'000;
 
 using Keys = io::Sorter<Bytes>;
-using OnKey = std::function<void(Bytes)>;
+
+class SortedKeys : public Keys {
+ public:
+  // `for_each` gives the keys to its argument, in any order.
+  SortedKeys(const io::Source& file, const std::function<void(const OnKey&)>& for_each)
+      : Keys(file.context().tmp_dir) {
+    Batch batch;
+    for_each([&](Bytes key) {
+      batch.add(key);
+      add_if_full(batch);
+    });
+    add(std::move(batch));
+  }
+};
 
 // The numbers that a family should have, and which of them it does.
 struct Roll {
@@ -38,8 +54,10 @@ class LayoutCheck {
   // Reports against the layout only if it fits.
   bool apply(const Layout& layout) {
     layout_ = &layout;
+    index_name_ = layout.index_key;
     switch (layout.index) {
       case Layout::Index::kMetaInfo: return apply_meta_info();
+      case Layout::Index::kShapeKeys: return !listed_ && apply_shape_keys();
       case Layout::Index::kKeyList: return apply_key_list();
       case Layout::Index::kCount: return apply_count();
       case Layout::Index::kNone: break;
@@ -60,13 +78,13 @@ class LayoutCheck {
 
   Finding& note(Cause cause) {
     Finding& finding = findings_.note(cause);
-    finding.detail = layout_->index_key;
+    finding.detail = index_name_;
     return finding;
   }
 
   bool report_index(Cause cause) {
     note(cause);
-    findings_.blame(cause, "", layout_->index_key);
+    findings_.blame(cause, "", index_name_);
     return true;
   }
 
@@ -76,44 +94,59 @@ class LayoutCheck {
   }
 
   bool apply_meta_info() {
-    if (meta_info_.empty()) return false;
-    Keys::Batch batch;
-    for (const auto& [key, shape] : meta_info_)
-      batch.add(census_.backslashes ? key : with_forward_slashes(key));
-    Keys listed(file_.context().tmp_dir);
-    listed.add(std::move(batch));
-    const bool shaped = meta_info_.begin()->second.has_value();
-    return hold_to_list(listed, shaped);
+    index_name_ = meta_info_.name;
+    if (meta_info_.is_damaged) return report_index(Cause::kIndexCorrupt);
+    if (meta_info_.keys.empty()) return false;
+    const bool has_twins = has_shape_keys(file_, walk_);
+    const SortedKeys listed(file_, [&](const OnKey& add) {
+      for_each_listed_key(meta_info_, walk_, [&](Bytes key) {
+        add(census_.backslashes ? std::string(key) : with_forward_slashes(key));
+        if (has_twins && !meta_info_.keys.contains(twin_of_key(key))) add(twin_of_key(key));
+      });
+    });
+    if (hold_to_list(listed, has_twins || meta_info_.shape_of(meta_info_.keys.begin()->first))) return true;
+    findings_.note(Cause::kOddLayout, Remark::of(Reason::kNoListedKey, {meta_info_.name}));
+    return false;
+  }
+
+  // Each value needs its shape, and each shape its value.
+  bool apply_shape_keys() {
+    if (!has_shape_keys(file_, walk_)) return false;
+    index_name_ = "the pairing of keys with .meta keys";
+    std::set<std::string> due;
+    for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
+      if (!is_bookkeeping(key)) due.insert({std::string(key), twin_of_key(key)});
+    });
+    return hold_to_list(SortedKeys(file_, [&](const OnKey& add) { std::ranges::for_each(due, add); }), true);
   }
 
   bool apply_key_list() {
     const std::optional<io::Chunk> index = read_index();
     if (!index) return false;
-    Keys listed(file_.context().tmp_dir);
-    Keys::Batch batch;
-    const bool read = read_key_list(index->bytes(), [&](Bytes key) {
-      batch.add(key);
-      listed.add_if_full(batch);
-    });
-    listed.add(std::move(batch));
+    bool read = false;
+    const SortedKeys listed(file_, [&](const OnKey& add) { read = read_key_list(index->bytes(), add); });
     if (read) return hold_to_list(listed, false);
     return layout_->evidence != Evidence::kWeak && is_damaged_index(index->bytes()) &&
            report_index(Cause::kIndexCorrupt);
   }
 
   // Returns how many keys are in both.
-  uint64_t merge(const Keys& listed, const OnKey& on_absent, const OnKey& on_unlisted) const {
+  uint64_t merge(const Keys& listed, const OnKey& on_absent, const OnKey& on_unlisted,
+                 const OnKey& on_repeated) const {
     uint64_t found = 0;
     Keys::Cursor next = listed.cursor();
     const auto listed_key = [&] { return std::get<0>(next.entry()); };
+    // It says how often the key was listed.
     const auto pass = [&] {
-      for (const std::string key(listed_key()); !next.done() && listed_key() == key;) next.next();
+      size_t times = 0;
+      for (const std::string key(listed_key()); !next.done() && listed_key() == key; next.next()) ++times;
+      return times;
     };
     for_each_key(walk_, [&](Bytes key, const container::RecordCursor&) {
       for (; !next.done() && listed_key() < key; pass()) on_absent(listed_key());
       if (!next.done() && listed_key() == key) {
         ++found;
-        pass();
+        if (pass() > 1) on_repeated(key);
       } else if (!is_bookkeeping(key)) {
         on_unlisted(key);
       }
@@ -125,16 +158,23 @@ class LayoutCheck {
   bool hold_to_list(const Keys& listed, bool certain) {
     uint64_t absent = 0;
     uint64_t unlisted = 0;
+    uint64_t repeated = 0;
     const uint64_t found = merge(
-        listed, [&](Bytes) { ++absent; }, [&](Bytes) { ++unlisted; });
+        listed, [&](Bytes) { ++absent; }, [&](Bytes) { ++unlisted; }, [&](Bytes) { ++repeated; });
     if (!certain && !convinces(found, found + absent)) return false;
     if (absent != 0) note(Cause::kPromisedKey).total = found + absent;
     if (unlisted != 0) note(Cause::kBeyondIndex);
     listed_ = absent + unlisted == 0;
-    if (listed_) return true;
+    // A list that leaves out most keys may be one of labels, which repeat.
+    const bool has_repeats = repeated != 0 && unlisted <= found;
+    if (has_repeats) note(Cause::kKeyListedTwice);
+    if (listed_ && !has_repeats) return true;
+    const auto blame = [&](Cause cause) {
+      return [this, cause](Bytes key) { findings_.blame(cause, "", key); };
+    };
     merge(
-        listed, [&](Bytes key) { findings_.blame(Cause::kPromisedKey, "", key); },
-        [&](Bytes key) { findings_.blame(Cause::kBeyondIndex, "", key); });
+        listed, blame(Cause::kPromisedKey), blame(Cause::kBeyondIndex),
+        has_repeats ? OnKey(blame(Cause::kKeyListedTwice)) : [](Bytes) {});
     return true;
   }
 
@@ -267,6 +307,7 @@ class LayoutCheck {
   FileFindings& findings_;
   Census census_;
   const Layout* layout_ = nullptr;
+  Bytes index_name_;
   bool listed_ = false;
 };
 

@@ -5,7 +5,7 @@
 #include "core/findings/findings.hpp"
 #include "core/io/source.hpp"
 #include "formats/container/walk.hpp"
-#include "meaning/conventions/databases/index.hpp"
+#include "meaning/conventions/databases/meta_info.hpp"
 
 namespace dsverify::conventions {
 

@@ -4,14 +4,12 @@
 #include <array>
 #include <optional>
 
-#include "core/base/bytes.hpp"
+#include "meaning/conventions/databases/meta_info.hpp"
 
 namespace dsverify::conventions {
 
-constexpr Bytes kMetaInfoName = "meta_info.txt";
-
 struct Layout {
-  enum class Index { kNone, kCount, kKeyList, kMetaInfo };
+  enum class Index { kNone, kCount, kKeyList, kMetaInfo, kShapeKeys };
   // How much the name of the index proves.
   enum class Evidence {
     kWeak,      // any database may have such a key: half of what it promises has to be there
@@ -29,12 +27,15 @@ struct Layout {
   uint64_t first = 0;
 };
 
+constexpr Bytes kCaffeLayout = "Caffe or DIGITS";
+
 // The first that fits a database is its layout.
 constexpr auto kLayouts = [] {
   using enum Layout::Index;
   using enum Layout::Evidence;
   return std::to_array<Layout>({
       {"BasicSR", kMetaInfo, kMetaInfoName},
+      {"BasicSR with bare pixels", kShapeKeys},
       {"folder2lmdb, tensorpack or UNITER", kKeyList, "__keys__"},
       {"MMF", kKeyList, "keys", kWeak},
       {"folder2lmdb", kCount, "__len__", kStrong, {"#"}},
@@ -48,7 +49,7 @@ constexpr auto kLayouts = [] {
        {"image-#", "label-#", "image_hr-#", "image_lr-#"},
        9,
        1},
-      {"Caffe or DIGITS", kNone, "", kWeak, {"#_*"}, 8},
+      {kCaffeLayout, kNone, "", kWeak, {"#_*"}, 8},
       {"numbered keys", kNone, "", kWeak, {"#"}},
   });
 }();

@@ -191,7 +191,7 @@ ContainerPlan plan_database(Run& run, const Account& account, const DroppedKeys&
                                    .entries = records,
                                    .renumbered = rewrite.samples_renumbered() != 0},
                           .write = write});
-  if (!meta_info.empty() && dropped.contains("")) plan_meta_info(run, path, dropped.at(""), plan);
+  if (!meta_info.keys.empty() && dropped.contains("")) plan_meta_info(run, path, dropped.at(""), plan);
   return plan;
 }
 

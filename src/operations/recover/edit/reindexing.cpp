@@ -2,6 +2,7 @@
 
 #include "core/base/text.hpp"
 #include "meaning/conventions/databases/census.hpp"
+#include "meaning/conventions/databases/index.hpp"
 #include "meaning/conventions/databases/index_writing.hpp"
 #include "meaning/conventions/databases/layout.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -46,7 +47,8 @@ Reindexing::Reindexing(Run& run, const io::Source& file, const container::Walk& 
   });
   FileFindings unreported(run.findings, "", run.runtime.io.tmp_dir);
   const Bytes layout = conventions::check_layout(file, walk, meta_info, unreported);
-  succeeded_ = !unreported.has(Cause::kIndexCorrupt) && !indexes_.contains("id_to_idx") && mend(layout, keys);
+  succeeded_ = !meta_info.is_pickled() && !unreported.has(Cause::kIndexCorrupt) &&
+               !indexes_.contains("id_to_idx") && mend(layout, keys);
   if (samples_renumbered() != 0) find_referring_record();
 }
 
@@ -81,6 +83,7 @@ bool Reindexing::mend(Bytes layout_name, Keys keys) {
   const auto* layout = std::find_if(conventions::kLayouts.begin(), conventions::kLayouts.end(),
                                     [&](const Layout& each) { return each.name == layout_name; });
   const Layout::Index index = layout != conventions::kLayouts.end() ? layout->index : Layout::Index::kNone;
+  if (index == Layout::Index::kShapeKeys) return false;
   if (index == Layout::Index::kKeyList) return mend_key_list(*layout, keys);
   // It is in a codec that we lack, or lists other keys.
   if (indexes_.contains("__keys__")) return false;
@@ -144,7 +147,7 @@ std::set<uint32_t> rows_of_meta_info(Bytes text, const KeySet& keys) {
   const std::vector<Line> lines = lines_of(text);
   for (uint32_t row = 0; row < lines.size(); ++row) {
     size_t bad_line = 0;
-    for (const auto& [key, shape] : conventions::read_meta_info(lines[row].text, bad_line)) {
+    for (const auto& [key, shape] : conventions::MetaInfo::of_text(lines[row].text, bad_line).keys) {
       if (keys.contains(key) || keys.contains(with_forward_slashes(key))) rows.insert(row);
     }
   }

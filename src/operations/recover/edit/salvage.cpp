@@ -166,20 +166,20 @@ Written write(const DamagedDatabase& damaged, const container::Walk& found, cons
   return written;
 }
 
-// Without the lines of the keys that are lost, unless the index is kept.
+// Without the lines of the keys that are lost, unless the index is kept or is a pickle.
 void write_meta_info(Run& run, const container::Walk& found, const std::string& database,
                      const fs::path& folder, bool keeps_index) {
   KeySet lost;
-  for (const auto& [key, shape] : content::read_meta_info_beside(run, database))
-    lost.insert(with_forward_slashes(key));
-  if (lost.empty()) return;
-  if (keeps_index) lost.clear();
+  const conventions::MetaInfo meta_info = content::read_meta_info_beside(run, database);
+  if (meta_info.keys.empty()) return;
+  for (const auto& [key, shape] : meta_info.keys) lost.insert(with_forward_slashes(key));
+  if (keeps_index || meta_info.is_pickled()) lost.clear();
   conventions::for_each_key(
       found, [&](Bytes key, const container::RecordCursor&) { lost.erase(with_forward_slashes(key)); });
-  const io::LocalFile original(
-      run.dataset.on_disk(io::join(io::folder_of(database), conventions::kMetaInfoName)), run.runtime.io);
+  const io::LocalFile original(run.dataset.on_disk(io::join(io::folder_of(database), meta_info.name)),
+                               run.runtime.io);
   const io::Chunk text = original.read(0, original.size());
-  io::AtomicFile mended(folder / conventions::kMetaInfoName);
+  io::AtomicFile mended(folder / meta_info.name);
   write_spliced(original, conventions::lines_without(text.bytes(), rows_of_meta_info(text.bytes(), lost)),
                 mended);
   mended.commit();

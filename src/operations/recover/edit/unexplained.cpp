@@ -11,6 +11,7 @@
 #include "formats/container/lmdb/head.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/databases/name_sizes.hpp"
 #include "meaning/infer/sequences.hpp"
 #include "meaning/infer/vocabulary.hpp"
 #include "meaning/model/yaml.hpp"
@@ -162,7 +163,9 @@ class Neighbours {
       if (infer::words_of(above).size() == 1 && infer::says(above, kSplit | kImages | kOtherSide)) continue;
       // Farther from the dataset, a file counts only if its name says that it has labels.
       for (const fs::path& entry : entries_beside(own.parent_path())) {
-        if (is_named_as_other_side(entry) && may_hold_labels(entry)) return entry.lexically_relative(top_);
+        if ((is_named_as_other_side(entry) || entry.native().ends_with(conventions::kEndOfNameSizes)) &&
+            may_hold_labels(entry))
+          return entry.lexically_relative(top_);
       }
       break;
     }
