@@ -177,6 +177,32 @@ def write_tfrecord(path, records, compression="", payload="example"):
             writer.write(value if payload == "bare" else message.SerializeToString(deterministic=True))
 
 
+def write_objects(path, records, objects):
+    """A table as Hugging Face has it, in which the last row has these objects and the others none."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table = pa.table({"image": [{"bytes": value} for value in records.values()],
+                      "objects": [None] * (len(records) - 1) + [objects]})
+    if path.suffix == ".parquet":
+        return pq.write_table(table, path)
+    with pa.ipc.new_stream(str(path), table.schema) as writer:
+        writer.write_table(table)
+
+
+def write_detections(path, records, sides, labels):
+    """As TensorFlow's Object Detection API has them. Only the last record has boxes."""
+    import tensorflow as tf
+
+    with tf.io.TFRecordWriter(str(path)) as writer:
+        for number, value in enumerate(records.values(), 1):
+            features = {"image/encoded": {"bytes_list": {"value": [value]}}}
+            if number == len(records):
+                features["image/object/class/label"] = {"int64_list": {"value": labels}}
+                features |= {f"image/object/bbox/{side}": {"float_list": {"value": sides[side]}} for side in sides}
+            writer.write(tf.train.Example(features={"feature": features}).SerializeToString())
+
+
 def read_tfrecord(path):
     import tensorflow as tf
 

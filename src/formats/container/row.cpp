@@ -18,12 +18,34 @@ bool is_integer(const Column& column) {
   return column.type == Column::Type::kSigned || column.type == Column::Type::kUnsigned;
 }
 
+double number_in(Bytes bytes, const Column& column) {
+  if (is_integer(column))
+    return static_cast<double>(sample::integer_in(bytes, column.type == Column::Type::kSigned));
+  return bytes.size() == sizeof(float) ? std::bit_cast<float>(load<uint32_t>(bytes, 0))
+                                       : std::bit_cast<double>(load<uint64_t>(bytes, 0));
+}
+
+// A list of numbers may be one cell.
+void add_numbers(const Column& column, Bytes bytes, std::vector<sample::Cell>& cells) {
+  for (size_t at = 0; at + column.width <= bytes.size(); at += column.width) {
+    const Bytes number = bytes.substr(at, column.width);
+    if (column.side != sample::Side::kNone)
+      cells.push_back(sample::Cell::of_side(column.name, column.side, number_in(number, column)));
+    if (column.role == Role::kLabel)
+      cells.push_back({.role = Role::kLabel,
+                       .label = sample::integer_in(number, column.type == Column::Type::kSigned),
+                       .classes = column.classes});
+  }
+}
+
 }  // namespace
 
 void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
   const sample::HubFeatures features = sample::HubFeatures::parse(hub_metadata);
   constexpr Bytes kBytesField = ".bytes";
   for (Column& column : columns) {
+    if (is_integer(column) || column.type == Column::Type::kReal)
+      column.side = sample::side_in_record(column.name);
     if (column.type != Column::Type::kBytes) continue;
     const Bytes name = column.name;
     const bool declared =
@@ -75,17 +97,15 @@ std::vector<sample::Cell> cells_of_row(Bytes row, const std::vector<Column>& col
     const auto size = load<uint32_t>(row, 4);
     const Bytes bytes = row.substr(kHeadOfCell, size < kUnreadCell ? size : 0);
     row.remove_prefix(kHeadOfCell + bytes.size());
-    if (column.role == Role::kOther || size == kNullCell) continue;
-    if (column.role != Role::kLabel) {
+    if (size == kNullCell) continue;
+    const bool has_side = column.side != sample::Side::kNone;
+    if (column.type == Column::Type::kBytes) {
       cells.push_back({size == kUnreadCell ? Role::kUnread : column.role, column.name, bytes});
-      continue;
-    }
-    if (size == kUnreadCell) cells.push_back({Role::kUnreadLabel});
-    // A list of labels may be one cell.
-    for (size_t at = 0; at + column.width <= bytes.size(); at += column.width) {
-      const int64_t label =
-          sample::integer_in(bytes.substr(at, column.width), column.type == Column::Type::kSigned);
-      cells.push_back({.role = Role::kLabel, .label = label, .classes = column.classes});
+    } else if (size == kUnreadCell) {
+      if (column.role == Role::kLabel) cells.push_back({Role::kUnreadLabel});
+      if (has_side) cells.push_back({Role::kUnreadSide});
+    } else if (has_side || column.role == Role::kLabel) {
+      add_numbers(column, bytes, cells);
     }
   }
   return cells;

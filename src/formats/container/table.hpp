@@ -16,16 +16,17 @@ namespace dsverify::container {
 
 // A leaf of the schema.
 struct Column {
-  enum class Type { kOther, kBytes, kSigned, kUnsigned };
+  enum class Type { kOther, kBytes, kSigned, kUnsigned, kReal };
 
   std::string name;  // as in sample::HubFeatures
   Type type = Type::kOther;
-  size_t width = 0;  // of an integer, in bytes
+  size_t width = 0;  // of a number, in bytes
   sample::Role role = sample::Role::kOther;
   uint64_t classes = 0;  // as in sample::Cell
+  sample::Side side = sample::Side::kNone;
 };
 
-// Says which columns have images and which has the label. `hub_metadata` may be empty.
+// Says which columns have images, boxes and the label. `hub_metadata` may be empty.
 void assign_roles(std::vector<Column>& columns, Bytes hub_metadata);
 
 // Writes the value of a row, as docs/manifest-format.md specifies it.

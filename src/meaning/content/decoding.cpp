@@ -1,6 +1,7 @@
 #include "meaning/content/decoding.hpp"
 
 #include "meaning/content/description_check.hpp"
+#include "meaning/content/record_boxes.hpp"
 #include "meaning/infer/vocabulary.hpp"
 #include "meaning/profile/profiler.hpp"
 
@@ -30,6 +31,8 @@ Treatment Decoding::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes
 void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
                       const std::function<void(Cause, const Remark&)>& add) const {
   if (sample.remark) add(Cause::kOddSample, sample.remark);
+  if (const std::optional<model::Flaw> flaw = flaw_of_boxes(sample.boxes, sample.tensors[0]))
+    add(flaw->cause, flaw->remark);
   const bool is_partner = (described != nullptr && described->note(location, sample.tensors[0])) ||
                           infer::says(part, infer::sense::kMasks);
   // Many masks are alike, as blank ones are.

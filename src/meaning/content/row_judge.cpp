@@ -1,5 +1,6 @@
 #include "meaning/content/row_judge.hpp"
 
+#include "meaning/content/record_boxes.hpp"
 #include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
@@ -46,7 +47,7 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   for (const sample::Cell& cell : cells) {
     if (cell.role == Role::kLabel || cell.role == Role::kUnreadLabel)
       take_label(value.key, cell, row, faults);
-    if (cell.role == Role::kLabel || cell.role == Role::kUnreadLabel || cell.role == Role::kOther) continue;
+    if (!cell.may_load()) continue;
     is_one_cell = cell.column.empty();
     sample::Sample part = judge_cell(value.key, cell, ballot[std::string(cell.column)], faults);
     failed = failed || part.state == sample::Sample::State::kFailed;
@@ -62,6 +63,8 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   }
   if (const Remark complaint = decoding_.complaint_about(row.labels))
     faults.add("", value.key, Doubt::kNone, rank_of(Cause::kLabelRange), complaint.reason, complaint.detail);
+  if (const std::optional<model::Flaw> flaw = flaw_of_boxes(cells, row.tensors[0]))
+    faults.add("", value.key, Doubt::kNone, rank_of(flaw->cause), flaw->remark.reason, flaw->remark.detail);
   decoding_.accept(subject_.path, "", value.key, row, loaded_);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 
 #include "core/base/text.hpp"
@@ -21,16 +22,25 @@ bool overhangs(double begin, double length, double side, double slack) {
 }  // namespace
 
 void Flaws::add(Flaw flaw) {
-  if (flaw.image && spoils_one_image(flaw.remark.reason)) unusable_images_.push_back(*flaw.image);
+  if (flaw.image && severity_of(flaw.cause) == Severity::kError && spoils_one_image(flaw.remark.reason))
+    unusable_images_.push_back(*flaw.image);
   Group& group = groups_[flaw.cause];
   if (group.count++ < kMaxExamples) group.first.push_back(std::move(flaw));
 }
 
-void Flaws::add(const Flaws& more) {
+void Flaws::add(const Flaws& more, const std::function<void(Flaw&)>& adapt) {
   for (const auto& [cause, group] : more.groups_) {
-    for (const Flaw& flaw : group.first) add(flaw);
-    groups_[cause].count += group.count - group.first.size();
+    Cause adapted = cause;
+    for (Flaw flaw : group.first) {
+      if (adapt) adapt(flaw);
+      adapted = flaw.cause;
+      add(std::move(flaw));
+    }
+    groups_[adapted].count += group.count - group.first.size();
   }
+  if (!adapt)
+    unusable_images_.insert(unusable_images_.end(), more.unusable_images_.begin(),
+                            more.unusable_images_.end());
 }
 
 Bytes Annotations::keep_name(Bytes name) {
@@ -52,12 +62,16 @@ Annotations only_flaw(Cause cause, Remark why) {
   return annotations;
 }
 
+std::string text_of(const Box& box) {
+  return fmt::format("{:g}x{:g} at {:g},{:g}", box.width, box.height, box.x, box.y);
+}
+
 std::optional<Flaw> flaw_of_box(const Box& box, std::optional<Size> image) {
   const auto flaw = [&](Cause cause, Reason reason) {
-    const std::string numbers = fmt::format("{:g}x{:g} at {:g},{:g}", box.width, box.height, box.x, box.y);
-    return Flaw{
-        .cause = cause, .remark = Remark::of(reason, {numbers, image.value_or(Size{}).text()}), .box = box};
+    return Flaw{.cause = cause, .remark = Remark::of(reason, {text_of(box)}), .box = box};
   };
+  if (!std::isfinite(box.x + box.y + box.width + box.height))
+    return Flaw{Cause::kBadAnnotation, Remark::of(Reason::kMalformedBox, {})};
   if (box.width < 0 || box.height < 0) return flaw(Cause::kBadAnnotation, Reason::kInvertedBox);
   if (box.width == 0 || box.height == 0) return flaw(Cause::kOddAnnotation, Reason::kEmptyBox);
   if (box.relative) image = Size{1, 1};

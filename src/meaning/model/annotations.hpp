@@ -15,6 +15,7 @@ struct Reference {
   Bytes name;     // with forward slashes
   Bytes split{};  // if the annotations say
   std::optional<Size> stated{};
+  Size reach{};             // if none is stated: the least that its boxes fit in
   uint32_t partner_of = 0;  // in a later set: its image's place in the first
   uint32_t row = 0;         // in the first set: as Annotations::without counts them, from 0
   uint32_t label = 0;       // in the first set: a checksum of its text, or zero if it has none
@@ -59,7 +60,8 @@ class Flaws {
   };
 
   void add(Flaw flaw);
-  void add(const Flaws& more);
+  // `adapt` is given each that is kept.
+  void add(const Flaws& more, const std::function<void(Flaw&)>& adapt = {});
   const std::map<Cause, Group>& by_cause() const { return groups_; }
   // Each Flaw::image that a flaw has spoilt.
   const std::vector<size_t>& unusable_images() const { return unusable_images_; }
@@ -71,11 +73,18 @@ class Flaws {
 
 // What the labels of single samples are held to.
 struct Bounds {
+  // A line is then a class and a box, and the numbers of each keypoint.
+  void set_pose(uint64_t keypoints, uint64_t numbers_in_each) {
+    numbers_in_line = 5 + keypoints * numbers_in_each;
+    numbers_in_keypoint = numbers_in_each;
+  }
+
   std::optional<uint64_t> classes{};  // by --classes, or the description
   // The rest is from a configuration that chooses the sample, if one does.
   std::string configuration{};
   uint64_t its_classes = 0;
   uint64_t numbers_in_line = 0;
+  uint64_t numbers_in_keypoint = 0;
 };
 
 // A folder or a list of images that a configuration chooses.
@@ -102,6 +111,7 @@ struct Annotations {
   std::vector<Selection> selections{};  // or these, with the bounds on their labels
   Bounds bounds{};
   Flaws flaws{};
+  Flaws if_taken_literally{};  // of a list, as the loader of a configuration takes it
   std::map<std::string, uint64_t> labels{};
   bool labels_objects = false;   // and not whole images, so that folders are no classes
   bool chooses_samples = false;  // so those that it leaves out need none of their parts
@@ -132,7 +142,8 @@ std::optional<Reason> why_unreadable(Bytes start);
 // Annotations that have nothing but this flaw.
 Annotations only_flaw(Cause cause, Remark why);
 
-// For a box that has been read as four finite numbers. `image` is its size, if that is known.
+std::string text_of(const Box& box);
+// `image` is its size, if that is known.
 std::optional<Flaw> flaw_of_box(const Box& box, std::optional<Size> image);
 
 }  // namespace dsverify::model

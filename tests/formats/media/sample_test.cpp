@@ -161,13 +161,10 @@ TEST(Datum, RawFloatAndEncoded) {
 }
 
 TEST(AnnotatedDatum, TakesItsLabelsFromItsGroups) {
-  const auto annotated = [](float corner) {
-    const std::string box = bytes_field(2, bytes_field(2, "\x0D" + floats({corner})));
-    return bytes_field(1, encoded_datum(jpeg(1), -1)) + integer_field(2, 0) +
-           bytes_field(3, integer_field(1, 12) + box);
-  };
-  EXPECT_EQ(load(annotated(0.5)), "JPEG in AnnotatedDatum 3x64x96 label 12");
-  EXPECT_THAT(load(annotated(NAN)), fails("NaN"));
+  const std::string box = bytes_field(2, bytes_field(2, "\x0D" + floats({0.5})));
+  EXPECT_EQ(load(bytes_field(1, encoded_datum(jpeg(1), -1)) + integer_field(2, 0) +
+                 bytes_field(3, integer_field(1, 12) + box)),
+            "JPEG in AnnotatedDatum 3x64x96 label 12");
 }
 
 TEST(TensorProtos, ImageAndLabel) {

@@ -73,6 +73,10 @@ Column::Type meaning_of(const ipc::Field& field) {
   if (const ipc::Int* integer = field.type_as_Int();
       integer != nullptr && field.dictionary() == nullptr && integer->bits() <= 64)
     return integer->is_signed() ? Column::Type::kSigned : Column::Type::kUnsigned;
+  // Precision 0 is that of 16 bits.
+  if (const ipc::FloatingPoint* real = field.type_as_FloatingPoint();
+      real != nullptr && field.dictionary() == nullptr && real->precision() != 0)
+    return Column::Type::kReal;
   const ipc::Type type = field.type_type();
   return type == ipc::Type_Binary || type == ipc::Type_LargeBinary || type == ipc::Type_BinaryView
              ? Column::Type::kBytes

@@ -44,6 +44,7 @@ struct Element {
     const int64_t converted = converted_type.value_or(-1);
     const bool plain = converted < 0 && !has_logical_type;
     if (type == Leaf::kByteArray) return plain ? Column::Type::kBytes : Column::Type::kOther;
+    if (type == Leaf::kFloat || type == Leaf::kDouble) return Column::Type::kReal;
     if (type != Leaf::kInt32 && type != Leaf::kInt64) return Column::Type::kOther;
     if (converted >= kUint8 && converted <= kUint64) return Column::Type::kUnsigned;
     return plain || (converted >= kInt8 && converted <= kInt64) ? Column::Type::kSigned

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "formats/media/sample/boxes.hpp"
 #include "formats/media/sample/sample.hpp"
 
 namespace dsverify::sample {
@@ -15,6 +16,8 @@ enum class Role : uint8_t {
   kOther,
   kLabel,
   kUnreadLabel,
+  kSide,  // a number of a box
+  kUnreadSide,
   kBytes,   // an image, perhaps
   kImage,   // an image file
   kPixels,  // as Mosaic's "pil" encoding stores them
@@ -27,11 +30,17 @@ struct Cell {
   Bytes bytes{};
   int64_t label = 0;
   uint64_t classes = 0;  // how many the container declares for the label, if it does
+  Side side = Side::kNone;
+  double number = 0;
 
   static Cell of_label(int64_t label) { return {.role = Role::kLabel, .label = label}; }
+  static Cell of_side(Bytes column, Side side, double number) {
+    return {.role = Role::kSide, .column = column, .side = side, .number = number};
+  }
+  // Whether it is for load_cell().
+  bool may_load() const { return role >= Role::kBytes; }
 };
 
-// For a cell that is bytes, an image, pixels or unread.
 Sample load_cell(const Cell& cell, Keep keep);
 
 // Hugging Face and TFDS give this label to a sample that has none, as in a test split.
@@ -41,7 +50,7 @@ bool names_an_image(Bytes column);
 // An integer of one to eight little-endian bytes.
 int64_t integer_in(Bytes bytes, bool is_signed);
 
-// The bytes and labels of a tf.Example. Null if it is none.
+// The bytes, labels and boxes of a tf.Example. Null if it is none.
 std::optional<std::vector<Cell>> cells_of_example(Bytes message);
 
 // What the `datasets` library declares under the key "huggingface". A column is named by its path through

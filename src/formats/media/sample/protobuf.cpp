@@ -101,15 +101,22 @@ struct Datum {
   }
 };
 
-// Gathers a group's label, and the corners of its boxes.
-bool read_group(Bytes group, std::vector<int64_t>& labels, std::string& corners) {
-  const auto in_box = [&](const Field& field) {
-    if (field.number <= 4 && field.is_floats(field.number)) corners += field.bytes;
-    return true;
+float float_in(Bytes floats, size_t offset) { return std::bit_cast<float>(load<uint32_t>(floats, offset)); }
+
+// Gathers a group's label and its boxes. A corner that a box lacks is zero.
+bool read_group(Bytes group, std::vector<int64_t>& labels, std::vector<Box>& boxes) {
+  const auto read_box = [&](Bytes message) {
+    std::array<double, 4> corners{};
+    const bool whole = for_each_field(message, [&](const Field& field) {
+      if (field.number <= corners.size() && field.type == pbf_wire_type::fixed32)
+        corners.at(field.number - 1) = float_in(field.bytes, 0);
+      return true;
+    });
+    boxes.push_back(box_between(corners[0], corners[1], corners[2], corners[3]));
+    boxes.back().relative = true;
+    return whole;
   };
-  const auto in_annotation = [&](const Field& field) {
-    return !field.is_bytes(2) || for_each_field(field.bytes, in_box);
-  };
+  const auto in_annotation = [&](const Field& field) { return !field.is_bytes(2) || read_box(field.bytes); };
   return for_each_field(group, [&](const Field& field) {
     if (field.is_integer(1)) labels.push_back(static_cast<int32_t>(field.integer));
     return !field.is_bytes(2) || for_each_field(field.bytes, in_annotation);
@@ -168,8 +175,12 @@ struct TensorProto {
   }
 };
 
-void add_labels(const Field& field, std::vector<Cell>& cells) {
-  const auto add = [&](uint64_t label) { cells.push_back(Cell::of_label(static_cast<int64_t>(label))); };
+void add_integers(Bytes name, Side side, const Field& field, std::vector<Cell>& cells) {
+  const auto add = [&](uint64_t stored) {
+    const auto integer = static_cast<int64_t>(stored);
+    if (names_a_label(name)) cells.push_back(Cell::of_label(integer));
+    if (side != Side::kNone) cells.push_back(Cell::of_side(name, side, static_cast<double>(integer)));
+  };
   if (field.is_integer(1)) return add(field.integer);
   for (const char *at = field.bytes.data(), *end = at + field.bytes.size(); at != end;)
     add(protozero::decode_varint(&at, end));
@@ -177,13 +188,25 @@ void add_labels(const Field& field, std::vector<Cell>& cells) {
 
 // A feature is one list: of bytes (1), floats (2) or integers (3).
 bool read_feature(Bytes name, Bytes feature, std::vector<Cell>& cells) {
+  const Side side = side_in_record(name);
+  const auto take_bytes = [&](const Field& item) {
+    cells.push_back({Role::kBytes, name, item.bytes});
+    return item.is_bytes(1);
+  };
+  const auto take_floats = [&](const Field& item) {
+    for (size_t at = 0; item.is_floats(1) && at < item.bytes.size(); at += sizeof(float))
+      cells.push_back(Cell::of_side(name, side, float_in(item.bytes, at)));
+    return item.is_floats(1);
+  };
+  const auto take_integers = [&](const Field& item) {
+    add_integers(name, side, item, cells);
+    return item.is_bytes(1) || item.is_integer(1);
+  };
   return for_each_field(feature, [&](const Field& list) {
-    if (list.is_bytes(2) || (list.is_bytes(3) && !names_a_label(name))) return true;
-    return (list.is_bytes(1) || list.is_bytes(3)) && for_each_field(list.bytes, [&](const Field& item) {
-             if (list.number == 1) cells.push_back({Role::kBytes, name, item.bytes});
-             if (list.number == 3) add_labels(item, cells);
-             return item.is_bytes(1) || (list.number == 3 && item.is_integer(1));
-           });
+    if (list.is_bytes(1)) return for_each_field(list.bytes, take_bytes);
+    if (list.is_bytes(2)) return side == Side::kNone || for_each_field(list.bytes, take_floats);
+    return list.is_bytes(3) &&
+           ((side == Side::kNone && !names_a_label(name)) || for_each_field(list.bytes, take_integers));
   });
 }
 
@@ -227,14 +250,14 @@ bool read_datum(Bytes value, Builder& builder) {
 bool read_annotated_datum(Bytes value, Builder& builder) {
   std::optional<Datum> datum;
   std::vector<int64_t> labels;
-  std::string corners;
+  std::vector<Box> boxes;
   const bool whole = for_each_field(value, [&](const Field& field) {
     if (field.is_bytes(1)) return !datum && (datum = Datum::parse(field.bytes)).has_value();
-    return field.is_bytes(3) ? read_group(field.bytes, labels, corners) : field.is_integer(2);
+    return field.is_bytes(3) ? read_group(field.bytes, labels, boxes) : field.is_integer(2);
   });
   if (!whole || !datum) return false;
   datum->load(builder);
-  builder.require_finite(corners);
+  builder.sample.boxes = std::move(boxes);
   // SSD resizes each image, and gives the Datum itself the label -1.
   builder.sample.raw_datum = false;
   builder.sample.labels = labels;

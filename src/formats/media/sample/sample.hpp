@@ -59,6 +59,7 @@ struct Sample {
   Remark remark{};
   std::vector<Tensor> tensors{};
   std::vector<int64_t> labels{};
+  std::vector<Box> boxes{};  // if its own format has them
   bool raw_datum = false;
   // Of its images and arrays as they are stored, without labels and wrapping.
   std::string fingerprint{};
