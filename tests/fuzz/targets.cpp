@@ -187,9 +187,11 @@ bool annotation_file(Bytes input) {
   for (const model::Convention* convention : conventions::kAll) {
     if (convention->read_labels != nullptr)
       sound = convention->read_labels(input, {}).fit == model::Labels::Fit::kSound || sound;
+    if (convention->read_document == nullptr) continue;
     for (const Bytes extension : convention->document_extensions) {
       const std::string name = "data." + std::string(extension);
-      const auto found = convention->read_document({name, reader.file, items, reader, 10, extension.empty()});
+      const auto found = convention->read_document(
+          {name, reader.file, input.substr(0, model::kStartOfText), items, reader, 10, extension.empty()});
       if (found && found->without) found->without(reader.file, {0});
       sound = sound || (found && !extension.empty() && found->flaws.by_cause().empty());
     }

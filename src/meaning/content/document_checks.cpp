@@ -142,10 +142,13 @@ class DocumentCheck {
     const std::vector<Item*>& targets = document_.resolutions[0].targets;
     if (images.names_each_once) report_repeats(targets);
     if (images.names_every_image) report_unlisted(targets);
+    // A table may have many rows for one image.
+    std::unordered_set<const Item*> blamed;
     for (size_t i = 0; i < targets.size(); ++i) {
-      const std::optional<Size>& stated = images.references[i].stated;
-      if (targets[i] != nullptr && targets[i]->is_loaded && stated)
-        checking_.compare_size(*targets[i], *stated, document_.path);
+      const Reference& image = images.references[i];
+      if (targets[i] != nullptr && targets[i]->is_loaded && !blamed.contains(targets[i]) &&
+          !checking_.compare_size(*targets[i], image.stated, image.reach, document_.path))
+        blamed.insert(targets[i]);
     }
   }
 

@@ -14,12 +14,9 @@ namespace {
 // A file that no loader opens stops none.
 Flaws as_spare(const Flaws& flaws) {
   Flaws spare;
-  for (const auto& [cause, group] : flaws.by_cause()) {
-    for (Flaw flaw : group.first) {
-      if (cause == Cause::kBadAnnotation) flaw.cause = Cause::kBadSpareAnnotation;
-      spare.add(std::move(flaw));
-    }
-  }
+  spare.add(flaws, [](Flaw& flaw) {
+    if (flaw.cause == Cause::kBadAnnotation) flaw.cause = Cause::kBadSpareAnnotation;
+  });
   return spare;
 }
 
@@ -43,7 +40,7 @@ void LabelFiles::judge(Item& item, Bytes content) {
   const Convention& convention = *claim.pairing->part->convention;
   Bounds bounds = claim.pairing->source != nullptr ? claim.pairing->source->annotations.bounds : Bounds();
   bounds.classes = checking_.decoding.classes;
-  const Labels labels = convention.read_labels(content, bounds);
+  Labels labels = convention.read_labels(content, bounds);
   // A pattern such as {id}.txt also matches files that have nothing to do with the samples.
   if (claim.owner == nullptr && labels.fit == Labels::Fit::kForeign) return;
   const bool is_spare =
@@ -54,13 +51,18 @@ void LabelFiles::judge(Item& item, Bytes content) {
   checking_.reporter.mark(item, mark::kUnderstood);
   if (claim.owner == nullptr) {
     // The document that lists it has missed its image.
-    if (!claim.is_listed) orphans_.push_back({&item, is_spare || claim.split->partial ? "" : labels.image});
+    if (!claim.is_listed && !labels.holds_image)
+      orphans_.push_back({&item, is_spare || claim.split->partial ? "" : labels.image});
     return;
   }
+  if (labels.opens_image && labels.image != claim.owner->name)
+    labels.flaws.add({Cause::kOddAnnotation,
+                      Remark::of(Reason::kOtherImageNamed, {labels.image, std::string(claim.owner->name)})});
   checking_.reporter.add_flaws(
       item, is_spare ? as_spare(labels.flaws) : labels.flaws, bounds.classes,
       [&](const Flaw& flaw) { return flaw.box || flaw.subject.empty() ? claim.owner : nullptr; });
-  if (labels.stated) stated_sizes_.emplace_back(&item, *labels.stated);
+  if (labels.stated || labels.reach != Size{}) sizes_.push_back({&item, labels.stated, labels.reach});
+  if (!labels.form.empty() && labels.flaws.by_cause().empty()) by_form_[labels.form].push_back(&item);
   std::map<std::string, uint64_t>& counts = classes_[&convention];
   for (const std::string& name : labels.classes) ++counts[name];
 }
@@ -85,6 +87,19 @@ void LabelFiles::report_orphans() {
         checking_.path_of(*orphan.item));
   }
   for (auto& [place, finding] : by_place) checking_.reporter.add(std::move(finding));
+}
+
+// Ultralytics then stops if it is to segment, and otherwise drops every polygon for its box.
+void LabelFiles::report_rare_forms() {
+  if (by_form_.size() < 2) return;
+  const auto [rare, usual] =
+      std::ranges::minmax_element(by_form_, {}, [](const auto& each) { return each.second.size(); });
+  Finding finding =
+      finding_with(Cause::kOddLayout, "",
+                   Remark::of(Reason::kRareForm, {std::string(rare->first), std::string(usual->first)}));
+  std::ranges::sort(rare->second);
+  for (const Item* item : rare->second) add_example(finding, checking_.path_of(*item));
+  checking_.reporter.add(std::move(finding));
 }
 
 void LabelFiles::count_classes(const Convention& convention, const std::map<std::string, uint64_t>& counts,
@@ -114,11 +129,12 @@ void LabelFiles::conclude(bool has_class_folders) {
       checking_.reporter.credit(pairing.part->convention->title);
   }
   report_orphans();
+  report_rare_forms();
   std::vector<Item*> images;
-  for (const auto& [item, size] : stated_sizes_) images.push_back(checking_.relations.claim_on(*item).owner);
+  for (const Sizes& each : sizes_) images.push_back(checking_.relations.claim_on(*each.item).owner);
   if (!checking_.scope.is_whole()) checking_.tree.learn_sizes(images);
   for (size_t i = 0; i < images.size(); ++i)
-    checking_.compare_size(*images[i], stated_sizes_[i].second, checking_.path_of(*stated_sizes_[i].first));
+    checking_.compare_size(*images[i], sizes_[i].stated, sizes_[i].reach, checking_.path_of(*sizes_[i].item));
   for (const auto& [convention, counts] : classes_) count_classes(*convention, counts, has_class_folders);
 }
 

@@ -21,7 +21,15 @@ class LabelFiles {
     std::string image;  // if it names one, and a loader would ask for it
   };
 
+  // What a file says of its image's size.
+  struct Sizes {
+    const model::Item* item;
+    std::optional<model::Size> stated;
+    model::Size reach;
+  };
+
   void report_orphans();
+  void report_rare_forms();
   void count_classes(const model::Convention& convention, const std::map<std::string, uint64_t>& counts,
                      bool has_class_folders) const;
 
@@ -29,7 +37,8 @@ class LabelFiles {
   std::set<const model::Split*> with_chosen_samples_;
   std::mutex mutex_;
   std::vector<Orphan> orphans_;
-  std::vector<std::pair<const model::Item*, model::Size>> stated_sizes_;
+  std::vector<Sizes> sizes_;
+  std::map<Bytes, std::vector<const model::Item*>> by_form_;
   std::map<const model::Convention*, std::map<std::string, uint64_t>> classes_;
 };
 

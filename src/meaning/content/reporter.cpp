@@ -64,10 +64,10 @@ void Reporter::add_flaws(const Item& item, const Flaws& flaws, std::optional<uin
                          const std::function<const Item*(const Flaw&)>& image_of) {
   for (const auto& [cause, group] : flaws.by_cause()) {
     // A flaw of the whole file has no subject.
-    const bool of_whole = group.first[0].subject.empty();
+    const bool of_whole = group.count == 1 && group.first[0].subject.empty();
     Finding finding = finding_with(cause, "", of_whole ? group.first[0].remark : Remark{});
     for (const Flaw& flaw : group.first) {
-      if (!of_whole) add_example(finding, flaw.subject, flaw.remark);
+      if (!of_whole) add_example(finding, flaw.subject.empty() ? "the file" : flaw.subject, flaw.remark);
       if (const Item* image = image_of(flaw); image != nullptr && !image->is_record)
         finding.overlays.push_back({tree_.items.path_of(*image), flaw.box});
     }
@@ -87,12 +87,20 @@ std::set<std::string> Reporter::finish() {
   return std::move(conventions_);
 }
 
-void Checking::compare_size(const Item& image, const Size& stated, const std::string& annotations) const {
-  if (!image.has_size() || image.upright() == stated) return;
-  reporter.blame(
-      tree.location_of(image), Cause::kStatedSize,
-      Remark::of(image.size == stated ? Reason::kRotatedSize : Reason::kStatedSize,
-                 {annotations, stated.text(), image.upright().text(), std::to_string(image.orientation)}));
+bool Checking::compare_size(const Item& image, std::optional<Size> stated, Size reach,
+                            const std::string& annotations) const {
+  const Size size = image.upright();
+  const bool overhangs =
+      reach != Size{} &&
+      flaw_of_box({0, 0, static_cast<double>(reach.width), static_cast<double>(reach.height)}, size);
+  if (!image.has_size() || (stated ? stated == size : !overhangs)) return true;
+  const Reason why = !stated                ? Reason::kBoxesReach
+                     : image.size == stated ? Reason::kRotatedSize
+                                            : Reason::kStatedSize;
+  reporter.blame(tree.location_of(image), Cause::kStatedSize,
+                 Remark::of(why, {annotations, stated.value_or(reach).text(), size.text(),
+                                  std::to_string(image.orientation)}));
+  return false;
 }
 
 }  // namespace dsverify::content

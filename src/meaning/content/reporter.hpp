@@ -65,8 +65,9 @@ struct Checking {
   static bool answers_for(const model::Item& item) {
     return item.is_seen || (item.is_selected && !item.is_record && !item.is_image());
   }
-  // Warns if annotations give the image another size than it has.
-  void compare_size(const model::Item& image, const model::Size& stated,
+  // Warns if annotations give the image another size than it has, or have boxes that reach outside it. Says
+  // whether they fit.
+  bool compare_size(const model::Item& image, std::optional<model::Size> stated, model::Size reach,
                     const std::string& annotations) const;
 };
 

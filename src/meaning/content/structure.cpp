@@ -230,9 +230,11 @@ infer::Known Structure::known_of_samples() {
   const auto count_entries = [this](const Item& item) {
     std::optional<uint64_t> entries;
     tree.read(item, [&](const io::Source& file) {
+      const io::Chunk start = file.read(0, kStartOfText);
       const std::optional<Annotations> rows =
-          file.size() <= 64 * kMiB ? conventions::kRows.read_document({item.name, file, tree.items, tree})
-                                   : std::nullopt;
+          file.size() <= 64 * kMiB
+              ? conventions::kRows.read_document({item.name, file, start.bytes(), tree.items, tree})
+              : std::nullopt;
       if (rows) entries = rows->positions;
     });
     return entries;

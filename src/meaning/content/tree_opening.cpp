@@ -32,10 +32,8 @@ class FirstFew {
   std::map<std::string, size_t> counts_;
 };
 
-const Convention* convention_of_labels(Bytes key) {
-  const auto* found =
-      std::ranges::find(conventions::kAll, io::extension_of(key), &Convention::labels_extension);
-  return found != conventions::kAll.end() && (*found)->read_labels != nullptr ? *found : nullptr;
+bool may_have_labels(const Convention* convention, Bytes key) {
+  return convention->read_labels != nullptr && convention->labels_extension == io::extension_of(key);
 }
 
 bool may_be_annotations(Bytes key) {
@@ -84,12 +82,14 @@ bool Tree::looks_like_export(const Item& first, uint64_t size_of_family, bool is
   std::atomic<bool> has_labels = false;
   container::WalkPlan plan = plan_for_keys();
   plan.last_offset = std::max(64 * kMiB, size_of_family / 50);
-  plan.chosen = [&](Bytes key) { return convention_of_labels(key) != nullptr && few.has(key); };
+  plan.chosen = [&](Bytes key) { return may_be_annotations(key) && few.has(key); };
   plan.visit = [&](std::span<const container::Value> values) {
     for (const container::Value& value : values) {
-      const Convention* convention = convention_of_labels(value.key);
-      if (convention != nullptr && convention->read_labels(value.bytes, {}).fit == Labels::Fit::kSound)
-        has_labels = true;
+      for (const Convention* convention : conventions::kAll) {
+        if (may_have_labels(convention, value.key) &&
+            convention->read_labels(value.bytes, {}).fit == Labels::Fit::kSound)
+          has_labels = true;
+      }
     }
   };
   const std::optional<container::Walk> start = walk(first, plan);

@@ -99,12 +99,18 @@ Document* Documents::read(const Item& item, const Part* declared) {
   if (declared != nullptr)
     document = {path, declared->convention, only_flaw(Cause::kSkipped, {Reason::kUnreadMember})};
   reader_.read(item, [&](const io::Source& file) {
-    Input input{.path = path, .file = file, .items = items_, .reader = reader_, .classes = classes_};
+    const io::Chunk start = file.read(0, kStartOfText);
+    Input input{.path = path,
+                .file = file,
+                .start = start.bytes(),
+                .items = items_,
+                .reader = reader_,
+                .classes = classes_};
     if (declared != nullptr) {
       input.is_declared = true;
       input.column = declared->column;
       input.has_header = declared->header;
-      const std::optional<Reason> why = why_unreadable(file.read(0, kStartOfText).bytes());
+      const std::optional<Reason> why = why_unreadable(input.start);
       document->annotations =
           only_flaw(Cause::kBadAnnotation,
                     why ? Remark{*why} : Remark{Reason::kNotAsDeclared, std::string(candidates[0]->name)});

@@ -4,7 +4,8 @@
 
 #include <array>
 
-#include "meaning/model/annotations.hpp"
+#include "core/io/path.hpp"
+#include "meaning/model/labels.hpp"
 
 namespace dsverify::model {
 
@@ -12,6 +13,7 @@ namespace dsverify::model {
 struct Input {
   Bytes path;
   const io::Source& file;
+  Bytes start;  // its first kStartOfText bytes
   Items& items;
   const ItemReader& reader;
   std::optional<uint64_t> classes{};  // what bounds its labels
@@ -21,16 +23,17 @@ struct Input {
   bool has_header = false;
 };
 
-// What a file of one sample's labels holds.
-struct Labels {
-  // How well it fits the convention.
-  enum class Fit { kForeign, kBlank, kShaped, kSound };
+// What the usual loader asks of the images that it is given.
+struct Loader {
+  bool reads(Bytes image) const {
+    return extensions.find(" " + io::extension_of(image) + " ") != Bytes::npos;
+  }
 
-  Fit fit = Fit::kForeign;
-  Flaws flaws{};
-  std::vector<std::string> classes{};  // of each object
-  std::optional<Size> stated{};
-  std::string image{};  // if it names its own
+  Bytes name;
+  Bytes extensions;  // each between spaces
+  uint32_t shortest_side = 0;
+  // Where it looks for the labels of an image.
+  std::string (*labels_of)(Bytes image) = nullptr;
 };
 
 // A convention has documents, or a file of labels for each sample, or both.

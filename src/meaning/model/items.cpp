@@ -1,6 +1,7 @@
 #include "meaning/model/items.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
@@ -213,6 +214,18 @@ const Item* Items::find_near(Bytes path) {
     if (image_stem(other) == image_stem(lower)) other_extension = *each;
   }
   return other_extension;
+}
+
+std::string Items::usual_extension(Bytes path, Bytes otherwise) {
+  constexpr size_t kVoters = 101;
+  std::map<Bytes, uint64_t> counts = {{otherwise, 0}};
+  const Folder* folder = folder_at(path);
+  const std::span<Item> files = folder != nullptr ? below(*folder) : std::span<Item>();
+  for (size_t i = 0; i < files.size(); i += divide_up(files.size(), kVoters)) {
+    if (sample::has_image_extension(files[i].name)) ++counts[files[i].name.substr(files[i].name.rfind('.'))];
+  }
+  const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
+  return std::string(std::max_element(counts.begin(), counts.end(), is_rarer)->first);
 }
 
 std::span<Item* const> Items::like(Bytes name) {

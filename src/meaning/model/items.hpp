@@ -101,6 +101,8 @@ class Items {
   Item* find_named(const Folder& folder, Bytes name);
   // One whose path differs only in the case of its letters, or in an image's extension.
   const Item* find_near(Bytes path);
+  // Of the images below a folder, with its dot. Loaders add the same one to every id.
+  std::string usual_extension(Bytes path, Bytes otherwise);
   // Those in any folder that have the name's stem, in any case of letters, and a few others. Not thread-safe.
   std::span<Item* const> like(Bytes name);
 
@@ -134,6 +136,9 @@ class ItemReader {
   virtual void learn_sizes(std::vector<Item*> items) = 0;
   // For a path that no item has, because it leads out of the dataset or is excluded from it.
   virtual bool is_on_disk(const std::string& path) const = 0;
+  // For any path, where the answer decides no more than a warning. Unlike the above, it lets a pass be
+  // cached.
+  virtual bool leads_anywhere(const std::string& /*path*/) const { return true; }
 
   std::string start_of(const Item& item, uint64_t size);
 };

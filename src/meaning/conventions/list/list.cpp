@@ -7,6 +7,7 @@
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/label_column.hpp"
 #include "meaning/conventions/lines.hpp"
+#include "meaning/conventions/unreadable.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::conventions {
@@ -64,6 +65,9 @@ struct List {
     for (const Line& line : all) {
       if (const std::optional<ListLine> parsed = parse_line(line.text)) {
         list.lines.emplace_back(*parsed).row = static_cast<uint32_t>(&line - all.data());
+        if (parsed->image != line.text || line.text.find('\\') != Bytes::npos)
+          list.loose.add({Cause::kOddAnnotation, Remark::of(Reason::kLooseName, {}),
+                          "line " + std::to_string(line.number)});
       } else if (!list.lines.empty() && !trimmed(line.text).starts_with('#') &&
                  line.text.find("://") == Bytes::npos) {
         list.stray_rows.insert(static_cast<uint32_t>(&line - all.data()));
@@ -84,6 +88,7 @@ struct List {
 
   std::vector<ListLine> lines;
   Flaws strays;  // the other lines, but for a header and comments
+  Flaws loose;   // those that are more than a plain path
   std::set<uint32_t> stray_rows;
 };
 
@@ -97,7 +102,7 @@ ReferenceSet second_set(const ListLine& first) {
 }
 
 Annotations annotations_of(const List& list, const Input& input) {
-  Annotations annotations{.nameless_rows = list.stray_rows};
+  Annotations annotations{.if_taken_literally = list.loose, .nameless_rows = list.stray_rows};
   ReferenceSet images{.names = ReferenceSet::Names::kFiles, .names_each_once = true};
   ReferenceSet seconds = second_set(list.lines[0]);
   const bool has_seconds = is_image_name(list.lines[0].rest);
@@ -144,16 +149,16 @@ bool has_bare_paths(Bytes start, const Items& items) {
 }
 
 std::optional<Annotations> read_list(const Input& input) {
-  const io::Chunk start = input.file.read(0, kStartOfText);
-  const bool has_names = !List::parse(start.bytes()).lines.empty();
-  const std::optional<Reason> why = has_names ? std::nullopt : why_unreadable(start.bytes());
+  const bool has_names = !List::parse(input.start).lines.empty();
+  const std::optional<Reason> why = has_names ? std::nullopt : why_unreadable(input.start);
+  if (why == Reason::kUtf16) return as_unreadable(input);
   // A failed copy may have left nothing of a split's list.
   const Bytes stem = io::without_extension(io::name_of(input.path));
   if (why && !input.is_declared && infer::says_only(stem, infer::sense::kSplit) &&
       !infer::says(stem, infer::sense::kNumber))
     return only_flaw(Cause::kSkipped, {*why});
   if (!has_names && (why || !(input.is_declared || (infer::says(stem, infer::sense::kSplit) &&
-                                                    has_bare_paths(start.bytes(), input.items)))))
+                                                    has_bare_paths(input.start, input.items)))))
     return std::nullopt;
   if (input.file.size() > kLargestList) return only_flaw(Cause::kSkipped, {Reason::kTooLargeToLoad});
   const io::Chunk text = input.file.read(0, kLargestList);

@@ -8,6 +8,7 @@
 #include "formats/media/sample/cells.hpp"
 #include "formats/media/sample/npy.hpp"
 #include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/json.hpp"
 #include "meaning/conventions/label_column.hpp"
 #include "meaning/conventions/lines.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -51,20 +52,16 @@ Entries items_of_list(Bytes text, bool /*has_header*/) {
   return text == "]" ? Entries(std::move(items)) : std::nullopt;
 }
 
-// An item of a list goes with the comma before it, or if no item before it stays, with the one after it.
 Splices text_without(Bytes text, const std::vector<Bytes>& entries, const Rows& rows, bool is_list) {
-  const auto begin_of = [&](size_t row) { return static_cast<uint64_t>(entries[row].data() - text.data()); };
-  const auto end_of = [&](size_t row) { return begin_of(row) + entries[row].size(); };
-  Splices splices;
-  for (const uint32_t row : rows) {
-    if (is_list && splices.size() != row) {
-      splices.push_back({end_of(row - 1), end_of(row)});
-    } else {
-      splices.push_back(
-          {begin_of(row), is_list && row + 1 < entries.size() ? begin_of(row + 1) : end_of(row)});
-    }
+  Splices places;
+  for (const Bytes entry : entries) {
+    const auto begin = static_cast<uint64_t>(entry.data() - text.data());
+    places.push_back({begin, begin + entry.size()});
   }
-  return splices;
+  if (is_list) return json::list_without(places, rows);
+  Splices lines;
+  for (const uint32_t row : rows) lines.push_back(places[row]);
+  return lines;
 }
 
 void take_labels(Annotations& annotations, const Input& input,
@@ -129,13 +126,12 @@ std::optional<Annotations> read_array(const Input& input) {
 }
 
 std::optional<Annotations> read_rows(const Input& input) {
-  const io::Chunk start = input.file.read(0, kStartOfText);
-  if (start.bytes().starts_with(NpyHeader::kMagic) && start.bytes().size() >= NpyHeader::kPreamble)
+  if (input.start.starts_with(NpyHeader::kMagic) && input.start.size() >= NpyHeader::kPreamble)
     return read_array(input);
   if (infer::is_packed_form(input.path) && io::extension_of(input.path) != "npy")
     return only_flaw(Cause::kSkipped, {Reason::kRowsNotCounted});
-  if (why_unreadable(start.bytes()) || io::extension_of(input.path) == "npy") return std::nullopt;
-  if (start.bytes().find('\0') != Bytes::npos || input.file.size() > kLargestList)
+  if (why_unreadable(input.start) || io::extension_of(input.path) == "npy") return std::nullopt;
+  if (input.start.find('\0') != Bytes::npos || input.file.size() > kLargestList)
     return only_flaw(Cause::kSkipped, {Reason::kRowsNotCounted});
   return read_text(input, io::extension_of(input.path) == "json" ? items_of_list : lines_in);
 }
