@@ -20,7 +20,7 @@ target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
-  PkgConfig::brotli PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::pugixml PkgConfig::snappy
+  PkgConfig::brotli PkgConfig::expat PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::snappy
   PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd ${CSV_LIBRARY}
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # At configure time, so that the header is there for the linter too.

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <pugixml.hpp>
 
 #include "core/base/text.hpp"
+#include "core/base/xml.hpp"
 #include "integrity/remote/aws.hpp"
 #include "integrity/remote/http.hpp"
 
@@ -91,13 +91,11 @@ class Bucket final : public HttpServer {
 
   // Only its code is passed on: the rest of the body repeats the request, with its token.
   Complaint read_complaint(const HttpHead& head, Bytes body) override {
-    pugi::xml_document document;
-    document.load_buffer(body.data(), body.size());
-    const pugi::xml_node error = document.child("Error");
-    const std::string code = error.child_value("Code");
+    const xml::Element error = xml::parse(body).root;
+    const std::string code(error.name == "Error" ? error.text_of("Code") : "");
     Complaint complaint{
         code, code.empty() || code == "NoSuchKey" || code == "AccessDenied" || code == "NotImplemented"};
-    const Bytes region = head.field("x-amz-bucket-region").empty() ? error.child_value("Region")
+    const Bytes region = head.field("x-amz-bucket-region").empty() ? error.text_of("Region")
                                                                    : head.field("x-amz-bucket-region");
     const std::lock_guard lock(settings_mutex_);
     if (settings_.key_id.empty() && head.status == 403)
@@ -126,22 +124,22 @@ class Bucket final : public HttpServer {
         folder, fmt::format("{}encoding-type=url&list-type=2&prefix={}",
                             token.empty() ? "" : "continuation-token=" + percent_encoded(token) + "&",
                             percent_encoded(prefix)));
-    pugi::xml_document document;
-    const bool parses = document.load_buffer(page.data(), page.size());
-    const pugi::xml_node result = document.child("ListBucketResult");
-    std::string next =
-        result.child("IsTruncated").text().as_bool() ? result.child_value("NextContinuationToken") : "";
-    const bool goes_nowhere = result.child("IsTruncated").text().as_bool() && (next.empty() || next == token);
-    if (!parses || result.empty() || goes_nowhere) throw io::Refused(folder, "the server gives no listing");
+    const auto [result, failure] = xml::parse(page);
+    const bool goes_on = ascii_lower(result.text_of("IsTruncated")) == "true";
+    std::string next(goes_on ? result.text_of("NextContinuationToken") : "");
+    if (failure || result.name != "ListBucketResult" || (goes_on && (next.empty() || next == token)))
+      throw io::Refused(folder, "the server gives no listing");
 
-    const bool is_encoded = Bytes(result.child_value("EncodingType")) == "url";
-    for (const pugi::xml_node object : result.children("Contents")) {
-      const std::string key =
-          is_encoded ? key_from_listing(object.child_value("Key")) : object.child_value("Key");
+    const bool is_encoded = result.text_of("EncodingType") == "url";
+    for (const xml::Element& object : result.children) {
+      if (object.name != "Contents") continue;
+      const std::string& written = object.child("Key").text;
+      const std::string key = is_encoded ? key_from_listing(written) : written;
       if (!key.starts_with(prefix) || key == prefix) continue;
       const bool is_folder = key.ends_with('/');
       entries.push_back({key.substr(prefix.size(), key.size() - prefix.size() - (is_folder ? 1 : 0)),
-                         is_folder ? Entry::kFolder : Entry::kFile, object.child("Size").text().as_ullong()});
+                         is_folder ? Entry::kFolder : Entry::kFile,
+                         parse_number<uint64_t>(object.text_of("Size")).value_or(0)});
     }
     return next;
   }

@@ -1,9 +1,8 @@
 // Pascal VOC's XML files, each of which describes one image, and its sets of images.
-#include <cmath>
-#include <pugixml.hpp>
-
 #include "core/base/text.hpp"
+#include "core/base/xml.hpp"
 #include "core/io/path.hpp"
+#include "formats/media/sample/boxes.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/lines.hpp"
@@ -15,79 +14,40 @@ using namespace model;
 
 namespace {
 
-std::optional<double> number_in(const pugi::xml_node& parent, const char* name) {
-  const std::optional<double> number = parse_number<double>(trimmed(parent.child_value(name)));
-  return number && std::isfinite(*number) ? number : std::nullopt;
-}
-
 // The boxes of its parts are not its own.
-std::optional<Flaw> flaw_of_object(const pugi::xml_node& object, std::optional<Size> image) {
-  if (trimmed(object.child_value("name")).empty())
-    return Flaw{Cause::kBadAnnotation, {Reason::kLacksField, "name"}};
-  const pugi::xml_node box = object.child("bndbox");
+std::optional<Box> box_of(const xml::Element& object) {
   // Tools for outlines and rotated boxes have elements of their own.
-  if (box.empty() && (!object.child("polygon").empty() || !object.child("robndbox").empty() ||
-                      !object.child("point").empty()))
+  if (!object.has("bndbox") && (object.has("polygon") || object.has("robndbox") || object.has("point")))
     return std::nullopt;
-  const auto left = number_in(box, "xmin");
-  const auto top = number_in(box, "ymin");
-  const auto right = number_in(box, "xmax");
-  const auto bottom = number_in(box, "ymax");
-  if (!left || !top || !right || !bottom) return Flaw{Cause::kBadAnnotation, {Reason::kMalformedBox}};
-  return flaw_of_box({*left, *top, *right - *left, *bottom - *top}, image);
+  const auto side = [&](Bytes name) { return real_in(object.child("bndbox").text_of(name)); };
+  return sample::box_between(side("xmin"), side("ymin"), side("xmax"), side("ymax"));
 }
 
 // MIT's LabelMe has the same root, and outlines in place of boxes.
-bool is_of_labelme(const pugi::xml_node& root) {
-  return root.child("size").empty() &&
-         (!root.child("imagesize").empty() || !root.child("object").child("deleted").empty());
+bool is_of_labelme(const xml::Element& root) {
+  return !root.has("size") && (root.has("imagesize") || root.child("object").has("deleted"));
 }
 
 Labels read_xml(Bytes content, const Bounds& /*bounds*/) {
-  pugi::xml_document document;
-  const pugi::xml_parse_result result = document.load_buffer(content.data(), content.size());
-  if (result.status == pugi::status_out_of_memory) throw std::bad_alloc();
-  const pugi::xml_node root = document.child("annotation");
-  Labels labels;
-  if (const std::optional<Reason> impostor = why_unreadable(content); impostor && root.empty()) {
-    labels.fit = Labels::Fit::kBlank;
-    labels.flaws.add({Cause::kBadAnnotation, {*impostor}});
-  } else if (!result) {
-    labels.fit = root.empty() ? Labels::Fit::kForeign : Labels::Fit::kShaped;
+  const auto [root, failure] = xml::parse(content);
+  const bool has_its_root =
+      root.name == "annotation" || (failure && content.find("<annotation>") != Bytes::npos);
+  if (failure && (has_its_root || !why_unreadable(content))) {
+    Labels labels{.fit = has_its_root ? Labels::Fit::kShaped : Labels::Fit::kForeign};
     labels.flaws.add(
         {Cause::kBadAnnotation,
-         Remark::of(Reason::kDoesNotParse, {"byte " + std::to_string(result.offset), result.description()})});
-  } else if (root.empty() || is_of_labelme(root)) {
-    labels.flaws.add({Cause::kBadAnnotation, {Reason::kNotOfFormat, "a Pascal VOC file"}});
-  } else {
-    labels.fit = Labels::Fit::kSound;
+         Remark::of(Reason::kDoesNotParse, {"line " + std::to_string(failure->line), failure->why})});
+    return labels;
   }
-  if (labels.fit != Labels::Fit::kSound) return labels;
-  labels.image = io::name_of(with_forward_slashes(trimmed(root.child_value("filename"))));
-  labels.stated = Size::of(number_in(root.child("size"), "width"), number_in(root.child("size"), "height"));
-  for (size_t number = 1; const pugi::xml_node& object : root.children("object")) {
-    if (const Bytes name = trimmed(object.child_value("name")); !name.empty())
-      labels.classes.emplace_back(name);
-    if (std::optional<Flaw> flaw = flaw_of_object(object, labels.stated)) {
-      flaw->subject = "object " + std::to_string(number);
-      labels.flaws.add(std::move(*flaw));
-    }
-    ++number;
+  if (!has_its_root || is_of_labelme(root)) return Labels::of_other_text(content, "a Pascal VOC file");
+  const xml::Element& size = root.child("size");
+  Labels labels{.fit = Labels::Fit::kSound,
+                .stated = Size::of(real_in(size.text_of("width")), real_in(size.text_of("height"))),
+                .image = std::string(io::name_of(with_forward_slashes(root.text_of("filename"))))};
+  for (const xml::Element& object : root.children) {
+    if (object.name == "object") labels.add_named_object(object.text_of("name"), box_of(object));
   }
   return labels;
-}
-
-// With its dot. Loaders add the same one to every id.
-std::string usual_extension(Items& items, Bytes path, Bytes otherwise) {
-  constexpr size_t kVoters = 101;
-  std::map<Bytes, uint64_t> counts = {{otherwise, 0}};
-  const Folder* folder = items.folder_at(path);
-  const std::span<Item> files = folder != nullptr ? items.below(*folder) : std::span<Item>();
-  for (size_t i = 0; i < files.size(); i += divide_up(files.size(), kVoters)) {
-    if (sample::has_image_extension(files[i].name)) ++counts[files[i].name.substr(files[i].name.rfind('.'))];
-  }
-  const auto is_rarer = [](const auto& a, const auto& b) { return a.second < b.second; };
-  return std::string(std::max_element(counts.begin(), counts.end(), is_rarer)->first);
 }
 
 struct ImageSet {
@@ -146,14 +106,14 @@ std::optional<Annotations> read_image_set(const Input& input) {
   };
   ReferenceSet images{.names_each_once = is_main, .may_be_absent = !is_main};
   if (has("JPEGImages") || has("images")) images.folder = folder(has("JPEGImages") ? "JPEGImages" : "images");
-  const std::string extension = images.folder ? usual_extension(input.items, *images.folder, ".jpg") : "";
+  const std::string extension = images.folder ? input.items.usual_extension(*images.folder, ".jpg") : "";
   add_set(std::move(images), extension);
   if (!is_main || infer::split_of(name) == "test") return annotations;
   if (io::name_of(task) == "Segmentation") {
     const bool augmented = name.find("aug") != Bytes::npos || !has("SegmentationClass");
     const std::string masks = folder(augmented ? "SegmentationClassAug" : "SegmentationClass");
     add_set({.role = ReferenceSet::Role::kFiles, .folder = masks},
-            usual_extension(input.items, masks, ".png"));
+            input.items.usual_extension(masks, ".png"));
   } else if (io::name_of(sets) == "ImageSets") {
     add_set({.role = ReferenceSet::Role::kFiles, .folder = folder("Annotations")}, ".xml");
   }
