@@ -22,6 +22,7 @@ class ByProducts {
 
   // Returns the files and folders that are `wanted` to the same listing, whose files may then move in memory.
   void put_back(io::Listing& listing, const std::function<bool(Bytes path)>& wanted);
+  std::span<const io::Listing::Regular> files() const { return files_; }
   // Each cache and each folder of version control that still has a file here, in order.
   std::vector<std::string> names() const;
 

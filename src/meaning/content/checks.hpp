@@ -16,6 +16,10 @@ void check_class_names(const Checking& checking, Bytes place, const std::map<std
 // `has_class_folders` says that the labels of whole images have been counted already.
 void check_documents(const Checking& checking, bool has_class_folders);
 
+void check_selections(const Checking& checking);
+// Warns of a trainer's cache that is older than its labels.
+void check_label_caches(const Checking& checking);
+
 // `values` are those that the masks of classes have.
 void check_pairings(const Checking& checking, const std::bitset<256>& values);
 

@@ -149,6 +149,8 @@ std::set<std::string> DescriptionCheck::conclude() {
   report_unmatched();
   const bool has_class_folders = check_class_folders(checking_);
   check_documents(checking_, has_class_folders);
+  check_selections(checking_);
+  check_label_caches(checking_);
   labels_.conclude(has_class_folders);
   check_pairings(checking_, values_in_masks_);
   if (checking_.decoding.no_leaks) report_leaks();

@@ -1,6 +1,4 @@
 // Holds the files that speak of many samples to the samples that are there, whatever their convention.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <unordered_set>
 
@@ -38,7 +36,6 @@ class DocumentCheck {
     reporter_.mark(*citation_.item, mark::kUnderstood);
     reporter_.credit(annotations_.title.empty() ? document_.convention->title : annotations_.title);
     if (annotations_.positions) count_rows();
-    for (const Selection& selection : annotations_.selections) check_selection(selection);
     report_absent_splits();
     if (document_.leads_anywhere()) check_references();
     if (!document_.leads_anywhere() && !annotations_.positions) return;
@@ -67,48 +64,6 @@ class DocumentCheck {
     by_bytes.order = Part::Order::kBytes;
     by_numbers.order = Part::Order::kNumeric;
     add(Cause::kUnsure, Remark::of(Reason::kTwoOrders, {line_of(by_bytes), line_of(by_numbers)}));
-  }
-
-  void check_selection(const Selection& selection) {
-    const std::vector<Item*> images = checking_.relations.images_of(selection);
-    const infer::Document* list =
-        selection.place ? checking_.relations.document_at(*selection.place) : nullptr;
-    const bool is_unread = selection.place && list == nullptr && items_.find(*selection.place) != nullptr;
-    if (images.empty() && selection.split != "test" && !citation_.split->partial && !is_unread &&
-        (list == nullptr || !list->leads_anywhere()))
-      add(Cause::kSplitMissing,
-          Remark::of(Reason::kNoImagesAt, {std::string(selection.split), selection.written}));
-    Finding misnamed =
-        finding_with(Cause::kOddLayout, selection.place.value_or(""), {Reason::kLabelsInOtherCase});
-    bool any_labels = false;
-    for (const Item* image : images) {
-      if (profile::Profiler* profiler = checking_.decoding.profiler)
-        profiler->add_to_split(checking_.tree.location_of(*image), document_.path, selection.split);
-      const std::string due = document_.convention->labels_of(items_.path_of(*image));
-      if (const Item* labels = items_.find(due)) {
-        any_labels = any_labels || labels->is_record || checking_.tree.file_of(*labels).stamp.size != 0;
-        continue;
-      }
-      const Item* near = items_.find_near(due);
-      if (near == nullptr)
-        near = items_.find(fmt::format("{}.{}", io::join(io::folder_of(due), image->name),
-                                       document_.convention->labels_extension));
-      if (near != nullptr) add_example(misnamed, items_.path_of(*near));
-    }
-    if (misnamed.count) return reporter_.add(std::move(misnamed));
-    if (any_labels || images.empty() || selection.split == "test" || has_labels_elsewhere(*images[0])) return;
-    const std::string due = document_.convention->labels_of(items_.path_of(*images[0]));
-    reporter_.add(finding_with(Cause::kOddLayout, misnamed.path,
-                               {Reason::kSplitWithoutLabels, std::string(io::folder_of(due))}));
-  }
-
-  // A fork of its trainer may keep them in another folder, or in another form.
-  bool has_labels_elsewhere(const Item& image) const {
-    const Split* split = checking_.relations.claim_on(image).split;
-    const std::string due = document_.convention->labels_of(items_.path_of(image));
-    return split != nullptr && std::ranges::any_of(split->parts, [&](const Part& part) {
-             return !part.is_document() && !part.is_picture() && !part.path.match(due);
-           });
   }
 
   // One warning for the file, however many of its splits or columns lead nowhere.

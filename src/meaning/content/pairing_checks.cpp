@@ -27,6 +27,8 @@ class PairingCheck {
 
   void run() {
     if (!part_.optional) report_lone_samples();
+    if (part_.optional && part_.convention != nullptr && checking_.description.guessed)
+      report_many_backgrounds();
     if (part_.is != Part::Is::kConvention) report_lone_parts();
     if (part_.is_picture()) compare_sizes();
     if (is_mask_ && part_.indices) check_values();
@@ -74,6 +76,42 @@ class PairingCheck {
         reporter_.blame(checking_.tree.location_of(*sample), Cause::kPartnerAbsent,
                         {is_guessed ? Reason::kNoPartnerIn : Reason::kNoDeclaredPart, part_.path.text()});
     }
+  }
+
+  // An image may lack its labels, but hardly most. ImageNet has boxes beside its classes, for some images.
+  void report_many_backgrounds() {
+    constexpr size_t kFewestToTell = 5;
+    const Split& split = *pairing_.split;
+    const size_t samples = checking_.relations.samples_of(split).size();
+    const auto chooses_samples = [&](const Citation& each) {
+      return each.split == &split && each.document != nullptr && each.document->annotations.chooses_samples;
+    };
+    // Those that lack one such part may have another.
+    const bool is_the_only_one = std::ranges::count_if(split.parts, [](const Part& each) {
+                                   return each.convention != nullptr && !each.is_document();
+                                 }) == 1;
+    if (pairing_.lone_samples.size() < std::max(kFewestToTell, samples / 2 + 1) || !is_the_only_one ||
+        split.purpose() == "test" || std::ranges::any_of(split.samples, &Pattern::has_class) ||
+        std::ranges::any_of(checking_.relations.citations, chooses_samples))
+      return;
+    report_all(
+        finding_with(Cause::kOddLayout, "",
+                     Remark::of(Reason::kMostlyBackground,
+                                {std::to_string(pairing_.lone_samples.size()), std::to_string(samples)})),
+        pairing_.lone_samples);
+  }
+
+  // A video is restored from the frames around the one that has a target, as in Vimeo-90K.
+  void drop_other_frames(std::vector<Item*>& lone) const {
+    const auto clip_of = [](const Item* frame) {
+      const size_t end = frame->name.rfind('_');
+      return std::pair(frame->folder, frame->name.substr(0, end == Bytes::npos ? 0 : end));
+    };
+    std::set<std::pair<uint32_t, Bytes>> clips;
+    for (const Pair& pair : pairing_.pairs) clips.insert(clip_of(pair.part));
+    // Otherwise the names are not those of clips, and the rest have lost their samples.
+    if (clips.size() == pairing_.pairs.size() && clips.size() > 2)
+      std::erase_if(lone, [&](const Item* frame) { return clips.contains(clip_of(frame)); });
   }
 
   // A pattern such as {id}.txt also matches files that have nothing to do with the samples.

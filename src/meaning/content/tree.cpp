@@ -1,6 +1,7 @@
 #include "meaning/content/tree.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "core/base/parallel.hpp"
 #include "core/io/path.hpp"
@@ -119,6 +120,11 @@ std::string Tree::path_of(const Location& location) const {
   return location.key ? path_of_record(folder_for(location.path), *location.key) : location.path;
 }
 
+std::string Tree::whole_path_of(Bytes path) const {
+  std::error_code ignored;
+  return std::filesystem::absolute(run_.dataset.on_disk(path), ignored).lexically_normal();
+}
+
 Item* Tree::find(Bytes path, Bytes tree, std::optional<Bytes> key) {
   if (Item* file = key ? nullptr : items.find(path)) return file;
   const Folder* folder = items.folder_at(folder_for(path));
@@ -157,6 +163,11 @@ Location Tree::location_of(Bytes path) {
 
 bool Tree::is_on_disk(const std::string& path) const {
   return run_.dataset.finds_on_disk(path.starts_with('/') ? path : run_.dataset.on_disk(path));
+}
+
+// Of another machine, nothing is known but the dataset.
+bool Tree::leads_anywhere(const std::string& path) const {
+  return run_.dataset.remote || io::Stamp::of(path.starts_with('/') ? path : run_.dataset.on_disk(path));
 }
 
 void Tree::read(const Item& item, const std::function<void(const io::Source&)>& use) {

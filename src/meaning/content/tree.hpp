@@ -39,10 +39,17 @@ class Tree final : public model::ItemReader {
   // For a path in the tree, at which there need be no item.
   Location location_of(Bytes path);
   std::string path_of(const Location& location) const;
+  // From the root of the file system.
+  std::string whole_path_of(Bytes path) const;
+  // They are no items.
+  std::span<const File> by_products() const { return run_.dataset.by_products.files(); }
 
   void read(const model::Item& item, const std::function<void(const io::Source&)>& use) override;
   void learn_sizes(std::vector<model::Item*> wanted) override;
   bool is_on_disk(const std::string& path) const override;
+  bool leads_anywhere(const std::string& path) const override;
+  // Then a folder may hold more than its items.
+  bool has_excluded_files() const { return run_.dataset.listing.excluded != 0; }
 
   model::Items items;
 

@@ -50,9 +50,9 @@ struct Convention {
   Bytes labels_extension{};
   // Thread-safe.
   Labels (*read_labels)(Bytes content, const Bounds& bounds) = nullptr;
-  // Where its loader looks for the labels of an image, if a document can choose images for it.
-  std::string (*labels_of)(Bytes image) = nullptr;
-  bool numbers_classes = false;  // its labels say which classes there are, and so no folders do
+  const Loader* loader = nullptr;    // if a document can choose images for it
+  bool numbers_classes = false;      // its labels say which classes there are, and so no folders do
+  bool labels_every_sample = false;  // a background has a file too
 };
 
 using Conventions = std::span<const Convention* const>;

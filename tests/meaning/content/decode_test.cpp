@@ -136,7 +136,7 @@ TEST_F(Decode, ManyBadImagesDoNotOutvoteTheLayout) {
 TEST_F(Decode, YoloListsAndBoxesAreReadAsPeopleSaveThem) {
   write_files(dir.path(), {{"labels/a.txt",
                             "\xEF\xBB\xBF"
-                            "0 0.5 0.5 0.2 0.2\r\n\r\n1\t.1 .1 .2 .2 .3 .1 "},
+                            "0 0.5 0.5 0.2 0.2\r\n\r\n1\t.1 .1 +.2 2e-1 "},
                            {"labels/b.txt", "7 0.5 0.5 0.2 0.2"},
                            {"labels/c.txt", "0 320 240 50 50"},
                            {"labels/d.txt", ""},

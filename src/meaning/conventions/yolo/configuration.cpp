@@ -1,5 +1,6 @@
 // data.yaml chooses the images of each split, and bounds the classes of their boxes.
 #include <algorithm>
+#include <cmath>
 
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
@@ -79,18 +80,17 @@ class ConfigurationReader {
       return skipped_if_alone(
           Remark::of(Reason::kNoImagesAt, {std::string(selections[0].split), selections[0].written}));
 
-    if (is_main_ && std::ranges::count(selections, "val", &Selection::split) == 0)
-      annotations_.flaws.add({Cause::kOddLayout, {Reason::kLacksField, "val, which YOLO requires"}});
+    for (const char* key : {"train", "val"}) {
+      if (is_main_ && !is_given(root[key]) && (Bytes(key) == "train" || !is_given(root["validation"])))
+        refuse(Remark::of(Reason::kLacksField, {std::string(key) + ", which YOLO requires"}));
+    }
     std::erase_if(selections,
                   [&](const Selection& each) { return !each.place && lies_outside(each.written); });
-    if (!names_classes)
-      annotations_.flaws.add({Cause::kBadAnnotation, {Reason::kLacksField, "names and no nc"}});
+    if (is_main_) note_stale_path();
+    if (!names_classes) refuse(Remark::of(Reason::kLacksField, {"names and no nc"}));
     annotations_.bounds.configuration = input_.path;
     read_classes(root["names"], root["nc"]);
-    // A pose is a class and a box, and then each keypoint.
-    if (const YAML::Node shape = root["kpt_shape"];
-        is_given(shape) && shape.IsSequence() && shape.size() == 2)
-      annotations_.bounds.numbers_in_line = 5 + shape[0].as<uint64_t>() * shape[1].as<uint64_t>();
+    read_pose(root["kpt_shape"], root["flip_idx"]);
     for (const auto& field : root) {
       if (field.second.IsSequence() && field.first.Scalar() != "names")
         annotations_.unread_lengths.insert(field.second.size());
@@ -108,7 +108,7 @@ class ConfigurationReader {
       if ((size_of_paths_ += top_.size()) > kLargestExpandedYaml) throw PastLimit("8 MiB for its paths");
       const std::string written = with_forward_slashes(path.Scalar());
       if (seen_.emplace(split, written).second)
-        annotations_.selections.push_back({split, written, locate(written)});
+        annotations_.selections.push_back({split, path.Scalar(), locate(written)});
     }
   }
 
@@ -164,20 +164,61 @@ class ConfigurationReader {
     });
   }
 
+  // A relative `path` starts wherever the trainer runs, so only its last name can be held to this folder's.
+  void note_stale_path() {
+    const Bytes folder = io::folder_of(input_.path);
+    const Item* own = input_.items.find(input_.path);
+    const auto is_there = [&](const std::string& path) {
+      return input_.reader.leads_anywhere(path.starts_with('/') ? path : io::join(folder, path));
+    };
+    for (const Selection& each : annotations_.selections) {
+      if (!each.place || each.split == "test" || own == nullptr || own->is_record) continue;
+      const std::string written = each.written.substr(each.written.starts_with("../") ? 3 : 0);
+      const std::string from_above = io::join("..", io::join(io::name_of(infer::normal_path(top_)), written));
+      if (is_there(under_top(each.written)) || is_there(under_top(written)) ||
+          (!top_.empty() && !top_.starts_with('/') && is_there(from_above)))
+        continue;
+      return annotations_.flaws.add(
+          {Cause::kOddLayout, Remark::of(Reason::kStalePath, {top_.empty() ? std::string(each.split) : "path",
+                                                              under_top(each.written), *each.place})});
+    }
+  }
+
+  void refuse(Remark why) { annotations_.flaws.add({Cause::kBadAnnotation, std::move(why)}); }
+
   // As Ultralytics holds them.
   void read_classes(const YAML::Node& names, const YAML::Node& count) {
-    const uint64_t stated = is_given(count) ? parse_number<uint64_t>(count.Scalar()).value_or(0) : 0;
+    constexpr double kMostClasses = 1e9;
     const uint64_t named = is_given(names) ? names.size() : 0;
-    const auto refuse = [&](Reason why, const std::string& value) {
-      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(why, {value, std::to_string(named)})});
-    };
-    if (stated != 0 && named != 0 && stated != named)
-      return refuse(Reason::kClassCounts, std::to_string(stated));
+    if (is_given(names) && named == 0)
+      return refuse(Remark::of(Reason::kWrongField, {"names", "a list or a mapping of at least one class"}));
+    const double stated = is_given(count) ? real_in(count.Scalar()) : static_cast<double>(named);
+    if (count.IsDefined() &&
+        (count.IsNull() || !(stated >= 1 && stated < kMostClasses) || stated != std::floor(stated)))
+      return refuse(Remark::of(Reason::kWrongField, {"nc", "a whole number from 1"}));
+    if (named != 0 && stated != static_cast<double>(named))
+      return refuse(Remark::of(Reason::kClassCounts, {count.Scalar(), std::to_string(named)}));
+    std::set<uint64_t> numbers;
     for (auto pair = names.begin(); named != 0 && names.IsMap() && pair != names.end(); ++pair) {
-      if (parse_number<uint64_t>(pair->first.Scalar()).value_or(named) >= named)
-        return refuse(Reason::kLabelPastClasses, pair->first.Scalar());
+      const uint64_t number = parse_number<uint64_t>(pair->first.Scalar()).value_or(named);
+      if (number >= named)
+        return refuse(Remark::of(Reason::kLabelPastClasses, {pair->first.Scalar(), std::to_string(named)}));
+      if (!numbers.insert(number).second)
+        return refuse(Remark::of(Reason::kWrongField, {"names", "numbered from 0, each number once"}));
     }
-    annotations_.bounds.its_classes = std::max(stated, named);
+    annotations_.bounds.its_classes = static_cast<uint64_t>(stated);
+  }
+
+  void read_pose(const YAML::Node& shape, const YAML::Node& flips) {
+    if (!is_given(shape)) return;
+    const auto side = [&](size_t i) {
+      return shape.IsSequence() && shape.size() == 2 ? shape[i].as<uint32_t>(0) : 0;
+    };
+    if (side(0) == 0 || (side(1) != 2 && side(1) != 3))
+      return refuse(Remark::of(Reason::kWrongField, {"kpt_shape", "a number of keypoints, and then 2 or 3"}));
+    annotations_.bounds.set_pose(side(0), side(1));
+    if (is_given(flips) && flips.size() != 0 && flips.size() != side(0))
+      refuse(Remark::of(Reason::kWrongField, {"flip_idx", "a list with an entry for each keypoint"}));
   }
 
   const Input& input_;
