@@ -48,8 +48,12 @@ nlohmann::json Annotated::coco(const std::string& folder) {
   for (int i = 0; i < 10; ++i) {
     file["images"].push_back(
         {{"id", i}, {"file_name", folder + std::to_string(i) + ".jpg"}, {"width", 32}, {"height", 24}});
-    file["annotations"].push_back(
-        {{"id", 100 + i}, {"image_id", i}, {"category_id", i % 2 == 0 ? 3 : 90}, {"bbox", {2, 3, 10.5, 8}}});
+    file["annotations"].push_back({{"id", 100 + i},
+                                   {"image_id", i},
+                                   {"category_id", i % 2 == 0 ? 3 : 90},
+                                   {"bbox", {2, 3, 10.5, 8}},
+                                   {"area", 84},
+                                   {"iscrowd", 0}});
   }
   return file;
 }

@@ -49,8 +49,12 @@ std::string coco_of(const std::string& pattern) {
   for (size_t sample = 0; sample < kSamplesInLayout; ++sample) {
     file["images"].push_back(
         {{"id", sample}, {"file_name", for_sample(pattern, sample)}, {"width", 32}, {"height", 24}});
-    file["annotations"].push_back(
-        {{"id", sample}, {"image_id", sample}, {"category_id", 1}, {"bbox", {1, 1, 4, 4}}});
+    file["annotations"].push_back({{"id", 1 + sample},
+                                   {"image_id", sample},
+                                   {"category_id", 1},
+                                   {"bbox", {1, 1, 4, 4}},
+                                   {"area", 16},
+                                   {"iscrowd", 0}});
   }
   return file.dump();
 }

@@ -67,10 +67,11 @@ TEST_F(Coco, WhatStopsALoaderIsAnError) {
            {"/annotations/4/id", "null", "it has no id"},
            {"/annotations/4/image_id", "\"4\"", "its image_id is \"4\", which"},
            {"/annotations/4/category_id", "0", "its category_id is 0, which"},
-           {"/annotations/4", "null", "an item of its annotations that is not an object"},
-           {"/annotations/10", R"([{"id": 7}])", "an item of its annotations that is not an object"},
-           {"/images/10", "7", "an item of its images that is not an object"},
-           {"/categories/2", "\"fly\"", "an item of its categories that is not an object"},
+           {"/annotations/4", "null", "an item of its annotations: it is not a JSON object"},
+           {"/annotations/10", R"([{"id": 7}])", "an item of its annotations: it is not a JSON object"},
+           {"/annotations", "null", "its annotations has to be a list"},
+           {"/images/10", "7", "an item of its images: it is not a JSON object"},
+           {"/categories/2", "\"fly\"", "an item of its categories: it is not a JSON object"},
            {"/annotations/4/bbox", "[1, 2, 3]", "not four numbers"},
            {"/annotations/4/bbox", "[1, 2, \"3\", 4]", "not four numbers"},
            {"/annotations/4/bbox", "[[1, 2, 3, 4]]", "not four numbers"},
@@ -87,6 +88,14 @@ TEST_F(Coco, WhatStopsALoaderIsAnError) {
 TEST_F(Coco, WhatIsOnlyOddIsAWarning) {
   for (const auto& [pointer, value, words] : std::vector<CocoChange>{
            {"/annotations/4/bbox", "[1, 2, 0, 4]", "empty"},
+           {"/annotations/4/id", "0", "scores a match with it as a miss"},
+           {"/annotations/4/id", "\"a name\"", "1 of its annotations has no number for an id"},
+           {"/annotations/4",
+            R"({"id": 7, "image_id": 4, "category_id": 3, "bbox": [1, 2, 3, 4], "iscrowd": 0})",
+            "has no area"},
+           {"/annotations/4",
+            R"({"id": 7, "image_id": 4, "category_id": 3, "bbox": [1, 2, 3, 4], "area": 12})",
+            "has no iscrowd"},
            {"/annotations/4/bbox", "[20, 2, 20, 4]", "outside the image"},
            {"/annotations/4/segmentation", "[[1, 2, 3, 4]]", "polygons"},
            {"/images/10", R"({"id": 10, "file_name": "4.jpg", "width": 32, "height": 24})",
@@ -103,7 +112,6 @@ TEST_F(Coco, HealthyOdditiesPass) {
   add("gallery.json", R"({"images": ["a.jpg"], "annotations": {"a": 1}})");
   for (const auto& [pointer, value, words] : std::vector<CocoChange>{
            {"/annotations/4/image_id", "4.0"},
-           {"/annotations/4/id", "\"a name\""},
            {"/annotations/4/bbox", "[-0.5, 0, 33, 24.9]"},
            {"/annotations/4/bbox", "[16, 12, 4, 4, -45]"},
            {"/annotations/4/segmentation", R"({"counts": [5, 763], "size": [24, 32]})"},
@@ -111,8 +119,7 @@ TEST_F(Coco, HealthyOdditiesPass) {
            {"/annotations/4", R"({"id": 7, "image_id": 4, "caption": "no category"})"},
            {"/images/4", R"({"id": 4, "file_name": ".\\4.jpg", "width": 32, "height": 24})"}})
     EXPECT_EQ(with_change(pointer, nlohmann::json::parse(value)).findings, kNone) << value;
-  EXPECT_EQ(with_text("\xEF\xBB\xBF{\"score\": [NaN, -Infinity],\r\n" + coco().dump().substr(1)).findings,
-            kNone);
+  EXPECT_EQ(with_text("{\"score\": [NaN, -Infinity],\r\n" + coco().dump().substr(1)).findings, kNone);
 }
 
 TEST_F(Coco, AFileThatIsNotWholeNamesTheCause) {
@@ -128,6 +135,8 @@ TEST_F(Coco, AFileThatIsNotWholeNamesTheCause) {
            {"", "it is empty"},
            {"<html>", "HTML page"},
            {std::string("\xFF\xFE{\0", 4), "UTF-16"},
+           {"\xEF\xBB\xBF" + whole, "byte order mark"},
+           {"{\"info\": \"caf\xE9\", " + whole.substr(1), "not UTF-8"},
            {with_nan, "NaN"}}) {
     const Outcome outcome = with_text(text);
     EXPECT_EQ(outcome.bad, Strings{"bad-annotation " + path}) << words;
@@ -138,9 +147,22 @@ TEST_F(Coco, AFileThatIsNotWholeNamesTheCause) {
 TEST_F(Coco, AFileOfManyPiecesIsReadAcrossThem) {
   nlohmann::json large = coco();
   for (int i = 0; i < 30'000; ++i)
-    large["annotations"].push_back(
-        {{"id", 1000 + i}, {"image_id", 1}, {"category_id", 3}, {"bbox", {1, 2, 3, 4}}});
+    large["annotations"].push_back({{"id", 1000 + i},
+                                    {"image_id", 1},
+                                    {"category_id", 3},
+                                    {"bbox", {1, 2, 3, 4}},
+                                    {"area", 12},
+                                    {"iscrowd", 0}});
   EXPECT_EQ(with_json(large).findings, kNone);
+}
+
+TEST_F(Coco, AnAnnotationWithoutTheOutlineThatOthersHaveIsNamed) {
+  nlohmann::json outlined = coco();
+  for (nlohmann::json& object : outlined["annotations"]) object["segmentation"] = {{1, 1, 9, 1, 9, 9}};
+  outlined["annotations"][1]["segmentation"] = {{"counts", "a"}, {"size", {24, 32}}};
+  EXPECT_EQ(with_json(outlined).findings, kNone);
+  outlined["annotations"][2]["segmentation"] = nlohmann::json::array();
+  EXPECT_THAT(with_json(outlined).text, HasSubstr("annotation 102 of 2.jpg: it has no segmentation"));
 }
 
 TEST_F(Coco, KeypointsHaveToFitTheirCategory) {
@@ -150,6 +172,10 @@ TEST_F(Coco, KeypointsHaveToFitTheirCategory) {
   EXPECT_EQ(with_json(people).findings, kNone);
   people["annotations"][0]["keypoints"] = {1, 1, 0, 0};
   EXPECT_THAT(with_json(people).text, HasSubstr("4 numbers for keypoints, and its category needs 6"));
+  people["annotations"][0]["keypoints"] = {{1, 1, 2}, {0, 0, 0}};
+  EXPECT_EQ(with_json(people).findings, kNone);
+  people["annotations"][0].update({{"keypoints", {1, 1, 2}}, {"keypoints_2", {1, 1, 2, 0, 0, 0}}});
+  EXPECT_EQ(with_json(people).findings, kNone);
 }
 
 TEST_F(Coco, PanopticMasksAreItsImagesPartners) {

@@ -6,6 +6,7 @@
 #include "core/io/path.hpp"
 #include "meaning/conventions/coco/document.hpp"
 #include "meaning/conventions/conventions.hpp"
+#include "meaning/conventions/unreadable.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::conventions {
@@ -83,8 +84,11 @@ class Rules {
     take_images();
     take_masks();
     for (const Bytes list : document_.lists_with_strays)
-      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"id"}),
-                              "an item of its " + std::string(list) + " that is not an object"});
+      annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kNotAnObject, {}),
+                              "an item of its " + std::string(list)});
+    for (const Bytes field : document_.fields_that_are_no_lists)
+      annotations_.flaws.add(
+          {Cause::kBadAnnotation, Remark::of(Reason::kWrongField, {std::string(field), "a list"})});
     for (size_t i = 0; i < document_.categories.size(); ++i)
       check_id(categories_, i, document_.categories[i].id, document_.categories[i].name);
     for (const Object& object : document_.objects) check_object(object);
@@ -92,6 +96,7 @@ class Rules {
       annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"categories"})});
     compare_images();
     compare_boxes();
+    compare_outlines();
     check_ids_of_objects();
     count_labels(classes);
   }
@@ -161,6 +166,8 @@ class Rules {
     if (categorised && document_.has_categories &&
         (object.category != kNoId || !document_.categories.empty()))
       check_category(object);
+    if (object.id == 0 && object.kind == Kind::kPlain)
+      add(object, {Cause::kOddAnnotation, Remark::of(Reason::kZeroId, {})});
     if (object.has_bad_polygon) add(object, {Cause::kOddAnnotation, {Reason::kBadPolygon}});
     switch (object.box_state) {
       case Object::BoxState::kAbsent:
@@ -180,7 +187,8 @@ class Rules {
     ++uses_[*category];
     // Each keypoint is x, y and a visibility.
     const uint64_t due = uint64_t{3} * document_.categories[*category].keypoints;
-    if (object.keypoint_values != 0 && due != 0 && object.keypoint_values != due)
+    if (object.keypoint_values != 0 && due != 0 && object.keypoint_values != due &&
+        !object.has_other_keypoints)
       reject(object, Remark::of(Reason::kKeypointCount,
                                 {std::to_string(object.keypoint_values), std::to_string(due)}));
   }
@@ -212,6 +220,17 @@ class Rules {
     for (const Object& object : document_.objects) {
       if (object.kind == Object::Kind::kPlain && object.box_state == Object::BoxState::kAbsent)
         add(object, {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"bbox"})});
+    }
+  }
+
+  // pycocotools stops at making a mask of none.
+  void compare_outlines() {
+    const auto outlined =
+        std::ranges::count_if(document_.objects, [](const Object& object) { return object.has_outline; });
+    if (2 * static_cast<size_t>(outlined) <= document_.objects.size()) return;
+    for (const Object& object : document_.objects) {
+      if (object.kind == Object::Kind::kPlain && !object.has_outline)
+        add(object, {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"segmentation"})});
     }
   }
 
@@ -257,7 +276,25 @@ class Rules {
   std::vector<uint64_t> uses_;  // of each category
 };
 
+// Training does without these fields. LVIS has an evaluator of its own, which needs no iscrowd.
+void note_what_evaluation_lacks(const Document& document, Bytes name, Annotations& annotations) {
+  const auto note = [&](const std::string& field, bool (*has_it)(const Object&)) {
+    const auto lacking = std::ranges::count_if(document.objects, [&](const Object& object) {
+      return object.kind == Object::Kind::kPlain && object.box_state == Object::BoxState::kRead &&
+             !has_it(object);
+    });
+    if (lacking != 0)
+      annotations.flaws.add(
+          {Cause::kOddAnnotation, Remark::of(Reason::kNeededToEvaluate, {std::to_string(lacking), field})});
+  };
+  note("number for an id",
+       [](const Object& object) { return object.id >= kLowestInteger || object.id == kNoId; });
+  note("area", [](const Object& object) { return object.has_area; });
+  if (!name.starts_with("lvis")) note("iscrowd", [](const Object& object) { return object.has_crowd_flag; });
+}
+
 void note_oddities(const Document& document, Bytes name, Annotations& annotations) {
+  note_what_evaluation_lacks(document, name, annotations);
   for (const auto& [length, field] : document.other_lists) {
     if (length > 1 && (length == document.images.size() || length == document.objects.size()))
       annotations.by_position = field;
@@ -270,21 +307,20 @@ void note_oddities(const Document& document, Bytes name, Annotations& annotation
 std::optional<Annotations> read(const Input& input) {
   const Bytes name = io::name_of(input.path);
   const bool promised = has_coco_name(name) || input.is_declared;
-  const io::Chunk start = input.file.read(0, kStartOfText);
-  if (const std::optional<Reason> why = why_unreadable(start.bytes()))
-    return promised ? std::optional(only_flaw(Cause::kBadAnnotation, {*why})) : std::nullopt;
-  if (!promised && !starts_as_coco(start.bytes())) return std::nullopt;
+  if (const std::optional<Reason> why = why_unreadable(input.start))
+    return promised ? std::optional(only_flaw(Cause::kBadAnnotation, {*why})) : as_unreadable(input);
+  if (!promised && !starts_as_coco(input.start)) return std::nullopt;
 
   Annotations annotations{.labels_objects = true, .without = without};
   const Document document = Document::read(input.file, annotations);
-  if (!is_coco(document, name) && !input.is_declared) {
+  if (!is_coco(document, name) && !input.is_declared && !(document.failure && is_named_for_a_loader(input))) {
     if (!must_be_coco(name) || (document.has_images && document.images.empty())) return std::nullopt;
     return only_flaw(Cause::kSkipped,
                      Remark::of(Reason::kNotOfFormat, {"a COCO file with a list of images"}));
   }
-  if (const std::optional<Document::Failure>& failure = document.failure)
-    return only_flaw(failure->python_accepts ? Cause::kSkipped : Cause::kBadAnnotation, failure->remark);
+  if (document.failure) return only_flaw(document.failure->as_flaw().cause, document.failure->remark);
   if (!document.has_images) return only_flaw(Cause::kBadAnnotation, {Reason::kLacksField, "images"});
+  json::refuse_byte_order_mark(input.start, annotations.flaws);
   Rules(document, annotations).apply(input.classes);
   // Panoptic masks lie in the folder that has the file's name.
   if (const Bytes folder = io::without_extension(input.path);

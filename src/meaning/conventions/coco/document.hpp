@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "meaning/model/convention.hpp"
+#include "meaning/conventions/json.hpp"
 
 namespace dsverify::conventions::coco {
 
@@ -38,17 +38,14 @@ struct Object {
   uint32_t keypoint_values = 0;
   Kind kind = Kind::kPlain;
   BoxState box_state = BoxState::kAbsent;
-  bool has_bad_polygon = false;
+  bool has_bad_polygon : 1 = false;
+  bool has_outline : 1 = false;
+  bool has_area : 1 = false;
+  bool has_crowd_flag : 1 = false;
+  bool has_other_keypoints : 1 = false;  // in a field such as keypoints_21, which its category may be for
 };
 
 struct Document {
-  // Why it is not JSON to its end.
-  struct Failure {
-    Remark remark;
-    bool cut = false;
-    bool python_accepts = false;
-  };
-
   // Names are kept by `keeper`.
   static Document read(const io::Source& file, model::Annotations& keeper);
 
@@ -59,9 +56,10 @@ struct Document {
   std::unordered_map<Id, std::string> texts;    // of the ids of images and categories that are no integers
   std::map<uint64_t, std::string> other_lists;  // the names of the top-level lists that COCO lacks, by length
   std::set<Bytes> lists_with_strays;            // the names of those that have an item which is no object
+  std::set<Bytes> fields_that_are_no_lists;
   bool has_images = false;
   bool has_categories = false;
-  std::optional<Failure> failure;
+  std::optional<json::Failure> failure;
 };
 
 // The rows are images, which take their annotations along.

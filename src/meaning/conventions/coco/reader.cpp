@@ -1,6 +1,5 @@
 // RapidJSON streams, and takes the NaN that Python writes.
 #include <fmt/format.h>
-#include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
 
 #include <cmath>
@@ -18,6 +17,7 @@ using namespace model;
 
 namespace {
 
+// In the order of their names.
 enum class Section { kImages, kAnnotations, kCategories, kOther };
 constexpr auto kSectionNames = std::to_array<Bytes>({"images", "annotations", "categories"});
 
@@ -85,12 +85,17 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
       section_ = static_cast<Section>(std::ranges::find(kSectionNames, key) - kSectionNames.begin());
       section_name_ = key;
     }
+    if (item_ != nullptr && item_->field == Field::kOutline && key == "counts")
+      item_->object.has_outline = true;
     if (item_ == nullptr || depth_ != item_depth_) return true;
     item_->field = field_named(key);
     polygons_ = false;
     if (item_->field == Field::kCaption) item_->object.kind = Object::Kind::kCaption;
     if (item_->field == Field::kSegments) item_->object.kind = Object::Kind::kPanoptic;
     if (item_->field == Field::kBox) item_->object.box_state = Object::BoxState::kMalformed;
+    if (key == "area") item_->object.has_area = true;
+    if (key == "iscrowd") item_->object.has_crowd_flag = true;
+    if (key.starts_with("keypoints_")) item_->object.has_other_keypoints = true;
     return true;
   }
 
@@ -112,7 +117,7 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
   }
 
   bool StartArray() {
-    note_if_item();
+    if (depth_ != 1) note_if_item();
     if (++depth_ == kItemDepth - 1) {
       awaits_first_item_ = in_list_ = section_ != Section::kOther;
       document_.has_images = document_.has_images || section_ == Section::kImages;
@@ -174,8 +179,9 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   // For a value that is no object.
   void note_if_item() {
-    if (depth_ == kItemDepth - 1 && in_list_)
-      document_.lists_with_strays.insert(kSectionNames.at(static_cast<size_t>(section_)));
+    if (section_ == Section::kOther || depth_ >= kItemDepth) return;
+    (in_list_ ? document_.lists_with_strays : document_.fields_that_are_no_lists)
+        .insert(kSectionNames.at(static_cast<size_t>(section_)));
   }
 
   void begin(Entry& item) {
@@ -224,7 +230,10 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
         item.values == size && (size == 4 || size == 5) && object.box_state == Object::BoxState::kMalformed;
     if (item.field == Field::kBox && level == 1 && is_box)
       object.box_state = size == 4 ? Object::BoxState::kRead : Object::BoxState::kRotated;
-    if (item.field == Field::kKeypoints && level == 1) object.keypoint_values = size;
+    // They may be written as triples.
+    if (item.field == Field::kKeypoints && (level == 2 || object.keypoint_values == 0))
+      object.keypoint_values += size;
+    if (item.field == Field::kOutline && size != 0) object.has_outline = true;
     if (item.field == Field::kOutline && level == 2 && polygons_ && (size < 6 || size % 2 != 0))
       object.has_bad_polygon = true;
   }
@@ -277,9 +286,7 @@ class Part {
   explicit Part(Section section) : handler_(items_, keeper_, section) {}
 
   bool read_item(PieceStream& stream) {
-    return !parser_
-                .Parse<rapidjson::kParseNanAndInfFlag | rapidjson::kParseStopWhenDoneFlag>(stream, handler_)
-                .IsError();
+    return !parser_.Parse<json::kAsPython | rapidjson::kParseStopWhenDoneFlag>(stream, handler_).IsError();
   }
 
   void add_to(Document& document, Annotations& keeper) {
@@ -311,22 +318,8 @@ Document Document::read(const io::Source& file, Annotations& keeper) {
       return {std::bind_front(&Part::read_item, part), [&, part] { part->add_to(document, keeper); }};
     });
   });
-  const rapidjson::ParseResult result =
-      rapidjson::Reader().Parse<rapidjson::kParseNanAndInfFlag>(stream, handler);
-  const std::string offset = std::to_string(result ? stream.Tell() : result.Offset());
-  if (stream.Peek() == '\0' && (!result || stream.Tell() < file.size())) {
-    document.failure = {{stream.Tell() < file.size() ? Reason::kZerosInText : Reason::kCutText,
-                         std::to_string(stream.Tell())},
-                        true};
-  } else if (result.Code() == rapidjson::kParseErrorTermination) {
-    document.failure = {{Reason::kTooDeepText, std::to_string(kMaxNesting)}, false, true};
-  } else if (!result) {
-    document.failure = {
-        Remark::of(Reason::kDoesNotParse, {"byte " + offset, rapidjson::GetParseError_En(result.Code())}),
-        false,
-        result.Code() == rapidjson::kParseErrorStringUnicodeSurrogateInvalid ||
-            result.Code() == rapidjson::kParseErrorNumberTooBig};
-  }
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<json::kAsPython>(stream, handler);
+  document.failure = json::Failure::of(result, stream, file.size());
   return document;
 }
 
