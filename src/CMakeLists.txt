@@ -21,7 +21,7 @@ target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_S
 target_link_libraries(dsverify_library PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
   PkgConfig::brotli PkgConfig::expat PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::snappy
-  PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd ${CSV_LIBRARY}
+  PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd
   GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # At configure time, so that the header is there for the linter too.
 set(arrow_schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/container/arrow/ipc.fbs)

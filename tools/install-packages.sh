@@ -9,7 +9,7 @@ declare -A groups=(
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libopenjp2-7-dev libtiff-dev libwebp-dev zlib1g-dev
            flatbuffers-compiler libflatbuffers-dev libbrotli-dev libisal-dev liblz4-dev libsnappy-dev
-           libcsv-dev libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev"
+           libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev python3 python3-pil openssh-client rsync python3-selenium chromium-driver"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"

@@ -100,7 +100,7 @@ TEST_F(Yolo, ItsPathsAndClassesApplyInEveryForm) {
            kPaths + "nc: 3",
            "path: /content/sets/mine\ntrain: train/images\nval: [valid/images]\nnames: {0: a, 1: b, 2: c}",
            "\xEF\xBB\xBFtrain: C:\\sets\\train\\images\r\nval: valid/\r\nnames:\r\n- a\r\n- b\r\n- c\r\n",
-           "train: train/list.txt\nnc: 3"}) {
+           "train: train/list.txt\nval: valid/images\nnc: 3"}) {
     add("data.yaml", yaml);
     const Outcome outcome = decode();
     EXPECT_EQ(outcome.bad, Strings{"label-range train/labels/3.txt"}) << yaml;
@@ -279,6 +279,52 @@ TEST_F(Tables, ADamagedTableNamesTheCause) {
               HasSubstr("does not parse at line 11"));
   EXPECT_EQ(with_file("train.txt", rows("{}.jpg {}\n") + "3.jpg 1").findings,
             Strings{"warning odd-annotation"});
+}
+
+TEST_F(Tables, OneThatALoaderCannotReadIsAnError) {
+  for (const auto& [content, words] :
+       Records{{"", "it is empty"},
+               {"image,label\r\n", "a header and no rows"},
+               {std::string("\xFF\xFEi\0", 4), "UTF-16"},
+               {"image,text\n0.jpg,\"open\n1.jpg,a\n2.jpg,\"b\"\n", "takes in the rows after it"}}) {
+    const Outcome outcome = with_file("train.csv", content);
+    EXPECT_EQ(outcome.bad, Strings{"bad-annotation train.csv"}) << words;
+    EXPECT_THAT(outcome.text, HasSubstr(words));
+  }
+  EXPECT_EQ(with_file("cars.csv", std::string("\xFF\xFE.\0j\0p\0g\0", 10)).bad,
+            Strings{"bad-annotation cars.csv"});
+  for (const char* name : {"labels.csv", "annotations.json", "annotations.xml", "train.jsonl"})
+    EXPECT_EQ(with_file(name, "").findings, Strings{"error bad-annotation"}) << name;
+  EXPECT_THAT(with_file("train.csv", "image,xmin,ymin,xmax,ymax\n,px,px,px,px\n0.jpg,9,1,2,3\n").text,
+              HasSubstr("inverted"));
+  EXPECT_TRUE(with_file("train_log.csv", "").ok());
+  EXPECT_THAT(with_file("metadata.csv", "filename\n" + rows("{}.jpg\n")).text,
+              HasSubstr("no column file_name"));
+}
+
+TEST_F(Tables, AQuotationEndsAtItsFirstMark) {
+  EXPECT_EQ(with_file("train.tsv", "image\ttext\n" + rows("{}.jpg\t\"Stop\" says a sign\n")).bad,
+            Strings{"file-missing 9.jpg"});
+}
+
+TEST_F(Tables, PointsAreNoBadBoxes) {
+  add_images("", 10);
+  EXPECT_EQ(with_file("train.csv", "image,x1,y1,x2,y2\n" + rows("{}.jpg,1,1,{},12\n")).findings,
+            Strings{"warning odd-annotation"});
+  EXPECT_EQ(with_file("train.csv", "image,width,height,x,y\n" + rows("{}.jpg,32,24,9,{}\n")).findings, kNone);
+  EXPECT_EQ(with_file("train.csv", "image,bbox\n" + rows("{}.jpg,[np.int64({})]\n")).findings, kNone);
+}
+
+TEST_F(Tables, HuggingFaceReadsOnlyOneForm) {
+  add_images("", 10);
+  for (const std::string& content :
+       {"file_name;label\n" + rows("{}.jpg;{}\n"), "file_name,label\n" + rows("{},{}\n"),
+        "file_name,label\n" + rows("{}.jpg ,{}\n")})
+    EXPECT_EQ(with_file("metadata.csv", content).bad, Strings{"bad-annotation metadata.csv"}) << content;
+  EXPECT_THAT(with_file("metadata.jsonl", rows("{{\"file_name\": \"{}.jpg\", \"text\": \"a\"}}\n") +
+                                              R"({"file_name": "1.jpg", "text": 7})")
+                  .text,
+              HasSubstr("row 11: its text has to be of one type"));
 }
 
 TEST_F(Tables, AColumnOfMasksPairsThemWithTheImages) {

@@ -1,7 +1,7 @@
-#include <csv.h>
-
+#include <algorithm>
 #include <functional>
 
+#include "core/base/text.hpp"
 #include "meaning/conventions/lines.hpp"
 #include "meaning/conventions/table/table.hpp"
 
@@ -11,43 +11,80 @@ using namespace model;
 
 namespace {
 
-// libcsv, which gives a row at a time.
+// Splits rows as pandas and Python's csv do, so a quotation ends at its first lone mark, whatever follows.
+// The C libraries go on quoting there, and take in the next rows. Space around a cell is dropped.
 class CsvParser {
  public:
-  CsvParser(char delimiter, std::function<void(const Row&)> on_row) : on_row_(std::move(on_row)) {
-    csv_init(&parser_, CSV_STRICT_FINI);
-    csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
-    csv_set_blk_size(&parser_, kStartOfText);
-  }
-  CsvParser(const CsvParser&) = delete;
-  CsvParser& operator=(const CsvParser&) = delete;
-  ~CsvParser() { csv_free(&parser_); }
+  CsvParser(char delimiter, std::function<void(const Row&)> on_row)
+      : delimiter_(delimiter), on_row_(std::move(on_row)) {}
 
   void feed(Bytes piece) {
-    if (csv_parse(&parser_, piece.data(), piece.size(), end_cell, end_row, this) != piece.size())
-      throw std::bad_alloc();
+    for (const char character : piece) take(character);
   }
+
+  // Whether a cell of the row that is being given had space after it.
+  bool was_padded(size_t column) const { return std::ranges::count(padded_, column) != 0; }
 
   // False if a quotation is still open.
   bool finish() {
-    parser_.options |= CSV_STRICT;
-    return csv_fini(&parser_, end_cell, end_row, this) == 0;
+    if (state_ == State::kQuoted) return false;
+    take('\n');
+    return true;
   }
 
  private:
-  static void end_cell(void* text, size_t size, void* self) {
-    static_cast<CsvParser*>(self)->row_.emplace_back(Bytes(static_cast<const char*>(text), size));
-  }
-  static void end_row(int /*terminator*/, void* self) {
-    auto& parser = *static_cast<CsvParser*>(self);
-    parser.on_row_(parser.row_);
-    parser.row_.clear();
+  enum class State { kStart, kPlain, kQuoted, kAfterMark };
+
+  void take(char character) {
+    if (character == '"' && state_ != State::kPlain) {
+      if (state_ == State::kAfterMark) cell_ += '"';
+      state_ = state_ == State::kQuoted ? State::kAfterMark : State::kQuoted;
+    } else if (state_ == State::kQuoted) {
+      cell_ += character;
+    } else if (character == delimiter_) {
+      end_cell();
+    } else if (character == '\n' || character == '\r') {
+      end_row();
+    } else if (state_ != State::kStart || (character != ' ' && character != '\t')) {
+      cell_ += character;
+      state_ = State::kPlain;
+    }
   }
 
-  csv_parser parser_{};
+  void end_cell() {
+    if (state_ == State::kPlain && trimmed(cell_).size() != cell_.size()) padded_.push_back(row_.size());
+    row_.emplace_back(state_ == State::kPlain ? trimmed(cell_) : cell_);
+    cell_.clear();
+    state_ = State::kStart;
+  }
+
+  void end_row() {
+    if (row_.empty() && state_ == State::kStart) return;
+    end_cell();
+    on_row_(row_);
+    row_.clear();
+    padded_.clear();
+  }
+
+  char delimiter_;
   std::function<void(const Row&)> on_row_;
+  State state_ = State::kStart;
+  std::string cell_;
   Row row_;
+  std::vector<size_t> padded_;
 };
+
+// A quotation that is left open takes in the rows after it, up to the next mark.
+bool has_swallowed_rows(const Row& row, char delimiter, size_t column_of_images) {
+  return std::ranges::any_of(row, [&](Bytes cell) {
+    const size_t end = cell.find_first_of("\r\n");
+    return end != Bytes::npos && std::ranges::any_of(lines_of(cell.substr(end)), [&](const Line& line) {
+             const std::vector<Bytes> cells = fields_of(line.text, {&delimiter, 1});
+             return cells.size() > std::max<size_t>(column_of_images, 1) &&
+                    is_image_name(cells[column_of_images]);
+           });
+  });
+}
 
 // The delimiter that finds a column of images, and of several the one that finds the most columns.
 std::optional<std::pair<char, TableLayout>> find_dialect(const Input& input, Bytes start, bool whole) {
@@ -88,16 +125,25 @@ Splices csv_without(Bytes text, char delimiter, const Rows& rows) {
 std::optional<Annotations> read_csv(const Input& input) {
   const io::Chunk first = input.file.read(0, kPieceOfText);
   const Bytes start = without_byte_order_mark(first.bytes());
-  if (const std::optional<Reason> why = why_unreadable(start))
-    return is_hub_metadata(input.path) ? std::optional(only_flaw(Cause::kBadAnnotation, {*why}))
-                                       : std::nullopt;
   std::optional<std::pair<char, TableLayout>> dialect =
       find_dialect(input, start.substr(0, 4 * kStartOfText), start.size() <= 4 * kStartOfText);
-  if (!dialect) return std::nullopt;
+  if (!dialect) {
+    const std::vector<Bytes> names = fields_of(trimmed(start), ",;\t|\"");
+    return lines_of(start).size() == 1 ? as_header_alone(input, {names.begin(), names.end()}) : std::nullopt;
+  }
 
   const bool has_title = dialect->second.first_row > 1;
-  TableReader table(input, std::move(dialect->second));
-  CsvParser parser(dialect->first, [&](const Row& row) { table.add(row); });
+  TableReader table(input, dialect->second);
+  CsvParser parser(dialect->first, [&](const Row& row) {
+    table.add(row);
+    const size_t names = dialect->second.images[0];
+    if (parser.was_padded(names) && is_image_name(row[names]))
+      table.note_row(Remark::of(Reason::kLooseName, {}));
+    if (has_swallowed_rows(row, dialect->first, names))
+      table.reject_row(Remark::of(Reason::kSwallowedRows, {}));
+  });
+  if (table.is_from_hub() && dialect->first != ',')
+    table.fail(Remark::of(Reason::kWrongField, {"delimiter", "a comma"}));
   const auto finish = [&] {
     Annotations annotations = table.finish();
     annotations.without = [delimiter = dialect->first, has_title](const io::Source& file, const Rows& rows) {

@@ -1,9 +1,6 @@
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
+#include <algorithm>
 
-#include <functional>
-
-#include "core/base/text.hpp"
+#include "meaning/conventions/json.hpp"
 #include "meaning/conventions/lines.hpp"
 #include "meaning/conventions/table/table.hpp"
 
@@ -13,61 +10,54 @@ using namespace model;
 
 namespace {
 
-constexpr uint64_t kLongestLine = 256 * kMiB;
+// Hugging Face has the boxes of an image under `objects`, either in one list or in each object.
+constexpr const char* kObjects = "objects";
 
-// `on_line` is given each line's number too, and says whether to go on.
-void for_each_line(const io::Source& file, const std::function<bool(Bytes, uint64_t)>& on_line) {
-  std::string begun;
-  uint64_t number = 1;
-  for (uint64_t offset = 0; offset < file.size() && begun.size() <= kLongestLine; offset += kPieceOfText) {
-    const io::Chunk piece = file.read(offset, kPieceOfText);
-    Bytes rest = offset == 0 ? without_byte_order_mark(piece.bytes()) : piece.bytes();
-    for (size_t end = 0; (end = rest.find('\n')) != Bytes::npos; rest.remove_prefix(end + 1), ++number) {
-      const Bytes line = trimmed(begun.append(rest.substr(0, end)));
-      if (!line.empty() && !on_line(line, number)) return;
-      begun.clear();
-    }
-    begun += rest;
-  }
-  if (!trimmed(begun).empty()) on_line(trimmed(begun), number);
+Row keys_of(const json::Value& line) {
+  Row keys;
+  if (!line.IsObject()) return keys;
+  for (const auto& member : line.GetObject()) keys.emplace_back(json::text_in(member.name));
+  return keys;
 }
 
-class JsonLine {
+// Lists of numbers come out as a cell of CSV would have them.
+std::string cell_of(const json::Value& value, int levels = 2) {
+  if (!value.IsArray() || levels == 0) return json::name_in(value);
+  std::string cell = "[";
+  for (const json::Value& item : json::items_in(value)) cell += cell_of(item, levels - 1) + ",";
+  return cell + "]";
+}
+
+Row values_of(const json::Value& line, const Row& keys) {
+  Row row;
+  for (const std::string& key : keys) {
+    const json::Value& value = json::field(line, key.c_str());
+    const bool has_boxes = sample::side_named(key) == sample::Side::kAllFour;
+    std::string& cell = row.emplace_back(has_boxes ? cell_of(value) : json::name_in(value));
+    if (key != kObjects) continue;
+    cell = cell_of(json::field(value, "bbox"));
+    for (const json::Value& object : json::items_in(value)) cell += cell_of(json::field(object, "bbox"));
+  }
+  return row;
+}
+
+// Arrow, through which Hugging Face reads the lines, needs one type in each column.
+class ColumnTypes {
  public:
-  explicit JsonLine(Bytes line) {
-    document_.Parse<rapidjson::kParseNanAndInfFlag | rapidjson::kParseIterativeFlag>(line.data(),
-                                                                                     line.size());
-  }
-
-  // Python takes half of a surrogate pair, which a cut caption can end in.
-  bool is_broken() const {
-    return document_.HasParseError() &&
-           document_.GetParseError() != rapidjson::kParseErrorStringUnicodeSurrogateInvalid;
-  }
-  std::string complaint() const { return rapidjson::GetParseError_En(document_.GetParseError()); }
-
-  Row keys() const {
-    Row keys;
-    if (!document_.IsObject()) return keys;
-    for (const auto& member : document_.GetObject())
-      keys.emplace_back(member.name.GetString(), member.name.GetStringLength());
-    return keys;
-  }
-
-  // Empty for what is neither text nor an integer.
-  Row values(const Row& keys) const {
-    Row row(keys.size());
-    for (size_t i = 0; i < keys.size() && document_.IsObject(); ++i) {
-      const auto member = document_.FindMember(keys[i].c_str());
-      if (member == document_.MemberEnd()) continue;
-      if (member->value.IsString()) row[i].assign(member->value.GetString(), member->value.GetStringLength());
-      if (member->value.IsInt64()) row[i] = std::to_string(member->value.GetInt64());
+  // Returns the first key whose value is of another type than before.
+  std::optional<std::string> add(const json::Value& line) {
+    if (!line.IsObject()) return std::nullopt;
+    for (const auto& member : line.GetObject()) {
+      if (member.value.IsNull()) continue;
+      const rapidjson::Type type = member.value.IsBool() ? rapidjson::kTrueType : member.value.GetType();
+      const auto known = types_.try_emplace(std::string(json::text_in(member.name)), type).first;
+      if (known->second != type) return known->first;
     }
-    return row;
+    return std::nullopt;
   }
 
  private:
-  rapidjson::Document document_;
+  std::map<std::string, rapidjson::Type> types_;
 };
 
 }  // namespace
@@ -75,16 +65,13 @@ class JsonLine {
 std::optional<Annotations> read_json_lines(const Input& input) {
   constexpr size_t kRowsLookedAt = 20;
   constexpr size_t kMostColumns = 1000;
-  if (const std::optional<Reason> why = why_unreadable(input.file.read(0, kStartOfText).bytes()))
-    return is_hub_metadata(input.path) ? std::optional(only_flaw(Cause::kBadAnnotation, {*why}))
-                                       : std::nullopt;
   // The keys of its first line are its header.
   std::vector<Row> rows;
-  for_each_line(input.file, [&](Bytes text, uint64_t /*number*/) {
-    const JsonLine line(text);
-    if (rows.empty()) rows.push_back(line.keys());
+  for_each_line_of(input.file, [&](Bytes text, uint64_t /*number*/) {
+    const rapidjson::Document line = json::parse(text);
+    if (rows.empty()) rows.push_back(keys_of(line));
     rows[0].resize(std::min(rows[0].size(), kMostColumns));
-    rows.push_back(line.values(rows[0]));
+    rows.push_back(values_of(line, rows[0]));
     return rows.size() < kRowsLookedAt;
   });
   std::optional<TableLayout> layout = TableLayout::find(rows, input.column);
@@ -94,14 +81,18 @@ std::optional<Annotations> read_json_lines(const Input& input) {
                 : std::nullopt;
   }
   layout->header = rows[0];
+  std::ranges::replace(layout->header, kObjects, "objects.bbox");
   layout->first_row = 0;
 
   TableReader table(input, std::move(*layout));
-  for_each_line(input.file, [&](Bytes text, uint64_t number) {
-    const JsonLine line(text);
-    if (line.is_broken())
-      table.fail(Remark::of(Reason::kDoesNotParse, {"line " + std::to_string(number), line.complaint()}));
-    table.add(line.values(rows[0]));
+  ColumnTypes types;
+  for_each_line_of(input.file, [&](Bytes text, uint64_t number) {
+    const rapidjson::Document line = json::parse(text);
+    const json::Failure failure = json::Failure::of(line, "line " + std::to_string(number));
+    if (line.HasParseError() && !failure.python_accepts) table.fail(failure.remark);
+    table.add(values_of(line, rows[0]));
+    if (const std::optional<std::string> key = table.is_from_hub() ? types.add(line) : std::nullopt)
+      table.reject_row(Remark::of(Reason::kWrongField, {*key, "of one type in all rows"}));
     return true;
   });
   Annotations annotations = table.finish();

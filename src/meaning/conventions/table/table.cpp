@@ -8,6 +8,7 @@
 #include "formats/media/sample/cells.hpp"
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/lines.hpp"
+#include "meaning/conventions/unreadable.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::conventions {
@@ -40,8 +41,9 @@ std::optional<TableLayout> find_by_header(const std::vector<Row>& rows,
   for (size_t i = 0; i + 1 < rows.size() && i < kMostTitleRows; ++i) {
     const auto column = std::find_if(rows[i].begin(), rows[i].end(), fits);
     if (column != rows[i].end())
-      return TableLayout{
-          i + 1, rows[i], rows[i + 1], {static_cast<size_t>(column - rows[i].begin())}, Names::kIds};
+      return TableLayout{i + 1,       rows[i],
+                         rows[i + 1], {static_cast<size_t>(column - rows[i].begin())},
+                         Names::kIds, std::max(rows[i].size(), rows[i + 1].size())};
   }
   return std::nullopt;
 }
@@ -59,6 +61,8 @@ std::optional<TableLayout> find_ids(const std::vector<Row>& rows) {
 }
 
 std::optional<Annotations> read_table(const Input& input) {
+  if (const std::optional<Reason> why = why_unreadable(input.start))
+    return is_hub_metadata(input.path) ? only_flaw(Cause::kBadAnnotation, {*why}) : as_unreadable(input);
   return io::extension_of(input.path) == "jsonl" ? read_json_lines(input) : read_csv(input);
 }
 
@@ -78,13 +82,26 @@ bool is_hub_metadata(Bytes path) {
   return io::name_of(path) == "metadata.csv" || io::name_of(path) == "metadata.jsonl";
 }
 
+std::optional<Annotations> as_header_alone(const Input& input, const Row& header) {
+  const bool is_due = is_hub_metadata(input.path) || is_named_for_a_loader(input);
+  if (std::ranges::none_of(header, is_header_of_images) &&
+      (!is_due || std::ranges::none_of(header, is_header_of_ids)))
+    return std::nullopt;
+  return only_flaw(is_due ? Cause::kBadAnnotation : Cause::kOddAnnotation, {Reason::kNoRows});
+}
+
 std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows, Bytes column_of_samples) {
   if (!column_of_samples.empty())
     return find_by_header(rows, [&](Bytes name) { return name == column_of_samples; });
   const auto first = std::find_if(rows.begin(), rows.end(), has_image_name);
   if (first == rows.end()) return find_ids(rows);
+  // A row of units may lie between the header and the data.
+  const auto names_images = [](const Row& row) { return std::ranges::any_of(row, is_header_of_images); };
+  const bool has_units = first - rows.begin() >= 2 && !names_images(first[-1]) && names_images(first[-2]) &&
+                         first[-2].size() == first->size();
   TableLayout layout{static_cast<size_t>(first - rows.begin()),
-                     first == rows.begin() ? Row() : *std::prev(first), *first};
+                     first == rows.begin() ? Row() : first[has_units ? -2 : -1], *first};
+  if (!layout.header.empty()) layout.most_cells = std::max(layout.header.size(), first->size());
   layout.header.resize(first->size());
   for (size_t column = 0; column < first->size(); ++column) {
     const auto names = std::count_if(
@@ -107,6 +124,10 @@ TableReader::TableReader(const Input& input, TableLayout layout)
       split_(column_that([](Bytes name) { return name == "split" || name == "subset" || name == "set"; })) {
   const bool from_hub = is_hub_metadata(input.path) && layout_.header[layout_.images[0]] == kHubColumn;
   if (from_hub) annotations_.title = "Hugging Face metadata";
+  if (is_hub_metadata(input.path) && layout_.header[layout_.images[0]] == "filename")
+    annotations_.flaws.add(
+        {Cause::kOddAnnotation,
+         Remark::of(Reason::kLacksField, {"column file_name, which Hugging Face's loader needs"})});
   if (const std::optional<size_t> column = column_that(infer::may_number_other_samples))
     annotations_.by_position = layout_.header[*column];
   for (const size_t column : layout_.images) add_set(column, from_hub);
@@ -146,12 +167,16 @@ void TableReader::add(const Row& row) {
     return column && *column < row.size() ? Bytes(row[*column]) : Bytes();
   };
   const auto is_name = [&](Bytes text) {
-    const bool any_file = layout_.names != Names::kFiles || annotations_.sets[0].folder;
+    const bool any_file = layout_.names != Names::kFiles || is_from_hub();
     return any_file ? !text.empty() && text.find("://") == Bytes::npos : is_image_name(text);
   };
   const Bytes image = cell(layout_.images[0]);
-  if (rows_++ < layout_.first_row) return;
+  ++rows_;
+  check_cells(row);
+  if (rows_ <= layout_.first_row) return;
   if (!is_name(image)) return note_nameless(row);
+  if (is_from_hub() && io::extension_of(image).empty())
+    note_row(Remark::of(Reason::kWrongField, {"file_name", "a name with its extension"}));
   const auto place = static_cast<uint32_t>(annotations_.sets[0].references.size());
   for (size_t i = 0; i < layout_.images.size(); ++i) {
     const Bytes name = cell(layout_.images[i]);
@@ -162,8 +187,26 @@ void TableReader::add(const Row& row) {
                                                  .row = static_cast<uint32_t>(rows_ - 1),
                                                  .label = hash::crc32c(0, cell(label_))});
   }
+  boxes_.add(row, annotations_.sets[0].references.back(), place);
   if (label_ && infer::split_of(cell(split_)) != "test")
     labels_.add(image, place, cell(label_), annotations_);
+}
+
+void TableReader::add_flaw(Cause cause, Remark why) {
+  annotations_.flaws.add({cause, std::move(why), "row " + std::to_string(rows_)});
+}
+
+// These stop pandas.
+void TableReader::check_cells(const Row& row) {
+  if (layout_.most_cells != 0 && row.size() > layout_.most_cells && rows_ > layout_.first_row)
+    add_flaw(Cause::kBadAnnotation, Remark::of(Reason::kTooManyCells, {std::to_string(row.size()),
+                                                                       std::to_string(layout_.most_cells)}));
+  const auto is_text = [](const std::string& cell) {
+    return std::ranges::none_of(cell, [](char c) { return (c & 0x80) != 0; }) || is_utf8(cell);
+  };
+  if (!is_utf8_ || std::ranges::all_of(row, is_text)) return;
+  is_utf8_ = false;
+  note_row(Remark::of(Reason::kOtherEncoding, {}));
 }
 
 // Spreadsheets leave rows of empty cells at the end.
@@ -172,12 +215,12 @@ void TableReader::note_nameless(const Row& row) {
   const auto is_url = [](const std::string& cell) { return cell.find("://") != Bytes::npos; };
   if (std::all_of(row.begin(), row.end(), is_empty) || std::any_of(row.begin(), row.end(), is_url)) return;
   annotations_.nameless_rows.insert(static_cast<uint32_t>(rows_ - 1));
-  annotations_.flaws.add({annotations_.sets[0].folder ? Cause::kBadAnnotation : Cause::kOddAnnotation,
-                          Remark::of(Reason::kNoImageName, {}), "row " + std::to_string(rows_)});
+  note_row(Remark::of(Reason::kNoImageName, {}));
 }
 
 Annotations TableReader::finish() {
   labels_.finish(annotations_);
+  annotations_.flaws.add(boxes_.finish());
   return std::move(annotations_);
 }
 

@@ -2,11 +2,9 @@
 #pragma once
 
 #include "meaning/conventions/label_column.hpp"
-#include "meaning/model/convention.hpp"
+#include "meaning/conventions/table/table_boxes.hpp"
 
 namespace dsverify::conventions {
-
-using Row = std::vector<std::string>;
 
 struct TableLayout {
   // From the first rows, among which the header may follow a title. Null if no column names images.
@@ -18,6 +16,7 @@ struct TableLayout {
   Row example{};
   std::vector<size_t> images{};  // the main column first
   model::ReferenceSet::Names names = model::ReferenceSet::Names::kFiles;
+  size_t most_cells = 0;  // if it has a header
 };
 
 class TableReader {
@@ -26,11 +25,20 @@ class TableReader {
 
   // For every row from the table's start.
   void add(const Row& row);
+  // Then it has one loader, which cannot be told how to read it.
+  bool is_from_hub() const { return annotations_.sets[0].folder.has_value(); }
+  // These two are about the latest row. The first is an error only for that loader.
+  void note_row(Remark why) {
+    add_flaw(is_from_hub() ? Cause::kBadAnnotation : Cause::kOddAnnotation, std::move(why));
+  }
+  void reject_row(Remark why) { add_flaw(Cause::kBadAnnotation, std::move(why)); }
   void fail(Remark why);
   model::Annotations finish();
 
  private:
   std::optional<size_t> column_that(bool (*fits)(Bytes name)) const;
+  void add_flaw(Cause cause, Remark why);
+  void check_cells(const Row& row);
   void note_nameless(const Row& row);
   void add_set(size_t column, bool from_hub);
 
@@ -40,6 +48,8 @@ class TableReader {
   std::optional<size_t> split_;
   size_t rows_ = 0;
   LabelColumn labels_{input_.classes};
+  TableBoxes boxes_{layout_.header, layout_.example};
+  bool is_utf8_ = true;
   model::Annotations annotations_;
 };
 
@@ -49,5 +59,7 @@ std::optional<model::Annotations> read_json_lines(const model::Input& input);
 
 // Whether it has the name of Hugging Face's table.
 bool is_hub_metadata(Bytes path);
+// For a table that has nothing but this row. Null unless it seems to have lost its images.
+std::optional<model::Annotations> as_header_alone(const model::Input& input, const Row& header);
 
 }  // namespace dsverify::conventions
