@@ -51,7 +51,8 @@ Strings faults_in_pass(const profile::DeviceOpener& open, bool has_hardware) {
   const auto require = [&](bool holds, const char* what) {
     if (!holds) faults.push_back(fmt::format("{}, in:\n{}", what, outcome.text));
   };
-  require(outcome.findings == Strings{"error decode-failed", "warning odd-sample"}, "the findings");
+  require(outcome.findings == Strings{"error decode-failed", "warning odd-sample", "warning odd-sample"},
+          "the findings");
   require(summary.uploaded == 304 && summary.nvjpeg_decoded == 302, "the routes");
   require(summary.batches_retried == 0, "a batch was retried");
   require(!has_hardware || summary.hardware_decoded >= 300, "the hardware decoder was not used");

@@ -35,6 +35,9 @@ void Decoding::review(const Location& location, Bytes part, sample::Sample& samp
     add(flaw->cause, flaw->remark);
   const bool is_partner = (described != nullptr && described->note(location, sample.tensors[0])) ||
                           infer::says(part, infer::sense::kMasks);
+  if (described != nullptr && !is_partner && !shape && sample.tensors.size() == 1 &&
+      sample.tensors[0].is_image)
+    described->note_shape(location, part, shape_for_loader(sample.tensors[0]));
   // Many masks are alike, as blank ones are.
   if (is_partner) sample.fingerprint.clear();
   for (sample::Tensor& tensor : sample.tensors) {

@@ -96,6 +96,13 @@ bool DescriptionCheck::note(const Location& location, const sample::Tensor& tens
   return claim.role == Claim::Role::kPart || claim.role == Claim::Role::kDocument;
 }
 
+void DescriptionCheck::note_shape(const Location& location, Bytes column, const Shape& shape) {
+  // A member's column is the end of its name, and JPEGs and PNGs are loaded alike.
+  odd_samples_.add({split_of(location), std::string(io::without_extension(column)),
+                    location.key && column.empty() ? location.path : ""},
+                   location, shape);
+}
+
 const Split* DescriptionCheck::split_of(const Location& location) {
   const Item* item = structure.tree.find(location);
   return item != nullptr ? checking_.relations.claim_on(*item).split : nullptr;
@@ -152,6 +159,8 @@ std::set<std::string> DescriptionCheck::conclude() {
   check_selections(checking_);
   check_label_caches(checking_);
   labels_.conclude(has_class_folders);
+  odd_samples_.report(checking_);
+  report_shared_stems(checking_);
   check_pairings(checking_, values_in_masks_);
   if (checking_.decoding.no_leaks) report_leaks();
   return reporter_.finish();

@@ -3,6 +3,7 @@
 
 #include "meaning/content/checks.hpp"
 #include "meaning/content/label_files.hpp"
+#include "meaning/content/odd_samples.hpp"
 
 namespace dsverify::content {
 
@@ -12,13 +13,15 @@ class DescriptionCheck {
   DescriptionCheck(Run& run, Decoding& decoding, const verify::Inventory& inventory, const Scope& scope,
                    const std::optional<model::Description>& declared);
 
-  // These four are thread-safe.
+  // These five are thread-safe.
   // Whether it needs the bytes of a file that is no image.
   bool wants(const File& file);
   // For each file or record that is about to be decoded. It judges those that are labels.
   Treatment take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content);
   // For each that has loaded. Says whether it is only a part of a sample.
   bool note(const Location& location, const sample::Tensor& tensor);
+  // For each image that is no part. `column` is as for Decoding::review.
+  void note_shape(const Location& location, Bytes column, const Shape& shape);
   // Null if the description has no split for it.
   const model::Split* split_of(const Location& location);
 
@@ -38,6 +41,7 @@ class DescriptionCheck {
   Reporter reporter_;
   Checking checking_;
   LabelFiles labels_{checking_};
+  OddSamples odd_samples_;
   std::mutex mutex_;
   std::bitset<256> values_in_masks_;
 };

@@ -50,7 +50,7 @@ TEST_F(GpuPass, OnlyWhatTheCpuAcceptedGoesInBatches) {
   write_files(image_folder(dir.path(), 300),
               {{"cat/x.png", fixture("still.png")}, {"cat/cut.jpg", first_half(jpeg(1))}});
   const json report = run();
-  EXPECT_EQ(codes(report), Strings{"error decode-failed cat/cut.jpg"});
+  EXPECT_EQ(codes(report), (Strings{"error decode-failed cat/cut.jpg", "warning odd-sample "}));
   EXPECT_EQ(report["gpu"]["uploaded"], 301);
   EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 300);
   EXPECT_EQ(script.batches.size(), 2U);
