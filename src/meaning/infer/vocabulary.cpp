@@ -31,7 +31,8 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
     {kBackground, "good normal ok negative negatives background backgrounds unlabeled unlabelled"},
     {kCopies, "preview previews visualization visualizations visualisation vis viz thumbnails thumbs"},
     {kCopies, "overlay overlays backup examples figures docs assets"},
-    {kCopies, "pred preds prediction predictions runs outputs results wandb"},
+    {kCopies, "pred preds prediction predictions runs outputs results wandb logs checkpoints"},
+    {kSensors, "calib velodyne planes oxts"},
     {kId, "id code"},
     {kFile, "file filename filepath"},
     {kPosition, "idx index indices row"},
@@ -40,7 +41,7 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
      "removed deleted excluded exclude ignored skipped rejected missing corrupt corrupted blacklist"},
     {kLeftOut, "bad broken invalid failed error errors"},
     {kNegation, "with without no non"},
-    {kFiller, "class name path dir data set list caption captions"},
+    {kFiller, "class name path dir data set list meta caption captions"},
     {kFiller, "jpeg jpg png lmdb mdb db tar zip gz bit l x fine coarse"},
 });
 

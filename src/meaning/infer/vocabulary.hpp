@@ -33,7 +33,8 @@ constexpr Senses kNegation = 1 << 17;
 constexpr Senses kFiller = 1 << 18;  // it adds nothing
 constexpr Senses kNumber = 1 << 19;
 constexpr Senses kLeftOut = 1 << 20;  // of a list of the images that a loader is not to have
-constexpr Senses kUnknown = 1 << 21;
+constexpr Senses kSensors = 1 << 21;  // what a vehicle records with each image
+constexpr Senses kUnknown = 1 << 22;
 
 constexpr Senses kSplit = kTrain | kVal | kTest;
 // What a folder holds of each sample.
@@ -52,6 +53,8 @@ bool says_only(Bytes name, Senses allowed);
 std::string without_role(Bytes name);
 // Whether two names are the same but for their numbers, as seq1 and seq2 are.
 bool differ_only_in_numbers(Bytes one, Bytes other);
+// Whether they name the two dates of a scene, as A and B do, in either order.
+bool are_two_dates(Bytes one, Bytes other);
 
 // "train", "val" or "test", from the first name in the path that speaks of just one. Otherwise empty.
 Bytes split_of(Bytes path);

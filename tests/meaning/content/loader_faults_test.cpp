@@ -82,7 +82,7 @@ TEST_F(Lookalikes, AConfigurationThatYoloWouldRefuseIsNamed) {
   add_yolo();
   EXPECT_EQ(with_file("data.yaml", yolo_paths).findings, bad);
   EXPECT_EQ(with_file("data.yaml", "train:images/train\nval:images/val\nnc:1\n").findings, bad);
-  EXPECT_EQ(with_file("data.yaml", "train: images/train\nnc: 1\n").findings, odd);
+  EXPECT_EQ(with_file("data.yaml", "train: images/train\nnc: 1\n").findings, bad);
   add("val.txt", "elsewhere/a.jpg\n");
   EXPECT_THAT(with_file("data.yaml", "train: images/train\nval: val.txt\nnc: 1\n").findings,
               testing::Contains("error file-missing"));
@@ -158,7 +158,7 @@ TEST_F(Lookalikes, AClassMayBeEmptyButForThumbnailsOrInAnotherCase) {
   for (const char* folder : {"train/a/", "train/b/", "val/A/", "val/B/"}) add_images(folder, 2);
   EXPECT_EQ(decode().findings, Strings{"warning classes-differ"});
   fs::remove_all(root / "val");
-  EXPECT_EQ(with_file("train/c/Thumbs.db", "x").findings, Strings{"warning classes-differ"});
+  EXPECT_EQ(with_file("train/c/Thumbs.db", "x").findings, Strings{"error classes-differ"});
 }
 
 }  // namespace
