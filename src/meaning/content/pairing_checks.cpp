@@ -119,6 +119,7 @@ class PairingCheck {
     std::set<uint32_t> folders;
     for (const Pair& pair : pairing_.pairs) folders.insert(pair.part->folder);
     std::vector<Item*> lone = pairing_.lone_parts;
+    if (part_.is == Part::Is::kImage && lone.size() > pairing_.pairs.size()) drop_other_frames(lone);
     std::erase_if(lone, [&](const Item* item) {
       return infer::is_label_free(item->name) || infer::is_named_as_class_table(item->name) ||
              (!part_.is_picture() && part_.optional && !folders.contains(item->folder));
@@ -222,7 +223,7 @@ void report_unused_classes(const Checking& checking, const std::bitset<256>& val
                      Remark::of(Reason::kUnusedClasses, {unused, list_of(values, values.size())})));
 }
 
-// Only a test set is expected to come without them.
+// Only a test set is expected to come without them, and images that have nothing to be marked.
 void report_splits_without_partners(const Checking& checking) {
   std::set<Bytes> with_partners;
   for (const Pairing& pairing : checking.relations.pairings) {
@@ -232,7 +233,8 @@ void report_splits_without_partners(const Checking& checking) {
   if (with_partners.empty()) return;
   with_partners.insert({"", "test"});
   for (const Split& split : checking.description.splits) {
-    if (!split.samples.empty() && with_partners.insert(split.purpose()).second)
+    if (!split.samples.empty() && !infer::says(split.samples[0].text(), infer::sense::kBackground) &&
+        with_partners.insert(split.purpose()).second)
       checking.reporter.add(finding_with(Cause::kOddLayout, io::folder_of(split.samples[0].start()),
                                          {Reason::kSplitWithoutPartners}));
   }
@@ -250,7 +252,8 @@ void check_pairings(const Checking& checking, const std::bitset<256>& values) {
     PairingCheck(checking, pairing).run();
     if (!part.is_picture() || pairing.pairs.empty()) continue;
     const bool is_mask = part.is == Part::Is::kMask;
-    const bool is_scaled = !is_mask && part.basis != Basis::kDeclared;
+    const bool is_scaled =
+        !is_mask && part.basis != Basis::kDeclared && infer::says(part.path.text(), infer::sense::kLow);
     checking.reporter.credit(is_mask ? "masks" : is_scaled ? "scaled pairs" : "pairs");
     if (profile::Profiler* profiler = checking.decoding.profiler)
       profiler->add_layout(is_mask     ? "images and masks"

@@ -21,7 +21,7 @@ struct Votes {
 
 // Items below one folder that are named after the images below another.
 struct Link {
-  enum class Kind { kMasks, kScaled, kFiles, kUnknown };
+  enum class Kind { kMasks, kScaled, kOtherDate, kFiles, kUnknown };
 
   Kind kind = Kind::kUnknown;
   Bytes sample_root{};
@@ -71,6 +71,7 @@ class LinkFinder {
   void propose_partners(const std::vector<model::Item*>& all, const std::vector<const model::Folder*>& homes);
   void propose_series(const std::vector<model::Item*>& group, const model::Folder& home,
                       const Matches& matches, const Naming& naming);
+  void link_other_dates();
   static bool is_borne_out(Candidate& candidate, const std::vector<Pair>& voters);
   bool is_second_home(const model::Folder& home, const std::vector<model::Item*>& all,
                       const std::vector<model::Item*>& rest, const Matches& of_rest);

@@ -155,6 +155,30 @@ void LinkFinder::propose_partners_in(const Folder& folder) {
   propose_partners(images, homes);
 }
 
+// In change detection, a mask is of two images, as LEVIR-CD's are of those in A/ and in B/.
+void LinkFinder::link_other_dates() {
+  std::set<Bytes> with_masks;
+  for (const auto& [key, link] : links_) {
+    if (link.kind == Link::Kind::kMasks) with_masks.insert(link.homes.begin(), link.homes.end());
+  }
+  for (const Bytes path : with_masks) {
+    const Folder& home = *items_.folder_at(path);
+    for (const Folder* other : series_.homes_for(home)) {
+      const auto [theirs, ours] = differing_names(path, other->path);
+      if (!are_two_dates(io::name_of(theirs), io::name_of(ours)) || with_masks.contains(other->path))
+        continue;
+      std::vector<Item*> images;
+      for (Item& item : items_.in(*other)) {
+        if (item.is_image()) images.push_back(&item);
+      }
+      const Matches matches = series_.match(images, home);
+      if (!is_worth_a_guess(matches.count, images.size(), home.images)) continue;
+      for (const auto& [affix, pairs] : matches.series)
+        add({.kind = Link::Kind::kOtherDate, .of_samples = matches.of_samples, .of_parts = affix}, pairs);
+    }
+  }
+}
+
 void LinkFinder::find_partners() {
   const auto has_originals = [](const Folder& folder) {
     return folder.images != 0 && !says(folder.path, sense::kCopies);
@@ -175,6 +199,7 @@ void LinkFinder::find_partners() {
   for (Candidate& each : std::exchange(candidates_, {})) {
     if (is_borne_out(each, spread_of(each.pairs, voters))) add(std::move(each.link), each.pairs);
   }
+  link_other_dates();
 }
 
 std::vector<Item*> containers_named_as_partners(Items& items) {

@@ -230,6 +230,7 @@ class Drafter {
       return as(Part::Is::kMask, part.optional, "their paths speak of masks");
     if (link.kind == Link::Kind::kScaled)
       return as(Part::Is::kImage, part.optional, "are in one ratio to them");
+    if (link.kind == Link::Kind::kOtherDate) return as(Part::Is::kImage, part.optional, "share their masks");
     if (link.kind == Link::Kind::kFiles)
       return as(Part::Is::kFile, part.optional, "their paths speak of labels");
     part.convention = link.votes.winner(conventions_);

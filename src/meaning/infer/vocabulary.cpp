@@ -21,7 +21,8 @@ constexpr auto kVocabulary = std::to_array<std::pair<Senses, Bytes>>({
     {kMasks, "mask masks seg segs segmentation segmentations semantic semseg gtfine gtcoarse manual"},
     {kMasks | kLabels, "label labels lbl lbls gt gts truth groundtruth labeltrainids"},
     {kMasks | kLabels, "ann anns anno annos annot annots annotation annotations"},
-    {kMasks | kNoIndices, "trimap trimaps instance instances inst panoptic parts labelids instanceids"},
+    {kMasks | kNoIndices,
+     "trimap trimaps instance instances inst panoptic parts labelids instanceids superpixels"},
     {kNoIndices, "color colour object ped ids"},
     {kLabels, "metadata bbox boxes landmarks xmls"},
     {kHigh, "hr hq gt gtmod"},
@@ -136,6 +137,12 @@ bool differ_only_in_numbers(Bytes one, Bytes other) {
   const std::vector<std::string> theirs = words_of(other);
   const auto are_alike = [](Bytes a, Bytes b) { return a == b || (is_digit(a[0]) && is_digit(b[0])); };
   return ours != theirs && std::equal(ours.begin(), ours.end(), theirs.begin(), theirs.end(), are_alike);
+}
+
+bool are_two_dates(Bytes one, Bytes other) {
+  constexpr Bytes kPairs = " a,b after,before post,pre im1,im2 img1,img2 image1,image2 t1,t2 time1,time2 ";
+  const auto [first, second] = std::minmax({ascii_lower(one), ascii_lower(other)});
+  return is_among(kPairs, first + "," + second);
 }
 
 Bytes split_of(Bytes path) {
