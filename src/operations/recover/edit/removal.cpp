@@ -100,15 +100,19 @@ void Removal::take_parts() {
   for_each_pair([&](const Item& sample, const Item& part) {
     if (takes(part)) take(sample);
   });
-  std::vector<bool> needed(going_.size());
+  std::vector<const Item*> needed_by(going_.size());
   for_each_pair([&](const Item& sample, const Item& part) {
-    if (!takes(sample)) needed[items_.place_of(part)] = true;
+    if (!takes(sample)) needed_by[items_.place_of(part)] = &sample;
   });
   for_each_pair([&](const Item& sample, const Item& part) {
     named_[items_.place_of(sample)] = named_[items_.place_of(part)] = true;
+    // Of 7.jpg and 7.png, it may be the part of only the one that goes.
+    const Item* other = needed_by[items_.place_of(part)];
+    if (takes(sample) && other != nullptr && other->folder == sample.folder &&
+        model::image_stem(other->name) == model::image_stem(sample.name))
+      doubts.push_back({Cause::kUnsureGuess, items_.path_of(*other), items_.path_of(part)});
     // A split of its own may have it as a sample.
-    if (!needed[items_.place_of(part)] && relations_.claim_on(part).role == content::Claim::Role::kPart)
-      take(part);
+    if (other == nullptr && relations_.claim_on(part).role == content::Claim::Role::kPart) take(part);
   });
 }
 
