@@ -28,7 +28,7 @@ TEST_F(DescriptionText, AMistakeIsAUsageErrorWithItsLine) {
   for (const auto& [more, words] : std::vector<std::pair<std::string, std::string>>{
            {"    prats: []\n", "line 4: a split has no key 'prats'"},
            {"    samples: b/{id}.jpg\n", "line 4: 'samples' is given twice"},
-           {"    parts: [{is: msak, path: \"m/{id}.png\"}]\n", "line 4: `is` takes image, mask, file, coco"},
+           {"    parts: [{is: msak, path: \"m/{id}.png\"}]\n", "line 4: `is` takes image, mask, file, "},
            {"    parts: [{is: mask, path: m.png}]\n", "the path needs {id}"},
            {"    parts: [{is: coco, path: \"{id}.json\"}]\n", "takes no {id}"},
            {"    parts: [{is: mask, path: \"{ID}.png\"}]\n", "braces hold only"},

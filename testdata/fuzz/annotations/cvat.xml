@@ -1,0 +1,1 @@
+<annotations><meta><label><name>a</name></label></meta><image name="a.jpg" width="9" height="9"><box label="a" xtl="1" ytl="1" xbr="5" ybr="5"/><polygon label="a" points="1,1;5,1;5,5"/></image><track label="a"><box frame="1" xtl="1" ytl="1" xbr="5" ybr="5"/></track></annotations>
