@@ -235,9 +235,12 @@ class Drafter {
       return as(Part::Is::kFile, part.optional, "their paths speak of labels");
     part.convention = link.votes.winner(conventions_);
     if (part.convention != nullptr) {
-      if (link.of_parts.empty()) part.basis = Basis::kStated;
-      return as(Part::Is::kConvention, true, fmt::format("read as {}", part.convention->title));
+      const bool optional = part.optional || !part.convention->labels_every_sample;
+      if (link.of_parts.empty() && optional) part.basis = Basis::kStated;
+      return as(Part::Is::kConvention, optional, fmt::format("read as {}", part.convention->title));
     }
+    if (says(parts.folder, sense::kSensors) && !says(draft.folder, sense::kSensors))
+      return as(Part::Is::kFile, part.optional, "their folder is a sensor's");
     // An ending such as _atr.txt says that the prose is something else.
     if (parts.are_beside && 2 * link.votes.captions > link.votes.texts &&
         !says(link.of_parts.before + link.of_parts.after, sense::kUnknown | sense::kLabels))

@@ -1,0 +1,378 @@
+// The exports of labelling tools, and the annotations of common benchmarks.
+#include <fmt/format.h>
+
+#include "support/cleaning.hpp"
+
+namespace dsverify::test {
+namespace {
+
+struct Fault {
+  std::string sound;  // it occurs in the entry of each image
+  std::string spoilt;
+  std::string finding;
+  std::string words;
+};
+
+// In its texts, # stands for the number of an image.
+struct Export {
+  std::string title;
+  std::string images;  // what their paths start with
+  std::string path;    // with a #, each image has its own
+  std::string entry;
+  std::vector<Fault> faults;
+  std::string whole = "@";  // a document, in which @ stands for the entries
+  std::string separator{};
+  bool is_editable = true;
+};
+
+std::string replaced(std::string text, const std::string& old_text, const std::string& new_text) {
+  for (size_t at = 0; (at = text.find(old_text, at)) != std::string::npos; at += new_text.size())
+    text.replace(at, old_text.size(), new_text);
+  return text;
+}
+
+std::vector<Export> exports() {
+  const std::string bad = "error bad-annotation";
+  const std::string odd = "warning odd-annotation";
+  const std::string resized = "warning shape-differs";
+  const std::string createml =
+      R"({"image": "p#.jpg", "annotations": [{"label": "ant", "coordinates": {"x": 9, "y": 9, "width": 6, "height": 4}}]})";
+  const std::string via =
+      R"("p#.jpg99": {"filename": "p#.jpg", "file_attributes": {}, "regions": [{"shape_attributes": {"name": "polygon", "all_points_x": [1, 9, 9], "all_points_y": [1, 1, 8]}}]})";
+  return {
+      {"CVAT",
+       "images/Train/p",
+       "annotations.xml",
+       R"(<image name="p#.jpg" subset="Train" width="32" height="24"><box label="ant" xtl="1" ytl="2" xbr="9" ybr="8"/><polygon label="ant" points="1,1;9,1;9,8"/><tag label="ant"/></image>)",
+       {{R"(xtl="1")", R"(xtl="12")", bad, "inverted"},
+        {R"(ybr="8")", "", bad, "not four numbers"},
+        {";9,8", "", bad, "only 2 points"},
+        {R"(box label="ant")", R"(box label="Ant")", bad, "Ant, is not among"},
+        {R"(xbr="9")", R"(xbr="90")", odd, "outside the image"},
+        {R"(width="32")", R"(width="64")", resized, "gives 64x24"},
+        {"Train", "R&D", bad, "a bare &"}},
+       "<annotations><meta><task><labels><label><name>ant</name></label></labels></task></meta>@</"
+       "annotations>",
+       "\n",
+       false},
+      {"labelme",
+       "p",
+       "p#.json",
+       R"({"shapes": [{"label": "ant", "points": [[9, 8], [1, 2]], "shape_type": "rectangle"}], "imagePath": "..\\old\\p#.jpg", "imageData": null, "imageHeight": 24, "imageWidth": 32})",
+       {{"rectangle", "polygon", bad, "only 2 points"},
+        {R"("ant")", "null", bad, "no label"},
+        {"[9, 8]", "[9, NaN]", bad, "finite numbers"},
+        {"32}", "32", bad, "does not parse"},
+        {"p#.jpg", "other.jpg", odd, "names other.jpg"},
+        {"24,", "48,", resized, "gives 32x48"}}},
+      {"VIA",
+       "train/p",
+       "train/via_region_data.json",
+       via,
+       {{"[1, 9, 9]", "[1, 9]", bad, "as long as"},
+        {R"("regions": [{)", R"("regions": [], "x": [{)", odd, "no regions"},
+        {R"("regions")", R"("x")", bad, "no regions"},
+        {R"("polygon", "all_points_x")", R"("circle", "x")", odd, "no all_points_x"},
+        {"[1, 1, 8]", "[1, 1, 80]", resized, "need 9x80"}},
+       "{@}",
+       ", "},
+      {"VIA",
+       "p",
+       "project.json",
+       via,
+       {},
+       R"({"_via_settings": {}, "_via_img_metadata": {@}, "_via_attributes": {}})",
+       ", ",
+       false},
+      {"Create ML",
+       "train/p",
+       "train/_annotations.createml.json",
+       createml,
+       {{R"("width": 6)", R"("width": -6)", bad, "inverted"},
+        {R"("x": 9)", R"("x": "9")", bad, "not four numbers"},
+        {R"("x": 9)", R"("x": 40)", resized, "need 43x11"}},
+       "[@]",
+       ",\r\n"},
+      {"Create ML",
+       "p",
+       "p#.json",
+       "[" + createml + "]",
+       {{R"("width": 6)", R"("width": -6)", bad, "inverted"}}},
+      {"MMEngine",
+       "imgs/p",
+       "train.json",
+       R"({"img_path": "imgs/p#.jpg", "height": 24, "width": 32, "instances": [{"bbox": [1, 2, 9, 8], "bbox_label": 1}]})",
+       {{"[1, 2,", "[12, 2,", bad, "inverted"},
+        {", 8]", "]", bad, "not four numbers"},
+        {R"(label": 1)", R"(label": 2)", bad, "label 2, where 2 classes"},
+        {"img_path", "image", bad, "no img_path"}},
+       R"({"metainfo": {"classes": ["ant", "bee"]}, "data_list": [@]})",
+       ","},
+      {"NeRF",
+       "train/r_",
+       "transforms_train.json",
+       R"({"file_path": "./train/r_#", "transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]]})",
+       {{"1, 4]", "1, NaN]", bad, "finite numbers"},
+        {"1, 4]", "1]", bad, "rows of four"},
+        {"]]", R"(]], "w": 64, "h": 48)", resized, "gives 64x48"}},
+       R"({"camera_angle_x": 0.69, "w": 32.0, "h": 24.0, "frames": [@]})",
+       ",\n"},
+      {"KITTI",
+       "training/image_2/p",
+       "training/label_2/p#.txt",
+       "Car 0.00 0 -1.5 1 2 9 8 1.5 1.6 3.9 -2 1.7 9 -1.2\nDontCare -1 -1 -10 500 160 520 180 -1 -1 -1 -1000 "
+       "-1000 -1000 -10\n",
+       {{" 1 2 9", " 12 2 9", bad, "inverted"},
+        {" -1.2", "", bad, "a class and 14 numbers"},
+        {"Car", "Police car", bad, "line 1"},
+        {" 9 8", " 90 8", resized, "need 90x8"}}},
+      {"DOTA",
+       "train/images/p",
+       "train/labelTxt/p#.txt",
+       "imagesource:GoogleEarth\r\ngsd:0.14\r\n-3 1 9 1 9 8 -3 8 small-vehicle 0\r\n",
+       {{"-3 8 s", "s", bad, "eight numbers"},
+        {"small-", "small ", bad, "line 3"},
+        {"9 1 9", "900 1 900", resized, "need 450x6"}}},
+      {"WIDER FACE",
+       "WIDER_train/images/0--Parade/p",
+       "wider_face_split/wider_face_train_bbx_gt.txt",
+       "0--Parade/p#.jpg\n2\n1 2 6 4 0 0 0 0 0 0 \n0 0 0 0 0 0 0 1 0 0 \n",
+       {{"\n2\n", "\n3\n", bad, "said to have 3 boxes, and has 2"},
+        {"6 4", "-6 4", bad, "inverted"},
+        {"\n2\n", "\n", bad, "no number of faces"}},
+       "@",
+       "",
+       false},
+      {"WIDER FACE",
+       "train/images/p",
+       "train/label.txt",
+       "# p#.jpg\n1 2 6 4 -1.0 -1.0 -1.0 0.8\n",
+       {{"6 4", "-6 4", bad, "inverted"}},
+       "@",
+       "",
+       false},
+      {"YOLO",
+       "images/train/p",
+       "set.ndjson",
+       R"({"type": "image", "file": "p#.jpg", "split": "train", "annotations": {"boxes": [[0, 0.5, 0.5, 0.2, 0.2]]}})",
+       {{"0.5, 0.5", "16, 12", bad, "outside 0 to 1"}, {"0.2]]}}", "0.2", bad, "does not parse at line 6"}},
+       "{\"type\": \"dataset\", \"task\": \"detect\", \"path\": \".\"}\n@",
+       "\n",
+       false},
+      {"tables",
+       "train/p",
+       "train/_annotations.csv",
+       "p#.jpg,32,24,ant,1,2,9,8\n",
+       {{",1,2,", ",12,2,", bad, "inverted"},
+        {",9,", ",,", bad, "not four numbers"},
+        {",9,", ",90,", odd, "outside"},
+        {"32,", "64,", resized, "gives 64x24"},
+        {"ant", "ant, red", bad, "it has 9 cells"}},
+       "filename,width,height,class,xmin,ymin,xmax,ymax\n@"},
+      {"tables",
+       "p",
+       "train.csv",
+       "p#.jpg,1,2,9,8,ant\n",
+       {{",1,2,", ",12,2,", bad, "inverted"}, {",9,", ",90,", resized, "need 90x8"}}},
+      {"tables",
+       "train/p",
+       "train.csv",
+       "p#;\"[1, 2, 9, 8]\"\n",
+       {{"9, 8", "-9, 8", bad, "inverted"}},
+       "image_id;bbox\n@"},
+      {"Hugging Face metadata",
+       "train/p",
+       "train/metadata.jsonl",
+       R"({"file_name": "p#.jpg", "objects": {"bbox": [[1, 2, 9, 8], [20, 2, 9, 8]], "categories": [0, 1]}})",
+       {{"[20, 2, 9", "[20, 2, -9", bad, "inverted"},
+        {"[20, 2, 9", "[30, 2, 9", resized, "need 39x10"},
+        {"[20, 2, 9, 8]", "[20, 2]", bad, "not four numbers"}},
+       "@",
+       "\r"}};
+}
+
+class Exports : public Cleaning, public testing::WithParamInterface<size_t> {
+ protected:
+  static constexpr size_t kImages = 12;
+
+  void SetUp() override {
+    add_images(tool.images, kImages);
+    write();
+  }
+
+  // The fault goes into the entry of image 4. An image that is `left_out` gets none.
+  Records files(const Fault* fault = nullptr, std::optional<size_t> left_out = {}) const {
+    Records all;
+    for (size_t i = 0; i < kImages; ++i) {
+      if (i == left_out) continue;
+      const std::string entry =
+          i == 4 && fault != nullptr ? replaced(tool.entry, fault->sound, fault->spoilt) : tool.entry;
+      std::string& text = all[replaced(tool.path, "#", std::to_string(i))];
+      text += (text.empty() ? "" : tool.separator) +
+              replaced(replaced(entry, "p#", "p" + std::to_string(i)), "_#", "_" + std::to_string(i));
+    }
+    for (auto& [path, text] : all) text = replaced(tool.whole, "@", text);
+    return all;
+  }
+  void write(const Fault* fault = nullptr) const { write_files(root, files(fault)); }
+
+  const Export tool = exports().at(GetParam());
+  const std::string victim = tool.images + "4.jpg";
+};
+
+TEST_P(Exports, ASoundOneIsReadAndItsPrintedDescriptionHolds) {
+  const Outcome outcome = decode();
+  EXPECT_EQ(outcome.findings, kNone) << outcome.text;
+  EXPECT_EQ(outcome.report.coverage.annotations, Strings{tool.title});
+  ASSERT_EQ(command({"describe", root, "--write"}).exit_code, 0);
+  EXPECT_EQ(decode().findings, kNone);
+  EXPECT_EQ(decode().report.coverage.annotations, Strings{tool.title});
+}
+
+TEST_P(Exports, EachFaultIsNamed) {
+  for (const Fault& fault : tool.faults) {
+    write(&fault);
+    const Outcome outcome = decode();
+    EXPECT_THAT(outcome.findings, testing::Contains(fault.finding)) << fault.spoilt;
+    EXPECT_EQ(outcome.ok(), fault.finding.starts_with("warning")) << outcome.text;
+    EXPECT_THAT(outcome.text, HasSubstr(fault.words));
+  }
+}
+
+TEST_P(Exports, ALostImageIsNamed) {
+  fs::remove(root / victim);
+  EXPECT_THAT(decode().text, HasSubstr(fs::path(victim).stem().string()));
+}
+
+TEST_P(Exports, CleanTakesOutJustOneEntryOrRefuses) {
+  add(victim, cut);
+  const Records before = files_below(root);
+  if (!tool.is_editable) {
+    EXPECT_THAT(try_clean(overruling()).findings, testing::Contains("error clean-refused"));
+    EXPECT_TRUE(files_below(root) == before);
+    return;
+  }
+  clean();
+  Records left = files_below(root);
+  EXPECT_EQ(std::erase_if(left, [](const auto& file) { return file.first.ends_with(".jpg"); }), kImages - 1);
+  EXPECT_EQ(left, files(nullptr, 4));
+}
+
+INSTANTIATE_TEST_SUITE_P(, Exports, testing::Range(size_t{0}, exports().size()));
+
+using Benchmarks = Cleaning;
+
+TEST_F(Benchmarks, CleanCutsNoFrameThatAnotherListMayCount) {
+  add_images("r_", 3);
+  add("r_0.jpg", cut);
+  std::string frames;
+  for (int i = 0; i < 3; ++i)
+    frames +=
+        fmt::format(R"({}{{"file_path": "r_{}", "transform_matrix": [[1,0,0,0], [0,1,0,0], [0,0,1,4]]}})",
+                    i == 0 ? "" : ",", i);
+  for (const auto& [field, value] : Records{{"times", "[0.1, 0.5, 0.9]"}, {"i_test", "[2]"}}) {
+    add("transforms.json", fmt::format(R"({{"frames": [{}], "{}": {}}})", frames, field, value));
+    expect_unsure("the field " + field);
+  }
+}
+
+TEST_F(Benchmarks, CleanLeavesNoLabelsToAnImageWithTheSameStem) {
+  add_images("p");
+  for (int i = 0; i < 10; ++i)
+    add(fmt::format("p{}.xml", i), fmt::format("<annotation><filename>p{}.jpg</filename></annotation>", i));
+  add("p4.jpeg", jpeg(1));
+  add("p4.jpg", cut);
+  expect_unsure("how p4.xml goes with p4.jpeg");
+}
+
+TEST_F(Benchmarks, ALabelmeFileMayHoldItsImage) {
+  add_images("p", 3);
+  for (int i = 0; i < 4; ++i)
+    add(fmt::format("p{}.json", i), R"({"shapes": [], "imagePath": "old.jpg", "imageData": "/9j/"})");
+  EXPECT_EQ(decode().findings, kNone);
+}
+
+TEST_F(Benchmarks, AFrameNeedsItsDepthMap) {
+  add_images("images/", 2);
+  add_masks("depth/", 1);
+  const std::string frame =
+      R"({"file_path": "images/#.jpg", "depth_file_path": "depth/#.png", "transform_matrix": [[1,0,0,0], [0,1,0,0], [0,0,1,4]]})";
+  add("transforms.json",
+      R"({"frames": [)" + replaced(frame, "#", "0") + "," + replaced(frame, "#", "1") + "]}");
+  EXPECT_EQ(decode().bad, Strings{"file-missing depth/1.png"});
+}
+
+TEST_F(Benchmarks, OnlyTheMiddleFrameOfAClipMayHaveATarget) {
+  for (int clip = 0; clip < 4; ++clip) {
+    add(fmt::format("GT/000{}_2.jpg", clip), jpeg(1, {3, 48, 64}));
+    add_images(fmt::format("LR/000{}_", clip), 5);
+  }
+  EXPECT_EQ(decode().findings, kNone);
+}
+
+TEST_F(Benchmarks, KittiNeedsItsLabelsAndWhatItsSensorsRecorded) {
+  for (const std::string split : {"training", "testing"}) {
+    add_images(split + "/image_2/00", 10);
+    for (int i = 0; i < 10; ++i)
+      add(fmt::format("{}/calib/00{}.txt", split, i), "P0: 1 0 0 0 0 1 0 0 0 0 1 0\n");
+  }
+  for (int i = 0; i < 10; ++i)
+    add(fmt::format("training/label_2/00{}.txt", i), i == 0 ? "" : "Car 0 0 0 1 2 9 8 1 1 1 1 1 1 0\n");
+  add("ImageSets/train.txt", "001\n002\n");
+  EXPECT_EQ(decode().findings, kNone);
+  for (const char* lost : {"training/image_2/002.jpg", "training/label_2/003.txt", "testing/calib/004.txt"})
+    fs::remove(root / lost);
+  EXPECT_THAT(decode().bad, testing::IsSupersetOf({"file-missing training/image_2/002.jpg",
+                                                   "pair-mismatch testing/image_2/004.jpg"}));
+  EXPECT_THAT(decode().text, HasSubstr("training/image_2/003.jpg"));
+}
+
+TEST_F(Benchmarks, CvatNamesTheFramesOfItsTracks) {
+  add_images("images/frame_00000", 3);
+  const auto with_box_in = [&](int frame) {
+    add("annotations.xml",
+        fmt::format(
+            R"(<annotations><track label="ant"><box frame="0" outside="0" xtl="1" ytl="1" xbr="9" ybr="9"/>)"
+            R"(<box frame="{}" outside="0" xtl="1" ytl="1" xbr="9" ybr="9"/><box frame="9" outside="1"/></track></annotations>)",
+            frame));
+    return decode();
+  };
+  EXPECT_EQ(with_box_in(2).findings, kNone);
+  EXPECT_EQ(with_box_in(3).bad, Strings{"file-missing images/frame_000003"});
+}
+
+TEST_F(Benchmarks, MvtecHasMasksOnlyForItsDefects) {
+  for (const char* folder :
+       {"bottle/train/good/", "bottle/test/good/", "bottle/test/broken/", "bottle/test/dirty/"})
+    add_images(folder);
+  for (const char* folder : {"bottle/ground_truth/broken/", "bottle/ground_truth/dirty/"})
+    add_masks(folder, 10, "_mask.png");
+  EXPECT_EQ(decode().findings, kNone);
+  fs::remove(root / "bottle/ground_truth/dirty/4_mask.png");
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch bottle/test/dirty/4.jpg"});
+}
+
+TEST_F(Benchmarks, ChangeDetectionNeedsBothDates) {
+  for (const auto& [first, second] : Records{{"A", "B"}, {"t1", "t2"}}) {
+    fs::remove_all(root);
+    for (const std::string& date : {first, second}) add_images("train/" + date + "/train_");
+    add_masks("train/label/train_");
+    EXPECT_EQ(decode().findings, kNone);
+    add("train/" + second + "/train_3.jpg", jpeg(1, {3, 20, 32}));
+    fs::remove(root / "train" / second / "train_4.jpg");
+    EXPECT_EQ(decode().bad,
+              each("pair-mismatch", {"train/" + first + "/train_4.jpg", "train/" + second + "/train_3.jpg"}));
+  }
+}
+
+TEST_F(Benchmarks, IsicHasSuperpixelsBesideItsImages) {
+  add_images("ISIC-2017_Training_Data/ISIC_00");
+  add_masks("ISIC-2017_Training_Data/ISIC_00", 10, "_superpixels.png");
+  add_masks("ISIC-2017_Training_Part1_GroundTruth/ISIC_00", 10, "_segmentation.png");
+  EXPECT_EQ(decode().findings, kNone);
+  fs::remove(root / "ISIC-2017_Training_Part1_GroundTruth/ISIC_004_segmentation.png");
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch ISIC-2017_Training_Data/ISIC_004.jpg"});
+}
+
+}  // namespace
+}  // namespace dsverify::test
