@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Holds dsverify to Ultralytics, torchvision and Hugging Face's datasets, and to the loaders of the quick tests.
+# They take several gigabytes, in build-loaders/, unless PYTHON names an interpreter that has them.
+# usage: [BUILD_DIR=build] [PYTHON=python] [DSVERIFY_TEST_ROUNDS=10] loaders.sh [UNITTEST_OPTION]...
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+if [[ -z ${PYTHON:-} ]]; then
+  PYTHON=$PWD/build-loaders/bin/python
+  tools/install-packages.sh python
+  python3 -m venv build-loaders
+  pip=("$PYTHON" -m pip install --quiet --disable-pip-version-check --no-compile)
+  "${pip[@]}" 'datasets==5.*' 'pandas==3.*' 'pycocotools==2.0.*' torchvision \
+    matplotlib opencv-python-headless polars psutil pyyaml requests
+  # It would bring an OpenCV that needs a display.
+  "${pip[@]}" --no-deps 'ultralytics==8.4.*'
+fi
+export PATH=$PWD/${BUILD_DIR:-build}:$PATH DSVERIFY_TEST_ROUNDS=${DSVERIFY_TEST_ROUNDS:-10}
+cd tests/python
+"$PYTHON" -B -W ignore -m unittest test_loaders "$@"
