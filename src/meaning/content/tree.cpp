@@ -6,6 +6,7 @@
 #include "core/base/parallel.hpp"
 #include "core/io/path.hpp"
 #include "integrity/verify/file_reading.hpp"
+#include "meaning/content/database_judge.hpp"
 #include "meaning/conventions/databases/layouts.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
@@ -196,30 +197,48 @@ void Tree::learn_sizes(std::vector<Item*> wanted) {
   for (Item* item : wanted) {
     if (item->is_record) records[&file_of(*item)][item->key()] = item;
   }
-  for (const auto& [container, by_key] : records) learn_sizes_in(*container, by_key);
+  for (const auto& [file, by_key] : records) {
+    container::is_database(formats_.at(by_key.begin()->second->file)) ? learn_sizes_in_database(by_key)
+                                                                      : learn_sizes_in_archive(by_key);
+  }
 }
 
-void Tree::learn_sizes_in(const File& container, const std::map<Bytes, Item*>& by_key) {
-  const Item& any = *by_key.begin()->second;
-  const auto learn = [&](Bytes key, const auto& bytes) {
-    if (const auto wanted = by_key.find(key); wanted != by_key.end()) learn_size(*wanted->second, bytes());
-  };
+void Tree::learn_sizes_in_archive(const std::map<Bytes, Item*>& by_key) {
   container::WalkPlan plan = plan_for_keys();
-  if (!container::is_database(formats_.at(any.file))) {
-    plan.chosen = [&](Bytes key) { return by_key.contains(key); };
-    plan.visit = [&](std::span<const container::Value> values) {
-      const std::lock_guard lock(mutex_);
-      for (const container::Value& value : values) learn(value.key, [&] { return value.bytes; });
-    };
-    walk(any, plan);
-  } else if (const std::optional<container::Walk> keys = walk(any, plan)) {
-    verify::with_file(run_, container, [&](const io::File& file) {
-      for (container::RecordCursor cursor(*keys->records); cursor.in_tree(0); cursor.next()) {
-        const uint64_t size = std::min(cursor.state().size, container::kLargestVisitedValue);
-        learn(cursor.key(), [&] { return std::string(file.read(cursor.state().offset, size).bytes()); });
+  plan.chosen = [&](Bytes key) { return by_key.contains(key); };
+  plan.visit = [&](std::span<const container::Value> values) {
+    const std::lock_guard lock(mutex_);
+    for (const container::Value& value : values) {
+      if (const auto wanted = by_key.find(value.key); wanted != by_key.end())
+        learn_size(*wanted->second, value.bytes);
+    }
+  };
+  walk(*by_key.begin()->second, plan);
+}
+
+void Tree::learn_sizes_in_database(const std::map<Bytes, Item*>& by_key) {
+  const Item& any = *by_key.begin()->second;
+  const std::optional<container::Walk> keys = walk(any, plan_for_keys());
+  if (!keys) return;
+  const std::string path = file_of(any).path.text();
+  const File* index = find_meta_info(run_.dataset.listing, path);
+  // Only a pickle speaks of bare pixels.
+  const conventions::MetaInfo meta_info = index != nullptr && index->path.name() != conventions::kMetaInfoName
+                                              ? read_meta_info_beside(run_, path)
+                                              : conventions::MetaInfo();
+  verify::with_file(run_, file_of(any), [&](const io::File& file) {
+    const auto pixels = conventions::BarePixels::of(file, *keys, meta_info);
+    for (container::RecordCursor cursor(*keys->records); cursor.in_tree(0); cursor.next()) {
+      const auto wanted = by_key.find(cursor.key());
+      if (wanted == by_key.end()) continue;
+      const uint64_t size = std::min(cursor.state().size, container::kLargestVisitedValue);
+      if (const auto shape = pixels && pixels->do_most_fit ? pixels->shape_of(cursor.key()) : std::nullopt) {
+        take_size(*wanted->second, {.shape = *shape});
+      } else {
+        learn_size(*wanted->second, file.read(cursor.state().offset, size).bytes());
       }
-    });
-  }
+    }
+  });
 }
 
 }  // namespace dsverify::content

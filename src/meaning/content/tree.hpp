@@ -71,7 +71,8 @@ class Tree final : public model::ItemReader {
   void open(const std::vector<model::Item*>& containers, const std::set<Bytes>* named);
   void hold_annotations(Bytes folder, const std::set<Bytes>& named, container::WalkPlan& plan);
   void add_records(const model::Item& container, const container::Walk& walk, bool as_export);
-  void learn_sizes_in(const File& container, const std::map<Bytes, model::Item*>& by_key);
+  void learn_sizes_in_archive(const std::map<Bytes, model::Item*>& by_key);
+  void learn_sizes_in_database(const std::map<Bytes, model::Item*>& by_key);
 
   Run& run_;
   std::unordered_map<uint32_t, const container::Format*> formats_;  // by their places in the listing

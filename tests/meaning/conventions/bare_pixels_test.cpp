@@ -81,6 +81,31 @@ TEST_F(BarePixels, AListOfClipsPromisesTheirFrames) {
   EXPECT_EQ(with(frames, index).bad, Strings{"record-missing " + key(5) + "_2"});
 }
 
+TEST_F(BarePixels, TwoDatabasesAreHeldToOneRatio) {
+  Records high;
+  for (size_t i = 0; i < 12; ++i) {
+    high[key(i)] = std::string(i == 7 ? 576 : 768, 'h');
+    high[key(i) + ".meta"] = i == 7 ? "12, 16, 3" : "16, 16, 3";
+  }
+  write_database(root / "train_HR.lmdb", high);
+  write_database(root / "train_LR.lmdb", with_shapes(pixels()));
+  EXPECT_EQ(decode().bad, Strings{"pair-mismatch " + key(7)});
+}
+
+TEST_F(BarePixels, AClipMayHaveMoreFramesThanItsTarget) {
+  Records targets;
+  Records frames;
+  for (const auto& [clip, value] : pixels()) {
+    targets[clip + "_2"] = std::string(768, 'h');
+    for (const char* frame : {"_1", "_2", "_3"}) frames[clip + frame] = value;
+  }
+  write_files(write_database(root / "train_GT.lmdb", targets),
+              {{"meta_info.pkl", pickled("{'resolution': '3_16_16', 'keys': K}")}});
+  write_files(write_database(root / "train_LR7frames.lmdb", frames),
+              {{"meta_info.pkl", pickled("{'resolution': '3_8_8', 'keys': K}")}});
+  EXPECT_EQ(decode().findings, kNone);
+}
+
 TEST_F(BarePixels, ValuesThatAllMissTheirShapeAreNamed) {
   const Records index = {{"meta_info.pkl", pickled("{'resolution': ['3_8_8'], 'keys': K}")}};
   EXPECT_THAT(with(pixels(2), index).text, HasSubstr("its values have 2 bytes for each number"));

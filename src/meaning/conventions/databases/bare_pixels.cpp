@@ -20,6 +20,11 @@ std::optional<Shape> shape_under(const io::Source& file, const container::Record
   return read_shape(file.read(state.offset, state.size).bytes());
 }
 
+bool lists_shapes(const MetaInfo& meta_info) {
+  return meta_info.is_pickled() && !meta_info.keys.empty() &&
+         meta_info.shape_of(meta_info.keys.begin()->first);
+}
+
 }  // namespace
 
 bool has_shape_keys(const io::Source& file, const container::Walk& walk) {
@@ -33,18 +38,21 @@ bool has_shape_keys(const io::Source& file, const container::Walk& walk) {
 
 std::optional<BarePixels> BarePixels::of(const io::Source& file, const container::Container& database,
                                          const hash::Kernel& kernel, const MetaInfo& meta_info) {
-  const bool are_listed =
-      meta_info.is_pickled() && !meta_info.keys.empty() && meta_info.shape_of(meta_info.keys.begin()->first);
   const auto may_have_shape = [](Bytes key) { return key.ends_with(kEndOfShapeKey); };
-  if (!are_listed && std::ranges::none_of(database.first_keys(file), may_have_shape)) return std::nullopt;
-  const container::Walk walk =
-      database.walk(file, {.kernel = kernel, .wanted = [](uint64_t) { return false; }});
+  if (!lists_shapes(meta_info) && std::ranges::none_of(database.first_keys(file), may_have_shape))
+    return std::nullopt;
+  return of(file, database.walk(file, {.kernel = kernel, .wanted = [](uint64_t) { return false; }}),
+            meta_info);
+}
+
+std::optional<BarePixels> BarePixels::of(const io::Source& file, const container::Walk& walk,
+                                         const MetaInfo& meta_info) {
   BarePixels pixels(meta_info);
   for_each_key(walk, [&](Bytes key, const container::RecordCursor& cursor) {
     if (const std::optional<Shape> shape = shape_under(file, cursor))
       pixels.shapes_.emplace(key.substr(0, key.size() - kEndOfShapeKey.size()), *shape);
   });
-  if (!are_listed && pixels.shapes_.empty()) return std::nullopt;
+  if (!lists_shapes(meta_info) && pixels.shapes_.empty()) return std::nullopt;
   pixels.vote_on_type(walk);
   return pixels;
 }

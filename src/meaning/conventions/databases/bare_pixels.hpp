@@ -11,10 +11,14 @@ class BarePixels {
   // Null unless the database has shapes. Only then are its keys walked.
   static std::optional<BarePixels> of(const io::Source& file, const container::Container& database,
                                       const hash::Kernel& kernel, const MetaInfo& meta_info);
+  // The same for one whose keys have been walked.
+  static std::optional<BarePixels> of(const io::Source& file, const container::Walk& walk,
+                                      const MetaInfo& meta_info);
 
   // Whether the key's value is the shape of another.
   bool has_shape_under(Bytes key) const { return !shapes_.empty() && key.ends_with(kEndOfShapeKey); }
-  // Null if the key has no shape.
+  // Each is null if the key has no shape.
+  std::optional<Shape> shape_of(Bytes key) const;
   std::optional<sample::NpyHeader> form_of(Bytes key) const;
 
   // Nothing states the type of the numbers, so it is that which fits the most values.
@@ -24,7 +28,6 @@ class BarePixels {
  private:
   explicit BarePixels(const MetaInfo& meta_info) : meta_info_(&meta_info) {}
 
-  std::optional<Shape> shape_of(Bytes key) const;
   void vote_on_type(const container::Walk& walk);
 
   const MetaInfo* meta_info_;
