@@ -190,7 +190,7 @@ def write_objects(path, records, objects):
         writer.write_table(table)
 
 
-def write_detections(path, records, sides, labels):
+def write_detections(path, records, sides, labels, names=(), height=24):
     """As TensorFlow's Object Detection API has them. Only the last record has boxes."""
     import tensorflow as tf
 
@@ -199,6 +199,9 @@ def write_detections(path, records, sides, labels):
             features = {"image/encoded": {"bytes_list": {"value": [value]}}}
             if number == len(records):
                 features["image/object/class/label"] = {"int64_list": {"value": labels}}
+                features["image/object/class/text"] = {"bytes_list": {"value": [name.encode() for name in names]}}
+                features["image/width"] = {"int64_list": {"value": [32]}}
+                features["image/height"] = {"int64_list": {"value": [height]}}
                 features |= {f"image/object/bbox/{side}": {"float_list": {"value": sides[side]}} for side in sides}
             writer.write(tf.train.Example(features={"feature": features}).SerializeToString())
 

@@ -6,10 +6,28 @@ namespace dsverify::content {
 
 using namespace model;
 
+namespace {
+
+Size size_of(const sample::Tensor& image) {
+  return {static_cast<uint32_t>(image.shape.width), static_cast<uint32_t>(image.shape.height)};
+}
+
+// For a row with no class as a number. TensorFlow's Object Detection API also takes their names.
+bool has_empty_classes(const std::vector<sample::Cell>& row) {
+  const auto is_list = [](const sample::Cell& cell) { return cell.role == sample::Role::kListOfClasses; };
+  const auto is_name = [](const sample::Cell& cell) {
+    return cell.role == sample::Role::kBytes && (cell.column.starts_with("image/object/class/") ||
+                                                 sample::side_in_record(cell.column) == sample::Side::kClass);
+  };
+  return std::ranges::any_of(row, is_list) && std::ranges::none_of(row, is_name);
+}
+
+}  // namespace
+
 std::optional<Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::Tensor& image) {
   // TensorFlow's Object Detection API stops past this.
   constexpr double kMostOfAFraction = 1.1;
-  Size size{static_cast<uint32_t>(image.shape.width), static_cast<uint32_t>(image.shape.height)};
+  Size size = size_of(image);
   // Loaders differ on whether an image is rotated first.
   if (image.traits.swaps_sides()) size.width = size.height = std::max(size.width, size.height);
   std::optional<Flaw> odd;
@@ -38,9 +56,26 @@ std::optional<Flaw> flaw_of_boxes(const std::vector<sample::Cell>& row, const sa
     are_relative = are_relative || cell.column.starts_with("image/object/bbox/");
   }
   std::optional<std::vector<Box>> boxes = columns.boxes();
-  if (!boxes) return Flaw{Cause::kBadBoxes, Remark::of(Reason::kUnevenLists, {})};
+  if (!boxes || (!boxes->empty() && of_classes.empty() && has_empty_classes(row)))
+    return Flaw{Cause::kBadBoxes, Remark::of(Reason::kUnevenLists, {})};
   for (Box& box : *boxes) box.relative = are_relative;
   return flaw_of_boxes(*boxes, image);
+}
+
+std::optional<Flaw> flaw_of_size(const std::vector<sample::Cell>& row,
+                                 const std::vector<sample::Tensor>& tensors) {
+  std::optional<double> width;
+  std::optional<double> height;
+  for (const sample::Cell& cell : row) {
+    if (cell.role == sample::Role::kStatedSide)
+      (cell.side == sample::Side::kWidth ? width : height) = cell.number;
+  }
+  const std::optional<Size> stated = Size::of(width, height);
+  if (!stated || !tensors[0].is_image) return std::nullopt;
+  const auto has_it = [&](const sample::Tensor& image) { return size_of(image) == stated; };
+  if (std::ranges::any_of(tensors, has_it)) return std::nullopt;
+  return Flaw{Cause::kStatedSize,
+              Remark::of(Reason::kStatedSize, {"its record", stated->text(), size_of(tensors[0]).text()})};
 }
 
 }  // namespace dsverify::content

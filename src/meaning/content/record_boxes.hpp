@@ -1,4 +1,4 @@
-// Holds the boxes that a record has beside its image to that image.
+// Holds the boxes and the size that a record has beside its image to that image.
 #pragma once
 
 #include "formats/media/sample/cells.hpp"
@@ -9,5 +9,9 @@ namespace dsverify::content {
 // Each gives the first of the gravest flaws.
 std::optional<model::Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::Tensor& image);
 std::optional<model::Flaw> flaw_of_boxes(const std::vector<sample::Cell>& row, const sample::Tensor& image);
+
+// TensorFlow applies no EXIF rotation, so the size is that of the stored pixels, of any of the row's images.
+std::optional<model::Flaw> flaw_of_size(const std::vector<sample::Cell>& row,
+                                        const std::vector<sample::Tensor>& tensors);
 
 }  // namespace dsverify::content

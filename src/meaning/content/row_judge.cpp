@@ -63,8 +63,10 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   }
   if (const Remark complaint = decoding_.complaint_about(row.labels))
     faults.add("", value.key, Doubt::kNone, rank_of(Cause::kLabelRange), complaint.reason, complaint.detail);
-  if (const std::optional<model::Flaw> flaw = flaw_of_boxes(cells, row.tensors[0]))
-    faults.add("", value.key, Doubt::kNone, rank_of(flaw->cause), flaw->remark.reason, flaw->remark.detail);
+  for (const auto& flaw : {flaw_of_boxes(cells, row.tensors[0]), flaw_of_size(cells, row.tensors)}) {
+    if (flaw)
+      faults.add("", value.key, Doubt::kNone, rank_of(flaw->cause), flaw->remark.reason, flaw->remark.detail);
+  }
   decoding_.accept(subject_.path, "", value.key, row, loaded_);
 }
 

@@ -60,6 +60,19 @@ TEST_F(RecordBoxes, InAnExample) {
         words);
 }
 
+TEST_F(RecordBoxes, AnExampleHasTheirClassesAndTheSizeOfItsImage) {
+  if (!has_writers()) GTEST_SKIP();
+  const auto with_a_box = [&](const std::string& more) {
+    return written("detections", "train.tfrecord",
+                   R"("sides": {"xmin": [0], "ymin": [0], "ymax": [1], "xmax": [1]}, )" + more);
+  };
+  expect(with_a_box(R"("labels": [])"), "differ in length");
+  expect(with_a_box(R"("labels": [], "names": ["cat"])"), "");
+  const Outcome resized = with_a_box(R"("labels": [1], "height": 48)");
+  EXPECT_EQ(resized.findings, Strings{"warning shape-differs"});
+  EXPECT_THAT(resized.text, HasSubstr("gives 32x48, and it is 32x24"));
+}
+
 TEST_F(RecordBoxes, InAnAnnotatedDatum) {
   for (const auto& [left, words] : std::vector<std::pair<float, std::string>>{
            {0.1F, ""}, {0.9F, "inverted"}, {NAN, "not four numbers"}}) {

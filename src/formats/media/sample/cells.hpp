@@ -18,10 +18,12 @@ enum class Role : uint8_t {
   kUnreadLabel,
   kSide,  // a number of a box
   kUnreadSide,
-  kBytes,   // an image, perhaps
-  kImage,   // an image file
-  kPixels,  // as Mosaic's "pil" encoding stores them
-  kUnread,  // bytes or an image, in an encoding that dsverify does not read
+  kStatedSide,     // the width or the height that the image is said to have
+  kListOfClasses,  // stands for a list that is due a class for each box, even if it is empty
+  kBytes,          // an image, perhaps
+  kImage,          // an image file
+  kPixels,         // as Mosaic's "pil" encoding stores them
+  kUnread,         // bytes or an image, in an encoding that dsverify does not read
 };
 
 struct Cell {

@@ -175,11 +175,16 @@ struct TensorProto {
   }
 };
 
+bool states_a_side(Bytes name) { return name == "image/width" || name == "image/height"; }
+
 void add_integers(Bytes name, Side side, const Field& field, std::vector<Cell>& cells) {
   const auto add = [&](uint64_t stored) {
     const auto integer = static_cast<int64_t>(stored);
     if (names_a_label(name)) cells.push_back(Cell::of_label(integer));
     if (side != Side::kNone) cells.push_back(Cell::of_side(name, side, static_cast<double>(integer)));
+    if (states_a_side(name))
+      cells.push_back(
+          {.role = Role::kStatedSide, .side = side_named(name), .number = static_cast<double>(integer)});
   };
   if (field.is_integer(1)) return add(field.integer);
   for (const char *at = field.bytes.data(), *end = at + field.bytes.size(); at != end;)
@@ -189,6 +194,8 @@ void add_integers(Bytes name, Side side, const Field& field, std::vector<Cell>& 
 // A feature is one list: of bytes (1), floats (2) or integers (3).
 bool read_feature(Bytes name, Bytes feature, std::vector<Cell>& cells) {
   const Side side = side_in_record(name);
+  const bool are_integers_read = side != Side::kNone || names_a_label(name) || states_a_side(name);
+  if (side == Side::kClass) cells.push_back({Role::kListOfClasses});
   const auto take_bytes = [&](const Field& item) {
     cells.push_back({Role::kBytes, name, item.bytes});
     return item.is_bytes(1);
@@ -205,8 +212,7 @@ bool read_feature(Bytes name, Bytes feature, std::vector<Cell>& cells) {
   return for_each_field(feature, [&](const Field& list) {
     if (list.is_bytes(1)) return for_each_field(list.bytes, take_bytes);
     if (list.is_bytes(2)) return side == Side::kNone || for_each_field(list.bytes, take_floats);
-    return list.is_bytes(3) &&
-           ((side == Side::kNone && !names_a_label(name)) || for_each_field(list.bytes, take_integers));
+    return list.is_bytes(3) && (!are_integers_read || for_each_field(list.bytes, take_integers));
   });
 }
 
