@@ -119,6 +119,8 @@ void compare_classes(Reporter& reporter, const std::string& folder, const Classe
   Finding finding{Cause::kClassesDiffer, folder};
   std::set<std::string> in_any_case;
   for (const auto& [name, images] : main) in_any_case.insert(ascii_lower(name));
+  // A detector of anomalies is trained on good/ alone, and its classes have no numbers.
+  if (main.size() == 1 && infer::says_only(main.begin()->first, infer::sense::kBackground)) return;
   const bool shares_one = std::ranges::any_of(
       classes, [&](const auto& each) { return in_any_case.contains(ascii_lower(each.first)); });
   const auto filled = std::ranges::count_if(classes, [](const auto& each) { return each.second != 0; });

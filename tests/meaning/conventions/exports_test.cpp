@@ -352,6 +352,13 @@ TEST_F(Benchmarks, MvtecHasMasksOnlyForItsDefects) {
   EXPECT_EQ(decode().bad, Strings{"pair-mismatch bottle/test/dirty/4.jpg"});
 }
 
+TEST_F(Benchmarks, AnomaliesAreOnlyInTheTestSet) {
+  for (const char* folder : {"train/good/", "test/good/", "test/broken/"}) add_images(folder);
+  EXPECT_EQ(decode().findings, kNone);
+  add_images("train/dirty/");
+  EXPECT_EQ(decode().findings, Strings{"warning classes-differ"});
+}
+
 TEST_F(Benchmarks, ChangeDetectionNeedsBothDates) {
   for (const auto& [first, second] : Records{{"A", "B"}, {"t1", "t2"}}) {
     fs::remove_all(root);
