@@ -307,6 +307,12 @@ TEST_F(Tables, AQuotationEndsAtItsFirstMark) {
             Strings{"file-missing 9.jpg"});
 }
 
+TEST_F(Tables, AShortFirstRowHidesNoColumn) {
+  add_images("", 10);
+  EXPECT_EQ(with_file("train.csv", "image,xmin,ymin,xmax,ymax\n0.jpg\n1.jpg,9,1,3,12\n").findings,
+            Strings{"error bad-annotation"});
+}
+
 TEST_F(Tables, PointsAreNoBadBoxes) {
   add_images("", 10);
   EXPECT_EQ(with_file("train.csv", "image,x1,y1,x2,y2\n" + rows("{}.jpg,1,1,{},12\n")).findings,

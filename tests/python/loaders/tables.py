@@ -32,7 +32,7 @@ def spoil(rng, files, rows):
     if fault == 5:
         return text.encode("cp1252")
     # Only the code that reads a table knows what its columns have to be called.
-    return damaged(rng, text, text.index("\n")) if fault in (6, 7, 8) else as_people_save_it(rng, text)
+    return damaged(rng, text, text.index("\n") + 1) if fault in (6, 7, 8) else as_people_save_it(rng, text)
 
 
 def write(rng):

@@ -102,7 +102,7 @@ std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows, Bytes
   TableLayout layout{static_cast<size_t>(first - rows.begin()),
                      first == rows.begin() ? Row() : first[has_units ? -2 : -1], *first};
   if (!layout.header.empty()) layout.most_cells = std::max(layout.header.size(), first->size());
-  layout.header.resize(first->size());
+  layout.header.resize(std::max(layout.header.size(), first->size()));
   for (size_t column = 0; column < first->size(); ++column) {
     const auto names = std::count_if(
         first, rows.end(), [&](const Row& row) { return column < row.size() && is_image_name(row[column]); });
