@@ -28,6 +28,12 @@ std::string mask_png(uint32_t width, uint32_t height, uint8_t value, const PngOp
   });
 }
 
+std::string as_utf16(const std::string& ascii) {
+  std::string text = "\xFF\xFE";
+  for (const char character : ascii) text += {character, '\0'};
+  return text;
+}
+
 std::string with_orientation(const std::string& jpeg, uint8_t orientation) {
   using namespace std::string_literals;
   return jpeg.substr(0, 2) + "\xFF\xE1\0\x22"s + "Exif\0\0MM\0*\0\0\0\x08\0\1\1\x12\0\3\0\0\0\1\0"s +

@@ -20,6 +20,7 @@ struct PngOptions {
 // Of one channel. Its last pixel has `value`, and the others zero.
 std::string mask_png(uint32_t width, uint32_t height, uint8_t value = 1, const PngOptions& options = {});
 std::string with_orientation(const std::string& jpeg, uint8_t orientation);
+std::string as_utf16(const std::string& ascii);
 
 class Annotated : public testing::Test {
  protected:

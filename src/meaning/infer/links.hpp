@@ -65,6 +65,7 @@ class LinkFinder {
 
   void link_labels(const std::vector<model::Item*>& all, size_t voters);
   void link_orphans(const std::vector<model::Item*>& group, size_t voters);
+  bool are_documents(const std::vector<Pair>& pairs);
   bool link_series(const std::vector<Pair>& pairs, Link link, size_t group_size, size_t voters);
   Votes poll(const std::vector<Pair>& pairs, size_t voters);
   void propose_partners_in(const model::Folder& folder);

@@ -68,13 +68,19 @@ Votes LinkFinder::poll(const std::vector<Pair>& pairs, size_t voters) {
   return votes;
 }
 
+// As Create ML's are, which name their images themselves. One damaged file does not decide it.
+bool LinkFinder::are_documents(const std::vector<Pair>& pairs) {
+  const std::vector<Pair> voters = spread_of(pairs, 3);
+  const auto is_document = [&](const Pair& pair) { return documents_.read(*pair.part) != nullptr; };
+  return covers_half(static_cast<size_t>(std::ranges::count_if(voters, is_document)), voters.size());
+}
+
 // Files in a known convention are believed on one match. Others have to be there for half of the images.
 bool LinkFinder::link_series(const std::vector<Pair>& pairs, Link link, size_t group_size, size_t voters) {
   const size_t images = items_.folder_of(*pairs[0].sample).images;
   const bool is_usual =
       covers_half(pairs.size(), images) && (pairs.size() > 1 || images == 1 || group_size == 1);
-  if ((!is_usual && !link.of_parts.empty() && !covers_half(pairs.size(), group_size)) ||
-      documents_.read(*pairs[0].part) != nullptr)
+  if ((!is_usual && !link.of_parts.empty() && !covers_half(pairs.size(), group_size)) || are_documents(pairs))
     return false;
   link.votes = poll(pairs, voters);
   const bool is_known =

@@ -39,6 +39,11 @@ TEST_F(Voc, HealthyOdditiesPass) {
   EXPECT_EQ(decode(with(&Options::no_leaks, true)).findings, kNone);
 }
 
+TEST_F(Voc, AllOfItMayBeUtf16) {
+  for (int i = 0; i < 8; ++i) add(fmt::format("VOC/Annotations/{}.xml", i), as_utf16(xml()));
+  EXPECT_EQ(decode().findings, kNone);
+}
+
 TEST_F(Voc, AFaultIsAnErrorOnlyWhereAnImageSetListsTheFile) {
   for (const std::string& content :
        Strings{first_half(xml()), "", xml("<xmin>9</xmin><xmax>3</xmax>"),

@@ -239,6 +239,16 @@ TEST_P(Exports, EachFaultIsNamed) {
   }
 }
 
+TEST_P(Exports, ASpoiltFirstFileHidesNoOther) {
+  const auto [path, text] = *files().begin();
+  for (const std::string& spoilt : {std::string(text.size(), '\0'), first_half(as_utf16(text))}) {
+    add(path, spoilt);
+    const Outcome outcome = decode();
+    EXPECT_THAT(outcome.text, HasSubstr(path));
+    EXPECT_TRUE(files().size() == 1 || outcome.findings.size() == 1) << outcome.text;
+  }
+}
+
 TEST_P(Exports, ALostImageIsNamed) {
   fs::remove(root / victim);
   EXPECT_THAT(decode().text, HasSubstr(fs::path(victim).stem().string()));

@@ -94,8 +94,9 @@ class Reader {
 };
 
 std::optional<Annotations> read(const Input& input) {
-  if (xml::parse(input.start).root.name != "annotations" && input.start.find("<annotations>") == Bytes::npos)
-    return as_unreadable(input);
+  const std::string root = xml::parse(input.start).root.name;
+  if (root != "annotations" && input.start.find("<annotations>") == Bytes::npos)
+    return root.empty() ? as_unreadable(input) : std::nullopt;
   Reader reader(input);
   xml::Parser parser(std::bind_front(&Reader::take, &reader));
   for (uint64_t offset = 0;

@@ -4,6 +4,7 @@
 #include "core/io/path.hpp"
 #include "meaning/conventions/json.hpp"
 #include "meaning/conventions/lines.hpp"
+#include "meaning/conventions/unreadable.hpp"
 #include "meaning/conventions/yolo/yolo.hpp"
 #include "meaning/infer/readings.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -90,7 +91,7 @@ std::optional<Annotations> read_records(const Input& input) {
     }
     return reader.has_value();
   });
-  if (!reader) return std::nullopt;
+  if (!reader) return as_unreadable(input);
   Annotations annotations = reader->finish();
   json::refuse_byte_order_mark(input.start, annotations.flaws);
   return annotations;
