@@ -18,6 +18,15 @@ using Classes = std::map<std::string, uint64_t>;
 constexpr Loader kImageFolder{.name = "torchvision's ImageFolder",
                               .extensions = " bmp jpeg jpg pgm png ppm tif tiff webp "};
 
+// The part of a sample's path that is its class. Empty if it has none.
+Bytes class_in(const Split& split, Bytes path) {
+  for (const Pattern& pattern : split.samples) {
+    const Bytes name = pattern.has_class() ? pattern.match(path).value_or(Pattern::Match{}).folder : "";
+    if (!name.empty()) return name;
+  }
+  return {};
+}
+
 // By the folder that holds them. Loaders number an empty folder too. `with_parts` is given the folders whose
 // samples have more than their classes, and so another loader than ImageFolder.
 std::map<std::string, Classes> find_classes(const Checking& checking, std::set<std::string>& with_parts) {
@@ -26,16 +35,15 @@ std::map<std::string, Classes> find_classes(const Checking& checking, std::set<s
     if (std::ranges::none_of(split.samples, &Pattern::has_class)) continue;
     std::pair<uint32_t, uint64_t*> latest{UINT32_MAX, nullptr};  // a folder, and the count of its class
     for (const Item* sample : checking.relations.samples_of(split)) {
-      for (auto pattern = split.samples.begin();
-           sample->folder != latest.first && pattern != split.samples.end(); ++pattern) {
+      if (sample->folder != latest.first) {
         const std::string path = checking.path_of(*sample);
-        const Bytes name = pattern->has_class() ? pattern->match(path).value_or(Pattern::Match{}).folder : "";
+        const Bytes name = class_in(split, path);
         if (name.empty()) continue;
         const Bytes parent = io::folder_of(Bytes(path.data(), name.data() + name.size()));
         latest = {sample->folder, &by_parent[std::string(parent)][std::string(name)]};
         if (!split.parts.empty()) with_parts.emplace(parent);
       }
-      if (sample->folder == latest.first) ++*latest.second;
+      ++*latest.second;
     }
   }
   Items& items = checking.tree.items;

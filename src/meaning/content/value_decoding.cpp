@@ -124,6 +124,11 @@ ValueDecoder::ValueDecoder(const Runtime& runtime, Decoding& decoding, const ver
       tallies_(runtime.io.tmp_dir),
       suspects_(runtime.io.tmp_dir) {}
 
+bool ValueDecoder::is_about_other_values(const container::Value& value) const {
+  return conventions::is_bookkeeping(value.key) ||
+         (pixels_ != nullptr && pixels_->has_shape_under(value.key) && conventions::read_shape(value.bytes));
+}
+
 // A value that has a shape is then due to load.
 sample::Sample ValueDecoder::load(const container::Value& value, Treatment& treatment) const {
   if (value.bytes.size() != value.size) return sample::Sample::too_large();
@@ -133,8 +138,8 @@ sample::Sample ValueDecoder::load(const container::Value& value, Treatment& trea
             .remark = Remark::of(Reason::kNotOfFormat, {"a height, a width and channels"})};
   }
   if (treatment.raw != nullptr) return sample::load_raw(value.bytes, *treatment.raw, decoding_.keep);
-  const std::optional<sample::NpyHeader> form =
-      pixels_ != nullptr && value.tree == 0 ? pixels_->form_of(value.key) : std::nullopt;
+  if (pixels_ == nullptr || value.tree != 0) return sample::load_value(value.bytes, decoding_.keep);
+  const std::optional<sample::NpyHeader> form = pixels_->form_of(value.key);
   if (!form) return sample::load_value(value.bytes, decoding_.keep);
   treatment.is_image = true;
   // Some writers keep the shapes of images that they have encoded.
@@ -164,9 +169,7 @@ void ValueDecoder::visit(std::span<const container::Value> values) {
   Suspects::Batch suspects;
   for (const container::Value& value : values) {
     if (monitor_.cancel) throw Cancelled();
-    if (conventions::is_bookkeeping(value.key)) continue;
-    if (pixels_ != nullptr && pixels_->has_shape_under(value.key) && conventions::read_shape(value.bytes))
-      continue;
+    if (is_about_other_values(value)) continue;
     Treatment treatment = decoding_.take(subject_.path, value.tree_name, value.key, value.bytes);
     if (treatment.is_skipped) continue;
     is_type_declared = is_type_declared || treatment.raw != nullptr;

@@ -48,6 +48,7 @@ class ValueDecoder {
   using Tallies = io::Sorter<Bytes, Tally>;
   using Suspects = io::Sorter<std::string, Bytes, Suspect, Bytes>;
 
+  bool is_about_other_values(const container::Value& value) const;
   sample::Sample load(const container::Value& value, Treatment& treatment) const;
   void judge_suspects(const container::Walk& walk, FileFindings& findings);
   void note_raw_shape(const Shape& shape);

@@ -1,4 +1,4 @@
-"""pycocotools: every image and annotation is fetched, every mask is made, and the annotations are scored against themselves."""
+"""pycocotools fetches every image and annotation, makes every mask, and scores the annotations against themselves."""
 import contextlib
 import io
 import json
