@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Holds dsverify to Ultralytics, torchvision and Hugging Face's datasets, and to the loaders of the quick tests.
 # They take several gigabytes, in build-loaders/, unless PYTHON names an interpreter that has them.
-# usage: [BUILD_DIR=build] [PYTHON=python] [DSVERIFY_TEST_ROUNDS=10] loaders.sh [UNITTEST_OPTION]...
+# usage: [BUILD_DIR=build] [PYTHON=python] [DSVERIFY_TEST_ROUNDS=30] loaders.sh [UNITTEST_OPTION]...
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -15,6 +15,6 @@ if [[ -z ${PYTHON:-} ]]; then
   # It would bring an OpenCV that needs a display.
   "${pip[@]}" --no-deps 'ultralytics==8.4.*'
 fi
-export PATH=$PWD/${BUILD_DIR:-build}:$PATH DSVERIFY_TEST_ROUNDS=${DSVERIFY_TEST_ROUNDS:-10}
+export PATH=$PWD/${BUILD_DIR:-build}:$PATH DSVERIFY_TEST_ROUNDS=${DSVERIFY_TEST_ROUNDS:-30}
 cd tests/python
 "$PYTHON" -B -W ignore -m unittest test_loaders "$@"
