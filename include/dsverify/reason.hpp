@@ -264,6 +264,7 @@ enum class Reason : uint8_t {
   kSharedStem,
   kWideNumbers,
   kNoListedKey,
+  kSharedImageId,
 };
 
 }  // namespace dsverify

@@ -209,8 +209,7 @@ constexpr auto kReasonRows = [] {
        "its samples lie in a container whose records cannot be put in order"},
       {kRawSize, "raw-size", "it has {} {byte|bytes}, where its shape takes {}"},
       {kNotEditable, "not-editable",
-       "its rows would have to be cut, and clean can do that only to a loose file of text, JSON, or .npy of "
-       "numbers in C order"},
+       "its rows would have to be cut, and clean cannot edit a file of its form, or one inside an archive"},
       {kRowsOutOfStep, "rows-out-of-step", "its rows go by position, and it is not known which is whose"},
       {kRowsOrOther, "rows-or-other",
        "if it has an entry for each sample, in order of their paths, add the part {}, and if it has no "
@@ -280,6 +279,8 @@ constexpr auto kReasonRows = [] {
       {kBoxesReach, "boxes-reach", "{} has boxes that need {}, and it is {}"},
       {kBoxCount, "box-count", "it is said to have {} {box|boxes}, and has {}"},
       {kTooFewPoints, "too-few-points", "its {} has only {} {point|points}"},
+      {kSharedImageId, "shared-image-id",
+       "two of its images have one id, so it is not known which annotations are whose"},
       {kUnlistedLabel, "unlisted-label", "its label, {}, is not among those that the file declares"},
       {kOtherImageNamed, "other-image-named", "it names {} as its image, and is named after {}"},
       {kRepeatedLine, "repeated-line", "line {} repeats an earlier one, and is dropped"},

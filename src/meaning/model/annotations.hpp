@@ -119,6 +119,7 @@ struct Annotations {
 
   // The edits that take rows out of the file, and leave every other byte. Empty if it cannot be edited.
   std::function<Splices(const io::Source& file, const Rows& rows)> without{};
+  Reason why_not_editable = Reason::kNotEditable;
   // The rows that name no image, and so may carry on the one before.
   Rows nameless_rows{};
   // The name of a field or a column that may refer to the images by their positions.

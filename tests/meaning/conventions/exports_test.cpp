@@ -286,6 +286,16 @@ TEST_F(Benchmarks, CleanCutsNoFrameThatAnotherListMayCount) {
   }
 }
 
+TEST_F(Benchmarks, CleanCutsNoAnnotationThatTwoImagesShare) {
+  add_images("");
+  nlohmann::json merged = coco();
+  merged["images"].push_back(merged["images"][0]);
+  merged["images"].back()["file_name"] = "lost.jpg";
+  add("train.json", merged.dump());
+  EXPECT_THAT(try_clean(overruling()).text, HasSubstr("two of its images have one id"));
+  EXPECT_EQ(text_of("train.json"), merged.dump());
+}
+
 TEST_F(Benchmarks, CleanLeavesNoLabelsToAnImageWithTheSameStem) {
   add_images("p");
   for (int i = 0; i < 10; ++i)

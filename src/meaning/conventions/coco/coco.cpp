@@ -119,6 +119,10 @@ class Rules {
     ReferenceSet& set = annotations_.sets.emplace_back(ReferenceSet{.names_each_once = true});
     for (const Image& image : document_.images) {
       check_id(images_, set.references.size(), image.id, image.name);
+      if (image.id != kNoId && images_.find(image.id) != set.references.size()) {
+        annotations_.without = nullptr;
+        annotations_.why_not_editable = Reason::kSharedImageId;
+      }
       if (image.name.empty())
         annotations_.flaws.add({Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"file_name"}),
                                 "image " + text_of(image.id)});

@@ -165,7 +165,7 @@ void Removal::cut_named_rows(const Citation& citation) {
   }
   if (rows.empty()) return;
   if (citation.item->is_record || !document.annotations.without)
-    return refuse(citation, Reason::kNotEditable);
+    return refuse(citation, document.annotations.why_not_editable);
   cuts[&document].merge(rows);
   with_cut_lists_.insert(citation.split);
 }

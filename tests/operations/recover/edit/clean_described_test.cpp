@@ -202,7 +202,7 @@ TEST_F(CleanDescribed, ADescriptionThatNobodyHasConfirmedIsStillDoubted) {
 TEST_F(CleanDescribed, AListInsideAnArchiveCannotBeCut) {
   add("export.tar",
       tar_of({{"img/a.jpg", jpeg(0)}, {"img/b.jpg", cut}, {"train.txt", "img/a.jpg 0\nimg/b.jpg 0\n"}}));
-  expect_refusal("only to a loose file");
+  expect_refusal("one inside an archive");
 }
 
 TEST_F(CleanDescribed, SalvageKeepsTheKeysUntilEveryFileIsExplained) {
