@@ -202,6 +202,7 @@ enum class Cause {
   kLabelsMayShift,
   kCleanOfPart,
   kTooMuchToClean,
+  kClassWouldGo,
   kNvjpegBroken,
   kGpuMemoryTaken,
   kHoldsOtherDatasets,

@@ -128,6 +128,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kUnsureGuess, "unsure-guess", "clean-unsure", kError},
     {kFolderWouldEmpty, "folder-would-empty", "clean-unsure", kError},
     {kGapInNumbers, "gap-in-numbers", "clean-unsure", kError},
+    {kClassWouldGo, "class-would-go", "clean-unsure", kError},
     {kTooMuchToClean, "too-much-to-clean", "clean-unsure", kError},
     {kCleanOfPart, "clean-of-part", "clean-unsure", kError},
     {kIdMismatch, "id-mismatch", "id-mismatch", kError},

@@ -256,6 +256,14 @@ std::vector<Wording> recovery_wordings() {
                  {"Nothing was cleaned. Are --classes and --shape right, and is the download complete?",
                   "To go ahead, add --ignore clean-unsure."}};
        }},
+      {kClassWouldGo,
+       [](const Facts& f) -> Explanation {
+         return {format("{} labels have a class that the dataset's list lacks, and their images would go",
+                        number(f.count)),
+                 {},
+                 {"Nothing was cleaned. So many are more likely a whole class, which belongs in the list.",
+                  "To go ahead, add --ignore clean-unsure."}};
+       }},
       {kCleanDisturbed,
        [](const Facts& f) -> Explanation {
          return {f.path + " has changed since a clean was interrupted, so that clean cannot carry on",

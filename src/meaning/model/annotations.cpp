@@ -22,8 +22,11 @@ bool overhangs(double begin, double length, double side, double slack) {
 }  // namespace
 
 void Flaws::add(Flaw flaw) {
-  if (flaw.image && severity_of(flaw.cause) == Severity::kError && spoils_one_image(flaw.remark.reason))
+  const Reason why = flaw.remark.reason;
+  if (flaw.image && severity_of(flaw.cause) == Severity::kError && spoils_one_image(why)) {
     unusable_images_.push_back(*flaw.image);
+    unlisted_classes_ += why == Reason::kLabelPastClasses || why == Reason::kUnresolvedId ? 1 : 0;
+  }
   Group& group = groups_[flaw.cause];
   if (group.count++ < kMaxExamples) group.first.push_back(std::move(flaw));
 }

@@ -65,10 +65,13 @@ class Flaws {
   const std::map<Cause, Group>& by_cause() const { return groups_; }
   // Each Flaw::image that a flaw has spoilt.
   const std::vector<size_t>& unusable_images() const { return unusable_images_; }
+  // How many of those are for a class that the document does not list.
+  uint64_t unlisted_classes() const { return unlisted_classes_; }
 
  private:
   std::map<Cause, Group> groups_;
   std::vector<size_t> unusable_images_;
+  uint64_t unlisted_classes_ = 0;
 };
 
 // What the labels of single samples are held to.

@@ -296,6 +296,20 @@ TEST_F(Benchmarks, CleanCutsNoAnnotationThatTwoImagesShare) {
   EXPECT_EQ(text_of("train.json"), merged.dump());
 }
 
+TEST_F(Benchmarks, CleanTakesOutNoClassThatItsListLacks) {
+  add_images("images/", 20);
+  for (int i = 0; i < 20; ++i) add(fmt::format("labels/{}.txt", i), fmt::format("{} .5 .5 .2 .2\n", i % 3));
+  add("data.yaml", "train: images\nval: images\nnames: [ant, bee]\n");
+  expect_unsure("6 labels have a class that the dataset's list lacks");
+
+  fs::remove_all(root);
+  add_images("");
+  nlohmann::json stale = coco();
+  for (size_t i = 0; i < 5; ++i) stale["annotations"][i]["category_id"] = 77;
+  add("train.json", stale.dump());
+  expect_unsure("5 labels have a class");
+}
+
 TEST_F(Benchmarks, CleanLeavesNoLabelsToAnImageWithTheSameStem) {
   add_images("p");
   for (int i = 0; i < 10; ++i)

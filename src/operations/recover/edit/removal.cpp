@@ -30,6 +30,7 @@ Removal::Removal(content::Structure& structure, const BadItems& bad)
       named_(items_.all().size()) {
   for (const Citation& citation : relations_.citations) citations_.emplace(citation.item, &citation);
   for (const auto& [location, cause] : bad) take_bad_item(location);
+  doubt_if_a_class_would_go(bad);
   take_parts();
   for (const Pairing& pairing : relations_.pairings) doubt_unless_all_fit(pairing, bad);
   for (const Citation& citation : relations_.citations) {
@@ -81,6 +82,22 @@ void Removal::take_samples_of_bad_rows(const Citation& citation) {
   for (const size_t place : document.annotations.flaws.unusable_images()) {
     if (place < samples.size() && samples[place] != nullptr) take(*samples[place]);
   }
+}
+
+// A few labels outside the dataset's own list of classes are slips. With more, the list is likelier to be
+// old.
+void Removal::doubt_if_a_class_would_go(const BadItems& bad) {
+  constexpr uint64_t kFewestInAClass = 5;
+  uint64_t unlisted = 0;
+  for (const auto& [location, cause] : bad) {
+    const auto cited = citations_.find(tree_.find(location));
+    if (cited == citations_.end()) {
+      unlisted += cause == Cause::kUndeclaredLabel ? 1 : 0;
+    } else if (const infer::Document* document = cited->second->document) {
+      unlisted += document->annotations.flaws.unlisted_classes();
+    }
+  }
+  if (unlisted >= kFewestInAClass) doubts.push_back({.cause = Cause::kClassWouldGo, .count = unlisted});
 }
 
 // A bad part costs its samples. A part may serve many samples, and stays as long as any of them does.

@@ -27,6 +27,7 @@ class Removal {
   void take(const model::Item& item);
   void take_bad_item(const Location& location);
   void take_samples_of_bad_rows(const content::Citation& citation);
+  void doubt_if_a_class_would_go(const BadItems& bad);
   void take_parts();
   void doubt_unless_all_fit(const content::Pairing& pairing, const BadItems& bad);
   void cut_named_rows(const content::Citation& citation);
