@@ -88,9 +88,11 @@ class SelectionCheck {
 
   // Without any, training stops and validation scores nothing.
   void check_for_any_labels() {
+    constexpr uint64_t kSizeOfBlankLine = 2;
     const auto has_labels = [&](const Item* image) {
       const Item* labels = items_.find(labels_of(*image));
-      return labels != nullptr && (labels->is_record || checking_.tree.file_of(*labels).stamp.size != 0);
+      return labels != nullptr &&
+             (labels->is_record || checking_.tree.file_of(*labels).stamp.size > kSizeOfBlankLine);
     };
     if (std::ranges::any_of(images_, has_labels)) return check_path_above();
     const std::string due(io::folder_of(labels_of(*images_[0])));

@@ -310,6 +310,17 @@ TEST_F(Benchmarks, CleanTakesOutNoClassThatItsListLacks) {
   expect_unsure("5 labels have a class");
 }
 
+TEST_F(Benchmarks, UltralyticsNeedsSomeLabelsAndFlipsThatAreKeypoints) {
+  add_images("images/");
+  for (int i = 0; i < 10; ++i) add(fmt::format("labels/{}.txt", i), "\r\n");
+  add("data.yaml", "train: images\nval: images\nnames: [ant]\nkpt_shape: [2, 2]\nflip_idx: [1, 0]\n");
+  EXPECT_THAT(decode().findings, testing::Contains("error file-missing"));
+  add("labels/1.txt", "0 .5 .5 .2 .2 .5 .5 .4 .4\n");
+  EXPECT_EQ(decode().findings, kNone);
+  add("data.yaml", replaced(text_of("data.yaml"), "[1, 0]", "[2, 1]"));
+  EXPECT_EQ(decode().bad, Strings{"bad-annotation data.yaml"});
+}
+
 TEST_F(Benchmarks, CleanLeavesNoLabelsToAnImageWithTheSameStem) {
   add_images("p");
   for (int i = 0; i < 10; ++i)

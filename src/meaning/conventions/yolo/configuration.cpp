@@ -217,8 +217,12 @@ class ConfigurationReader {
     if (side(0) == 0 || (side(1) != 2 && side(1) != 3))
       return refuse(Remark::of(Reason::kWrongField, {"kpt_shape", "a number of keypoints, and then 2 or 3"}));
     annotations_.bounds.set_pose(side(0), side(1));
-    if (is_given(flips) && flips.size() != 0 && flips.size() != side(0))
-      refuse(Remark::of(Reason::kWrongField, {"flip_idx", "a list with an entry for each keypoint"}));
+    if (!is_given(flips) || flips.size() == 0) return;
+    const auto is_keypoint = [&](const YAML::Node& entry) { return entry.as<uint32_t>(side(0)) < side(0); };
+    if (!flips.IsSequence() || flips.size() != side(0) ||
+        !std::all_of(flips.begin(), flips.end(), is_keypoint))
+      refuse(Remark::of(Reason::kWrongField,
+                        {"flip_idx", "a list with an entry for each keypoint, counted from 0"}));
   }
 
   const Input& input_;
