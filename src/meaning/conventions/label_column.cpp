@@ -11,15 +11,18 @@ std::optional<int64_t> label_in(Bytes text) {
   return parse_number<int64_t>(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
 }
 
+void LabelColumn::note_presence(Bytes image, Bytes text) {
+  ++(text.empty() ? unlabelled_ : labelled_);
+  lists_ += text.find(' ') != Bytes::npos ? 1 : 0;
+  if (text.empty())
+    if_few_.add({Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"label"}), std::string(image)});
+}
+
 void LabelColumn::add(Bytes image, size_t place, Bytes text, Annotations& annotations) {
-  if (text.empty()) {
-    ++unlabelled_;
-    return if_few_.add(
-        {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"label"}), std::string(image)});
-  }
   const std::optional<int64_t> label = label_in(text);
-  if (!label || *label == sample::kNoLabel) return;
-  ++labelled_;
+  if (label == sample::kNoLabel) return;
+  note_presence(image, text);
+  if (!label) return;
   ++annotations.labels[std::to_string(*label)];
   if (classes_ && static_cast<uint64_t>(*label) >= *classes_)
     annotations.flaws.add({Cause::kListedLabel, Remark::of(Reason::kLabel, {std::to_string(*label)}),
@@ -27,7 +30,7 @@ void LabelColumn::add(Bytes image, size_t place, Bytes text, Annotations& annota
 }
 
 void LabelColumn::finish(Annotations& annotations) const {
-  if (4 * unlabelled_ <= labelled_) annotations.flaws.add(if_few_);
+  if (4 * unlabelled_ <= labelled_ && 2 * lists_ <= labelled_) annotations.flaws.add(if_few_);
 }
 
 }  // namespace dsverify::conventions

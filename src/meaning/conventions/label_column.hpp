@@ -14,13 +14,17 @@ class LabelColumn {
 
   // `place` is the image's in the first set.
   void add(Bytes image, size_t place, Bytes text, model::Annotations& annotations);
-  // Rows without a label are a flaw only where they are few.
+  // For a column that may hold any kind of label, so that only an empty cell is known to be wrong.
+  void note_presence(Bytes image, Bytes text);
+  // Rows without a label are a flaw only where they are few, and where labels are no lists, which may be
+  // empty.
   void finish(model::Annotations& annotations) const;
 
  private:
   std::optional<uint64_t> classes_;
   uint64_t labelled_ = 0;
   uint64_t unlabelled_ = 0;
+  uint64_t lists_ = 0;
   model::Flaws if_few_;
 };
 

@@ -318,6 +318,15 @@ TEST_F(Tables, AShortFirstRowHidesNoColumn) {
             Strings{"error bad-annotation"});
 }
 
+TEST_F(Tables, ARowWithoutItsLabelIsNamedWhateverTheOthersAre) {
+  add_images("", 11);
+  for (const std::string header : {"image,label\n", "image,diagnosis\n"})
+    EXPECT_THAT(with_file("train.csv", header + rows("{}.jpg,ant\n") + "10.jpg,\n").text,
+                HasSubstr("10.jpg: it has no label"));
+  EXPECT_EQ(with_file("train.csv", "image,EncodedPixels\n" + rows("{}.jpg,1 9\n") + "10.jpg,\n").findings,
+            kNone);
+}
+
 TEST_F(Tables, PointsAreNoBadBoxes) {
   add_images("", 10);
   EXPECT_EQ(with_file("train.csv", "image,x1,y1,x2,y2\n" + rows("{}.jpg,1,1,{},12\n")).findings,

@@ -188,8 +188,13 @@ void TableReader::add(const Row& row) {
                                                  .label = hash::crc32c(0, cell(label_))});
   }
   boxes_.add(row, annotations_.sets[0].references.back(), place);
-  if (label_ && infer::split_of(cell(split_)) != "test")
+  // Among boxes, a row with no class is a background.
+  if (infer::split_of(cell(split_)) == "test" || (boxes_.are_there() && cell(label_).empty())) return;
+  if (label_) {
     labels_.add(image, place, cell(label_), annotations_);
+  } else if (layout_.header.size() == 2 && layout_.images.size() == 1) {
+    labels_.note_presence(image, cell(1 - layout_.images[0]));
+  }
 }
 
 void TableReader::add_flaw(Cause cause, Remark why) {

@@ -13,6 +13,7 @@ class TableBoxes {
   // `example` is the first row of data.
   TableBoxes(const Row& header, const Row& example);
 
+  bool are_there() const { return !columns_.empty(); }
   // Gives the reference its size and its reach.
   void add(const Row& row, model::Reference& image, size_t place);
   model::Flaws finish() const;
