@@ -177,13 +177,13 @@ def write_tfrecord(path, records, compression="", payload="example"):
             writer.write(value if payload == "bare" else message.SerializeToString(deterministic=True))
 
 
-def write_objects(path, records, objects):
-    """A table as Hugging Face has it, in which the last row has these objects and the others none."""
+def write_objects(path, records, objects, usual=None):
+    """A table as Hugging Face has it, in which the last row has these objects. An empty image is a null."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    table = pa.table({"image": [{"bytes": value} for value in records.values()],
-                      "objects": [None] * (len(records) - 1) + [objects]})
+    table = pa.table({"image": [{"bytes": value} if value else None for value in records.values()],
+                      "objects": [usual] * (len(records) - 1) + [objects]})
     if path.suffix == ".parquet":
         return pq.write_table(table, path)
     with pa.ipc.new_stream(str(path), table.schema) as writer:

@@ -41,14 +41,14 @@ std::optional<Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::T
   return odd;
 }
 
-std::optional<Flaw> flaw_of_boxes(const std::vector<sample::Cell>& row, const sample::Tensor& image) {
-  if (!image.is_image) return std::nullopt;
+BoxesOfRow BoxesOfRow::judge(const std::vector<sample::Cell>& row, const sample::Tensor& image) {
+  if (!image.is_image) return {};
   sample::BoxColumns columns;
   bool are_relative = false;
   Bytes of_classes;
   for (const sample::Cell& cell : row) {
     if (cell.role == sample::Role::kUnreadSide)
-      return Flaw{Cause::kNotDecoded, Remark::of(Reason::kUnreadLabel, {})};
+      return {Flaw{Cause::kNotDecoded, Remark::of(Reason::kUnreadLabel, {})}};
     if (cell.role != sample::Role::kSide) continue;
     // Objects may have classes of several kinds.
     if (cell.side == sample::Side::kClass && of_classes.empty()) of_classes = cell.column;
@@ -56,10 +56,11 @@ std::optional<Flaw> flaw_of_boxes(const std::vector<sample::Cell>& row, const sa
     are_relative = are_relative || cell.column.starts_with("image/object/bbox/");
   }
   std::optional<std::vector<Box>> boxes = columns.boxes();
-  if (!boxes || (!boxes->empty() && of_classes.empty() && has_empty_classes(row)))
-    return Flaw{Cause::kBadBoxes, Remark::of(Reason::kUnevenLists, {})};
+  if (!boxes || columns.may_be_rotated() || (!boxes->empty() && of_classes.empty() && has_empty_classes(row)))
+    return {.flaw = Flaw{Cause::kBadBoxes, Remark::of(Reason::kUnevenLists, {})},
+            .may_be_rotated = columns.may_be_rotated()};
   for (Box& box : *boxes) box.relative = are_relative;
-  return flaw_of_boxes(*boxes, image);
+  return {.flaw = flaw_of_boxes(*boxes, image), .has_upright_ones = !boxes->empty()};
 }
 
 std::optional<Flaw> flaw_of_size(const std::vector<sample::Cell>& row,

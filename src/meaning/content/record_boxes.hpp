@@ -6,9 +6,17 @@
 
 namespace dsverify::content {
 
-// Each gives the first of the gravest flaws.
+// Gives the first of the gravest flaws.
 std::optional<model::Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::Tensor& image);
-std::optional<model::Flaw> flaw_of_boxes(const std::vector<sample::Cell>& row, const sample::Tensor& image);
+
+struct BoxesOfRow {
+  static BoxesOfRow judge(const std::vector<sample::Cell>& row, const sample::Tensor& image);
+
+  std::optional<model::Flaw> flaw{};
+  bool has_upright_ones = false;
+  // Then its flaw holds only if other rows have upright ones.
+  bool may_be_rotated = false;
+};
 
 // TensorFlow applies no EXIF rotation, so the size is that of the stored pixels, of any of the row's images.
 std::optional<model::Flaw> flaw_of_size(const std::vector<sample::Cell>& row,

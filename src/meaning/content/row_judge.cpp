@@ -1,6 +1,9 @@
 #include "meaning/content/row_judge.hpp"
 
+#include <algorithm>
+
 #include "meaning/content/record_boxes.hpp"
+#include "meaning/infer/documents.hpp"
 #include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
@@ -59,15 +62,27 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   }
   if (row.tensors.empty()) {
     loaded_.not_decoded += failed ? 0 : 1;
+    if (std::ranges::none_of(cells, &sample::Cell::may_load))
+      faults.add("", value.key, Doubt::kUnlessNearlyAllLoad, rank_of(Cause::kNotDecoded), Reason::kLacksField,
+                 "image");
     return;
   }
   if (const Remark complaint = decoding_.complaint_about(row.labels))
     faults.add("", value.key, Doubt::kNone, rank_of(Cause::kLabelRange), complaint.reason, complaint.detail);
-  for (const auto& flaw : {flaw_of_boxes(cells, row.tensors[0]), flaw_of_size(cells, row.tensors)}) {
-    if (flaw)
-      faults.add("", value.key, Doubt::kNone, rank_of(flaw->cause), flaw->remark.reason, flaw->remark.detail);
-  }
+  judge_boxes(value.key, cells, row, ballot[std::string(kVoteOnBoxes)], faults);
   decoding_.accept(subject_.path, "", value.key, row, loaded_);
+}
+
+void RowJudge::judge_boxes(Bytes key, const std::vector<sample::Cell>& cells, const sample::Sample& row,
+                           Votes& votes, Faults::Batch& faults) {
+  const auto add = [&](Doubt doubt, const std::optional<model::Flaw>& flaw) {
+    if (flaw)
+      faults.add(kVoteOnBoxes, key, doubt, rank_of(flaw->cause), flaw->remark.reason, flaw->remark.detail);
+  };
+  const BoxesOfRow boxes = BoxesOfRow::judge(cells, row.tensors[0]);
+  votes.loaded += boxes.has_upright_ones ? 1 : 0;
+  add(boxes.may_be_rotated ? Doubt::kUnlessSomeLoad : Doubt::kNone, boxes.flaw);
+  add(Doubt::kNone, flaw_of_size(cells, row.tensors));
 }
 
 void RowJudge::take_label(Bytes key, const sample::Cell& cell, sample::Sample& row,
@@ -126,6 +141,7 @@ bool RowJudge::Votes::settle(Doubt doubt) const {
     case Doubt::kNone: break;
     case Doubt::kMayBeChance: return loaded != 0 || kOneRawArrayIn * failed >= total;
     case Doubt::kUnlessSomeLoad: return loaded != 0;
+    case Doubt::kUnlessNearlyAllLoad: return infer::is_nearly_all(loaded, total);
     case Doubt::kUnlessMostAreImages: return 2 * (loaded + failed) > total;
   }
   return true;

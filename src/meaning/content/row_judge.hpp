@@ -25,7 +25,13 @@ class RowJudge final : public verify::RecordJudge {
 
  private:
   // Why a value that does not load may be no fault.
-  enum class Doubt : uint8_t { kNone, kMayBeChance, kUnlessSomeLoad, kUnlessMostAreImages };
+  enum class Doubt : uint8_t {
+    kNone,
+    kMayBeChance,
+    kUnlessSomeLoad,
+    kUnlessMostAreImages,
+    kUnlessNearlyAllLoad
+  };
   // A column's values, or under the empty name the whole records.
   struct Votes {
     // Whether they make a fault of it.
@@ -36,11 +42,15 @@ class RowJudge final : public verify::RecordJudge {
     uint64_t failed = 0;  // and started as an image does
   };
   using Ballot = std::map<std::string, Votes, std::less<>>;
+  // No column has this name. The rows with upright boxes count as loaded under it.
+  static constexpr Bytes kVoteOnBoxes = "\n";
 
   // The column, the key, the doubt, the cause's rank, and the remark.
   using Faults = io::Sorter<std::string, Bytes, Doubt, uint8_t, Reason, Bytes>;
 
   static Doubt doubt_about(Reason impostor, Bytes column);
+  static void judge_boxes(Bytes key, const std::vector<sample::Cell>& cells, const sample::Sample& row,
+                          Votes& votes, Faults::Batch& faults);
   void take_label(Bytes key, const sample::Cell& cell, sample::Sample& row, Faults::Batch& faults) const;
   void visit(std::span<const container::Value> values);
   void judge_row(const container::Value& value, Ballot& ballot, Faults::Batch& faults);

@@ -45,6 +45,26 @@ TEST_F(RecordBoxes, InTheObjectsOfATable) {
   }
 }
 
+TEST_F(RecordBoxes, TwoWithOneClassAreNoRotatedBoxAmongUprightOnes) {
+  if (!has_writers()) GTEST_SKIP();
+  const std::string eight = R"("objects": {"bbox": [[1, 2, 9, 8], [20, 2, 9, 8]], "category": [0]})";
+  expect(written("objects", "train.parquet", eight), "");
+  expect(
+      written("objects", "train.parquet", eight + R"(, "usual": {"bbox": [[1, 2, 9, 8]], "category": [0]})"),
+      "differ in length");
+}
+
+TEST_F(RecordBoxes, ARowWithNoImageIsNamedIfNearlyAllHaveOne) {
+  if (!has_writers()) GTEST_SKIP();
+  fs::create_directories(root);
+  for (const size_t nulls : {1U, 6U}) {
+    Records rows;
+    for (size_t i = 0; i < 12; ++i) rows[key(i)] = i < nulls ? "" : jpeg(i);
+    write_as("objects", root / "train.parquet", rows, R"("objects": {"category": [0]})");
+    EXPECT_EQ(decode().findings, nulls == 1 ? Strings{"warning not-decoded"} : kNone);
+  }
+}
+
 TEST_F(RecordBoxes, InAnExample) {
   if (!has_writers()) GTEST_SKIP();
   for (const auto& [right, words] : Records{{"[0.5, 1]", ""},

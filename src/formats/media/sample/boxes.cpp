@@ -42,15 +42,19 @@ Box box_between(double left, double top, double right, double bottom) {
   return {left, top, right - left, bottom - top};
 }
 
+bool BoxColumns::may_be_rotated() const {
+  const size_t numbers = (*this)[Side::kAllFour].size();
+  const size_t classes = (*this)[Side::kClass].size();
+  return classes != 0 && (numbers == 5 * classes || numbers == 8 * classes);
+}
+
 // Nothing says whether they are two corners, or a corner and a size. The reading that is right then reaches
 // at least as far as the one that is taken here.
 std::optional<std::vector<Box>> BoxColumns::boxes_of_four_numbers() const {
   const std::vector<double>& all = (*this)[Side::kAllFour];
   const size_t count = (*this)[Side::kClass].empty() ? all.size() / 4 : (*this)[Side::kClass].size();
   std::vector<Box> boxes;
-  // A rotated box has five numbers, or eight.
-  const bool are_rotated = (*this)[Side::kClass].empty() ? all.size() % 5 == 0
-                                                         : all.size() == 5 * count || all.size() == 8 * count;
+  const bool are_rotated = (*this)[Side::kClass].empty() ? all.size() % 5 == 0 : may_be_rotated();
   if (all.size() != 4 * count) return are_rotated ? std::optional(boxes) : std::nullopt;
   for (size_t at = 0; at < all.size(); at += 4) {
     const Box corners = box_between(all[at], all[at + 1], all[at + 2], all[at + 3]);

@@ -38,6 +38,8 @@ class BoxColumns {
   void add(Side side, double number) { numbers_.at(static_cast<size_t>(side)).push_back(number); }
   // Null if the columns disagree on how many there are.
   std::optional<std::vector<Box>> boxes() const;
+  // Whether it has no boxes only because a `bbox` has five or eight numbers for each class.
+  bool may_be_rotated() const;
 
  private:
   const std::vector<double>& operator[](Side side) const { return numbers_.at(static_cast<size_t>(side)); }
