@@ -100,6 +100,16 @@ std::string take_word(Bytes& name) {
   return ascii_lower(std::exchange(name, name.substr(length)).substr(0, length));
 }
 
+// A folder of such a name may be a class, but BasicSR's databases come in pairs. REDS's
+// train_sharp_bicubic is the small side of train_sharp.
+Senses with_side_of_database(Bytes name, Senses senses) {
+  const auto has_any = [words = words_of(name)](Bytes wanted) {
+    return std::ranges::any_of(words, [&](Bytes word) { return is_among(wanted, word); });
+  };
+  if (has_any(" blur blurry input noisy bicubic ")) return (senses | kLow) & ~kHigh;
+  return has_any(" sharp target ") && (senses & kLow) == 0 ? senses | kHigh : senses;
+}
+
 Bytes split_named(Bytes name) {
   const Senses split = senses_of(name) & kSplit;
   return split == kTrain ? "train" : split == kVal ? "val" : split == kTest ? "test" : "";
@@ -115,8 +125,10 @@ std::vector<std::string> words_of(Bytes name) {
 
 Senses senses_of(Bytes name) {
   Senses senses = 0;
-  for (std::string word; !(word = take_word(name)).empty();) senses |= senses_of_word(word);
-  return (senses & kNegation) != 0 ? (senses & ~(kOtherSide | kRole)) | kUnknown : senses;
+  Bytes rest = name;
+  for (std::string word; !(word = take_word(rest)).empty();) senses |= senses_of_word(word);
+  if ((senses & kNegation) != 0) senses = (senses & ~(kOtherSide | kRole)) | kUnknown;
+  return name.find(".lmdb") != Bytes::npos ? with_side_of_database(name, senses) : senses;
 }
 
 bool says_only(Bytes name, Senses allowed) {

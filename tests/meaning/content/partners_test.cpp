@@ -102,6 +102,22 @@ TEST_F(Partners, MayBeInTwoDatabases) {
   EXPECT_EQ(decode().bad, each("pair-mismatch", {key(59), key(50)}));
 }
 
+TEST_F(Partners, DatabasesForRestorationArePairedByTheirUsualNames) {
+  Records targets;
+  for (size_t i = 0; i < 20; ++i) targets[key(i)] = jpeg(i, {3, 16, 16});
+  Records inputs = targets;
+  inputs.erase(key(7));
+  for (const auto& [high, low] : Records{{"train_sharp_with_val", "train_sharp_bicubic_with_val"},
+                                         {"sharp_crops", "blur_crops"},
+                                         {"gt_crops", "input_crops"},
+                                         {"target", "input"}}) {
+    fs::remove_all(root);
+    write_database(root / (high + ".lmdb"), targets);
+    write_database(root / (low + ".lmdb"), inputs);
+    EXPECT_EQ(decode().bad, Strings{"pair-mismatch " + key(7)}) << low;
+  }
+}
+
 TEST_F(Partners, TheValuesOfClassMasksLieWithinTheClasses) {
   add_images("images/");
   add_masks("masks/");
