@@ -146,7 +146,8 @@ class PairingCheck {
   }
 
   void compare_sizes() {
-    const std::optional<infer::Ratio> usual = infer::usual_ratio(voters(), is_mask_);
+    const std::vector<Pair> polled = voters();
+    const std::optional<infer::Ratio> usual = infer::usual_ratio(polled, is_mask_);
     if (usual == 0 && !is_mask_) return;
     if (usual == 0 && part_.basis == Basis::kGuessed &&
         !reporter_.is_ignored(pairing_.place(), Cause::kPartnerSize)) {
@@ -156,19 +157,25 @@ class PairingCheck {
           finding_with(Cause::kUnsure, pairing_.place(), doubt(Reason::kFewMasksFit, {}, line_of(as_file))));
     }
     const infer::Ratio due = usual.value_or(0) != 0 ? *usual : 1;
+    // BasicSR stops at a side that was rounded, and a set in which nearly none is has been cropped for it.
+    const auto is_exact = [&](const Pair& pair) { return infer::ratio_of(pair, /*is_mask=*/true) == due; };
+    const bool are_exact =
+        is_mask_ ||
+        infer::is_nearly_all(static_cast<size_t>(std::ranges::count_if(polled, is_exact)), polled.size());
     for (const Pair& pair : pairing_.pairs) {
       const auto& [sample, partner] = pair;
       if (!partner->is_loaded || !sample->has_size() || !partner->has_size() ||
-          infer::ratio_of(sample->upright(), partner->upright(), is_mask_) == due)
+          infer::ratio_of(sample->upright(), partner->upright(), are_exact) == due)
         continue;
-      const bool rotated = infer::ratio_of(pair, is_mask_) == due;
+      const bool rotated = infer::ratio_of(pair, are_exact) == due;
+      const bool is_near = infer::ratio_of(pair, is_mask_) == due;
       const Remark remark = Remark::of(rotated    ? Reason::kRotatedPartner
                                        : due == 1 ? Reason::kPartnerSize
                                                   : Reason::kPartnerRatio,
                                        {partner->upright().text(), checking_.path_of(*sample),
                                         sample->upright().text(), fmt::format("{:g}", std::abs(due))});
       reporter_.blame(checking_.tree.location_of(*partner),
-                      rotated ? Cause::kStatedSize : Cause::kPartnerSize, remark, overlay_of(pair));
+                      is_near ? Cause::kStatedSize : Cause::kPartnerSize, remark, overlay_of(pair));
     }
   }
 

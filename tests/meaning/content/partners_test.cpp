@@ -118,6 +118,15 @@ TEST_F(Partners, DatabasesForRestorationArePairedByTheirUsualNames) {
   }
 }
 
+TEST_F(Partners, OneRoundedSideAmongExactOnesIsAWarning) {
+  add_images("HR/", 20);
+  for (size_t i = 0; i < 20; ++i) add(fmt::format("LR/{}.jpg", i), jpeg(i, {3, 6, 8}));
+  add("HR/7.jpg", jpeg(7, {3, 24, 34}));
+  EXPECT_EQ(decode().findings, Strings{"warning shape-differs"});
+  for (size_t i = 0; i < 10; ++i) add(fmt::format("HR/{}.jpg", i), jpeg(i, {3, 24, 34}));
+  EXPECT_EQ(decode().findings, kNone);
+}
+
 TEST_F(Partners, TheValuesOfClassMasksLieWithinTheClasses) {
   add_images("images/");
   add_masks("masks/");
