@@ -372,6 +372,15 @@ TEST_F(Benchmarks, KittiNeedsItsLabelsAndWhatItsSensorsRecorded) {
   EXPECT_THAT(decode().text, HasSubstr("training/image_2/003.jpg"));
 }
 
+TEST_F(Benchmarks, ARotatedBoxHasAnArea) {
+  add_images("images/");
+  for (int i = 0; i < 10; ++i)
+    add(fmt::format("labelTxt/{}.txt", i), fmt::format("1 1 9 1 9 {0} 1 {0} ship 0\n", i + 1));
+  EXPECT_THAT(decode().text, HasSubstr("its box is empty"));
+  add("labelTxt/0.txt", "5 1 9 5 5 9 1 5 ship 0\n");
+  EXPECT_EQ(decode().findings, kNone);
+}
+
 TEST_F(Benchmarks, CvatNamesTheFramesOfItsTracks) {
   add_images("images/frame_00000", 3);
   const auto with_box_in = [&](int frame) {

@@ -23,7 +23,11 @@ bool add_object(const std::vector<Bytes>& words, Labels& labels) {
   const auto middle = [&](size_t axis) {
     return std::max(0.0, (corners[axis] + corners[axis + 2] + corners[axis + 4] + corners[axis + 6]) / 4);
   };
-  labels.add_object(words[kNumbers], Box{middle(0), middle(1), 1, 1});
+  // The area is half the cross product of the diagonals.
+  const bool is_flat = (corners[4] - corners[0]) * (corners[7] - corners[3]) ==
+                       (corners[5] - corners[1]) * (corners[6] - corners[2]);
+  const double side = is_flat ? 0 : 1;
+  labels.add_object(words[kNumbers], Box{middle(0), middle(1), side, side});
   return true;
 }
 
