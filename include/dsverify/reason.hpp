@@ -265,6 +265,7 @@ enum class Reason : uint8_t {
   kWideNumbers,
   kNoListedKey,
   kSharedImageId,
+  kBackgroundClass,
 };
 
 }  // namespace dsverify

@@ -31,7 +31,8 @@ Treatment Decoding::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes
 void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
                       const std::function<void(Cause, const Remark&)>& add) const {
   if (sample.remark) add(Cause::kOddSample, sample.remark);
-  if (const std::optional<model::Flaw> flaw = flaw_of_boxes(sample.boxes, sample.tensors[0]))
+  const bool has_background = std::ranges::count(sample.labels, 0) != 0;
+  if (const std::optional<model::Flaw> flaw = flaw_of_boxes(sample.boxes, has_background, sample.tensors[0]))
     add(flaw->cause, flaw->remark);
   const bool is_partner = (described != nullptr && described->note(location, sample.tensors[0])) ||
                           infer::says(part, infer::sense::kMasks);

@@ -24,13 +24,16 @@ bool has_empty_classes(const std::vector<sample::Cell>& row) {
 
 }  // namespace
 
-std::optional<Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::Tensor& image) {
+std::optional<Flaw> flaw_of_boxes(const std::vector<Box>& boxes, bool has_background,
+                                  const sample::Tensor& image) {
   // TensorFlow's Object Detection API stops past this.
   constexpr double kMostOfAFraction = 1.1;
   Size size = size_of(image);
   // Loaders differ on whether an image is rotated first.
   if (image.traits.swaps_sides()) size.width = size.height = std::max(size.width, size.height);
   std::optional<Flaw> odd;
+  if (has_background && !boxes.empty())
+    odd = Flaw{Cause::kOddBoxes, Remark::of(Reason::kBackgroundClass, {})};
   for (const Box& box : boxes) {
     if (box.relative && std::max(box.x + box.width, box.y + box.height) > kMostOfAFraction)
       return Flaw{Cause::kBadBoxes, Remark::of(Reason::kBoxNotRelative, {text_of(box)})};
@@ -60,7 +63,10 @@ BoxesOfRow BoxesOfRow::judge(const std::vector<sample::Cell>& row, const sample:
     return {.flaw = Flaw{Cause::kBadBoxes, Remark::of(Reason::kUnevenLists, {})},
             .may_be_rotated = columns.may_be_rotated()};
   for (Box& box : *boxes) box.relative = are_relative;
-  return {.flaw = flaw_of_boxes(*boxes, image), .has_upright_ones = !boxes->empty()};
+  const bool has_background = std::ranges::any_of(row, [](const sample::Cell& cell) {
+    return cell.column == "image/object/class/label" && cell.role == sample::Role::kSide && cell.number == 0;
+  });
+  return {.flaw = flaw_of_boxes(*boxes, has_background, image), .has_upright_ones = !boxes->empty()};
 }
 
 std::optional<Flaw> flaw_of_size(const std::vector<sample::Cell>& row,

@@ -6,8 +6,10 @@
 
 namespace dsverify::content {
 
-// Gives the first of the gravest flaws.
-std::optional<model::Flaw> flaw_of_boxes(const std::vector<Box>& boxes, const sample::Tensor& image);
+// Gives the first of the gravest flaws. `has_background` says that a box has class 0 where classes start
+// at 1.
+std::optional<model::Flaw> flaw_of_boxes(const std::vector<Box>& boxes, bool has_background,
+                                         const sample::Tensor& image);
 
 struct BoxesOfRow {
   static BoxesOfRow judge(const std::vector<sample::Cell>& row, const sample::Tensor& image);

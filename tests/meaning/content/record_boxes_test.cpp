@@ -20,7 +20,7 @@ class RecordBoxes : public Annotated {
   }
 
   static void expect(const Outcome& outcome, const std::string& words) {
-    const bool is_odd = words == "outside" || words == "empty";
+    const bool is_odd = words == "outside" || words == "empty" || words == "background";
     EXPECT_EQ(outcome.findings,
               words.empty() ? kNone : Strings{is_odd ? "warning odd-annotation" : "error bad-annotation"})
         << outcome.text;
@@ -86,6 +86,7 @@ TEST_F(RecordBoxes, AnExampleHasTheirClassesAndTheSizeOfItsImage) {
     return written("detections", "train.tfrecord",
                    R"("sides": {"xmin": [0], "ymin": [0], "ymax": [1], "xmax": [1]}, )" + more);
   };
+  expect(with_a_box(R"("labels": [0])"), "background");
   expect(with_a_box(R"("labels": [])"), "differ in length");
   expect(with_a_box(R"("labels": [], "names": ["cat"])"), "");
   const Outcome resized = with_a_box(R"("labels": [1], "height": 48)");
@@ -95,12 +96,12 @@ TEST_F(RecordBoxes, AnExampleHasTheirClassesAndTheSizeOfItsImage) {
 
 TEST_F(RecordBoxes, InAnAnnotatedDatum) {
   for (const auto& [left, words] : std::vector<std::pair<float, std::string>>{
-           {0.1F, ""}, {0.9F, "inverted"}, {NAN, "not four numbers"}}) {
+           {0.1F, ""}, {0.9F, "inverted"}, {NAN, "not four numbers"}, {0.2F, "background"}}) {
     const std::string box = "\x0D" + floats({left}) + "\x1D" + floats({0.5}) + "\x25" + floats({0.5});
     fs::remove_all(root);
-    write_database(root,
-                   {{"a", bytes_field(1, encoded_datum(jpeg(1), -1)) +
-                              bytes_field(3, integer_field(1, 1) + bytes_field(2, bytes_field(2, box)))}});
+    write_database(root, {{"a", bytes_field(1, encoded_datum(jpeg(1), -1)) +
+                                    bytes_field(3, integer_field(1, words == "background" ? 0 : 1) +
+                                                       bytes_field(2, bytes_field(2, box)))}});
     expect(decode(), words);
   }
 }
