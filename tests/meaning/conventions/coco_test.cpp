@@ -159,7 +159,9 @@ TEST_F(Coco, AFileOfManyPiecesIsReadAcrossThem) {
 TEST_F(Coco, AnAnnotationWithoutTheOutlineThatOthersHaveIsNamed) {
   nlohmann::json outlined = coco();
   for (nlohmann::json& object : outlined["annotations"]) object["segmentation"] = {{1, 1, 9, 1, 9, 9}};
-  outlined["annotations"][1]["segmentation"] = {{"counts", "a"}, {"size", {24, 32}}};
+  outlined["annotations"][1]["segmentation"] = {{"counts", "a"}, {"size", {32, 24}}};
+  EXPECT_THAT(with_json(outlined).text, HasSubstr("its segmentation gives 24x32, and it is 32x24"));
+  outlined["annotations"][1]["segmentation"] = {{"counts", {9, 759}}, {"size", {24, 32}}};
   EXPECT_EQ(with_json(outlined).findings, kNone);
   outlined["annotations"][2]["segmentation"] = nlohmann::json::array();
   EXPECT_THAT(with_json(outlined).text, HasSubstr("annotation 102 of 2.jpg: it has no segmentation"));

@@ -97,6 +97,7 @@ class Rules {
     compare_images();
     compare_boxes();
     compare_outlines();
+    check_sizes_of_masks();
     check_ids_of_objects();
     count_labels(classes);
   }
@@ -235,6 +236,17 @@ class Rules {
     for (const Object& object : document_.objects) {
       if (object.kind == Object::Kind::kPlain && !object.has_outline)
         add(object, {Cause::kOddAnnotation, Remark::of(Reason::kLacksField, {"segmentation"})});
+    }
+  }
+
+  void check_sizes_of_masks() {
+    for (const MaskSize& mask : document_.mask_sizes) {
+      const std::optional<size_t> image = images_.find(mask.image);
+      const std::optional<Size> due = image ? document_.images[*image].size : std::nullopt;
+      if (due && due != mask.size)
+        add({.id = mask.annotation, .image = mask.image},
+            {Cause::kOddAnnotation,
+             Remark::of(Reason::kStatedSize, {"its segmentation", mask.size.text(), due->text()})});
     }
   }
 

@@ -45,12 +45,20 @@ struct Object {
   bool has_other_keypoints : 1 = false;  // in a field such as keypoints_21, which its category may be for
 };
 
+// The size that an annotation's run-length mask gives itself.
+struct MaskSize {
+  Id annotation = kNoId;
+  Id image = kNoId;
+  model::Size size{};
+};
+
 struct Document {
   // Names are kept by `keeper`.
   static Document read(const io::Source& file, model::Annotations& keeper);
 
   std::deque<Image> images;
   std::deque<Object> objects;
+  std::deque<MaskSize> mask_sizes;
   std::vector<Category> categories;
   std::vector<std::pair<Id, Bytes>> masks;      // the image and the file of each panoptic annotation
   std::unordered_map<Id, std::string> texts;    // of the ids of images and categories that are no integers

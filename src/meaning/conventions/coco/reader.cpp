@@ -67,6 +67,8 @@ struct Entry {
   std::string url{};
   std::optional<double> width{};
   std::optional<double> height{};
+  std::array<double, 2> mask_sides{};  // the height and the width
+  bool in_mask_size = false;
   uint32_t values = 0;  // in the innermost list so far
 };
 
@@ -87,6 +89,8 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
     }
     if (item_ != nullptr && item_->field == Field::kOutline && key == "counts")
       item_->object.has_outline = true;
+    if (item_ != nullptr)
+      item_->in_mask_size = item_->field == Field::kOutline && key == "size" && depth_ > item_depth_;
     if (item_ == nullptr || depth_ != item_depth_) return true;
     item_->field = field_named(key);
     polygons_ = false;
@@ -208,6 +212,8 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
 
   bool take_number(double value) {
     note_if_item();
+    if (item_ != nullptr && item_->in_mask_size && item_->values < item_->mask_sides.size())
+      item_->mask_sides.at(item_->values++) = value;
     if (item_ == nullptr || depth_ > item_depth_ + 1) return true;
     Entry& item = *item_;
     if (item.field == Field::kWidth) item.width = value;
@@ -261,6 +267,9 @@ class Handler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Handler> 
       document_.objects[i].image = object.image;
     if (object.kind == Object::Kind::kPanoptic && !outer_.name.empty())
       document_.masks.emplace_back(object.image, keeper_.keep_name(outer_.name));
+    if (const std::optional<Size> size = Size::of(outer_.mask_sides[1], outer_.mask_sides[0]);
+        size && size != Size{})
+      document_.mask_sizes.push_back({object.id, object.image, *size});
     document_.objects.push_back(object);
   }
 
@@ -293,6 +302,7 @@ class Part {
     const auto append = [](auto& all, const auto& more) { all.insert(all.end(), more.begin(), more.end()); };
     append(document.images, items_.images);
     append(document.objects, items_.objects);
+    append(document.mask_sizes, items_.mask_sizes);
     append(document.categories, items_.categories);
     append(document.masks, items_.masks);
     document.texts.merge(items_.texts);
