@@ -266,6 +266,7 @@ enum class Reason : uint8_t {
   kNoListedKey,
   kSharedImageId,
   kBackgroundClass,
+  kOtherClassId,
 };
 
 }  // namespace dsverify

@@ -282,6 +282,8 @@ constexpr auto kReasonRows = [] {
       {kSharedImageId, "shared-image-id",
        "two of its images have one id, so it is not known which annotations are whose"},
       {kBackgroundClass, "background-class", "its class is 0, which detectors keep for the background"},
+      {kOtherClassId, "other-class-id",
+       "its id is {}, and {} gives it {}, so one split may be scored by the wrong classes"},
       {kUnlistedLabel, "unlisted-label", "its label, {}, is not among those that the file declares"},
       {kOtherImageNamed, "other-image-named", "it names {} as its image, and is named after {}"},
       {kRepeatedLine, "repeated-line", "line {} repeats an earlier one, and is dropped"},

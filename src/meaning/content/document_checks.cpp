@@ -221,6 +221,41 @@ void require_listing(const Checking& checking, std::span<const Citation> citatio
   }
 }
 
+// The same for instances_train2017.json and instances_val2017.json.
+std::string without_split(Bytes path) {
+  std::string rest;
+  for (const std::string& word : infer::words_of(path)) {
+    if (!infer::says_only(word, infer::sense::kSplit)) rest.append(word).append(" ");
+  }
+  return rest;
+}
+
+// A converter that is run on each split numbers the classes in the order in which it meets them.
+void compare_ids_of_classes(const Checking& checking, const std::vector<Citation>& citations) {
+  std::map<std::string, std::vector<const Citation*>> families;
+  for (const Citation& each : citations) {
+    if (!each.document->annotations.ids_of_classes.empty())
+      families[without_split(each.document->path)].push_back(&each);
+  }
+  for (auto& [name, family] : families) {
+    const auto is_for_training = [](const Citation* each) {
+      return infer::split_of(each->document->path) == "train";
+    };
+    std::stable_partition(family.begin(), family.end(), is_for_training);
+    const infer::Document& main = *family[0]->document;
+    for (const Citation* other : std::span(family).subspan(1)) {
+      Flaws flaws;
+      for (const auto& [label, id] : other->document->annotations.ids_of_classes) {
+        const auto own = main.annotations.ids_of_classes.find(label);
+        if (own != main.annotations.ids_of_classes.end() && own->second != id)
+          flaws.add({Cause::kOddAnnotation, Remark::of(Reason::kOtherClassId, {id, main.path, own->second}),
+                     label});
+      }
+      checking.reporter.add_flaws(*other->item, flaws, std::nullopt, [](const Flaw&) { return nullptr; });
+    }
+  }
+}
+
 }  // namespace
 
 void check_documents(const Checking& checking, bool has_class_folders) {
@@ -236,6 +271,7 @@ void check_documents(const Checking& checking, bool has_class_folders) {
     if (first->part->basis == Basis::kDeclared && !first->part->optional)
       require_listing(checking, std::span(first, end));
   }
+  compare_ids_of_classes(checking, citations);
 }
 
 }  // namespace dsverify::content

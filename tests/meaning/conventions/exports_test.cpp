@@ -381,6 +381,20 @@ TEST_F(Benchmarks, ARotatedBoxHasAnArea) {
   EXPECT_EQ(decode().findings, kNone);
 }
 
+TEST_F(Benchmarks, SplitsNumberTheirClassesAlike) {
+  for (const std::string split : {"train", "val"}) {
+    add_images(split + "/");
+    add("instances_" + split + ".json", coco().dump());
+  }
+  EXPECT_EQ(decode().findings, kNone);
+  nlohmann::json renumbered = coco();
+  for (nlohmann::json& each : renumbered["categories"]) each["id"] = each["id"].get<int>() + 1;
+  for (nlohmann::json& each : renumbered["annotations"])
+    each["category_id"] = each["category_id"].get<int>() + 1;
+  add("instances_val.json", renumbered.dump());
+  EXPECT_THAT(decode().text, HasSubstr("its id is 4, and instances_train.json gives it 3"));
+}
+
 TEST_F(Benchmarks, CvatNamesTheFramesOfItsTracks) {
   add_images("images/frame_00000", 3);
   const auto with_box_in = [&](int frame) {

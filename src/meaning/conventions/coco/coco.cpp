@@ -278,6 +278,7 @@ class Rules {
     for (size_t i = 0; i < uses_.size(); ++i) {
       if (uses_[i] == 0) continue;
       const Category& category = document_.categories[i];
+      if (!category.name.empty()) annotations_.ids_of_classes.emplace(category.name, text_of(category.id));
       annotations_.labels[category.name.empty() ? text_of(category.id) : category.name] += uses_[i];
       ++used;
     }
