@@ -106,6 +106,7 @@ Senses with_side_of_database(Bytes name, Senses senses) {
   const auto has_any = [words = words_of(name)](Bytes wanted) {
     return std::ranges::any_of(words, [&](Bytes word) { return is_among(wanted, word); });
   };
+  if ((senses & (kImages | kMasks)) != 0) return senses;
   if (has_any(" blur blurry input noisy bicubic ")) return (senses | kLow) & ~kHigh;
   return has_any(" sharp target ") && (senses & kLow) == 0 ? senses | kHigh : senses;
 }
