@@ -9,7 +9,7 @@ namespace dsverify::container {
 // Why something cannot be read.
 enum class Loss : uint8_t { kNone, kBroken, kUnreadable, kCut };
 
-// In place of the offset of a value that is compressed.
+// In place of the offset of a value that is compressed or sparse.
 constexpr uint64_t kNotStored = UINT64_MAX;
 
 // Entries of one key are sorted by these bytes: gaps first, then by digest, the sounder first.

@@ -124,7 +124,8 @@ class Loader {
     Stream& stream = *record.stream;
     if (record.starts_sample || samples_ == 0) sample_wanted_ = pass_.wanted(stream.offset());
     samples_ += record.starts_sample ? 1 : 0;
-    RecordState state{.size = record.size, .offset = stream.stored() ? stream.offset() : kNotStored};
+    const bool is_stored = stream.stored() && record.verbatim;
+    RecordState state{.size = record.size, .offset = is_stored ? stream.offset() : kNotStored};
     const bool visited = plan_.visit && record.verbatim && record.size <= kLargestVisitedValue;
     if (record.size > stream.remaining().value_or(UINT64_MAX)) {
       lose(load, record);
