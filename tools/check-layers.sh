@@ -8,7 +8,7 @@ folders=(
   formats/{media,container,manifest,gpu}
   integrity/{remote,dataset,verify}
   meaning/{model,infer,conventions,profile,content}
-  operations/{jobs,versions,recover/journal,recover/transfer,recover/edit}
+  operations/{jobs,reading,versions,recover/journal,recover/transfer,recover/edit}
   commands
 )
 

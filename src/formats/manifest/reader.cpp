@@ -117,9 +117,7 @@ std::string Reader::read_range(uint64_t offset, uint64_t size) const {
 
 std::string Reader::read(const Block& block) const {
   std::string bytes = read_range(block.offset, block.size);
-  if (hash::xxh128(bytes) != block.checksum) {
-    throw Damaged("the block at byte " + std::to_string(block.offset) + " fails its checksum");
-  }
+  require_checksum(block, bytes);
   return bytes;
 }
 

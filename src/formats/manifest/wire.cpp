@@ -38,6 +38,11 @@ const std::string& Decoder::update(std::string& previous) {
   return previous += take(varint());
 }
 
+void require_checksum(const Block& block, Bytes bytes) {
+  if (hash::xxh128(bytes) != block.checksum)
+    throw Damaged("the block at byte " + std::to_string(block.offset) + " fails its checksum");
+}
+
 std::string compress(Bytes bytes) {
   if (bytes.size() > kMaxBlockSize) throw std::length_error("a part of the manifest would exceed 1 GiB");
   std::string frame(ZSTD_compressBound(bytes.size()), '\0');

@@ -92,6 +92,9 @@ class Decoder {
   Bytes rest_;
 };
 
+// Throws Damaged unless these are the block's bytes.
+void require_checksum(const Block& block, Bytes bytes);
+
 // One zstd frame that states its content size.
 std::string compress(Bytes bytes);
 std::string decompress(Bytes frame);
