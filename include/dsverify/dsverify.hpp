@@ -1,5 +1,5 @@
 // The library never prints or exits. Damage, and whatever prevents a verdict, are findings in the
-// Report; the only exceptions are UsageError, Cancelled and those of the caller's own callbacks.
+// Report; the functions here throw only UsageError, Cancelled and what the caller's own callbacks do.
 #pragma once
 
 #include <functional>
@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "dsverify/options.hpp"
+#include "dsverify/reader.hpp"
 #include "dsverify/render.hpp"
 #include "dsverify/report.hpp"
 
