@@ -2,6 +2,8 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -73,6 +75,17 @@ parallel::Threads threads_to_use(unsigned asked) {
   const unsigned usual = within_limits(asked != 0 ? asked : available_cpus());
   return {usual, asked != 0 ? usual : std::max(usual, within_limits(kMostWaitingThreads))};
 }
+
+void become_idle() {
+  const sched_param none{};
+  ::sched_setscheduler(0, SCHED_IDLE, &none);
+  // glibc has no wrapper or constants for this. They are those of ioprio_set(2).
+  constexpr int kOneThread = 1;
+  constexpr int kIdleClass = 3 << 13;
+  ::syscall(SYS_ioprio_set, kOneThread, 0, kIdleClass);
+}
+
+bool is_idle() { return ::sched_getscheduler(0) == SCHED_IDLE; }
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);

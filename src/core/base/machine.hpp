@@ -11,6 +11,11 @@ namespace dsverify {
 // with.
 parallel::Threads threads_to_use(unsigned asked);
 
+// The calling thread, and those that it starts, then get a CPU and a drive only when nothing else wants them.
+// That cannot be undone.
+void become_idle();
+bool is_idle();
+
 // Of an environment variable. Empty if it is not set.
 std::string variable(const char* name);
 

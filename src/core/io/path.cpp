@@ -65,6 +65,15 @@ bool stays_inside(Bytes path) {
   return true;
 }
 
+std::string glob_of(Bytes path) {
+  std::string glob = "/";
+  for (const char character : path) {
+    if (Bytes("*?[\\").find(character) != Bytes::npos) glob += '\\';
+    glob += character;
+  }
+  return glob;
+}
+
 bool matches_any(const std::vector<std::string>& globs, Bytes path) {
   return std::any_of(globs.begin(), globs.end(), [&](Bytes glob) { return matches(glob, path); });
 }

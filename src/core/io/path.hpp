@@ -25,6 +25,9 @@ bool stays_inside(Bytes path);
 // name in the path.
 bool matches_any(const std::vector<std::string>& globs, Bytes path);
 
+// The glob that matches this path alone, and what is inside it.
+std::string glob_of(Bytes path);
+
 // Unicode form C, or the bytes themselves if they are not UTF-8.
 std::string composed(Bytes path);
 

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "core/base/machine.hpp"
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
 #include "core/report/json_reader.hpp"
@@ -89,8 +90,9 @@ std::optional<Report> Cache::recall(Run& run, const Manifests& manifests,
 
 // Returns whether it had to wait. The kernel releases the lock of a process that is killed.
 bool Cache::lock(const Monitor& monitor) {
-  lock_ = io::Descriptor(
-      ::open((entry_ + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, 0600));
+  // A check that holds back a job must not wait for one that gives way to every job.
+  const std::string path = entry_ + (is_idle() ? ".idle.lock" : ".lock");
+  lock_ = io::Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW, 0600));
   bool waited = false;
   for (; lock_ && ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waited = true) {
     if (monitor.cancel) throw Cancelled();
