@@ -9,11 +9,12 @@ declare -A groups=(
            libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libopenjp2-7-dev libtiff-dev libwebp-dev zlib1g-dev
            flatbuffers-compiler libflatbuffers-dev libbrotli-dev libisal-dev liblz4-dev libsnappy-dev
-           libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev"
-  [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev python3 python3-pil openssh-client rsync python3-selenium chromium-driver"
+           libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev python3-dev"
+  [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev openssh-client rsync chromium-driver
+          python3-lmdb python3-pil python3-selenium python3-torch python3-torchvision"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
-  [package]="dpkg-dev file python3-wheel"
+  [package]="autoconf automake autopoint dpkg-dev file libtool make nasm python3-venv"
   [fuzz]="clang-14 libclang-rt-14-dev"
   [benchmark]="b3sum hashdeep jpeginfo openssl pngcheck time xxhash"
   [servers]="nginx-light openssh-server openssl"

@@ -7,7 +7,7 @@ tools/install-packages.sh lint python
 files() { git ls-files -z --cached --others --exclude-standard "$@"; }
 
 files '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-14 --dry-run --Werror
-files '*.sh' '*.sbatch' '*.bash' .ci/run | xargs -0 shellcheck
+files '*.sh' '*.sbatch' '*.bash' .ci/run tests/python/bin | xargs -0 shellcheck
 tools/check-layers.sh
 
 [[ -x build-lint/bin/mypy ]] || { python3 -m venv build-lint && build-lint/bin/pip install --quiet 'mypy==1.*' 'ruff==0.*'; }

@@ -292,6 +292,12 @@ void define(CLI::App& app, Arguments& arguments) {
   };
   run.add_option_function<std::string>("--shard", refuse)->group("");
   add_check_options(run, arguments);
+  run.add_flag("--watch", arguments.watch,
+               "Start after the survey, check beside the command, and end it on damage")
+      ->excludes("--list-bad");
+  add_parsed(run, "--grace", arguments.grace, parse_duration, "TIME", "20s or 5m",
+             "How long it then has from SIGTERM to SIGKILL (default: 20s)")
+      ->needs("--watch");
 
   add_output_options(add_command(app, arguments, Command::kMerge, "merge",
                                  "Join the JSON reports of shards into one verdict"),

@@ -47,6 +47,8 @@ struct Arguments {
   bool json = false;
   bool quiet = false;
   bool no_cache = false;
+  bool watch = false;
+  std::chrono::duration<double> grace = std::chrono::seconds(20);
   std::string progress = "auto";
   std::string list_bad;
   std::string list_changes;

@@ -30,11 +30,13 @@ std::string pin_of(size_t dataset, const std::vector<std::string>& pins) {
 
 class Invocation {
  public:
-  Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor)
+  Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor,
+             OnBadItem on_bad_item)
       : arguments_(std::move(arguments)),
         out_(arguments_.command == Command::kRun ? err : out),
         err_(err),
         monitor_(monitor),
+        on_bad_item_(std::move(on_bad_item)),
         side_files_(arguments_) {}
 
   int run() {
@@ -52,6 +54,15 @@ class Invocation {
     return exit_code;
   }
 
+  // For a `run` that has passed.
+  Outcome take_job() {
+    Outcome outcome{.job = arguments_.job, .dataset_ids = dataset_ids(), .locks = std::move(locks_)};
+    if (arguments_.watch)
+      outcome.guarding = {std::move(watched_), arguments_.grace, arguments_.json, arguments_.quiet};
+    return outcome;
+  }
+
+ private:
   // For DSVERIFY_DATASET_ID. Empty if none of the datasets has one, or Linux would refuse so long a variable.
   std::string dataset_ids() const {
     std::string ids;
@@ -60,9 +71,6 @@ class Invocation {
     return ids_.size() <= kMostIds && ids.find("sha256") != std::string::npos ? ids : "";
   }
 
-  std::vector<io::Descriptor> take_locks() { return std::move(locks_); }
-
- private:
   int dispatch() {
     const std::string& dataset = arguments_.datasets.front();
     switch (arguments_.command) {
@@ -110,9 +118,19 @@ class Invocation {
 
   // A dataset that passes is in use from then on.
   Report admit(size_t index, const CheckOptions& options) {
+    const std::string& dataset = arguments_.datasets[index];
+    const std::string source = arguments_.sources.empty() ? "" : arguments_.sources[index];
     commands::Admission admission = commands::admit_for_job(
-        arguments_.sources.empty() ? "" : arguments_.sources[index], arguments_.datasets[index], options);
+        source, dataset, arguments_.watch ? commands::survey_before_watch(dataset, options) : options);
     for (io::Descriptor& file : admission.locks) locks_.push_back(kept_for_job(std::move(file)));
+    if (arguments_.watch) {
+      // After a sync, the dataset has the chosen manifest as its own.
+      CheckOptions later = options;
+      if (!source.empty()) later.manifest.clear();
+      later.on_truncation = {};
+      watched_.push_back(
+          {source.empty() ? dataset : admission.report.dataset, later, admission.report.dataset_id});
+    }
     return std::move(admission.report);
   }
 
@@ -171,10 +189,11 @@ class Invocation {
       if (bar) return bar->interject(to.stream, early);
       to.stream << early << std::flush;
     };
-    if (side_files_.wants_bad_items()) {
+    if (side_files_.wants_bad_items() || on_bad_item_) {
       options.on_bad_item = [&](BadItem item) {
         item.dataset = dataset_;
         side_files_.add(item);
+        if (on_bad_item_) on_bad_item_(item);
       };
     }
     const Report result = operation();
@@ -198,33 +217,31 @@ class Invocation {
   const Stream& out_;
   const Stream& err_;
   Monitor& monitor_;
+  OnBadItem on_bad_item_;
   SideFiles side_files_;
   std::string dataset_;  // the one being checked, if there are several
   std::vector<std::optional<std::string>> ids_;
   std::vector<io::Descriptor> locks_;
+  std::vector<commands::Watched> watched_;
 };
 
 }  // namespace
 
-Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err,
-                Monitor& monitor) {
+Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err, Monitor& monitor,
+                const OnBadItem& on_bad_item) {
   const std::variant<Arguments, int> parsed = parse(words, out.stream, err.stream);
   if (const int* exit_code = std::get_if<int>(&parsed)) return {*exit_code};
   const auto& arguments = std::get<Arguments>(parsed);
   int exit_code = kUsageExit;
-  std::string dataset_ids;
-  std::vector<io::Descriptor> locks;
+  const bool is_run = arguments.command == Command::kRun;
   try {
-    Invocation invocation(arguments, out, err, monitor);
+    Invocation invocation(arguments, out, err, monitor, on_bad_item);
     exit_code = invocation.run();
-    dataset_ids = invocation.dataset_ids();
-    locks = invocation.take_locks();
+    if (is_run && exit_code == 0) return invocation.take_job();
   } catch (const UsageError& error) {
     err.stream << "dsverify: " << error.what() << "\n";
   }
-  if (arguments.command != Command::kRun) return {exit_code};
-  if (exit_code != 0) return {kRunExitBase + exit_code};
-  return {0, arguments.job, dataset_ids, std::move(locks)};
+  return {exit_code + (is_run ? kRunExitBase : 0)};
 }
 
 }  // namespace dsverify::cli

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "commands/watch.hpp"
 #include "core/io/descriptor.hpp"
+#include "dsverify/finding.hpp"
 #include "dsverify/monitor.hpp"
 
 namespace dsverify::cli {
@@ -19,15 +21,26 @@ struct Stream {
   std::function<size_t()> columns = [] { return size_t{0}; };
 };
 
+// What `run --watch` still has to do once the surveys have passed.
+struct Guarding {
+  std::vector<commands::Watched> datasets{};
+  std::chrono::duration<double> grace{};
+  bool json = false;
+  bool quiet = false;
+};
+
 struct Outcome {
   int exit_code = 0;
   std::vector<std::string> job{};       // to be exec'd, if `run` passed
   std::string dataset_ids{};            // for its environment
   std::vector<io::Descriptor> locks{};  // for it to hold, so that its datasets stay in use
+  std::optional<Guarding> guarding{};   // if it is to run as a child
 };
 
-// `words` lacks the program's name. Throws Cancelled.
-Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err,
-                Monitor& monitor);
+using OnBadItem = std::function<void(const BadItem&)>;
+
+// `words` lacks the program's name. `on_bad_item` is given what --list-bad would write. Throws Cancelled.
+Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err, Monitor& monitor,
+                const OnBadItem& on_bad_item = {});
 
 }  // namespace dsverify::cli

@@ -11,6 +11,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
+#include "cli/guard.hpp"
 #include "core/base/machine.hpp"
 #include "dsverify/render.hpp"
 #include "integrity/remote/serve.hpp"
@@ -55,7 +56,7 @@ Stream describe(std::ostream& stream, int fd) {
 }
 
 // Fails as a shell does.
-int become(dsverify::cli::Outcome outcome) {
+int become(dsverify::cli::Outcome& outcome) {
   std::vector<std::string>& job = outcome.job;
   for (const dsverify::io::Descriptor& lock : outcome.locks) fcntl(lock.get(), F_SETFD, 0);
   constexpr const char* kVariable = "DSVERIFY_DATASET_ID";
@@ -87,7 +88,11 @@ int main(int argc, char** argv) {
     dsverify::cli::Outcome outcome =
         dsverify::cli::execute({argv + 1, argv + argc}, describe(std::cout, STDOUT_FILENO),
                                describe(std::cerr, STDERR_FILENO), monitor);
-    return outcome.job.empty() ? outcome.exit_code : become(std::move(outcome));
+    if (outcome.guarding) {
+      dsverify::cli::guard_job(*outcome.guarding, [&] { return become(outcome); },
+                               describe(std::cerr, STDERR_FILENO), {argv, argv + argc});
+    }
+    return outcome.job.empty() ? outcome.exit_code : become(outcome);
   } catch (const dsverify::Cancelled&) {
     std::cerr << "dsverify: interrupted; "
               << (carries_on ? "the same command carries on\n" : "nothing was written\n");
