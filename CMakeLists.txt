@@ -41,9 +41,10 @@ find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)
 find_path(MSGPACK_INCLUDE_DIR msgpack/unpack.hpp REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
-# Only imgcodecs is needed, and Debian's package of it has no CMake file.
+# Only imgcodecs and what it uses are needed, and Debian's package of it has no CMake file.
 find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE opencv_core)
+find_library(OPENCV_IMGPROC opencv_imgproc)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
 pkg_check_modules(image_libraries IMPORTED_TARGET libtiff-4 libwebp libwebpdemux libopenjp2)
 
@@ -79,6 +80,11 @@ function(dsverify_add_module name)
     # Otherwise CMake pads the path with empty entries, and those mean the working folder.
     BUILD_WITH_INSTALL_RPATH ON)
   target_include_directories(dsverify_${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+  # A Python process may have other versions of the libraries that are linked into it.
+  target_link_options(dsverify_${name} PRIVATE LINKER:--exclude-libs,ALL)
+  if(NOT DSVERIFY_SANITIZE)
+    target_link_options(dsverify_${name} PRIVATE LINKER:--no-undefined)
+  endif()
   add_dependencies(dsverify_modules dsverify_${name})
   set_property(GLOBAL APPEND PROPERTY DSVERIFY_MODULES dsverify_${name})
 endfunction()

@@ -30,7 +30,7 @@ execute_process(COMMAND ${FLATC} --cpp --no-warnings -o ${CMAKE_CURRENT_BINARY_D
 target_include_directories(dsverify_library SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR}
   ${RAPIDJSON_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(dsverify_library PRIVATE DSVERIFY_VERSION="${PROJECT_VERSION}"
-  DSVERIFY_PREFIX="${CMAKE_INSTALL_PREFIX}" DSVERIFY_MODULE_SUBDIR="${DSVERIFY_MODULE_SUBDIR}")
+  DSVERIFY_PREFIX="$<$<NOT:$<BOOL:${SKBUILD}>>:${CMAKE_INSTALL_PREFIX}>" DSVERIFY_MODULE_SUBDIR="${DSVERIFY_MODULE_SUBDIR}")
 
 # On x86, distributions can build xxHash to pick AVX2 or AVX-512 at run time, under other names.
 include(CheckSymbolExists)
@@ -40,14 +40,15 @@ if(DSVERIFY_XXH3_DISPATCH)
   target_compile_definitions(dsverify_library PRIVATE DSVERIFY_XXH3_DISPATCH)
 endif()
 
-if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGCODECS AND image_libraries_FOUND)
+if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC AND OPENCV_IMGCODECS AND image_libraries_FOUND)
   dsverify_add_module(codecs)
   dsverify_add_unit(dsverify_codecs formats/media/decode/codecs)
   target_link_libraries(dsverify_codecs PRIVATE PkgConfig::image_libraries)
   dsverify_add_module(opencv)
   dsverify_add_unit(dsverify_opencv formats/media/decode/opencv)
   target_include_directories(dsverify_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
-  target_link_libraries(dsverify_opencv PRIVATE ${OPENCV_IMGCODECS} ${OPENCV_CORE})
+  target_link_libraries(dsverify_opencv PRIVATE ${OPENCV_IMGCODECS} ${OPENCV_IMGPROC} ${OPENCV_CORE} PkgConfig::image_libraries
+    JPEG::JPEG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 else()
   message(WARNING "OpenCV's imgcodecs, libtiff, libwebp or OpenJPEG was not found: only JPEG, PNG and GIF images can be decoded")
 endif()

@@ -11,11 +11,25 @@ if [[ ! -f $build/dsverify-cuda.so ]]; then
   echo "$build has no CUDA module: run tools/test.sh where nvcc is installed." >&2
   exit 1
 fi
-"$root/tools/package/bundle.sh" "$build" "$folder" "$build"/{dsverify,dsverify_gpu_tests,dsverify-cuda.so}
+# That machine may have an older glibc, so this one's goes along, with the parts that NVIDIA's driver needs.
+mkdir -p "$folder"/{bin,lib}
+files=("$build"/{dsverify,dsverify_gpu_tests,dsverify-cuda.so})
+for file in "${files[@]}"; do strip -o "$folder/lib/${file##*/}" "$file"; done
+needed=$(ldd "${files[@]}")
+glibc=$(dirname "$(awk '$1 ~ /^libc\.so/ { print $3; exit }' <<<"$needed")")
+awk '$2 == "=>" { print $3 }' <<<"$needed" | sort -u | xargs -d '\n' cp -L -t "$folder/lib"
+cp -L "$glibc"/lib{dl.so.2,pthread.so.0,rt.so.1} "$folder/lib"
+cp -L "$(awk '$1 ~ /^\/.*ld-/ { print $1; exit }' <<<"$needed")" "$folder/lib/loader"
+
+tee "$folder"/bin/{dsverify,dsverify_gpu_tests} >/dev/null <<'SCRIPT'
+#!/bin/sh
+lib=$(cd "$(dirname "$0")/../lib" && pwd)
+exec "$lib/loader" --library-path "$lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$lib/${0##*/}" "$@"
+SCRIPT
 cat >"$folder/run.sh" <<'SCRIPT'
 #!/bin/sh
 # Without a usable GPU the tests fail here, and do not skip.
 DSVERIFY_REQUIRE_GPU=1 exec "$(dirname "$0")/bin/dsverify_gpu_tests" "$@"
 SCRIPT
-chmod +x "$folder/run.sh"
+chmod +x "$folder/run.sh" "$folder"/bin/*
 du -sh "$folder"

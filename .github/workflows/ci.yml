@@ -18,10 +18,14 @@ jobs:
       - name: Install git, for the checkout and the linters
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends git ca-certificates
+          apt-get install -y -qq --no-install-recommends git ca-certificates bzip2
           git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - uses: actions/checkout@v4
       - run: .ci/run
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - name: Build and try the wheel and the tarball
         run: tests/system/installs.sh wheel tarball
       - uses: actions/upload-artifact@v4

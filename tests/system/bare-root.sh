@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs a wheel in a root that has only Python and an old glibc: no shell, no /proc and no other library.
+# Installs a wheel in a root that has only Python, an old glibc and libgcc: no shell, no /proc and no other library.
 # Needs root, and micromamba to fetch those two from conda-forge.
 # usage: bare-root.sh WHEEL [GLIBC_VERSION]
 set -euo pipefail
@@ -10,9 +10,10 @@ trap 'rm -rf "$work"' EXIT
 root=$work/root
 
 micromamba create --quiet --yes -c conda-forge -p "$work/glibc" "sysroot_linux-64=${2:-2.17}"
-micromamba create --quiet --yes -c conda-forge -p "$root/python" --relocate-prefix /python python=3.9 pip
+micromamba create --quiet --yes -c conda-forge -p "$root/python" --relocate-prefix /python python=3.10 pip
 mkdir -p "$root"/{lib64,etc,dev,tmp,source}
 cp -a "$work"/glibc/x86_64-conda-linux-gnu/sysroot/lib64/{ld-*,lib{c,dl,m,pthread,resolv,rt,util,nss_files}[.-]*} "$root/lib64"
+cp -L "$root/python/lib/libgcc_s.so.1" "$root/lib64"
 mknod "$root/dev/null" c 1 3
 mknod "$root/dev/urandom" c 1 9
 echo '127.0.0.1 localhost' >"$root/etc/hosts"
@@ -40,5 +41,7 @@ threading.Thread(target=server.serve_forever, daemon=True).start()
 subprocess.run(["dsverify", "sync", f"http://localhost:{server.server_port}/", "/copy"], check=True)
 report = dsverify.require("/copy", decode=True)
 assert report.coverage["decoded"] == 4 and report["containers"][0]["format"] == "parquet", report
+assert dsverify.open("/copy")["still.webp"].startswith(b"RIFF")
+assert dsverify.run("/copy", ["python", "-c", "exit(7)"], watch=True, decode=True) == 7
 print("The wheel works on", os.confstr("CS_GNU_LIBC_VERSION"))
 PYTHON

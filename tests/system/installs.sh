@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs dsverify in each way, and uses it from another folder. Needs a finished build; deb needs root,
-# and pip builds the last commit again, which takes minutes.
+# pip builds the last commit again, which takes minutes, and the tarball and the wheel need micromamba.
 # usage: [BUILD_DIR=build] installs.sh [cmake|deb|tarball|wheel|pip]...
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
@@ -15,6 +15,16 @@ use() {
   "$@" manifest --quiet data
   "$@" check --quiet data
   "$@" check --decode data | grep ' 3 decoded'
+}
+
+use_from_python() {
+  "$1" - <<'PYTHON'
+import sys, dsverify
+assert dsverify.require("data", decode=True).coverage["decoded"] == 3
+assert dsverify.open("data")["still.bmp"] == open("data/still.bmp", "rb").read()
+assert dsverify.run("data", ["false"], watch=True, quiet=True) == 1
+print("Python", sys.version.split()[0], "works.")
+PYTHON
 }
 
 install_cmake() {
@@ -43,25 +53,28 @@ install_deb() {
 }
 
 install_tarball() {
-  tar -xf "$(BUILD_DIR=$build "$root/tools/package/tarball.sh")"
+  tar -xf "$("$root/tools/package/tarball.sh")"
   mv dsverify-* unpacked
   use unpacked/bin/dsverify
-  grep -q '^======== liblmdb0' unpacked/share/doc/dsverify/THIRD-PARTY-NOTICES
-  # No library comes from the system, and a driver would still be looked for where the user says.
-  LD_LIBRARY_PATH=/driver LD_DEBUG=libs LD_DEBUG_OUTPUT=loaded unpacked/bin/dsverify check --quiet --decode data
-  grep -q 'search path=.*:/driver' loaded.*
-  if grep 'calling init: /\(usr/\)\?lib' loaded.*; then return 1; fi
+  grep -q '^======== lmdb ' unpacked/share/doc/dsverify/THIRD-PARTY-NOTICES
+  grep -q '^\.B \\-\\-watch' unpacked/share/man/man1/dsverify.1
 }
 
+# The wheel's libraries are built apart from those of the other tests, so those that depend on them run again.
 install_wheel() {
-  python3 -m venv with-wheel
-  wheel=$(BUILD_DIR=$build "$root/tools/package/wheel.sh")
-  with-wheel/bin/pip install --quiet --no-index --target target "$wheel"
+  wheel=$("$root/tools/package/wheel.sh")
+  python3 -m pip install --quiet --no-index --root-user-action=ignore --target target "$wheel"
   use target/bin/dsverify
-  PYTHONPATH=target python3 -c 'import dsverify; dsverify.require("data")'
-  with-wheel/bin/pip install --quiet --no-index "$wheel"
-  use with-wheel/bin/dsverify
-  with-wheel/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 3'
+  if readelf -d target/bin/dsverify target/dsverify/*.so* | grep 'PATH.*/'; then return 1; fi
+  (cd "$root/tests/python" && PATH=$work/target/bin:$PATH PYTHONPATH=$work/target XDG_CACHE_HOME=$work/cache \
+    /usr/bin/python3 -B -m unittest test_api test_decoders test_reader test_sources test_watch)
+  micromamba create --quiet --yes --override-channels -c conda-forge -p "$work/newest" python
+  for python in "$root"/build-portable/python3.*/bin/python "$work/newest/bin/python"; do
+    "$python" -m venv --clear with-wheel
+    with-wheel/bin/pip install --quiet --no-index "$wheel"
+    use with-wheel/bin/dsverify
+    use_from_python with-wheel/bin/python
+  done
 }
 
 install_pip() {
@@ -69,7 +82,7 @@ install_pip() {
   environment/bin/pip wheel --quiet --wheel-dir wheels "git+file://$root"
   environment/bin/pip install --quiet wheels/dsverify-*.whl
   use environment/bin/dsverify
-  environment/bin/python -c 'import dsverify; assert dsverify.require("data", decode=True).coverage["decoded"] == 3'
+  use_from_python environment/bin/python
 }
 
 (($#)) || set -- cmake deb tarball wheel pip

@@ -1,10 +1,10 @@
 # What `cmake --install`, CPack and pip install.
 get_property(modules GLOBAL PROPERTY DSVERIFY_MODULES)
 
-# In a wheel, these two folders become the environment's bin/ and lib/dsverify/.
+# A wheel has the command in the environment's bin/, and the modules in the Python package.
 if(SKBUILD)
   set(command_dir ${SKBUILD_SCRIPTS_DIR})
-  set(module_dir ${SKBUILD_DATA_DIR}/${DSVERIFY_MODULE_SUBDIR})
+  set(module_dir dsverify)
 else()
   set(command_dir bin)
   set(module_dir ${DSVERIFY_MODULE_SUBDIR})
@@ -18,23 +18,48 @@ if(TARGET dsverify_cuda)
   cmake_path(GET NVJPEG_LIBRARY FILENAME soname)
   install(FILES ${nvjpeg} DESTINATION ${module_dir} RENAME ${soname})
 endif()
-if(SKBUILD)
-  return()
+
+# wheel.sh links the libraries in, so their notices have to go along.
+if(DSVERIFY_NOTICES)
+  if(NOT TARGET dsverify_opencv OR NOT TARGET dsverify_curl)
+    message(FATAL_ERROR "A wheel that is passed on has to have the modules for images and for libcurl")
+  endif()
+  set(all_notices ${CMAKE_CURRENT_BINARY_DIR}/THIRD-PARTY-NOTICES)
+  file(WRITE ${all_notices} "dsverify is under the MIT licence. This build also contains the software below, under its own terms.\n"
+    "Most notices are of a whole source package. What they put under the GPL alone, such as build scripts and tools, is not contained.\n")
+  file(GLOB notices ${DSVERIFY_NOTICES}/*)
+  if(TARGET dsverify_cuda)
+    # NVIDIA's terms lie in its Python package or its toolkit. They cover the CUDA runtime in the module too.
+    file(GLOB_RECURSE terms ${PROJECT_SOURCE_DIR}/build-nvjpeg/License.txt)
+    find_file(NVIDIA_TERMS EULA.txt PATHS ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} NO_CMAKE_FIND_ROOT_PATH)
+    list(APPEND terms ${NVIDIA_TERMS})
+    list(GET terms 0 terms)
+    list(APPEND notices ${terms})
+  endif()
+  foreach(notice ${notices})
+    file(READ ${notice} text)
+    file(APPEND ${all_notices} "\n\n${text}")
+  endforeach()
+  install(FILES ${all_notices} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
 endif()
 
-add_executable(launcher EXCLUDE_FROM_ALL launcher.cpp)
-target_link_options(launcher PRIVATE -static)
-
+# tarball.sh asks for this part of a wheel's build.
+if(SKBUILD)
+  set(manual COMPONENT manual EXCLUDE_FROM_ALL)
+endif()
 # The man page is made from the command's help on installing, so that the command is all that has to be built.
 set(man_page ${CMAKE_CURRENT_BINARY_DIR}/dsverify.1)
 install(CODE "
   file(REMOVE \"${man_page}\")
   execute_process(COMMAND \"${CMAKE_CURRENT_SOURCE_DIR}/man-page.sh\" \"$<TARGET_FILE:dsverify>\"
-    OUTPUT_FILE \"${man_page}\" COMMAND_ERROR_IS_FATAL ANY)")
-install(FILES ${man_page} DESTINATION share/man/man1)
-install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME dsverify)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/dsverify USE_SOURCE_PERMISSIONS)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/dsverify)
+    OUTPUT_FILE \"${man_page}\" COMMAND_ERROR_IS_FATAL ANY)" ${manual})
+install(FILES ${man_page} DESTINATION share/man/man1 ${manual})
+install(FILES completion.bash DESTINATION share/bash-completion/completions RENAME dsverify ${manual})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/dsverify USE_SOURCE_PERMISSIONS ${manual})
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/dsverify ${manual})
+if(SKBUILD)
+  return()
+endif()
 
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(dsverify-config-version.cmake COMPATIBILITY AnyNewerVersion)

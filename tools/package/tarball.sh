@@ -1,18 +1,19 @@
 #!/usr/bin/env bash
-# Packs a finished build with all its libraries, for a cluster where you have no root, into dist/, and prints its path.
-# usage: [BUILD_DIR=build] tarball.sh
+# Packs the wheel's command and modules with the manual, for a machine that has no Python 3.10, into dist/, and
+# prints its path.
 set -euo pipefail
-shopt -s nullglob
-here=$(dirname "$(realpath "$0")")
-build=$(realpath "${BUILD_DIR:-$here/../../build}")
-name=$("$build/dsverify" --version | tr ' ' -)-linux-$(uname -m)
+cd "$(dirname "$0")/../.."
 
-dist=$(realpath "$here/../..")/dist
+wheel=$(tools/package/wheel.sh)
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-cmake --install "$build" --prefix "$stage/installed" >/dev/null
-"$here/bundle.sh" "$build" "$stage/$name" "$build/dsverify" "$build"/dsverify-*.so
-cp -r "$stage/installed/share" "$stage/$name"
-mkdir -p "$dist"
-tar -C "$stage" --owner=0 --group=0 -cf - "$name" | gzip >"$dist/$name.tar.gz"
-echo "$dist/$name.tar.gz"
+build-portable/python3.12/bin/pip install --quiet --root-user-action=ignore --no-index --target "$stage/wheel" "$wheel" >&2
+name=$("$stage/wheel/bin/dsverify" --version | tr ' ' -)-linux-$(uname -m)
+
+top=$stage/$name
+cmake --install build-portable/build --component manual --prefix "$top" >&2
+install -D -t "$top/bin" "$stage/wheel/bin/dsverify"
+find "$stage/wheel/dsverify" -name '*.so*' ! -name '_native.*' ! -name '*-python.so' -exec install -D -t "$top/lib/dsverify" {} +
+cp "$stage"/wheel/dsverify-*.dist-info/licenses/THIRD-PARTY-NOTICES "$top/share/doc/dsverify"
+tar -C "$stage" --owner=0 --group=0 -czf "dist/$name.tar.gz" "$name"
+realpath "dist/$name.tar.gz"

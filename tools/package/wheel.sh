@@ -1,48 +1,35 @@
 #!/usr/bin/env bash
-# Builds a wheel that carries every library, glibc too, into dist/, and prints its path.
-# usage: [BUILD_DIR=build] wheel.sh
+# Builds the one wheel for Python 3.10 and later and glibc 2.17 and later into dist/, and prints its path.
 set -euo pipefail
-shopt -s nullglob
 cd "$(dirname "$0")/../.."
-build=${BUILD_DIR:-build}
+exec 3>&1 >&2
 
-tools/install-packages.sh build package >&2
-[[ -f $build/build.ninja ]] || cmake -S . -B "$build" -G Ninja -DDSVERIFY_TESTS=OFF >&2
-cmake --build "$build" --target dsverify --parallel "$(nproc)" >&2
-version=$("$build/dsverify" --version | cut -d ' ' -f 2)
-field() { sed -n "s/^$1 = \"\(.*\)\"/\1/p" pyproject.toml; }
+tools/package/libraries.sh
+tools/install-nvjpeg.sh || echo "nvJPEG could not be installed, so --gpu will not be built."
+# shellcheck source=tools/package/toolchain.sh
+source tools/package/toolchain.sh
 
-stage=$(mktemp -d)
-trap 'rm -rf "$stage"' EXIT
-data=$stage/dsverify-$version.data info=$stage/dsverify-$version.dist-info
-tools/package/bundle.sh "$build" "$data/data" "$build/dsverify" "$build"/dsverify-*.so
-mv "$data/data/bin" "$data/scripts"
-mkdir "$info" "$stage/dsverify"
-mv "$data/data/share/doc/dsverify" "$info/licenses"
-cp tools/python/dsverify/{*.py,py.typed} "$stage/dsverify"
+pythons=()
+for version in 3.10 3.11 3.12; do
+  from_conda_forge "python$version" "python=$version" pip
+  pythons+=("$portable/python$version/bin/python")
+done
+tools=$portable/python3.12/bin
+"$tools/pip" install --quiet --root-user-action=ignore 'auditwheel==6.*' 'nanobind==3.*' patchelf 'scikit-build-core==1.*'
+PATH+=:$tools
 
-cat - README.md >"$info/METADATA" <<METADATA
-Metadata-Version: 2.4
-Name: dsverify
-Version: $version
-Summary: $(field description)
-Requires-Python: $(field requires-python)
-License-File: LICENSE
-License-File: THIRD-PARTY-NOTICES
-Description-Content-Type: text/markdown
+# Everything but glibc is linked in, and only what is used of it.
+LDFLAGS+=" -Wl,--gc-sections"
+CXXFLAGS+=" -include $PWD/tools/package/glibc-2.17.h"
+rm -rf "$portable/wheel"
+CUDAHOSTCXX=$CXX "$tools/pip" wheel . --no-deps --no-build-isolation --wheel-dir "$portable/wheel" \
+  -C build-dir="$portable/build" -C wheel.py-api=cp310 -C cmake.define.DSVERIFY_NOTICES="$prefix/notices" \
+  -C cmake.define.DSVERIFY_PYTHONS="$(IFS=';' && echo "${pythons[*]}")"
 
-METADATA
-# It uses no library of the system, so the tag is that of the oldest glibc on which it is tested.
-cat >"$info/WHEEL" <<WHEEL
-Wheel-Version: 1.0
-Generator: tools/package/wheel.sh
-Root-Is-Purelib: false
-Tag: py3-none-manylinux_2_17_$(uname -m)
-Tag: py3-none-manylinux2014_$(uname -m)
-WHEEL
+# It fails if anything needs a newer glibc than the tag says.
 mkdir -p dist
-rm -f dist/dsverify-"$version"-*.whl
-/usr/bin/python3 -m wheel pack --dest-dir dist "$stage" >&2
-wheel=$(realpath dist/dsverify-"$version"-*.whl)
-(($(stat -c %s "$wheel") < 100000000)) || { echo "$wheel is over the 100 MB that PyPI takes." >&2; exit 1; }
-echo "$wheel"
+rm -f dist/dsverify-*.whl
+auditwheel repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir dist "$portable"/wheel/*.whl
+wheel=$(realpath dist/dsverify-*.whl)
+(($(stat -c %s "$wheel") < 40000000)) || { echo "$wheel is over 40 MB."; exit 1; }
+echo "$wheel" >&3
