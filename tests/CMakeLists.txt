@@ -44,11 +44,15 @@ dsverify_add_tests(dsverify_gpu_tests 1 gpu/real_device_test.cpp)
 
 # The system's own Python is the one that has its Pillow.
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
-add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+if(NOT DSVERIFY_SANITIZE)
+  add_test(NAME PythonApi COMMAND ${PYTHON} -B -m unittest test_api test_reader WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  list(APPEND python_tests PythonApi)
+endif()
+add_test(NAME Watch COMMAND ${PYTHON} -B -m unittest test_watch WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 foreach(source Http HttpWithoutRanges HttpThatBreaksOff HttpFaults S3 Ssh)
   add_test(NAME Sources.${source} COMMAND ${PYTHON} -B -m unittest test_sources.${source} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  list(APPEND source_tests Sources.${source})
+  list(APPEND python_tests Sources.${source})
 endforeach()
 add_test(NAME Loaders COMMAND ${PROJECT_SOURCE_DIR}/build-writers/bin/python -B -m unittest test_loaders.Quick
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
@@ -56,8 +60,8 @@ add_test(NAME Guides COMMAND ${PYTHON} -B -m unittest test_guides WORKING_DIRECT
 add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME ReferenceDecoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=reference)
-set_tests_properties(PythonApi Decoders ReferenceDecoders Loaders Guides Page ${source_tests} PROPERTIES ENVIRONMENT_MODIFICATION
-  "PYTHONPATH=set:${PROJECT_SOURCE_DIR}/tools/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
+set_tests_properties(Watch Decoders ReferenceDecoders Loaders Guides Page ${python_tests} PROPERTIES ENVIRONMENT_MODIFICATION
+  "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp support/sanitizer_options.cpp)
 target_compile_options(dsverify_fuzzer PRIVATE -O1)

@@ -9,6 +9,8 @@ add_executable(dsverify cli/main.cpp)
 target_link_libraries(dsverify PRIVATE dsverify_cli)
 add_dependencies(dsverify dsverify_modules)
 
+add_subdirectory(python)
+
 # The command again, with a meter in place of its scheduler.
 add_executable(serial_share EXCLUDE_FROM_ALL cli/main.cpp benchmark/serial_share.cpp)
 target_link_libraries(serial_share PRIVATE dsverify_cli)

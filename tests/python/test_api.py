@@ -1,12 +1,24 @@
+import builtins
+import contextlib
+import hashlib
+import inspect
 import io
 import json
+import multiprocessing
 import os
 import pickle
 import pprint
+import re
+import shutil
+import signal
+import subprocess
 import tarfile
 import tempfile
+import threading
 import unittest
 from pathlib import Path
+
+import lmdb
 
 import dsverify
 
@@ -102,3 +114,91 @@ class Api(unittest.TestCase):
         with self.assertRaises(dsverify.DatasetError) as raised:
             dsverify.manifest(self.data, overwrite=True)
         self.assertIn(name, raised.exception.report.bad_paths)
+
+    def test_each_command_is_a_function_whose_typed_keywords_are_its_flags(self):
+        def help_of(*words):
+            return subprocess.run(["dsverify", *words, "--help"], capture_output=True, text=True, check=True).stdout
+
+        commands = re.findall(r"^  ([a-z]+) ", help_of(), re.MULTILINE)
+        self.assertGreater(len(commands), 10)
+        for command in commands:
+            flags = {
+                flag.replace("-", "_") for flag in re.findall(r"^  (?:-.,)?--([a-z-]+)", help_of(command), re.MULTILINE)
+            }
+            typed = getattr(dsverify._options, f"{command.title()}Options", None)
+            keywords = {
+                *inspect.signature(getattr(dsverify, command)).parameters,
+                *getattr(typed, "__annotations__", ()),
+            }
+            operands = {"path", "paths", "old", "new", "source", "sources", "copies", "reports", "command", "options"}
+            self.assertEqual(keywords - operands - {"quiet"}, flags - {"help", "json", "quiet", "from"}, command)
+
+    def test_a_star_import_hides_no_builtin(self):
+        self.assertEqual(set(dsverify.__all__) & set(dir(builtins)), set())
+
+    def test_a_copy_is_made_mended_and_put_back(self):
+        copy = Path(self.enterContext(tempfile.TemporaryDirectory()), "copy")
+        dsverify.sync(self.data, copy)
+        (copy / "a").write_text("x")
+        self.assertFalse(dsverify.repair(copy, self.data, dry_run=True))
+        self.assertRaises(dsverify.DatasetError, dsverify.repair, copy, shutil.copytree(copy, f"{copy}2"))
+        dsverify.repair(copy, self.data)
+        self.assertEqual(dsverify.run(copy, ["sh", "-c", "exit 7"], watch=True, quiet=True), 7)
+        dsverify.undo(copy)
+        self.assertEqual((copy / "a").read_text(), "x")
+
+    def test_a_manifest_is_listed_and_shards_are_merged(self):
+        self.assertEqual(dsverify.list(self.data)[1], (hashlib.sha256(b"b").hexdigest(), "b", None, None))
+        self.assertRaises(dsverify.DatasetError, dsverify.list, self.data / "absent")
+        reports = [Path(self.enterContext(tempfile.TemporaryDirectory()), "shard.json") for _ in range(2)]
+        for index, path in enumerate(reports):
+            path.write_text(json.dumps(dsverify.check(self.data, shard=f"{index}/2")))
+        self.assertEqual((dsverify.merge(*reports).ok, dsverify.merge(reports[0]).ok), (True, False))
+
+    def test_samples_are_described_cleaned_and_salvaged(self):
+        top = Path(self.enterContext(tempfile.TemporaryDirectory()), "apart/here")
+        (top / "images").mkdir(parents=True)
+        for name in ("still.jpg", "still.webp", "still.bmp"):
+            shutil.copy(Path(__file__).parents[2] / "testdata/samples" / name, top / "images" / f"{name[6:]}-{name}")
+        (top / "images/bad.jpg").write_text("<html>")
+        self.assertIn("samples:", dsverify.describe(top / "images"))
+        self.assertRaises(dsverify.DatasetError, dsverify.describe, top / "absent")
+        dsverify.clean(top / "images", top / "quarantine")
+        self.assertEqual(dsverify.require(top / "images", no_manifest=True, decode=True).coverage["decoded"], 3)
+        with lmdb.open(str(top / "db")) as db, db.begin(write=True) as transaction:
+            transaction.put(b"key", b"value")
+        dsverify.salvage(top / "db", top / "saved", no_manifest=True)
+        self.assertEqual(dict(dsverify.open(top / "saved", no_manifest=True)), {b"key": b"value"})
+
+    def test_progress_is_told_to_a_function_or_drawn_on_stderr(self):
+        seen = []
+        report = dsverify.check(self.data, progress=lambda *counts: seen.append(counts))
+        self.assertEqual(seen[-1], (report.coverage["bytes_read"],) * 2)
+        with contextlib.redirect_stderr(io.StringIO()) as drawn:
+            dsverify.check(self.data, progress=True)
+        self.assertIn("100%", drawn.getvalue())
+
+    def test_ctrl_c_ends_a_long_call_which_leaves_nothing_behind(self):
+        with open(self.data / "huge", "wb") as file:
+            file.truncate(1 << 40)
+        before = (
+            sorted(os.listdir(self.data)),
+            (self.data / "dsverify.manifest").read_bytes(),
+            threading.active_count(),
+        )
+        # A runner in the background has SIGINT ignored.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        with self.assertRaises(KeyboardInterrupt):
+            dsverify.manifest(
+                self.data, overwrite=True, progress=lambda done, _: done and os.kill(os.getpid(), signal.SIGINT)
+            )
+        after = (
+            sorted(os.listdir(self.data)),
+            (self.data / "dsverify.manifest").read_bytes(),
+            threading.active_count(),
+        )
+        self.assertEqual(after, before)
+
+    def test_a_forked_worker_can_check_after_its_parent_has(self):
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            self.assertEqual([report.ok for report in pool.map(dsverify.check, [self.data] * 4)], [True] * 4)

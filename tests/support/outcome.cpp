@@ -57,11 +57,9 @@ unsigned rounds() {
 }
 
 CommandResult command(const Strings& words) {
-  std::ostringstream out;
-  std::ostringstream err;
   Monitor monitor;
-  const int exit_code = cli::execute(words, {out}, {err}, monitor).exit_code;
-  return {exit_code, out.str(), err.str()};
+  const cli::Captured done = cli::execute_captured(words, monitor);
+  return {done.exit_code, done.out, done.err};
 }
 
 CommandResult shell(const std::string& script, const Strings& arguments) {

@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 
 #include <filesystem>
-#include <ostream>
+#include <sstream>
 
 #include "cli/arguments.hpp"
 #include "cli/job.hpp"
@@ -242,6 +242,14 @@ Outcome execute(const std::vector<std::string>& words, const Stream& out, const 
     err.stream << "dsverify: " << error.what() << "\n";
   }
   return {exit_code + (is_run ? kRunExitBase : 0)};
+}
+
+Captured execute_captured(const std::vector<std::string>& words, Monitor& monitor,
+                          const OnBadItem& on_bad_item) {
+  std::ostringstream out;
+  std::ostringstream err;
+  const int exit_code = execute(words, {out}, {err}, monitor, on_bad_item).exit_code;
+  return {exit_code, out.str(), err.str()};
 }
 
 }  // namespace dsverify::cli

@@ -43,4 +43,14 @@ using OnBadItem = std::function<void(const BadItem&)>;
 Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err, Monitor& monitor,
                 const OnBadItem& on_bad_item = {});
 
+struct Captured {
+  int exit_code = 0;
+  std::string out;
+  std::string err;
+};
+
+// The same, with what it prints as strings. It starts no job.
+Captured execute_captured(const std::vector<std::string>& words, Monitor& monitor,
+                          const OnBadItem& on_bad_item = {});
+
 }  // namespace dsverify::cli
