@@ -1,5 +1,6 @@
 """Runs each `$ command` of the README and the guides, and compares what it prints with what they show.
 
+A block of Python that starts with a comment such as `# train.py` is first saved under that name.
 With DSVERIFY_REWRITE_GUIDES=1 it writes the output into them instead.
 """
 
@@ -13,6 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 STEP = re.compile(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", re.MULTILINE)
+SCRIPT = re.compile(r"^```python\n(# (\w+\.py)\n.*?)^```", re.MULTILINE | re.DOTALL)
 # These depend on the clock, the file system, and the versions of the libraries that write the data.
 VARYING = re.compile(r"sha256:[0-9a-f]{64}|[0-9.,]+ (?:[kMG]B|bytes|ms|s)\b|cached; |\d+ unchanged files?")
 
@@ -24,6 +26,11 @@ class Guides(unittest.TestCase):
         folder.mkdir(parents=True)
         subprocess.run([sys.executable, ROOT / "docs/examples/make-demo.py"], cwd=folder, check=True)
         environment = os.environ | {"DSVERIFY_CACHE_DIR": self.enterContext(tempfile.TemporaryDirectory())}
+        environment["PATH"] = f"{ROOT}/tests/python/bin:{environment['PATH']}"
+        environment |= {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "HF_HUB_OFFLINE": "1"}
+        environment["HF_HOME"] = self.enterContext(tempfile.TemporaryDirectory())
+        for code, name in SCRIPT.findall(page.read_text()):
+            (folder / name).write_text(code)
 
         def run(step):
             done = subprocess.run(f"exec 2>&1; {step[1]}", shell=True, cwd=folder, env=environment, capture_output=True)
