@@ -236,6 +236,7 @@ enum class Cause {
   kLoaderSkips,
   kClassWithoutImages,
   kUnlikeTheRest,
+  kOtherVersion,
 };
 
 // As listed in docs/findings.md.

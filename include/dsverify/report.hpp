@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -157,6 +158,9 @@ struct Report {
   bool is_remote = false;  // the dataset is on another machine
   std::optional<UndoSummary> undo{};
   std::optional<std::string> description{};  // of describe(), as YAML
+  // Of check(): what each usable manifest lists, as a digest, by the path that it describes. It is not in
+  // JSON.
+  std::map<std::string, std::string> versions{};
 };
 
 }  // namespace dsverify

@@ -65,6 +65,12 @@ Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) 
   if (main != nullptr && !main->signer.empty()) report.signed_by = main->signer;
   report.own_manifest = manifests.size() == 1 && manifests.front().path == run.dataset.default_manifest();
 
+  for (const Manifest& manifest : manifests) {
+    if (!manifest.failure)
+      report.versions[manifest.scope.path] =
+          to_hex(manifest.reader ? view(manifest.contents().dataset_id) : view(manifest.checksum));
+  }
+
   describe_manifests(manifests, options, report.coverage);
   return manifests;
 }
@@ -217,7 +223,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
         jobs::fingerprint_copy(run.dataset, surveyed.databases, jobs::Across::kHosts), decoding.asked};
   }
   if (cache != nullptr) draft.recalled = cache->recall(run, manifests, surveyed.databases);
-  if (draft.recalled) return;
+  if (draft.recalled) return draft.recalled->versions.swap(report.versions);
 
   contents.prepare();
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "commands/frame.hpp"
 #include "commands/validation.hpp"
 #include "core/base/machine.hpp"
 #include "core/io/path.hpp"
@@ -30,7 +31,7 @@ CheckOptions survey_of(CheckOptions options) {
   options.sample.reset();
   options.description.clear();
   if (options.no_manifest) options.expect_id.clear();
-  options.ignore.emplace_back(code(Cause::kMetaDiffers));
+  if (options.strict) options.ignore.emplace_back(code(Cause::kMetaDiffers));
   return options;
 }
 
@@ -44,7 +45,7 @@ CheckOptions recheck_of(CheckOptions options, const std::set<std::string>& paths
   options.only.clear();
   for (const std::string& path : paths) options.only.push_back(io::glob_of(path));
   // Some of the paths may be excluded, or gone again.
-  options.ignore.emplace_back(code(Cause::kGlobUnmatched));
+  if (options.strict) options.ignore.emplace_back(code(Cause::kGlobUnmatched));
   return options;
 }
 
@@ -246,17 +247,21 @@ void Watch::recheck(State& state) {
   if (is_news && (!was_told || is_last || report.verdict == Verdict::kDamaged)) tell(std::move(report));
 }
 
-// Data that changes together with its manifest would pass. The id is not pinned from the start, since passes
-// could then not be shared with a plain `run`.
+// Data that changes together with its manifest passes a check, so the manifests are held to those of the
+// start.
 Report Watch::checked(const Watched& watched, CheckOptions options) {
   options.monitor = &monitor_;
   Report report = check(watched.dataset, options);
-  if (report.verdict == Verdict::kDamaged || !watched.id || !report.dataset_id ||
-      report.dataset_id == watched.id)
-    return report;
-  options = survey_of(options);
-  options.expect_id = *watched.id;
-  return check(watched.dataset, options);
+  for (const auto& version : report.versions) {
+    const auto at_start = watched.versions.find(version.first);
+    if (at_start == watched.versions.end() || at_start->second == version.second) continue;
+    Report other = run_command(watched.dataset, options, [&](Run& run, Draft& draft) {
+      run.findings.add({Cause::kOtherVersion, version.first});
+      draft.abandon();
+    });
+    if (other.verdict != Verdict::kOk) return other;
+  }
+  return report;
 }
 
 void Watch::tell(Report report) {

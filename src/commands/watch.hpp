@@ -14,8 +14,8 @@ namespace dsverify::commands {
 
 struct Watched {
   std::string dataset;
-  CheckOptions options;           // of the full check
-  std::optional<std::string> id;  // as the survey found it
+  CheckOptions options;                         // of the full check
+  std::map<std::string, std::string> versions;  // as the survey found it
 };
 
 // The part of a check that comes before the job starts. Throws UsageError if the rest cannot run beside it.

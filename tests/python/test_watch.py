@@ -162,6 +162,19 @@ class Verdicts(Watched):
                 self.assertEqual(job.wait(PATIENCE), 121)
                 self.assertIn("error:", job.stderr.read())
 
+    def test_a_part_that_changes_with_its_own_manifest_ends_the_command(self):
+        for path in self.data.glob("*.*"):
+            path.unlink()
+        self.dsverify("manifest", self.data / "db", check=True)
+        job = self.start_checked()
+        job.send_signal(signal.SIGSTOP)
+        with lmdb.open(str(self.data / "db")) as db, db.begin(write=True) as transaction:
+            transaction.put(b"000", b"another value")
+        self.dsverify("manifest", self.data / "db", "--update", check=True)
+        job.send_signal(signal.SIGCONT)
+        self.assertEqual(job.wait(PATIENCE), 121)
+        self.assertIn("db has become another version", job.stderr.read())
+
     def test_what_changes_no_sample_is_no_alarm(self):
         script = """
             mkdir data/logs; cp data/db/data.mdb copy; touch data/odd*; mv copy data/db/data.mdb

@@ -129,7 +129,7 @@ class Invocation {
       if (!source.empty()) later.manifest.clear();
       later.on_truncation = {};
       watched_.push_back(
-          {source.empty() ? dataset : admission.report.dataset, later, admission.report.dataset_id});
+          {source.empty() ? dataset : admission.report.dataset, later, admission.report.versions});
     }
     return std::move(admission.report);
   }

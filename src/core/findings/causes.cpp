@@ -132,6 +132,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kTooMuchToClean, "too-much-to-clean", "clean-unsure", kError},
     {kCleanOfPart, "clean-of-part", "clean-unsure", kError},
     {kIdMismatch, "id-mismatch", "id-mismatch", kError},
+    {kOtherVersion, "other-version", "id-mismatch", kError},
     {kOtherManifest, "other-manifest", "id-mismatch", kError},
     {kIdNotOfData, "id-not-of-data", "id-mismatch", kError},
     {kBadSignature, "bad-signature", "bad-signature", kError},

@@ -35,6 +35,14 @@ std::vector<Wording> run_wordings() {
              "this is other data than --expect-id names",
              {"found    " + f.detail, "expected " + fmt::to_string(fmt::join(list_examples(f.finding), ""))}};
        }},
+      {kOtherVersion,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} has become another version since the job started",
+                    f.path.empty() ? "the dataset" : f.path),
+             {},
+             {"Give each version a folder of its own, so that a job can keep the one that it began with."}};
+       }},
       {kOtherManifest,
        [](const Facts& f) -> Explanation {
          return {
