@@ -5,9 +5,9 @@ portable=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")/build-portable
 prefix=$portable/prefix
 export CC=$portable/compiler/bin/x86_64-conda-linux-gnu-gcc
 export CXX=$portable/compiler/bin/x86_64-conda-linux-gnu-g++
-export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -fstack-protector-strong -pthread -isystem $prefix/include"
+export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -fstack-protector-strong -pthread -isystem$prefix/include"
 export CXXFLAGS=$CFLAGS
-export LDFLAGS="-L$prefix/lib -pthread -static-libstdc++"
+export LDFLAGS="-L$prefix/lib -pthread -static-libstdc++ -Wl,-z,noexecstack,-z,relro"
 export PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig:$prefix/share/pkgconfig
 export CMAKE_TOOLCHAIN_FILE=$portable/../tools/package/toolchain.cmake
 
