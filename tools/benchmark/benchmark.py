@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import fresh
+import guard
 import latency
 import shapes
 import staging
@@ -229,6 +230,7 @@ def main() -> None:
     groups = {"containers": [*shapes.CONTAINERS, "tgz", "tgz-of-text"], "images": [*IMAGES[:-1], "annotated", "coco"]}
     of_their_own: dict[str, Callable[[], None]] = {
         "fresh": lambda: fresh.main(arguments.folder, arguments.scale, arguments.rounds),
+        "guard": lambda: guard.main(arguments.folder, arguments.scale, arguments.rounds),
         "latency": lambda: latency.main(arguments.folder, arguments.rounds),
         "staging": lambda: staging.main(arguments.folder, arguments.scale, arguments.rounds),
         "structure": lambda: structure.main(arguments.folder, arguments.scale, arguments.rounds),
