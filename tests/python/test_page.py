@@ -69,7 +69,7 @@ class Page(unittest.TestCase):
         picture, part = (drawing.find_element(By.CSS_SELECTOR, each).rect for each in (".picture", selector))
         found = [(part[axis] - picture[axis]) / picture[side] for axis, side in (("x", "width"), ("y", "height"))]
         found += [part[side] / picture[side] for side in ("width", "height")]
-        for got, due in zip(found, expected):
+        for got, due in zip(found, expected, strict=False):
             self.assertAlmostEqual(got, due, delta=0.06)
 
     def test_a_box_is_drawn_where_it_lies_on_the_upright_image(self):

@@ -50,6 +50,8 @@ class Watched(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(dir="/var/tmp")))
         self.environment = os.environ | {"DSVERIFY_CACHE_DIR": str(self.folder / "cache")}
+        # A runner in the background has SIGINT ignored, and its children would inherit that.
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         self.data = self.folder / "data"
         self.data.mkdir()
         with lmdb.open(str(self.data / "db"), map_size=1 << 26) as db, db.begin(write=True) as transaction:
@@ -178,7 +180,8 @@ class Verdicts(Watched):
     def test_what_changes_no_sample_is_no_alarm(self):
         script = """
             mkdir data/logs; cp data/db/data.mdb copy; touch data/odd*; mv copy data/db/data.mdb
-            for i in 1 2 3 4 5 6 7 8; do echo $i >>data/logs/log; : >data/logs/$i; rm -f data/logs/$((i - 1)); sleep 0.1; done
+            cd data/logs
+            for i in 1 2 3 4 5 6 7 8; do echo $i >>log; : >$i; rm -f $((i - 1)); sleep 0.1; done
         """
         for flags in ([], ["--strict"]):
             done = self.watch(script, *flags)
@@ -212,16 +215,14 @@ class Verdicts(Watched):
         done = self.watch("kill -BUS $$")
         self.assertEqual(done.returncode, -signal.SIGBUS)
         self.assertIn("not to blame", done.stderr)
-        reader = "import lmdb, os; txn = lmdb.open('data/db').begin(); os.truncate('data/db/data.mdb', 50_000); txn.get(b'099')"
-        done = self.dsverify(
-            "run",
-            self.data,
-            "--watch",
-            "--",
-            sys.executable,
-            "-c",
-            "import signal; signal.signal(15, signal.SIG_IGN);" + reader,
-        )
+        reader = """if True:
+            import lmdb, os, signal
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            transaction = lmdb.open("data/db").begin()
+            os.truncate("data/db/data.mdb", 50_000)
+            transaction.get(b"099")
+        """
+        done = self.dsverify("run", self.data, "--watch", "--", sys.executable, "-c", reader)
         self.assertEqual(done.returncode, 121)
         self.assertIn("the damaged data is to blame", done.stderr)
 
@@ -267,9 +268,17 @@ class Signals(Watched):
         self.assertEqual(len(self.processes()), 1)
 
     def test_a_worker_that_saves_its_work_after_ctrl_c_is_left_to_it(self):
-        worker = "import time\ntry: print('ready', flush=True); time.sleep(1000)\nexcept KeyboardInterrupt: time.sleep(0.5); print('saved')"
-        launcher = f"import signal, subprocess, sys; signal.signal(2, signal.SIG_DFL); subprocess.run([sys.executable, '-c', {worker!r}])"
-        job = self.start(sys.executable, "-c", launcher, start_new_session=True)
+        worker = """if True:
+            import time
+            try:
+                print("ready", flush=True)
+                time.sleep(1000)
+            except KeyboardInterrupt:
+                time.sleep(0.5)
+                print("saved")
+        """
+        launcher = "import signal, subprocess, sys; signal.signal(2, signal.SIG_DFL); subprocess.run(sys.argv[1:])"
+        job = self.start(sys.executable, "-c", launcher, sys.executable, "-c", worker, start_new_session=True)
         os.killpg(job.pid, signal.SIGINT)
         self.assertEqual((job.stdout.read(), job.wait(PATIENCE)), ("saved\n", -signal.SIGINT))
 

@@ -73,7 +73,7 @@ def main(folder: Path, scale: float, rounds: int) -> None:
     hashing = f"find $copy -type f -print0 | xargs -0 -P{CPUS} -n2000 sha256sum"
     print("\n| Source | Dataset | sync | Peer | Ratio | With 20 ms | Ratio | Mending a bit |\n" + "|---" * 8 + "|")
     with ExitStack() as stack:
-        for near, far in zip(transports(root, stack, False), transports(root, stack, True)):
+        for near, far in zip(transports(root, stack, False), transports(root, stack, True), strict=False):
             for name in ("database", "files"):
                 runs = [(f"{near.peer} && test -f $copy/dsverify.manifest && {hashing}", near)]
                 ways = [near] if near.name == "Folder" else [near, far]

@@ -119,7 +119,7 @@ class UsageError(ValueError):
 class DatasetError(RuntimeError):
     """The dataset is damaged, or could not be verified.
 
-    It can be made from a message alone, as a DataLoader does with the error of a worker. Its report then has no findings.
+    A DataLoader makes one from a worker's message alone. Its report then has no findings.
     """
 
     __module__ = "dsverify"

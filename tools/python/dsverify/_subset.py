@@ -25,7 +25,7 @@ def good_indices(report: Report, items: Iterable[object], reports: list[Report])
         bad |= {(item.path, item.key) for item in each.bad}
     finder = _Finder(report, {path for path, key in bad if key is None})
     good = []
-    files = set()
+    files: set[str] = set()
     for position, item in enumerate(items):
         places = list(finder.places_of(item))
         if not places:
