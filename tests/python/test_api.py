@@ -91,6 +91,8 @@ class Api(unittest.TestCase):
     def test_a_wrong_option_is_named(self):
         with self.assertRaisesRegex(dsverify.UsageError, "--no-such"):
             dsverify.check(self.data, no_such=True)
+        self.assertRaisesRegex(dsverify.UsageError, "such as 5%", dsverify.check, self.data, sample=0.5)
+        self.assertRaisesRegex(dsverify.UsageError, "empty", dsverify.check, self.data, expect_id="")
 
     def test_versions_are_updated_and_compared(self):
         old = self.data / "old.dsverify"

@@ -348,7 +348,8 @@ std::variant<Arguments, int> parse(std::vector<std::string> words, std::ostream&
     err << "dsverify: " << error.what() << "\n";
     return kUsageExit;
   } catch (const CLI::ParseError& error) {
-    const std::vector<std::string> unknown = app.remaining(true);
+    std::vector<std::string> unknown = app.remaining(true);
+    std::erase(unknown, "--");
     const std::string command =
         app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
     err << "dsverify: "
