@@ -84,6 +84,8 @@ struct CheckOptions : Options {
   std::string expect_manifest{};
   std::string signers{};  // the path of a file of allowed signers
   bool discard = false;   // of stage()
+  // If set, the files for which it holds are no part of the dataset.
+  std::function<bool(std::string_view path)> passes_over{};
 };
 
 struct RepairOptions : Options {

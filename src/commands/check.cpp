@@ -55,6 +55,9 @@ Manifests find_manifests(Run& run, const CheckOptions& options, Report& report) 
     if (std::optional<Manifest> download = find_hub_download(run)) manifests.add(std::move(*download));
   }
   list_dataset(run, manifests, options.manifest);
+  if (options.passes_over)
+    std::erase_if(run.dataset.listing.files,
+                  [&](const File& file) { return options.passes_over(file.path.text()); });
   const Manifest* main = manifests.empty() ? nullptr : &manifests.front();
   bool id_holds = main != nullptr && main->reader;
   if (!options.no_manifest && options.manifest.empty() && !pinned) {

@@ -6,6 +6,7 @@
 #include "commands/validation.hpp"
 #include "core/base/machine.hpp"
 #include "core/io/path.hpp"
+#include "formats/media/sample/impostor.hpp"
 #include "integrity/remote/address.hpp"
 
 namespace dsverify::commands {
@@ -20,7 +21,6 @@ constexpr Clock::duration kShortestPause = 250ms;
 // Each file of a dataset is held against each glob, so after more changes it is cheaper to check them all.
 constexpr size_t kMostGlobs = 100;
 constexpr int kMostFullChecks = 3;
-constexpr const char* kWholeDataset = "";
 
 // Sizes and headers only. The full check tells whether a database that was written anew has the same records.
 CheckOptions survey_of(CheckOptions options) {
@@ -41,7 +41,7 @@ CheckOptions recheck_of(CheckOptions options, const std::set<std::string>& paths
   options.sample.reset();
   options.seed.reset();
   const bool needs_every_file = options.no_leaks || (options.no_manifest && !options.expect_id.empty());
-  if (needs_every_file || paths.contains(kWholeDataset) || paths.size() > kMostGlobs) return options;
+  if (needs_every_file || paths.size() > kMostGlobs) return options;
   options.only.clear();
   for (const std::string& path : paths) options.only.push_back(io::glob_of(path));
   // Some of the paths may be excluded, or gone again.
@@ -57,6 +57,35 @@ bool is_only(const Report& report, const auto& is_meant) {
 }
 
 bool is_change(const Finding& finding) { return finding.cause == Cause::kChanged; }
+
+bool is_governed(Bytes path, const std::map<std::string, std::string>& versions) {
+  return std::ranges::any_of(versions, [&](const auto& version) {
+    return version.first == path || io::relative_to(version.first, path).has_value();
+  });
+}
+
+// A survey cannot miss a file that no manifest lists, as when the manifest has gone with it. If there never
+// was one, only samples count, since other files may be the job's to remove.
+std::optional<Report> report_of_unlisted_loss(const Watched& watched, const jobs::Snapshot& first,
+                                              std::vector<std::string> lost, const Report& survey) {
+  const Dataset& place = first.place();
+  std::erase_if(lost, [&](const std::string& path) {
+    const bool was_data = is_governed(path, watched.versions) || sample::has_image_extension(path) ||
+                          container::promised_format(path) != nullptr;
+    // A server that fails for a moment has not lost them.
+    return !was_data || is_governed(path, survey.versions) || io::Stamp::of(place.on_disk(path)) ||
+           errno != ENOENT;
+  });
+  if (lost.empty()) return std::nullopt;
+  const auto report_each = [&](Run& run, Draft& draft) {
+    for (const std::string& path : lost) run.findings.add({Cause::kFileMissing, path});
+    draft.abandon();
+  };
+  Report report =
+      run_command(watched.dataset, {.ignore = watched.options.ignore}, report_each,
+                  [&](const std::string& /*path*/, io::Context& /*context*/) { return place.unlisted(); });
+  return report.verdict == Verdict::kDamaged ? std::optional(std::move(report)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -115,7 +144,8 @@ std::optional<Verdict> Watch::verdict() const {
   const std::lock_guard lock(mutex_);
   if (is_damaged_) return Verdict::kDamaged;
   if (!has_rechecks_ && !(is_finishing_ && monitor_.cancel)) return std::nullopt;
-  const bool all_passed = !is_in_doubt_ && std::ranges::all_of(states_, &State::last_recheck_passed);
+  const bool all_passed = !is_in_doubt_ && std::ranges::all_of(states_, &State::last_survey_passed) &&
+                          std::ranges::all_of(states_, &State::last_recheck_passed);
   return all_passed ? Verdict::kOk : Verdict::kUnverified;
 }
 
@@ -146,29 +176,44 @@ void Watch::look_until_finished() {
 }
 
 void Watch::look_at(State& state) {
-  const Watched& watched = state.watched;
-  jobs::Snapshot now(watched.dataset, monitor_);
-  jobs::Snapshot::Difference difference =
-      state.snapshot ? now.since(*state.snapshot) : jobs::Snapshot::Difference();
-  state.snapshot = std::move(now);
+  const CheckOptions& options = state.watched.options;
+  const auto earlier =
+      std::exchange(state.latest, std::make_shared<jobs::Snapshot>(state.watched.dataset, monitor_));
+  if (!earlier) {
+    state.first = state.latest;
+    return;
+  }
+  jobs::Snapshot::Difference difference = state.latest->since(*earlier);
   if (!difference.any) return;
-
-  CheckOptions options = survey_of(watched.options);
-  options.threads = 1;
-  if (Report survey = checked(watched, options); survey.verdict == Verdict::kDamaged)
-    return tell(std::move(survey));
-  const std::vector<std::string>& only = watched.options.only;
+  const auto is_left_out = [&](Bytes path) {
+    return !options.only.empty() && !io::matches_any(options.only, path);
+  };
+  const auto is_new = [&](Bytes path) { return !state.first->has(path); };
+  std::erase_if(difference.lost, [&](Bytes path) { return is_left_out(path) || is_new(path); });
   std::erase_if(difference.written,
-                [&](Bytes path) { return !only.empty() && !io::matches_any(only, path); });
-  // Without a manifest, only an annotation that names a file can show that it is lost.
-  if (difference.lost_files && watched.options.no_manifest && watched.options.decodes())
-    difference.written.emplace_back(kWholeDataset);
+                [&](Bytes path) { return is_left_out(path) || (options.no_manifest && is_new(path)); });
+
+  survey(state, difference.lost);
   if (difference.written.empty()) return;
   const std::lock_guard lock(mutex_);
   if (!difference.surely_written.empty()) changed_file_ = difference.surely_written;
   state.unchecked.insert(difference.written.begin(), difference.written.end());
   state.is_due = true;
   changed_.notify_all();
+}
+
+// Only the last survey has to pass, and a doubt is told when it begins.
+void Watch::survey(State& state, const std::vector<std::string>& lost) {
+  CheckOptions options = survey_of(state.watched.options);
+  options.threads = 1;
+  Report report = checked(state, options);
+  if (std::optional<Report> loss = report_of_unlisted_loss(state.watched, *state.first, lost, report))
+    return tell(std::move(*loss));
+  const bool passed = report.verdict == Verdict::kOk || is_only(report, is_change);
+  std::unique_lock lock(mutex_);
+  const bool was_told = !std::exchange(state.last_survey_passed, passed);
+  lock.unlock();
+  if (report.verdict == Verdict::kDamaged || (!passed && !was_told)) tell(std::move(report));
 }
 
 // It waits for the first look, so that whatever changes after it has read a file shows in a later one.
@@ -189,10 +234,10 @@ void Watch::check_in_full(State& state) {
   const auto is_change_of_file = [](const Finding& finding) {
     return is_change(finding) && !finding.path.empty();
   };
-  Report report = checked(state.watched, state.watched.options);
+  Report report = checked(state, state.watched.options);
   for (int tries = 1;
        tries < kMostFullChecks && is_only(report, is_change) && !is_only(report, is_change_of_file); ++tries)
-    report = checked(state.watched, state.watched.options);
+    report = checked(state, state.watched.options);
 
   std::unique_lock lock(mutex_);
   if (is_only(report, is_change_of_file)) {
@@ -233,7 +278,7 @@ void Watch::recheck(State& state) {
   std::set<std::string> paths = std::exchange(state.unchecked, {});
   const bool is_last = has_last_look_;
   lock.unlock();
-  Report report = checked(state.watched, recheck_of(state.watched.options, paths));
+  Report report = checked(state, recheck_of(state.watched.options, paths));
   const auto selects_nothing = [](const Finding& finding) {
     return finding.cause == Cause::kNothingSelected;
   };
@@ -249,8 +294,12 @@ void Watch::recheck(State& state) {
 
 // Data that changes together with its manifest passes a check, so the manifests are held to those of the
 // start.
-Report Watch::checked(const Watched& watched, CheckOptions options) {
+Report Watch::checked(const State& state, CheckOptions options) {
+  const Watched& watched = state.watched;
   options.monitor = &monitor_;
+  // With no manifest, the dataset is what was there at the start. A newer file is the job's, and may be half
+  // written.
+  if (options.no_manifest) options.passes_over = [&](Bytes path) { return !state.first->has(path); };
   Report report = check(watched.dataset, options);
   for (const auto& version : report.versions) {
     const auto at_start = watched.versions.find(version.first);

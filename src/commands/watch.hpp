@@ -49,20 +49,23 @@ class Watch {
  private:
   struct State {
     Watched watched;
-    std::optional<jobs::Snapshot> snapshot{};  // only the looking thread uses it
-    std::set<std::string> unchecked{};         // written to, and not passed since
-    bool is_due = false;                       // `unchecked` is worth checking now
+    std::shared_ptr<const jobs::Snapshot> first{};   // set before any check starts
+    std::shared_ptr<const jobs::Snapshot> latest{};  // only the looking thread uses it
+    std::set<std::string> unchecked{};               // written to, and not passed since
+    bool is_due = false;                             // `unchecked` is worth checking now
+    bool last_survey_passed = true;
     bool last_recheck_passed = true;
   };
 
   void look_until_finished();
   void look_at(State& state);
+  void survey(State& state, const std::vector<std::string>& lost);
   void check_all();
   void check_in_full(State& state);
   void recheck_until_finished();
   void recheck(State& state);
 
-  Report checked(const Watched& watched, CheckOptions options);
+  Report checked(const State& state, CheckOptions options);
   void tell(Report report);
   std::thread start(void (Watch::*work)());
 
@@ -79,7 +82,7 @@ class Watch {
   bool has_full_checks_ = false;
   bool has_rechecks_ = false;
   bool is_damaged_ = false;
-  bool is_in_doubt_ = false;  // something other than a recheck could not be verified
+  bool is_in_doubt_ = false;  // a full check could not tell, or a thread has failed
 
   std::vector<std::thread> threads_;
 };

@@ -153,11 +153,12 @@ class Verdicts(Watched):
             "edit": edit_keeping_times,
             "version": publish_another_version,
             "all gone": lambda: [path.unlink() for path in (text, self.file)],
+            "gone with its manifest": lambda: self.data.rename(self.folder / "away"),
         }
         shutil.copytree(self.data, self.folder / "sound")
         for name, damage in faults.items():
             with self.subTest(name):
-                shutil.rmtree(self.data)
+                shutil.rmtree(self.data, ignore_errors=True)
                 shutil.copytree(self.folder / "sound", self.data)
                 job = self.start_checked()
                 damage()
@@ -198,8 +199,18 @@ class Verdicts(Watched):
         self.assertEqual(job.wait(PATIENCE), 121)
 
     def test_what_cannot_be_verified_lets_the_command_finish_and_is_no_pass(self):
-        done = self.watch("sleep 0.5; rm data/dsverify.manifest; touch data/odd*; sleep 1; echo trained")
+        done = self.watch("rm data/dsverify.manifest; sleep 1; echo trained")
         self.assertEqual((done.returncode, done.stdout), (123, "trained\n"))
+
+    def test_without_a_manifest_the_dataset_is_what_was_there_at_the_start(self):
+        job = self.start_checked("echo ready; read line", flags=["--no-manifest"])
+        (self.data / "metrics.parquet").write_bytes(b"PAR1, and not finished" * 9)
+        (self.data / "odd [name]*.txt").unlink()
+        self.assertEqual((job.communicate("\n", PATIENCE)[0], job.returncode), ("", 0))
+        (self.data / "metrics.parquet").unlink()
+        job = self.start_checked(flags=["--no-manifest"])
+        shutil.rmtree(self.data / "db")
+        self.assertEqual(job.wait(PATIENCE), 121)
 
     def test_a_command_that_cannot_start_fails_as_in_a_shell(self):
         self.assertEqual(self.dsverify("run", self.data, "--watch", "--", "no-such-command").returncode, 127)

@@ -5,7 +5,6 @@
 #include <filesystem>
 
 #include "core/io/path.hpp"
-#include "integrity/dataset/dataset.hpp"
 #include "operations/jobs/cache_folder.hpp"
 
 namespace dsverify::jobs {
@@ -18,13 +17,13 @@ bool is_lock_file(Bytes path) { return io::name_of(path) == container::kLockFile
 
 Snapshot::Snapshot(const std::string& dataset, const Monitor& monitor) {
   std::error_code ignored;
-  const Dataset place = std::filesystem::is_directory(dataset, ignored) ? Dataset::of_folder(dataset)
-                                                                        : Dataset::of_file(dataset);
-  const bool fresh_times = io::FileSystem::of(place.root).caches_attributes;
-  if (place.single_file.empty()) {
-    listing_ = io::list_tree(place.root, {.excludes = is_lock_file, .fresh_times = fresh_times}, monitor);
+  place_ = std::filesystem::is_directory(dataset, ignored) ? Dataset::of_folder(dataset)
+                                                           : Dataset::of_file(dataset);
+  const bool fresh_times = io::FileSystem::of(place_.root).caches_attributes;
+  if (place_.single_file.empty()) {
+    listing_ = io::list_tree(place_.root, {.excludes = is_lock_file, .fresh_times = fresh_times}, monitor);
   } else {
-    for (const std::string& path : {dataset, place.default_manifest()}) {
+    for (const std::string& path : {dataset, place_.default_manifest()}) {
       if (fresh_times) io::refresh_times(AT_FDCWD, path.c_str());
       if (const std::optional<io::Stamp> stamp = io::Stamp::of(path))
         listing_.files.push_back({listing_.paths.add(io::name_of(path)), *stamp});
@@ -42,23 +41,25 @@ Snapshot::Difference Snapshot::since(const Snapshot& earlier) const {
   Difference difference{.any = listing_.oddities.size() != before.oddities.size() ||
                                !std::ranges::equal(listing_.folders, before.folders, is_same_folder)};
   auto old = before.files.begin();
-  size_t kept = 0;
   std::string path;
   std::string old_path;
+  const auto lose_old = [&] {
+    difference.any = true;
+    if (!is_bookkeeping(old->path.name())) difference.lost.push_back(old->path.text());
+  };
   for (const File& file : listing_.files) {
     file.path.write_to(path);
-    while (old != before.files.end() && old->path.write_to(old_path) < path) ++old;
+    for (; old != before.files.end() && old->path.write_to(old_path) < path; ++old) lose_old();
     const bool was_there = old != before.files.end() && old_path == path;
     const bool looks_same = was_there && old->stamp == file.stamp;
-    if (was_there) ++kept;
+    if (was_there) ++old;
     if (looks_same && !earlier.is_too_fresh(file.stamp)) continue;
     difference.any = true;
     if (is_bookkeeping(file.path.name())) continue;
     difference.written.push_back(path);
     if (was_there && !looks_same) difference.surely_written = path;
   }
-  difference.lost_files = kept < before.files.size();
-  difference.any = difference.any || difference.lost_files;
+  for (; old != before.files.end(); ++old) lose_old();
   return difference;
 }
 

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "core/io/listing.hpp"
+#include "integrity/dataset/dataset.hpp"
 
 namespace dsverify::jobs {
 
@@ -14,12 +14,14 @@ class Snapshot {
     bool any = false;                    // of files, folders or manifests
     std::vector<std::string> written{};  // the files of the dataset that are new or may have other bytes
     std::string surely_written{};        // one of those that was there and has a new stamp, if any has
-    bool lost_files = false;
+    std::vector<std::string> lost{};
   };
 
   // A dataset that is absent has no files. Throws Cancelled.
   Snapshot(const std::string& dataset, const Monitor& monitor);
 
+  const Dataset& place() const { return place_; }
+  bool has(Bytes path) const { return listing_.find(path) != nullptr; }
   Difference since(const Snapshot& earlier) const;
 
  private:
@@ -27,6 +29,7 @@ class Snapshot {
   bool is_too_fresh(const io::Stamp& stamp) const;
 
   std::chrono::nanoseconds taken_ = std::chrono::system_clock::now().time_since_epoch();
+  Dataset place_;
   io::Listing listing_;
 };
 
