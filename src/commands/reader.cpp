@@ -107,25 +107,35 @@ class Reader::State {
   // The file may have been mended, compacted or committed to since it was opened, so a failure is tried
   // again.
   std::string read(Bytes key, const Facts& facts) {
-    try {
-      if (const std::shared_ptr<const reading::Store> store = latest_store())
-        return fetch(*store, key, facts);
-    } catch (const reading::Lost&) {
-      // What counts is how the second try ends.
-    }
-    try {
-      return fetch(*open_store(), key, facts);
-    } catch (const reading::Lost& loss) {
-      jobs::revoke_passes(opened_.place);
-      throw DamagedRecord(loss.what());
+    constexpr int kMostTries = 1000;
+    std::shared_ptr<const reading::Store> store = latest_store();
+    for (int tries = 1;; ++tries) {
+      const bool is_fresh = !store;
+      try {
+        return fetch(is_fresh ? *open_store() : *std::exchange(store, nullptr), key, facts);
+      } catch (const reading::Overtaken& loss) {
+        if (tries == kMostTries) throw DamagedRecord(loss.what());
+      } catch (const reading::Lost& loss) {
+        if (!is_fresh) continue;
+        jobs::revoke_passes(opened_.place);
+        throw DamagedRecord(loss.what());
+      }
     }
   }
 
  private:
+  // A value that has its digest is right, whatever a writer has done meanwhile.
   static std::string fetch(const reading::Store& store, Bytes key, const Facts& facts) {
-    std::string value = store.fetch(key, facts);
-    if (facts.has_digest && !has_listed_digest(value, facts))
-      throw reading::Lost("its bytes are not those that the manifest lists");
+    std::string value;
+    try {
+      value = store.fetch(key, facts);
+      if (facts.has_digest && !has_listed_digest(value, facts))
+        throw reading::Lost("its bytes are not those that the manifest lists");
+    } catch (const reading::Lost&) {
+      store.require_current();
+      throw;
+    }
+    if (!facts.has_digest) store.require_current();
     return value;
   }
 

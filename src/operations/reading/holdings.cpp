@@ -24,7 +24,7 @@ class Gathering {
           fmt::format("two records are called '{}', so a key does not say which is meant", printable(key)));
     last_key_ = key;
     writer_.add(key, raw_bytes(facts));
-    version_.add_record(key, facts.digest);
+    version_.add_record(key, facts.has_digest ? facts.digest : hash::sha256(raw_bytes(facts)));
   }
 
   Holdings finish(std::function<std::unique_ptr<Store>()> open_store, bool has_every_key = true) {
@@ -130,8 +130,10 @@ class ContainerHoldings {
     Gathering gathering(run_);
     for (; !cursor.done(); cursor.next()) {
       if (cursor.tree() != tree || !is_record(cursor.state())) continue;
-      gathering.add(cursor.key(),
-                    container::is_database(&format) ? Facts{.has_digest = false} : facts_of(cursor));
+      Facts facts = container::is_database(&format) ? Facts{.has_digest = false} : facts_of(cursor);
+      if (facts.offset != container::kNotStored)
+        facts.digest = hash::sha256(file.read(facts.offset - kMemberHeaderSize, kMemberHeaderSize).bytes());
+      gathering.add(cursor.key(), facts);
     }
     return gathering.finish(opener(format), walk->sound && !file.failure());
   }

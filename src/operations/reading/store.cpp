@@ -80,6 +80,12 @@ class DatabaseStore final : public Store {
     throw Lost(lookup.sound ? "the database no longer has it" : "a page on the way to it is corrupt");
   }
 
+  void require_current() const override {
+    const size_t size = head_.raw.size() / 2;
+    const std::string metas = file_.read(0, size) + file_.read(head_.page_size, size);
+    if (head_.other_meta && metas != head_.raw) throw Overtaken();
+  }
+
  private:
   lmdb::Head head_;
   PlainFile file_;
@@ -93,7 +99,11 @@ class ArchiveStore final : public Store {
 
   std::string fetch(Bytes /*key*/, const Facts& facts) const override {
     if (!facts.was_found) throw Lost("it was not to be found when the archive was opened");
-    return file_.read(facts.offset, facts.size);
+    std::string value = file_.read(facts.offset, facts.size);
+    if (!facts.has_digest &&
+        hash::sha256(file_.read(facts.offset - kMemberHeaderSize, kMemberHeaderSize)) != facts.digest)
+      throw Lost("the archive has been written anew since it was opened");
+    return value;
   }
 
  private:

@@ -12,7 +12,7 @@ namespace dsverify::reading {
 
 // What is known of a record before it is read. A manifest's index has only the digest.
 struct Facts {
-  hash::Sha256 digest{};
+  hash::Sha256 digest{};  // of its value; or without one, of the header before it in an archive
   uint64_t offset = container::kNotStored;  // in an archive
   uint64_t size = 0;                        // in an archive or a folder
   hash::WholeDigest::Kind digest_kind = hash::WholeDigest::Kind::kSha256;
@@ -27,13 +27,24 @@ class Lost : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A commit has come between the opening of a database and the end of a read, which may have met reused pages.
+class Overtaken : public Lost {
+ public:
+  Overtaken() : Lost("the database is being written to faster than it can be read") {}
+};
+
 // It stands for its files as they were when it was made, and may be used from many threads.
 // Making one and fetching throw Lost, and io::Error for what is no fault of the data.
 class Store {
  public:
   virtual ~Store() = default;
   virtual std::string fetch(Bytes key, const Facts& facts) const = 0;
+  // Throws Overtaken if what it has fetched may be no record's value.
+  virtual void require_current() const {}
 };
+
+// So many bytes before a member say which it is.
+constexpr uint64_t kMemberHeaderSize = 512;
 
 // The main tree has the empty name.
 std::unique_ptr<Store> open_database(const std::string& file, const std::string& tree);

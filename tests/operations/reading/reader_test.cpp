@@ -175,6 +175,32 @@ TEST_F(Reading, WithoutAManifestACutHidesNoKeySilently) {
   EXPECT_THROW(reader.size(), DatasetError);
 }
 
+TEST_F(Reading, WithoutAManifestPagesThatAWriterHasReusedAreNotRead) {
+  const Records written = read_database(db);
+  const Reader reader(db, {.no_manifest = true});
+  for (size_t round = 0; round < 6; ++round) {
+    EXPECT_EQ(count_damaged(reader, written), 0);
+    for (size_t i = 0; i < 5; ++i)
+      Environment(db).commit(
+          [&](Transaction& txn) { txn.put(key(round + 30 * i), written.at(key(round + 30 * i))); });
+  }
+}
+
+TEST_F(Reading, WithoutAManifestAnArchiveThatIsWrittenAnewIsNotRead) {
+  write_file(dir / "a.tar", tar_of({{"a", "1"}, {"b", "2"}}));
+  const Reader reader(dir / "a.tar", {.no_manifest = true});
+  write_file(dir / "a.tar", tar_of({{"b", "2"}, {"a", "1"}}));
+  EXPECT_THROW(reader.read("a"), DamagedRecord);
+}
+
+TEST_F(Reading, WithoutAManifestAFolderWithACutFileIsAnotherVersion) {
+  write_file(dir / "files/a", "whole");
+  const Reader reader(dir / "files", {.no_manifest = true});
+  write_file(dir / "files/a", "cut");
+  EXPECT_THROW(reader.read("a"), DamagedRecord);
+  EXPECT_NE(Reader(dir / "files", {.no_manifest = true}).version(), reader.version());
+}
+
 TEST_F(Reading, RefusesWhatIsNoMapping) {
   write_file(dir / "twice.tar", tar_of({{"a", "1"}, {"a", "2"}}));
   write_file(dir / "packed.tar.gz", tar_of({{"a", "1"}}, "gnutar", "gzip"));
