@@ -43,6 +43,9 @@ struct Options {
   std::function<void(const std::string&)> on_link{};
   std::string description{};  // empty: the dataset's dsverify.yaml, if it has one. It implies decode.
 
+  // Given the path of each file that the dataset was listed with, just before the operation returns.
+  std::function<void(std::string_view path)> on_file{};
+
   bool decodes() const { return decode || classes || shape || no_leaks || !description.empty(); }
 };
 

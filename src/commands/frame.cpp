@@ -126,6 +126,8 @@ Report run_command(const std::string& path, const Options& options,
   const bool delivered = guarded(findings, [&] { findings.deliver_bad_items(); });
   for (size_t i = 0; options.on_link && i < run.dataset.listing.links.size(); ++i)
     options.on_link(run.dataset.on_disk(run.dataset.listing.links[i].text()));
+  for (size_t i = 0; options.on_file && i < run.dataset.listing.files.size(); ++i)
+    options.on_file(run.dataset.listing.files[i].path.text());
 
   const bool abandoned = draft.abandoned;
   Report report = conclude(run, std::move(draft));

@@ -12,9 +12,11 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import tarfile
 import tempfile
 import threading
+import time
 import unittest
 from pathlib import Path
 
@@ -200,6 +202,17 @@ class Api(unittest.TestCase):
             threading.active_count(),
         )
         self.assertEqual(after, before)
+
+    def test_ctrl_c_lets_a_job_save_its_work(self):
+        job = ["sh", "-c", "trap 'sleep 0.5; echo saved; exit' INT; echo ready; while :; do sleep 0.1; done"]
+        code = f"import dsverify; dsverify.run({str(self.data)!r}, {job!r})"
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen([sys.executable, "-c", code], start_new_session=True, **pipes) as python:
+            python.stdout.readline()
+            time.sleep(0.2)
+            os.killpg(python.pid, signal.SIGINT)
+            self.assertEqual(python.stdout.read(), b"saved\n")
 
     def test_a_forked_worker_can_check_after_its_parent_has(self):
         with multiprocessing.get_context("fork").Pool(2) as pool:

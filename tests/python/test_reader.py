@@ -250,8 +250,35 @@ class GoodIndices(WithData):
     def test_an_item_of_which_the_check_says_nothing_is_refused(self):
         report = dsverify.check(self.make("folder"))
         write_folder(self.folder / "other")
-        for item in (self.folder / "other/0000.bin", "absent.bin", 3, {"bytes": b"...", "path": "0000.bin"}):
+        (self.folder / "folder/later.bin").touch()
+        for item in (self.folder / "other/0000.bin", "absent.bin", "later.bin", 3, {"bytes": b"...", "path": "0000.bin"}):
             self.assertRaises(dsverify.UsageError, report.good_indices, [item])
+
+    def test_a_file_that_is_excluded_is_not_vouched_for(self):
+        write_folder(self.folder / "logs")
+        (self.folder / "a.bin").touch()
+        dsverify.manifest(self.folder, exclude="logs")
+        self.assertRaises(dsverify.UsageError, dsverify.require(self.folder).good_indices, ["a.bin", "logs/0000.bin"])
+
+    def test_a_key_that_is_spelt_in_another_way_is_not_taken_for_a_good_one(self):
+        for dataset in (self.make("db"), self.make("shard.tar")):
+            flip(dataset, b"0007.bin")
+            for item in (b"0007", "./0007.bin", (dataset, 7), (dataset, 120)):
+                self.assertRaises(dsverify.UsageError, dsverify.check(dataset).good_indices, [b"0001.bin", item])
+
+    def test_ranks_agree_without_a_manifest_too(self):
+        for path in ("a/ant/0.bin", "a/ant/1.bin", "a/bee/0.bin", "b/ant/0.bin", "b/bee/0.bin", "b/bee/2.bin"):
+            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / path).write_text(path)
+
+        def kept_in(name):
+            reports = {each: dsverify.check(self.folder / each, no_manifest=True) for each in "ab"}
+            return reports[name].good_indices(sorted(self.folder.glob(f"{name}/*/*")), peers=reports.values())
+
+        self.assertEqual((kept_in("a"), kept_in("b")), ([0, 2], [0, 1]))
+        shutil.rmtree(self.folder / "b/ant")
+        for name in "ab":
+            self.assertRaisesRegex(dsverify.DatasetError, "number the classes", kept_in, name)
 
     def test_records_of_several_containers_are_named_with_their_paths(self):
         write_database(self.folder / "db")
@@ -291,6 +318,8 @@ class GoodIndices(WithData):
         expect_refusal("part of no item")
         (self.folder / "labels.csv").write_text("1")
         shutil.copytree(self.folder / "ant", self.folder / "ape")
+        expect_refusal("number the classes")
+        (self.folder / "ape/still.jpg").unlink()
         expect_refusal("number the classes")
         shutil.rmtree(self.folder / "ape")
         shutil.rmtree(self.folder / "ant")

@@ -30,13 +30,12 @@ std::string pin_of(size_t dataset, const std::vector<std::string>& pins) {
 
 class Invocation {
  public:
-  Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor,
-             OnBadItem on_bad_item)
+  Invocation(Arguments arguments, const Stream& out, const Stream& err, Monitor& monitor, Observers observers)
       : arguments_(std::move(arguments)),
         out_(arguments_.command == Command::kRun ? err : out),
         err_(err),
         monitor_(monitor),
-        on_bad_item_(std::move(on_bad_item)),
+        observers_(std::move(observers)),
         side_files_(arguments_) {}
 
   int run() {
@@ -182,6 +181,7 @@ class Invocation {
     // The first cut is printed at once. The report then carries on from that line.
     std::string early;
     options.monitor = &monitor_;
+    options.on_file = observers_.on_file;
     options.on_truncation = [&](const Finding& finding) {
       if (!early.empty() || (arguments_.json && (arguments_.quiet || &out_ == &err_))) return;
       const Stream& to = arguments_.json ? err_ : out_;
@@ -189,11 +189,11 @@ class Invocation {
       if (bar) return bar->interject(to.stream, early);
       to.stream << early << std::flush;
     };
-    if (side_files_.wants_bad_items() || on_bad_item_) {
+    if (side_files_.wants_bad_items() || observers_.on_bad_item) {
       options.on_bad_item = [&](BadItem item) {
         item.dataset = dataset_;
         side_files_.add(item);
-        if (on_bad_item_) on_bad_item_(item);
+        if (observers_.on_bad_item) observers_.on_bad_item(item);
       };
     }
     const Report result = operation();
@@ -217,7 +217,7 @@ class Invocation {
   const Stream& out_;
   const Stream& err_;
   Monitor& monitor_;
-  OnBadItem on_bad_item_;
+  Observers observers_;
   SideFiles side_files_;
   std::string dataset_;  // the one being checked, if there are several
   std::vector<std::optional<std::string>> ids_;
@@ -228,14 +228,14 @@ class Invocation {
 }  // namespace
 
 Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err, Monitor& monitor,
-                const OnBadItem& on_bad_item) {
+                const Observers& observers) {
   const std::variant<Arguments, int> parsed = parse(words, out.stream, err.stream);
   if (const int* exit_code = std::get_if<int>(&parsed)) return {*exit_code};
   const auto& arguments = std::get<Arguments>(parsed);
   int exit_code = kUsageExit;
   const bool is_run = arguments.command == Command::kRun;
   try {
-    Invocation invocation(arguments, out, err, monitor, on_bad_item);
+    Invocation invocation(arguments, out, err, monitor, observers);
     exit_code = invocation.run();
     if (is_run && exit_code == 0) return invocation.take_job();
   } catch (const UsageError& error) {
@@ -245,10 +245,10 @@ Outcome execute(const std::vector<std::string>& words, const Stream& out, const 
 }
 
 Captured execute_captured(const std::vector<std::string>& words, Monitor& monitor,
-                          const OnBadItem& on_bad_item) {
+                          const Observers& observers) {
   std::ostringstream out;
   std::ostringstream err;
-  const int exit_code = execute(words, {out}, {err}, monitor, on_bad_item).exit_code;
+  const int exit_code = execute(words, {out}, {err}, monitor, observers).exit_code;
   return {exit_code, out.str(), err.str()};
 }
 

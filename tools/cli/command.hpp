@@ -37,11 +37,15 @@ struct Outcome {
   std::optional<Guarding> guarding{};   // if it is to run as a child
 };
 
-using OnBadItem = std::function<void(const BadItem&)>;
+// Those of a command's options that no flag can set.
+struct Observers {
+  std::function<void(const BadItem&)> on_bad_item{};
+  std::function<void(std::string_view path)> on_file{};
+};
 
-// `words` lacks the program's name. `on_bad_item` is given what --list-bad would write. Throws Cancelled.
+// `words` lacks the program's name. Throws Cancelled.
 Outcome execute(const std::vector<std::string>& words, const Stream& out, const Stream& err, Monitor& monitor,
-                const OnBadItem& on_bad_item = {});
+                const Observers& observers = {});
 
 struct Captured {
   int exit_code = 0;
@@ -51,6 +55,6 @@ struct Captured {
 
 // The same, with what it prints as strings. It starts no job.
 Captured execute_captured(const std::vector<std::string>& words, Monitor& monitor,
-                          const OnBadItem& on_bad_item = {});
+                          const Observers& observers = {});
 
 }  // namespace dsverify::cli

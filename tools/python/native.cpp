@@ -6,6 +6,7 @@
 
 #include "cli/command.hpp"
 #include "cli/progress.hpp"
+#include "commands/keys.hpp"
 #include "dsverify/dsverify.hpp"
 
 namespace nb = nanobind;
@@ -52,14 +53,29 @@ nb::list list_of(const std::vector<Named>& items) {
   return list;
 }
 
-nb::tuple execute(const nb::list& given, bool lists_bad, Monitor& monitor) {
-  std::vector<std::string> words;
-  for (const nb::handle word : given) words.push_back(text_of(nb::cast<nb::bytes>(word)));
+std::vector<std::string> texts_of(const nb::list& list) {
+  std::vector<std::string> texts;
+  for (const nb::handle item : list) texts.push_back(text_of(nb::cast<nb::bytes>(item)));
+  return texts;
+}
+
+nb::tuple execute(const nb::list& words, bool lists_bad, Monitor& monitor) {
   std::vector<Named> bad;
-  cli::OnBadItem on_bad_item;
-  if (lists_bad) on_bad_item = [&](const BadItem& item) { bad.emplace_back(item, code(item.cause)); };
-  const cli::Captured done = without_gil([&] { return cli::execute_captured(words, monitor, on_bad_item); });
-  return nb::make_tuple(done.exit_code, bytes_of(done.out), bytes_of(done.err), list_of(bad));
+  std::string files;  // each followed by a NUL
+  cli::Observers observers{.on_file = [&](std::string_view path) { files.append(path).push_back('\0'); }};
+  if (lists_bad)
+    observers.on_bad_item = [&](const BadItem& item) { bad.emplace_back(item, code(item.cause)); };
+  const cli::Captured done =
+      without_gil([&, texts = texts_of(words)] { return cli::execute_captured(texts, monitor, observers); });
+  return nb::make_tuple(done.exit_code, bytes_of(done.out), bytes_of(done.err), list_of(bad),
+                        bytes_of(files));
+}
+
+nb::object find_absent_key(const nb::bytes& file, const nb::list& keys, Monitor& monitor) {
+  const std::optional<std::string> absent = without_gil([&, path = text_of(file), texts = texts_of(keys)] {
+    return commands::find_absent_key(path, texts, monitor);
+  });
+  return absent ? nb::object(bytes_of(*absent)) : nb::none();
 }
 
 nb::list list_items(const nb::bytes& target, bool records, Monitor& monitor) {
@@ -113,6 +129,7 @@ void define(nb::module_& module) {
   module.attr("version") = std::string(version()).c_str();
   module.def("leave_signals_to_other_threads", leave_signals_to_other_threads);
   module.def("execute", execute);
+  module.def("find_absent_key", find_absent_key);
   module.def("list_items", list_items);
   module.def("progress_line", [](uint64_t done, uint64_t planned, double seconds, size_t columns) {
     return nb::str(cli::progress_line(done, planned, seconds, columns).c_str());

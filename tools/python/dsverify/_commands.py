@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native, _options
 from ._calls import call
@@ -17,6 +17,14 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 _USAGE_EXIT = 2
+
+
+class _Outcome(NamedTuple):
+    exit_code: int
+    out: bytes
+    complaint: str
+    bad: dict[BadItem, str]  # with the code of each
+    files: bytes  # the paths that the dataset was listed with, each followed by a NUL
 
 
 def check(path: Path, **options: Unpack[_options.CheckOptions]) -> Report:
@@ -47,10 +55,10 @@ def inspect(path: Path, **options: Unpack[_options.InspectOptions]) -> Report:
 
 def describe(path: Path, **options: Unpack[_options.DescribeOptions]) -> str:
     """Gives the dataset's description as YAML. Raises DatasetError if it has none to give, or cannot write it."""
-    exit_code, out, complaint, _ = _execute(["describe"], [path], options)
-    if exit_code != 0:
-        raise DatasetError(complaint)
-    return os.fsdecode(out)
+    outcome = _execute(["describe"], [path], options)
+    if outcome.exit_code != 0:
+        raise DatasetError(outcome.complaint)
+    return os.fsdecode(outcome.out)
 
 
 def diff(old: Path, new: Path, **options: Unpack[_options.DiffOptions]) -> Report:
@@ -105,10 +113,12 @@ def run(
     with subprocess.Popen([_installed_command(), "run", *flags, *operands, "--", *command]) as job:
         try:
             return job.wait()
-        except BaseException:
-            job.terminate()
+        except KeyboardInterrupt:
+            # Ctrl-C has reached the job too, and it may be saving its work.
             job.wait()
             raise
+        finally:
+            job.terminate()
 
 
 def _passed(report: Report) -> Report:
@@ -123,30 +133,33 @@ def _done(report: Report, options: Mapping[str, object]) -> Report:
 
 
 def _report_of(command: str, paths: Sequence[Path], options: Mapping[str, Any], lists_bad: bool = False) -> Report:
-    exit_code, out, complaint, bad = _execute([command, "--json"], paths, options, lists_bad)
-    if not out:
-        raise RuntimeError(f"dsverify ended with status {exit_code}: {complaint}")
-    report = Report(json.loads(out))
+    outcome = _execute([command, "--json"], paths, options, lists_bad)
+    if not outcome.out.startswith(b"{"):
+        raise RuntimeError(f"dsverify gave no report, and ended with status {outcome.exit_code}: {outcome.complaint}")
+    report = Report(json.loads(outcome.out))
     if lists_bad or (command == "check" and report.ok):
-        report._bad = frozenset(bad)
-        report._extra = frozenset(item.path for item, code in bad.items() if code == "file-extra")
+        report._bad = frozenset(outcome.bad)
+        report._extra = frozenset(item.path for item, code in outcome.bad.items() if code == "file-extra")
+        report._files = outcome.files
         report._root = os.path.abspath(paths[0])
     return report
 
 
 def _execute(
     command: list[str], paths: Sequence[Path], options: Mapping[str, Any], lists_bad: bool = False
-) -> tuple[int, bytes, str, dict[BadItem, str]]:
-    """Returns the exit code, the output, the complaint, and the code of each bad item."""
+) -> _Outcome:
     flags = _flags({**options, "progress": None})
     words = [os.fsencode(word) for word in (*command, *flags, "--", *paths)]
     if any(b"\0" in word for word in words):
         raise UsageError("a path or an option has a NUL in it")
-    exit_code, out, err, bad = call(lambda monitor: _native.execute(words, lists_bad, monitor), options.get("progress"))
+    exit_code, out, err, bad, files = call(
+        lambda monitor: _native.execute(words, lists_bad, monitor), options.get("progress")
+    )
     complaint = err.decode(errors="replace").strip()
     if exit_code == _USAGE_EXIT:
         raise UsageError(complaint)
-    return exit_code, out, complaint, {BadItem(os.fsdecode(path), key, tree): code for path, key, tree, code in bad}
+    codes = {BadItem(os.fsdecode(path), key, database): code for path, key, database, code in bad}
+    return _Outcome(exit_code, out, complaint, codes, files)
 
 
 def _flags(options: Mapping[str, Any]) -> Iterator[str]:

@@ -28,6 +28,7 @@ class Report(dict[str, Any]):
 
     _bad: frozenset[BadItem] | None = None
     _extra: frozenset[str] = frozenset()  # the bad files that the manifest does not list
+    _files = b""  # those that the check saw, each followed by a NUL
     _root = ""  # the dataset's absolute path
 
     def __bool__(self) -> bool:
@@ -103,11 +104,12 @@ class Report(dict[str, Any]):
 
         return good_indices(self, items, [self, *peers])
 
-    def _containers(self) -> list[str]:
-        return [
-            os.fsdecode(bytes.fromhex(each["path_hex"])) if "path_hex" in each else each["path"]
+    def _containers(self) -> dict[str, int | None]:
+        """Their paths, and how many records each has."""
+        return {
+            os.fsdecode(bytes.fromhex(each["path_hex"])) if "path_hex" in each else each["path"]: each.get("records")
             for each in self["databases"] + self["containers"]
-        ]
+        }
 
 
 class UsageError(ValueError):
