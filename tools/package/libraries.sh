@@ -99,11 +99,12 @@ library yaml-cpp with_cmake . YAML_CPP_BUILD_{TESTS,TOOLS}=OFF
 library curl with_cmake . {HTTP_ONLY,CURL_USE_OPENSSL}=ON {BUILD_CURL_EXE,CURL_USE_{LIBSSH2,LIBPSL},USE_LIBIDN2}=OFF \
   CURL_CA_{BUNDLE,PATH}=none
 library lerc with_cmake .
+library libdeflate by_hand deflate . '-I. lib/*.c lib/x86/*.c' libdeflate.h
 library libwebp with_cmake . WEBP_BUILD_{ANIM_UTILS,CWEBP,DWEBP,GIF2WEBP,IMG2WEBP,VWEBP,WEBPINFO,WEBPMUX,EXTRAS}=OFF
 library openjpeg2 with_cmake . BUILD_CODEC=OFF
 library xz-utils with_configure . --disable-{xz,xzdec,lzmadec,lzmainfo,scripts,doc,nls}
 # JBIG-KIT is under the GPL.
-library tiff with_cmake . {jbig,libdeflate,cxx,tiff-{tools,tests,contrib,docs}}=OFF
+library tiff with_cmake . {jbig,cxx,tiff-{tools,tests,contrib,docs}}=OFF
 # OpenCV gives the verdict on BMP, Netpbm, Sun raster and Radiance, and draws TIFF, WebP and JPEG 2000.
 library opencv with_cmake . BUILD_LIST=core,imgproc,imgcodecs CPU_DISPATCH= OPENCV_GENERATE_PKGCONFIG=ON \
   BUILD_{TESTS,PERF_TESTS,opencv_apps,JAVA,ITT}=OFF CV_TRACE=OFF {PARALLEL_ENABLE_PLUGINS,ENABLE_PRECOMPILED_HEADERS}=OFF \
