@@ -251,7 +251,13 @@ class GoodIndices(WithData):
         report = dsverify.check(self.make("folder"))
         write_folder(self.folder / "other")
         (self.folder / "folder/later.bin").touch()
-        for item in (self.folder / "other/0000.bin", "absent.bin", "later.bin", 3, {"bytes": b"...", "path": "0000.bin"}):
+        for item in (
+            self.folder / "other/0000.bin",
+            "absent.bin",
+            "later.bin",
+            3,
+            {"bytes": b"...", "path": "0000.bin"},
+        ):
             self.assertRaises(dsverify.UsageError, report.good_indices, [item])
 
     def test_a_file_that_is_excluded_is_not_vouched_for(self):
