@@ -17,7 +17,7 @@ files '*.py' ':!tests' | xargs -0 build-lint/bin/mypy --cache-dir /dev/null
 # clang-tidy reads the units that the build compiles, the largest first. The CUDA module's host code is among
 # them where it is built; clang 14 cannot parse the kernels' toolkit.
 build=${BUILD_DIR:-build}
-mapfile -t units < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\{0,1\}$/\1/p' "$build/compile_commands.json" | sort -u)
+mapfile -t units < <(sed -n 's/^ *"file": "\(.*\.cpp\)",\{0,1\}$/\1/p' "$build/compile_commands.json" | grep -v /nanobind/ | sort -u)
 linted=$({ printf '%s\n' "${units[@]}"; sed -n 's/^#include "\(\/.*\.cpp\)".*/\1/p' "${units[@]}"; } | xargs -d '\n' realpath)
 unbuilt=()
 [[ -f $build/dsverify-cuda.so ]] || unbuilt=(':!cuda')
