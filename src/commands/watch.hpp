@@ -7,19 +7,10 @@
 #include <set>
 #include <thread>
 
-#include "dsverify/dsverify.hpp"
+#include "commands/watched.hpp"
 #include "operations/jobs/snapshot.hpp"
 
 namespace dsverify::commands {
-
-struct Watched {
-  std::string dataset;
-  CheckOptions options;                         // of the full check
-  std::map<std::string, std::string> versions;  // as the survey found it
-};
-
-// The part of a check that comes before the job starts. Throws UsageError if the rest cannot run beside it.
-CheckOptions survey_before_watch(const std::string& dataset, const CheckOptions& options);
 
 // One thread makes the full check of each dataset, and one checks again the files that change. Both have idle
 // priority. A third looks for changes, and surveys a dataset as soon as it sees one, so that a cut does not
@@ -32,7 +23,8 @@ class Watch {
     std::string failure{};           // why there is none
   };
 
-  explicit Watch(std::vector<Watched> datasets);
+  // The datasets have to outlast it.
+  explicit Watch(std::span<const Watched> datasets);
   Watch(const Watch&) = delete;
   Watch& operator=(const Watch&) = delete;
   // Stops the checks that are still running.
@@ -48,11 +40,10 @@ class Watch {
 
  private:
   struct State {
-    Watched watched;
-    std::shared_ptr<const jobs::Snapshot> first{};   // set before any check starts
-    std::shared_ptr<const jobs::Snapshot> latest{};  // only the looking thread uses it
-    std::set<std::string> unchecked{};               // written to, and not passed since
-    bool is_due = false;                             // `unchecked` is worth checking now
+    const Watched& watched;
+    std::optional<jobs::Snapshot> snapshot{};  // only the looking thread uses it
+    std::set<std::string> unchecked{};         // written to, and not passed since
+    bool is_due = false;                       // `unchecked` is worth checking now
     bool last_survey_passed = true;
     bool last_recheck_passed = true;
   };
@@ -65,7 +56,6 @@ class Watch {
   void recheck_until_finished();
   void recheck(State& state);
 
-  Report checked(const State& state, CheckOptions options);
   void tell(Report report);
   std::thread start(void (Watch::*work)());
 

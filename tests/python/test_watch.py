@@ -131,6 +131,9 @@ class Verdicts(Watched):
     def test_nor_does_one_that_does_the_damage_as_it_ends(self):
         self.assertEqual(self.watch("printf 1 | dd of=data/db/data.mdb seek=1000000 bs=1 conv=notrunc").returncode, 121)
 
+    def test_nor_does_one_that_removes_the_data_as_it_starts(self):
+        self.assertEqual(self.dsverify("run", self.data, "--watch", "--", "mv", "data", "away").returncode, 121)
+
     def test_each_later_damage_ends_the_command(self):
         text = self.data / "odd [name]*.txt"
 

@@ -119,18 +119,13 @@ class Invocation {
   Report admit(size_t index, const CheckOptions& options) {
     const std::string& dataset = arguments_.datasets[index];
     const std::string source = arguments_.sources.empty() ? "" : arguments_.sources[index];
-    commands::Admission admission = commands::admit_for_job(
-        source, dataset, arguments_.watch ? commands::survey_before_watch(dataset, options) : options);
-    for (io::Descriptor& file : admission.locks) locks_.push_back(kept_for_job(std::move(file)));
-    if (arguments_.watch) {
-      // After a sync, the dataset has the chosen manifest as its own.
-      CheckOptions later = options;
-      if (!source.empty()) later.manifest.clear();
-      later.on_truncation = {};
-      watched_.push_back(
-          {source.empty() ? dataset : admission.report.dataset, later, admission.report.versions});
-    }
-    return std::move(admission.report);
+    const auto admit_with = [&](const CheckOptions& chosen) {
+      commands::Admission admission = commands::admit_for_job(source, dataset, chosen);
+      for (io::Descriptor& file : admission.locks) locks_.push_back(kept_for_job(std::move(file)));
+      return std::move(admission.report);
+    };
+    if (!arguments_.watch) return admit_with(options);
+    return watched_.emplace_back(dataset, options, !source.empty(), admit_with).admission();
   }
 
   int check_before_job() {

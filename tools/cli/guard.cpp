@@ -47,11 +47,10 @@ constexpr int status_for(int exit_code) { return W_EXITCODE(kRunExitBase + exit_
 
 class Guard {
  public:
-  Guard(const Guarding& guarding, ChildJob& job, const Stream& err)
-      : guarding_(guarding), job_(job), err_(err) {}
+  Guard(Guarding& guarding, ChildJob& job, const Stream& err) : guarding_(guarding), job_(job), err_(err) {}
 
-  // Returns a status as wait() gives it. The watches are not destroyed, since a thread of theirs may be
-  // stuck.
+  // Returns a status as wait() gives it. A watch that is not finished is not destroyed, since a thread of its
+  // may be stuck.
   int run() {
     Watch& watch = watch_.emplace(guarding_.datasets);
     while (!job_.status() && tell_news(watch) != Verdict::kDamaged) job_.attend(kWhileJobRuns);
@@ -62,13 +61,14 @@ class Guard {
     // A launcher that was killed may leave its workers behind. What a job leaves on purpose stays.
     if (WIFSIGNALED(status) || job_.request_to_end()) job_.end_leftovers(guarding_.grace);
     std::optional<Verdict> verdict = verdict_in_the_end(watch);
+    const std::optional<std::string> changed = watch.a_changed_file();
     if (bus_error && verdict == Verdict::kOk) verdict = read_all_again();
     if (verdict == Verdict::kDamaged) {
       return end_for_damage(
           bus_error ? "the command died of SIGBUS (\"Bus error\"), and the damaged data is to blame"
                     : "the command has ended, and may have read damaged data");
     }
-    if (bus_error) say(explain_bus_error(verdict, watch.a_changed_file()));
+    if (bus_error) say(explain_bus_error(verdict, changed));
     if (verdict == Verdict::kOk) return status;
     say(verdict ? "the command has ended, but its data could not be verified"
                 : "interrupted before the check was complete");
@@ -113,13 +113,8 @@ class Guard {
 
   // A bad sector raises SIGBUS too, and changes no file's times.
   std::optional<Verdict> read_all_again() {
-    std::vector<commands::Watched> datasets = guarding_.datasets;
-    for (commands::Watched& watched : datasets) {
-      watched.options.cached = watched.options.quick = false;
-      watched.options.sample.reset();
-      watched.options.seed.reset();
-    }
-    return verdict_in_the_end(second_watch_.emplace(std::move(datasets)));
+    for (commands::Watched& watched : guarding_.datasets) watched.distrust_earlier_reads();
+    return verdict_in_the_end(watch_.emplace(guarding_.datasets));
   }
 
   static std::string explain_bus_error(std::optional<Verdict> verdict,
@@ -132,11 +127,10 @@ class Guard {
     return death + ", but the data is sound and not to blame. The usual other cause is a full /dev/shm";
   }
 
-  const Guarding& guarding_;
+  Guarding& guarding_;
   ChildJob& job_;
   const Stream& err_;
   std::optional<Watch> watch_;
-  std::optional<Watch> second_watch_;
 };
 
 int await_failure_to_start(ChildJob& job) {
@@ -146,7 +140,7 @@ int await_failure_to_start(ChildJob& job) {
 
 }  // namespace
 
-void guard_job(const Guarding& guarding, const std::function<int()>& become, const Stream& err,
+void guard_job(Guarding& guarding, const std::function<int()>& become, const Stream& err,
                std::span<char*> own_words) {
   err.stream.flush();
   std::optional<ChildJob> job(std::in_place, become, own_words);

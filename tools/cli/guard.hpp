@@ -9,7 +9,7 @@
 namespace dsverify::cli {
 
 // `become` turns a child process into the job. It ends this process, with the job's status or one of its own.
-[[noreturn]] void guard_job(const Guarding& guarding, const std::function<int()>& become, const Stream& err,
+[[noreturn]] void guard_job(Guarding& guarding, const std::function<int()>& become, const Stream& err,
                             std::span<char*> own_words);
 
 }  // namespace dsverify::cli

@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <filesystem>
-
 #include "core/io/path.hpp"
 #include "operations/jobs/cache_folder.hpp"
 
@@ -15,15 +13,12 @@ bool is_lock_file(Bytes path) { return io::name_of(path) == container::kLockFile
 
 }  // namespace
 
-Snapshot::Snapshot(const std::string& dataset, const Monitor& monitor) {
-  std::error_code ignored;
-  place_ = std::filesystem::is_directory(dataset, ignored) ? Dataset::of_folder(dataset)
-                                                           : Dataset::of_file(dataset);
-  const bool fresh_times = io::FileSystem::of(place_.root).caches_attributes;
-  if (place_.single_file.empty()) {
-    listing_ = io::list_tree(place_.root, {.excludes = is_lock_file, .fresh_times = fresh_times}, monitor);
+Snapshot::Snapshot(const Dataset& dataset, const Monitor& monitor) {
+  const bool fresh_times = io::FileSystem::of(dataset.root).caches_attributes;
+  if (dataset.single_file.empty()) {
+    listing_ = io::list_tree(dataset.root, {.excludes = is_lock_file, .fresh_times = fresh_times}, monitor);
   } else {
-    for (const std::string& path : {dataset, place_.default_manifest()}) {
+    for (const std::string& path : {dataset.on_disk(dataset.single_file), dataset.default_manifest()}) {
       if (fresh_times) io::refresh_times(AT_FDCWD, path.c_str());
       if (const std::optional<io::Stamp> stamp = io::Stamp::of(path))
         listing_.files.push_back({listing_.paths.add(io::name_of(path)), *stamp});
@@ -60,6 +55,18 @@ Snapshot::Difference Snapshot::since(const Snapshot& earlier) const {
     if (was_there && !looks_same) difference.surely_written = path;
   }
   for (; old != before.files.end(); ++old) lose_old();
+  return difference;
+}
+
+Snapshot::Difference Snapshot::lacking(const std::vector<std::string>& paths) const {
+  Difference difference;
+  auto file = listing_.files.begin();
+  std::string text;
+  for (const std::string& path : paths) {
+    while (file != listing_.files.end() && file->path.write_to(text) < path) ++file;
+    if (file == listing_.files.end() || text != path) difference.lost.push_back(path);
+  }
+  difference.any = !difference.lost.empty();
   return difference;
 }
 

@@ -18,18 +18,17 @@ class Snapshot {
   };
 
   // A dataset that is absent has no files. Throws Cancelled.
-  Snapshot(const std::string& dataset, const Monitor& monitor);
+  Snapshot(const Dataset& dataset, const Monitor& monitor);
 
-  const Dataset& place() const { return place_; }
-  bool has(Bytes path) const { return listing_.find(path) != nullptr; }
   Difference since(const Snapshot& earlier) const;
+  // For a moment of which only the paths are known, in order.
+  Difference lacking(const std::vector<std::string>& paths) const;
 
  private:
   // A second write within a tick of the clock would have left the same stamp.
   bool is_too_fresh(const io::Stamp& stamp) const;
 
   std::chrono::nanoseconds taken_ = std::chrono::system_clock::now().time_since_epoch();
-  Dataset place_;
   io::Listing listing_;
 };
 
