@@ -1,5 +1,7 @@
 #include "dsverify/reader.hpp"
 
+#include <malloc.h>
+
 #include <filesystem>
 
 #include "commands/frame.hpp"
@@ -60,6 +62,8 @@ OpenDataset open_for_reading(const std::string& dataset, const ReaderOptions& gi
     });
   };
   Report report = commands::run_command(dataset, options, open, locate);
+  // The manifest of a large folder has been freed, and each worker would otherwise keep that memory.
+  if (opened && opened->holdings.index.size() > 100'000) ::malloc_trim(0);
   if (!opened) throw DatasetError(std::move(report));
   return std::move(*opened);
 }
