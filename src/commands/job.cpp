@@ -13,11 +13,7 @@ using Role = jobs::DatasetLock::Role;
 // Each takes two of the job's descriptors.
 constexpr size_t kMostLinkedPlaces = 100;
 
-jobs::DatasetLock lock_of(const std::string& path) {
-  std::error_code ignored;
-  return jobs::DatasetLock(std::filesystem::is_directory(path, ignored) ? Dataset::of_folder(path)
-                                                                        : Dataset::of_file(path));
-}
+jobs::DatasetLock lock_of(const std::string& path) { return jobs::DatasetLock(Dataset::of_path(path)); }
 
 // Where the links of a dataset lead. Several links into one folder count as a link to that folder.
 class LinkedPlaces {

@@ -1,7 +1,6 @@
 #include "commands/watched.hpp"
 
 #include <algorithm>
-#include <filesystem>
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
@@ -59,9 +58,7 @@ Watched::Watched(const std::string& dataset, CheckOptions options, bool is_stage
     files_.emplace_back(path);
   };
   admission_ = admit(survey);
-  std::error_code ignored;
-  const std::string& path = admission_.dataset;
-  place_ = std::filesystem::is_directory(path, ignored) ? Dataset::of_folder(path) : Dataset::of_file(path);
+  place_ = Dataset::of_path(admission_.dataset);
   options_.on_truncation = {};
   if (is_staged) options_.manifest.clear();
 }

@@ -135,6 +135,11 @@ Dataset Dataset::of_file(const std::string& path) {
   return dataset;
 }
 
+Dataset Dataset::of_path(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? of_folder(path) : of_file(path);
+}
+
 io::Opened Dataset::open(Bytes path, io::Context& context) const {
   if (!remote) return io::try_to_open(on_disk(path), context);
   if (const File* listed = listing.find(path))

@@ -37,6 +37,8 @@ struct Dataset {
   // For one that need not exist yet.
   static Dataset of_folder(const std::string& path);
   static Dataset of_file(const std::string& path);
+  // As a folder if it is one now, and otherwise as a file.
+  static Dataset of_path(const std::string& path);
 
   // What a manifest says is there, for a server that cannot list its files or has no folders.
   struct Expected {
