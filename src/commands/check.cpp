@@ -96,11 +96,6 @@ void report_ungoverned(Run& run, const Manifests& manifests, const Inventory& in
   run.findings.add(finding);
 }
 
-void compare_id(Run& run, const std::string& id, const CheckOptions& options) {
-  if (id == expected_id(options)) return;
-  run.findings.add({.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", expected_id(options)}}});
-}
-
 Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOptions& options, bool decodes) {
   using enum verify::Selection::Opening;
   Inventory inventory = verify::take_inventory(
@@ -122,8 +117,10 @@ void compare_listed_id(Run& run, const Manifests& manifests, const CheckOptions&
   if (options.expect_id.empty()) return;
   // Of its entries: the id that a manifest states could have been copied from another.
   if (report.dataset_id)
-    return compare_id(run, hash::labelled(manifest::dataset_id(manifests.front().contents().files)), options);
-  if (report.coverage.manifest) throw UsageError("a list of checksums has no dataset id for --expect-id");
+    hold_to_id(run, hash::labelled(manifest::dataset_id(manifests.front().contents().files)),
+               expected_id(options));
+  else if (report.coverage.manifest)
+    throw UsageError("a list of checksums has no dataset id for --expect-id");
 }
 
 Covered limits_of(const CheckOptions& options) {
@@ -139,7 +136,8 @@ Covered limits_of(const CheckOptions& options) {
 Covered compute_and_compare_id(Run& run, const Inventory& inventory, verify::Surveyed& surveyed,
                                verify::Judge& judge, const CheckOptions& options) {
   const verify::Description description = verify::describe(run, inventory, surveyed, judge, nullptr);
-  if (run.findings.clean()) compare_id(run, hash::labelled(description.contents.dataset_id), options);
+  if (run.findings.clean())
+    hold_to_id(run, hash::labelled(description.contents.dataset_id), expected_id(options));
   return description.covered;
 }
 

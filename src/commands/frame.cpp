@@ -97,6 +97,12 @@ Report conclude(const Run& run, Draft draft) {
 
 }  // namespace
 
+bool hold_to_id(Run& run, const std::string& found, const std::string& expected) {
+  if (found == expected) return true;
+  run.findings.add({.cause = Cause::kIdMismatch, .detail = found, .examples = {{"", expected}}});
+  return false;
+}
+
 Report run_command(const std::string& path, const Options& options,
                    const std::function<void(Run&, Draft&)>& body, const Locate& locate) {
   validate_common(options);

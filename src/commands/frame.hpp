@@ -28,6 +28,9 @@ inline Dataset locate_here(const std::string& path, io::Context& /*context*/) {
   return Dataset::locate(path);
 }
 
+// Reports it unless the dataset has the id that was asked for. Says whether it has.
+bool hold_to_id(Run& run, const std::string& found, const std::string& expected);
+
 // Locates the dataset and calls `body`. Throws UsageError and Cancelled.
 Report run_command(const std::string& path, const Options& options,
                    const std::function<void(Run&, Draft&)>& body, const Locate& locate = locate_here);

@@ -31,8 +31,7 @@ Manifests manifests_to_read_by(Run& run, const CheckOptions& options) {
   const Manifest& main = manifests.front();
   const std::string id =
       main.reader && manifests.size() == 1 ? hash::labelled(main.contents().dataset_id) : "none";
-  if (const std::string wanted = commands::expected_id(options); id != wanted)
-    run.findings.add({.cause = Cause::kIdMismatch, .detail = id, .examples = {{"", wanted}}});
+  commands::hold_to_id(run, id, commands::expected_id(options));
   return manifests;
 }
 

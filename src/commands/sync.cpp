@@ -35,11 +35,7 @@ bool name_version(Run& run, const Manifests& version, const std::string& pinned_
   if (!main.signer.empty()) report.signed_by = main.signer;
   report.coverage.manifest = true;
   report.coverage.hash = "sha256";
-  if (pinned_id.empty() || report.dataset_id == pinned_id) return true;
-  run.findings.add({.cause = Cause::kIdMismatch,
-                    .detail = report.dataset_id.value_or("none"),
-                    .examples = {{"", pinned_id}}});
-  return false;
+  return pinned_id.empty() || hold_to_id(run, report.dataset_id.value_or("none"), pinned_id);
 }
 
 Synced sync_dataset(const std::string& source, const std::string& dataset, const SyncOptions& options,
