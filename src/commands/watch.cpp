@@ -50,7 +50,7 @@ std::thread Watch::start(void (Watch::*work)()) {
       // The watch is being destroyed, or another thread has failed.
     } catch (const std::exception& error) {
       const std::lock_guard lock(mutex_);
-      news_.push_back({.verdict = Verdict::kUnverified, .failure = error.what()});
+      news_.push_back({.failure = error.what()});
       monitor_.cancel = is_in_doubt_ = true;
       changed_.notify_all();
     }
@@ -208,7 +208,7 @@ void Watch::recheck(State& state) {
 void Watch::tell(Report report) {
   const std::lock_guard lock(mutex_);
   if (std::exchange(is_damaged_, is_damaged_ || report.verdict == Verdict::kDamaged)) return;
-  news_.push_back({report.verdict, std::move(report)});
+  news_.push_back({.report = std::move(report)});
 }
 
 }  // namespace dsverify::commands

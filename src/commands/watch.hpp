@@ -18,7 +18,6 @@ namespace dsverify::commands {
 class Watch {
  public:
   struct News {
-    Verdict verdict = Verdict::kOk;
     std::optional<Report> report{};  // that of a full check, or one that is no pass
     std::string failure{};           // why there is none
   };

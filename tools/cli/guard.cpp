@@ -86,7 +86,7 @@ class Guard {
         say("the watch has ended: " + news.failure);
       } else if (guarding_.json) {
         err_.stream << to_json(*news.report) + '\n' << std::flush;
-      } else if (!guarding_.quiet || news.verdict != Verdict::kOk) {
+      } else if (!guarding_.quiet || news.report->verdict != Verdict::kOk) {
         err_.stream << to_text(*news.report, err_.colour) << std::flush;
       }
     }
