@@ -17,11 +17,12 @@ from ._report import DatasetError, Report, UsageError
 def good_indices(report: Report, items: Iterable[object], reports: list[Report]) -> list[int]:
     bad = _bad_in_any(reports)
     bad_files = {path for path, key in bad if key is None}
-    present = _files_seen_by(report)
+    # Most ranks have seen the same files, so each listing is unpacked once.
+    seen = {listing: _files_in(listing) for listing in {each._files for each in reports}}
+    present = seen[report._files]
     # Without a manifest, a file that one rank lacks is in no report.
-    for peer in reports:
-        if peer._files != report._files:
-            bad |= {(path, None) for path in present - _files_seen_by(peer)}
+    for files_of_peer in seen.values():
+        bad |= {(path, None) for path in present - files_of_peer}
     damaged_containers = {path for path, key in bad if key is not None}
     finder = Finder(report, present | bad_files)
     good = []
@@ -39,7 +40,7 @@ def good_indices(report: Report, items: Iterable[object], reports: list[Report])
             if key is not None and path in damaged_containers:
                 keys_in_doubt[path].append(key)
 
-    _require_same_classes(reports, finder.root, files - set(report._containers()))
+    _require_same_classes(reports, seen, finder.root, files - set(report._containers()))
     _require_mended(report, bad_files, files)
     # A key that is spelt in another way would match no bad one.
     for path, keys in keys_in_doubt.items():
@@ -49,8 +50,8 @@ def good_indices(report: Report, items: Iterable[object], reports: list[Report])
     return good
 
 
-def _files_seen_by(report: Report) -> set[str]:
-    return set(os.fsdecode(report._files).split("\0")[:-1])
+def _files_in(listing: bytes) -> set[str]:
+    return set(os.fsdecode(listing).split("\0")[:-1])
 
 
 def _bad_in_any(reports: list[Report]) -> set[Place]:
@@ -70,7 +71,9 @@ def _is_media(path: str) -> bool:
     return (mimetypes.guess_type(path)[0] or "").startswith(("image/", "video/"))
 
 
-def _require_same_classes(reports: list[Report], root: str, files_of_items: set[str]) -> None:
+def _require_same_classes(
+    reports: list[Report], seen: dict[bytes, set[str]], root: str, files_of_items: set[str]
+) -> None:
     """Loaders number the classes by the folders that they find, so one that is lost or new shifts labels."""
     folders = {os.path.dirname(path) for path in files_of_items} - {""}
     if not folders:
@@ -80,14 +83,15 @@ def _require_same_classes(reports: list[Report], root: str, files_of_items: set[
     def classes_of(paths: Iterable[str]) -> set[str]:
         return {folder for folder in map(os.path.dirname, paths) if folder.startswith(above) and folder}
 
-    own = classes_of(_files_seen_by(reports[0]))
+    own = classes_of(seen[reports[0]._files])
     # Most ranks have seen the same, and so need to be looked at only once.
     for report in {(each._files, each.bad, len(each.findings)): each for each in reports}.values():
-        present = _files_seen_by(report)
+        present = seen[report._files]
         listed = (present | {item.path for item in report.bad}) - report._extra
         extras = (finding.get("path", "") for finding in report.findings if finding["code"] == "file-extra")
         empty = {path for path in extras if path.startswith(above) and path and os.path.isdir(os.path.join(root, path))}
-        if changed := (classes_of(present) ^ classes_of(listed)) | (classes_of(present) ^ own) | empty:
+        classes = classes_of(present)
+        if changed := (classes ^ classes_of(listed)) | (classes ^ own) | empty:
             reason = f"{min(changed)!r} is lost or new, so a loader may number the classes differently"
             raise DatasetError(report, reason)
 
