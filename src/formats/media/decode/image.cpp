@@ -105,17 +105,46 @@ uint64_t likely_size(const Request& request) {
   return std::min(3 * side(kWidthAt) * side(kHeightAt), 256 * in_proportion);
 }
 
+Luma luma_of(const Image& image, LumaPlanner plan) {
+  return Luma::of({image.pixels, image.shape}, plan(image.shape));
+}
+
 // The format's own library gives the verdict, and OpenCV the pixels.
 Image with_pixels(const Request& request, Image judged) {
-  if (!request.wanted.pixels || judged.shape.elements() == 0 ||
+  if (!request.needs_pixels() || judged.shape.elements() == 0 ||
       judged.shape.height * judged.shape.width > kMaxPixels)
     return judged;
   Image drawn = load_with_opencv(request, 8 * judged.shape.elements());
+  // Not every image has a luma, so its verdict stands without one.
+  if (!request.wanted.pixels && drawn.state != Image::State::kNoDecoder) {
+    if (drawn.state == Image::State::kLoaded) judged.luma = luma_of(drawn, request.wanted.luma);
+    return judged;
+  }
   if (judged.state != Image::State::kFailed)
     return drawn.state == Image::State::kFailed ? Image{Image::State::kUnsupported} : drawn;
   drawn.state = judged.state;
   drawn.remark = std::move(judged.remark);
   return drawn;
+}
+
+Image load_by_format(const Request& request) {
+  switch (request.format) {
+    case kJpeg: return load_jpeg(request);
+    case kPng: return load_png(request);
+    case kGif: return load_gif(request);
+    case kWebp: return load_with_codecs(request);
+    case kTiff:
+    case kJpeg2000: return with_pixels(request, load_with_codecs(request));
+    case kExr:
+    case kHeif: return {Image::State::kUnsupported};
+    case kNetpbm:
+      if (!has_sound_netpbm_header(request.content)) return failed_image("its header is damaged");
+      break;
+    case kBmp:
+    case kSunRaster:
+    case kRadiance: break;
+  }
+  return load_with_opencv(request, likely_size(request));
 }
 
 }  // namespace
@@ -141,23 +170,11 @@ Image load_image(Format format, Bytes content, const Wanted& wanted) {
     if (bytes >= kLeastReserved) reserved.emplace(parallel::Memory::kPixels, bytes);
   };
   const Request request{format, content, wanted, reserve, fast::all_unpack};
-  switch (format) {
-    case kJpeg: return load_jpeg(request);
-    case kPng: return load_png(request);
-    case kGif: return load_gif(request);
-    case kWebp: return load_with_codecs(request);
-    case kTiff:
-    case kJpeg2000: return with_pixels(request, load_with_codecs(request));
-    case kExr:
-    case kHeif: return {Image::State::kUnsupported};
-    case kNetpbm:
-      if (!has_sound_netpbm_header(content)) return failed_image("its header is damaged");
-      break;
-    case kBmp:
-    case kSunRaster:
-    case kRadiance: break;
-  }
-  return load_with_opencv(request, likely_size(request));
+  Image image = load_by_format(request);
+  if (wanted.luma != nullptr && !image.luma && image.state == Image::State::kLoaded)
+    image.luma = luma_of(image, wanted.luma);
+  if (!wanted.pixels) image.pixels = std::string();
+  return image;
 }
 
 }  // namespace dsverify::decode

@@ -7,6 +7,7 @@
 
 #include "core/base/bytes.hpp"
 #include "dsverify/profile.hpp"
+#include "formats/media/decode/luma.hpp"
 #include "formats/media/decode/route.hpp"
 #include "formats/media/decode/traits.hpp"
 
@@ -48,6 +49,7 @@ struct Image {
   // If asked for: one byte an element, interleaved, as gray or RGB, then any alpha; or CMYK.
   // What did not load may have some.
   std::string pixels{};
+  Luma luma{};  // if asked for, and if it has loaded and its pixels can be had
   Traits traits{};
   bool judged_fast = false;  // and not by its reference library
 
@@ -59,6 +61,7 @@ struct Image {
 struct Wanted {
   bool pixels = false;
   bool values = false;  // for Traits::values
+  LumaPlanner luma = nullptr;
   Route route = chosen_route();
 };
 

@@ -12,7 +12,7 @@
 #include <jerror.h>
 
 #include "formats/media/decode/decoders.hpp"
-#include "formats/media/decode/fast/jpeg_judge.hpp"
+#include "formats/media/decode/fast/jpeg_dc.hpp"
 
 namespace dsverify::decode {
 namespace {
@@ -21,6 +21,8 @@ namespace {
 constexpr int kMaxScans = 1000;
 // How far the entropy decoder reads ahead of what it uses.
 constexpr size_t kReadAhead = 16;
+// The smallest size at which libjpeg decodes has one pixel for each block.
+constexpr unsigned kBlockSide = 8;
 
 fast::HuffmanTable table_of(const JHUFF_TBL* table) {
   if (table == nullptr) return {};
@@ -69,32 +71,57 @@ class JpegDecoder {
       return image_.fail("its channels are sampled at ratios that libjpeg cannot undo");
     if (info_.jpeg_color_space == JCS_UNKNOWN) return image_.fail("it has 2 channels, or over 4");
     if (info_.num_components == 4) image_.remark = "it is CMYK, which many loaders refuse or misread";
-    image_.judged_fast = request_.may_judge_a_copy() && passes_fast_judge();
-    if (image_.judged_fast) return;
+    // Damage shows in the entropy coding, all of which is decoded at any size.
+    const LumaPlan plan = request_.wanted.luma != nullptr ? request_.wanted.luma(image_.shape) : LumaPlan{};
+    reduction_ = keep_pixels_ ? 1 : static_cast<unsigned>(plan.reduction_for(image_.shape));
+    image_.judged_fast = request_.may_judge_a_copy() && reduction_ == kBlockSide && passes_fast_judge();
+    if (!image_.judged_fast) decode_rows();
+    if (request_.wanted.luma != nullptr && image_.state == Image::State::kLoaded) make_luma();
+  }
+
+  void decode_rows() {
+    const bool keeps_rows = request_.needs_pixels();
     // Several scans need every coefficient in memory.
-    request_.reserve(image_.shape.elements() *
-                     ((jpeg_has_multiple_scans(&info_) != 0 ? sizeof(JCOEF) : 0) + (keep_pixels_ ? 1 : 0)));
+    request_.reserve(image_.shape.elements() * (jpeg_has_multiple_scans(&info_) != 0 ? sizeof(JCOEF) : 0) +
+                     (keeps_rows ? image_.shape.elements() / reduction_ / reduction_ : 0));
     if (!keep_pixels_) {
-      // Damage shows in the entropy coding, all of which is still decoded.
-      info_.scale_denom = 8;
+      info_.scale_denom = reduction_;
       info_.do_fancy_upsampling = FALSE;
       info_.do_block_smoothing = FALSE;
       if (info_.jpeg_color_space == JCS_YCbCr) info_.out_color_space = JCS_GRAYSCALE;
     }
     jpeg_start_decompress(&info_);
     const size_t row_size = size_t{info_.output_width} * static_cast<size_t>(info_.output_components);
-    std::string& rows = keep_pixels_ ? image_.pixels : row_;
-    rows.resize(row_size * (keep_pixels_ ? info_.output_height : 1));
+    std::string& rows = keep_pixels_ ? image_.pixels : rows_;
+    rows.resize(row_size * (keeps_rows ? info_.output_height : 1));
     while (info_.output_scanline < info_.output_height) {
-      auto* row = reinterpret_cast<JSAMPROW>(&rows[keep_pixels_ ? row_size * info_.output_scanline : 0]);
+      auto* row = reinterpret_cast<JSAMPROW>(&rows[keeps_rows ? row_size * info_.output_scanline : 0]);
       jpeg_read_scanlines(&info_, &row, 1);
     }
     jpeg_finish_decompress(&info_);
   }
 
+  void make_luma() {
+    Shape shape = image_.shape;
+    shape.channels = image_.judged_fast ? 1 : static_cast<uint64_t>(info_.output_components);
+    // Photoshop, which writes nearly all CMYK, inverts it.
+    const Pixels::Layout layout =
+        shape.channels == 4 ? Pixels::Layout::kInvertedCmyk : Pixels::Layout::kInterleaved;
+    image_.luma = Luma::of({keep_pixels_ ? image_.pixels : rows_, shape, layout, reduction_},
+                           request_.wanted.luma(image_.shape));
+  }
+
+  bool starts_with_whole_luma() const {
+    return (info_.jpeg_color_space == JCS_YCbCr || info_.jpeg_color_space == JCS_GRAYSCALE) &&
+           info_.comp_info[0].h_samp_factor == info_.max_h_samp_factor &&
+           info_.comp_info[0].v_samp_factor == info_.max_v_samp_factor;
+  }
+
   // For when libjpeg has just read the header of the first scan.
-  bool passes_fast_judge() const {
-    if (info_.arith_code != 0 || info_.data_precision != 8) return false;
+  bool passes_fast_judge() {
+    const bool wants_luma = request_.wanted.luma != nullptr;
+    if (info_.arith_code != 0 || info_.data_precision != 8 || (wants_luma && !starts_with_whole_luma()))
+      return false;
     fast::JpegHeader header{info_.image_width, info_.image_height, info_.progressive_mode != 0,
                             info_.restart_interval};
     for (const jpeg_component_info& each : std::span(info_.comp_info, image_.shape.channels)) {
@@ -110,10 +137,14 @@ class JpegDecoder {
                    table_of);
     // Its marker, its length, a count, two bytes for each component, and three for the band.
     const size_t scan_header = 8 + 2 * static_cast<size_t>(info_.comps_in_scan);
-    request_.reserve(content_.size() + (header.progressive ? image_.shape.elements() / 8 : 0));
-    return fast::has_sound_scans(std::move(header),
-                                 content_.substr(content_.size() - info_.src->bytes_in_buffer - scan_header),
-                                 request_.wanted.route);
+    request_.reserve(content_.size() + (header.progressive || wants_luma ? image_.shape.elements() / 8 : 0));
+    const auto terms = wants_luma ? std::make_unique<fast::DcTerms>(header) : nullptr;
+    if (!fast::has_sound_scans(std::move(header),
+                               content_.substr(content_.size() - info_.src->bytes_in_buffer - scan_header),
+                               request_.wanted.route, terms.get()))
+      return false;
+    if (terms) rows_ = terms->pixels(info_.quant_tbl_ptrs[info_.comp_info[0].quant_tbl_no]->quantval[0]);
+    return true;
   }
 
   // libjpeg refuses it only when it makes colour at full size.
@@ -183,7 +214,8 @@ class JpegDecoder {
   jpeg_progress_mgr progress_{};
   std::jmp_buf escape_{};
   Image image_;
-  std::string row_;
+  unsigned reduction_ = 1;
+  std::string rows_;  // at that reduction; only the latest, unless the luma is wanted
 };
 
 }  // namespace

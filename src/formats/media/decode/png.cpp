@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include <array>
+#include <memory>
 #include <new>
 
 #include "formats/media/decode/decoders.hpp"
@@ -15,7 +16,7 @@ class PngDecoder {
   explicit PngDecoder(const Request& request)
       : request_(request),
         rest_(request.content),
-        keep_pixels_(request.wanted.pixels),
+        keep_pixels_(request.needs_pixels()),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   PngDecoder(const PngDecoder&) = delete;
@@ -87,13 +88,21 @@ class PngDecoder {
   }
 
   // For when libpng has just read the length and the type of the first chunk of image data.
-  bool passes_fast_judge() const {
+  bool passes_fast_judge() {
     const fast::PngHeader header{png_get_image_width(png_, info_), png_get_image_height(png_, info_),
                                  unsigned{png_get_channels(png_, info_)} * png_get_bit_depth(png_, info_),
                                  png_get_interlace_type(png_, info_) != PNG_INTERLACE_NONE};
-    request_.reserve(rest_.size());
-    return fast::has_sound_image_data(header,
-                                      request_.content.substr(request_.content.size() - rest_.size() - 8));
+    const bool is_plain = !header.interlaced && png_get_bit_depth(png_, info_) == 8 &&
+                          png_get_color_type(png_, info_) != PNG_COLOR_TYPE_PALETTE;
+    if (keep_pixels_ && !is_plain) return false;
+    const uint64_t kept = keep_pixels_ ? image_.shape.elements() : 0;
+    request_.reserve(rest_.size() + kept);
+    image_.pixels.reserve(kept);
+    const auto unfilter =
+        keep_pixels_ ? std::make_unique<fast::Unfilter>(header.width, image_.shape.channels, image_.pixels)
+                     : nullptr;
+    return fast::has_sound_image_data(
+        header, request_.content.substr(request_.content.size() - rest_.size() - 8), unfilter.get());
   }
 
   // An interlaced image is read as the seven small ones that it is stored as.
@@ -139,9 +148,9 @@ class PngDecoder {
 Image load_png(const Request& request) {
   Image image = PngDecoder(request).run();
   // Pixels are colours, and values are as they are stored.
-  if (request.wanted.pixels && request.wanted.values) {
+  if (request.needs_pixels() && request.wanted.values) {
     Request without_pixels = request;
-    without_pixels.wanted.pixels = false;
+    without_pixels.wanted = {.values = true, .route = request.wanted.route};
     image.traits.values = PngDecoder(without_pixels).run().traits.values;
   }
   return image;

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "formats/media/decode/fast/jpeg_scan.hpp"
+#include "formats/media/decode/fast/jpeg_dc.hpp"
 
 namespace dsverify::decode::fast {
 
 // Whether each interval of the scan is valid codes for exactly its blocks.
-bool walk_baseline(const Scan& scan, Route route);
+bool walk_baseline(const Scan& scan, Route route, DcTerms* terms);
 
 }  // namespace dsverify::decode::fast

@@ -23,17 +23,17 @@ bool is_whole_image(const Scan& scan, const JpegHeader& header) {
 
 }  // namespace
 
-bool has_sound_scans(JpegHeader header, Bytes rest, Route route) {
+bool has_sound_scans(JpegHeader header, Bytes rest, Route route, DcTerms* terms) {
   if (uint64_t{header.width} * header.height > kMostPixels) return false;
   if (!header.progressive) {
     const std::optional<Scan> scan = take_scan(header, rest);
     return scan && rest.starts_with(kEndOfImage) && is_whole_image(*scan, header) &&
-           walk_baseline(*scan, route);
+           walk_baseline(*scan, route, terms);
   }
   Progression progression(header.components.size());
   for (int scans = 0; scans < kMostScans; ++scans) {
     const std::optional<Scan> scan = take_scan(header, rest);
-    if (!scan || !progression.walk(*scan, route)) return false;
+    if (!scan || !progression.walk(*scan, route, terms)) return false;
     if (rest.starts_with(kEndOfImage)) return true;
   }
   return false;

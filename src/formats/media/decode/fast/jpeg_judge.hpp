@@ -32,7 +32,10 @@ struct JpegHeader {
   std::array<HuffmanTable, 4> ac_tables{};
 };
 
-// `rest` starts at the first scan's marker. False says nothing: the file may just be unusual.
-bool has_sound_scans(JpegHeader header, Bytes rest, Route route);
+class DcTerms;
+
+// `rest` starts at the first scan's marker. False says nothing: the file may just be unusual. Unless `terms`
+// is null, it is given those of the sound scans.
+bool has_sound_scans(JpegHeader header, Bytes rest, Route route, DcTerms* terms);
 
 }  // namespace dsverify::decode::fast

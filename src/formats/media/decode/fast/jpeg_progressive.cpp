@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "formats/media/decode/fast/cpu.hpp"
 
@@ -13,63 +14,31 @@ constexpr unsigned kHighestLowestBit = 13;
 // A coefficient with more bits might wrap around to zero in libjpeg.
 constexpr unsigned kMostCoefficientBits = 15;
 
-class SymbolTable {
- public:
-  struct Entry {
-    uint8_t length = 0;  // zero if there is no such code
-    uint8_t symbol = 0;
-  };
-
-  explicit SymbolTable(JpegCode code) : code_(std::move(code)) {
-    Entry* out = entries_.data();
-    for (unsigned length = 1; length <= kBits; ++length) {
-      for (unsigned rank = code_.code.first_rank(length); rank < code_.code.first_rank(length + 1); ++rank)
-        out =
-            std::fill_n(out, 1U << (kBits - length), Entry{static_cast<uint8_t>(length), code_.symbol(rank)});
-    }
-  }
-
-  Entry look_up(uint64_t window) const {
-    const Entry entry = entries_[window >> (64 - kBits)];
-    return entry.length != 0 ? entry : look_up_long(window);
-  }
-
- private:
-  static constexpr unsigned kBits = 10;
-
-  [[gnu::noinline]] Entry look_up_long(uint64_t window) const {
-    const auto [length, rank] = code_.code.match(static_cast<uint32_t>(window >> 48));
-    return length == 0 ? Entry{} : Entry{static_cast<uint8_t>(length), code_.symbol(rank)};
-  }
-
-  JpegCode code_;
-  std::array<Entry, 1U << kBits> entries_{};
-};
-
-bool walk_dc(const Scan& scan) {
-  const std::span<const Interval> intervals = scan.data.intervals();
-  if (scan.bit_before != 0)
-    return std::all_of(intervals.begin(), intervals.end(),
-                       [](const Interval& each) { return each.ends_at(each.begin + each.blocks); });
+// Gives the bit at which each block starts. Null unless the scan is sound.
+std::optional<std::vector<uint32_t>> walk_dc(const Scan& scan) {
   std::vector<SymbolTable> tables;
   tables.reserve(scan.mcu.size());
-  for (const Scan::Block& block : scan.mcu) {
-    std::optional<JpegCode> code = JpegCode::of(block.dc, true);
-    if (!code) return false;
-    tables.emplace_back(std::move(*code));
+  for (size_t i = 0; i < scan.mcu.size() && scan.bit_before == 0; ++i) {
+    std::optional<SymbolTable> table = SymbolTable::of(scan.mcu[i].dc, true);
+    if (!table) return std::nullopt;
+    tables.push_back(std::move(*table));
   }
-  for (const Interval& interval : intervals) {
+  std::vector<uint32_t> starts(scan.blocks);
+  uint32_t* start = starts.data();
+  for (const Interval& interval : scan.data.intervals()) {
     uint32_t bit = interval.begin;
-    for (size_t mcus = interval.blocks / tables.size(); mcus != 0; --mcus) {
-      for (const SymbolTable& table : tables) {
-        const auto [length, size] = table.look_up(window_at(scan.data.bytes(), bit));
-        bit += uint32_t{length} + size;
-        if (length == 0 || bit > interval.end) return false;
+    for (size_t mcus = interval.blocks / scan.mcu.size(); mcus != 0; --mcus) {
+      for (size_t i = 0; i < scan.mcu.size(); ++i) {
+        // A scan that refines has one bit for each block.
+        const auto [length, size] =
+            tables.empty() ? SymbolTable::Entry{1, 0} : tables[i].look_up(window_at(scan.data.bytes(), bit));
+        *start++ = std::exchange(bit, bit + length + size);
+        if (length == 0 || bit > interval.end) return std::nullopt;
       }
     }
-    if (!interval.ends_at(bit)) return false;
+    if (!interval.ends_at(bit)) return std::nullopt;
   }
-  return true;
+  return starts;
 }
 
 // Of one interval of a scan of AC coefficients.
@@ -179,12 +148,11 @@ class BandWalk {
 };
 
 bool walk_ac(const Scan& scan, std::span<uint64_t> blocks, Route route) {
-  std::optional<JpegCode> code = JpegCode::of(scan.mcu[0].ac, false);
-  if (!code) return false;
-  const SymbolTable table(std::move(*code));
+  const std::optional<SymbolTable> table = SymbolTable::of(scan.mcu[0].ac, false);
+  if (!table) return false;
   for (const Interval& interval : scan.data.intervals()) {
     if (!run_by(route,
-                [&] { return BandWalk(scan, table, interval).is_sound(blocks.first(interval.blocks)); }))
+                [&] { return BandWalk(scan, *table, interval).is_sound(blocks.first(interval.blocks)); }))
       return false;
     blocks = blocks.subspan(interval.blocks);
   }
@@ -214,9 +182,13 @@ bool Progression::note_band(const Scan& scan) {
   return true;
 }
 
-bool Progression::walk(const Scan& scan, Route route) {
+bool Progression::walk(const Scan& scan, Route route, DcTerms* terms) {
   if (!note_band(scan)) return false;
-  if (scan.first == 0) return walk_dc(scan);
+  if (scan.first == 0) {
+    const std::optional<std::vector<uint32_t>> starts = walk_dc(scan);
+    if (starts && terms != nullptr) terms->take(scan, *starts);
+    return starts.has_value();
+  }
   std::vector<uint64_t>& blocks = components_[scan.mcu[0].component].nonzero;
   blocks.resize(scan.blocks);
   return walk_ac(scan, blocks, route);

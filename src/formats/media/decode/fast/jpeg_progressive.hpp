@@ -1,7 +1,7 @@
 // A scan that refines coefficients has a bit for each that is not zero. So that much is kept of a block.
 #pragma once
 
-#include "formats/media/decode/fast/jpeg_scan.hpp"
+#include "formats/media/decode/fast/jpeg_dc.hpp"
 
 namespace dsverify::decode::fast {
 
@@ -10,7 +10,7 @@ class Progression {
   explicit Progression(size_t components) : components_(components) {}
 
   // Whether the scan follows from those before, and each interval is valid codes for exactly its blocks.
-  bool walk(const Scan& scan, Route route);
+  bool walk(const Scan& scan, Route route, DcTerms* terms);
 
  private:
   struct Component {

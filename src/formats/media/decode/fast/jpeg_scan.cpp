@@ -111,6 +111,24 @@ std::optional<JpegCode> JpegCode::of(const HuffmanTable& table, bool is_dc) {
   return result.code.is_incomplete() && sizes_fit ? std::optional(std::move(result)) : std::nullopt;
 }
 
+std::optional<SymbolTable> SymbolTable::of(const HuffmanTable& table, bool is_dc) {
+  std::optional<JpegCode> code = JpegCode::of(table, is_dc);
+  return code ? std::optional(SymbolTable(std::move(*code))) : std::nullopt;
+}
+
+SymbolTable::SymbolTable(JpegCode code) : code_(std::move(code)) {
+  Entry* out = entries_.data();
+  for (unsigned length = 1; length <= kBits; ++length) {
+    for (unsigned rank = code_.code.first_rank(length); rank < code_.code.first_rank(length + 1); ++rank)
+      out = std::fill_n(out, 1U << (kBits - length), Entry{static_cast<uint8_t>(length), code_.symbol(rank)});
+  }
+}
+
+SymbolTable::Entry SymbolTable::look_up_long(uint64_t window) const {
+  const auto [length, rank] = code_.code.match(static_cast<uint32_t>(window >> 48));
+  return length == 0 ? Entry{} : Entry{static_cast<uint8_t>(length), code_.symbol(rank)};
+}
+
 std::optional<CodedData> CodedData::take(Bytes& rest, uint32_t blocks, uint32_t blocks_per_interval) {
   CodedData data;
   data.bytes_ = std::make_unique_for_overwrite<char[]>(rest.size() + kSlack);

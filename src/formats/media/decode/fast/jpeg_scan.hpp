@@ -24,6 +24,32 @@ struct JpegCode {
   std::string symbols;
 };
 
+// Decodes one symbol at a time.
+class SymbolTable {
+ public:
+  struct Entry {
+    uint8_t length = 0;  // zero if there is no such code
+    uint8_t symbol = 0;
+  };
+
+  // Null if libjpeg might refuse the table.
+  static std::optional<SymbolTable> of(const HuffmanTable& table, bool is_dc);
+
+  Entry look_up(uint64_t window) const {
+    const Entry entry = entries_[window >> (64 - kBits)];
+    return entry.length != 0 ? entry : look_up_long(window);
+  }
+
+ private:
+  static constexpr unsigned kBits = 10;
+
+  explicit SymbolTable(JpegCode code);
+  [[gnu::noinline]] Entry look_up_long(uint64_t window) const;
+
+  JpegCode code_;
+  std::array<Entry, 1U << kBits> entries_{};
+};
+
 // An AC symbol: so many zeros, and then a coefficient of so many bits.
 struct RunAndSize {
   explicit RunAndSize(unsigned symbol) : run(symbol >> 4), size(symbol & 15) {}

@@ -78,7 +78,7 @@ class Rows {
 
 }  // namespace
 
-bool has_sound_image_data(const PngHeader& header, Bytes rest) {
+bool has_sound_image_data(const PngHeader& header, Bytes rest, Unfilter* unfilter) {
   std::string stream;
   stream.reserve(rest.size());
   std::optional<PngChunk> chunk = PngChunk::take(rest);
@@ -87,8 +87,12 @@ bool has_sound_image_data(const PngHeader& header, Bytes rest) {
   if (!chunk || chunk->type != "IEND" || !chunk->body.empty()) return false;
 
   Rows rows(header);
-  return flate::inflate_zlib_stream(stream, [&](Bytes piece) { return rows.take(piece); }) &&
-         rows.are_complete();
+  const auto take = [&](Bytes piece) {
+    if (!rows.take(piece)) return false;
+    if (unfilter != nullptr) unfilter->take(piece);
+    return true;
+  };
+  return flate::inflate_zlib_stream(stream, take) && rows.are_complete();
 }
 
 }  // namespace dsverify::decode::fast

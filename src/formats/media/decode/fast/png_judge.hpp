@@ -1,8 +1,8 @@
 // Proves that libpng would find nothing wrong after a PNG's header. Any bytes can be unfiltered, so that is
-// left out.
+// left out unless the pixels are wanted.
 #pragma once
 
-#include "core/base/bytes.hpp"
+#include "formats/media/decode/fast/png_unfilter.hpp"
 
 namespace dsverify::decode::fast {
 
@@ -15,6 +15,7 @@ struct PngHeader {
 };
 
 // `rest` starts at the first chunk of image data. False says nothing: the file may just be unusual.
-bool has_sound_image_data(const PngHeader& header, Bytes rest);
+// `unfilter` may be null.
+bool has_sound_image_data(const PngHeader& header, Bytes rest, Unfilter* unfilter);
 
 }  // namespace dsverify::decode::fast

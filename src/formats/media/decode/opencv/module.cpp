@@ -68,7 +68,7 @@ void dsverify_opencv(const Request& request, Image& image) {
     ~Scope() { decoding = false; }
   } const scope;
   try {
-    decode(request.content, request.wanted.pixels, image);
+    decode(request.content, request.needs_pixels(), image);
   } catch (const cv::Exception& error) {
     if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
     const bool too_large = error.err.find("CV_IO_MAX_IMAGE") != std::string::npos;
