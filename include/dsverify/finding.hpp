@@ -237,6 +237,7 @@ enum class Cause {
   kClassWithoutImages,
   kUnlikeTheRest,
   kOtherVersion,
+  kNearOverlap,
 };
 
 // As listed in docs/findings.md.

@@ -33,6 +33,22 @@ struct Location {
   auto operator<=>(const Location&) const = default;
 };
 
+// A sample in one split, of which another split has a copy.
+struct Leak {
+  Location location;
+  std::string split;
+  Location original;  // the same location, if lists put one sample into both
+  std::string original_split;
+  bool is_exact = true;  // or else a near copy
+};
+
+// What one split holds.
+struct SplitCounts {
+  uint64_t samples = 0;
+  uint64_t backgrounds = 0;                 // the samples that have no object, where others have
+  std::map<std::string, uint64_t> classes;  // the samples or the objects of each
+};
+
 struct Profile {
   struct Largest {
     Location location;
@@ -40,6 +56,8 @@ struct Profile {
     uint64_t elements = 0;
   };
   struct Copies {
+    void add(const Location& location);
+
     uint64_t count = 0;
     std::vector<Location> locations;  // the first few
   };
@@ -49,6 +67,7 @@ struct Profile {
     std::string second;
     uint64_t count = 0;
     std::vector<Location> example;  // one of them, in each split
+    uint64_t near = 0;              // how many of them are only near copies
   };
 
   std::set<std::string> layouts;
@@ -62,8 +81,11 @@ struct Profile {
   uint64_t duplicates = 0;          // samples that repeat another
   std::vector<Copies> most_copied;  // the first few
   std::vector<Overlap> overlaps;
-  // "grey", "alpha", "CMYK", "palette", "16-bit" and "rotated", of images other than masks.
+  // "grey", "alpha", "CMYK", "palette", "16-bit", "rotated" and "blank", of images other than masks.
   std::map<std::string, Copies> kinds;
+  uint64_t near_duplicates = 0;          // samples that are near copies of another, beside the duplicates
+  std::vector<Copies> most_near_copied;  // the first few
+  std::map<std::string, SplitCounts> records;  // by their split, which may be ""
 };
 
 }  // namespace dsverify

@@ -161,6 +161,7 @@ struct Report {
   // Of check(): what each usable manifest lists, as a digest, by the path that it describes. It is not in
   // JSON.
   std::map<std::string, std::string> versions{};
+  std::vector<Leak> leaks{};  // the first few, of inspect() and under no_leaks. They are not in JSON either.
 };
 
 }  // namespace dsverify

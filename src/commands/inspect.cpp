@@ -36,17 +36,16 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
   return commands::run_command(
       dataset, options,
       [&](Run& run, commands::Draft& draft) {
-        profile::Profiler profiler(run.runtime.io.tmp_dir);
+        profile::Profiler profiler;
         content::Decoding decoding(options);
         decoding.asked = true;
-
         decoding.must_find_samples = false;
-        decoding.keep = sample::Keep::kFingerprint;
+        decoding.counts_duplicates = true;
         decoding.profiler = &profiler;
         list_dataset(run, find_main_manifest(run, ""), "");
         commands::decode_on_its_own(run, draft, decoding, [](content::Contents&) {});
         draft.report.memory =
-            gpu::plan_memory(draft.report.profile.emplace(profiler.finish()), options.memory);
+            gpu::plan_memory(draft.report.profile.emplace(std::move(profiler.profile())), options.memory);
       },
       Dataset::reach);
 }

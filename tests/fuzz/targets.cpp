@@ -136,8 +136,8 @@ bool pickle_value(Bytes input) {
   const bool listed = conventions::read_key_list(input, [](Bytes) {});
   conventions::is_damaged_index(input);
   const bool has_keys = !conventions::MetaInfo::of_pickle("", input).keys.empty();
-  return sample::load_value(input, sample::Keep::kFingerprint).state == sample::Sample::State::kLoaded ||
-         listed || has_keys;
+  return sample::load_value(input, {.fingerprint = true}).state == sample::Sample::State::kLoaded || listed ||
+         has_keys;
 }
 
 // With the other text files.

@@ -100,6 +100,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kLoaderDrops, "loader-drops", "loader-refuses", kError, kBySample | kCleanable},
     {kClassWithoutImages, "class-without-images", "classes-differ", kError},
     {kSplitOverlap, "split-overlap", "split-overlap", kError},
+    {kNearOverlap, "near-overlap", "split-overlap", kError},
     {kFileExtra, "file-extra", "file-extra", kError},
     {kEmptyFolder, "empty-folder", "empty-dataset", kError},
     {kRepairable, "repairable", "repairable", kError},

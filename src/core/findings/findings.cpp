@@ -118,6 +118,13 @@ Finding read_failure(std::string path, const io::Gap& gap) {
   return finding;
 }
 
+void Profile::Copies::add(const Location& location) {
+  ++count;
+  if (locations.size() == kMaxExamples && locations.back() < location) return;
+  locations.insert(std::ranges::upper_bound(locations, location), location);
+  locations.resize(std::min(locations.size(), kMaxExamples));
+}
+
 void add_example(Finding& finding, std::string name, const Remark& remark) {
   finding.count = finding.count.value_or(0) + 1;
   if (finding.examples.size() < kMaxExamples)

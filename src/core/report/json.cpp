@@ -185,16 +185,22 @@ Json json_of(const Profile& profile) {
     largest["elements"] = profile.largest->elements;
   }
   object["duplicates"] = profile.duplicates;
+  const auto json_of_copies = [](const Profile::Copies& copies) {
+    return Json{{"count", copies.count}, {"examples", json_of(copies.locations)}};
+  };
   Json& most_copied = object["most_copied"] = Json::array();
-  for (const auto& [count, locations] : profile.most_copied)
-    most_copied.push_back({{"count", count}, {"examples", json_of(locations)}});
+  std::ranges::transform(profile.most_copied, std::back_inserter(most_copied), json_of_copies);
+  object["near_duplicates"] = profile.near_duplicates;
+  Json& most_near_copied = object["most_near_copied"] = Json::array();
+  std::ranges::transform(profile.most_near_copied, std::back_inserter(most_near_copied), json_of_copies);
   Json& kinds = object["kinds"] = Json::object();
-  for (const auto& [kind, images] : profile.kinds)
-    kinds[kind] = {{"count", images.count}, {"examples", json_of(images.locations)}};
+  for (const auto& [kind, images] : profile.kinds) kinds[kind] = json_of_copies(images);
   Json& overlaps = object["overlaps"] = Json::array();
-  for (const auto& [first, second, count, example] : profile.overlaps)
-    overlaps.push_back(
-        {{"splits", Json::array({first, second})}, {"count", count}, {"examples", json_of(example)}});
+  for (const auto& [first, second, count, example, near] : profile.overlaps)
+    overlaps.push_back({{"splits", Json::array({first, second})},
+                        {"count", count},
+                        {"near", near},
+                        {"examples", json_of(example)}});
   return object;
 }
 
@@ -351,6 +357,7 @@ std::string to_json(const BadItem& item) {
   object["code"] = code(item.cause);
   if (!item.database.empty()) set_name(object, "database", item.database);
   if (item.key) set_name(object, "key", *item.key);
+  if (code(item.cause) == code(Cause::kSplitOverlap)) object["exact"] = item.cause == Cause::kSplitOverlap;
   if (!item.dataset.empty()) set_name(object, "dataset", item.dataset);
   return dump(object);
 }

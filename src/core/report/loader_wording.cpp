@@ -47,6 +47,13 @@ Explanation of_doubt(const Facts& f) {
           {"Either line settles it, in the dataset's dsverify.yaml.", describe_it(f)}};
 }
 
+Explanation of_leaks(const Facts& f) {
+  return of_samples(
+      f.finding, "is in two splits", "are in two splits",
+      {"Remove it from one of them: `dsverify clean --no-leaks` takes leaks out of the training "
+       "split. --list-bad FILE names every copy."});
+}
+
 }  // namespace
 
 std::vector<Wording> loader_wordings() {
@@ -225,11 +232,8 @@ std::vector<Wording> loader_wordings() {
                  {},
                  {"Caffe reads it in order, so each batch has one class. Build it again with --shuffle."}};
        }},
-      {kSplitOverlap,
-       [](const Facts& f) {
-         return of_samples(f.finding, "is in two splits", "are in two splits",
-                           {"Remove it from one of them. --list-bad FILE names every copy."});
-       }},
+      {kSplitOverlap, of_leaks},
+      {kNearOverlap, of_leaks},
       {kNoSplits,
        [](const Facts&) -> Explanation {
          return {"--no-leaks did not find two splits to compare",

@@ -55,32 +55,31 @@ Lines label_lines(const Profile& profile) {
   return lines;
 }
 
-std::string joined(const std::vector<Location>& locations) {
+std::string joined(const std::vector<Location>& locations, const char* between) {
   std::string text;
-  for (const Location& location : locations) text += (text.empty() ? "" : " = ") + text_of(location);
+  for (const Location& location : locations) text += (text.empty() ? "" : between) + text_of(location);
   return text;
 }
 
-// What most images are is not rare.
+// What most images are is not rare, but a blank image is always worth a look.
 Lines kind_lines(const Profile& profile) {
   Lines lines;
   for (const auto& [kind, images] : profile.kinds) {
-    std::vector<std::string> names;
-    for (const Location& location : images.locations) names.push_back(text_of(location));
-    if (2 * images.count <= profile.samples)
-      lines.push_back(format("{} {}: {}{}", number(images.count), kind, fmt::join(names, ", "),
-                             images.count > names.size() ? ", ..." : ""));
+    if (2 * images.count <= profile.samples || kind == "blank")
+      lines.push_back(format("{} {}: {}{}", number(images.count), kind, joined(images.locations, ", "),
+                             images.count > images.locations.size() ? ", ..." : ""));
   }
   return lines;
 }
 
-Lines duplicate_lines(const Profile& profile) {
-  if (profile.duplicates == 0) return {"none"};
-  Lines lines{format("{} {} another", counted(profile.duplicates, "sample"),
-                     profile.duplicates == 1 ? "repeats" : "repeat")};
-  for (const auto& [count, locations] : profile.most_copied)
-    lines.push_back(
-        format("{} times: {}{}", number(count), joined(locations), count > locations.size() ? " ..." : ""));
+Lines copy_lines(uint64_t copies, Bytes manner, const std::vector<Profile::Copies>& groups,
+                 const char* between) {
+  if (copies == 0) return {"none"};
+  Lines lines{
+      format("{} {}{} another", counted(copies, "sample"), manner, copies == 1 ? "repeats" : "repeat")};
+  for (const auto& [count, locations] : groups)
+    lines.push_back(format("{} times: {}{}", number(count), joined(locations, between),
+                           count > locations.size() ? " ..." : ""));
   return lines;
 }
 
@@ -126,11 +125,15 @@ std::string profile_table(const Profile& profile) {
                   {format("{}: {}, {} as float32", text_of(profile.largest->location),
                           profile.largest->shape.text(), size(sizeof(float) * profile.largest->elements))});
   text += section("rare kinds", kind_lines(profile));
-  text += section("duplicates", duplicate_lines(profile));
+  text += section("duplicates", copy_lines(profile.duplicates, "", profile.most_copied, " = "));
+  text +=
+      section("near copies", copy_lines(profile.near_duplicates, "nearly ", profile.most_near_copied, " ~ "));
   Lines shared;
-  for (const auto& [first, second, count, example] : profile.overlaps)
-    shared.push_back(
-        format("{} and {} share {}, such as {}", first, second, counted(count, "sample"), joined(example)));
+  for (const auto& [first, second, count, example, near] : profile.overlaps)
+    shared.push_back(format("{} and {} share {}{}, such as {}", printable(first), printable(second),
+                            counted(count, "sample"),
+                            near == 0 ? "" : format(" ({} as near copies)", number(near)),
+                            joined(example, near == 0 ? " = " : " ~ ")));
   return text + section("splits", shared);
 }
 

@@ -26,6 +26,11 @@ struct Value {
 using Visitor = std::function<void(std::span<const Value>)>;
 
 struct WalkPlan {
+  // It reads no values, but for those that `chosen` is then set to ask for.
+  static WalkPlan for_keys(const hash::Kernel& kernel) {
+    return {.kernel = kernel, .wanted = [](uint64_t) { return false; }};
+  }
+
   hash::Kernel kernel;
   bool hash_records = false;
   // If not empty, filled with the digests of the first `extents_length` bytes, from the same reads.

@@ -33,7 +33,8 @@ class Pass {
   // It tries the device on a known JPEG first.
   explicit Pass(Device& device);
 
-  // Thread-safe. Waits if the device is a whole batch behind. The tensor has what Keep::kUpload keeps.
+  // Thread-safe. Waits if the device is a whole batch behind. The tensor has what Keep::Data::kForUpload
+  // keeps.
   void submit(const Location& location, sample::Tensor tensor);
   Totals finish();
 

@@ -45,6 +45,7 @@ Covered& Covered::operator+=(const Covered& more) {
   containers.insert(containers.end(), more.containers.begin(), more.containers.end());
   accounts.insert(accounts.end(), more.accounts.begin(), more.accounts.end());
   annotations.insert(more.annotations.begin(), more.annotations.end());
+  leaks.insert(leaks.end(), more.leaks.begin(), more.leaks.end());
   return *this;
 }
 
@@ -66,6 +67,7 @@ void Covered::fill_in(Report& report) const {
   coverage.not_decoded = not_decoded;
   report.databases = databases;
   report.containers = containers;
+  report.leaks = leaks;
 }
 
 }  // namespace dsverify::verify

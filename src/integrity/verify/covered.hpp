@@ -27,6 +27,7 @@ struct Covered {
   std::vector<ContainerSummary> containers{};
   std::set<std::string> annotations{};
   std::vector<Account> accounts{};  // of those, without their marks
+  std::vector<Leak> leaks{};
 
   Covered& operator+=(const Covered& more);
   // As reports and manifests give them.

@@ -119,13 +119,12 @@ void check_archive_labels(const Runtime& runtime, Decoding& decoding, const veri
 
   SortedLabels labels(runtime.io.tmp_dir);
   std::atomic<bool> has_labels = false;
-  const auto visit = [&](std::span<const container::Value> values) {
+  container::WalkPlan plan = container::WalkPlan::for_keys(runtime.kernel);
+  plan.chosen = [](Bytes key) { return key == kStyleGanLabels; };
+  plan.visit = [&](std::span<const container::Value> values) {
     has_labels = read_labels(values[0].bytes, labels);
   };
-  subject.survey.container->walk(file, {.kernel = runtime.kernel,
-                                        .wanted = [](uint64_t) { return false; },
-                                        .chosen = [](Bytes key) { return key == kStyleGanLabels; },
-                                        .visit = visit});
+  subject.survey.container->walk(file, plan);
   if (has_labels) check.compare_with(labels);
 }
 

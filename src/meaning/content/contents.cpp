@@ -10,9 +10,18 @@
 #include "meaning/conventions/databases/layouts.hpp"
 #include "meaning/conventions/shards/shard_index.hpp"
 #include "meaning/infer/vocabulary.hpp"
-#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
+
+std::unique_ptr<verify::RecordJudge> judge_of_records(Run& run, Decoding& decoding,
+                                                      const verify::Subject& subject, verify::Loaded& loaded,
+                                                      bool is_partial) {
+  if (subject.is_database())
+    return std::make_unique<DatabaseJudge>(run, decoding, subject, loaded, is_partial);
+  if (subject.format->holds == container::Holds::kRows)
+    return std::make_unique<RowJudge>(run.runtime, decoding, subject, loaded);
+  return std::make_unique<MemberJudge>(run.runtime, decoding, subject, loaded);
+}
 
 Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& inventory, Scope scope)
     : run_(run),
@@ -26,10 +35,9 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
   };
   if (decoding.asked || std::ranges::none_of(inventory.plain_files, is_listed))
     declared_ = load_description(run, inventory, decoding.description_file);
-  if (decoding.no_leaks && decoding.profiler == nullptr) {
-    profiler_ = std::make_unique<profile::Profiler>(run.runtime.io.tmp_dir);
-    decoding.profiler = profiler_.get();
-    decoding.keep = std::max(decoding.keep, sample::Keep::kFingerprint);
+  if (decoding.no_leaks || decoding.counts_duplicates) {
+    decoding.originals = &originals_.emplace(run.runtime.io.tmp_dir);
+    copies::Originals::ask_for_samples(decoding.keep);
   }
   // An index is read by whichever shard has what it describes.
   for (const verify::Item& item : inventory.plain_files) {
@@ -50,10 +58,12 @@ void Contents::prepare() {
   decoding_.described = check_.get();
   if (!decoding_.classes) decoding_.classes = structure().description.classes;
   if (!decoding_.shape) decoding_.shape = structure().description.shape;
-  if (decoding_.classes) decoding_.keep = std::max(decoding_.keep, sample::Keep::kValues);
+  decoding_.keep.values = decoding_.classes.has_value();
 }
 
 Structure& Contents::structure() { return check_->structure; }
+
+const LeakedFromTraining& Contents::leaked() const { return check_->leaked; }
 
 bool Contents::wants(const verify::Item& item) const {
   if (files_.wants(item)) return true;
@@ -72,13 +82,8 @@ void Contents::judge_file(const verify::Item& item, Bytes content, verify::Verdi
 
 std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& subject,
                                                         verify::Loaded& loaded) {
-  if (subject.is_database())
-    return std::make_unique<DatabaseJudge>(
-        run_, decoding_, subject, loaded,
-        declared_ && declared_->may_lack(folder_for_container(subject.path)));
-  if (subject.format->holds == container::Holds::kRows)
-    return std::make_unique<RowJudge>(run_.runtime, decoding_, subject, loaded);
-  return std::make_unique<MemberJudge>(run_.runtime, decoding_, subject, loaded);
+  return judge_of_records(run_, decoding_, subject, loaded,
+                          declared_ && declared_->may_lack(folder_for_container(subject.path)));
 }
 
 std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes start) const {
@@ -98,7 +103,7 @@ void Contents::conclude(verify::Covered& covered) {
   IndexOutcome outcome = check_shard_indexes(shards, covered);
   check_shard_families(shards, outcome.spoken_for);
   untested_totals_ = std::move(outcome.untested_totals);
-  if (check_) covered += {.annotations = check_->conclude()};
+  if (check_) covered += check_->conclude();
   decoding_.conclude(run_.findings, covered);
 }
 

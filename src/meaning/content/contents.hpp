@@ -10,6 +10,12 @@
 namespace dsverify::content {
 
 class Structure;
+struct LeakedFromTraining;
+
+// `is_partial` says that a database may lack records that its index promises.
+std::unique_ptr<verify::RecordJudge> judge_of_records(Run& run, Decoding& decoding,
+                                                      const verify::Subject& subject, verify::Loaded& loaded,
+                                                      bool is_partial);
 
 class Contents final : public verify::Judge {
  public:
@@ -36,6 +42,8 @@ class Contents final : public verify::Judge {
 
   // After prepare(), under --decode.
   Structure& structure();
+  // After conclude().
+  const LeakedFromTraining& leaked() const;
 
  private:
   Run& run_;
@@ -44,8 +52,8 @@ class Contents final : public verify::Judge {
   Scope scope_;
   FileDecoder files_;
   std::optional<model::Description> declared_;
-  std::unique_ptr<DescriptionCheck> check_;      // under --decode
-  std::unique_ptr<profile::Profiler> profiler_;  // if only --no-leaks needs one
+  std::unique_ptr<DescriptionCheck> check_;  // under --decode
+  std::optional<copies::Originals> originals_;
   std::vector<PromisedTotal> untested_totals_;
 };
 

@@ -56,8 +56,9 @@ DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject
     : run_(run),
       decoding_(decoding),
       is_partial_(is_partial),
-      meta_info_(
-          read_meta_info_beside(run, subject.path, decoding.asked || subject.item.expected == nullptr)) {
+      meta_info_(read_meta_info_beside(
+          run, subject.path,
+          !decoding.is_second_look && (decoding.asked || subject.item.expected == nullptr))) {
   if (!decoding.asked) return;
   // What cannot be read is reported by the walk that follows.
   if (const io::Opened opened = run.dataset.open(subject.path, run.runtime.io); opened.file)

@@ -25,7 +25,8 @@ bool fits(const Shape& shape, const WantedShape& wanted) {
 }  // namespace
 
 Treatment Decoding::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) const {
-  return described != nullptr ? described->take(path, tree, key, content) : Treatment{};
+  if (described == nullptr) return {};
+  return described->take(path, tree, key, is_second_look ? std::nullopt : std::optional(content));
 }
 
 void Decoding::review(const Location& location, Bytes part, sample::Sample& sample,
@@ -39,8 +40,6 @@ void Decoding::review(const Location& location, Bytes part, sample::Sample& samp
   if (described != nullptr && !is_partner && !shape && sample.tensors.size() == 1 &&
       sample.tensors[0].is_image)
     described->note_shape(location, part, shape_for_loader(sample.tensors[0]));
-  // Many masks are alike, as blank ones are.
-  if (is_partner) sample.fingerprint.clear();
   for (sample::Tensor& tensor : sample.tensors) {
     tensor.is_partner = is_partner;
     const uint64_t pixels = tensor.shape.height * tensor.shape.width;
@@ -61,18 +60,13 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
     missing_decoder_ = sample.remark.detail;
   }
   if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
-  if (profiler == nullptr && !on_sample) return;
+  if (profiler == nullptr && originals == nullptr && !on_sample) return;
   const Location location{std::string(path), std::string(tree),
                           key ? std::optional<std::string>(*key) : std::nullopt};
-  if (profiler != nullptr) {
-    const model::Split* split = described != nullptr ? described->split_of(location) : nullptr;
-    // The splits of a closed container may be its trees, or folders in it.
-    const bool has_purpose = split != nullptr && !split->purpose().empty();
-    profiler->add(location, sample,
-                  has_purpose ? split->purpose()
-                  : key       ? infer::split_of(io::join(tree, io::folder_of(*key)))
-                              : "");
-  }
+  const std::vector<Bytes> splits =
+      described != nullptr ? described->splits_of(location) : std::vector<Bytes>();
+  if (profiler != nullptr) profiler->add(location, sample, splits.empty() ? "" : splits[0]);
+  if (originals != nullptr && sample.state == State::kLoaded) originals->add(location, sample, splits);
   if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
 }
 

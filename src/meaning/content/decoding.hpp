@@ -53,9 +53,11 @@ class Decoding : public profile::Observers {
   std::optional<uint64_t> classes;
   std::optional<WantedShape> shape;
   bool no_leaks;
+  bool counts_duplicates = false;  // for the profiler
   std::string description_file;
   // Whether it is a finding that nothing could be loaded.
   bool must_find_samples = true;
+  bool is_second_look = false;  // so the description has seen every item before
   DescriptionCheck* described = nullptr;
 
  private:

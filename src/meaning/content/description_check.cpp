@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "meaning/infer/vocabulary.hpp"
-#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
@@ -16,6 +15,7 @@ DescriptionCheck::DescriptionCheck(Run& run, Decoding& decoding, const verify::I
       reporter_(run, inventory, structure.tree),
       checking_{structure.tree, structure.description, structure.relations(), decoding, scope, reporter_} {
   for (const Citation& each : checking_.relations.citations) reporter_.mark(*each.item, mark::kShared);
+  if (decoding.originals != nullptr || decoding.profiler != nullptr) membership_.emplace(structure);
   if (scope.earlier != nullptr) read_again_what_changes_affect(*scope.earlier);
 }
 
@@ -65,7 +65,8 @@ bool DescriptionCheck::wants(const File& file) {
          is_picture(*item);
 }
 
-Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) {
+Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> key,
+                                 std::optional<Bytes> content) {
   Item* item = structure.tree.find(path, tree, key);
   if (item == nullptr) return {.is_skipped = structure.description.is_other(path)};
   const Claim& claim = checking_.relations.claim_on(*item);
@@ -74,7 +75,7 @@ Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> ke
     const std::lock_guard lock(mutex_);
     item->is_seen = true;
   }
-  if (labels_.wants(*item)) labels_.judge(*item, content);
+  if (content && labels_.wants(*item)) labels_.judge(*item, *content);
   return {.is_skipped = labels_.wants(*item) || (item->is_other && claim.role == Claim::Role::kNone),
           .is_image = is_picture(*item),
           .raw = claim.role == Claim::Role::kSample && claim.split->raw ? &*claim.split->raw : nullptr};
@@ -97,15 +98,12 @@ bool DescriptionCheck::note(const Location& location, const sample::Tensor& tens
 }
 
 void DescriptionCheck::note_shape(const Location& location, Bytes column, const Shape& shape) {
-  // A member's column is the end of its name, and JPEGs and PNGs are loaded alike.
-  odd_samples_.add({split_of(location), std::string(io::without_extension(column)),
-                    location.key && column.empty() ? location.path : ""},
-                   location, shape);
-}
-
-const Split* DescriptionCheck::split_of(const Location& location) {
   const Item* item = structure.tree.find(location);
-  return item != nullptr ? checking_.relations.claim_on(*item).split : nullptr;
+  // A member's column is the end of its name, and JPEGs and PNGs are loaded alike.
+  odd_samples_.add(
+      {item != nullptr ? checking_.relations.claim_on(*item).split : nullptr,
+       std::string(io::without_extension(column)), location.key && column.empty() ? location.path : ""},
+      location, shape);
 }
 
 // Under --only, what a pattern means may be there unseen.
@@ -138,20 +136,7 @@ void DescriptionCheck::report_unread() {
   }
 }
 
-void DescriptionCheck::report_leaks() {
-  const auto on_leak = [&](const profile::Profiler::Leak& leak) {
-    const std::string split(leak.split);
-    const std::string other_split(leak.other_split);
-    const std::string other = leak.other.key ? leak.other.path + ":" + *leak.other.key : leak.other.path;
-    reporter_.blame(leak.location, Cause::kSplitOverlap,
-                    leak.location == leak.other ? Remark::of(Reason::kInTwoSplits, {other_split, split})
-                                                : Remark::of(Reason::kSameAs, {split, other_split, other}));
-  };
-  const auto on_original = [&](const Location& original) { reporter_.list(original, Cause::kSplitOverlap); };
-  if (!checking_.decoding.profiler->find_leaks(on_leak, on_original)) reporter_.add({Cause::kNoSplits});
-}
-
-std::set<std::string> DescriptionCheck::conclude() {
+verify::Covered DescriptionCheck::conclude() {
   report_unread();
   report_unmatched();
   const bool has_class_folders = check_class_folders(checking_);
@@ -162,8 +147,9 @@ std::set<std::string> DescriptionCheck::conclude() {
   odd_samples_.report(checking_);
   report_shared_stems(checking_);
   check_pairings(checking_, values_in_masks_);
-  if (checking_.decoding.no_leaks) report_leaks();
-  return reporter_.finish();
+  std::vector<Leak> leaks;
+  if (checking_.decoding.originals != nullptr) leaks = check_copies(run_, checking_, leaked);
+  return {.annotations = reporter_.finish(), .leaks = std::move(leaks)};
 }
 
 }  // namespace dsverify::content

@@ -181,17 +181,6 @@ class DocumentCheck {
     for (const auto& [label, count] : annotations_.labels) {
       if (with_labels) profiler.add_label(label, count);
     }
-    if (annotations_.sets.empty() || annotations_.sets[0].may_be_absent) return;
-    Bytes own_split = infer::split_of(io::name_of(document_.path));
-    if (!checking_.description.guessed && !citation_.split->purpose().empty())
-      own_split = citation_.split->purpose();
-    for (size_t i = 0; i < annotations_.sets[0].references.size(); ++i) {
-      const Bytes stated = annotations_.sets[0].references[i].split;
-      const Item* target = document_.resolutions[0].targets[i];
-      if (target != nullptr && !(stated.empty() && own_split.empty()))
-        profiler.add_to_split(checking_.tree.location_of(*target), document_.division,
-                              stated.empty() ? own_split : stated);
-    }
   }
 
   const Checking& checking_;

@@ -20,13 +20,6 @@ constexpr uint64_t kExtreme = 20;
 
 }  // namespace
 
-void OddSamples::Some::add(const Location& location) {
-  ++count;
-  if (first.size() == kMaxExamples && first.back() < location) return;
-  first.insert(std::ranges::upper_bound(first, location), location);
-  first.resize(std::min(first.size(), kMaxExamples));
-}
-
 void OddSamples::add(const Peers& peers, const Location& location, const Shape& shape) {
   const auto [shorter, longer] = std::minmax(shape.width, shape.height);
   const std::lock_guard lock(mutex_);
@@ -50,7 +43,7 @@ void OddSamples::report_rare_shapes(const Checking& checking, const Tally& tally
   for (const auto& [shape, some] : tally.by_shape) {
     if (shape == usual || (shape.channels == usual.channels && !has_one_size)) continue;
     odd += some.count;
-    for (const Location& location : some.first)
+    for (const Location& location : some.locations)
       add_example(finding, checking.tree.path_of(location), {.detail = shape.text()});
   }
   finding.count = odd;
@@ -65,7 +58,7 @@ void OddSamples::report(const Checking& checking) const {
       continue;
     Finding finding = finding_with(Cause::kUnlikeTheRest, "",
                                    Remark::of(Reason::kExtremeAspect, {std::to_string(kExtreme)}));
-    for (const Location& location : tally.extreme.first)
+    for (const Location& location : tally.extreme.locations)
       add_example(finding, checking.tree.path_of(location));
     finding.count = tally.extreme.count;
     checking.reporter.add(std::move(finding));

@@ -18,12 +18,7 @@ class OddSamples {
   void report(const Checking& checking) const;
 
  private:
-  struct Some {
-    void add(const Location& location);
-
-    uint64_t count = 0;
-    std::vector<Location> first;  // in order
-  };
+  using Some = Profile::Copies;
   struct Tally {
     uint64_t count = 0;
     std::map<Shape, Some> by_shape;  // until there are too many

@@ -6,7 +6,6 @@
 
 #include "core/io/path.hpp"
 #include "meaning/content/checks.hpp"
-#include "meaning/profile/profiler.hpp"
 
 namespace dsverify::content {
 
@@ -33,9 +32,6 @@ class SelectionCheck {
       check_lines_of(*list);
     Finding skipped{Cause::kLoaderSkips, place_, std::string(loader_.name)};
     for (const Item* image : images_) {
-      if (profile::Profiler* profiler = checking_.decoding.profiler)
-        profiler->add_to_split(checking_.tree.location_of(*image), citation_.document->path,
-                               selection_.split);
       if (!judged.insert(image).second) continue;
       if (!loader_.reads(image->name)) {
         add_example(skipped, items_.path_of(*image));

@@ -51,7 +51,7 @@ Bytes without_start(Bytes key) {
 }
 
 void learn_size(Item& item, Bytes content) {
-  const sample::Sample sample = sample::load_value(content, sample::Keep::kNothing);
+  const sample::Sample sample = sample::load_value(content, {});
   if (sample.state == sample::Sample::State::kLoaded) take_size(item, sample.tensors[0]);
 }
 
@@ -204,7 +204,7 @@ void Tree::learn_sizes(std::vector<Item*> wanted) {
 }
 
 void Tree::learn_sizes_in_archive(const std::map<Bytes, Item*>& by_key) {
-  container::WalkPlan plan = plan_for_keys();
+  container::WalkPlan plan = container::WalkPlan::for_keys(run_.runtime.kernel);
   plan.chosen = [&](Bytes key) { return by_key.contains(key); };
   plan.visit = [&](std::span<const container::Value> values) {
     const std::lock_guard lock(mutex_);
@@ -218,7 +218,7 @@ void Tree::learn_sizes_in_archive(const std::map<Bytes, Item*>& by_key) {
 
 void Tree::learn_sizes_in_database(const std::map<Bytes, Item*>& by_key) {
   const Item& any = *by_key.begin()->second;
-  const std::optional<container::Walk> keys = walk(any, plan_for_keys());
+  const std::optional<container::Walk> keys = walk(any, container::WalkPlan::for_keys(run_.runtime.kernel));
   if (!keys) return;
   const std::string path = file_of(any).path.text();
   const File* index = find_meta_info(run_.dataset.listing, path);

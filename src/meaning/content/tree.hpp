@@ -64,7 +64,6 @@ class Tree final : public model::ItemReader {
   void add_files(const verify::Inventory& inventory);
   Bytes folder_for(Bytes container) const;
   std::optional<container::Walk> walk(const model::Item& container, const container::WalkPlan& plan);
-  container::WalkPlan plan_for_keys() const;
   bool looks_like_export(const model::Item& first, uint64_t size_of_family, bool is_alone);
   // Then it is no folder of files, and its own judge holds its images to those labels.
   bool has_its_own_labels(const model::Item& archive, const container::Walk& keys);

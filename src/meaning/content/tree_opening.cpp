@@ -63,10 +63,6 @@ std::vector<Item*> Tree::closed_containers() {
   return closed;
 }
 
-container::WalkPlan Tree::plan_for_keys() const {
-  return {.kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }};
-}
-
 // What cannot be read is reported by the phases that read it.
 std::optional<container::Walk> Tree::walk(const Item& container, const container::WalkPlan& plan) {
   const auto [file, error] = run_.dataset.open(file_of(container).path.text(), run_.runtime.io);
@@ -80,7 +76,7 @@ std::optional<container::Walk> Tree::walk(const Item& container, const container
 bool Tree::looks_like_export(const Item& first, uint64_t size_of_family, bool is_alone) {
   FirstFew few;
   std::atomic<bool> has_labels = false;
-  container::WalkPlan plan = plan_for_keys();
+  container::WalkPlan plan = container::WalkPlan::for_keys(run_.runtime.kernel);
   plan.last_offset = std::max(64 * kMiB, size_of_family / 50);
   plan.chosen = [&](Bytes key) { return may_be_annotations(key) && few.has(key); };
   plan.visit = [&](std::span<const container::Value> values) {
@@ -105,7 +101,7 @@ bool Tree::has_its_own_labels(const Item& archive, const container::Walk& keys) 
       !has_only_images_beside_such_a_file(keys))
     return false;
   std::atomic<bool> is_stylegans = false;
-  container::WalkPlan plan = plan_for_keys();
+  container::WalkPlan plan = container::WalkPlan::for_keys(run_.runtime.kernel);
   plan.chosen = [](Bytes key) { return key == kStyleGanLabels; };
   plan.visit = [&](std::span<const container::Value> values) {
     is_stylegans = starts_as_stylegan_labels(values[0].bytes);
@@ -142,7 +138,7 @@ void Tree::open(const std::vector<Item*>& containers, const std::set<Bytes>* nam
   for (const Item* each : std::set(containers.begin(), containers.end()))
     closed.emplace_back(items.place_of(*each), *each, items.folder_of(*each).path);
   parallel::in_order(closed.size(), [&](size_t i) -> parallel::Task {
-    container::WalkPlan plan = plan_for_keys();
+    container::WalkPlan plan = container::WalkPlan::for_keys(run_.runtime.kernel);
     if (named != nullptr) hold_annotations(std::get<Bytes>(closed[i]), *named, plan);
     const auto keys = std::make_shared<std::optional<container::Walk>>(walk(std::get<Item>(closed[i]), plan));
     if (named != nullptr && *keys && has_its_own_labels(std::get<Item>(closed[i]), **keys)) keys->reset();

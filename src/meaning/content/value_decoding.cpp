@@ -228,8 +228,7 @@ void ValueDecoder::poll_other_parts(const io::Source& file, const container::Wal
   for (const auto& [lot, voter] : voters) {
     const auto& [family, record] = voter;
     if (record.size > container::kLargestVisitedValue) continue;
-    const sample::Sample sample =
-        sample::load_value(file.read(record.offset, record.size).bytes(), sample::Keep::kNothing);
+    const sample::Sample sample = sample::load_value(file.read(record.offset, record.size).bytes(), {});
     if (sample.state == State::kLoaded && sample.raw_datum) note_raw_shape(sample.tensors[0].shape);
     Tally tally;
     tally[sample.state] = others / voters.size();

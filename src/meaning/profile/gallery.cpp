@@ -67,7 +67,7 @@ std::optional<sample::Tensor> pixels_of(Bytes content, const sample::Sample& loa
   const auto too_large = [](const sample::Tensor& tensor) { return tensor.shape.elements() > kLargestShown; };
   if (loaded.tensors.empty() || std::any_of(loaded.tensors.begin(), loaded.tensors.end(), too_large))
     return std::nullopt;
-  return sample::load_value(content, sample::Keep::kPixels).tensors.at(0);
+  return sample::load_value(content, {.data = sample::Keep::Data::kPixels}).tensors.at(0);
 }
 
 Box frame_of(const sample::Tensor& image) {
@@ -78,8 +78,7 @@ Box frame_of(const sample::Tensor& image) {
 
 class SamplePicker {
  public:
-  SamplePicker(Run& run, const Report& report)
-      : run_(run), report_(report), profiler_(run.runtime.io.tmp_dir) {
+  SamplePicker(Run& run, const Report& report) : run_(run), report_(report) {
     for (const Finding& finding : report.findings) {
       for (const Overlay& overlay : finding.overlays) {
         if (problems_.emplace(Location{overlay.image}, code(finding.cause)).second)
@@ -110,7 +109,7 @@ class SamplePicker {
     parallel::for_each_index(shown.size(), [&](size_t i) { draw(shown[i]); },
                              {.when_slow = io::kReadersOfASlowLink / 4});
     for (Pick& pick : shown) gallery.thumbnails.push_back(std::move(pick.thumbnail));
-    gallery.profile = profiler_.finish();
+    gallery.profile = profiler_.profile();
     return gallery;
   }
 
@@ -261,7 +260,7 @@ class SamplePicker {
   // Gives it a caption if it loads or is damaged.
   static sample::Sample load(Pick& pick, Bytes content) {
     Thumbnail& thumbnail = pick.thumbnail;
-    sample::Sample sample = sample::load_value(content, sample::Keep::kNothing);
+    sample::Sample sample = sample::load_value(content, {});
     if (pick.label) sample.labels.push_back(*pick.label);
     if (!thumbnail.problem.empty() && pick.size != 0) thumbnail.caption = report::phrase(sample.remark);
     if (sample.state != State::kLoaded) return sample;
@@ -294,8 +293,7 @@ class SamplePicker {
     const std::string content =
         overlay.mask.empty() ? ""
                              : content_of({.thumbnail = {{overlay.mask}, "", "", ""}, .size = kLargestShown});
-    if (const std::optional<sample::Tensor> mask =
-            pixels_of(content, sample::load_value(content, sample::Keep::kNothing))) {
+    if (const std::optional<sample::Tensor> mask = pixels_of(content, sample::load_value(content, {}))) {
       // One of the wrong size is shown at that size.
       marks.mask = cause == Cause::kMaskValue ? marks.image : frame_of(*mask);
       marks.mask_jpeg = thumbnail_of_mask(*mask);

@@ -7,7 +7,7 @@
 namespace dsverify::profile {
 
 GpuPhase::GpuPhase(Run& run, Observers& observers, const CheckOptions& options, const DeviceOpener& open)
-    : run_(run), observers_(observers), options_(options), profiler_(run.runtime.io.tmp_dir) {
+    : run_(run), observers_(observers), options_(options) {
   observers.asked = true;
   if (options.memory.any()) observers.profiler = &profiler_;
   gpu::Opened opened = open(options.device);
@@ -16,7 +16,7 @@ GpuPhase::GpuPhase(Run& run, Observers& observers, const CheckOptions& options, 
     return;
   }
   device_ = std::move(opened.device);
-  observers.keep = sample::Keep::kUpload;
+  observers.keep.data = sample::Keep::Data::kForUpload;
   observers.on_sample = [&pass = pass_.emplace(*device_)](const Location& location, sample::Sample& sample) {
     for (sample::Tensor& tensor : sample.tensors) pass.submit(location, std::move(tensor));
   };
@@ -60,8 +60,7 @@ GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
 void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
   MemoryOptions memory = options_.memory;
   if (device_ && !memory.gpu_memory) memory.gpu_memory = device_->describe().free_bytes;
-  const Profile profile = profiler_.finish();
-  plan = gpu::plan_memory(profile, memory);
+  plan = gpu::plan_memory(profiler_.profile(), memory);
   if (!plan) return;
   bool fits = plan->fits != false;
   std::string refusal;

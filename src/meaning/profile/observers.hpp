@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "core/base/stopwatch.hpp"
-#include "formats/media/sample/sample.hpp"
+#include "meaning/copies/originals.hpp"
 
 namespace dsverify::profile {
 
@@ -12,9 +12,10 @@ class Profiler;
 
 struct Observers {
   bool asked = false;  // whether samples are decoded at all
-  sample::Keep keep = sample::Keep::kNothing;
+  sample::Keep keep{};
   std::function<void(const Location&, sample::Sample&)> on_sample{};
   Profiler* profiler = nullptr;
+  copies::Originals* originals = nullptr;
   Stopwatch loading{};
 };
 

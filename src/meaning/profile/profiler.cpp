@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/findings/findings.hpp"
+#include "meaning/copies/originals.hpp"
 
 namespace dsverify::profile {
 namespace {
@@ -37,15 +37,16 @@ void Profiler::add(const Location& location, const sample::Sample& sample, Bytes
     size.location = location;
     largest = size;
   }
-  if (!sample.fingerprint.empty())
-    batch_.add(sample.fingerprint, location.path, location.key ? 1 : 0, location.database,
-               location.key.value_or(""), split);
-  fingerprints_.add_if_full(batch_);
+  if (!location.key) return;
+  SplitCounts& counts = profile_.records[std::string(split)];
+  ++counts.samples;
+  for (const int64_t label : sample.labels) ++counts.classes[std::to_string(label)];
 }
 
 void Profiler::note_kinds(const Location& location, const sample::Sample& sample) {
   std::set<std::string> kinds;
   for (const sample::Tensor& tensor : sample.tensors) {
+    if (!tensor.is_partner && copies::is_blank(tensor)) kinds.insert("blank");
     if (!tensor.is_image || tensor.is_partner) continue;
     const uint64_t channels = tensor.shape.channels;
     if (channels <= 2) kinds.insert("grey");
@@ -56,12 +57,7 @@ void Profiler::note_kinds(const Location& location, const sample::Sample& sample
     if (tensor.traits.deep) kinds.insert("16-bit");
     if (tensor.traits.orientation != 1) kinds.insert("rotated");
   }
-  for (const std::string& kind : kinds) {
-    auto& [count, first] = profile_.kinds[kind];
-    ++count;
-    first.insert(std::upper_bound(first.begin(), first.end(), location), location);
-    first.resize(std::min(first.size(), kMaxExamples));
-  }
+  for (const std::string& kind : kinds) profile_.kinds[kind].add(location);
 }
 
 void Profiler::add_layout(Bytes name) {
@@ -77,84 +73,6 @@ void Profiler::add_label(const std::string& label, uint64_t count) {
 void Profiler::add_class_folders(const std::map<std::string, uint64_t>& classes) {
   for (const auto& [name, images] : classes) add_label(name, images);
   if (!classes.empty()) add_layout("class folders");
-}
-
-void Profiler::add_to_split(Location location, const std::string& division, Bytes split) {
-  const std::lock_guard lock(mutex_);
-  Listed& listed = listed_.try_emplace(std::move(location), Listed{division, {}}).first->second;
-  if (division < listed.division) listed = {division, {}};
-  if (listed.division == division) listed.splits.emplace(split);
-}
-
-void Profiler::for_each_original(const std::function<void(const std::vector<Copy>&)>& on_copies) {
-  fingerprints_.add(std::exchange(batch_, {}));
-  for (auto cursor = fingerprints_.cursor(); !cursor.done();) {
-    std::vector<Copy> copies;
-    for (const std::string first(std::get<0>(cursor.entry())); !cursor.done(); cursor.next()) {
-      const auto& [fingerprint, path, is_record, tree, key, split] = cursor.entry();
-      if (fingerprint != first) break;
-      Copy& copy = copies.emplace_back(
-          Copy{{path, tree, is_record != 0 ? std::optional<std::string>(key) : std::nullopt}, {}});
-      if (!split.empty()) copy.splits.emplace(split);
-      if (const auto listed = listed_.find(copy.location); listed != listed_.end())
-        copy.splits = listed->second.splits;
-    }
-    on_copies(copies);
-  }
-}
-
-bool Profiler::find_leaks(const std::function<void(const Leak&)>& on_leak,
-                          const std::function<void(const Location&)>& on_original) {
-  std::set<std::string> all_splits;
-  for_each_original([&](const std::vector<Copy>& copies) {
-    std::map<std::string, const Location*> in_splits;
-    for (const auto& [location, splits] : copies) {
-      for (const std::string& split : splits) in_splits.emplace(split, &location);
-      all_splits.insert(splits.begin(), splits.end());
-    }
-    if (in_splits.size() < 2) return;
-    const auto& [home, original] =
-        in_splits.contains("train") ? *in_splits.find("train") : *in_splits.begin();
-    for (auto [copy, splits] : copies) {
-      const bool is_at_home = splits.erase(home) != 0;
-      if (!splits.empty()) {
-        on_leak({copy, *splits.begin(), is_at_home ? copy : *original, home});
-      } else if (is_at_home) {
-        on_original(copy);
-      }
-    }
-  });
-  return all_splits.size() > 1;
-}
-
-void Profiler::find_duplicates() {
-  std::map<std::pair<std::string, std::string>, Profile::Overlap> overlaps;
-  std::vector<Profile::Copies>& most = profile_.most_copied;
-  for_each_original([&](const std::vector<Copy>& samples) {
-    Profile::Copies copies;
-    std::map<std::string, Location> in_splits;
-    for (const auto& [location, splits] : samples) {
-      if (copies.count++ < kMaxExamples) copies.locations.push_back(location);
-      for (const std::string& split : splits) in_splits.emplace(split, location);
-    }
-    for (auto a = in_splits.begin(); a != in_splits.end(); ++a) {
-      for (auto b = std::next(a); b != in_splits.end(); ++b) {
-        const Profile::Overlap first{a->first, b->first, 0, {a->second, b->second}};
-        ++overlaps.try_emplace({a->first, b->first}, first).first->second.count;
-      }
-    }
-    if (copies.count == 1) return;
-    profile_.duplicates += copies.count - 1;
-    const auto fewer = [&](const Profile::Copies& other) { return other.count < copies.count; };
-    most.insert(std::find_if(most.begin(), most.end(), fewer), copies);
-    most.resize(std::min(most.size(), kMaxExamples));
-  });
-  for (auto& [splits, overlap] : overlaps) profile_.overlaps.push_back(std::move(overlap));
-}
-
-Profile Profiler::finish() {
-  find_duplicates();
-  return std::move(profile_);
 }
 
 }  // namespace dsverify::profile

@@ -35,7 +35,7 @@ std::string fingerprint_options(const CheckOptions& options) {
     print.add(fmt::format("{}x{}x{}", shape->channels.value_or(0), shape->height.value_or(0),
                           shape->width.value_or(0)));
   if (!options.description.empty()) print.add(io::read_start(options.description, 8 * kMiB));
-  if (options.no_leaks) print.add("no leaks");
+  if (options.no_leaks) print.add("no leaks, exact or near");
   print.add(options.expect_id);
   print.add(options.expect_manifest);
   if (!options.signers.empty()) print.add("signed");

@@ -164,8 +164,7 @@ class ContainerHoldings {
     const container::Survey survey = format.survey(file, std::nullopt);
     if (survey.access != container::Access::kRecords) return std::nullopt;
     if (!survey.seekable) throw UsageError(fmt::format("it is compressed, and {}", kWhatOpens));
-    return survey.container->walk(file,
-                                  {.kernel = run_.runtime.kernel, .wanted = [](uint64_t) { return false; }});
+    return survey.container->walk(file, container::WalkPlan::for_keys(run_.runtime.kernel));
   }
 
   std::nullopt_t report_unreadable(const Notes& notes) {

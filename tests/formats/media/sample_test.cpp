@@ -16,7 +16,7 @@ using namespace std::string_literals;
 
 // "JPEG in pickle 3x16x24 label 7", or "failed: " and why.
 std::string load(Bytes value) {
-  const sample::Sample sample = sample::load_value(value, Keep::kNothing);
+  const sample::Sample sample = sample::load_value(value, {});
   if (sample.state == State::kFailed) return "failed: " + report::phrase(sample.remark);
   if (sample.state != State::kLoaded) return "not decoded " + sample.format;
   std::string text = sample.format;
@@ -44,7 +44,7 @@ TEST(Images, LoadWholeAndFailAtEveryCut) {
 TEST(Images, LosslessFormatsGiveTheSamePixels) {
   const std::string netpbm = fixture("still.ppm");
   for (const char* name : {"still.bmp", "still.png", "still.ppm", "still.tif"})
-    EXPECT_EQ(sample::load_value(fixture(name), Keep::kPixels).tensors.at(0).data,
+    EXPECT_EQ(sample::load_value(fixture(name), {.data = Keep::Data::kPixels}).tensors.at(0).data,
               netpbm.substr(netpbm.size() - 1152));
 }
 
@@ -56,7 +56,7 @@ TEST(Images, NoFlippedBitCrashesADecoder) {
     for (size_t at = 0; at < file.size(); at += 1 + at / 40) {
       std::string damaged = file;
       damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
-      noticed += sample::load_value(damaged, Keep::kNothing).state != State::kLoaded ? 1 : 0;
+      noticed += sample::load_value(damaged, {}).state != State::kLoaded ? 1 : 0;
     }
     EXPECT_GT(noticed, 0) << name;
   }

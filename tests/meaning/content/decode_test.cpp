@@ -184,7 +184,8 @@ TEST_F(Decode, InspectShowsShapesLabelsAndTheLargest) {
       "formats": {"JPEG in Datum": 1, "raw bytes in Datum": 2}, "labels": {"0": 2, "1456": 1},
       "shapes": [{"channels": 3, "height": 1, "width": 2, "count": 2}, {"channels": 3, "height": 64, "width": 96, "count": 1}],
       "largest": {"path": "db/data.mdb", "key": "00000002_c", "channels": 3, "height": 64, "width": 96, "elements": 18432},
-      "kinds": {}, "duplicates": 0, "most_copied": [], "overlaps": []})"));
+      "kinds": {}, "duplicates": 0, "most_copied": [], "near_duplicates": 0, "most_near_copied": [],
+      "overlaps": []})"));
   EXPECT_THAT(command({"inspect", dir.path()}).out,
               HasSubstr("largest     db/data.mdb:00000002_c: 3x64x96, 73.7 kB as float32"));
 }
@@ -195,7 +196,7 @@ TEST_F(Decode, InspectFindsDuplicatesAndLeaksBetweenSplits) {
   const json found = profile();
   EXPECT_EQ(found["labels"], json::parse(R"({"5": 2, "cat": 3, "dog": 3, "test_tube": 1})"));
   EXPECT_EQ(found["duplicates"], 2);
-  EXPECT_EQ(found["overlaps"], json::parse(R"([{"splits": ["train", "val"], "count": 1,
+  EXPECT_EQ(found["overlaps"], json::parse(R"([{"splits": ["train", "val"], "count": 1, "near": 0,
       "examples": [{"path": "train/dog/2.jpg"}, {"path": "val_lmdb/data.mdb", "key": "a"}]}])"));
 }
 

@@ -187,8 +187,9 @@ TEST_F(Splits, ALeakedPairIsOneErrorAndBothAreListed) {
   add("val/a.jpg", read_file(root / "train/1.jpg"));
   const Outcome outcome = decode(with(&Options::no_leaks, true));
   EXPECT_EQ(outcome.findings, Strings{"error split-overlap"});
-  EXPECT_THAT(outcome.text,
-              HasSubstr("val/a.jpg is in two splits: it is in val, and train has it as train/1.jpg"));
+  EXPECT_THAT(
+      outcome.text,
+      HasSubstr("val/a.jpg is in two splits: it is in val, and train has an exact copy as train/1.jpg"));
   EXPECT_EQ(outcome.bad, each("split-overlap", {"train/1.jpg", "val/a.jpg"}));
 }
 

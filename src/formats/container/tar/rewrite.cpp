@@ -27,7 +27,7 @@ class Unpacked {
   bool is_compressed() const { return plain_ != nullptr; }
 
  private:
-  container::WalkPlan plan_{.kernel = {}, .wanted = [](uint64_t) { return false; }};
+  container::WalkPlan plan_ = container::WalkPlan::for_keys({});
   container::Pass pass_;
   container::FileStream stored_;
   std::unique_ptr<container::Stream> plain_;

@@ -4,20 +4,35 @@
 
 #include <cmath>
 
-#include "core/hash/digest.hpp"
 #include "formats/media/sample/impostor.hpp"
 
 namespace dsverify::sample {
 
 using State = Sample::State;
 
+namespace {
+
+// A vector of features, or a table of a few numbers, is no picture.
+decode::Luma luma_of_array(const Tensor& array, Bytes data, decode::LumaPlanner plan) {
+  using enum decode::Pixels::Layout;
+  constexpr uint64_t kShortestSide = 16;
+  if (array.form == Tensor::Form::kPlanarFloats ||
+      std::min(array.shape.width, array.shape.height) < kShortestSide)
+    return {};
+  return decode::Luma::of(
+      {data, array.shape, array.form == Tensor::Form::kPlanarBytes ? kPlanar : kInterleaved},
+      plan(array.shape));
+}
+
+}  // namespace
+
 bool Builder::add_image(Bytes content) {
   const std::optional<decode::Format> format = decode::format_of(content);
   if (!format) return false;
   const Bytes name = decode::name_of(*format);
-  const bool as_jpeg = keep_ == Keep::kUpload && format == decode::Format::kJpeg;
+  const bool as_jpeg = keep_.data == Keep::Data::kForUpload && format == decode::Format::kJpeg;
   decode::Image image = decode::load_image(
-      *format, content, {.pixels = keep_ >= Keep::kUpload && !as_jpeg, .values = keep_ >= Keep::kValues});
+      *format, content, {.pixels = keeps_data() && !as_jpeg, .values = keep_.values, .luma = keep_.luma});
   if (sample.format.empty()) sample.format = name;
 
   using enum decode::Image::State;
@@ -30,13 +45,14 @@ bool Builder::add_image(Bytes content) {
   }
   if (image.state == kFailed) fail(fmt::format("bad {}: {}", name, image.remark));
   if (!sample.remark) sample.remark.detail = image.remark;
-  add(as_jpeg ? Tensor{image.shape, Tensor::Form::kJpeg, std::string(content)}
-              : Tensor{image.shape, Tensor::Form::kInterleavedBytes, std::move(image.pixels)},
+  decode::read_traits(*format, content, image.traits);
+  add({.shape = image.shape,
+       .form = as_jpeg ? Tensor::Form::kJpeg : Tensor::Form::kInterleavedBytes,
+       .data = as_jpeg ? std::string(content) : std::move(image.pixels),
+       .traits = image.traits,
+       .is_image = true,
+       .luma = std::move(image.luma)},
       content, name);
-  Tensor& added = sample.tensors.back();
-  added.is_image = true;
-  added.traits = image.traits;
-  decode::read_traits(*format, content, added.traits);
   return true;
 }
 
@@ -56,8 +72,7 @@ void Builder::add_array(const Shape& shape, Tensor::Form form, Bytes data) {
                             static_cast<int64_t>(shape.width)));
   }
   if (floats) require_finite(data);
-  add({shape, form, std::string(keep_ >= Keep::kUpload ? data : Bytes())}, data,
-      floats ? "floats" : "raw bytes");
+  add({shape, form, std::string(keeps_data() ? data : Bytes())}, data, floats ? "floats" : "raw bytes");
 }
 
 void Builder::require_finite(Bytes floats) {
@@ -88,7 +103,8 @@ void Builder::absorb(Sample part) {
 void Builder::add(Tensor tensor, Bytes stored, Bytes format) {
   if (sample.state <= State::kContainer) sample.state = State::kLoaded;
   if (sample.format.empty()) sample.format = format;
-  if (keep_ >= Keep::kFingerprint) sample.fingerprint += view(hash::xxh128(stored));
+  if (keep_.fingerprint) tensor.fingerprint = hash::xxh128(stored);
+  if (keep_.luma != nullptr && !tensor.is_image) tensor.luma = luma_of_array(tensor, stored, keep_.luma);
   sample.tensors.push_back(std::move(tensor));
 }
 

@@ -148,7 +148,6 @@ bool extension_suits(decode::Format format, const std::string& extension) {
 void Sample::join(Sample part) {
   std::move(part.tensors.begin(), part.tensors.end(), std::back_inserter(tensors));
   labels.insert(labels.end(), part.labels.begin(), part.labels.end());
-  fingerprint += part.fingerprint;
   if (format.empty()) format = std::move(part.format);
 }
 

@@ -6,19 +6,25 @@
 
 #include "core/base/bytes.hpp"
 #include "core/findings/remark.hpp"
+#include "core/hash/digest.hpp"
 #include "dsverify/profile.hpp"
-#include "formats/media/decode/traits.hpp"
+#include "formats/media/decode/luma.hpp"
 #include "formats/media/sample/npy.hpp"
 
 namespace dsverify::sample {
 
 // What is kept of each tensor, beyond its shape.
-enum class Keep {
-  kNothing,
-  kFingerprint,  // and so do the others
-  kValues,       // which values a mask has; likewise
-  kUpload,       // the data, with a JPEG left as it is
-  kPixels,       // the data, of damaged images too
+struct Keep {
+  enum class Data {
+    kNone,
+    kForUpload,  // a JPEG is left as it is
+    kPixels,     // of damaged images too
+  };
+
+  bool fingerprint = false;
+  bool values = false;  // which of them a mask has
+  Data data = Data::kNone;
+  decode::LumaPlanner luma = nullptr;
 };
 
 // An image or an array.
@@ -29,8 +35,10 @@ struct Tensor {
   Form form = Form::kInterleavedBytes;
   std::string data{};
   decode::Traits traits{};
-  bool is_image = false;    // and not an array
-  bool is_partner = false;  // such as a mask, which is held to other rules
+  bool is_image = false;       // and not an array
+  bool is_partner = false;     // such as a mask, which is held to other rules
+  hash::Xxh128 fingerprint{};  // of its bytes as they are stored, without labels and wrapping
+  decode::Luma luma{};         // only of an image, or of an array of bytes that can be one
 };
 
 struct Sample {
@@ -61,8 +69,6 @@ struct Sample {
   std::vector<int64_t> labels{};
   std::vector<Box> boxes{};  // if its own format has them
   bool raw_datum = false;
-  // Of its images and arrays as they are stored, without labels and wrapping.
-  std::string fingerprint{};
 };
 
 // These are thread-safe, and never throw for what the bytes hold.

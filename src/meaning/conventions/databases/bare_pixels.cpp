@@ -41,8 +41,7 @@ std::optional<BarePixels> BarePixels::of(const io::Source& file, const container
   const auto may_have_shape = [](Bytes key) { return key.ends_with(kEndOfShapeKey); };
   if (!lists_shapes(meta_info) && std::ranges::none_of(database.first_keys(file), may_have_shape))
     return std::nullopt;
-  return of(file, database.walk(file, {.kernel = kernel, .wanted = [](uint64_t) { return false; }}),
-            meta_info);
+  return of(file, database.walk(file, container::WalkPlan::for_keys(kernel)), meta_info);
 }
 
 std::optional<BarePixels> BarePixels::of(const io::Source& file, const container::Walk& walk,

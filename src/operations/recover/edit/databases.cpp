@@ -18,8 +18,7 @@ namespace {
 std::optional<container::Walk> walk_keys(const Run& run, const io::Source& file) {
   const container::Survey survey = container::format_named(lmdb::kFormatName)->survey(file, std::nullopt);
   if (survey.access != container::Access::kRecords || has_damage(survey.notes.causes())) return std::nullopt;
-  container::Walk walk =
-      survey.container->walk(file, {.kernel = run.runtime.kernel, .wanted = [](uint64_t) { return false; }});
+  container::Walk walk = survey.container->walk(file, container::WalkPlan::for_keys(run.runtime.kernel));
   if (!walk.sound || file.failure() || has_damage(walk.notes.causes()) || walk.notes.has(Cause::kKeyOrder))
     return std::nullopt;
   return walk;

@@ -1,0 +1,59 @@
+#include "meaning/content/copy_checks.hpp"
+
+#include "meaning/content/second_look.hpp"
+#include "meaning/copies/duplicates.hpp"
+#include "meaning/copies/leaks.hpp"
+#include "meaning/profile/profiler.hpp"
+
+namespace dsverify::content {
+namespace {
+
+Cause cause_of_leak(bool is_exact) { return is_exact ? Cause::kSplitOverlap : Cause::kNearOverlap; }
+
+Remark remark_on(const Leak& leak) {
+  const Location& original = leak.original;
+  if (leak.location == original) return Remark::of(Reason::kInTwoSplits, {leak.original_split, leak.split});
+  return Remark::of(
+      leak.is_exact ? Reason::kSameAs : Reason::kNearCopyOf,
+      {leak.split, leak.original_split, original.key ? original.path + ":" + *original.key : original.path});
+}
+
+copies::LeakObserver reporter_of_leaks(Reporter& reporter, LeakedFromTraining& leaked) {
+  const auto has_to_go = [&reporter](const Location& location, Bytes split) {
+    return split == copies::kTraining && !reporter.is_ignored(location.path, Cause::kSplitOverlap);
+  };
+  const auto on_leak = [&, has_to_go](const Leak& leak) {
+    reporter.blame(leak.location, cause_of_leak(leak.is_exact), remark_on(leak));
+    if (leak.location == leak.original && has_to_go(leak.location, leak.original_split))
+      leaked.listed_twice.push_back(leak.location);
+  };
+  const auto on_original = [&, has_to_go](const Location& location, Bytes split, bool is_exact) {
+    reporter.list(location, cause_of_leak(is_exact));
+    if (has_to_go(location, split)) leaked.samples.push_back(location);
+  };
+  return {on_leak, on_original};
+}
+
+}  // namespace
+
+std::vector<Leak> check_copies(Run& run, const Checking& checking, LeakedFromTraining& leaked) {
+  const Decoding& decoding = checking.decoding;
+  copies::Originals& originals = *decoding.originals;
+  const auto near = copies::NearCopies::find(
+      originals, decoding.counts_duplicates ? copies::Among::kAll : copies::Among::kSplits,
+      std::bind_front(look_again, std::ref(run), decoding.described), run.runtime.io.tmp_dir);
+  for (const std::string& path : near.changed) checking.reporter.add({Cause::kChanged, path});
+
+  copies::Leaks leaks = copies::Leaks::find(
+      originals, near.pairs,
+      decoding.no_leaks ? reporter_of_leaks(checking.reporter, leaked) : copies::LeakObserver());
+  if (decoding.no_leaks && !leaks.has_two_splits) checking.reporter.add({Cause::kNoSplits});
+  if (decoding.counts_duplicates) {
+    Profile& profile = decoding.profiler->profile();
+    profile.overlaps = std::move(leaks.overlaps);
+    copies::count_duplicates(originals, near.pairs, profile);
+  }
+  return std::move(leaks.first);
+}
+
+}  // namespace dsverify::content

@@ -1,0 +1,62 @@
+#include "meaning/copies/filters.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+
+namespace dsverify::copies {
+namespace {
+
+// The weights are applied down each column, and then along each row.
+template <size_t kWeights>
+Plane filtered(const Plane& plane, const std::array<float, kWeights> weights) {
+  constexpr size_t kReach = kWeights / 2;
+  const size_t width = plane.sides.width;
+  const size_t height = plane.sides.height;
+  std::array<const float*, kWeights> terms{};
+  const auto add_up = [&](float* __restrict sums) {
+    for (size_t x = 0; x < width; ++x) {
+      float sum = 0;
+      for (size_t k = 0; k < kWeights; ++k) sum += weights[k] * terms[k][x];
+      sums[x] = sum;
+    }
+  };
+  Plane result = plane;
+  std::vector<float> row(width + 2 * kReach);
+  for (size_t y = 0; y < height; ++y) {
+    for (size_t k = 0; k < kWeights; ++k)
+      terms[k] = &plane.values[(std::clamp(y + k, kReach, height - 1 + kReach) - kReach) * width];
+    add_up(&row[kReach]);
+    std::fill_n(row.begin(), kReach, row[kReach]);
+    std::fill_n(row.rbegin(), kReach, row[kReach + width - 1]);
+    for (size_t k = 0; k < kWeights; ++k) terms[k] = &row[k];
+    add_up(&result.values[y * width]);
+  }
+  return result;
+}
+
+}  // namespace
+
+template <size_t kSide>
+Plane local_mean(const Plane& plane) {
+  std::array<float, kSide> weights{};
+  weights.fill(1.0F / kSide);
+  return filtered(plane, weights);
+}
+template Plane local_mean<3>(const Plane& plane);
+template Plane local_mean<5>(const Plane& plane);
+template Plane local_mean<7>(const Plane& plane);
+
+Plane smoothed(const Plane& plane) { return filtered(plane, std::array{0.25F, 0.5F, 0.25F}); }
+
+Plane mirrored(Plane plane) {
+  for (size_t at = 0; at < plane.values.size(); at += plane.sides.width)
+    std::ranges::reverse(std::span(plane.values).subspan(at, plane.sides.width));
+  return plane;
+}
+
+float mean_of(const Plane& plane) {
+  return std::reduce(plane.values.begin(), plane.values.end()) / static_cast<float>(plane.values.size());
+}
+
+}  // namespace dsverify::copies

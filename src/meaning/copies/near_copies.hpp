@@ -1,0 +1,23 @@
+// Finds the originals that are the same picture in other bytes. Sketches propose pairs, and a glance confirms
+// most of the true ones. Only the samples in the other pairs are loaded a second time, for a close look.
+#pragma once
+
+#include "meaning/copies/neighbours.hpp"
+#include "meaning/copies/originals.hpp"
+
+namespace dsverify::copies {
+
+// Loads the samples at these locations, and shows them from many threads. It may show
+// others too.
+using LoadAgain = std::function<void(std::span<const Location> locations, const sample::Keep& keep,
+                                     const std::function<void(const Location&, sample::Sample&)>& on_sample)>;
+
+struct NearCopies {
+  static NearCopies find(Originals& originals, Among among, const LoadAgain& load_again,
+                         const std::string& tmp_dir);
+
+  std::vector<Pair> pairs;        // by the numbers of their originals
+  std::set<std::string> changed;  // the files that no longer had the picture that was seen in them
+};
+
+}  // namespace dsverify::copies

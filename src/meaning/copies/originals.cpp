@@ -1,0 +1,79 @@
+#include "meaning/copies/originals.hpp"
+
+#include <algorithm>
+
+namespace dsverify::copies {
+namespace {
+
+auto bytes_of_sketch(const Plane& luma) {
+  return std::bit_cast<std::array<char, sizeof(Sketch)>>(Sketch::of(luma));
+}
+
+}  // namespace
+
+// Only the upper 8 bits of a deeper image are seen, and its picture may lie in the others.
+bool is_blank(const sample::Tensor& image) {
+  constexpr uint8_t kMostContrast = 8;
+  return image.luma && image.luma.contrast <= kMostContrast && !image.traits.deep;
+}
+
+void Originals::ask_for_samples(sample::Keep& keep) {
+  keep.fingerprint = true;
+  keep.luma = Picture::plan_glance;
+}
+
+void Originals::add(const Location& location, const sample::Sample& sample, std::span<const Bytes> splits) {
+  std::string fingerprints;
+  const sample::Tensor* picture = nullptr;
+  for (const sample::Tensor& tensor : sample.tensors) {
+    if (tensor.is_partner) continue;
+    fingerprints += view(tensor.fingerprint);
+    if (picture == nullptr && tensor.luma) picture = &tensor;
+  }
+  if (fingerprints.empty()) return;
+  std::string sketches;
+  if (picture != nullptr && !is_blank(*picture)) {
+    const Plane& luma = picture->luma.plane;
+    const PictureStore::Place glance =
+        shows_enough_at_a_glance(luma, picture->shape) ? glances_.add(*picture) : PictureStore::kNowhere;
+    sketches.append(raw_bytes(Original::FirstPicture{picture->fingerprint, glance}))
+        .append(view(bytes_of_sketch(luma)));
+    if (picture->traits.orientation != 1) sketches += view(bytes_of_sketch(luma.upright(picture->traits)));
+  }
+  std::string names;
+  for (const Bytes split : splits) names.append(split).push_back('\0');
+  const std::lock_guard lock(mutex_);
+  sketches_ += sketches.size() / sizeof(Sketch);
+  batch_.add(hash::xxh128(fingerprints), location.path, location.key ? 1 : 0, location.database,
+             location.key.value_or(""), names, sketches);
+  sorted_.add_if_full(batch_);
+}
+
+void Originals::add_copy(const Sorted::Entry& entry, Original& original) {
+  const auto& [fingerprint, path, is_record, tree, key, splits, sketches] = entry;
+  Original::Copy& copy = original.copies.emplace_back(
+      Original::Copy{{path, tree, is_record != 0 ? std::optional(key) : std::nullopt}, {}});
+  for (Bytes rest = splits; !rest.empty(); rest.remove_prefix(rest.find('\0') + 1))
+    copy.splits.emplace(rest.substr(0, rest.find('\0')));
+  if (original.copies.size() > 1 || sketches.empty()) return;
+  original.picture = from_raw_bytes<Original::FirstPicture>(sketches);
+  for (size_t at = sizeof original.picture; at < sketches.size(); at += sizeof(Sketch))
+    original.sketches.push_back(from_raw_bytes<Sketch>(sketches.substr(at)));
+}
+
+void Originals::for_each(const std::function<void(uint32_t number, Original& original)>& visit,
+                         const std::function<bool(uint32_t number)>& wanted) {
+  sorted_.add(std::exchange(batch_, {}));
+  uint32_t number = 0;
+  for (auto cursor = sorted_.cursor(); !cursor.done(); ++number) {
+    const bool is_wanted = !wanted || wanted(number);
+    Original original;
+    for (const hash::Xxh128 first = std::get<0>(cursor.entry());
+         !cursor.done() && std::get<0>(cursor.entry()) == first; cursor.next()) {
+      if (is_wanted) add_copy(cursor.entry(), original);
+    }
+    if (is_wanted) visit(number, original);
+  }
+}
+
+}  // namespace dsverify::copies
