@@ -148,8 +148,8 @@ class Cleaning {
       content::Decoding loading(decoding);
       decode_on_its_own(run, draft, loading, [&](content::Contents& contents) {
         const recover::Quarantine quarantine(run.dataset, options_.quarantine);
-        const std::vector<recover::PlannedStep> plan =
-            recover::plan_clean(run, contents.structure(), draft.covered, quarantine, options_.description);
+        const std::vector<recover::PlannedStep> plan = recover::plan_clean(
+            run, contents.structure(), contents.leaked(), draft.covered, quarantine, options_.description);
         if (then == Then::kBegin && !plan.empty()) journal_ = CleanChanges::begin(run, plan, quarantine);
         for (size_t i = 0; then == Then::kShow && i < plan.size(); ++i)
           summary_.steps.push_back(plan[i].step);
@@ -237,8 +237,6 @@ class Cleaning {
 Report clean(const std::string& dataset, const CleanOptions& options) {
   if (options.quarantine.empty())
     throw UsageError("clean needs a folder for the originals: --quarantine DIR");
-  if (options.no_leaks)
-    throw UsageError("clean cannot choose the split that keeps a sample: drop --no-leaks");
   commands::validate_common(options);
   commands::require_local("clean", dataset);
   commands::require_readable("--sign", options.sign);

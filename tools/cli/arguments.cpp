@@ -231,6 +231,8 @@ void define_versions(CLI::App& app, Arguments& arguments) {
       ->required();
   clean.add_flag("--dry-run", arguments.clean.dry_run, "Only show the plan");
   add_sample_rules(clean, arguments.clean, "");
+  clean.add_flag("--no-leaks", arguments.clean.no_leaks,
+                 "Also take out the training samples that another split has");
   add_text(clean, "--sign", arguments.clean.sign, "KEY", "Sign the updated manifest with this SSH key");
   add_common(clean, arguments.clean, arguments);
 }

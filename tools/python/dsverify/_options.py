@@ -123,5 +123,6 @@ class SalvageOptions(_Common, _Described, total=False):
 
 
 class CleanOptions(_Common, _SampleRules, total=False):
+    no_leaks: bool
     dry_run: bool
     sign: Path | None

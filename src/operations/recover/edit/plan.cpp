@@ -8,6 +8,7 @@
 #include "operations/recover/edit/archive_doubts.hpp"
 #include "operations/recover/edit/databases.hpp"
 #include "operations/recover/edit/doubts.hpp"
+#include "operations/recover/edit/links.hpp"
 #include "operations/recover/edit/rewriting.hpp"
 #include "operations/recover/edit/shard_indexes.hpp"
 #include "operations/recover/journal/destination.hpp"
@@ -256,7 +257,8 @@ bool report_obstacles(Run& run, const std::vector<PlannedStep>& plan, const Quar
 
 }  // namespace
 
-std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure, const verify::Covered& covered,
+std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure,
+                                    const content::LeakedFromTraining& leaked, const verify::Covered& covered,
                                     const Quarantine& quarantine, const std::string& description_file) {
   if (!has_seen_everything(run.findings)) return {};
   BadItems bad;
@@ -266,6 +268,8 @@ std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure, con
           Location{std::string(item.path), std::string(item.database), std::optional<std::string>(item.key)},
           item.cause);
   });
+  for (const Location& sample : leaked.samples) bad.emplace(sample, Cause::kSplitOverlap);
+  for (const Location& sample : leaked.listed_twice) bad.emplace(sample, Cause::kListedTwice);
 
   // The samples of a container that cannot be rewritten stay, and so do their partners. The plan is then made
   // again without them.
@@ -278,7 +282,8 @@ std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure, con
                                  .steps = planner.steps,
                                  .related = planner.related,
                                  .own_files = {description_file, quarantine.folder()}};
-      if (report_obstacles(run, planner.steps, quarantine) || report_doubts(run, plan, planner.doubts))
+      if ((!leaked.samples.empty() && report_links_to_changed_files(run, planner.steps)) ||
+          report_obstacles(run, planner.steps, quarantine) || report_doubts(run, plan, planner.doubts))
         return {};
       for (const Finding& warning : planner.warnings) run.findings.add(warning);
       return std::move(planner.steps);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "meaning/content/membership.hpp"
+#include "meaning/copies/leaks.hpp"
 #include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/row_doubts.hpp"
 
@@ -29,10 +31,18 @@ Removal::Removal(content::Structure& structure, const BadItems& bad)
       going_(items_.all().size()),
       named_(items_.all().size()) {
   for (const Citation& citation : relations_.citations) citations_.emplace(citation.item, &citation);
-  for (const auto& [location, cause] : bad) take_bad_item(location);
+  std::set<const Item*> listed_twice;
+  for (const auto& [location, cause] : bad) {
+    if (cause == Cause::kListedTwice) {
+      listed_twice.insert(tree_.find(location));
+    } else {
+      take_bad_item(location);
+    }
+  }
   doubt_if_a_class_would_go(bad);
   take_parts();
   for (const Pairing& pairing : relations_.pairings) doubt_unless_all_fit(pairing, bad);
+  if (!listed_twice.empty()) cut_training_rows(structure, listed_twice);
   for (const Citation& citation : relations_.citations) {
     if (citation.document != nullptr && !citation.document->annotations.sets.empty())
       cut_named_rows(citation);
@@ -158,6 +168,20 @@ void Removal::doubt_unless_all_fit(const Pairing& pairing, const BadItems& bad) 
 
 void Removal::refuse(const Citation& citation, Reason why) {
   refused.emplace(tree_.file_of(*citation.item).path.text(), why);
+}
+
+void Removal::cut_training_rows(content::Structure& structure, const std::set<const Item*>& samples) {
+  // Rows that go by position may follow the list, and no sample goes to say which of them to cut.
+  const bool has_positions = std::ranges::any_of(relations_.citations, [](const Citation& each) {
+    return each.document != nullptr && each.document->annotations.positions;
+  });
+  content::Membership(structure).for_each_entry_that_counts([&](const content::Membership::Entry& entry) {
+    if (entry.split != copies::kTraining || !samples.contains(&entry.sample)) return;
+    const Item* list = entry.list != nullptr ? items_.find(entry.list->path) : nullptr;
+    if (list == nullptr || list->is_record || !entry.list->annotations.without || has_positions)
+      return void(refused.emplace(tree_.file_of(entry.sample).path.text(), Reason::kNoRowOfItsOwn));
+    cuts[entry.list].insert(entry.row);
+  });
 }
 
 void Removal::cut_named_rows(const Citation& citation) {

@@ -5,7 +5,8 @@
 
 namespace dsverify::recover {
 
-// Each is a sample, a part of one, or a document that has bad rows.
+// Each is a sample, a part of one, or a document that has bad rows. A sample that is Cause::kListedTwice
+// stays, and loses only its rows in the training split.
 using BadItems = std::map<Location, Cause>;
 
 class Removal {
@@ -30,6 +31,7 @@ class Removal {
   void doubt_if_a_class_would_go(const BadItems& bad);
   void take_parts();
   void doubt_unless_all_fit(const content::Pairing& pairing, const BadItems& bad);
+  void cut_training_rows(content::Structure& structure, const std::set<const model::Item*>& samples);
   void cut_named_rows(const content::Citation& citation);
   void cut_rows_by_position(const content::Citation& citation);
   void refuse(const content::Citation& citation, Reason why);
