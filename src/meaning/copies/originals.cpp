@@ -11,7 +11,7 @@ auto bytes_of_sketch(const Plane& luma) {
 
 }  // namespace
 
-// Only the upper 8 bits of a deeper image are seen, and its picture may lie in the others.
+// A deeper image may be of floats, which are seen only from 0 to 1.
 bool is_blank(const sample::Tensor& image) {
   constexpr uint8_t kMostContrast = 8;
   return image.luma && image.luma.contrast <= kMostContrast && !image.traits.deep;

@@ -62,6 +62,7 @@ struct Edits {
   float brightening;  // the share by which one is lighter, up to a fifth
   bool is_realigned;  // it is mirrored or resized, so JPEG's blocks lie elsewhere
   bool is_lossy;
+  bool has_palette;       // its few colours leave bands, which do not average out
   float share_of_pixels;  // how many are compared, for each of the smaller image's
 };
 
@@ -77,13 +78,15 @@ Edits edits_between(const Picture& one, const Picture& other, Sides compared, fl
           .brightening = is_large_enough ? std::min(brightening, 0.2F) : 0,
           .is_realigned = is_mirrored || one.size != other.size,
           .is_lossy = one.traits.lossy || other.traits.lossy,
+          .has_palette = one.traits.palette || other.traits.palette,
           .share_of_pixels = ratio(compared.area(), smaller.area())};
 }
 
 // The numbers in these two were fitted to the photographs and the look-alikes of the benchmark `copies`.
 Allowances for_close_looks(const Edits& edits) {
   // Noise averages out where each compared pixel is made of several.
-  const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F);
+  const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F) +
+                      (edits.has_palette ? 6.0F : 0);
   return {
       .in_a_patch = {noise + 40 * edits.brightening, 0.22F + 4 * edits.brightening, 1.5F * edits.resizing},
       .overall = {0.18F * noise, 0.1F + 0.7F * edits.brightening, 0.5F * edits.resizing}};
@@ -173,7 +176,9 @@ bool match_either_way(const Picture& one, const Picture& other, Standard standar
 Picture upright(const Picture& picture) {
   const Sides size =
       picture.traits.swaps_sides() ? Sides{picture.size.height, picture.size.width} : picture.size;
-  return {picture.luma.upright(picture.traits), size, {.lossy = picture.traits.lossy}};
+  return {picture.luma.upright(picture.traits),
+          size,
+          {.palette = picture.traits.palette, .lossy = picture.traits.lossy}};
 }
 
 bool match_any_way_up(const Picture& one, const Picture& other) {

@@ -10,7 +10,8 @@ struct Head {
   std::array<uint32_t, 2> sides;
   std::array<uint32_t, 2> size;
   uint16_t orientation;
-  uint16_t is_lossy;
+  bool has_palette;
+  bool is_lossy;
 };
 
 std::array<uint32_t, 2> narrowed(uint64_t width, uint64_t height) {
@@ -24,7 +25,8 @@ PictureStore::Place PictureStore::add(const sample::Tensor& image) {
   std::string bytes(raw_bytes(Head{.sides = narrowed(luma.sides.width, luma.sides.height),
                                    .size = narrowed(image.shape.width, image.shape.height),
                                    .orientation = image.traits.orientation,
-                                   .is_lossy = static_cast<uint16_t>(image.traits.lossy)}));
+                                   .has_palette = image.traits.palette,
+                                   .is_lossy = image.traits.lossy}));
   bytes.resize(sizeof(Head) + luma.values.size());
   std::ranges::transform(luma.values, &bytes[sizeof(Head)], [](float level) {
     return static_cast<char>((static_cast<int>(2 * level) + 1) / 2);
@@ -41,7 +43,9 @@ Picture PictureStore::at(Place place) const {
   const auto* levels = reinterpret_cast<const uint8_t*>(bytes.data());
   return {.luma = {sides, {levels, levels + bytes.size()}},
           .size = {head.size[0], head.size[1]},
-          .traits = {.orientation = static_cast<uint8_t>(head.orientation), .lossy = head.is_lossy != 0}};
+          .traits = {.orientation = static_cast<uint8_t>(head.orientation),
+                     .palette = head.has_palette,
+                     .lossy = head.is_lossy}};
 }
 
 }  // namespace dsverify::copies
