@@ -7,7 +7,7 @@ folders=(
   core/{base,hash,flate,io,findings,report}
   formats/{media,container,manifest,gpu}
   integrity/{remote,dataset,verify}
-  meaning/{model,infer,conventions,copies,profile,content}
+  meaning/{model,infer,conventions,copies,profile,content,gallery}
   operations/{jobs,reading,versions,recover/journal,recover/transfer,recover/edit}
   commands
 )

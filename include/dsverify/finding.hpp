@@ -264,11 +264,10 @@ struct Box {
   bool operator==(const Box&) const = default;
 };
 
-// What the HTML report draws over an image file.
+// The image that a flaw of annotations is about, for the HTML report. A record's path is as in a description.
 struct Overlay {
   std::string image;
   std::optional<Box> box{};
-  std::string mask{};
 
   bool operator==(const Overlay&) const = default;
 };

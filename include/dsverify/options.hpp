@@ -89,6 +89,7 @@ struct CheckOptions : Options {
   bool discard = false;   // of stage()
   // If set, the files for which it holds are no part of the dataset.
   std::function<bool(std::string_view path)> passes_over{};
+  bool profiles = false;  // for make_gallery(), if every sample is decoded
 };
 
 struct RepairOptions : Options {

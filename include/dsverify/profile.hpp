@@ -44,9 +44,17 @@ struct Leak {
 
 // What one split holds.
 struct SplitCounts {
+  void add_sample(bool has_labels) {
+    ++samples;
+    ++counted;
+    backgrounds += has_labels ? 0 : 1;
+  }
+
   uint64_t samples = 0;
-  uint64_t backgrounds = 0;                 // the samples that have no object, where others have
-  std::map<std::string, uint64_t> classes;  // the samples or the objects of each
+  bool are_samples_counted = true;  // or else there are more
+  uint64_t counted = 0;             // the samples that the next two are of
+  uint64_t backgrounds = 0;         // which have no label
+  std::map<std::string, uint64_t> classes{};
 };
 
 struct Profile {

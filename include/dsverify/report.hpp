@@ -162,6 +162,12 @@ struct Report {
   // JSON.
   std::map<std::string, std::string> versions{};
   std::vector<Leak> leaks{};  // the first few, of inspect() and under no_leaks. They are not in JSON either.
+  std::optional<Profile> profile_for_page{};  // nor is this, which CheckOptions::profiles asks for
+
+  // Null unless every sample has been profiled.
+  const Profile* whole_profile() const {
+    return profile ? &*profile : profile_for_page ? &*profile_for_page : nullptr;
+  }
 };
 
 }  // namespace dsverify

@@ -201,6 +201,8 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   decoding.must_find_samples = !options.shard;
   std::optional<profile::GpuPhase> gpu;
   if (options.gpu) gpu.emplace(run, decoding, options, open);
+  profile::Profiler profiler;
+  if (options.profiles && decoding.asked && decoding.profiler == nullptr) decoding.profiler = &profiler;
 
   draft.decodes = decoding.asked;
   if (cache != nullptr) jobs::Cache::prepare(run);
@@ -236,6 +238,8 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   }
   contents.conclude(covered);
   if (gpu) covered += gpu->conclude(report);
+  if (options.profiles && decoding.asked && covered.limits.empty())
+    report.profile_for_page = decoding.profiler->profile();
   read_rest_of_manifests(run, manifests, options);
   if (!run.findings.clean()) verify::report_unfinished_work(run);
   if (has_become_another_version(run, manifests, options)) withdraw_results(run, draft, options);

@@ -2,13 +2,14 @@
 
 import io
 import json
+import random
 import shutil
 import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageOps
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -22,7 +23,7 @@ def write_dataset(root):
         (root / folder).mkdir(parents=True)
     for number in range(10):
         Image.new("RGB", (80, 40), "white").save(root / f"images/{number}.jpg")
-        Image.new("L", (40 if number == 2 else 80, 40), 1).save(root / f"masks/{number}.png")
+        Image.new("L", (40 if number == 2 else 80, 40), int(number != 1)).save(root / f"masks/{number}.png")
     # Stored on its side, with its black half at the top once it is upright.
     turned, exif = Image.new("RGB", (40, 80), "white"), Image.Exif()
     turned.paste("black", (0, 0, 20, 80))
@@ -31,10 +32,19 @@ def write_dataset(root):
     names = [f"{number}.jpg" for number in range(10)] + [HOSTILE]
     coco = {
         "images": [{"id": i, "file_name": name, "width": 80, "height": 40} for i, name in enumerate(names)],
-        "annotations": [{"id": 1, "image_id": 1, "category_id": 1, "bbox": [60, 20, 40, 10]}],
-        "categories": [{"id": 1}],
+        "annotations": [
+            {"id": 1, "image_id": 1, "category_id": 1, "bbox": [60, 20, 40, 10]},
+            {"id": 2, "image_id": 3, "category_id": 1, "bbox": [8, 4, 40, 20], "segmentation": [[16, 4, 48, 24, 16, 24]]},
+        ],
+        "categories": [{"id": 1, "name": HOSTILE}],
     }
     (root / "train.json").write_text(json.dumps(coco))
+    noise = Image.frombytes("L", (20, 10), random.Random(1).randbytes(200)).resize((80, 40))
+    noise.convert("RGB").save(root / "images/4.jpg")
+    (root / "val").mkdir()
+    ImageOps.mirror(noise).convert("RGB").save(root / "val/mirrored.jpg")
+    for number in range(3):
+        Image.new("RGB", (80, 40), (number, 99, 0)).save(root / f"val/plain{number}.jpg")
 
 
 @unittest.skipUnless(shutil.which("chromedriver"), "Chromium is not installed")
@@ -44,7 +54,7 @@ class Page(unittest.TestCase):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         write_dataset(folder / "data")
         cls.page = folder / "page.html"
-        words = ["dsverify", "check", folder / "data", "--no-manifest", "--decode", "--html", cls.page]
+        words = ["dsverify", "check", folder / "data", "--no-manifest", "--no-leaks", "--html", cls.page]
         subprocess.run(words, capture_output=True, check=False)
         options = webdriver.ChromeOptions()
         for flag in ("--headless=new", "--no-sandbox", "--disable-dev-shm-usage", "--window-size=1000,1400"):
@@ -62,7 +72,7 @@ class Page(unittest.TestCase):
         return [article.find_element(By.TAG_NAME, "small").text for article in articles if article.is_displayed()]
 
     def drawing_of(self, name):
-        return self.browser.find_element(By.XPATH, f"//figure[contains(., '{name}')]/*[name()='svg']")
+        return self.browser.find_element(By.XPATH, f"//div[@class='gallery']/figure[contains(., '{name}')]/*[name()='svg']")
 
     def assert_lies_at(self, drawing, selector, expected):
         """In fractions of the picture, as the browser has laid them out."""
@@ -74,7 +84,7 @@ class Page(unittest.TestCase):
 
     def test_a_box_is_drawn_where_it_lies_on_the_upright_image(self):
         drawing = self.drawing_of("images/1.jpg")
-        self.assert_lies_at(drawing, "rect", [0.75, 0.5, 0.5, 0.25])
+        self.assert_lies_at(drawing, "rect.bad", [0.75, 0.5, 0.5, 0.25])
         shot = Image.open(io.BytesIO(drawing.find_element(By.CSS_SELECTOR, ".picture").screenshot_as_png)).convert("L")
         self.assertLess(shot.getpixel((shot.width // 4, shot.height // 4)), 50)
         self.assertGreater(shot.getpixel((shot.width // 4, shot.height * 3 // 4)), 200)
@@ -86,8 +96,35 @@ class Page(unittest.TestCase):
         left, right = (shot.getpixel((shot.width * part // 4, shot.height // 2)) for part in (1, 3))
         self.assertNotEqual(left, right)
 
+    def test_a_healthy_sample_has_its_box_its_polygon_and_its_mask_until_they_are_turned_off(self):
+        drawing = self.drawing_of("images/3.jpg")
+        self.assert_lies_at(drawing, "rect", [0.1, 0.1, 0.5, 0.5])
+        self.assert_lies_at(drawing, ".polygon", [0.2, 0.1, 0.4, 0.5])
+        for is_white in (False, True):
+            shot = Image.open(io.BytesIO(drawing.screenshot_as_png)).convert("RGB")
+            self.assertEqual(min(shot.getpixel((shot.width * 9 // 10, shot.height // 2))) > 250, is_white)
+            self.browser.find_element(By.ID, "labels").click()
+
+    def test_classes_are_counted_in_each_split_with_the_backgrounds(self):
+        rows = self.browser.find_elements(By.CSS_SELECTOR, ".classes tr")
+        cells = [[cell.text for cell in row.find_elements(By.CSS_SELECTOR, "td, th") if cell.text] for row in rows]
+        self.assertEqual(cells[0], ["train\n10 samples", "val\n4 samples"])
+        self.assertEqual(cells[1:], [["background (no label)", "8", "–"], [HOSTILE, "2", "–"]])
+
+    def test_a_leak_lies_beside_its_original(self):
+        original, copy = self.browser.find_elements(By.CSS_SELECTOR, ".pair figure")
+        self.assertIn("images/4.jpg", original.text)
+        self.assertIn("val/mirrored.jpg", copy.text)
+        self.assertEqual(original.rect["y"], copy.rect["y"])
+        self.assertEqual(self.browser.find_element(By.TAG_NAME, "h3").text, "Near copies in train and val")
+
+    def test_it_has_the_description_and_needs_no_other_file(self):
+        printed = subprocess.run(["dsverify", "describe", self.page.with_name("data")], capture_output=True, text=True)
+        self.assertEqual(self.browser.find_element(By.TAG_NAME, "pre").get_attribute("textContent"), printed.stdout)
+        self.assertEqual(self.browser.execute_script("return performance.getEntriesByType('resource').length"), 0)
+
     def test_the_filter_goes_by_words_and_by_severity(self):
-        self.assertEqual(self.shown(), ["file-missing", "pair-mismatch", "odd-annotation"])
+        self.assertEqual(self.shown(), ["file-missing", "pair-mismatch", "split-overlap", "odd-annotation"])
         severity = Select(self.browser.find_element(By.TAG_NAME, "select"))
         severity.select_by_visible_text("warning")
         self.assertEqual(self.shown(), ["odd-annotation"])

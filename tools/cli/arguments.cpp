@@ -98,11 +98,13 @@ void add_sample_rules(CLI::App& app, Options& options, const std::string& remark
 void add_decode_options(CLI::App& app, Options& options) {
   app.add_flag("--decode", options.decode, "Load every sample, and name those that fail");
   add_sample_rules(app, options, "; implies --decode");
-  app.add_flag("--no-leaks", options.no_leaks, "No sample may be in two splits; implies --decode");
+  app.add_flag("--no-leaks", options.no_leaks,
+               "No picture may be in two splits, even resized; implies --decode");
 }
 
 void add_html(CLI::App& app, Arguments& arguments) {
-  add_text(app, "--html", arguments.html, "FILE", "Write the report as one page, with charts and thumbnails");
+  add_text(app, "--html", arguments.html, "FILE",
+           "Write the report as one page, with samples and their labels");
 }
 
 void add_check_options(CLI::App& app, Arguments& arguments) {

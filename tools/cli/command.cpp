@@ -39,6 +39,7 @@ class Invocation {
         side_files_(arguments_) {}
 
   int run() {
+    arguments_.check.profiles = !arguments_.html.empty();
     if (side_files_.wants_changes()) {
       arguments_.diff.on_change = [this](const Change& change) { side_files_.add(change); };
       arguments_.manifest.on_change = arguments_.diff.on_change;

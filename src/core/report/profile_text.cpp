@@ -23,6 +23,21 @@ Histogram commonest_first(Histogram rows) {
   return rows;
 }
 
+Histogram shape_histogram(const Profile& profile) {
+  Histogram rows;
+  for (const auto& [shape, count] : profile.shapes) rows.emplace_back(shape.text(), count);
+  return commonest_first(rows);
+}
+
+// Numbers by their value, and then names.
+Histogram label_histogram(const Profile& profile) {
+  Histogram rows;
+  for (const auto& [label, count] : profile.labels) rows.emplace_back(printable(label), count);
+  const auto rank = [](const auto& row) { return parse_number<int64_t>(row.first).value_or(INT64_MAX); };
+  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
+  return rows;
+}
+
 // A long one shows its two ends, where the outliers are.
 Lines bars(const Histogram& rows) {
   Histogram shown = rows;
@@ -94,20 +109,6 @@ std::string section(std::string_view title, const Lines& lines) {
 std::string text_of(const Location& location) {
   return printable(location.path) +
          (location.key ? ":" + name_of(Example{location.database, *location.key}) : "");
-}
-
-Histogram shape_histogram(const Profile& profile) {
-  Histogram rows;
-  for (const auto& [shape, count] : profile.shapes) rows.emplace_back(shape.text(), count);
-  return commonest_first(rows);
-}
-
-Histogram label_histogram(const Profile& profile) {
-  Histogram rows;
-  for (const auto& [label, count] : profile.labels) rows.emplace_back(printable(label), count);
-  const auto rank = [](const auto& row) { return parse_number<int64_t>(row.first).value_or(INT64_MAX); };
-  std::stable_sort(rows.begin(), rows.end(), [&](const auto& a, const auto& b) { return rank(a) < rank(b); });
-  return rows;
 }
 
 std::string profile_table(const Profile& profile) {

@@ -16,9 +16,5 @@ std::string section(std::string_view title, const std::vector<std::string>& line
 std::string text_of(const Location& location);
 
 using Histogram = std::vector<std::pair<std::string, uint64_t>>;
-// The commonest first.
-Histogram shape_histogram(const Profile& profile);
-// Numbers by their value, and then names.
-Histogram label_histogram(const Profile& profile);
 
 }  // namespace dsverify::report

@@ -22,6 +22,8 @@ class Container {
 
   // Only if it holds rows. The cells point into `value`. A record that has none is no sample.
   virtual std::vector<sample::Cell> cells_of(Bytes /*value*/) const { return {}; }
+  // By their numbers, if it declares them.
+  virtual std::vector<std::string> class_names() const { return {}; }
 
   // Only a database needs these three.
   // The first few of its main tree, without a walk. None if the way to them is damaged.

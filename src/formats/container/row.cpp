@@ -34,7 +34,7 @@ void add_numbers(const Column& column, Bytes bytes, std::vector<sample::Cell>& c
     if (column.role == Role::kLabel)
       cells.push_back({.role = Role::kLabel,
                        .label = sample::integer_in(number, column.type == Column::Type::kSigned),
-                       .classes = column.classes});
+                       .classes = column.class_names.size()});
   }
 }
 
@@ -46,6 +46,9 @@ void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
   for (Column& column : columns) {
     if (is_integer(column) || column.type == Column::Type::kReal)
       column.side = sample::side_in_record(column.name);
+    if (column.type == Column::Type::kOther &&
+        (sample::names_a_text(column.name) || sample::names_classes_of_objects(column.name)))
+      column.role = Role::kText;
     if (column.type != Column::Type::kBytes) continue;
     const Bytes name = column.name;
     const bool declared =
@@ -64,7 +67,12 @@ void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
   if (label == columns.end()) return;
   label->role = Role::kLabel;
   if (const auto declared = features.class_labels.find(label->name); declared != features.class_labels.end())
-    label->classes = declared->second;
+    label->class_names = declared->second;
+}
+
+std::vector<std::string> class_names_of(const std::vector<Column>& columns) {
+  const auto label = std::ranges::find(columns, Role::kLabel, &Column::role);
+  return label != columns.end() ? label->class_names : std::vector<std::string>();
 }
 
 void RowWriter::add_head(uint32_t column, uint32_t size) {
@@ -104,6 +112,8 @@ std::vector<sample::Cell> cells_of_row(Bytes row, const std::vector<Column>& col
     } else if (size == kUnreadCell) {
       if (column.role == Role::kLabel) cells.push_back({Role::kUnreadLabel});
       if (has_side) cells.push_back({Role::kUnreadSide});
+    } else if (column.role == Role::kText) {
+      cells.push_back({Role::kText, column.name, bytes});
     } else if (has_side || column.role == Role::kLabel) {
       add_numbers(column, bytes, cells);
     }

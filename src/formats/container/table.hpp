@@ -22,12 +22,15 @@ struct Column {
   Type type = Type::kOther;
   size_t width = 0;  // of a number, in bytes
   sample::Role role = sample::Role::kOther;
-  uint64_t classes = 0;  // as in sample::Cell
+  std::vector<std::string> class_names{};  // of the label, if they are declared
   sample::Side side = sample::Side::kNone;
 };
 
 // Says which columns have images, boxes and the label. `hub_metadata` may be empty.
 void assign_roles(std::vector<Column>& columns, Bytes hub_metadata);
+
+// Those of the label's column.
+std::vector<std::string> class_names_of(const std::vector<Column>& columns);
 
 // Writes the value of a row, as docs/manifest-format.md specifies it.
 class RowWriter {

@@ -18,15 +18,6 @@ using Classes = std::map<std::string, uint64_t>;
 constexpr Loader kImageFolder{.name = "torchvision's ImageFolder",
                               .extensions = " bmp jpeg jpg pgm png ppm tif tiff webp "};
 
-// The part of a sample's path that is its class. Empty if it has none.
-Bytes class_in(const Split& split, Bytes path) {
-  for (const Pattern& pattern : split.samples) {
-    const Bytes name = pattern.has_class() ? pattern.match(path).value_or(Pattern::Match{}).folder : "";
-    if (!name.empty()) return name;
-  }
-  return {};
-}
-
 // By the folder that holds them. Loaders number an empty folder too. `with_parts` is given the folders whose
 // samples have more than their classes, and so another loader than ImageFolder.
 std::map<std::string, Classes> find_classes(const Checking& checking, std::set<std::string>& with_parts) {
@@ -37,7 +28,7 @@ std::map<std::string, Classes> find_classes(const Checking& checking, std::set<s
     for (const Item* sample : checking.relations.samples_of(split)) {
       if (sample->folder != latest.first) {
         const std::string path = checking.path_of(*sample);
-        const Bytes name = class_in(split, path);
+        const Bytes name = split.class_in(path);
         if (name.empty()) continue;
         const Bytes parent = io::folder_of(Bytes(path.data(), name.data() + name.size()));
         latest = {sample->folder, &by_parent[std::string(parent)][std::string(name)]};

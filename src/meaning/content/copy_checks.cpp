@@ -39,9 +39,13 @@ copies::LeakObserver reporter_of_leaks(Reporter& reporter, LeakedFromTraining& l
 std::vector<Leak> check_copies(Run& run, const Checking& checking, LeakedFromTraining& leaked) {
   const Decoding& decoding = checking.decoding;
   copies::Originals& originals = *decoding.originals;
+  const auto load_again = [&](std::span<const Location> locations, const sample::Keep& keep,
+                              const auto& on_sample) {
+    SecondLook{keep, on_sample}.take(run, decoding.described, locations);
+  };
   const auto near = copies::NearCopies::find(
-      originals, decoding.counts_duplicates ? copies::Among::kAll : copies::Among::kSplits,
-      std::bind_front(look_again, std::ref(run), decoding.described), run.runtime.io.tmp_dir);
+      originals, decoding.counts_duplicates ? copies::Among::kAll : copies::Among::kSplits, load_again,
+      run.runtime.io.tmp_dir);
   for (const std::string& path : near.changed) checking.reporter.add({Cause::kChanged, path});
 
   copies::Leaks leaks = copies::Leaks::find(

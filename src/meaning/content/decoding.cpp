@@ -22,9 +22,14 @@ bool fits(const Shape& shape, const WantedShape& wanted) {
                wanted.width.value_or(shape.width)} == shape;
 }
 
+Location location_at(Bytes path, Bytes tree, std::optional<Bytes> key) {
+  return {std::string(path), std::string(tree), key ? std::optional<std::string>(*key) : std::nullopt};
+}
+
 }  // namespace
 
 Treatment Decoding::take(Bytes path, Bytes tree, std::optional<Bytes> key, Bytes content) const {
+  if (on_content) on_content(location_at(path, tree, key), content);
   if (described == nullptr) return {};
   return described->take(path, tree, key, is_second_look ? std::nullopt : std::optional(content));
 }
@@ -61,13 +66,16 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   }
   if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
   if (profiler == nullptr && originals == nullptr && !on_sample) return;
-  const Location location{std::string(path), std::string(tree),
-                          key ? std::optional<std::string>(*key) : std::nullopt};
+  const Location location = location_at(path, tree, key);
   const std::vector<Bytes> splits =
       described != nullptr ? described->splits_of(location) : std::vector<Bytes>();
   if (profiler != nullptr) profiler->add(location, sample, splits.empty() ? "" : splits[0]);
   if (originals != nullptr && sample.state == State::kLoaded) originals->add(location, sample, splits);
-  if (on_sample && sample.state == State::kLoaded) on_sample(location, sample);
+  if (on_sample && (sample.state == State::kLoaded || is_second_look)) on_sample(location, sample);
+}
+
+void Decoding::show_failure(Bytes path, Bytes key, sample::Sample& part) const {
+  if (is_second_look && on_sample) on_sample(location_at(path, "", key), part);
 }
 
 Remark Decoding::complaint_about(const std::vector<int64_t>& labels) {

@@ -43,6 +43,8 @@ class Decoding : public profile::Observers {
   // Counts a sample that loaded, and hands it to `on_sample`. Of others, it notes a missing decoder.
   void accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::Sample& sample,
               verify::Loaded& loaded);
+  // For a part of a record that has failed, and so is in no sample.
+  void show_failure(Bytes path, Bytes key, sample::Sample& part) const;
   // The complaint about the first label outside --classes, or nothing.
   Remark complaint_about(const std::vector<int64_t>& labels);
   void note_labels() { saw_labels_ = true; }
@@ -57,7 +59,9 @@ class Decoding : public profile::Observers {
   std::string description_file;
   // Whether it is a finding that nothing could be loaded.
   bool must_find_samples = true;
-  bool is_second_look = false;  // so the description has seen every item before
+  // Then the description judges nothing, and `on_sample` is also shown what has not loaded.
+  bool is_second_look = false;
+  std::function<void(const Location&, Bytes)> on_content{};
   DescriptionCheck* described = nullptr;
 
  private:

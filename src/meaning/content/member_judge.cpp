@@ -125,6 +125,7 @@ Sample MemberJudge::load_member(const Value& member, const Treatment& treatment,
       add_fault(faults, member, Cause::kLabelRange, complaint);
   } else if (sample_due && part.state == Sample::State::kFailed) {
     add_fault(faults, member, Cause::kDecodeFailed, part.remark);
+    decoding_.show_failure(subject_.path, member.key, part);
   } else {
     ++loaded_.not_decoded;
     if (part.state == Sample::State::kUnsupported && (sample_due || at_hand))

@@ -141,10 +141,6 @@ class PairingCheck {
     return voters;
   }
 
-  Overlay overlay_of(const Pair& pair) const {
-    return {.image = checking_.path_of(*pair.sample), .mask = is_mask_ ? checking_.path_of(*pair.part) : ""};
-  }
-
   void compare_sizes() {
     const std::vector<Pair> polled = voters();
     const std::optional<infer::Ratio> usual = infer::usual_ratio(polled, is_mask_);
@@ -175,7 +171,7 @@ class PairingCheck {
                                        {partner->upright().text(), checking_.path_of(*sample),
                                         sample->upright().text(), fmt::format("{:g}", std::abs(due))});
       reporter_.blame(checking_.tree.location_of(*partner),
-                      is_near ? Cause::kStatedSize : Cause::kPartnerSize, remark, overlay_of(pair));
+                      is_near ? Cause::kStatedSize : Cause::kPartnerSize, remark);
     }
   }
 
@@ -191,8 +187,7 @@ class PairingCheck {
       if (classes && mask.highest_value >= *classes)
         reporter_.blame(
             checking_.tree.location_of(mask), Cause::kMaskValue,
-            Remark::of(Reason::kMaskValue, {std::to_string(mask.highest_value), std::to_string(*classes)}),
-            overlay_of(pair));
+            Remark::of(Reason::kMaskValue, {std::to_string(mask.highest_value), std::to_string(*classes)}));
     }
     if (classes || 2 * odd.size() < loaded)
       report_all(finding_with(Cause::kOddLayout, "",

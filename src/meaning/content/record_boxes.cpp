@@ -16,8 +16,7 @@ Size size_of(const sample::Tensor& image) {
 bool has_empty_classes(const std::vector<sample::Cell>& row) {
   const auto is_list = [](const sample::Cell& cell) { return cell.role == sample::Role::kListOfClasses; };
   const auto is_name = [](const sample::Cell& cell) {
-    return cell.role == sample::Role::kBytes && (cell.column.starts_with("image/object/class/") ||
-                                                 sample::side_in_record(cell.column) == sample::Side::kClass);
+    return cell.role == sample::Role::kBytes && sample::names_classes_of_objects(cell.column);
   };
   return std::ranges::any_of(row, is_list) && std::ranges::none_of(row, is_name);
 }

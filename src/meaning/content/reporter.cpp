@@ -46,13 +46,8 @@ void Reporter::add_at(const Location& location, Finding finding) {
   run_.findings.restore(std::move(finding));
 }
 
-void Reporter::blame(const Location& location, Cause cause, const Remark& remark,
-                     std::optional<Overlay> overlay) {
-  if (!location.key) {
-    Finding finding = finding_with(cause, location.path, remark);
-    if (overlay) finding.overlays.push_back(std::move(*overlay));
-    return add(std::move(finding));
-  }
+void Reporter::blame(const Location& location, Cause cause, const Remark& remark) {
+  if (!location.key) return add(finding_with(cause, location.path, remark));
   FileFindings& findings =
       containers_.try_emplace(location.path, run_.findings, location.path, run_.runtime.io.tmp_dir)
           .first->second;
@@ -68,7 +63,7 @@ void Reporter::add_flaws(const Item& item, const Flaws& flaws, std::optional<uin
     Finding finding = finding_with(cause, "", of_whole ? group.first[0].remark : Remark{});
     for (const Flaw& flaw : group.first) {
       if (!of_whole) add_example(finding, flaw.subject.empty() ? "the file" : flaw.subject, flaw.remark);
-      if (const Item* image = image_of(flaw); image != nullptr && !image->is_record)
+      if (const Item* image = image_of(flaw))
         finding.overlays.push_back({tree_.items.path_of(*image), flaw.box});
     }
     if (!of_whole) finding.count = group.count;

@@ -17,10 +17,8 @@ class Reporter {
   void add(Finding finding);
   // Its path is filled in. That of a member has the archive's in front, as if that were a folder.
   void add_at(const Location& location, Finding finding);
-  // For a sample. The records of a container make one finding for each cause, and only a file gets its
-  // overlay.
-  void blame(const Location& location, Cause cause, const Remark& remark,
-             std::optional<Overlay> overlay = {});
+  // For a sample. The records of a container make one finding for each cause.
+  void blame(const Location& location, Cause cause, const Remark& remark);
   // One finding for each cause. `image_of` gives the image of a flaw, or null.
   void add_flaws(const model::Item& item, const model::Flaws& flaws, std::optional<uint64_t> classes,
                  const std::function<const model::Item*(const model::Flaw&)>& image_of);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "meaning/content/record_boxes.hpp"
+#include "meaning/content/row_labels.hpp"
 #include "meaning/infer/documents.hpp"
 #include "meaning/profile/profiler.hpp"
 
@@ -70,6 +71,7 @@ void RowJudge::judge_row(const container::Value& value, Ballot& ballot, Faults::
   if (const Remark complaint = decoding_.complaint_about(row.labels))
     faults.add("", value.key, Doubt::kNone, rank_of(Cause::kLabelRange), complaint.reason, complaint.detail);
   judge_boxes(value.key, cells, row, ballot[std::string(kVoteOnBoxes)], faults);
+  if (decoding_.keep.labels) row.shown = labels_in_row(cells);
   decoding_.accept(subject_.path, "", value.key, row, loaded_);
 }
 
@@ -115,6 +117,7 @@ sample::Sample RowJudge::judge_cell(Bytes key, const sample::Cell& cell, Votes& 
     ++votes.failed;
     add(cell.role == sample::Role::kBytes ? Doubt::kMayBeChance : Doubt::kNone, Cause::kDecodeFailed,
         part.remark);
+    decoding_.show_failure(subject_.path, key, part);
   } else if (part.state == kUnsupported) {
     add(Doubt::kNone, Cause::kNotDecoded, part.why_unsupported());
   } else if (part.state == kNoDecoder) {

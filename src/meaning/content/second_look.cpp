@@ -46,7 +46,7 @@ void visit_values(const io::Source& file, const container::Walk& keys, Wanted wa
 }
 
 void look_into_container(Run& run, Decoding& decoding, const File& listed, const io::Source& file,
-                         Wanted wanted) {
+                         Wanted wanted, uint64_t last_offset) {
   verify::Subject subject({&listed}, container::recognised_format(listed.path.text(), file));
   if (subject.format == nullptr) return;
   subject.survey = subject.format->survey(file, std::nullopt);
@@ -57,26 +57,28 @@ void look_into_container(Run& run, Decoding& decoding, const File& listed, const
   if (subject.is_database())
     return visit_values(file, subject.survey.container->walk(file, plan), wanted, judge->visitor());
 
-  const auto sample_of = [&](Bytes key) {
-    return subject.format->holds == container::Holds::kShard ? sample::stem_of_member(key).value_or(key)
-                                                             : key;
-  };
   std::vector<Bytes> samples;
-  for (const Location* each : wanted) samples.push_back(sample_of(each->key.value()));
+  for (const Location* each : wanted) samples.push_back(key_of_sample(*subject.format, each->key.value()));
   std::ranges::sort(samples);
-  plan.chosen = [&](Bytes key) { return std::ranges::binary_search(samples, sample_of(key)); };
+  plan.chosen = [&](Bytes key) {
+    return std::ranges::binary_search(samples, key_of_sample(*subject.format, key));
+  };
+  plan.last_offset = last_offset;
   plan.visit = judge->visitor();
   subject.survey.container->walk(file, plan);
 }
 
 }  // namespace
 
-void look_again(Run& run, DescriptionCheck* described, std::span<const Location> locations,
-                const sample::Keep& keep,
-                const std::function<void(const Location&, sample::Sample&)>& on_sample) {
+Bytes key_of_sample(const container::Format& format, Bytes key) {
+  return format.holds == container::Holds::kShard ? sample::stem_of_member(key).value_or(key) : key;
+}
+
+void SecondLook::take(Run& run, DescriptionCheck* described, std::span<const Location> locations) const {
   Decoding decoding({.decode = true});
   decoding.keep = keep;
   decoding.on_sample = on_sample;
+  decoding.on_content = on_content;
   decoding.is_second_look = true;
   decoding.described = described;
   const Scope scope;
@@ -95,8 +97,11 @@ void look_again(Run& run, DescriptionCheck* described, std::span<const Location>
     const Wanted wanted = by_file[index];
     const File* listed = run.dataset.listing.find(wanted[0]->path);
     if (listed == nullptr) return;
+    const auto last_offset = last_offsets.find(wanted[0]->path);
     verify::with_file(run, *listed, [&](const io::File& file) {
-      if (wanted[0]->key) return look_into_container(run, decoding, *listed, file, wanted);
+      if (wanted[0]->key)
+        return look_into_container(run, decoding, *listed, file, wanted,
+                                   last_offset != last_offsets.end() ? last_offset->second : UINT64_MAX);
       verify::Verdicts unreported;
       files.decode({listed}, file.read(0, verify::kLargestWholeFile).bytes(), unreported);
     });

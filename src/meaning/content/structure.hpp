@@ -19,6 +19,7 @@ class Structure {
             std::optional<uint64_t> classes);
 
   const Relations& relations() const { return *relations_; }
+  infer::Documents& documents() { return *documents_; }
   // The items that look like annotations, and that nothing has read.
   std::vector<const model::Item*> unread();
   // Whether it is an index of shards that has been read as one.

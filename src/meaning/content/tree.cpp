@@ -140,6 +140,14 @@ Item* Tree::find(const Location& location) {
               location.key ? std::optional<Bytes>(*location.key) : std::nullopt);
 }
 
+const container::Format* Tree::format_of(const Location& record) const {
+  const io::Listing& listing = run_.dataset.listing;
+  const File* file = listing.find(record.path);
+  const auto found =
+      file != nullptr ? formats_.find(static_cast<uint32_t>(file - listing.files.data())) : formats_.end();
+  return found != formats_.end() ? found->second : nullptr;
+}
+
 Location Tree::location_of(const Item& item) const {
   return {file_of(item).path.text(), "",
           item.is_record ? std::optional<std::string>(item.key()) : std::nullopt};

@@ -34,6 +34,8 @@ class Tree final : public model::ItemReader {
   // For a record that is no item, its container if that is closed. Thread-safe.
   model::Item* find(Bytes path, Bytes tree, std::optional<Bytes> key);
   model::Item* find(const Location& location);
+  // Of the container that has the record. Null if that stands for no folder.
+  const container::Format* format_of(const Location& record) const;
   const File& file_of(const model::Item& item) const { return run_.dataset.listing.files[item.file]; }
   Location location_of(const model::Item& item) const;
   // For a path in the tree, at which there need be no item.

@@ -46,8 +46,7 @@ bool may_be_annotations(Bytes key) {
 
 std::optional<Item::Kind> kind_of_key(Bytes key) {
   if (conventions::is_bookkeeping(key) || key.ends_with(conventions::kEndOfShapeKey)) return std::nullopt;
-  const std::optional<conventions::NumberedKey> numbered = conventions::NumberedKey::parse(key);
-  return numbered && numbered->pattern.starts_with("label") ? Item::Kind::kField : Item::Kind::kImage;
+  return conventions::is_key_of_text(key) ? Item::Kind::kField : Item::Kind::kImage;
 }
 
 }  // namespace

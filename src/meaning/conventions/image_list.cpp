@@ -28,6 +28,8 @@ void ImageList::add(const Labels& labels, Bytes split) {
         {.name = annotations.keep_name(labels.files[kind]), .partner_of = static_cast<uint32_t>(row)});
   }
   for (const std::string& name : labels.classes) ++annotations.labels[name];
+  for (size_t i = 0; i < labels.shown.size() && input_.sink != nullptr; ++i)
+    input_.show(row, labels.shown[i]);
   annotations.flaws.add(labels.flaws, [&](Flaw& flaw) {
     flaw.subject = flaw.subject.empty() ? labels.image : fmt::format("{} of {}", flaw.subject, labels.image);
     flaw.image = row;
@@ -35,7 +37,7 @@ void ImageList::add(const Labels& labels, Bytes split) {
 }
 
 Annotations ImageList::finish() {
-  if (annotations.labels_objects && classes_ && annotations.labels.size() > *classes_)
+  if (annotations.labels_objects && input_.classes && annotations.labels.size() > *input_.classes)
     annotations.flaws.add({Cause::kListedLabel, Remark::of(Reason::kCategoriesInUse,
                                                            {std::to_string(annotations.labels.size())})});
   if (names_any_) annotations.sets.push_back(std::move(images_));

@@ -8,7 +8,7 @@ namespace dsverify::conventions {
 class ImageList {
  public:
   // `name_field` is what the convention calls an image's name.
-  ImageList(const model::Input& input, Bytes name_field) : classes_(input.classes), name_field_(name_field) {}
+  ImageList(const model::Input& input, Bytes name_field) : input_(input), name_field_(name_field) {}
 
   // Each is the next row.
   void add(const model::Labels& labels, Bytes split = "");
@@ -19,7 +19,7 @@ class ImageList {
   model::Annotations annotations{.labels_objects = true};
 
  private:
-  std::optional<uint64_t> classes_;
+  const model::Input& input_;
   Bytes name_field_;
   model::ReferenceSet images_{.names_each_once = true};
   std::map<size_t, model::ReferenceSet> files_;  // by their kind

@@ -11,6 +11,14 @@ std::optional<int64_t> label_in(Bytes text) {
   return parse_number<int64_t>(text.substr(0, text.size() - (text.ends_with(".0") ? 2 : 0)));
 }
 
+Label label_to_show(Bytes text) {
+  const std::optional<int64_t> number = label_in(text);
+  if (number == sample::kNoLabel) return {Label::Kind::kClass};
+  // A number with a zero in front is a transcription, or a name.
+  const bool is_plain = number && (text[0] != '0' || number == 0);
+  return {Label::Kind::kClass, is_plain ? std::to_string(*number) : std::string(text)};
+}
+
 void LabelColumn::note_presence(Bytes image, Bytes text) {
   ++(text.empty() ? unlabelled_ : labelled_);
   lists_ += text.find(' ') != Bytes::npos ? 1 : 0;

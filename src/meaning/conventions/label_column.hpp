@@ -8,6 +8,9 @@ namespace dsverify::conventions {
 // Null unless it is a whole number, which pandas may write as 7.0.
 std::optional<int64_t> label_in(Bytes text);
 
+// What a page shows for the text of a label, or for any other that follows an image's name.
+Label label_to_show(Bytes text);
+
 class LabelColumn {
  public:
   explicit LabelColumn(std::optional<uint64_t> classes) : classes_(classes) {}

@@ -83,6 +83,28 @@ Document* Documents::find(Bytes path) {
   return found != by_path_.end() ? &found->second : nullptr;
 }
 
+Input Documents::input_for(Bytes path, const io::Source& file, Bytes start, const Part* declared) const {
+  return {.path = path,
+          .file = file,
+          .start = start,
+          .items = items_,
+          .reader = reader_,
+          .classes = classes_,
+          .is_declared = declared != nullptr,
+          .column = declared != nullptr ? Bytes(declared->column) : Bytes(),
+          .has_header = declared != nullptr && declared->header};
+}
+
+void Documents::show_labels(const Item& item, const Document& document, const LabelSink& sink) {
+  reader_.read(item, [&](const io::Source& file) {
+    const io::Chunk start = file.read(0, kStartOfText);
+    Input input =
+        input_for(document.path, file, start.bytes(), document.declared ? &*document.declared : nullptr);
+    input.sink = &sink;
+    document.convention->read_document(input);
+  });
+}
+
 Document* Documents::read(const Item& item, const Part* declared) {
   const std::string extension = io::extension_of(item.name);
   std::vector<const Convention*> candidates;
@@ -100,16 +122,8 @@ Document* Documents::read(const Item& item, const Part* declared) {
     document = {path, declared->convention, only_flaw(Cause::kSkipped, {Reason::kUnreadMember})};
   reader_.read(item, [&](const io::Source& file) {
     const io::Chunk start = file.read(0, kStartOfText);
-    Input input{.path = path,
-                .file = file,
-                .start = start.bytes(),
-                .items = items_,
-                .reader = reader_,
-                .classes = classes_};
+    const Input input = input_for(path, file, start.bytes(), declared);
     if (declared != nullptr) {
-      input.is_declared = true;
-      input.column = declared->column;
-      input.has_header = declared->header;
       const std::optional<Reason> why = why_unreadable(input.start);
       document->annotations =
           only_flaw(Cause::kBadAnnotation,
@@ -121,6 +135,7 @@ Document* Documents::read(const Item& item, const Part* declared) {
     }
   });
   if (!document) return nullptr;
+  if (declared != nullptr) document->declared = *declared;
   const std::lock_guard lock(mutex_);
   return &by_path_.emplace(path, std::move(*document)).first->second;
 }

@@ -44,6 +44,7 @@ struct Document {
   std::vector<Resolution> resolutions{};  // of each set
   // Folds, years and tasks each divide the same images in their own way.
   std::string division{};
+  std::optional<model::Part> declared{};  // what it was read as
 };
 
 // Keeps each document that it has read.
@@ -58,6 +59,9 @@ class Documents {
   // Null unless it has been read as one.
   Document* find(Bytes path);
 
+  // Reads it again.
+  void show_labels(const model::Item& item, const Document& document, const model::LabelSink& sink);
+
   // Each comes with the part that declares it, or null.
   using Declarations = std::vector<std::pair<Document*, const model::Part*>>;
   void resolve(const Declarations& documents);
@@ -67,6 +71,8 @@ class Documents {
   model::Conventions conventions() const { return conventions_; }
 
  private:
+  model::Input input_for(Bytes path, const io::Source& file, Bytes start, const model::Part* declared) const;
+
   model::Items& items_;
   model::ItemReader& reader_;
   model::Conventions conventions_;

@@ -117,6 +117,7 @@ struct Annotations {
   Flaws if_taken_literally{};  // of a list, as the loader of a configuration takes it
   std::map<std::string, uint64_t> labels{};
   std::map<std::string, std::string> ids_of_classes{};  // by their names, if it gives both
+  std::vector<std::string> class_names{};               // by their numbers, if it gives them
   bool labels_objects = false;   // and not whole images, so that folders are no classes
   bool chooses_samples = false;  // so those that it leaves out need none of their parts
   Arena names{};

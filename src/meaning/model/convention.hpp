@@ -9,8 +9,20 @@
 
 namespace dsverify::model {
 
+// Takes the labels of a document, for a page. A sample is known by its place in the first set of references,
+// or among the positions.
+struct LabelSink {
+  std::function<void(size_t sample, Label label)> add;
+  // Otherwise the label is only counted, and needs no outline.
+  std::function<bool(size_t sample)> wants_details;
+};
+
 // A file that may speak of many samples.
 struct Input {
+  void show(size_t sample, Label label) const {
+    if (sink != nullptr) sink->add(sample, std::move(label));
+  }
+
   Bytes path;
   const io::Source& file;
   Bytes start;  // its first kStartOfText bytes
@@ -21,6 +33,7 @@ struct Input {
   bool is_declared = false;
   Bytes column{};
   bool has_header = false;
+  const LabelSink* sink = nullptr;
 };
 
 // What the usual loader asks of the images that it is given.

@@ -54,6 +54,14 @@ Bytes Split::purpose() const {
   return first == kNoSplit ? "" : first;
 }
 
+Bytes Split::class_in(Bytes path) const {
+  for (const Pattern& pattern : samples) {
+    const Bytes found = pattern.has_class() ? pattern.match(path).value_or(Pattern::Match{}).folder : "";
+    if (!found.empty()) return found;
+  }
+  return {};
+}
+
 bool Description::is_other(Bytes path) const {
   return std::any_of(other.begin(), other.end(), [&](const Pattern& pattern) {
     return pattern.match(path) || pattern.match(io::join(path, kAnyName));

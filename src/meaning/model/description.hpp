@@ -47,6 +47,8 @@ struct Part {
 struct Split {
   // "train" for "train/2", since the samples of one split may be laid out in several ways. Empty for "all".
   Bytes purpose() const;
+  // The part of a sample's path that is its class. Empty if it has none.
+  Bytes class_in(Bytes path) const;
 
   std::string name;
   std::vector<Pattern> samples{};  // if there are none, they are those that its documents name

@@ -5,6 +5,12 @@
 
 namespace dsverify::model {
 
+std::vector<Point> points_in(std::span<const double> numbers) {
+  std::vector<Point> points;
+  for (size_t i = 0; i + 1 < numbers.size(); i += 2) points.push_back({numbers[i], numbers[i + 1]});
+  return points;
+}
+
 Box box_around(const std::vector<Point>& points) {
   const auto [left, right] = std::ranges::minmax(points, {}, &Point::x);
   const auto [top, bottom] = std::ranges::minmax(points, {}, &Point::y);
@@ -21,6 +27,7 @@ Labels Labels::of_other_text(Bytes text, const std::string& what) {
 
 void Labels::add_object(Bytes its_class, std::optional<Box> box) {
   ++objects;
+  shown.push_back({.name = std::string(its_class), .box = box});
   if (!its_class.empty()) classes.emplace_back(its_class);
   if (!box) return;
   // Until the image is loaded, it is taken to be just large enough.
@@ -48,6 +55,18 @@ void Labels::add_outline(Bytes its_class, Bytes shape, const std::vector<Point>&
   if (!std::ranges::all_of(points, [](const Point& point) { return std::isfinite(point.x + point.y); }))
     return reject_object(Remark::of(Reason::kWrongField, {std::string(shape), "made of finite numbers"}));
   add_object(its_class, has_area ? std::optional(box_around(points)) : std::nullopt);
+  Label& label = shown.back();
+  if (shape == "rectangle") return;
+  label.box.reset();
+  if (shape == "circle") {
+    const double radius = std::hypot(points[1].x - points[0].x, points[1].y - points[0].y);
+    label.box = Box{points[0].x - radius, points[0].y - radius, 2 * radius, 2 * radius};
+  } else if (shape.starts_with("point")) {
+    label.points = points;
+  } else {
+    label.outlines = {points};
+    label.is_closed = shape.find("line") == Bytes::npos;
+  }
 }
 
 void Labels::reject_object(Remark why) {

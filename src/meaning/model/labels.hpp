@@ -1,15 +1,13 @@
 // What annotations say of one image, whether in a file of its own or in a document.
 #pragma once
 
+#include "dsverify/gallery.hpp"
 #include "meaning/model/annotations.hpp"
 
 namespace dsverify::model {
 
-struct Point {
-  double x = 0;
-  double y = 0;
-};
-
+// From x, y, x, y and so on.
+std::vector<Point> points_in(std::span<const double> numbers);
 // There has to be one.
 Box box_around(const std::vector<Point>& points);
 
@@ -39,6 +37,7 @@ struct Labels {
   std::vector<Bytes> files{};  // the others that it names, each kind in its own place, or empty
   Bytes form{};                // such as "boxes", if all files should have one
   uint32_t objects = 0;
+  std::vector<Label> shown{};  // for a page; each object that is added is the last
 };
 
 }  // namespace dsverify::model

@@ -37,9 +37,9 @@ void Profiler::add(const Location& location, const sample::Sample& sample, Bytes
     size.location = location;
     largest = size;
   }
-  if (!location.key) return;
+  if (!location.key || std::ranges::all_of(sample.tensors, &sample::Tensor::is_partner)) return;
   SplitCounts& counts = profile_.records[std::string(split)];
-  ++counts.samples;
+  counts.add_sample(!sample.labels.empty());
   for (const int64_t label : sample.labels) ++counts.classes[std::to_string(label)];
 }
 

@@ -38,7 +38,7 @@ TEST_F(Html, ShowsDamagedSamplesFirstAndKeepsNamesAsText) {
     const std::string first = html.substr(html.find("<figure"), html.find("</figure") - html.find("<figure"));
     EXPECT_THAT(first, testing::AllOf(HasSubstr("base64,/9j/"), HasSubstr("decode-failed"),
                                       HasSubstr("zebra&#60;script&#62;/&#34;")));
-    EXPECT_THAT(html, testing::AllOf(HasSubstr("<td>cat<td>3"), HasSubstr("<td>3x64x96<td>6"),
+    EXPECT_THAT(html, testing::AllOf(HasSubstr("</i>cat<td>3"), HasSubstr("<td>3x64x96<td>6"),
                                      Not(HasSubstr("zebra<")), Not(HasSubstr("<img src=x")),
                                      Not(HasSubstr("<i>data")), Not(HasSubstr("http:"))));
   }

@@ -230,7 +230,7 @@ TEST_F(Tar, MembersWithOneStemAreOneSample) {
   EXPECT_EQ(profile.samples, 2U);
   EXPECT_EQ(profile.labels, (std::map<std::string, uint64_t>{{"2", 2}}));
   EXPECT_EQ(profile.layouts, std::set<std::string>{"WebDataset"});
-  EXPECT_EQ(make_gallery(report).thumbnails.back().caption, "3x64x96, label 2");
+  EXPECT_EQ(make_gallery(report).thumbnails.back().labels.at(0).name, "2");
 }
 
 TEST_F(Tar, WhatStopsWebDatasetIsNamed) {

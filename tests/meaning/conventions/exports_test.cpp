@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "support/cleaning.hpp"
+#include "support/shown_labels.hpp"
 
 namespace dsverify::test {
 namespace {
@@ -19,6 +20,7 @@ struct Export {
   std::string images;  // what their paths start with
   std::string path;    // with a #, each image has its own
   std::string entry;
+  std::string shown;  // on each image, as labels_of() gives it
   std::vector<Fault> faults;
   std::string whole = "@";  // a document, in which @ stands for the entries
   std::string separator{};
@@ -44,6 +46,7 @@ std::vector<Export> exports() {
        "images/Train/p",
        "annotations.xml",
        R"(<image name="p#.jpg" subset="Train" width="32" height="24"><box label="ant" xtl="1" ytl="2" xbr="9" ybr="8"/><polygon label="ant" points="1,1;9,1;9,8"/><tag label="ant"/></image>)",
+       "ant 8x6 at 1,2; ant through 1,1 9,1 9,8; ant",
        {{R"(xtl="1")", R"(xtl="12")", bad, "inverted"},
         {R"(ybr="8")", "", bad, "not four numbers"},
         {";9,8", "", bad, "only 2 points"},
@@ -59,6 +62,7 @@ std::vector<Export> exports() {
        "p",
        "p#.json",
        R"({"shapes": [{"label": "ant", "points": [[9, 8], [1, 2]], "shape_type": "rectangle"}], "imagePath": "..\\old\\p#.jpg", "imageData": null, "imageHeight": 24, "imageWidth": 32})",
+       "ant 8x6 at 1,2",
        {{"rectangle", "polygon", bad, "only 2 points"},
         {R"("ant")", "null", bad, "no label"},
         {"[9, 8]", "[9, NaN]", bad, "finite numbers"},
@@ -69,6 +73,7 @@ std::vector<Export> exports() {
        "train/p",
        "train/via_region_data.json",
        via,
+       " through 1,1 9,1 9,8",
        {{"[1, 9, 9]", "[1, 9]", bad, "as long as"},
         {R"("regions": [{)", R"("regions": [], "x": [{)", odd, "no regions"},
         {R"("regions")", R"("x")", bad, "no regions"},
@@ -80,6 +85,7 @@ std::vector<Export> exports() {
        "p",
        "project.json",
        via,
+       " through 1,1 9,1 9,8",
        {},
        R"({"_via_settings": {}, "_via_img_metadata": {@}, "_via_attributes": {}})",
        ", ",
@@ -88,6 +94,7 @@ std::vector<Export> exports() {
        "train/p",
        "train/_annotations.createml.json",
        createml,
+       "ant 6x4 at 6,7",
        {{R"("width": 6)", R"("width": -6)", bad, "inverted"},
         {R"("x": 9)", R"("x": "9")", bad, "not four numbers"},
         {R"("x": 9)", R"("x": 40)", resized, "need 43x11"}},
@@ -97,11 +104,13 @@ std::vector<Export> exports() {
        "p",
        "p#.json",
        "[" + createml + "]",
+       "ant 6x4 at 6,7",
        {{R"("width": 6)", R"("width": -6)", bad, "inverted"}}},
       {"MMEngine",
        "imgs/p",
        "train.json",
        R"({"img_path": "imgs/p#.jpg", "height": 24, "width": 32, "instances": [{"bbox": [1, 2, 9, 8], "bbox_label": 1}]})",
+       "bee 8x6 at 1,2",
        {{"[1, 2,", "[12, 2,", bad, "inverted"},
         {", 8]", "]", bad, "not four numbers"},
         {R"(label": 1)", R"(label": 2)", bad, "label 2, where 2 classes"},
@@ -112,6 +121,7 @@ std::vector<Export> exports() {
        "train/r_",
        "transforms_train.json",
        R"({"file_path": "./train/r_#", "transform_matrix": [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 4], [0, 0, 0, 1]]})",
+       "",
        {{"1, 4]", "1, NaN]", bad, "finite numbers"},
         {"1, 4]", "1]", bad, "rows of four"},
         {"]]", R"(]], "w": 64, "h": 48)", resized, "gives 64x48"}},
@@ -122,6 +132,7 @@ std::vector<Export> exports() {
        "training/label_2/p#.txt",
        "Car 0.00 0 -1.5 1 2 9 8 1.5 1.6 3.9 -2 1.7 9 -1.2\nDontCare -1 -1 -10 500 160 520 180 -1 -1 -1 -1000 "
        "-1000 -1000 -10\n",
+       "Car 8x6 at 1,2",
        {{" 1 2 9", " 12 2 9", bad, "inverted"},
         {" -1.2", "", bad, "a class and 14 numbers"},
         {"Car", "Police car", bad, "line 1"},
@@ -130,6 +141,7 @@ std::vector<Export> exports() {
        "train/images/p",
        "train/labelTxt/p#.txt",
        "imagesource:GoogleEarth\r\ngsd:0.14\r\n-3 1 9 1 9 8 -3 8 small-vehicle 0\r\n",
+       "small-vehicle through -3,1 9,1 9,8 -3,8",
        {{"-3 8 s", "s", bad, "eight numbers"},
         {"small-", "small ", bad, "line 3"},
         {"9 1 9", "900 1 900", resized, "need 450x6"}}},
@@ -137,6 +149,7 @@ std::vector<Export> exports() {
        "WIDER_train/images/0--Parade/p",
        "wider_face_split/wider_face_train_bbx_gt.txt",
        "0--Parade/p#.jpg\n2\n1 2 6 4 0 0 0 0 0 0 \n0 0 0 0 0 0 0 1 0 0 \n",
+       "face 6x4 at 1,2; face",
        {{"\n2\n", "\n3\n", bad, "said to have 3 boxes, and has 2"},
         {"6 4", "-6 4", bad, "inverted"},
         {"\n2\n", "\n", bad, "no number of faces"}},
@@ -147,6 +160,7 @@ std::vector<Export> exports() {
        "train/images/p",
        "train/label.txt",
        "# p#.jpg\n1 2 6 4 -1.0 -1.0 -1.0 0.8\n",
+       "face 6x4 at 1,2",
        {{"6 4", "-6 4", bad, "inverted"}},
        "@",
        "",
@@ -155,6 +169,7 @@ std::vector<Export> exports() {
        "images/train/p",
        "set.ndjson",
        R"({"type": "image", "file": "p#.jpg", "split": "train", "annotations": {"boxes": [[0, 0.5, 0.5, 0.2, 0.2]]}})",
+       "0 6.4x4.8 at 12.8,9.6",
        {{"0.5, 0.5", "16, 12", bad, "outside 0 to 1"}, {"0.2]]}}", "0.2", bad, "does not parse at line 6"}},
        "{\"type\": \"dataset\", \"task\": \"detect\", \"path\": \".\"}\n@",
        "\n",
@@ -163,6 +178,7 @@ std::vector<Export> exports() {
        "train/p",
        "train/_annotations.csv",
        "p#.jpg,32,24,ant,1,2,9,8\n",
+       "ant 8x6 at 1,2",
        {{",1,2,", ",12,2,", bad, "inverted"},
         {",9,", ",,", bad, "not four numbers"},
         {",9,", ",90,", odd, "outside"},
@@ -173,17 +189,20 @@ std::vector<Export> exports() {
        "p",
        "train.csv",
        "p#.jpg,1,2,9,8,ant\n",
+       "ant 8x6 at 1,2",
        {{",1,2,", ",12,2,", bad, "inverted"}, {",9,", ",90,", resized, "need 90x8"}}},
       {"tables",
        "train/p",
        "train.csv",
        "p#;\"[1, 2, 9, 8]\"\n",
+       " 8x6 at 1,2",
        {{"9, 8", "-9, 8", bad, "inverted"}},
        "image_id;bbox\n@"},
       {"Hugging Face metadata",
        "train/p",
        "train/metadata.jsonl",
        R"({"file_name": "p#.jpg", "objects": {"bbox": [[1, 2, 9, 8], [20, 2, 9, 8]], "categories": [0, 1]}})",
+       "0 9x8 at 1,2; 1 9x8 at 20,2",
        {{"[20, 2, 9", "[20, 2, -9", bad, "inverted"},
         {"[20, 2, 9", "[30, 2, 9", resized, "need 39x10"},
         {"[20, 2, 9, 8]", "[20, 2]", bad, "not four numbers"}},
@@ -227,6 +246,12 @@ TEST_P(Exports, ASoundOneIsReadAndItsPrintedDescriptionHolds) {
   ASSERT_EQ(command({"describe", root, "--write"}).exit_code, 0);
   EXPECT_EQ(decode().findings, kNone);
   EXPECT_EQ(decode().report.coverage.annotations, Strings{tool.title});
+}
+
+TEST_P(Exports, APageHasTheObjectsOfEachImage) {
+  const Gallery gallery = make_gallery(decode().report);
+  ASSERT_EQ(gallery.thumbnails.size(), kImages);
+  for (const Thumbnail& thumbnail : gallery.thumbnails) EXPECT_EQ(labels_of(thumbnail), tool.shown);
 }
 
 TEST_P(Exports, EachFaultIsNamed) {

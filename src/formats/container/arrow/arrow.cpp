@@ -47,6 +47,9 @@ class Table final : public container::Container {
   std::vector<sample::Cell> cells_of(Bytes value) const override {
     return container::cells_of_row(value, head_.schema.columns);
   }
+  std::vector<std::string> class_names() const override {
+    return container::class_names_of(head_.schema.columns);
+  }
 
  private:
   // Arrow has no checksums, so data has only to be readable.

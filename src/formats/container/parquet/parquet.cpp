@@ -77,6 +77,7 @@ class Table final : public container::Container {
   std::vector<sample::Cell> cells_of(Bytes value) const override {
     return container::cells_of_row(value, columns_);
   }
+  std::vector<std::string> class_names() const override { return container::class_names_of(columns_); }
 
  private:
   std::vector<container::Column> columns_;

@@ -173,7 +173,7 @@ Image load_image(Format format, Bytes content, const Wanted& wanted) {
   Image image = load_by_format(request);
   if (wanted.luma != nullptr && !image.luma && image.state == Image::State::kLoaded)
     image.luma = luma_of(image, wanted.luma);
-  if (!wanted.pixels) image.pixels = std::string();
+  if (!wanted.pixels) std::string().swap(image.pixels);
   return image;
 }
 

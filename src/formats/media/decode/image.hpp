@@ -60,7 +60,8 @@ struct Image {
 
 struct Wanted {
   bool pixels = false;
-  bool values = false;  // for Traits::values
+  bool values = false;   // for Traits::values
+  bool indices = false;  // for Traits::indices, beside the pixels
   LumaPlanner luma = nullptr;
   Route route = chosen_route();
 };

@@ -1,6 +1,7 @@
 #include <png.h>
 
 #include <array>
+#include <bit>
 #include <memory>
 #include <new>
 
@@ -10,11 +11,26 @@
 namespace dsverify::decode {
 namespace {
 
+// Medical images and masks of 16 bits often use only the lowest few. So the highest 8 that are in use are
+// kept.
+void narrow_to_bytes(std::string& pixels, size_t channels) {
+  const auto is_alpha = [&](size_t at) { return channels % 2 == 0 && at % channels == channels - 1; };
+  const auto value_at = [&](size_t at) { return unsigned{load<uint16_t>(pixels, 2 * at, std::endian::big)}; };
+  unsigned used = UINT8_MAX;
+  for (size_t at = 0; at < pixels.size() / 2; ++at) used |= is_alpha(at) ? 0 : value_at(at);
+  const auto shift = std::bit_width(used) - 8;
+  for (size_t at = 0; at < pixels.size() / 2; ++at)
+    pixels[at] = static_cast<char>(value_at(at) >> (is_alpha(at) ? 8 : shift));
+  pixels.resize(pixels.size() / 2);
+}
+
 // libpng reports by longjmp, so whatever has a destructor is a member.
 class PngDecoder {
  public:
-  explicit PngDecoder(const Request& request)
+  // With `as_indices`, the pixels of an image that has a palette are not looked up in that.
+  explicit PngDecoder(const Request& request, bool as_indices = false)
       : request_(request),
+        as_indices_(as_indices),
         rest_(request.content),
         keep_pixels_(request.needs_pixels()),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
@@ -26,6 +42,7 @@ class PngDecoder {
   Image run() {
     if (info_ == nullptr) throw std::bad_alloc();
     if (setjmp(png_jmpbuf(png_)) == 0) decode();
+    if (image_.pixels.size() > image_.shape.elements()) narrow_to_bytes(image_.pixels, image_.shape.channels);
     return std::move(image_);
   }
 
@@ -62,10 +79,12 @@ class PngDecoder {
     const Shape shape{palette ? palette_channels : png_get_channels(png_, info_),
                       png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
     if (!declare_shape(image_, shape)) return;
+    const bool is_deep = png_get_bit_depth(png_, info_) == 16;
     if (keep_pixels_) {
-      request_.reserve(shape.elements());
-      (palette ? png_set_palette_to_rgb : png_set_expand_gray_1_2_4_to_8)(png_);
-      png_set_strip_16(png_);
+      request_.reserve(shape.elements() * (is_deep ? 2 : 1));
+      (!palette      ? png_set_expand_gray_1_2_4_to_8
+       : as_indices_ ? png_set_packing
+                     : png_set_palette_to_rgb)(png_);
     }
     const bool tallies = request_.wanted.values && !keep_pixels_ && png_get_channels(png_, info_) == 1 &&
                          png_get_bit_depth(png_, info_) <= 8;
@@ -134,6 +153,7 @@ class PngDecoder {
   }
 
   const Request& request_;
+  bool as_indices_;
   Bytes rest_;
   bool keep_pixels_;
   Image image_;
@@ -153,6 +173,8 @@ Image load_png(const Request& request) {
     without_pixels.wanted = {.values = true, .route = request.wanted.route};
     image.traits.values = PngDecoder(without_pixels).run().traits.values;
   }
+  if (request.wanted.indices && image.traits.values.any() && image.shape.channels > 1)
+    image.traits.indices = PngDecoder(request, /*as_indices=*/true).run().pixels;
   return image;
 }
 

@@ -21,6 +21,7 @@ struct Traits {
   bool oversized_chunk = false;
   // Those that occur in a PNG of one channel of up to 8 bits, or its palette's indices. Otherwise none.
   std::bitset<256> values{};
+  std::string indices{};  // if they are wanted: one for each pixel of a PNG that has a palette
 
   bool swaps_sides() const { return orientation >= 5; }
   // Where a pixel goes when the image is turned upright. The eight orientations are the ways to swap and to
@@ -34,7 +35,7 @@ struct Traits {
   }
 };
 
-// Fills in all but the values. What is damaged is passed over.
+// Fills in all but the values and the indices. What is damaged is passed over.
 void read_traits(Format format, Bytes content, Traits& traits);
 
 }  // namespace dsverify::decode

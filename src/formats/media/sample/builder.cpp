@@ -31,8 +31,11 @@ bool Builder::add_image(Bytes content) {
   if (!format) return false;
   const Bytes name = decode::name_of(*format);
   const bool as_jpeg = keep_.data == Keep::Data::kForUpload && format == decode::Format::kJpeg;
-  decode::Image image = decode::load_image(
-      *format, content, {.pixels = keeps_data() && !as_jpeg, .values = keep_.values, .luma = keep_.luma});
+  decode::Image image = decode::load_image(*format, content,
+                                           {.pixels = keeps_data() && !as_jpeg,
+                                            .values = keep_.values,
+                                            .indices = keep_.labels && keeps_data(),
+                                            .luma = keep_.luma});
   if (sample.format.empty()) sample.format = name;
 
   using enum decode::Image::State;
@@ -49,7 +52,7 @@ bool Builder::add_image(Bytes content) {
   add({.shape = image.shape,
        .form = as_jpeg ? Tensor::Form::kJpeg : Tensor::Form::kInterleavedBytes,
        .data = as_jpeg ? std::string(content) : std::move(image.pixels),
-       .traits = image.traits,
+       .traits = std::move(image.traits),
        .is_image = true,
        .luma = std::move(image.luma)},
       content, name);

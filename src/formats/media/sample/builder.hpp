@@ -27,6 +27,7 @@ class Builder {
 
   // Adds a tensor that has been checked. It needs its data only if keeps_data().
   void add(Tensor tensor, Bytes stored, Bytes format);
+  bool keeps_labels() const { return keep_.labels; }
   bool keeps_data() const { return keep_.data != Keep::Data::kNone; }
 
   Sample sample;

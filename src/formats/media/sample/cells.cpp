@@ -36,14 +36,20 @@ bool is_rare_image(Bytes content) {
          std::any_of(kStarts.begin(), kStarts.end(), [&](Bytes start) { return content.starts_with(start); });
 }
 
+std::vector<std::string> names_of_classes(const nlohmann::json& feature) {
+  std::vector<std::string> names;
+  if (!feature.contains("names") || !feature["names"].is_array()) return names;
+  for (const nlohmann::json& name : feature["names"])
+    names.push_back(name.is_string() ? name.get<std::string>() : "");
+  return names;
+}
+
 void find_features(const nlohmann::json& feature, const std::string& path, HubFeatures& found) {
   if (feature.is_array() && !feature.empty()) return find_features(feature[0], path, found);
   if (!feature.is_object()) return;
   if (const auto type = feature.find("_type"); type != feature.end() && type->is_string()) {
     if (*type == "Image") found.images.insert(path);
-    if (*type == "ClassLabel")
-      found.class_labels[path] =
-          feature.contains("names") && feature["names"].is_array() ? feature["names"].size() : 0;
+    if (*type == "ClassLabel") found.class_labels[path] = names_of_classes(feature);
     if (feature.contains("feature")) find_features(feature["feature"], path, found);
     return;
   }
@@ -75,6 +81,17 @@ bool names_an_image(Bytes column) {
   const std::string name = ascii_lower(column);
   return std::any_of(kWords.begin(), kWords.end(),
                      [&](Bytes word) { return name.find(word) != Bytes::npos; });
+}
+
+bool names_a_text(Bytes column) {
+  constexpr auto kWords =
+      std::to_array<Bytes>({"text", "txt", "caption", "transcri", "word", "prompt", "label", "class"});
+  const std::string name = ascii_lower(column);
+  return std::ranges::any_of(kWords, [&](Bytes word) { return name.find(word) != Bytes::npos; });
+}
+
+bool names_classes_of_objects(Bytes column) {
+  return column.starts_with("image/object/class/") || side_in_record(column) == Side::kClass;
 }
 
 int64_t integer_in(Bytes bytes, bool is_signed) {

@@ -20,6 +20,7 @@ enum class Role : uint8_t {
   kUnreadSide,
   kStatedSide,     // the width or the height that the image is said to have
   kListOfClasses,  // stands for a list that is due a class for each box, even if it is empty
+  kText,           // for a page to show
   kBytes,          // an image, perhaps
   kImage,          // an image file
   kPixels,         // as Mosaic's "pil" encoding stores them
@@ -49,6 +50,9 @@ Sample load_cell(const Cell& cell, Keep keep);
 constexpr int64_t kNoLabel = -1;
 bool names_a_label(Bytes column);
 bool names_an_image(Bytes column);
+// Such as a caption or a transcription.
+bool names_a_text(Bytes column);
+bool names_classes_of_objects(Bytes column);
 // An integer of one to eight little-endian bytes.
 int64_t integer_in(Bytes bytes, bool is_signed);
 
@@ -61,8 +65,8 @@ struct HubFeatures {
   // Declares nothing if `metadata` is not JSON.
   static HubFeatures parse(Bytes metadata);
 
-  std::set<std::string> images;                  // each is a struct with a field "bytes"
-  std::map<std::string, uint64_t> class_labels;  // each with its number of classes, or zero
+  std::set<std::string> images;                                  // each is a struct with a field "bytes"
+  std::map<std::string, std::vector<std::string>> class_labels;  // each with its names, if it has any
 };
 
 }  // namespace dsverify::sample

@@ -257,13 +257,24 @@ bool read_annotated_datum(Bytes value, Builder& builder) {
   std::optional<Datum> datum;
   std::vector<int64_t> labels;
   std::vector<Box> boxes;
+  std::vector<Label> shown;
+  const auto take_group = [&](Bytes group) {
+    const size_t earlier = labels.size();
+    if (!read_group(group, labels, boxes)) return false;
+    while (builder.keeps_labels() && shown.size() < boxes.size())
+      shown.push_back({.name = labels.size() > earlier ? std::to_string(labels.back()) : "",
+                       .box = boxes[shown.size()],
+                       .unit = Label::Unit::kFractions});
+    return true;
+  };
   const bool whole = for_each_field(value, [&](const Field& field) {
     if (field.is_bytes(1)) return !datum && (datum = Datum::parse(field.bytes)).has_value();
-    return field.is_bytes(3) ? read_group(field.bytes, labels, boxes) : field.is_integer(2);
+    return field.is_bytes(3) ? take_group(field.bytes) : field.is_integer(2);
   });
   if (!whole || !datum) return false;
   datum->load(builder);
   builder.sample.boxes = std::move(boxes);
+  builder.sample.shown = std::move(shown);
   // SSD resizes each image, and gives the Datum itself the label -1.
   builder.sample.raw_datum = false;
   builder.sample.labels = labels;

@@ -7,7 +7,7 @@
 #include "core/base/bytes.hpp"
 #include "core/findings/remark.hpp"
 #include "core/hash/digest.hpp"
-#include "dsverify/profile.hpp"
+#include "dsverify/gallery.hpp"
 #include "formats/media/decode/luma.hpp"
 #include "formats/media/sample/npy.hpp"
 
@@ -23,6 +23,7 @@ struct Keep {
 
   bool fingerprint = false;
   bool values = false;  // which of them a mask has
+  bool labels = false;  // for Sample::shown
   Data data = Data::kNone;
   decode::LumaPlanner luma = nullptr;
 };
@@ -67,7 +68,8 @@ struct Sample {
   Remark remark{};
   std::vector<Tensor> tensors{};
   std::vector<int64_t> labels{};
-  std::vector<Box> boxes{};  // if its own format has them
+  std::vector<Box> boxes{};    // if its own format has them
+  std::vector<Label> shown{};  // its objects and its texts, if they are kept
   bool raw_datum = false;
 };
 

@@ -52,25 +52,6 @@ bool is_coco(const Document& document, Bytes name) {
   return marks_objects(document) && (must_be_coco(name) || (document.has_images && document.images.empty()));
 }
 
-// Finds the place of an item by its id.
-class IdIndex {
- public:
-  explicit IdIndex(const auto& items) {
-    places_.reserve(items.size());
-    for (const auto& item : items) places_.emplace_back(item.id, places_.size());
-    std::sort(places_.begin(), places_.end());
-  }
-
-  std::optional<size_t> find(Id id) const {
-    const auto found = std::lower_bound(places_.begin(), places_.end(), std::pair(id, size_t{0}));
-    return id != kNoId && found != places_.end() && found->first == id ? std::optional(found->second)
-                                                                       : std::nullopt;
-  }
-
- private:
-  std::vector<std::pair<Id, size_t>> places_;
-};
-
 class Rules {
  public:
   Rules(const Document& document, Annotations& annotations)
@@ -103,10 +84,7 @@ class Rules {
   }
 
  private:
-  std::string text_of(Id id) const {
-    const auto text = document_.texts.find(id);
-    return text != document_.texts.end() ? text->second : id >= kLowestInteger ? std::to_string(id) : "?";
-  }
+  std::string text_of(Id id) const { return document_.text_of(id); }
 
   void check_id(const IdIndex& index, size_t place, Id id, Bytes subject) {
     if (index.find(id) == place) return;
@@ -147,15 +125,11 @@ class Rules {
     flaw.image = images_.find(object.image);
     flaw.subject = object.id != kNoId ? "annotation " + text_of(object.id) : "an annotation";
     if (flaw.image) flaw.subject.append(" of ").append(document_.images[*flaw.image].name);
-    if (object.box_state == Object::BoxState::kRead) flaw.box = box_of(object);
+    if (object.box_state == Object::BoxState::kRead) flaw.box = object.as_box();
     annotations_.flaws.add(std::move(flaw));
   }
 
   void reject(const Object& object, Remark why) { add(object, {Cause::kBadAnnotation, std::move(why)}); }
-
-  static Box box_of(const Object& object) {
-    return {object.box[0], object.box[1], object.box[2], object.box[3]};
-  }
 
   Remark unresolved(const std::string& field, Id id) const {
     return id == kNoId ? Remark{Reason::kLacksField, field}
@@ -181,7 +155,7 @@ class Rules {
       case Object::BoxState::kNotFinite: return reject(object, {Reason::kBoxNotFinite});
       case Object::BoxState::kRead:
         if (std::optional<Flaw> flaw =
-                flaw_of_box(box_of(object), image ? document_.images[*image].size : std::nullopt))
+                flaw_of_box(object.as_box(), image ? document_.images[*image].size : std::nullopt))
           add(object, std::move(*flaw));
     }
   }
@@ -279,7 +253,7 @@ class Rules {
       if (uses_[i] == 0) continue;
       const Category& category = document_.categories[i];
       if (!category.name.empty()) annotations_.ids_of_classes.emplace(category.name, text_of(category.id));
-      annotations_.labels[category.name.empty() ? text_of(category.id) : category.name] += uses_[i];
+      annotations_.labels[document_.name_of(category)] += uses_[i];
       ++used;
     }
     if (classes && used > *classes)
@@ -339,6 +313,7 @@ std::optional<Annotations> read(const Input& input) {
   if (!document.has_images) return only_flaw(Cause::kBadAnnotation, {Reason::kLacksField, "images"});
   json::refuse_byte_order_mark(input.start, annotations.flaws);
   Rules(document, annotations).apply(input.classes);
+  if (input.sink != nullptr) show_labels(document, input.file, *input.sink);
   // Panoptic masks lie in the folder that has the file's name.
   if (const Bytes folder = io::without_extension(input.path);
       annotations.sets.size() > 1 && input.items.folder_at(folder) != nullptr)

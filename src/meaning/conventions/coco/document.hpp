@@ -1,6 +1,7 @@
 // What the rules need of a COCO file. reader.cpp fills it in, and coco.cpp judges it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -31,6 +32,8 @@ struct Object {
   enum class Kind : uint8_t { kPlain, kCaption, kPanoptic, kSegment };
   enum class BoxState : uint8_t { kAbsent, kRead, kRotated, kMalformed, kNotFinite };
 
+  Box as_box() const { return {box[0], box[1], box[2], box[3]}; }
+
   Id id = kNoId;
   Id image = kNoId;
   Id category = kNoId;
@@ -56,6 +59,14 @@ struct Document {
   // Names are kept by `keeper`.
   static Document read(const io::Source& file, model::Annotations& keeper);
 
+  std::string text_of(Id id) const {
+    const auto text = texts.find(id);
+    return text != texts.end() ? text->second : id >= kLowestInteger ? std::to_string(id) : "?";
+  }
+  std::string name_of(const Category& category) const {
+    return category.name.empty() ? text_of(category.id) : category.name;
+  }
+
   std::deque<Image> images;
   std::deque<Object> objects;
   std::deque<MaskSize> mask_sizes;
@@ -69,6 +80,27 @@ struct Document {
   bool has_categories = false;
   std::optional<json::Failure> failure;
 };
+
+// Finds the place of an item by its id.
+class IdIndex {
+ public:
+  explicit IdIndex(const auto& items) {
+    places_.reserve(items.size());
+    for (const auto& item : items) places_.emplace_back(item.id, places_.size());
+    std::sort(places_.begin(), places_.end());
+  }
+
+  std::optional<size_t> find(Id id) const {
+    const auto found = std::lower_bound(places_.begin(), places_.end(), std::pair(id, size_t{0}));
+    return id != kNoId && found != places_.end() && found->first == id ? std::optional(found->second)
+                                                                       : std::nullopt;
+  }
+
+ private:
+  std::vector<std::pair<Id, size_t>> places_;
+};
+
+void show_labels(const Document& document, const io::Source& file, const model::LabelSink& sink);
 
 // The rows are images, which take their annotations along.
 Splices without(const io::Source& file, const model::Rows& rows);

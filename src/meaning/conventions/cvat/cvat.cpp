@@ -17,7 +17,7 @@ namespace {
 using namespace model;
 
 // From "x,y;x,y".
-std::vector<Point> points_in(Bytes text) {
+std::vector<Point> points_in_text(Bytes text) {
   std::vector<Point> points;
   for (const Bytes point : fields_of(text, ";"))
     points.push_back({real_in(point.substr(0, point.find(','))),
@@ -61,11 +61,14 @@ class Reader {
     if (!declared_.empty() && !label.empty() && !declared_.contains(label))
       return labels.reject_object(Remark::of(Reason::kUnlistedLabel, {std::string(label)}));
     if (shape.name == "polygon" || shape.name == "polyline")
-      return labels.add_outline(label, shape.name, points_in(shape.attribute("points")));
+      return labels.add_outline(label, shape.name, points_in_text(shape.attribute("points")));
     labels.add_named_object(label, shape.name == "box"
                                        ? std::optional(sample::box_between(number("xtl"), number("ytl"),
                                                                            number("xbr"), number("ybr")))
                                        : std::nullopt);
+    if (shape.name == "points" && !label.empty())
+      labels.shown.back().points = points_in_text(shape.attribute("points"));
+    if (shape.name == "tag" && !label.empty()) labels.shown.back().kind = Label::Kind::kClass;
   }
 
   void take_image(const xml::Element& image) {

@@ -46,4 +46,15 @@ bool is_bookkeeping(Bytes key) {
                      [&](const Layout& layout) { return layout.index_key == key; });
 }
 
+bool is_key_of_text(Bytes key) {
+  const std::optional<NumberedKey> parsed = NumberedKey::parse(key);
+  return parsed && parsed->pattern.starts_with("label");
+}
+
+std::optional<std::string> key_of_text_for(Bytes key_of_image) {
+  const std::optional<NumberedKey> parsed = NumberedKey::parse(key_of_image);
+  if (!parsed || !parsed->pattern.starts_with("image")) return std::nullopt;
+  return std::string("label-").append(parsed->digits);
+}
+
 }  // namespace dsverify::conventions

@@ -67,4 +67,8 @@ struct NumberedKey {
 // Whether a key holds a layout's index, or what writers put beside one.
 bool is_bookkeeping(Bytes key);
 
+// In a database for text recognition, label-000000001 has the text of image-000000001.
+bool is_key_of_text(Bytes key);
+std::optional<std::string> key_of_text_for(Bytes key_of_image);
+
 }  // namespace dsverify::conventions

@@ -28,6 +28,8 @@ bool add_object(const std::vector<Bytes>& words, Labels& labels) {
                        (corners[5] - corners[1]) * (corners[6] - corners[2]);
   const double side = is_flat ? 0 : 1;
   labels.add_object(words[kNumbers], Box{middle(0), middle(1), side, side});
+  labels.shown.back().box.reset();
+  labels.shown.back().outlines = {points_in(corners)};
   return true;
 }
 

@@ -108,6 +108,8 @@ Annotations annotations_of(const List& list, const Input& input) {
   const bool has_seconds = is_image_name(list.lines[0].rest);
   LabelColumn labels(input.classes);
   for (const auto& [image, rest, row] : list.lines) {
+    if (input.sink != nullptr && !is_image_name(rest))
+      input.show(images.references.size(), label_to_show(rest));
     // Captions, boxes and pairs take a line each.
     if (has_seconds && is_image_name(rest)) {
       seconds.references.push_back({.name = annotations.keep_name(rest),

@@ -16,7 +16,10 @@ class Reader {
 
   std::optional<Annotations> read() {
     const auto take_metainfo = [&](Bytes name, const json::Value& value) {
-      if (name == "metainfo") classes_ = json::items_in(field(value, "classes")).size();
+      if (name != "metainfo") return;
+      classes_ = json::items_in(field(value, "classes")).size();
+      for (const json::Value& each : json::items_in(field(value, "classes")))
+        images_.annotations.class_names.push_back(json::name_in(each));
     };
     images_.annotations.labels_objects = false;
     std::optional<Annotations> annotations = json::read_image_list(
@@ -31,8 +34,10 @@ class Reader {
     Labels labels{
         .stated = Size::of(json::number_in(field(entry, "width")), json::number_in(field(entry, "height"))),
         .image = std::string(json::text_in(field(entry, "img_path")))};
-    take_label(field(entry, "gt_label"), labels);
-    take_label(field(entry, "img_label"), labels);
+    for (const char* name : {"gt_label", "img_label"}) {
+      take_label(field(entry, name), labels);
+      labels.shown.push_back({Label::Kind::kClass, json::name_in(field(entry, name))});
+    }
     for (const json::Value& instance : json::items_in(field(entry, "instances"))) {
       images_.annotations.labels_objects = true;
       take_label(field(instance, "bbox_label"), labels);
@@ -42,6 +47,8 @@ class Reader {
         labels.reject_object(Remark::of(Reason::kMalformedBox, {}));
       } else {
         labels.add_object("", json::box_between_corners(box));
+        labels.shown.back().name =
+            json::name_in(field(instance, field(instance, "text").IsString() ? "text" : "bbox_label"));
       }
     }
     return labels;

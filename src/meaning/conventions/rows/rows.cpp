@@ -68,8 +68,10 @@ void take_labels(Annotations& annotations, const Input& input,
                  const std::function<std::string(size_t)>& label_at) {
   LabelColumn labels(input.classes);
   for (size_t row = 0; row < annotations.positions; ++row) {
-    if (const std::string label = label_at(row); !label.empty())
-      labels.add(fmt::format("entry {}", row + 1), row, label, annotations);
+    const std::string label = label_at(row);
+    if (label.empty()) continue;
+    labels.add(fmt::format("entry {}", row + 1), row, label, annotations);
+    input.show(row, label_to_show(label));
   }
 }
 
@@ -81,8 +83,9 @@ std::optional<Annotations> read_text(const Input& input, Entries (*entries_in)(B
       std::find_if(entries->rbegin(), entries->rend(), [](Bytes entry) { return !trimmed(entry).empty(); }) -
       entries->rbegin());
   Annotations annotations{.positions = entries->size() - blank, .blank_positions = blank};
-  take_labels(annotations, input,
-              [&](size_t row) { return std::string(trimmed((*entries)[row]).substr(0, 32)); });
+  take_labels(annotations, input, [&](size_t row) {
+    return std::string(trimmed((*entries)[row]).substr(0, input.sink != nullptr ? kKiB : 32));
+  });
   annotations.without = [entries_in, has_header = input.has_header](const io::Source& file,
                                                                     const Rows& rows) {
     const io::Chunk now = file.read(0, kLargestList);

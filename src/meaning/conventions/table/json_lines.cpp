@@ -12,6 +12,8 @@ namespace {
 
 // Hugging Face has the boxes of an image under `objects`, either in one list or in each object.
 constexpr const char* kObjects = "objects";
+// A column that is added for their classes.
+constexpr Bytes kClassesOfObjects = "objects.category";
 
 Row keys_of(const json::Value& line) {
   Row keys;
@@ -28,12 +30,26 @@ std::string cell_of(const json::Value& value, int levels = 2) {
   return cell + "]";
 }
 
+std::string classes_of(const json::Value& objects) {
+  std::string cell = "[";
+  for (const char* name : {"category", "categories", "label", "labels"}) {
+    if (cell.size() > 1) break;
+    for (const json::Value& each : json::items_in(json::field(objects, name)))
+      cell += json::name_in(each) + ",";
+    for (const json::Value& each : json::items_in(objects)) {
+      if (!json::field(each, name).IsNull()) cell += json::name_in(json::field(each, name)) + ",";
+    }
+  }
+  return cell + "]";
+}
+
 Row values_of(const json::Value& line, const Row& keys) {
   Row row;
   for (const std::string& key : keys) {
     const json::Value& value = json::field(line, key.c_str());
     const bool has_boxes = sample::side_named(key) == sample::Side::kAllFour;
     std::string& cell = row.emplace_back(has_boxes ? cell_of(value) : json::name_in(value));
+    if (key == kClassesOfObjects) cell = classes_of(json::field(line, kObjects));
     if (key != kObjects) continue;
     cell = cell_of(json::field(value, "bbox"));
     for (const json::Value& object : json::items_in(value)) cell += cell_of(json::field(object, "bbox"));
@@ -80,6 +96,8 @@ std::optional<Annotations> read_json_lines(const Input& input) {
     return lost ? std::optional(only_flaw(Cause::kBadAnnotation, {Reason::kNotOfFormat, "JSON Lines"}))
                 : std::nullopt;
   }
+  if (input.sink != nullptr && std::ranges::count(rows[0], kObjects) != 0)
+    rows[0].emplace_back(kClassesOfObjects);
   layout->header = rows[0];
   std::ranges::replace(layout->header, kObjects, "objects.bbox");
   layout->first_row = 0;

@@ -188,12 +188,41 @@ void TableReader::add(const Row& row) {
                                                  .label = hash::crc32c(0, cell(label_))});
   }
   boxes_.add(row, annotations_.sets[0].references.back(), place);
+  if (input_.sink != nullptr) show(row, place);
   // Among boxes, a row with no class is a background.
   if (infer::split_of(cell(split_)) == "test" || (boxes_.are_there() && cell(label_).empty())) return;
   if (label_) {
     labels_.add(image, place, cell(label_), annotations_);
   } else if (layout_.header.size() == 2 && layout_.images.size() == 1) {
     labels_.note_presence(image, cell(1 - layout_.images[0]));
+  }
+}
+
+// A table with no column of labels has its one other column for them. Boxes with no header have it after
+// them.
+void TableReader::show(const Row& row, size_t place) const {
+  constexpr size_t kAfterTheBox = 5;
+  std::optional<size_t> column =
+      label_ ? label_
+             : column_that([](Bytes name) { return sample::side_named(name) == sample::Side::kClass; });
+  if (!column) column = column_that(sample::names_a_text);
+  if (!column && !boxes_.are_there() && layout_.header.size() == 2 && layout_.images.size() == 1)
+    column = 1 - layout_.images[0];
+  if (!column && boxes_.are_there() && layout_.header[0].empty()) column = kAfterTheBox;
+  const Label whole = label_to_show(column && *column < row.size() ? Bytes(row[*column]) : Bytes());
+  if (!boxes_.are_there()) return input_.show(place, whole);
+  std::vector<Label> objects = boxes_.labels_in(row).shown;
+  const std::vector<Bytes> names =
+      whole.name.starts_with('[') ? fields_of(whole.name, "[],\"'") : std::vector<Bytes>();
+  auto name = names.begin();
+  for (Label& object : objects) {
+    name = std::find_if(name, names.end(), [](Bytes each) { return !trimmed(each).empty(); });
+    object.name = name != names.end() ? trimmed(*name++) : names.empty() ? Bytes(whole.name) : "";
+    // Open Images has fractions.
+    const Box box = object.box.value_or(Box{});
+    if (object.unit == Label::Unit::kPixels && std::max(box.x + box.width, box.y + box.height) < 1.01)
+      object.unit = Label::Unit::kFractions;
+    input_.show(place, std::move(object));
   }
 }
 

@@ -42,7 +42,11 @@ void add_boxes_in_cell(Bytes cell, Labels& labels) {
     sample::BoxColumns columns;
     for (const Bytes number : numbers) columns.add(Side::kAllFour, real_in(number));
     if (numbers.size() < 4) labels.reject_object(Remark::of(Reason::kMalformedBox, {}));
-    if (numbers.size() == 4) labels.add_object("", columns.boxes().value_or(std::vector<Box>(1))[0]);
+    if (numbers.size() != 4) continue;
+    labels.add_object("", columns.boxes().value_or(std::vector<Box>(1))[0]);
+    labels.shown.back() = {
+        .box = Box{real_in(numbers[0]), real_in(numbers[1]), real_in(numbers[2]), real_in(numbers[3])},
+        .unit = Label::Unit::kUnstated};
   }
 }
 

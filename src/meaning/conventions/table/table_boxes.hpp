@@ -16,11 +16,11 @@ class TableBoxes {
   bool are_there() const { return !columns_.empty(); }
   // Gives the reference its size and its reach.
   void add(const Row& row, model::Reference& image, size_t place);
+  model::Labels labels_in(const Row& row) const;
   model::Flaws finish() const;
 
  private:
   bool has(sample::Side side) const;
-  model::Labels labels_in(const Row& row) const;
 
   std::vector<std::pair<sample::Side, size_t>> columns_;  // empty if it has no boxes
   bool are_surely_boxes_ = true;

@@ -32,6 +32,16 @@ void add_region(const json::Value& region, Labels& labels) {
                             : std::nullopt);
 }
 
+// A project chooses its own attributes, and the first with a value is usually the class.
+std::string class_of(const json::Value& region) {
+  const json::Value& attributes = field(region, "region_attributes");
+  if (!attributes.IsObject()) return "";
+  for (const auto& member : attributes.GetObject()) {
+    if (std::string name = json::name_in(member.value); !name.empty()) return name;
+  }
+  return "";
+}
+
 // Version 1 has its regions in an object, under their numbers.
 std::vector<const json::Value*> regions_in(const json::Value& regions) {
   std::vector<const json::Value*> all;
@@ -47,7 +57,9 @@ class Reader {
     Labels labels{.image = std::string(json::text_in(field(entry, "filename")))};
     const json::Value& regions = field(entry, "regions");
     for (const json::Value* region : regions_in(regions)) {
+      const size_t before = labels.shown.size();
       add_region(*region, labels);
+      if (labels.shown.size() > before) labels.shown.back().name = class_of(*region);
       const bool is_polygon = field(field(*region, "shape_attributes"), "all_points_x").IsArray();
       ++(is_polygon ? polygons_ : others_);
       if (!is_polygon)

@@ -45,6 +45,20 @@ class Row {
            numbers_[0] == std::floor(numbers_[0]);
   }
 
+  Label label() const {
+    Label label{.name = std::to_string(static_cast<uint64_t>(numbers_[0])), .unit = Label::Unit::kFractions};
+    if (form_ == Form::kPolygon || form_ == Form::kUnpaired) {
+      label.outlines = {points_in(std::span(numbers_).subspan(1))};
+      return label;
+    }
+    const std::vector<double> numbers = bounded_numbers();
+    label.box = Box{numbers[0] - numbers[2] / 2, numbers[1] - numbers[3] / 2, numbers[2], numbers[3]};
+    label.points = points_in(std::span(numbers).subspan(4));
+    // A keypoint that is not there is at 0, 0.
+    std::erase_if(label.points, [](const Point& point) { return point.x == 0 && point.y == 0; });
+    return label;
+  }
+
   // The gravest.
   std::optional<Flaw> flaw() const {
     if (const std::string complaint = complaint_about_numbers(); !complaint.empty())
@@ -99,9 +113,7 @@ class Row {
   // Of a polygon, only the box around it is bounded, and Ultralytics' own tiles have corners outside.
   std::vector<double> bounded_numbers() const {
     if (form_ == Form::kPolygon) {
-      std::vector<Point> corners;
-      for (size_t i = 1; i < numbers_.size(); i += 2) corners.push_back({numbers_[i], numbers_[i + 1]});
-      const Box around = box_around(corners);
+      const Box around = box_around(points_in(std::span(numbers_).subspan(1)));
       return {around.x + around.width / 2, around.y + around.height / 2, around.width, around.height};
     }
     std::vector<double> bounded;
@@ -181,7 +193,7 @@ Labels read_boxes(Bytes text, const Bounds& bounds) {
                                                                                           : Fit::kShaped);
     note(flaw);
     if (!is_sound) continue;
-    labels.classes.push_back(std::to_string(static_cast<uint64_t>(row.numbers()[0])));
+    labels.classes.push_back(labels.shown.emplace_back(row.label()).name);
     if (!seen.insert(row.numbers()).second)
       note(Flaw{Cause::kOddAnnotation, Remark::of(Reason::kRepeatedLine, {std::to_string(line.number)})});
     const Bytes form = row.form() == Row::Form::kBox       ? "boxes"

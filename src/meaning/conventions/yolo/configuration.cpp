@@ -207,6 +207,13 @@ class ConfigurationReader {
         return refuse(Remark::of(Reason::kWrongField, {"names", "numbered from 0, each number once"}));
     }
     annotations_.bounds.its_classes = static_cast<uint64_t>(stated);
+    annotations_.class_names.resize(named);
+    size_t place = 0;
+    for (auto each = names.begin(); named != 0 && each != names.end(); ++each, ++place) {
+      annotations_
+          .class_names[names.IsMap() ? parse_number<size_t>(each->first.Scalar()).value_or(0) : place] =
+          names.IsMap() ? each->second.Scalar() : each->Scalar();
+    }
   }
 
   void read_pose(const YAML::Node& shape, const YAML::Node& flips) {

@@ -40,6 +40,11 @@ class RecordReader {
     if (task != "pose" || pose.size() == 2) bounds_.configuration = input.path;
     if (task == "pose" && pose.size() == 2 && pose[0].IsUint() && pose[1].IsUint())
       bounds_.set_pose(pose[0].GetUint(), pose[1].GetUint());
+    for (size_t number = 0;
+         field(dataset, "class_names").IsObject() && number < field(dataset, "class_names").MemberCount();
+         ++number)
+      images_.annotations.class_names.emplace_back(
+          json::text_in(field(field(dataset, "class_names"), std::to_string(number).c_str())));
     if (const Bytes top = json::text_in(field(dataset, "path")); !top.empty())
       folder_ = infer::normal_path(
           io::join(top.starts_with('/') ? "" : io::folder_of(input.path), io::join(top, "images")));
@@ -53,7 +58,8 @@ class RecordReader {
     const Bytes split = json::text_in(field(record, "split"));
     const Bytes name = json::text_in(field(record, "file"));
     const Labels rows = read_boxes(as_file_of_labels(field(record, "annotations")), bounds_);
-    Labels labels{.classes = rows.classes, .image = name.empty() ? "" : io::join(split, name)};
+    Labels labels{
+        .classes = rows.classes, .image = name.empty() ? "" : io::join(split, name), .shown = rows.shown};
     labels.flaws.add(rows.flaws, [](Flaw& flaw) {
       if (flaw.cause == Cause::kDecodeFailed) flaw.cause = Cause::kBadAnnotation;
       if (flaw.cause == Cause::kLabelRange) flaw.cause = Cause::kListedLabel;

@@ -53,9 +53,11 @@ void DcTerms::take(const Scan& scan, std::span<const uint32_t> starts) {
 std::string DcTerms::pixels(int step) const {
   std::string pixels(width_ * height_, '\0');
   for (size_t y = 0; y < height_; ++y) {
-    for (size_t x = 0; x < width_; ++x)
-      pixels[y * width_ + x] =
-          static_cast<char>(std::clamp(((terms_[y * row_size_ + x] * step + 4) >> 3) + 128, 0, 255));
+    for (size_t x = 0; x < width_; ++x) {
+      // libjpeg keeps ten bits of the level before it clamps that.
+      const int level = (((terms_[y * row_size_ + x] * step + 4) >> 3) + 512) & 1023;
+      pixels[y * width_ + x] = static_cast<char>(std::clamp(level - 512 + 128, 0, 255));
+    }
   }
   return pixels;
 }

@@ -1,5 +1,6 @@
 // OpenCV, for the formats that have no library of their own.
 
+#include <bit>
 #include <iostream>
 #include <opencv2/core.hpp>
 #include <opencv2/core/utils/logger.hpp>
@@ -38,7 +39,12 @@ class Muffler : public std::streambuf {
 std::string pixels_of(const cv::Mat& decoded) {
   cv::Mat bytes;
   const int depth = decoded.depth();
-  decoded.convertTo(bytes, CV_8U, depth == CV_16U ? 1.0 / 257 : depth >= CV_32F ? 255 : 1);
+  // As in a PNG, it is the highest 8 bits that are in use.
+  const auto highest = static_cast<unsigned>(depth == CV_16U ? cv::norm(decoded, cv::NORM_INF) : 0);
+  decoded.convertTo(bytes, CV_8U,
+                    depth == CV_16U   ? 256.0 / std::bit_ceil(std::max(highest + 1, 256U))
+                    : depth >= CV_32F ? 255
+                                      : 1);
   std::string pixels(bytes.ptr<char>(), bytes.total() * bytes.elemSize());
   for (size_t at = 0; bytes.channels() >= 3 && at < pixels.size(); at += bytes.elemSize())
     std::swap(pixels[at], pixels[at + 2]);

@@ -1,0 +1,171 @@
+#include "meaning/gallery/labelling.hpp"
+
+#include <algorithm>
+
+#include "core/base/text.hpp"
+#include "meaning/infer/vocabulary.hpp"
+
+namespace dsverify::gallery {
+
+using namespace model;
+
+namespace {
+
+// A dataset may have the same labels in several forms. So a sample takes each kind of label from one source:
+// the first that has any.
+class LabelGatherer {
+ public:
+  LabelGatherer(const Browsing& browsing, const std::set<const Item*>& wanted)
+      : browsing_(browsing),
+        items_(browsing.structure.tree.items),
+        relations_(browsing.structure.relations()),
+        wanted_(wanted),
+        sources_(items_.all().size()) {}
+
+  Labelling gather() {
+    found_.class_names = browsing_.structure.description.class_names;
+    take_class_folders();
+    for (const content::Pairing& pairing : relations_.pairings) {
+      if (pairing.part->convention != nullptr) take_files_of_labels(pairing);
+    }
+    for (const content::Citation& citation : relations_.citations) {
+      if (citation.document != nullptr) take_document(citation);
+    }
+    if (found_.class_names.empty()) take_table_of_classes();
+    count_samples();
+    return std::move(found_);
+  }
+
+ private:
+  using Source = uint32_t;  // from 1
+  static constexpr Source kFolders = 1;
+
+  void add(const Item& sample, Label label) {
+    if (label.kind != Label::Kind::kObject && label.name.empty()) return;
+    auto& sources = sources_[items_.place_of(sample)];
+    const Source of_class = sources[static_cast<size_t>(Label::Kind::kClass)];
+    // Words that lie in folders have their transcriptions in a list.
+    if (label.kind == Label::Kind::kClass && of_class == kFolders && source_ != kFolders &&
+        !parse_number<int64_t>(label.name) && label.name != io::name_of(items_.folder_of(sample).path))
+      label.kind = Label::Kind::kText;
+    Source& source = sources.at(static_cast<size_t>(label.kind));
+    if (source != 0 && source != source_) return;
+    source = source_;
+    found_.unstated_boxes.note(label);
+    // Boxes in a class folder would count its class twice.
+    if (label.kind != Label::Kind::kText && (of_class == 0 || of_class == source_))
+      for_each_split_of(sample, [&](SplitCounts& counts) { ++counts.classes[label.name]; });
+    if (wanted_.contains(&sample)) found_.labels[&sample].push_back(std::move(label));
+  }
+
+  void for_each_split_of(const Item& sample, const std::function<void(SplitCounts&)>& visit) {
+    const std::vector<Bytes> splits = browsing_.membership.splits_of(sample);
+    if (splits.empty()) visit(found_.splits[""]);
+    for (const Bytes split : splits) visit(found_.splits[std::string(split)]);
+  }
+
+  // One folder that has all the samples is no class.
+  void take_class_folders() {
+    const auto has_images = [](const Folder& folder) { return folder.images != 0; };
+    if (std::ranges::count_if(items_.folders(), has_images) < 2 && browsing_.structure.description.guessed)
+      return;
+    for (const Split& split : browsing_.structure.description.splits) {
+      if (std::ranges::none_of(split.samples, &Pattern::has_class)) continue;
+      for (const Item* sample : relations_.samples_of(split))
+        add(*sample, {Label::Kind::kClass, std::string(split.class_in(items_.path_of(*sample)))});
+    }
+  }
+
+  void take_files_of_labels(const content::Pairing& pairing) {
+    std::multimap<const Item*, const Item*> samples;
+    std::vector<const Item*> files;
+    for (const auto& [sample, part] : pairing.pairs) {
+      if (sources_[items_.place_of(*sample)][static_cast<size_t>(Label::Kind::kObject)] != 0) continue;
+      if (!samples.contains(part)) files.push_back(part);
+      samples.emplace(part, sample);
+    }
+    ++source_;
+    std::mutex mutex;
+    browsing_.read(files, [&](const Item& file, Bytes content) {
+      const content::Pairing* own = relations_.claim_on(file).pairing;
+      const Labels labels = pairing.part->convention->read_labels(
+          content, own != nullptr && own->source != nullptr ? own->source->annotations.bounds : Bounds());
+      const std::lock_guard lock(mutex);
+      for (auto [each, end] = samples.equal_range(&file); each != end; ++each) {
+        for (const Label& label : labels.shown) add(*each->second, label);
+      }
+    });
+  }
+
+  void take_document(const content::Citation& citation) {
+    const infer::Document& document = *citation.document;
+    if (found_.class_names.empty()) found_.class_names = document.annotations.class_names;
+    std::vector<Item*> samples;
+    if (document.leads_anywhere()) samples = document.resolutions[0].targets;
+    if (document.annotations.has_positions_for(relations_.samples_of(*citation.split).size()))
+      samples = relations_.samples_in_order(citation).value_or(samples);
+    if (samples.empty()) return;
+    ++source_;
+    const auto sample_at = [&](size_t place) { return place < samples.size() ? samples[place] : nullptr; };
+    const auto add_at = [&](size_t place, Label label) {
+      if (label.kind == Label::Kind::kClass && !parse_number<int64_t>(label.name))
+        found_.may_have_texts_for_classes = true;
+      if (const Item* sample = sample_at(place)) add(*sample, std::move(label));
+    };
+    browsing_.structure.documents().show_labels(
+        *citation.item, document,
+        {.add = add_at, .wants_details = [&](size_t place) { return wanted_.contains(sample_at(place)); }});
+  }
+
+  // Such as classes.txt, which has a name on each line.
+  void take_table_of_classes() {
+    const auto table = std::ranges::find_if(items_.all(), infer::is_named_as_class_table, &Item::name);
+    if (table == items_.all().end()) return;
+    browsing_.read({&*table}, [&](const Item& /*item*/, Bytes content) {
+      for (const Line& line : lines_of(content)) found_.class_names.emplace_back(trimmed(line.text));
+    });
+  }
+
+  void count_samples() {
+    for (const Item& item : items_.all()) {
+      if (!browsing_.is_sample(item)) continue;
+      const bool has_labels = sources_[items_.place_of(item)] != std::array<Source, 3>{};
+      for_each_split_of(item, [&](SplitCounts& counts) { counts.add_sample(has_labels); });
+    }
+  }
+
+  const Browsing& browsing_;
+  Items& items_;
+  const content::Relations& relations_;
+  const std::set<const Item*>& wanted_;
+  Source source_ = kFolders;
+  std::vector<std::array<Source, 3>> sources_;  // for each item, of its class, its text and its objects
+  Labelling found_;
+};
+
+}  // namespace
+
+void UnstatedBoxes::note(const Label& label) {
+  if (label.unit != Label::Unit::kUnstated || !label.box) return;
+  const Box& box = *label.box;
+  may_be_corners_ = may_be_corners_ && box.width >= box.x && box.height >= box.y;
+  may_be_fractions_ = may_be_fractions_ && std::max({box.x, box.y, box.width, box.height}) < 1.5;
+}
+
+// Beside two corners, the usual forms are COCO's in pixels and YOLO's in fractions.
+void UnstatedBoxes::settle(Label& label) const {
+  if (label.unit != Label::Unit::kUnstated || !label.box) return;
+  Box& box = *label.box;
+  label.unit = may_be_fractions_ ? Label::Unit::kFractions : Label::Unit::kPixels;
+  if (may_be_corners_) {
+    box = {box.x, box.y, box.width - box.x, box.height - box.y};
+  } else if (may_be_fractions_) {
+    box = {box.x - box.width / 2, box.y - box.height / 2, box.width, box.height};
+  }
+}
+
+Labelling Labelling::of(const Browsing& browsing, const std::set<const Item*>& wanted) {
+  return LabelGatherer(browsing, wanted).gather();
+}
+
+}  // namespace dsverify::gallery
