@@ -11,7 +11,7 @@ declare -A groups=(
            flatbuffers-compiler libflatbuffers-dev libbrotli-dev libisal-dev liblz4-dev libsnappy-dev
            libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev python3-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev openssh-client rsync chromium-driver
-          python3-lmdb python3-pil python3-selenium python3-torch python3-torchvision"
+          python3-lmdb python3-numpy python3-pil python3-selenium python3-torch python3-torchvision"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="autoconf automake autopoint dpkg-dev file libtool make nasm python3-venv"

@@ -47,6 +47,19 @@ Inflated inflated_by_zlib(Bytes stream, size_t most, Bytes window) {
   return {bytes, valid, state.avail_in};
 }
 
+// Whatever is asked for, the verdict is the same. And the fast judges see what libjpeg and libpng do.
+bool lumas_agree(decode::Format format, Bytes content, const decode::Image& judged) {
+  if (format != decode::Format::kJpeg && format != decode::Format::kPng) return true;
+  const decode::LumaPlanner plan = [](const Shape& shape) {
+    return decode::LumaPlan{{divide_up(shape.width, 8), divide_up(shape.height, 8)}};
+  };
+  const decode::Image due =
+      decode::load_image(format, content, {.luma = plan, .route = decode::Route::kReference});
+  const decode::Image ours = decode::load_image(format, content, {.luma = plan});
+  return ours.state == judged.state && due.state == judged.state && ours.luma &&
+         ours.luma.plane.values == due.luma.plane.values;
+}
+
 }  // namespace
 
 Comparison compare_routes(decode::Format format, Bytes content) {
@@ -62,6 +75,8 @@ Comparison compare_routes(decode::Format format, Bytes content) {
     comparison.agrees = comparison.agrees && image.state == reference.state &&
                         image.shape == reference.shape && image.remark == reference.remark;
   }
+  comparison.agrees =
+      comparison.agrees && (!comparison.judged_fast || lumas_agree(format, content, reference));
   return comparison;
 }
 

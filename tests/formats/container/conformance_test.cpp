@@ -238,6 +238,29 @@ TEST_P(Conformance, RecordsAreSamples) {
     EXPECT_THAT(thumbnail.jpeg, testing::StartsWith("\xFF\xD8"));
 }
 
+// They are too small to be settled at a glance, so each is loaded again.
+TEST_P(Conformance, ANearCopyOfARecordIsFoundAndShown) {
+  Records records = many_images();
+  records[key(41) + ".jpg"] = jpeg(41, {1, 48, 48});
+  write(records);
+  write_files(root,
+              {{"val/other.jpg", jpeg(42, {1, 48, 48})}, {"val/again.jpg", jpeg(41, {1, 48, 48}, true)}});
+  fs::create_directory(root / "train");
+  for (const fs::path& each : std::vector<fs::path>(fs::directory_iterator(root), {})) {
+    if (each.filename() != "val" && each.filename() != "train")
+      fs::rename(each, root / "train" / each.filename());
+  }
+  const Outcome outcome = check_bare(root, with(&Options::no_leaks, true));
+  EXPECT_EQ(outcome.findings, (Strings{"error split-overlap", "warning odd-sample"})) << outcome.text;
+  const Gallery gallery = make_gallery(outcome.report);
+  ASSERT_EQ(gallery.leaks.size(), 1U);
+  const auto& [original, copy, is_exact] = gallery.leaks[0];
+  EXPECT_EQ(original.location.key, GetParam().numbers_records ? "41" : key(41) + ".jpg");
+  EXPECT_EQ(copy.location.path, "val/again.jpg");
+  EXPECT_FALSE(is_exact);
+  EXPECT_THAT(original.jpeg, testing::AllOf(testing::StartsWith("\xFF\xD8"), copy.jpeg));
+}
+
 TEST_P(Conformance, ShardsAddUpToOneCheck) {
   write(many_images());
   make_manifest(root);

@@ -1,0 +1,215 @@
+"""Near copies as Pillow makes them, and pictures that only look alike."""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import tarfile
+import tempfile
+import unittest
+from pathlib import Path
+
+import lmdb
+import numpy as np
+from PIL import Image, ImageOps
+
+sys.path.append(str(Path(__file__).parents[2] / "tools/benchmark"))
+from pictures import COPIES, LOOK_ALIKES, encoded, printed, texture  # noqa: E402
+
+halved = COPIES["halved.jpg"]
+
+
+def photo(seed):
+    return encoded(texture(seed), quality=92)
+
+
+class Dataset(unittest.TestCase):
+    def setUp(self):
+        # clean looks for labels in the folders above a dataset too.
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()), "in", "private")
+        self.root = self.folder / "data"
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+    def files(self):
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+
+    def report(self, verb, *flags):
+        return json.loads(subprocess.run(["dsverify", verb, self.root, "--json", *flags], capture_output=True).stdout)
+
+    def leaks(self, *flags):
+        """Says of each listed sample whether it is an exact copy."""
+        (listed := self.folder / "bad.jsonl").unlink(missing_ok=True)
+        report = self.report("check", "--no-manifest", "--no-leaks", "--list-bad", listed, *flags)
+        items = [json.loads(line) for line in listed.read_text().splitlines()]
+        self.assertEqual(report["verdict"], "damaged" if items else "ok", report["findings"])
+        return {item.get("key", item["path"]): item["exact"] for item in items}
+
+
+class Finding(Dataset):
+    def test_each_promised_kind_is_a_leak_of_its_own_original(self):
+        self.write({f"train/{n}.jpg": photo(n) for n in range(30)} | {f"val/{n}.jpg": photo(n) for n in range(30, 40)})
+        self.assertEqual(self.leaks(), {})
+        self.write({f"val/{n}-{kind}": make(texture(n)) for n, (kind, make) in enumerate(COPIES.items())})
+        due = {f"val/{n}-{kind}": f"train/{n}.jpg" for n, kind in enumerate(COPIES)}
+        self.assertEqual(self.leaks(), dict.fromkeys([*due, *due.values()], False))
+        findings = self.report("check", "--no-manifest", "--no-leaks")["findings"]
+        self.assertEqual({each["path"]: re.search(r"near copy as (\S+)", each["message"])[1] for each in findings}, due)
+
+    def test_any_format_holds_the_same_picture(self):
+        image = texture(1)
+        deep = Image.fromarray(np.asarray(image.convert("L")).astype(np.uint16) * 16)
+        forms = {
+            "bmp": encoded(image, "BMP"),
+            "tif": encoded(image, "TIFF", compression="tiff_lzw"),
+            "gif": encoded(image.quantize(), "GIF"),
+            "jp2": encoded(image, "JPEG2000"),
+            "ppm": encoded(image, "PPM"),
+            "cmyk.jpg": encoded(image.convert("CMYK")),
+            "alpha.png": encoded(image.convert("RGBA"), "PNG"),
+            "palette.png": encoded(image.quantize(), "PNG"),
+            "12-bits.png": encoded(deep, "PNG"),
+        }
+        self.write({"train/1.jpg": photo(1)} | {f"val/1.{ending}": content for ending, content in forms.items()})
+        self.assertEqual(self.leaks().keys(), self.files().keys())
+
+    def test_arrays_of_bytes_are_pictures_with_their_channels_first_or_last(self):
+        for split, size, axes, seeds in (("train", (96, 80), (0, 1, 2), (1, 2)), ("val", (64, 64), (2, 0, 1), (2, 3))):
+            (self.root / split).mkdir(parents=True)
+            for seed in seeds:
+                np.save(self.root / f"{split}/{seed}.npy", np.asarray(texture(seed).resize(size)).transpose(axes).copy())
+        self.assertEqual(self.leaks().keys(), {"train/2.npy", "val/2.npy"})
+
+    def test_an_exif_rotation_may_be_applied_or_dropped(self):
+        exif = Image.Exif()
+        exif[0x0112] = 6
+        self.write({"train/1.jpg": encoded(texture(1), exif=exif.tobytes())})
+        stored = Image.open(self.root / "train/1.jpg")
+        self.write({"val/applied.jpg": halved(ImageOps.exif_transpose(stored)), "val/dropped.jpg": halved(stored)})
+        self.assertEqual(self.leaks().keys(), self.files().keys())
+
+    def test_look_alikes_are_no_copies(self):
+        for name, pairs in LOOK_ALIKES.items():
+            for form in ("jpeg", "png"):
+                with self.subTest(name, form=form):
+                    self.root = self.folder / name / form
+                    for number, pair in enumerate(pairs(150 if "digit" in name else 6)):
+                        contents = [encoded(each, form, quality=90, compress_level=1) for each in pair]
+                        self.write({f"train/{number}.{form}": contents[0], f"val/{number}.{form}": contents[1]})
+                    self.assertEqual(self.leaks(), {})
+                    self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
+
+    def test_a_crop_of_text_that_is_saved_again_is_found_in_a_crowd_whatever_the_threads_and_names(self):
+        words = [printed(f"Number {number * 7919:07}") for number in range(400)]
+        self.write({f"{'train' if n % 4 else 'val'}/{n}.png": encoded(word, "PNG") for n, word in enumerate(words)})
+        self.write({"val/again.jpg": encoded(words[7])})
+        self.assertEqual(self.leaks("--threads", "1"), {"train/7.png": False, "val/again.jpg": False})
+        for path in list(self.root.glob("*/*.png")):
+            path.rename(path.with_stem(path.stem[::-1] + "x"))
+        self.assertEqual(self.leaks("--threads", "5"), {"train/7x.png": False, "val/again.jpg": False})
+
+    def test_each_pair_is_exact_or_near_and_a_chain_is_not_followed(self):
+        steps = [Image.blend(texture(1), texture(2), step / 100) for step in range(0, 100, 2)]
+        self.write({f"train/{n}.jpg": encoded(step, quality=90) for n, step in enumerate(steps)})
+        self.write({"train/a.jpg": photo(3), "val/a.jpg": photo(3), "val/0.png": encoded(steps[0], "PNG")})
+        leaks = self.leaks()
+        self.assertEqual((leaks["val/a.jpg"], leaks["train/a.jpg"], leaks["val/0.png"]), (True, True, False))
+        self.assertTrue(leaks.keys().isdisjoint(f"train/{n}.jpg" for n in range(12, 50)))
+
+    def test_inspect_groups_near_copies_and_names_blank_images(self):
+        self.write({f"{n}.jpg": photo(n) for n in range(5)} | {"0 again.jpg": photo(0)})
+        self.write({f"1-{kind}": COPIES[kind](texture(1)) for kind in ("halved.jpg", "mirrored.jpg")})
+        self.write({f"blank{n}.jpg": encoded(Image.new("RGB", (99, 99 + n), (n, 200, 30))) for n in range(2)})
+        profile = self.report("inspect")["profile"]
+        self.assertEqual((profile["duplicates"], profile["near_duplicates"]), (1, 2))
+        (group,) = profile["most_near_copied"]
+        self.assertEqual([each["path"] for each in group["examples"]], ["1-halved.jpg", "1-mirrored.jpg", "1.jpg"])
+        self.assertEqual([each["path"] for each in profile["kinds"]["blank"]["examples"]], ["blank0.jpg", "blank1.jpg"])
+
+
+class Cleaning(Dataset):
+    def clean(self):
+        """Returns the codes, and what has changed. Nothing may be lost."""
+        before = self.files()
+        report = self.report("clean", "--no-leaks", "--quarantine", self.folder / "out")
+        after = self.files()
+        changed = {name: after.get(name) for name, content in before.items() if after.get(name) != content}
+        for name in changed:
+            self.assertEqual((self.folder / "out" / name).read_bytes(), before[name])
+        return {each["code"] for each in report["findings"] if each["severity"] == "error"}, changed
+
+    def test_a_leak_goes_from_training_with_its_labels_and_the_manifest_follows(self):
+        for split, numbers in (("train", range(8)), ("val", range(8, 12))):
+            self.write({f"images/{split}/{n}.jpg": photo(n) for n in numbers})
+            self.write({f"labels/{split}/{n}.txt": "0 0.5 0.5 0.2 0.2\n" for n in numbers})
+        self.write({"images/val/8.jpg": halved(texture(3)), "images/val/9.jpg": photo(4)})
+        self.report("manifest")
+        gone = [f"{kind}/train/{n}.{ending}" for kind, ending in (("images", "jpg"), ("labels", "txt")) for n in (3, 4)]
+        codes, changed = self.clean()
+        del changed["dsverify.manifest"]
+        self.assertEqual((codes, changed), (set(), dict.fromkeys(gone)))
+        self.assertEqual(self.report("check", "--no-leaks")["verdict"], "ok")
+
+    def test_a_table_loses_its_row(self):
+        rows = [[f"{n}.jpg", str(n % 2), "train" if n < 12 else "val"] for n in range(16)]
+        self.write({f"images/{n}.jpg": photo(n) for n in range(15)} | {"images/15.jpg": halved(texture(2))})
+        self.write({"labels.csv": "".join(",".join(row) + "\n" for row in [["image", "label", "split"], *rows])})
+        codes, changed = self.clean()
+        self.assertEqual((codes, changed.keys()), (set(), {"images/2.jpg", "labels.csv"}))
+        self.assertEqual(list(csv.reader(changed["labels.csv"].decode().splitlines()))[1:], rows[:2] + rows[3:])
+
+    def test_a_sample_that_two_lists_have_stays_for_validation(self):
+        self.write({f"images/{n}.jpg": photo(n) for n in range(9)})
+        lines = [f"images/{n}.jpg {n % 2}\n" for n in range(9)]
+        self.write({"train.txt": "".join(lines[:7]), "val.txt": "".join(lines[6:])})
+        self.assertEqual(self.clean(), (set(), {"train.txt": "".join(lines[:6]).encode()}))
+
+    def test_nothing_goes_if_one_folder_is_both_splits(self):
+        self.write({f"images/{n}.jpg": photo(n) for n in range(3)})
+        self.write({f"labels/{n}.txt": "0 0.5 0.5 0.2 0.2\n" for n in range(3)})
+        self.write({"data.yaml": "train: images\nval: images\nnames: [cat]\n"})
+        self.assertEqual(self.clean(), ({"split-overlap", "clean-refused"}, {}))
+
+    def test_nothing_goes_that_validation_links_to(self):
+        self.write({f"train/{n}.jpg": photo(n) for n in range(4)} | {"val/9.jpg": photo(9)})
+        os.symlink("../train/1.jpg", self.root / "val/link.jpg")
+        self.assertEqual(self.clean(), ({"split-overlap", "clean-refused"}, {}))
+
+    def test_a_leak_between_other_splits_stays_an_error(self):
+        self.write({f"train/{n}0.jpg": photo(n) for n in range(4)} | {"val/a.jpg": photo(9), "val/b.jpg": photo(0)})
+        self.write({"test/a.jpg": halved(texture(9))})
+        self.assertEqual(self.clean(), ({"split-overlap"}, {"train/00.jpg": None}))
+
+    def test_a_database_keeps_each_text_with_its_image(self):
+        def pairs_in(split):
+            with lmdb.open(str(self.root / split), readonly=True, lock=False) as database, database.begin() as records:
+                numbers = range(1, int(records.get(b"num-samples")) + 1)
+                return [(records.get(b"image-%09d" % n), records.get(b"label-%09d" % n)) for n in numbers]
+
+        self.root.mkdir(parents=True)
+        for split, images in (("train", [photo(n) for n in range(5)]), ("val", [photo(8), halved(texture(1))])):
+            with lmdb.open(str(self.root / split), lock=False) as database, database.begin(write=True) as records:
+                records.put(b"num-samples", b"%d" % len(images))
+                for number, image in enumerate(images, 1):
+                    records.put(b"image-%09d" % number, image)
+                    records.put(b"label-%09d" % number, b"word %d" % number)
+        before = pairs_in("train")
+        codes, changed = self.clean()
+        self.assertEqual((codes, changed.keys()), (set(), {"train/data.mdb"}))
+        self.assertEqual(pairs_in("train"), before[:1] + before[2:])
+
+    def test_a_shard_loses_the_whole_sample(self):
+        self.write({f"{n}.jpg": photo(n) for n in range(4)} | {f"{n}.cls": str(n) for n in range(4)})
+        with tarfile.open(self.folder / "shard", "w") as shard:
+            for path in sorted(self.root.iterdir()):
+                shard.add(path, path.name)
+                path.unlink()
+        self.write({"train-000.tar": (self.folder / "shard").read_bytes(), "val/a.png": COPIES["64x64.png"](texture(2))})
+        self.assertEqual(self.clean()[0], set())
+        with tarfile.open(self.root / "train-000.tar") as shard:
+            self.assertEqual(shard.getnames(), [f"{n}.{ending}" for n in (0, 1, 3) for ending in ("cls", "jpg")])
