@@ -16,6 +16,7 @@ constexpr uint32_t kRounds = 16;
 constexpr size_t kLargestPart = 48;
 // A shorter list is not worth a task of its own.
 constexpr size_t kFewestToShare = 2048;
+constexpr size_t kLookAhead = 8;
 
 // The sketches that are most like one, the best first.
 class Nearest {
@@ -78,8 +79,11 @@ class NeighbourSearch {
     const Sketch& one = pick();
     const Sketch& other = pick();
     const auto lean = [&](size_t begin, size_t end) {
-      for (auto& [leaning, place] : part.subspan(begin, end - begin))
-        leaning = list_[place].sketch.leaning_between(one, other);
+      for (size_t i = begin; i < end; ++i) {
+        // The sketches lie all over memory.
+        list_[part[std::min(i + kLookAhead, end - 1)].second].sketch.prefetch();
+        part[i].first = list_[part[i].second].sketch.leaning_between(one, other);
+      }
     };
     const bool is_shared = part.size() >= kFewestToShare;
     is_shared ? parallel::for_each_slice(part.size(), lean) : lean(0, part.size());
@@ -95,6 +99,26 @@ class NeighbourSearch {
   void compare_all(std::span<const Member> part) {
     for (size_t i = 0; i < part.size(); ++i) {
       for (size_t k = 0; k < i; ++k) compare(part[i].second, part[k].second);
+    }
+    pass_on_neighbours(part);
+  }
+
+  // One picture may have more copies in another split than it ever shares a part with. So those that have met
+  // it tell the others.
+  void pass_on_neighbours(std::span<const Member> part) {
+    constexpr size_t kMostPassedOn = 4;
+    std::vector<uint32_t> guests;
+    for (const auto& [leaning, place] : part) {
+      const std::span<const Nearest::Neighbour> known = nearest_[place].in_others.found();
+      if (!known.empty() && guests.size() < kMostPassedOn && std::ranges::count(guests, known[0].place) == 0)
+        guests.push_back(known[0].place);
+    }
+    for (const uint32_t guest : guests) {
+      for (const auto& [leaning, place] : part) {
+        const float likeness = list_[place].sketch.likeness_to(list_[guest].sketch);
+        if (list_[place].splits != list_[guest].splits && likeness >= Sketch::kLeastLikeness)
+          nearest_[place].in_others.offer({likeness, guest});
+      }
     }
   }
 

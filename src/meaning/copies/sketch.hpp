@@ -21,6 +21,11 @@ class Sketch {
   float likeness_to(const Sketch& other) const;
   // It is higher the more this resembles `one` rather than `other`. Mirroring does not change it.
   float leaning_between(const Sketch& one, const Sketch& other) const;
+  // Starts to load what that needs.
+  void prefetch() const {
+    for (const void* part : std::array<const void*, 4>{&sum_.front(), &sum_[64], &sum_.back(), &scale_})
+      __builtin_prefetch(part);
+  }
 
  private:
   // The sum and the difference of the left half and the mirrored right half. Mirroring negates the

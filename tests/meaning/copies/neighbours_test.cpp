@@ -75,6 +75,13 @@ TEST_F(Neighbours, TightGroupsOfOnePictureAreAllLinked) {
   for (const Sketched& each : list) ASSERT_EQ(groups.lowest_in_group_of(each.picture), 0U);
 }
 
+TEST_F(Neighbours, EachOfManyCopiesIsPairedWithTheOneInAnotherSplit) {
+  const Plane picture = with_noise(grey(), 40);
+  add(picture, 1);
+  for (int i = 0; i < 5'000; ++i) add(with_noise(picture, 3), 0);
+  EXPECT_EQ(propose_pairs(list, Among::kSplits).size(), 5'000U);
+}
+
 TEST_F(Neighbours, ThreadsChangeNothing) {
   add_with_copies(with_noise(grey(), 40), 8, 6'000);
   std::vector<Pair> with_four;
