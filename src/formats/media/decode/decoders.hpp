@@ -11,9 +11,11 @@ namespace dsverify::decode {
 // The fast judges of JPEG and PNG work on a copy of the coded data. The libraries need none.
 constexpr uint64_t kLargestForFastJudge = 64 * kMiB;
 
-// A decoder that has no quicker way to the luma gives its pixels instead.
+// A decoder that has no quicker way to the luma gives its pixels instead, unless they are too many.
 struct Request {
-  bool needs_pixels() const { return wanted.pixels || wanted.luma != nullptr; }
+  bool needs_pixels(const Shape& shape) const {
+    return wanted.pixels || (wanted.luma != nullptr && shape.height * shape.width <= kMostPixelsForPillow);
+  }
   bool may_judge_fast() const { return wanted.route != Route::kReference && !wanted.pixels; }
   bool may_judge_a_copy() const { return may_judge_fast() && content.size() <= kLargestForFastJudge; }
 

@@ -139,7 +139,7 @@ class GifReader {
 
 Image load_gif(const Request& request) {
   Image image = GifReader(request.content).judge();
-  if (!request.needs_pixels() || image.shape.elements() == 0 ||
+  if (!request.needs_pixels(image.shape) || image.shape.elements() == 0 ||
       image.shape.height * image.shape.width > kMaxPixels)
     return image;
   request.reserve(image.shape.elements());

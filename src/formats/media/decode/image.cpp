@@ -111,7 +111,7 @@ Luma luma_of(const Image& image, LumaPlanner plan) {
 
 // The format's own library gives the verdict, and OpenCV the pixels.
 Image with_pixels(const Request& request, Image judged) {
-  if (!request.needs_pixels() || judged.shape.elements() == 0 ||
+  if (!request.needs_pixels(judged.shape) || judged.shape.elements() == 0 ||
       judged.shape.height * judged.shape.width > kMaxPixels)
     return judged;
   Image drawn = load_with_opencv(request, 8 * judged.shape.elements());

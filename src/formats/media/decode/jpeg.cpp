@@ -80,7 +80,7 @@ class JpegDecoder {
   }
 
   void decode_rows() {
-    const bool keeps_rows = request_.needs_pixels();
+    const bool keeps_rows = keep_pixels_ || request_.wanted.luma != nullptr;
     // Several scans need every coefficient in memory.
     request_.reserve(image_.shape.elements() * (jpeg_has_multiple_scans(&info_) != 0 ? sizeof(JCOEF) : 0) +
                      (keeps_rows ? image_.shape.elements() / reduction_ / reduction_ : 0));

@@ -32,7 +32,6 @@ class PngDecoder {
       : request_(request),
         as_indices_(as_indices),
         rest_(request.content),
-        keep_pixels_(request.needs_pixels()),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   PngDecoder(const PngDecoder&) = delete;
@@ -79,6 +78,7 @@ class PngDecoder {
     const Shape shape{palette ? palette_channels : png_get_channels(png_, info_),
                       png_get_image_height(png_, info_), png_get_image_width(png_, info_)};
     if (!declare_shape(image_, shape)) return;
+    keep_pixels_ = request_.needs_pixels(shape);
     const bool is_deep = png_get_bit_depth(png_, info_) == 16;
     if (keep_pixels_) {
       request_.reserve(shape.elements() * (is_deep ? 2 : 1));
@@ -155,7 +155,7 @@ class PngDecoder {
   const Request& request_;
   bool as_indices_;
   Bytes rest_;
-  bool keep_pixels_;
+  bool keep_pixels_ = false;
   Image image_;
   std::string row_;
   std::array<bool, 256> seen_{};
@@ -168,7 +168,7 @@ class PngDecoder {
 Image load_png(const Request& request) {
   Image image = PngDecoder(request).run();
   // Pixels are colours, and values are as they are stored.
-  if (request.needs_pixels() && request.wanted.values) {
+  if (request.needs_pixels(image.shape) && request.wanted.values) {
     Request without_pixels = request;
     without_pixels.wanted = {.values = true, .route = request.wanted.route};
     image.traits.values = PngDecoder(without_pixels).run().traits.values;

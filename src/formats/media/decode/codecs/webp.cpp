@@ -72,15 +72,16 @@ Image load_webp(const Request& request) {
   if (!decoder || WebPAnimDecoderGetInfo(decoder.get(), &info) == 0 || info.frame_count == 0)
     return refusal("its chunks are damaged");
   if (info.frame_count * pixels > kMostPixelsInAllFrames) return {Image::State::kUnsupported};
-  image.judged_fast = request.may_judge_fast() && !request.needs_pixels() && features.has_animation == 0 &&
-                      info.frame_count == 1 && is_certainly_sound(WebPAnimDecoderGetDemuxer(decoder.get()));
+  image.judged_fast = request.may_judge_fast() && !request.needs_pixels(image.shape) &&
+                      features.has_animation == 0 && info.frame_count == 1 &&
+                      is_certainly_sound(WebPAnimDecoderGetDemuxer(decoder.get()));
   if (image.judged_fast) return image;
   for (uint32_t frame = 0; frame < info.frame_count; ++frame) {
     uint8_t* canvas = nullptr;
     int time = 0;
     if (WebPAnimDecoderGetNext(decoder.get(), &canvas, &time) == 0)
       return refusal("its compressed data is corrupt");
-    if (frame == 0 && request.needs_pixels()) image.pixels = pixels_of(canvas, image.shape);
+    if (frame == 0 && request.needs_pixels(image.shape)) image.pixels = pixels_of(canvas, image.shape);
   }
   return image;
 }

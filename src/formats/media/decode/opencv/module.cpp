@@ -51,7 +51,8 @@ std::string pixels_of(const cv::Mat& decoded) {
   return pixels;
 }
 
-void decode(Bytes content, bool keep_pixels, Image& image) {
+void decode(const Request& request, Image& image) {
+  const Bytes content = request.content;
   const cv::Mat decoded = cv::imdecode(
       cv::_InputArray(reinterpret_cast<const uchar*>(content.data()), static_cast<int>(content.size())),
       cv::IMREAD_UNCHANGED);
@@ -60,7 +61,7 @@ void decode(Bytes content, bool keep_pixels, Image& image) {
                  static_cast<uint64_t>(decoded.cols)};
 
   if (decoded.depth() >= CV_32F && !cv::checkRange(decoded)) image.fail("it has a NaN or infinite value");
-  if (keep_pixels) image.pixels = pixels_of(decoded);
+  if (request.needs_pixels(image.shape)) image.pixels = pixels_of(decoded);
 }
 
 }  // namespace
@@ -74,7 +75,7 @@ void dsverify_opencv(const Request& request, Image& image) {
     ~Scope() { decoding = false; }
   } const scope;
   try {
-    decode(request.content, request.needs_pixels(), image);
+    decode(request, image);
   } catch (const cv::Exception& error) {
     if (error.code == cv::Error::StsNoMem) throw std::bad_alloc();
     const bool too_large = error.err.find("CV_IO_MAX_IMAGE") != std::string::npos;
