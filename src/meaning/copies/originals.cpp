@@ -13,7 +13,7 @@ auto bytes_of_sketch(const Plane& luma) {
 
 // A deeper image may be of floats, which are seen only from 0 to 1.
 bool is_blank(const sample::Tensor& image) {
-  constexpr uint8_t kMostContrast = 8;
+  constexpr uint8_t kMostContrast = 5;
   return image.luma && image.luma.contrast <= kMostContrast && !image.traits.deep;
 }
 

@@ -211,9 +211,12 @@ bool shows_enough_at_a_glance(const Plane& glance, const Shape& image) {
 }
 
 bool are_same_picture(const Picture& one, const Picture& other) {
-  constexpr size_t kFewestSpots = 12;
-  return (has_spots(one.luma, kFewestSpots) || has_spots(other.luma, kFewestSpots)) &&
-         match_any_way_up(one, other);
+  const auto is_distinctive = [](const Picture& picture) {
+    // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
+    return has_spots(picture.luma,
+                     std::min(picture.size.width, picture.size.height) < kShortestEdited ? 13 : 6);
+  };
+  return (is_distinctive(one) || is_distinctive(other)) && match_any_way_up(one, other);
 }
 
 bool are_clearly_same_picture(const Picture& one, const Picture& other) {
