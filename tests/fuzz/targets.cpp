@@ -183,6 +183,7 @@ bool annotation_file(Bytes input) {
   model::Items items;
   items.add_folder("");
   items.sort();
+  const model::LabelSink sink{[](size_t, const Label&) {}, [](size_t) { return true; }};
   bool sound = false;
   for (const model::Convention* convention : conventions::kAll) {
     if (convention->read_labels != nullptr)
@@ -190,8 +191,8 @@ bool annotation_file(Bytes input) {
     if (convention->read_document == nullptr) continue;
     for (const Bytes extension : convention->document_extensions) {
       const std::string name = "data." + std::string(extension);
-      const auto found = convention->read_document(
-          {name, reader.file, input.substr(0, model::kStartOfText), items, reader, 10, extension.empty()});
+      const auto found = convention->read_document({name, reader.file, input.substr(0, model::kStartOfText),
+                                                    items, reader, 10, extension.empty(), "", false, &sink});
       if (found && found->without) found->without(reader.file, {0});
       sound = sound || (found && !extension.empty() && found->flaws.by_cause().empty());
     }
