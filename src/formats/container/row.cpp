@@ -29,10 +29,15 @@ double number_in(Bytes bytes, const Column& column) {
 void add_numbers(const Column& column, Bytes bytes, std::vector<sample::Cell>& cells) {
   for (size_t at = 0; at + column.width <= bytes.size(); at += column.width) {
     const Bytes number = bytes.substr(at, column.width);
-    if (column.side != sample::Side::kNone)
-      cells.push_back(sample::Cell::of_side(column.name, column.side, number_in(number, column)));
+    if (column.side != sample::Side::kNone) {
+      sample::Cell& cell =
+          cells.emplace_back(sample::Cell::of_side(column.name, column.side, number_in(number, column)));
+      if (cell.number >= 0 && cell.number < static_cast<double>(column.class_names.size()))
+        cell.bytes = column.class_names[static_cast<size_t>(cell.number)];
+    }
     if (column.role == Role::kLabel)
       cells.push_back({.role = Role::kLabel,
+                       .column = column.name,
                        .label = sample::integer_in(number, column.type == Column::Type::kSigned),
                        .classes = column.class_names.size()});
   }
@@ -44,6 +49,9 @@ void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
   const sample::HubFeatures features = sample::HubFeatures::parse(hub_metadata);
   constexpr Bytes kBytesField = ".bytes";
   for (Column& column : columns) {
+    if (const auto declared = features.class_labels.find(column.name);
+        declared != features.class_labels.end())
+      column.class_names = declared->second;
     if (is_integer(column) || column.type == Column::Type::kReal)
       column.side = sample::side_in_record(column.name);
     if (column.type == Column::Type::kOther &&
@@ -64,10 +72,7 @@ void assign_roles(std::vector<Column>& columns, Bytes hub_metadata) {
     label = std::find_if(columns.begin(), columns.end(), [&](const Column& each) {
       return is_integer(each) && features.class_labels.contains(each.name);
     });
-  if (label == columns.end()) return;
-  label->role = Role::kLabel;
-  if (const auto declared = features.class_labels.find(label->name); declared != features.class_labels.end())
-    label->class_names = declared->second;
+  if (label != columns.end()) label->role = Role::kLabel;
 }
 
 std::vector<std::string> class_names_of(const std::vector<Column>& columns) {

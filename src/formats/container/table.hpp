@@ -22,7 +22,7 @@ struct Column {
   Type type = Type::kOther;
   size_t width = 0;  // of a number, in bytes
   sample::Role role = sample::Role::kOther;
-  std::vector<std::string> class_names{};  // of the label, if they are declared
+  std::vector<std::string> class_names{};  // if they are declared
   sample::Side side = sample::Side::kNone;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "formats/media/sample/impostor.hpp"
 
 namespace dsverify::content {
@@ -32,15 +34,28 @@ std::vector<Label> objects_in_row(const std::vector<sample::Cell>& row) {
   return objects;
 }
 
+bool is_nested(const sample::Cell& cell) { return cell.column.find_first_of("./") != Bytes::npos; }
+
 }  // namespace
 
 std::vector<Label> labels_in_row(const std::vector<sample::Cell>& row) {
   // The classes of the objects, by their columns. Names come before numbers.
   std::map<std::pair<bool, Bytes>, std::vector<std::string>> classes;
   std::vector<Label> texts;
+  // Beside a field of objects, a plain column describes the whole image, and has classes of its own.
+  const bool has_field_of_objects = std::ranges::any_of(
+      row, [](const sample::Cell& cell) { return cell.role == sample::Role::kSide && is_nested(cell); });
+  const auto is_of_whole = [&](const sample::Cell& cell) {
+    return has_field_of_objects && !cell.column.empty() && !is_nested(cell);
+  };
+  const auto whole = std::ranges::find_if(
+      row, [&](const sample::Cell& cell) { return cell.role == sample::Role::kLabel && is_of_whole(cell); });
+  if (whole != row.end()) texts.push_back({Label::Kind::kClass, std::to_string(whole->label)});
   for (const sample::Cell& cell : row) {
     if (cell.role == sample::Role::kSide && cell.side == sample::Side::kClass) {
-      classes[{true, cell.column}].push_back(fmt::format("{}", cell.number));
+      const std::string number = fmt::format("{}{}", whole != row.end() ? "object " : "", cell.number);
+      if (!is_of_whole(cell))
+        classes[{true, cell.column}].emplace_back(cell.bytes.empty() ? Bytes(number) : cell.bytes);
     } else if (sample::names_classes_of_objects(cell.column) && !cell.bytes.empty()) {
       classes[{false, cell.column}].emplace_back(cell.bytes);
     } else if (sample::names_a_text(cell.column) && !cell.bytes.empty() && sample::is_text(cell.bytes)) {

@@ -89,7 +89,10 @@ void Census::tell_texts_from_classes() {
 }
 
 void Census::learn_names(const sample::Sample& sample) {
-  may_be_texts_ = may_be_texts_ || std::ranges::count(sample.shown, Label::Kind::kClass, &Label::kind) != 0;
+  if (std::ranges::count(sample.shown, Label::Kind::kClass, &Label::kind) != 0) {
+    may_be_texts_ = may_be_texts_ || sample.labels.empty();
+    return;
+  }
   const auto objects =
       static_cast<size_t>(std::ranges::count(sample.shown, Label::Kind::kObject, &Label::kind));
   for (size_t i = 0; i < objects && objects == sample.labels.size(); ++i) {
@@ -127,7 +130,8 @@ std::vector<std::string> Census::classes() const {
   const bool has_numbers = !ranked.empty() && ranked.begin()->first != INT64_MAX;
   for (const auto& [number, name] : class_names_) {
     // The 0 of a mask is its background.
-    if (has_numbers && (number != 0 || !has_masks_)) ranked.emplace(number, std::to_string(number));
+    if (has_numbers && !name.empty() && (number != 0 || !has_masks_))
+      ranked.emplace(number, std::to_string(number));
   }
   std::vector<std::string> names;
   std::set<std::string> known;
