@@ -12,6 +12,7 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import copies
 import fresh
 import guard
 import latency
@@ -229,6 +230,7 @@ def main() -> None:
     arguments.folder.mkdir(parents=True, exist_ok=True)
     groups = {"containers": [*shapes.CONTAINERS, "tgz", "tgz-of-text"], "images": [*IMAGES[:-1], "annotated", "coco"]}
     of_their_own: dict[str, Callable[[], None]] = {
+        "copies": lambda: copies.main(arguments.folder, arguments.scale, arguments.rounds),
         "fresh": lambda: fresh.main(arguments.folder, arguments.scale, arguments.rounds),
         "guard": lambda: guard.main(arguments.folder, arguments.scale, arguments.rounds),
         "latency": lambda: latency.main(arguments.folder, arguments.rounds),

@@ -82,7 +82,7 @@ def mirrored_masks(count: int) -> Iterator[Pair]:
 def empty_frames(count: int) -> Iterator[Pair]:
     """A lens that darkens the corners, and the noise of a sensor."""
     generator = np.random.default_rng(4)
-    rows, columns = np.mgrid[-1:1:240j, -1:1:320j]
+    rows, columns = np.meshgrid(np.linspace(-1, 1, 240), np.linspace(-1, 1, 320), indexing="ij")
     for number in range(count):
         light = 40 + 4 * number - (20 * (rows**2 + columns**2) if number % 2 else np.zeros_like(rows))
         one, other = ((light + generator.normal(0, 2, light.shape)).clip(0, 255).astype(np.uint8) for _ in range(2))

@@ -12,5 +12,8 @@ python=$root/build-benchmark/bin/python
 "$root/tools/install-writers.sh" >&2
 cmake --build "$root/build" --target all bare_read delay imdecode serial_share slow_calls >&2
 [[ -x $python ]] || python3 -m venv "$root/build-benchmark"
-"$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow pycocotools rapidgzip
+"$python" -m pip install --quiet --disable-pip-version-check --upgrade lmdb pillow pycocotools rapidgzip \
+  cleanvision scikit-learn pywavelets
+# Only its hashes are used, and its networks would bring PyTorch.
+"$python" -m pip install --quiet --disable-pip-version-check --upgrade --no-deps imagededup
 PATH=$root/build:$PATH PYTHONPATH=$root/build/python exec "$python" -B "$root/tools/benchmark/benchmark.py" "$@"
