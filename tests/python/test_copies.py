@@ -82,7 +82,8 @@ class Finding(Dataset):
         for split, size, axes, seeds in (("train", (96, 80), (0, 1, 2), (1, 2)), ("val", (64, 64), (2, 0, 1), (2, 3))):
             (self.root / split).mkdir(parents=True)
             for seed in seeds:
-                np.save(self.root / f"{split}/{seed}.npy", np.asarray(texture(seed).resize(size)).transpose(axes).copy())
+                pixels = np.asarray(texture(seed).resize(size))
+                np.save(self.root / f"{split}/{seed}.npy", pixels.transpose(axes).copy())
         self.assertEqual(self.leaks().keys(), {"train/2.npy", "val/2.npy"})
 
     def test_an_exif_rotation_may_be_applied_or_dropped(self):
@@ -132,11 +133,50 @@ class Finding(Dataset):
         self.assertEqual([each["path"] for each in profile["kinds"]["blank"]["examples"]], ["blank0.jpg", "blank1.jpg"])
 
 
+def listing(numbers, line="images/{}.jpg 0\n"):
+    return "".join(map(line.format, numbers))
+
+
+class Splits(Dataset):
+    def test_a_split_is_known_by_the_folder_that_has_another_beside_it(self):
+        pairs = [("train", name) for name in ("dev", "eval", "holdout", "validate", "tests", "Val_Data")]
+        pairs += [("trainval", "test"), ("training_data/train", "training_data/val"), ("test_1/train", "test_1/val")]
+        for number, (one, other) in enumerate(pairs):
+            with self.subTest(one=one, other=other):
+                self.root = self.folder / str(number)
+                self.write({f"{one}/c{n % 2}/{n}.jpg": photo(n) for n in range(4)})
+                self.write({f"{other}/c0/a.jpg": photo(8), f"{other}/c1/b.jpg": halved(texture(1))})
+                self.assertEqual(self.leaks().keys(), {f"{one}/c1/1.jpg", f"{other}/c1/b.jpg"})
+
+    def test_trainval_may_have_what_val_has(self):
+        self.write({f"trainval/{n}.jpg": photo(n) for n in range(4)} | {"val/a.jpg": photo(3), "test/b.jpg": photo(5)})
+        self.assertEqual(self.leaks(), {})
+
+    def test_each_fold_is_judged_by_itself(self):
+        splits = {(fold, n): "val" if n % 3 == fold else "train" for fold in range(3) for n in range(6)}
+        self.write({f"fold{fold}/{split}/{n}.jpg": photo(n) for (fold, n), split in splits.items()})
+        self.assertEqual(self.leaks(), {})
+        self.write({"fold2/val/again.jpg": halved(texture(0))})
+        self.assertEqual(self.leaks().keys(), {"fold2/train/0.jpg", "fold2/val/again.jpg"})
+
+    def test_a_configuration_may_train_on_the_folder_that_validation_lists(self):
+        self.write({f"images/{n}.jpg": photo(n) for n in range(4)})
+        self.write({f"labels/{n}.txt": "0 0.5 0.5 0.2 0.2\n" for n in range(4)})
+        self.write({"data.yaml": "train: images\nval: val.txt\nnames: [cat]\n", "val.txt": "./images/3.jpg\n"})
+        self.assertEqual(self.leaks(), {"images/3.jpg": True})
+
+    def test_samples_in_no_split_are_named(self):
+        self.write({f"{folder}/{n}.jpg": photo(n) for n, folder in enumerate(("train", "val", "more", "more"))})
+        (finding,) = self.report("check", "--no-manifest", "--no-leaks")["findings"]
+        self.assertEqual(finding["code"], "no-splits")
+        self.assertIn("2, such as more/2.jpg", finding["message"])
+
+
 class Cleaning(Dataset):
-    def clean(self):
+    def clean(self, *flags):
         """Returns the codes, and what has changed. Nothing may be lost."""
         before = self.files()
-        report = self.report("clean", "--no-leaks", "--quarantine", self.folder / "out")
+        report = self.report("clean", "--no-leaks", "--quarantine", self.folder / "out", *flags)
         after = self.files()
         changed = {name: after.get(name) for name, content in before.items() if after.get(name) != content}
         for name in changed:
@@ -168,6 +208,39 @@ class Cleaning(Dataset):
         lines = [f"images/{n}.jpg {n % 2}\n" for n in range(9)]
         self.write({"train.txt": "".join(lines[:7]), "val.txt": "".join(lines[6:])})
         self.assertEqual(self.clean(), (set(), {"train.txt": "".join(lines[:6]).encode()}))
+
+    def test_a_split_that_was_carved_out_of_training_keeps_its_samples(self):
+        def table(numbers):
+            return "image,label\n" + listing(numbers, "train/{}.jpg,0\n")
+
+        flagged = "image,label,is_valid\n" + "".join(f"train/{n}.jpg,0,{n >= 6}\n" for n in range(9))
+        tables = [{"train.csv": table(range(6)), f"{name}.csv": table(range(6, 9))} for name in ("dev", "rest")]
+        for number, files in enumerate([*tables, {"labels.csv": flagged}]):
+            with self.subTest(list(files)):
+                self.root = self.folder / str(number) / "data"
+                self.write({f"train/{n}.jpg": photo(n) for n in range(9)} | files)
+                self.write({"test/a.jpg": halved(texture(7)), "test/b.jpg": photo(20)})
+                self.assertEqual(self.clean()[1], {})
+
+    def test_a_sample_that_any_fold_validates_on_stays(self):
+        self.write({f"images/{n}.jpg": photo(n) for n in range(9)} | {"images/2.jpg": halved(texture(1))})
+        for fold in range(3):
+            self.write({f"fold{fold}_val.txt": listing(n for n in range(9) if n % 3 == fold)})
+            self.write({f"fold{fold}_train.txt": listing(n for n in range(9) if n % 3 != fold)})
+        self.assertEqual(self.leaks().keys(), {"images/1.jpg", "images/2.jpg"})
+        # Lists of one length might be the two sides of pairs.
+        codes, changed = self.clean("--ignore", "clean-unsure")
+        self.assertEqual((codes, changed.keys()), (set(), {f"fold{fold}_train.txt" for fold in range(3)}))
+        self.assertEqual(self.leaks(), {})
+
+    def test_voc_keeps_in_trainval_what_val_has(self):
+        self.write({f"JPEGImages/{n}.jpg": photo(n) for n in range(9)} | {"JPEGImages/8.jpg": halved(texture(0))})
+        lists = {"train": range(5), "val": range(4, 7), "trainval": range(7), "test": (7, 8)}
+        self.write({f"ImageSets/Main/{name}.txt": listing(numbers, "{}\n") for name, numbers in lists.items()})
+        self.write({"ImageSets/Main/cat_train.txt": listing(range(5), "{}  1\n")})
+        left = {"train": "1\n2\n3\n", "cat_train": "1  1\n2  1\n3  1\n", "trainval": "1\n2\n3\n4\n5\n6\n"}
+        changed = {f"ImageSets/Main/{name}.txt": text.encode() for name, text in left.items()}
+        self.assertEqual(self.clean(), (set(), changed | {"JPEGImages/0.jpg": None}))
 
     def test_nothing_goes_if_one_folder_is_both_splits(self):
         self.write({f"images/{n}.jpg": photo(n) for n in range(3)})
@@ -209,7 +282,8 @@ class Cleaning(Dataset):
             for path in sorted(self.root.iterdir()):
                 shard.add(path, path.name)
                 path.unlink()
-        self.write({"train-000.tar": (self.folder / "shard").read_bytes(), "val/a.png": COPIES["64x64.png"](texture(2))})
+        self.write({"train-000.tar": (self.folder / "shard").read_bytes()})
+        self.write({"val/a.png": COPIES["64x64.png"](texture(2))})
         self.assertEqual(self.clean()[0], set())
         with tarfile.open(self.root / "train-000.tar") as shard:
             self.assertEqual(shard.getnames(), [f"{n}.{ending}" for n in (0, 1, 3) for ending in ("cls", "jpg")])

@@ -2,7 +2,9 @@
 
 import io
 import json
+import pickle
 import random
+import re
 import shutil
 import subprocess
 import tempfile
@@ -16,6 +18,14 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 HOSTILE = "<img src=x onerror=document.title='run'>.jpg"
+WRITERS = Path(__file__).parents[2] / "build-writers/bin/python"
+WRITE_PARQUET = """import pickle, sys, pyarrow.parquet
+pyarrow.parquet.write_table(pyarrow.Table.from_pylist(*pickle.load(sys.stdin.buffer)), sys.stdout.buffer)"""
+
+
+def plain_png(shade):
+    Image.new("L", (80, 40), 99 * shade).save(stored := io.BytesIO(), "PNG")
+    return stored.getvalue()
 
 
 def write_dataset(root):
@@ -30,11 +40,12 @@ def write_dataset(root):
     exif[0x0112] = 6
     turned.save(root / "images/1.jpg", exif=exif.tobytes())
     names = [f"{number}.jpg" for number in range(10)] + [HOSTILE]
+    triangle = [16, 4, 48, 24, 16, 24]
     coco = {
         "images": [{"id": i, "file_name": name, "width": 80, "height": 40} for i, name in enumerate(names)],
         "annotations": [
             {"id": 1, "image_id": 1, "category_id": 1, "bbox": [60, 20, 40, 10]},
-            {"id": 2, "image_id": 3, "category_id": 1, "bbox": [8, 4, 40, 20], "segmentation": [[16, 4, 48, 24, 16, 24]]},
+            {"id": 2, "image_id": 3, "category_id": 1, "bbox": [8, 4, 40, 20], "segmentation": [triangle]},
         ],
         "categories": [{"id": 1, "name": HOSTILE}],
     }
@@ -72,7 +83,8 @@ class Page(unittest.TestCase):
         return [article.find_element(By.TAG_NAME, "small").text for article in articles if article.is_displayed()]
 
     def drawing_of(self, name):
-        return self.browser.find_element(By.XPATH, f"//div[@class='gallery']/figure[contains(., '{name}')]/*[name()='svg']")
+        figure = f"//div[@class='gallery']/figure[contains(., '{name}')]"
+        return self.browser.find_element(By.XPATH, f"{figure}/*[name()='svg']")
 
     def assert_lies_at(self, drawing, selector, expected):
         """In fractions of the picture, as the browser has laid them out."""
@@ -110,6 +122,46 @@ class Page(unittest.TestCase):
         cells = [[cell.text for cell in row.find_elements(By.CSS_SELECTOR, "td, th") if cell.text] for row in rows]
         self.assertEqual(cells[0], ["train\n10 samples", "val\n4 samples"])
         self.assertEqual(cells[1:], [["background (no label)", "8", "–"], [HOSTILE, "2", "–"]])
+
+    def open_page_of(self, files):
+        """Returns what is written about each sample."""
+        root = Path(self.enterContext(tempfile.TemporaryDirectory()), "data")
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        subprocess.run(["dsverify", "inspect", root, "--html", root.with_suffix(".html")], capture_output=True)
+        self.browser.get(root.with_suffix(".html").as_uri())
+        figures = self.browser.find_elements(By.CSS_SELECTOR, ".gallery figure")
+        return [figure.get_attribute("textContent") for figure in figures]
+
+    def test_each_sample_has_the_name_of_its_own_class(self):
+        images = {f"images/{number}.png": plain_png(number) for number in range(2)}
+        from_one = images | {"train.txt": "images/0.png 1\nimages/1.png 2\n"}
+        for files in (
+            from_one | {"classes.txt": "owl\nyak\n"},
+            from_one | {"classes.txt": "1 owl\n2 yak\n3 elk\n"},
+            images | {"train.txt": "images/0.png 0\nimages/1.png 1\n", "classes.txt": "owl\nyak\n"},
+            images | {"train.csv": "filename, yak, owl\nimages/0.png, 0, 1\nimages/1.png, 1, 0\n"},
+        ):
+            with self.subTest(list(files.values())[2:]):
+                names = [re.findall("owl|yak|elk", text) for text in self.open_page_of(files)]
+                self.assertEqual(names, [["owl"], ["yak"]])
+
+    def test_numbered_folders_are_not_renamed_by_their_numbers(self):
+        files = {f"train/{number}/a.png": plain_png(number) for number in (1, 2)} | {"classes.txt": "owl\nyak\nelk\n"}
+        self.assertEqual([re.findall("owl|yak|elk", text) for text in self.open_page_of(files)], [[], []])
+
+    def test_a_row_and_its_objects_have_classes_of_their_own(self):
+        def classes(*names):
+            return {"_type": "ClassLabel", "names": names}
+
+        objects = {"category": {"_type": "List", "feature": classes("elk", "ant")}}
+        features = {"image": {"_type": "Image"}, "label": classes("owl", "yak"), "objects": objects}
+        row = {"image": {"bytes": plain_png(0)}, "label": 0, "objects": {"bbox": [[1, 1, 9, 9]], "category": [1]}}
+        written = pickle.dumps(([row], None, {"huggingface": json.dumps({"info": {"features": features}})}))
+        table = subprocess.run([WRITERS, "-c", WRITE_PARQUET], input=written, capture_output=True, check=True).stdout
+        (text,) = self.open_page_of({"train.parquet": table})
+        self.assertEqual(set(re.findall("owl|yak|elk|ant", text)), {"owl", "ant"})
 
     def test_a_leak_lies_beside_its_original(self):
         original, copy = self.browser.find_elements(By.CSS_SELECTOR, ".pair figure")

@@ -235,10 +235,14 @@ std::vector<Wording> loader_wordings() {
       {kSplitOverlap, of_leaks},
       {kNearOverlap, of_leaks},
       {kNoSplits,
-       [](const Facts&) -> Explanation {
-         return {"--no-leaks did not find two splits to compare",
+       [](const Facts& facts) -> Explanation {
+         return {facts.detail.empty()
+                     ? "--no-leaks did not find two splits to compare"
+                     : fmt::format("--no-leaks left out the samples that are in no split: {}, such as {}",
+                                   facts.count, facts.detail),
                  {},
-                 {"A split is known by train, val or test in the name of a folder, a container or a list."}};
+                 {"A split is known by train, val or test in the name of a folder, a container or a list.",
+                  "A description can give a split any name."}};
        }},
   };
 }

@@ -1,5 +1,7 @@
 #include "meaning/content/copy_checks.hpp"
 
+#include <algorithm>
+
 #include "meaning/content/second_look.hpp"
 #include "meaning/copies/duplicates.hpp"
 #include "meaning/copies/leaks.hpp"
@@ -19,19 +21,19 @@ Remark remark_on(const Leak& leak) {
 }
 
 copies::LeakObserver reporter_of_leaks(Reporter& reporter, LeakedFromTraining& leaked) {
-  const auto has_to_go = [&reporter](const Location& location, Bytes split) {
-    return split == copies::kTraining && !reporter.is_ignored(location.path, Cause::kSplitOverlap);
-  };
-  const auto on_leak = [&, has_to_go](const Leak& leak) {
+  const auto on_leak = [&](const Leak& leak) {
     reporter.blame(leak.location, cause_of_leak(leak.is_exact), remark_on(leak));
-    if (leak.location == leak.original && has_to_go(leak.location, leak.original_split))
-      leaked.listed_twice.push_back(leak.location);
   };
-  const auto on_original = [&, has_to_go](const Location& location, Bytes split, bool is_exact) {
+  const auto on_original = [&](const Location& location, bool is_exact) {
     reporter.list(location, cause_of_leak(is_exact));
-    if (has_to_go(location, split)) leaked.samples.push_back(location);
   };
-  return {on_leak, on_original};
+  const auto on_trained = [&](const copies::Original::Copy& copy) {
+    if (reporter.is_ignored(copy.location.path, Cause::kSplitOverlap)) return;
+    const bool is_only_trained = std::ranges::all_of(
+        copy.standings, [](const copies::Standing& each) { return each.split == copies::kTraining; });
+    (is_only_trained ? leaked.samples : leaked.listed_twice).push_back(copy.location);
+  };
+  return {on_leak, on_original, on_trained};
 }
 
 }  // namespace
@@ -51,7 +53,12 @@ std::vector<Leak> check_copies(Run& run, const Checking& checking, LeakedFromTra
   copies::Leaks leaks = copies::Leaks::find(
       originals, near.pairs,
       decoding.no_leaks ? reporter_of_leaks(checking.reporter, leaked) : copies::LeakObserver());
-  if (decoding.no_leaks && !leaks.has_two_splits) checking.reporter.add({Cause::kNoSplits});
+  if (decoding.no_leaks && !leaks.has_two_splits) {
+    checking.reporter.add({Cause::kNoSplits});
+  } else if (decoding.no_leaks && leaks.in_no_split != 0) {
+    checking.reporter.add(
+        {.cause = Cause::kNoSplits, .detail = leaks.first_in_no_split.path, .count = leaks.in_no_split});
+  }
   if (decoding.counts_duplicates) {
     Profile& profile = decoding.profiler->profile();
     profile.overlaps = std::move(leaks.overlaps);

@@ -67,10 +67,11 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
   if (profiler == nullptr && originals == nullptr && !on_sample) return;
   const Location location = location_at(path, tree, key);
-  const std::vector<Bytes> splits =
-      described != nullptr ? described->splits_of(location) : std::vector<Bytes>();
-  if (profiler != nullptr) profiler->add(location, sample, splits.empty() ? "" : splits[0]);
-  if (originals != nullptr && sample.state == State::kLoaded) originals->add(location, sample, splits);
+  const copies::Standings standings =
+      described != nullptr ? described->standings_of(location) : copies::Standings();
+  if (profiler != nullptr)
+    profiler->add(location, sample, standings.empty() ? "" : names_of_splits(standings)[0]);
+  if (originals != nullptr && sample.state == State::kLoaded) originals->add(location, sample, standings);
   if (on_sample && (sample.state == State::kLoaded || is_second_look)) on_sample(location, sample);
 }
 

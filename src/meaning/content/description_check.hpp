@@ -26,8 +26,8 @@ class DescriptionCheck {
   // For each image that is no part. `column` is as for Decoding::review.
   void note_shape(const Location& location, Bytes column, const Shape& shape);
   // Empty unless an observer needs them.
-  std::vector<Bytes> splits_of(const Location& location) const {
-    return membership_ ? membership_->splits_of(location) : std::vector<Bytes>();
+  copies::Standings standings_of(const Location& location) const {
+    return membership_ ? membership_->standings_of(location) : copies::Standings();
   }
 
   // Returns the conventions that were checked, and the first leaks.

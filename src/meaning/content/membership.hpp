@@ -2,6 +2,7 @@
 #pragma once
 
 #include "meaning/content/structure.hpp"
+#include "meaning/copies/standing.hpp"
 
 namespace dsverify::content {
 
@@ -10,30 +11,37 @@ class Membership {
   // A list, or a configuration such as data.yaml, that puts a sample into a split.
   struct Entry {
     const model::Item& sample;
-    Bytes split;
+    Bytes division;
+    Bytes split;                            // empty if the list does not say
     const infer::Document* list = nullptr;  // null if a whole folder is chosen
     uint32_t row = 0;
+
+    // Some lists only say more about samples that are in a split already.
+    bool is_binding() const { return list == nullptr || !list->annotations.sets[0].may_be_absent; }
   };
 
   explicit Membership(Structure& structure);
 
-  // These two are thread-safe. The names are such as "train", and in order.
-  std::vector<Bytes> splits_of(const Location& location) const;
-  std::vector<Bytes> splits_of(const model::Item& item) const;
-  // Folds, years and tasks each divide the samples in their own way. Only the first that has a sample counts.
-  void for_each_entry_that_counts(const std::function<void(const Entry&)>& visit) const;
+  // These are thread-safe.
+  copies::Standings standings_of(const Location& location) const;
+  copies::Standings standings_of(const model::Item& item) const;
+  void for_each_entry(const std::function<void(const Entry&)>& visit) const;
 
  private:
-  struct Listed {
-    Bytes division{};
-    std::bitset<32> splits{};  // by their places among the names
-  };
-
-  void for_each_entry(const std::function<void(Bytes division, const Entry&)>& visit) const;
+  void take_lists();
+  void find_lists_of_unknown_splits();
+  void find_folders_that_divide();
+  const copies::Standings& listed_as(const model::Item& item) const;
+  Bytes split_by_place(const model::Item& item, Bytes path) const;
 
   Structure& structure_;
-  std::vector<Bytes> names_;
-  std::vector<Listed> listed_;  // for each item, unless nothing lists any
+  std::vector<copies::Standings> listings_{1};  // each that occurs, with the first being empty
+  std::vector<uint32_t> listing_of_item_;       // empty if nothing lists any
+  std::set<const model::Item*> in_unknown_split_;
+  std::set<Bytes> dividing_folders_;
 };
+
+// The names under which a sample is shown, such as "train": those of its first division, in order.
+std::vector<std::string> names_of_splits(const copies::Standings& standings);
 
 }  // namespace dsverify::content

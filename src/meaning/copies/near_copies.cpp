@@ -11,13 +11,13 @@ using Places = std::vector<PictureStore::Place>;  // by the numbers of the origi
 
 // `glances` is filled in.
 std::vector<Pair> propose(Originals& originals, Among among, Places& glances) {
-  std::map<std::set<std::string>, uint32_t> numbers_of_splits;
+  std::map<Standings, uint32_t> numbers_of_splits;
   std::vector<Sketched> list;
   list.reserve(originals.count_of_sketches());
   originals.for_each([&](uint32_t number, Original& original) {
     glances.push_back(original.picture.glance);
-    std::set<std::string> splits;
-    for (Original::Copy& copy : original.copies) splits.merge(copy.splits);
+    Standings splits;
+    for (Original::Copy& copy : original.copies) splits.merge(copy.standings);
     if (splits.empty() && among == Among::kSplits) return;
     const uint32_t its_splits = numbers_of_splits.try_emplace(splits, numbers_of_splits.size()).first->second;
     for (const Sketch& sketch : original.sketches) list.push_back({sketch, number, its_splits});

@@ -22,7 +22,7 @@ void Originals::ask_for_samples(sample::Keep& keep) {
   keep.luma = Picture::plan_glance;
 }
 
-void Originals::add(const Location& location, const sample::Sample& sample, std::span<const Bytes> splits) {
+void Originals::add(const Location& location, const sample::Sample& sample, const Standings& standings) {
   std::string fingerprints;
   const sample::Tensor* picture = nullptr;
   for (const sample::Tensor& tensor : sample.tensors) {
@@ -41,7 +41,7 @@ void Originals::add(const Location& location, const sample::Sample& sample, std:
     if (picture->traits.orientation != 1) sketches += view(bytes_of_sketch(luma.upright(picture->traits)));
   }
   std::string names;
-  for (const Bytes split : splits) names.append(split).push_back('\0');
+  for (const auto& [division, split] : standings) names += division + '\0' + split + '\0';
   const std::lock_guard lock(mutex_);
   sketches_ += sketches.size() / sizeof(Sketch);
   batch_.add(hash::xxh128(fingerprints), location.path, location.key ? 1 : 0, location.database,
@@ -50,11 +50,16 @@ void Originals::add(const Location& location, const sample::Sample& sample, std:
 }
 
 void Originals::add_copy(const Sorted::Entry& entry, Original& original) {
-  const auto& [fingerprint, path, is_record, tree, key, splits, sketches] = entry;
+  const auto& [fingerprint, path, is_record, tree, key, names, sketches] = entry;
   Original::Copy& copy = original.copies.emplace_back(
       Original::Copy{{path, tree, is_record != 0 ? std::optional(key) : std::nullopt}, {}});
-  for (Bytes rest = splits; !rest.empty(); rest.remove_prefix(rest.find('\0') + 1))
-    copy.splits.emplace(rest.substr(0, rest.find('\0')));
+  Bytes rest = names;
+  const auto take_name = [&] {
+    const Bytes name = rest.substr(0, rest.find('\0'));
+    rest.remove_prefix(name.size() + 1);
+    return std::string(name);
+  };
+  while (!rest.empty()) copy.standings.insert({take_name(), take_name()});
   if (original.copies.size() > 1 || sketches.empty()) return;
   original.picture = from_raw_bytes<Original::FirstPicture>(sketches);
   for (size_t at = sizeof original.picture; at < sketches.size(); at += sizeof(Sketch))

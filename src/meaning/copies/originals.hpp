@@ -7,6 +7,7 @@
 #include "core/io/sorter.hpp"
 #include "meaning/copies/picture_store.hpp"
 #include "meaning/copies/sketch.hpp"
+#include "meaning/copies/standing.hpp"
 
 namespace dsverify::copies {
 
@@ -17,7 +18,7 @@ bool is_blank(const sample::Tensor& image);
 struct Original {
   struct Copy {
     Location location;
-    std::set<std::string> splits;
+    Standings standings;
   };
 
   struct FirstPicture {
@@ -38,7 +39,7 @@ class Originals {
   // Has samples loaded with what add() needs.
   static void ask_for_samples(sample::Keep& keep);
   // Thread-safe. For one that has loaded.
-  void add(const Location& location, const sample::Sample& sample, std::span<const Bytes> splits);
+  void add(const Location& location, const sample::Sample& sample, const Standings& standings);
 
   // Once all are added. They are numbered in an order that depends only on their bytes. If `wanted` is set,
   // the others are passed over.
@@ -48,8 +49,8 @@ class Originals {
   uint64_t count_of_sketches() const { return sketches_; }
 
  private:
-  // The sample's fingerprint; its path, whether it is a record, its tree and key; its splits, each ended by a
-  // NUL; and its FirstPicture, followed by the sketches.
+  // The sample's fingerprint; its path, whether it is a record, its tree and key; its divisions and splits,
+  // each ended by a NUL; and its FirstPicture, followed by the sketches.
   using Sorted = io::Sorter<hash::Xxh128, std::string, uint8_t, std::string, std::string, Bytes, Bytes>;
 
   static void add_copy(const Sorted::Entry& entry, Original& original);

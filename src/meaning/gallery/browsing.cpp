@@ -10,8 +10,12 @@ bool Browsing::is_sample(const model::Item& item) const {
 }
 
 std::string Browsing::split_of(const Location& location) const {
-  const std::vector<Bytes> splits = membership.splits_of(location);
-  return splits.empty() ? "" : std::string(splits[0]);
+  const std::vector<std::string> splits = content::names_of_splits(membership.standings_of(location));
+  return splits.empty() ? "" : splits[0];
+}
+
+std::vector<std::string> Browsing::splits_of(const model::Item& item) const {
+  return content::names_of_splits(membership.standings_of(item));
 }
 
 void Browsing::read(const std::vector<const model::Item*>& items,

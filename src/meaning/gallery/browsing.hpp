@@ -12,6 +12,7 @@ struct Browsing {
   bool is_sample(const model::Item& item) const;
   // The first, if it is in several.
   std::string split_of(const Location& location) const;
+  std::vector<std::string> splits_of(const model::Item& item) const;
   // Gives the contents of items from many threads, wherever they lie.
   void read(const std::vector<const model::Item*>& items,
             const std::function<void(const model::Item&, Bytes content)>& on_content) const;

@@ -11,6 +11,21 @@ using namespace model;
 
 namespace {
 
+// Each line has a name, which may follow its number.
+std::vector<std::string> names_in_table(Bytes content) {
+  std::vector<std::string> plain;
+  std::vector<std::string> numbered;
+  for (const Line& line : lines_of(content)) {
+    const Bytes text = trimmed(line.text);
+    const size_t gap = std::min(text.find_first_of(" \t:,"), text.size());
+    const std::optional<size_t> number = parse_number<size_t>(text.substr(0, gap));
+    if (plain.empty() && number == 1) numbered.emplace_back();
+    if (number == numbered.size() && gap < text.size()) numbered.emplace_back(trimmed(text.substr(gap + 1)));
+    plain.emplace_back(text);
+  }
+  return numbered.size() >= std::max<size_t>(plain.size(), 2) ? numbered : plain;
+}
+
 // A dataset may have the same labels in several forms. So a sample takes each kind of label from one source:
 // the first that has any.
 class LabelGatherer {
@@ -59,9 +74,9 @@ class LabelGatherer {
   }
 
   void for_each_split_of(const Item& sample, const std::function<void(SplitCounts&)>& visit) {
-    const std::vector<Bytes> splits = browsing_.membership.splits_of(sample);
+    const std::vector<std::string> splits = browsing_.splits_of(sample);
     if (splits.empty()) visit(found_.splits[""]);
-    for (const Bytes split : splits) visit(found_.splits[std::string(split)]);
+    for (const std::string& split : splits) visit(found_.splits[split]);
   }
 
   // One folder that has all the samples is no class.
@@ -117,13 +132,24 @@ class LabelGatherer {
         {.add = add_at, .wants_details = [&](size_t place) { return wanted_.contains(sample_at(place)); }});
   }
 
-  // Such as classes.txt, which has a name on each line.
+  // Such as classes.txt. It says nothing about folders, nor about labels that it is too short for.
   void take_table_of_classes() {
     const auto table = std::ranges::find_if(items_.all(), infer::is_named_as_class_table, &Item::name);
-    if (table == items_.all().end()) return;
-    browsing_.read({&*table}, [&](const Item& /*item*/, Bytes content) {
-      for (const Line& line : lines_of(content)) found_.class_names.emplace_back(trimmed(line.text));
-    });
+    const auto is_from_folder = [](const auto& sources) {
+      return std::ranges::count(sources, kFolders) != 0;
+    };
+    if (table == items_.all().end() || std::ranges::any_of(sources_, is_from_folder)) return;
+    std::set<size_t> used;
+    for (const auto& [split, counts] : found_.splits) {
+      for (const auto& [label, count] : counts.classes) {
+        if (const std::optional<size_t> number = parse_number<size_t>(label)) used.insert(*number);
+      }
+    }
+    std::vector<std::string>& names = found_.class_names;
+    browsing_.read({&*table}, [&](const Item& /*item*/, Bytes content) { names = names_in_table(content); });
+    if (used.empty() || *used.rbegin() < names.size()) return;
+    const bool counts_from_one = *used.rbegin() == names.size() && !used.contains(0);
+    counts_from_one ? void(names.emplace(names.begin())) : names.clear();
   }
 
   void count_samples() {

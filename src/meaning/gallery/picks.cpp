@@ -41,12 +41,12 @@ class Picker {
     for (const Picks::Named& each : picks_.named) needed_whole_.insert(each.location.path);
     for (const Leak& leak : report_.leaks) needed_whole_.insert({leak.location.path, leak.original.path});
 
-    std::map<std::vector<Bytes>, std::vector<const Item*>> samples;
-    std::map<std::vector<Bytes>, std::vector<const Item*>> containers;
+    std::map<std::vector<std::string>, std::vector<const Item*>> samples;
+    std::map<std::vector<std::string>, std::vector<const Item*>> containers;
     for (const Item& item : tree_.items.all()) {
-      if (browsing_.is_sample(item)) samples[browsing_.membership.splits_of(item)].push_back(&item);
+      if (browsing_.is_sample(item)) samples[browsing_.splits_of(item)].push_back(&item);
       if (item.kind == Item::Kind::kContainer && !item.is_open && !item.is_other)
-        containers[browsing_.membership.splits_of(item)].push_back(&item);
+        containers[browsing_.splits_of(item)].push_back(&item);
     }
     for (const auto& [splits, all] : samples) {
       for (const Item* sample : evenly_picked(all, kMostInSplit)) add_to_spread(tree_.location_of(*sample));

@@ -27,7 +27,7 @@ std::map<Bytes, uint64_t> class_folders(Items& items, const std::function<bool(c
     std::erase_if(children, [&](const Folder* child) { return images_below(child) == 0; });
     const auto wraps = [&](const Folder* child) {
       const Bytes name = io::name_of(child->path);
-      return says_only(name, sense::kImages) || says(name, sense::kSplit) ||
+      return says_only(name, sense::kImages) || says(name, sense::kSplit) || !purpose_of(name).empty() ||
              items.container_at(*child) != nullptr ||
              (children.size() == 1 && images_below(child) != child->images);
     };

@@ -166,6 +166,27 @@ Bytes split_of(Bytes path) {
   return split;
 }
 
+Bytes purpose_of(Bytes name) {
+  constexpr auto kRarer = std::to_array<std::pair<Bytes, Bytes>>({{"val", " minival validate "},
+                                                                  {"test", " tests testset "},
+                                                                  {"dev", " dev devel "},
+                                                                  {"eval", " eval evaluation "},
+                                                                  {"holdout", " holdout heldout "}});
+  const Senses splits = senses_of(name) & kSplit;
+  if (splits != 0) return splits == (kTrain | kVal) ? "trainval" : split_named(name);
+  for (const std::string& word : words_of(name)) {
+    for (const auto& [purpose, words] : kRarer) {
+      if (is_among(words, word)) return purpose;
+    }
+  }
+  return {};
+}
+
+bool names_a_fold(Bytes name) {
+  const std::vector<std::string> words = words_of(name);
+  return words.size() == 2 && is_among(" fold kfold cv split ", words[0]) && is_digit(words[1][0]);
+}
+
 bool are_of_two_splits(Bytes one, Bytes other) {
   const Bytes split = split_of(one);
   const Bytes its_split = split_of(other);

@@ -58,6 +58,10 @@ bool are_two_dates(Bytes one, Bytes other);
 
 // "train", "val" or "test", from the first name in the path that speaks of just one. Otherwise empty.
 Bytes split_of(Bytes path);
+// What the samples under one name are for. It also knows "trainval", and rarer splits such as "dev".
+Bytes purpose_of(Bytes name);
+// As fold2 and split_0 do.
+bool names_a_fold(Bytes name);
 bool are_of_two_splits(Bytes one, Bytes other);
 // By the name of a document, or else by its folders.
 Bytes split_of_document(Bytes path);

@@ -32,6 +32,15 @@ bool is_header_of_ids(Bytes name) { return infer::says_only(name, infer::sense::
 
 bool names_a_mask(Bytes name) { return infer::says(name, infer::sense::kMasks); }
 
+// As fastai has it.
+bool is_flag_of_validation(Bytes name) { return name == "is_valid" || name == "is_val"; }
+
+bool names_a_split(Bytes name) {
+  constexpr auto kNames =
+      std::to_array<Bytes>({"split", "subset", "set", "phase", "partition", "usage", "dataset"});
+  return std::ranges::count(kNames, name) != 0 || is_flag_of_validation(name);
+}
+
 bool has_image_name(const Row& row) {
   return std::any_of(row.begin(), row.end(), [](const std::string& cell) { return is_image_name(cell); });
 }
@@ -121,7 +130,7 @@ TableReader::TableReader(const Input& input, TableLayout layout)
     : input_(input),
       layout_(std::move(layout)),
       label_(column_that(sample::names_a_label)),
-      split_(column_that([](Bytes name) { return name == "split" || name == "subset" || name == "set"; })) {
+      split_(column_that(names_a_split)) {
   const bool from_hub = is_hub_metadata(input.path) && layout_.header[layout_.images[0]] == kHubColumn;
   if (from_hub) annotations_.title = "Hugging Face metadata";
   if (is_hub_metadata(input.path) && layout_.header[layout_.images[0]] == "filename")
@@ -162,6 +171,12 @@ void TableReader::add_set(size_t column, bool from_hub) {
   annotations_.sets.push_back(std::move(set));
 }
 
+Bytes TableReader::split_in(Bytes cell) const {
+  if (!split_ || !is_flag_of_validation(layout_.header[*split_])) return infer::purpose_of(cell);
+  if (!infer::split_of(input_.path).empty() && infer::split_of(input_.path) != "train") return {};
+  return ascii_lower(cell) == "true" || cell == "1" ? "val" : "train";
+}
+
 void TableReader::add(const Row& row) {
   const auto cell = [&](std::optional<size_t> column) {
     return column && *column < row.size() ? Bytes(row[*column]) : Bytes();
@@ -178,11 +193,12 @@ void TableReader::add(const Row& row) {
   if (is_from_hub() && io::extension_of(image).empty())
     note_row(Remark::of(Reason::kWrongField, {"file_name", "a name with its extension"}));
   const auto place = static_cast<uint32_t>(annotations_.sets[0].references.size());
+  const Bytes split = split_in(cell(split_));
   for (size_t i = 0; i < layout_.images.size(); ++i) {
     const Bytes name = cell(layout_.images[i]);
     if (is_name(name))
       annotations_.sets[i].references.push_back({.name = annotations_.keep_name(name),
-                                                 .split = infer::split_of(cell(split_)),
+                                                 .split = split,
                                                  .partner_of = place,
                                                  .row = static_cast<uint32_t>(rows_ - 1),
                                                  .label = hash::crc32c(0, cell(label_))});
@@ -190,7 +206,7 @@ void TableReader::add(const Row& row) {
   boxes_.add(row, annotations_.sets[0].references.back(), place);
   if (input_.sink != nullptr) show(row, place);
   // Among boxes, a row with no class is a background.
-  if (infer::split_of(cell(split_)) == "test" || (boxes_.are_there() && cell(label_).empty())) return;
+  if (split == "test" || (boxes_.are_there() && cell(label_).empty())) return;
   if (label_) {
     labels_.add(image, place, cell(label_), annotations_);
   } else if (layout_.header.size() == 2 && layout_.images.size() == 1) {
@@ -209,6 +225,7 @@ void TableReader::show(const Row& row, size_t place) const {
   if (!column && !boxes_.are_there() && layout_.header.size() == 2 && layout_.images.size() == 1)
     column = 1 - layout_.images[0];
   if (!column && boxes_.are_there() && layout_.header[0].empty()) column = kAfterTheBox;
+  if (!column && !boxes_.are_there()) return show_ticked_columns(row, place);
   const Label whole = label_to_show(column && *column < row.size() ? Bytes(row[*column]) : Bytes());
   if (!boxes_.are_there()) return input_.show(place, whole);
   std::vector<Label> objects = boxes_.labels_in(row).shown;
@@ -224,6 +241,19 @@ void TableReader::show(const Row& row, size_t place) const {
       object.unit = Label::Unit::kFractions;
     input_.show(place, std::move(object));
   }
+}
+
+// A table may have a column of 0 and 1 for each class.
+void TableReader::show_ticked_columns(const Row& row, size_t place) const {
+  std::vector<Bytes> ticked;
+  for (size_t column = 0; column < std::min(row.size(), layout_.header.size()); ++column) {
+    if (column == layout_.images[0] || column == split_) continue;
+    const Bytes cell = trimmed(row[column]);
+    const bool is_ticked = cell == "1" || cell == "1.0";
+    if (layout_.header[column].empty() || (!is_ticked && cell != "0" && cell != "0.0")) return;
+    if (is_ticked) ticked.push_back(trimmed(layout_.header[column]));
+  }
+  for (const Bytes name : ticked) input_.show(place, {Label::Kind::kClass, std::string(name)});
 }
 
 void TableReader::add_flaw(Cause cause, Remark why) {

@@ -38,7 +38,9 @@ class TableReader {
  private:
   std::optional<size_t> column_that(bool (*fits)(Bytes name)) const;
   void add_flaw(Cause cause, Remark why);
+  Bytes split_in(Bytes cell) const;
   void show(const Row& row, size_t place) const;
+  void show_ticked_columns(const Row& row, size_t place) const;
   void check_cells(const Row& row);
   void note_nameless(const Row& row);
   void add_set(size_t column, bool from_hub);

@@ -175,8 +175,13 @@ void Removal::cut_training_rows(content::Structure& structure, const std::set<co
   const bool has_positions = std::ranges::any_of(relations_.citations, [](const Citation& each) {
     return each.document != nullptr && each.document->annotations.positions;
   });
-  content::Membership(structure).for_each_entry_that_counts([&](const content::Membership::Entry& entry) {
-    if (entry.split != copies::kTraining || !samples.contains(&entry.sample)) return;
+  const content::Membership membership(structure);
+  const auto trains = [&](const content::Membership::Entry& entry) {
+    if (entry.split != copies::kTrainval) return entry.split == copies::kTraining;
+    return !copies::splits_in("", membership.standings_of(entry.sample)).contains(copies::kValidation);
+  };
+  membership.for_each_entry([&](const content::Membership::Entry& entry) {
+    if (!samples.contains(&entry.sample) || !trains(entry)) return;
     const Item* list = entry.list != nullptr ? items_.find(entry.list->path) : nullptr;
     if (list == nullptr || list->is_record || !entry.list->annotations.without || has_positions)
       return void(refused.emplace(tree_.file_of(entry.sample).path.text(), Reason::kNoRowOfItsOwn));
