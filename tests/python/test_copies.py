@@ -13,7 +13,7 @@ from pathlib import Path
 
 import lmdb
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 sys.path.append(str(Path(__file__).parents[2] / "tools/benchmark"))
 from pictures import COPIES, LOOK_ALIKES, encoded, printed, texture  # noqa: E402
@@ -60,6 +60,14 @@ class Finding(Dataset):
         self.assertEqual(self.leaks(), dict.fromkeys([*due, *due.values()], False))
         findings = self.report("check", "--no-manifest", "--no-leaks")["findings"]
         self.assertEqual({each["path"]: re.search(r"near copy as (\S+)", each["message"])[1] for each in findings}, due)
+
+    def test_flat_shapes_on_a_smooth_ground_have_copies_too(self):
+        for n in range(8):
+            ground = Image.fromarray(np.random.default_rng(n).integers(140, 250, (3, 4, 3), np.uint8))
+            image = ground.resize((640, 480), Image.Resampling.BICUBIC)
+            ImageDraw.Draw(image).ellipse([40 * n, 100, 40 * n + 150, 250], "navy")
+            self.write({f"train/{n}.jpg": encoded(image, quality=90), f"val/{n}.jpg": halved(image)})
+        self.assertEqual(self.leaks().keys(), self.files().keys())
 
     def test_any_format_holds_the_same_picture(self):
         image = texture(1)

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 namespace dsverify::copies {
 namespace {
@@ -40,6 +41,18 @@ bool has_spots(const Plane& luma, size_t fewest) {
     }
   }
   return spots >= fewest;
+}
+
+// A rendering may have no spots. Unlike a mask it has many shades, and unlike a sky it has edges.
+bool has_shades_and_edges(const Plane& luma) {
+  constexpr size_t kShadesOfAMask = 12;
+  constexpr float kFaintestEdge = 8;
+  std::array<size_t, 256> by_level{};
+  for (const float level : luma.values) ++by_level.at(static_cast<size_t>(std::lround(level)));
+  std::ranges::sort(by_level, std::greater());
+  const size_t in_commonest = std::accumulate(by_level.begin(), by_level.begin() + kShadesOfAMask, size_t{0});
+  return 3 * in_commonest < 2 * luma.values.size() &&
+         std::ranges::max(detail_of<7>(luma).values) > kFaintestEdge;
 }
 
 // How far two copies may differ, in levels of 255. The parts add up.
@@ -213,8 +226,9 @@ bool shows_enough_at_a_glance(const Plane& glance, const Shape& image) {
 bool are_same_picture(const Picture& one, const Picture& other) {
   const auto is_distinctive = [](const Picture& picture) {
     // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
-    return has_spots(picture.luma,
-                     std::min(picture.size.width, picture.size.height) < kShortestEdited ? 13 : 6);
+    if (std::min(picture.size.width, picture.size.height) < kShortestEdited)
+      return has_spots(picture.luma, 13);
+    return has_spots(picture.luma, 6) || has_shades_and_edges(picture.luma);
   };
   return (is_distinctive(one) || is_distinctive(other)) && match_any_way_up(one, other);
 }
