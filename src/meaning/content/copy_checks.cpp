@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "meaning/content/description_check.hpp"
 #include "meaning/content/second_look.hpp"
 #include "meaning/copies/duplicates.hpp"
 #include "meaning/copies/leaks.hpp"
@@ -55,7 +56,7 @@ std::vector<Leak> check_copies(Run& run, const Checking& checking, LeakedFromTra
       decoding.no_leaks ? reporter_of_leaks(checking.reporter, leaked) : copies::LeakObserver());
   if (decoding.no_leaks && !leaks.has_two_splits) {
     checking.reporter.add({Cause::kNoSplits});
-  } else if (decoding.no_leaks && leaks.in_no_split != 0) {
+  } else if (decoding.no_leaks && leaks.in_no_split != 0 && !decoding.described->has_splits_from_lists()) {
     checking.reporter.add(
         {.cause = Cause::kNoSplits, .detail = leaks.first_in_no_split.path, .count = leaks.in_no_split});
   }

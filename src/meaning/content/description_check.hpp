@@ -29,6 +29,7 @@ class DescriptionCheck {
   copies::Standings standings_of(const Location& location) const {
     return membership_ ? membership_->standings_of(location) : copies::Standings();
   }
+  bool has_splits_from_lists() const { return membership_ && membership_->is_settled_by_lists(); }
 
   // Returns the conventions that were checked, and the first leaks.
   verify::Covered conclude();

@@ -27,6 +27,9 @@ class Membership {
   copies::Standings standings_of(const model::Item& item) const;
   void for_each_entry(const std::function<void(const Entry&)>& visit) const;
 
+  // Whether lists give the splits, and each says which. A sample that they leave out is then simply not used.
+  bool is_settled_by_lists() const { return !listing_of_item_.empty() && in_unknown_split_.empty(); }
+
  private:
   void take_lists();
   void find_lists_of_unknown_splits();
