@@ -41,7 +41,8 @@ void Originals::add(const Location& location, const sample::Sample& sample, cons
     if (picture->traits.orientation != 1) sketches += view(bytes_of_sketch(luma.upright(picture->traits)));
   }
   std::string names;
-  for (const auto& [division, split] : standings) names += division + '\0' + split + '\0';
+  for (const auto& [division, split] : standings)
+    names.append(division).append(1, '\0').append(split).push_back('\0');
   const std::lock_guard lock(mutex_);
   sketches_ += sketches.size() / sizeof(Sketch);
   batch_.add(hash::xxh128(fingerprints), location.path, location.key ? 1 : 0, location.database,

@@ -7,7 +7,8 @@ namespace dsverify::model {
 Areas areas_of(Size size, const std::function<uint32_t(uint32_t x, uint32_t y)>& value_at) {
   constexpr uint64_t kFinestGrid = 240;
   constexpr size_t kMostPatches = 3000;
-  const auto [width, height] = std::pair<uint64_t, uint64_t>(size.width, size.height);
+  const uint64_t width = size.width;
+  const uint64_t height = size.height;
   for (uint64_t step = divide_up(std::max({width, height, uint64_t{1}}), kFinestGrid);; step *= 2) {
     Areas areas;
     size_t patches = 0;

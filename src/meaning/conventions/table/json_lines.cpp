@@ -101,6 +101,7 @@ std::optional<Annotations> read_json_lines(const Input& input) {
   layout->header = rows[0];
   std::ranges::replace(layout->header, kObjects, "objects.bbox");
   layout->first_row = 0;
+  layout->most_cells = rows[0].size();
 
   TableReader table(input, std::move(*layout));
   ColumnTypes types;
