@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 sys.path.append(str(Path(__file__).parents[2] / "tools/benchmark"))
-from pictures import COPIES, LOOK_ALIKES, encoded, printed, texture  # noqa: E402
+from pictures import COPIES, LOOK_ALIKES, encoded, page, printed, scaled, texture  # noqa: E402
 
 halved = COPIES["halved.jpg"]
 
@@ -107,11 +107,23 @@ class Finding(Dataset):
             for form in ("jpeg", "png"):
                 with self.subTest(name, form=form):
                     self.root = self.folder / name / form
-                    for number, pair in enumerate(pairs(150 if "digit" in name else 6)):
+                    for number, pair in enumerate(pairs(150 if "numbers" in name else 6)):
                         contents = [encoded(each, form, quality=90, compress_level=1) for each in pair]
                         self.write({f"train/{number}.{form}": contents[0], f"val/{number}.{form}": contents[1]})
                     self.assertEqual(self.leaks(), {})
                     self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
+
+    def test_a_page_is_a_copy_only_of_the_one_with_its_number(self):
+        self.write({f"train/{digit}.png": encoded(page(1, digit), "PNG") for digit in (3, 8)})
+        for kind in ("saved-again.jpg", "converted.gif", "darker.jpg", "brighter.jpg", "mirrored.jpg"):
+            with self.subTest(kind):
+                self.write({"val/copy.jpg": COPIES[kind](page(1, 8))})
+                self.assertEqual(self.leaks().keys(), {"train/8.png", "val/copy.jpg"})
+
+    def test_a_page_that_is_halved_and_still_legible_is_known_by_its_number(self):
+        one, other = (scaled(page(1, digit).crop((0, 0, 300, 300)), 4) for digit in (3, 8))
+        self.write({"train/3.jpg": encoded(one), "train/8.jpg": encoded(other), "val/copy.jpg": halved(other)})
+        self.assertEqual(self.leaks().keys(), {"train/8.jpg", "val/copy.jpg"})
 
     def test_a_crop_of_text_that_is_saved_again_is_found_in_a_crowd_whatever_the_threads_and_names(self):
         words = [printed(f"Number {number * 7919:07}") for number in range(400)]

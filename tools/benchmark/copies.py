@@ -86,7 +86,7 @@ def compare_findings(folder: Path, photographs: list[bytes]) -> None:
     for real in public_pictures.REAL_LOOK_ALIKES:
         report(real.__name__.replace("_", " "), in_two_splits(real(folder / "downloads")))
     for name, pairs in LOOK_ALIKES.items():
-        report(name, in_two_splits(pairs(500 if "digit" in name else 50)))
+        report(name, in_two_splits(pairs(500 if "numbers" in name else 50)))
 
 
 def seconds_of(command: str, status: int, rounds: int) -> float:

@@ -24,6 +24,12 @@ def brightened(image: Image.Image, factor: float) -> Image.Image:
     return ImageEnhance.Brightness(image).enhance(factor)
 
 
+def as_opencv_picks(image: Image.Image, side: int) -> Image.Image:
+    """INTER_NEAREST takes the top left of the pixels that it merges, and not the middle one."""
+    rows, columns = (np.arange(side) * length // side for length in (image.height, image.width))
+    return Image.fromarray(np.asarray(image)[rows][:, columns])
+
+
 # By the end of the copy's name.
 COPIES: dict[str, Callable[[Image.Image], bytes]] = {
     "saved-again.jpg": lambda image: encoded(image, quality=50),
@@ -33,6 +39,7 @@ COPIES: dict[str, Callable[[Image.Image], bytes]] = {
     "enlarged.jpg": lambda image: encoded(scaled(image, 1.5, Image.Resampling.BILINEAR), progressive=True),
     "64x64.png": lambda image: encoded(image.resize((64, 64)), "PNG"),
     "224x224-unsmoothed.jpg": lambda image: encoded(image.resize((224, 224), Image.Resampling.NEAREST), quality=90),
+    "224x224-shifted.png": lambda image: encoded(as_opencv_picks(image, 224), "PNG", compress_level=1),
     "grey.webp": lambda image: encoded(image.convert("L"), "WEBP", method=0),
     "brighter.jpg": lambda image: encoded(brightened(image, 1.15)),
     "darker.jpg": lambda image: encoded(brightened(image, 0.8)),
@@ -62,11 +69,23 @@ def numbers_one_digit_apart(count: int) -> Iterator[Pair]:
         yield printed(f"{number:07}3"), printed(f"{number:07}8")
 
 
-def pages_one_number_apart(count: int) -> Iterator[Pair]:
-    chance = random.Random(2)
-    for _ in range(count):
-        body = "\n".join("".join(chance.choices("abcdefghik  ", k=60)) for _ in range(25))
-        one, other = (scaled(printed(f"No. {chance.randrange(10**8)}\n{body}", (420, 550)), 2) for _ in range(2))
+def page(number: int, digit: int) -> Image.Image:
+    chance = random.Random(number)
+    body = "\n".join("".join(chance.choices("abcdefghik  ", k=130)) for _ in range(chance.randint(20, 70)))
+    return printed(f"No. {number:07}{digit}\n{body}", (850, 1100))
+
+
+def pages_one_digit_apart(count: int) -> Iterator[Pair]:
+    for number in range(count):
+        yield page(number, 3), page(number, 8)
+
+
+def signs_one_digit_apart(count: int) -> Iterator[Pair]:
+    """A small sign in a photograph."""
+    for number in range(count):
+        one, other = texture(5000 + number, (640, 480)), texture(5000 + number, (640, 480))
+        for scene, digit in ((one, 3), (other, 8)):
+            scene.paste(printed(f"{number:03}{digit}", (40, 32)), (7 * number % 600, 200))
         yield one, other
 
 
@@ -115,7 +134,8 @@ LOOK_ALIKES: dict[str, Callable[[int], Iterator[Pair]]] = {
     each.__name__.replace("_", " "): each
     for each in (
         numbers_one_digit_apart,
-        pages_one_number_apart,
+        pages_one_digit_apart,
+        signs_one_digit_apart,
         mirrored_masks,
         empty_frames,
         neighbouring_fields,

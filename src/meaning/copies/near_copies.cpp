@@ -26,28 +26,31 @@ std::vector<Pair> propose(Originals& originals, Among among, Places& glances) {
   return propose_pairs(list, among);
 }
 
-// Moves the pairs whose pictures are there and `match` from `proposed` to `confirmed`.
-void confirm(std::vector<Pair>& proposed, const PictureStore& store, const Places& places,
-             bool (*match)(const Picture&, const Picture&), std::vector<Pair>& confirmed) {
-  constexpr size_t kPairsInTask = 16;
-  std::vector<uint8_t> matches(proposed.size());
-  parallel::for_each_index(divide_up(proposed.size(), kPairsInTask), [&](size_t task) {
-    for (size_t i = task * kPairsInTask; i < std::min((task + 1) * kPairsInTask, proposed.size()); ++i) {
-      const auto [one, other] = std::pair(places[proposed[i].first], places[proposed[i].second]);
-      if (one != PictureStore::kNowhere && other != PictureStore::kNowhere &&
-          match(store.at(one), store.at(other)))
-        matches[i] = 1;
+// Adds the pairs that are the same picture to `found`, and returns those that need the next look.
+std::vector<Pair> compare(std::span<const Pair> pairs, const PictureStore& store, const Places& places,
+                          Look look, NearCopies& found) {
+  const size_t pairs_in_task = look == Look::kFine ? 1 : 16;
+  std::vector<Likeness> likenesses(pairs.size(), Likeness::kOpen);
+  parallel::for_each_index(divide_up(pairs.size(), pairs_in_task), [&](size_t task) {
+    for (size_t i = task * pairs_in_task; i < std::min((task + 1) * pairs_in_task, pairs.size()); ++i) {
+      const auto [one, other] = std::pair(places[pairs[i].first], places[pairs[i].second]);
+      if (one != PictureStore::kNowhere && other != PictureStore::kNowhere)
+        likenesses[i] = likeness_of(store.at(one), store.at(other), look);
     }
   });
-  std::vector<Pair> left;
-  for (size_t i = 0; i < proposed.size(); ++i) (matches[i] != 0 ? confirmed : left).push_back(proposed[i]);
-  proposed = std::move(left);
+  std::vector<Pair> open;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    if (likenesses[i] == Likeness::kSame) found.pairs.push_back(pairs[i]);
+    if (likenesses[i] == Likeness::kOpen) open.push_back(pairs[i]);
+  }
+  return open;
 }
 
 // Loads each of the originals that are in pairs once more.
-class CloseLooks {
+class ReloadedPictures {
  public:
-  CloseLooks(Originals& originals, size_t count, const std::vector<Pair>& pairs, const std::string& tmp_dir)
+  ReloadedPictures(Originals& originals, size_t count, std::span<const Pair> pairs,
+                   const std::string& tmp_dir)
       : store(tmp_dir), places(count, PictureStore::kNowhere) {
     std::vector<bool> is_wanted(count);
     for (const auto& [one, other] : pairs) is_wanted[one] = is_wanted[other] = true;
@@ -62,8 +65,8 @@ class CloseLooks {
   }
 
   // Returns the paths at which a picture was no longer to be found.
-  std::set<std::string> load(const LoadAgain& load_again) {
-    load_again(locations_, {.fingerprint = true, .luma = Picture::plan_close_look},
+  std::set<std::string> load(const LoadAgain& load_again, decode::LumaPlanner plan) {
+    load_again(locations_, {.fingerprint = true, .luma = plan},
                [&](const Location& /*location*/, const sample::Sample& sample) {
                  for (const sample::Tensor& tensor : sample.tensors) add(tensor);
                });
@@ -100,13 +103,20 @@ NearCopies NearCopies::find(Originals& originals, Among among, const LoadAgain& 
                             const std::string& tmp_dir) {
   NearCopies found;
   Places glances;
-  std::vector<Pair> proposed = propose(originals, among, glances);
-  confirm(proposed, originals.glances(), glances, are_clearly_same_picture, found.pairs);
-  if (proposed.empty()) return found;
-
-  CloseLooks looks(originals, glances.size(), proposed, tmp_dir);
-  found.changed = looks.load(load_again);
-  confirm(proposed, looks.store, looks.places, are_same_picture, found.pairs);
+  const auto look_again = [&](std::span<const Pair> pairs, Look look, decode::LumaPlanner plan) {
+    if (pairs.empty()) return std::vector<Pair>();
+    ReloadedPictures pictures(originals, glances.size(), pairs, tmp_dir);
+    found.changed.merge(pictures.load(load_again, plan));
+    return compare(pairs, pictures.store, pictures.places, look, found);
+  };
+  std::vector<Pair> open = propose(originals, among, glances);
+  open = compare(open, originals.glances(), glances, Look::kGlance, found);
+  open = look_again(open, Look::kClose, Picture::plan_close_look);
+  // The pictures of so many pairs take at most a gigabyte of temporary space.
+  constexpr size_t kFinePairsAtOnce = 500;
+  for (size_t first = 0; first < open.size(); first += kFinePairsAtOnce)
+    look_again(std::span(open).subspan(first, std::min(kFinePairsAtOnce, open.size() - first)), Look::kFine,
+               Picture::plan_fine_look);
   return found;
 }
 

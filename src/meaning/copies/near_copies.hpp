@@ -1,5 +1,5 @@
-// Finds the originals that are the same picture in other bytes. Sketches propose pairs, and a glance confirms
-// most of the true ones. Only the samples in the other pairs are loaded a second time, for a close look.
+// Finds the originals that are the same picture in other bytes. Sketches propose pairs, and each look
+// settles some of them. Only the samples in pairs that are still open are loaded again.
 #pragma once
 
 #include "meaning/copies/neighbours.hpp"

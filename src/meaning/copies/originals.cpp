@@ -34,8 +34,9 @@ void Originals::add(const Location& location, const sample::Sample& sample, cons
   std::string sketches;
   if (picture != nullptr && !is_blank(*picture)) {
     const Plane& luma = picture->luma.plane;
-    const PictureStore::Place glance =
-        shows_enough_at_a_glance(luma, picture->shape) ? glances_.add(*picture) : PictureStore::kNowhere;
+    const PictureStore::Place glance = shows_enough_at_a_glance(picture->luma, picture->shape)
+                                           ? glances_.add(*picture)
+                                           : PictureStore::kNowhere;
     sketches.append(raw_bytes(Original::FirstPicture{picture->fingerprint, glance}))
         .append(view(bytes_of_sketch(luma)));
     if (picture->traits.orientation != 1) sketches += view(bytes_of_sketch(luma.upright(picture->traits)));

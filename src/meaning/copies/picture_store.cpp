@@ -9,9 +9,10 @@ namespace {
 struct Head {
   std::array<uint32_t, 2> sides;
   std::array<uint32_t, 2> size;
-  uint16_t orientation;
+  uint8_t orientation;
   bool has_palette;
   bool is_lossy;
+  bool has_bare_ground;
 };
 
 std::array<uint32_t, 2> narrowed(uint64_t width, uint64_t height) {
@@ -26,7 +27,8 @@ PictureStore::Place PictureStore::add(const sample::Tensor& image) {
                                    .size = narrowed(image.shape.width, image.shape.height),
                                    .orientation = image.traits.orientation,
                                    .has_palette = image.traits.palette,
-                                   .is_lossy = image.traits.lossy}));
+                                   .is_lossy = image.traits.lossy,
+                                   .has_bare_ground = image.luma.has_bare_ground}));
   bytes.resize(sizeof(Head) + luma.values.size());
   std::ranges::transform(luma.values, &bytes[sizeof(Head)], [](float level) {
     return static_cast<char>((static_cast<int>(2 * level) + 1) / 2);
@@ -43,9 +45,8 @@ Picture PictureStore::at(Place place) const {
   const auto* levels = reinterpret_cast<const uint8_t*>(bytes.data());
   return {.luma = {sides, {levels, levels + bytes.size()}},
           .size = {head.size[0], head.size[1]},
-          .traits = {.orientation = static_cast<uint8_t>(head.orientation),
-                     .palette = head.has_palette,
-                     .lossy = head.is_lossy}};
+          .traits = {.orientation = head.orientation, .palette = head.has_palette, .lossy = head.is_lossy},
+          .has_bare_ground = head.has_bare_ground};
 }
 
 }  // namespace dsverify::copies

@@ -118,6 +118,16 @@ std::vector<uint8_t> means_of_squares(const Pixels& pixels, Sides sides, size_t 
   return means;
 }
 
+bool has_a_common_level(std::span<const uint8_t> levels) {
+  constexpr size_t kLevelsInBand = 4;
+  constexpr size_t kEnoughToCount = 1000;
+  // An odd step seldom keeps to some of the columns.
+  const size_t step = levels.size() / kEnoughToCount | 1;
+  std::array<size_t, 256 / kLevelsInBand> by_band{};
+  for (size_t at = 0; at < levels.size(); at += step) ++by_band[levels[at] / kLevelsInBand];
+  return 5 * step * std::ranges::max(by_band) > levels.size();
+}
+
 }  // namespace
 
 Plane Plane::resized(Sides wanted) const {
@@ -153,7 +163,7 @@ Luma Luma::of(const Pixels& pixels, const LumaPlan& plan) {
     lightest = std::max(lightest, value);
   }
   return {resize(grey.data(), {shape.width, shape.height}, reduction, plan.sides),
-          static_cast<uint8_t>(lightest - darkest)};
+          static_cast<uint8_t>(lightest - darkest), has_a_common_level(grey)};
 }
 
 }  // namespace dsverify::decode

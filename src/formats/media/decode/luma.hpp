@@ -56,6 +56,8 @@ struct Luma {
 
   Plane plane{};
   uint8_t contrast = 0;  // between the darkest and the lightest of the squares
+  // Many of the squares have one brightness, as those of a page, a chart or a screen do.
+  bool has_bare_ground = false;
 };
 
 }  // namespace dsverify::decode
