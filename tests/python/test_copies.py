@@ -167,6 +167,10 @@ class Splits(Dataset):
                 self.write({f"{one}/c{n % 2}/{n}.jpg": photo(n) for n in range(4)})
                 self.write({f"{other}/c0/a.jpg": photo(8), f"{other}/c1/b.jpg": halved(texture(1))})
                 self.assertEqual(self.leaks().keys(), {f"{one}/c1/1.jpg", f"{other}/c1/b.jpg"})
+                described = subprocess.check_output(["dsverify", "describe", self.root], text=True)
+                (finding,) = self.report("check", "--no-manifest", "--no-leaks")["findings"]
+                named = re.search(r"it is in (\w+), and (\w+) has", finding["message"]).groups()
+                self.assertCountEqual(re.findall(r"^  (\w+):$", described, re.MULTILINE), named)
 
     def test_trainval_may_have_what_val_has(self):
         self.write({f"trainval/{n}.jpg": photo(n) for n in range(4)} | {"val/a.jpg": photo(3), "test/b.jpg": photo(5)})

@@ -69,8 +69,7 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
   const Location location = location_at(path, tree, key);
   const copies::Standings standings =
       described != nullptr ? described->standings_of(location) : copies::Standings();
-  if (profiler != nullptr)
-    profiler->add(location, sample, standings.empty() ? "" : names_of_splits(standings)[0]);
+  if (profiler != nullptr) profiler->add(location, sample, name_of_first_split(standings));
   if (originals != nullptr && sample.state == State::kLoaded) originals->add(location, sample, standings);
   if (on_sample && (sample.state == State::kLoaded || is_second_look)) on_sample(location, sample);
 }

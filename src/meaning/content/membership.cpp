@@ -61,9 +61,7 @@ Bytes fold_above(Bytes path) {
 
 Membership::Membership(Structure& structure) : structure_(structure) {
   take_lists();
-  if (!structure.description.guessed) return;
-  find_lists_of_unknown_splits();
-  find_folders_that_divide();
+  if (structure.description.guessed) find_lists_of_unknown_splits();
 }
 
 void Membership::take_lists() {
@@ -100,22 +98,6 @@ void Membership::find_lists_of_unknown_splits() {
   });
 }
 
-// These have a folder of another split beside them, so they overrule a name such as training_data above.
-void Membership::find_folders_that_divide() {
-  std::map<Bytes, std::multimap<Bytes, Bytes>> by_parent;
-  for (const Folder& folder : structure_.tree.items.folders()) {
-    if (const Bytes split = infer::purpose_of(io::name_of(folder.path)); !split.empty())
-      by_parent[io::folder_of(folder.path)].emplace(split, folder.path);
-  }
-  for (const auto& [parent, folders] : by_parent) {
-    if (folders.begin()->first == folders.rbegin()->first) continue;
-    for (const auto& [split, path] : folders) {
-      if (infer::split_of(parent).empty() || infer::says_only(io::name_of(path), infer::sense::kSplit))
-        dividing_folders_.insert(path);
-    }
-  }
-}
-
 void Membership::for_each_entry(const std::function<void(const Entry&)>& visit) const {
   const Relations& relations = structure_.relations();
   for (const Citation& citation : relations.citations) {
@@ -141,29 +123,13 @@ const Standings& Membership::listed_as(const Item& item) const {
   return listings_[listing_of_item_.empty() ? 0 : listing_of_item_[structure_.tree.items.place_of(item)]];
 }
 
-Bytes Membership::split_by_place(const Item& item, Bytes path) const {
-  const Split* split = structure_.relations().claim_on(item).split;
-  if (split == nullptr) return {};
-  if (!structure_.description.guessed) return declared_split(*split);
-  const Bytes its_class = io::name_of(split->class_in(path));
-  Bytes dividing;
-  Bytes outermost;
-  for (Bytes above = item.kind == Item::Kind::kContainer ? path : io::folder_of(path); !above.empty();
-       above = io::folder_of(above)) {
-    const Bytes named = io::name_of(above) == its_class ? "" : infer::purpose_of(io::name_of(above));
-    if (!named.empty()) outermost = named;
-    if (!named.empty() && dividing_folders_.contains(above)) dividing = named;
-  }
-  return !dividing.empty() ? dividing : !split->purpose().empty() ? split->purpose() : outermost;
-}
-
 Standings Membership::standings_of(const Item& item) const {
   if (!listed_as(item).empty()) return listed_as(item);
-  const std::string path = structure_.tree.items.path_of(item);
-  const Bytes split = split_by_place(item, path);
+  const Split* described = structure_.relations().claim_on(item).split;
+  const Bytes split = described != nullptr ? declared_split(*described) : "";
   if (split.empty() || (split == kTraining && in_unknown_split_.contains(&item))) return {};
   if (split == kTrainval) return {{std::string(kTrainval), std::string(kTraining)}};
-  return {{std::string(fold_above(path)), std::string(split)}};
+  return {{std::string(fold_above(structure_.tree.items.path_of(item))), std::string(split)}};
 }
 
 Standings Membership::standings_of(const Location& location) const {
@@ -173,6 +139,10 @@ Standings Membership::standings_of(const Location& location) const {
   // The splits of a closed container may be its trees, or folders in it.
   const Bytes inner = infer::split_of(io::join(location.database, io::folder_of(*location.key)));
   return inner.empty() ? standings : Standings{{"", std::string(inner)}};
+}
+
+std::string name_of_first_split(const Standings& standings) {
+  return standings.empty() ? "" : names_of_splits(standings)[0];
 }
 
 std::vector<std::string> names_of_splits(const Standings& standings) {

@@ -33,18 +33,17 @@ class Membership {
  private:
   void take_lists();
   void find_lists_of_unknown_splits();
-  void find_folders_that_divide();
   const copies::Standings& listed_as(const model::Item& item) const;
-  Bytes split_by_place(const model::Item& item, Bytes path) const;
 
   Structure& structure_;
   std::vector<copies::Standings> listings_{1};  // each that occurs, with the first being empty
   std::vector<uint32_t> listing_of_item_;       // empty if nothing lists any
   std::set<const model::Item*> in_unknown_split_;
-  std::set<Bytes> dividing_folders_;
 };
 
 // The names under which a sample is shown, such as "train": those of its first division, in order.
 std::vector<std::string> names_of_splits(const copies::Standings& standings);
+// Empty if it is in none.
+std::string name_of_first_split(const copies::Standings& standings);
 
 }  // namespace dsverify::content

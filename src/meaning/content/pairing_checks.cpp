@@ -233,7 +233,7 @@ void report_splits_without_partners(const Checking& checking) {
       with_partners.insert(pairing.split->purpose());
   }
   if (with_partners.empty()) return;
-  with_partners.insert({"", "test"});
+  with_partners.insert({"", "test", "eval", "holdout"});
   for (const Split& split : checking.description.splits) {
     if (!split.samples.empty() && !infer::says(split.samples[0].text(), infer::sense::kBackground) &&
         with_partners.insert(split.purpose()).second)

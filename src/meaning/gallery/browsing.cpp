@@ -10,8 +10,7 @@ bool Browsing::is_sample(const model::Item& item) const {
 }
 
 std::string Browsing::split_of(const Location& location) const {
-  const std::vector<std::string> splits = content::names_of_splits(membership.standings_of(location));
-  return splits.empty() ? "" : splits[0];
+  return content::name_of_first_split(membership.standings_of(location));
 }
 
 std::vector<std::string> Browsing::splits_of(const model::Item& item) const {

@@ -31,6 +31,23 @@ bool may_be_group(Bytes folder) {
   return !says(io::name_of(folder), sense::kSplit | sense::kImages | sense::kCopies);
 }
 
+// These have a folder of another split beside them, so they overrule a name such as training_data above.
+std::set<Bytes> folders_that_divide(std::span<const Folder> folders) {
+  std::map<Bytes, std::multimap<Bytes, Bytes>> by_parent;
+  for (const Folder& folder : folders) {
+    if (const Bytes split = purpose_of(io::name_of(folder.path)); !split.empty())
+      by_parent[io::folder_of(folder.path)].emplace(split, folder.path);
+  }
+  std::set<Bytes> dividing;
+  for (const auto& [parent, splits] : by_parent) {
+    if (splits.begin()->first == splits.rbegin()->first) continue;
+    for (const auto& [split, path] : splits) {
+      if (split_of(parent).empty() || says_only(io::name_of(path), sense::kSplit)) dividing.insert(path);
+    }
+  }
+  return dividing;
+}
+
 }  // namespace
 
 std::string Place::pattern_for(Bytes path, Bytes wildcard) const {
@@ -42,7 +59,7 @@ std::string Place::pattern_for(Bytes path, Bytes wildcard) const {
 }
 
 Places::Places(Items& items, const LinkFinder& finder, const std::vector<Link>& links)
-    : items_(items), finder_(finder) {
+    : items_(items), finder_(finder), dividing_(folders_that_divide(items.folders())) {
   std::set<Bytes> without_classes;
   for (const Link& link : links) {
     by_sample_root_.emplace(link.sample_root, &link);
@@ -61,6 +78,18 @@ Places::Places(Items& items, const LinkFinder& finder, const std::vector<Link>& 
            std::ranges::any_of(items.in(folder),
                                [&](const Item& item) { return item.is_image() && !finder.is_taken(item); });
   });
+}
+
+// The outermost folder that divides decides. Without one, a usual name counts for more than one such as dev.
+Bytes Places::split_at(Bytes path) const {
+  Bytes best;
+  int best_rank = 0;
+  for (const Bytes above : lineage_of(path)) {
+    const Bytes split = classes_.contains(above) ? "" : purpose_of(io::name_of(above));
+    const int rank = dividing_.contains(above) ? 2 : split_of(io::name_of(above)).empty() ? 0 : 1;
+    if (!split.empty() && rank >= best_rank) std::tie(best, best_rank) = std::pair(split, rank);
+  }
+  return best;
 }
 
 bool Places::holds_partners(Bytes path) const {
@@ -99,16 +128,15 @@ std::optional<Place> Places::of(const Folder& folder) const {
   const auto is_sample = [&](const Item& item) { return item.is_image() && !finder_.is_taken(item); };
   if (folder.images == 0 || holds_partners(folder.path) || std::ranges::none_of(items_.in(folder), is_sample))
     return std::nullopt;
-  Place place{.links = links_for(folder.path)};
+  Place place{.split = split_at(folder.path), .links = links_for(folder.path)};
   choose_member(folder.path, place);
   // A split has its parts or lacks them as a whole, and so has a folder of backgrounds or of previews.
   Bytes whole;
   for (const Bytes above : lineage_of(folder.path)) {
-    const Bytes split = classes_.contains(above) ? "" : split_of(io::name_of(above));
+    const bool is_split = !classes_.contains(above) && !purpose_of(io::name_of(above)).empty();
     const bool is_apart =
         has_required_parts_ && says_only(io::name_of(above), sense::kBackground | sense::kCopies);
-    if (!split.empty()) place.split = split;
-    if (whole.empty() && (is_apart || !split.empty())) whole = above;
+    if (whole.empty() && (is_apart || is_split)) whole = above;
     if (is_apart && place.links.empty() && above == place.member) place = {.split = place.split};
   }
   if (place.links.empty() && !place.is_class) {

@@ -23,6 +23,8 @@ class Places {
 
   // Null if the folder has no samples.
   std::optional<Place> of(const model::Folder& folder) const;
+  // Of a folder or a container. Empty if it is in none.
+  Bytes split_at(Bytes path) const;
 
  private:
   bool holds_partners(Bytes path) const;
@@ -31,6 +33,7 @@ class Places {
 
   model::Items& items_;
   const LinkFinder& finder_;
+  std::set<Bytes> dividing_;
   std::multimap<Bytes, const Link*> by_sample_root_;
   std::set<Bytes> partner_roots_;
   // The folders in which each child has samples and their parts, as each video or patient may.

@@ -62,6 +62,7 @@ class Drafter {
         finder_(finder),
         conventions_(conventions),
         links_(finder.links()),
+        places_(items, finder, links_),
         draft_of_folder_(items.folders().size()) {
     const auto has_classes = [&](const Link& link) {
       const Convention* convention = link.votes.winner(conventions);
@@ -103,11 +104,10 @@ class Drafter {
 
  private:
   void add_samples() {
-    const Places places(items_, finder_, links_);
     std::vector<std::pair<const Folder*, Place>> placed;
     std::map<std::string, std::set<Bytes>> members;
     for (const Folder& folder : items_.folders()) {
-      std::optional<Place> place = places.of(folder);
+      std::optional<Place> place = places_.of(folder);
       if (!place) continue;
       if (!place->member.empty()) members[place->pattern_for(place->root, "*")].insert(place->member);
       placed.emplace_back(&folder, std::move(*place));
@@ -278,7 +278,7 @@ class Drafter {
         families[{io::folder_of(folder.path), sample::pattern_of_shard(folder.path)}].push_back(folder.path);
     }
     for (const auto& [key, paths] : families)
-      plain[split_of(paths[0])].samples.emplace_back(
+      plain[places_.split_at(paths[0])].samples.emplace_back(
           io::join(pattern_of_family(paths[0], paths.back(), paths.size()), "{id}"));
   }
 
@@ -286,6 +286,7 @@ class Drafter {
   const LinkFinder& finder_;
   Conventions conventions_;
   std::vector<Link> links_;
+  Places places_;
   bool folders_may_be_classes_ = true;
   std::map<std::pair<std::string, std::string>, Draft> drafts_;  // by folder, or else by split
   std::vector<Draft*> draft_of_folder_;

@@ -56,7 +56,8 @@ bool differ_only_in_numbers(Bytes one, Bytes other);
 // Whether they name the two dates of a scene, as A and B do, in either order.
 bool are_two_dates(Bytes one, Bytes other);
 
-// "train", "val" or "test", from the first name in the path that speaks of just one. Otherwise empty.
+// "train", "val" or "test", from the first name in the path that speaks of just one. Otherwise empty. It
+// suits any path, since the /home/dev in one from another machine does not mislead it.
 Bytes split_of(Bytes path);
 // What the samples under one name are for. It also knows "trainval", and rarer splits such as "dev".
 Bytes purpose_of(Bytes name);
