@@ -220,6 +220,7 @@ enum class Cause {
   kUnexplained,
   kUnsureGuess,
   kFolderWouldEmpty,
+  kSplitMayBeClass,
   kGapInNumbers,
   kKeysKept,
   kUnsure,

@@ -172,6 +172,12 @@ class Splits(Dataset):
                 named = re.search(r"it is in (\w+), and (\w+) has", finding["message"]).groups()
                 self.assertCountEqual(re.findall(r"^  (\w+):$", described, re.MULTILINE), named)
 
+    def test_classes_may_have_the_words_of_splits(self):
+        for n, name in enumerate(("bullet_train", "test_tube", "car")):
+            self.write({f"{name}/{name}.jpg": photo(n), f"{name}/shared.jpg": photo(9)})
+        self.assertEqual(self.leaks(), {})
+        self.assertIn("{class}/{id}.jpg", subprocess.check_output(["dsverify", "describe", self.root], text=True))
+
     def test_trainval_may_have_what_val_has(self):
         self.write({f"trainval/{n}.jpg": photo(n) for n in range(4)} | {"val/a.jpg": photo(3), "test/b.jpg": photo(5)})
         self.assertEqual(self.leaks(), {})
@@ -265,6 +271,21 @@ class Cleaning(Dataset):
         left = {"train": "1\n2\n3\n", "cat_train": "1  1\n2  1\n3  1\n", "trainval": "1\n2\n3\n4\n5\n6\n"}
         changed = {f"ImageSets/Main/{name}.txt": text.encode() for name, text in left.items()}
         self.assertEqual(self.clean(), (set(), changed | {"JPEGImages/0.jpg": None}))
+
+    def test_nothing_goes_from_a_split_that_may_be_a_class(self):
+        layouts = [
+            ("train_station", "test_tube", False),
+            ("bullet_train", "blood_test", False),
+            ("cats_train", "cats_test", True),
+            ("train_synthetic", "test", True),
+            ("train/bullet_train", "val/bullet_train", True),
+        ]
+        for number, (one, other, is_sure) in enumerate(layouts):
+            with self.subTest(one):
+                self.folder /= str(number)
+                self.root = self.folder / "data"
+                self.write({f"{one}/{name}.jpg": photo(n) for n, name in enumerate("abc")} | {f"{other}/z.jpg": photo(0)})
+                self.assertEqual(self.clean(), (set(), {f"{one}/a.jpg": None}) if is_sure else ({"split-overlap", "clean-unsure"}, {}))
 
     def test_nothing_goes_if_one_folder_is_both_splits(self):
         self.write({f"images/{n}.jpg": photo(n) for n in range(3)})

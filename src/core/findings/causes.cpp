@@ -128,6 +128,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kUnexplained, "unexplained", "clean-unsure", kError},
     {kUnsureGuess, "unsure-guess", "clean-unsure", kError},
     {kFolderWouldEmpty, "folder-would-empty", "clean-unsure", kError},
+    {kSplitMayBeClass, "split-may-be-class", "clean-unsure", kError},
     {kGapInNumbers, "gap-in-numbers", "clean-unsure", kError},
     {kClassWouldGo, "class-would-go", "clean-unsure", kError},
     {kTooMuchToClean, "too-much-to-clean", "clean-unsure", kError},

@@ -291,6 +291,12 @@ std::vector<Wording> recovery_wordings() {
                  {},
                  advice_when_unsure(f)};
        }},
+      {kSplitMayBeClass,
+       [](const Facts& f) -> Explanation {
+         return {format("clean cannot tell whether {} is the training split or a class", f.path),
+                 {},
+                 advice_when_unsure(f) + Lines{"It then takes the leaks out of that folder."}};
+       }},
       {kGapInNumbers,
        [](const Facts& f) -> Explanation {
          return {f.path + " would leave a gap among numbered files, which a loader may count through",

@@ -12,4 +12,9 @@ namespace dsverify::infer {
 std::map<Bytes, uint64_t> class_folders(model::Items& items,
                                         const std::function<bool(const model::Folder&)>& counts);
 
+// The folders of images whose names have a split among other words, as train_real and train_station do. There
+// are none if a plain split lies beside them, or if two have the same other words.
+std::vector<const model::Folder*> splits_that_may_be_classes(
+    const std::vector<const model::Folder*>& siblings);
+
 }  // namespace dsverify::infer

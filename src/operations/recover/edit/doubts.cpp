@@ -57,8 +57,9 @@ class Review {
     if (!plan_.structure.description.guessed) return doubts;
     const std::map<Bytes, uint64_t> classes =
         infer::class_folders(items_, [](const model::Folder&) { return true; });
-    doubts.insert(doubts.end(), {sequences.pairs_split(), containers_in_step(), lists_in_step(),
-                                 sequences.gap_left(classes), mask_going_alone()});
+    doubts.insert(doubts.end(),
+                  {sequences.pairs_split(), containers_in_step(), lists_in_step(),
+                   sequences.gap_left(classes), mask_going_alone(), split_that_may_be_class(classes)});
     return doubts;
   }
 
@@ -157,6 +158,22 @@ class Review {
       for (const model::Folder* sibling : items_.children(*items_.folder_at(io::folder_of(folder.path)))) {
         if (infer::says_only(io::name_of(sibling->path), infer::sense::kImages))
           return Finding{Cause::kUnsureGuess, std::string(sibling->path), std::string(folder.path)};
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A picture that two classes share is no leak, and nothing says which of them is right.
+  std::optional<Finding> split_that_may_be_class(const std::map<Bytes, uint64_t>& classes) const {
+    const auto is_leak_by_place_alone = [&](const Item& item) {
+      return plan_.removal.leaks.contains(&item) && !plan_.removal.is_named(item);
+    };
+    for (const model::Folder& parent : items_.folders()) {
+      if (plan_.removal.leaks.empty() || !infer::split_of(parent.path).empty()) continue;
+      for (const model::Folder* folder : infer::splits_that_may_be_classes(items_.children(parent))) {
+        if (!classes.contains(folder->path) &&
+            std::ranges::any_of(items_.in(*folder), is_leak_by_place_alone))
+          return Finding{Cause::kSplitMayBeClass, std::string(folder->path)};
       }
     }
     return std::nullopt;

@@ -36,6 +36,7 @@ Removal::Removal(content::Structure& structure, const BadItems& bad)
     if (cause == Cause::kListedTwice) {
       listed_twice.insert(tree_.find(location));
     } else {
+      if (cause == Cause::kSplitOverlap) leaks.insert(tree_.find(location));
       take_bad_item(location);
     }
   }

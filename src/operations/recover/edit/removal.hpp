@@ -20,6 +20,7 @@ class Removal {
   static bool follows(const content::Pairing& pairing);
 
   std::set<Location> locations;  // of the files and records that go, some of which may be absent already
+  std::set<const model::Item*> leaks;  // the samples that go because another split has them
   std::map<const infer::Document*, model::Rows> cuts;
   std::map<std::string, Reason> refused;  // the files whose rows cannot be kept in step
   std::vector<Finding> doubts;            // the guesses that it rests on, and that not all of the data fits
