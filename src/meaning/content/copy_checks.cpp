@@ -16,9 +16,9 @@ Cause cause_of_leak(bool is_exact) { return is_exact ? Cause::kSplitOverlap : Ca
 Remark remark_on(const Leak& leak) {
   const Location& original = leak.original;
   if (leak.location == original) return Remark::of(Reason::kInTwoSplits, {leak.original_split, leak.split});
-  return Remark::of(
-      leak.is_exact ? Reason::kSameAs : Reason::kNearCopyOf,
-      {leak.split, leak.original_split, original.key ? original.path + ":" + *original.key : original.path});
+  const std::string record = original.key ? ":" + io::join(original.database, *original.key) : "";
+  return Remark::of(leak.is_exact ? Reason::kSameAs : Reason::kNearCopyOf,
+                    {leak.split, leak.original_split, original.path + record});
 }
 
 copies::LeakObserver reporter_of_leaks(Reporter& reporter, LeakedFromTraining& leaked) {
