@@ -10,6 +10,12 @@
 
 namespace dsverify::test {
 
+inline std::string replaced(std::string text, const std::string& old_text, const std::string& new_text) {
+  for (size_t at = 0; (at = text.find(old_text, at)) != std::string::npos; at += new_text.size())
+    text.replace(at, old_text.size(), new_text);
+  return text;
+}
+
 struct PngOptions {
   bool palette = false;
   int bits = 8;
