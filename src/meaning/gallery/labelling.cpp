@@ -127,9 +127,16 @@ class LabelGatherer {
         found_.may_have_texts_for_classes = true;
       if (const Item* sample = sample_at(place)) add(*sample, std::move(label));
     };
+    const auto first = std::ranges::find_if(samples, [](const Item* sample) { return sample != nullptr; });
+    const auto declare = [&](const std::string& name) {
+      if (first != samples.end())
+        for_each_split_of(**first, [&](SplitCounts& counts) { counts.classes.try_emplace(name); });
+    };
     browsing_.structure.documents().show_labels(
         *citation.item, document,
-        {.add = add_at, .wants_details = [&](size_t place) { return wanted_.contains(sample_at(place)); }});
+        {.add = add_at,
+         .wants_details = [&](size_t place) { return wanted_.contains(sample_at(place)); },
+         .declare_class = declare});
   }
 
   // Such as classes.txt. It says nothing about folders, nor about labels that it is too short for.
@@ -174,18 +181,22 @@ class LabelGatherer {
 void UnstatedBoxes::note(const Label& label) {
   if (label.unit != Label::Unit::kUnstated || !label.box) return;
   const Box& box = *label.box;
-  may_be_corners_ = may_be_corners_ && box.width >= box.x && box.height >= box.y;
-  may_be_fractions_ = may_be_fractions_ && std::max({box.x, box.y, box.width, box.height}) < 1.5;
+  ++boxes_;
+  unlike_corners_ += box.width >= box.x && box.height >= box.y ? 0 : 1;
+  unlike_fractions_ += std::max({box.x, box.y, box.width, box.height}) < 1.5 ? 0 : 1;
 }
 
 // Beside two corners, the usual forms are COCO's in pixels and YOLO's in fractions.
 void UnstatedBoxes::settle(Label& label) const {
   if (label.unit != Label::Unit::kUnstated || !label.box) return;
   Box& box = *label.box;
-  label.unit = may_be_fractions_ ? Label::Unit::kFractions : Label::Unit::kPixels;
-  if (may_be_corners_) {
+  // Even wide boxes that start near the origin are unlike corners more often than this.
+  constexpr uint64_t kBoxesForOneOdd = 50;
+  const bool are_fractions = 2 * unlike_fractions_ < boxes_;
+  label.unit = are_fractions ? Label::Unit::kFractions : Label::Unit::kPixels;
+  if (kBoxesForOneOdd * unlike_corners_ < boxes_) {
     box = {box.x, box.y, box.width - box.x, box.height - box.y};
-  } else if (may_be_fractions_) {
+  } else if (are_fractions) {
     box = {box.x - box.width / 2, box.y - box.height / 2, box.width, box.height};
   }
 }

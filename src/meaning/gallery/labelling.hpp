@@ -5,15 +5,16 @@
 
 namespace dsverify::gallery {
 
-// A box of four numbers is read in the way that suits all that were seen.
+// A box of four numbers is read in the way that suits nearly all that were seen.
 class UnstatedBoxes {
  public:
   void note(const Label& label);
   void settle(Label& label) const;
 
  private:
-  bool may_be_corners_ = true;
-  bool may_be_fractions_ = true;
+  uint64_t boxes_ = 0;
+  uint64_t unlike_corners_ = 0;
+  uint64_t unlike_fractions_ = 0;
 };
 
 struct Labelling {

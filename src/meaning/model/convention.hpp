@@ -15,6 +15,8 @@ struct LabelSink {
   std::function<void(size_t sample, Label label)> add;
   // Otherwise the label is only counted, and needs no outline.
   std::function<bool(size_t sample)> wants_details;
+  // For each class that the document lists by name, whether it is used or not.
+  std::function<void(const std::string& name)> declare_class = [](const std::string&) {};
 };
 
 // A file that may speak of many samples.

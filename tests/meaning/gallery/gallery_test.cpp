@@ -66,6 +66,15 @@ TEST_F(Galleries, LabelsInTwoFormsCountOnce) {
   EXPECT_EQ(once, (Counts{{"ant", 5}, {"bee", 5}}));
 }
 
+TEST_F(Galleries, ACategoryThatIsNeverUsedIsCountedToo) {
+  add_images("");
+  nlohmann::json document = coco();
+  document["categories"].push_back({{"id", 90}, {"name", "cow"}});
+  add("train.json", document.dump());
+  EXPECT_EQ(gallery().classes, (Strings{"ant", "bee", "cow"}));
+  EXPECT_EQ(gallery().splits.at("train").classes.at("cow"), 0U);
+}
+
 // The two codes of one mask are pycocotools' own, for the pixels from 8,4 to 11,9.
 TEST_F(Galleries, CocoHasOutlinesRunLengthsAndKeypoints) {
   add_images("");
@@ -147,6 +156,17 @@ TEST_F(Galleries, FourNumbersAreCornersUnlessSomeBoxRulesThatOut) {
     EXPECT_EQ(shown_on("2"), "ant 9x8 at 1,2");
     EXPECT_EQ(gallery().splits.at("train").classes, (Counts{{"ant", 1}, {"bee", 2}}));
   }
+}
+
+TEST_F(Galleries, OneInvertedBoxAmongManyLeavesTheOthersCorners) {
+  add_images("", 2);
+  const std::string boxes = fmt::format("{}", fmt::join(Strings(60, "[1, 2, 9, 8]"), ", "));
+  add("metadata.jsonl", R"({"file_name": "0.jpg", "objects": {"bbox": [[1, 2, 9, 8]], "category": ["ant"]}})"
+                        "\n"
+                        R"({"file_name": "1.jpg", "objects": {"bbox": [[20, 2, 9, 8], )" +
+                            boxes + "]}}\n");
+  EXPECT_EQ(shown_on("0.jpg"), "ant 8x6 at 1,2");
+  EXPECT_EQ(gallery().classes, (Strings{"", "ant"}));
 }
 
 TEST_F(Galleries, AnExampleNamesTheClassesThatItNumbers) {

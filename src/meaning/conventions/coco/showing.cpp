@@ -72,6 +72,7 @@ void add_details(const json::Value& annotation, Label& label) {
 void show_labels(const Document& document, const io::Source& file, const LabelSink& sink) {
   const IdIndex images(document.images);
   const IdIndex categories(document.categories);
+  for (const Category& category : document.categories) sink.declare_class(document.name_of(category));
   std::map<size_t, std::pair<size_t, Label>> detailed;  // by their places in the list of annotations
   size_t place = 0;
   for (const Object& object : document.objects) {

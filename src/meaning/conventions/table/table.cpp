@@ -37,7 +37,7 @@ bool is_flag_of_validation(Bytes name) { return name == "is_valid" || name == "i
 
 bool names_a_split(Bytes name) {
   constexpr auto kNames =
-      std::to_array<Bytes>({"split", "subset", "set", "phase", "partition", "usage", "dataset"});
+      std::to_array<Bytes>({"split", "subset", "set", "phase", "partition", "usage", "dataset", "data set"});
   return std::ranges::count(kNames, name) != 0 || is_flag_of_validation(name);
 }
 
@@ -139,6 +139,7 @@ TableReader::TableReader(const Input& input, TableLayout layout)
          Remark::of(Reason::kLacksField, {"column file_name, which Hugging Face's loader needs"})});
   if (const std::optional<size_t> column = column_that(infer::may_number_other_samples))
     annotations_.by_position = layout_.header[*column];
+  shown_ = column_to_show();
   for (const size_t column : layout_.images) add_set(column, from_hub);
 }
 
@@ -216,25 +217,29 @@ void TableReader::add(const Row& row) {
 
 // A table with no column of labels has its one other column for them. Boxes with no header have it after
 // them.
-void TableReader::show(const Row& row, size_t place) const {
+std::optional<size_t> TableReader::column_to_show() const {
   constexpr size_t kAfterTheBox = 5;
-  std::optional<size_t> column =
-      label_ ? label_
-             : column_that([](Bytes name) { return sample::side_named(name) == sample::Side::kClass; });
-  if (!column) column = column_that(sample::names_a_text);
-  if (!column && !boxes_.are_there() && layout_.header.size() == 2 && layout_.images.size() == 1)
-    column = 1 - layout_.images[0];
-  if (!column && boxes_.are_there() && layout_.header[0].empty()) column = kAfterTheBox;
-  if (!column && !boxes_.are_there()) return show_ticked_columns(row, place);
-  const Label whole = label_to_show(column && *column < row.size() ? Bytes(row[*column]) : Bytes());
+  const auto names_a_class = [](Bytes name) { return sample::side_named(name) == sample::Side::kClass; };
+  for (const std::optional<size_t> column :
+       {label_, column_that(names_a_class), column_that(sample::names_a_text)}) {
+    if (column) return column;
+  }
+  if (boxes_.are_there()) return layout_.header[0].empty() ? std::optional(kAfterTheBox) : std::nullopt;
+  if (layout_.header.size() == 2 && layout_.images.size() == 1) return 1 - layout_.images[0];
+  return std::nullopt;
+}
+
+void TableReader::show(const Row& row, size_t place) const {
+  if (!shown_ && !boxes_.are_there()) return show_ticked_columns(row, place);
+  const Label whole = label_to_show(shown_ && *shown_ < row.size() ? Bytes(row[*shown_]) : Bytes());
   if (!boxes_.are_there()) return input_.show(place, whole);
   std::vector<Label> objects = boxes_.labels_in(row).shown;
-  const std::vector<Bytes> names =
-      whole.name.starts_with('[') ? fields_of(whole.name, "[],\"'") : std::vector<Bytes>();
+  const bool is_list = whole.name.starts_with('[');
+  const std::vector<Bytes> names = is_list ? fields_of(whole.name, "[],\"'") : std::vector<Bytes>();
   auto name = names.begin();
   for (Label& object : objects) {
     name = std::find_if(name, names.end(), [](Bytes each) { return !trimmed(each).empty(); });
-    object.name = name != names.end() ? trimmed(*name++) : names.empty() ? Bytes(whole.name) : "";
+    object.name = name != names.end() ? trimmed(*name++) : is_list ? "" : Bytes(whole.name);
     // Open Images has fractions.
     const Box box = object.box.value_or(Box{});
     if (object.unit == Label::Unit::kPixels && std::max(box.x + box.width, box.y + box.height) < 1.01)

@@ -39,6 +39,7 @@ class TableReader {
   std::optional<size_t> column_that(bool (*fits)(Bytes name)) const;
   void add_flaw(Cause cause, Remark why);
   Bytes split_in(Bytes cell) const;
+  std::optional<size_t> column_to_show() const;
   void show(const Row& row, size_t place) const;
   void show_ticked_columns(const Row& row, size_t place) const;
   void check_cells(const Row& row);
@@ -48,6 +49,7 @@ class TableReader {
   const model::Input& input_;
   TableLayout layout_;
   std::optional<size_t> label_;
+  std::optional<size_t> shown_;  // on a page
   std::optional<size_t> split_;
   size_t rows_ = 0;
   LabelColumn labels_{input_.classes};
