@@ -3,10 +3,9 @@ dsverify_add_unit(dsverify_library meaning EXCEPT meaning/copies meaning/gallery
 dsverify_add_unit(dsverify_library formats EXCEPT decode/fast decode/codecs decode/opencv)
 dsverify_add_unit(dsverify_library core EXCEPT core/hash core/flate scheduler.cpp)
 dsverify_add_unit(dsverify_library integrity EXCEPT remote/curl)
-dsverify_add_unit(dsverify_library operations commands)
-dsverify_add_unit(dsverify_library meaning/copies meaning/gallery)
-# Every byte goes through these, so a debugging build optimises them too.
-foreach(kernels core/hash core/flate formats/media/decode/fast)
+dsverify_add_unit(dsverify_library operations commands meaning/gallery)
+# Every byte or pixel goes through these, so a debugging build optimises them too.
+foreach(kernels core/hash core/flate formats/media/decode/fast meaning/copies)
   dsverify_add_unit(dsverify_library ${kernels} OPTIONS $<$<CONFIG:Debug>:-O2>)
 endforeach()
 # ThreadSanitizer cannot see into libtbb, so it is kept out of TBB's headers too. The file tells it what follows what.
