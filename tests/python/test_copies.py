@@ -69,6 +69,17 @@ class Finding(Dataset):
             self.write({f"train/{n}.jpg": encoded(image, quality=90), f"val/{n}.jpg": halved(image)})
         self.assertEqual(self.leaks().keys(), self.files().keys())
 
+    def test_a_plain_shape_is_a_copy_only_if_it_was_merely_saved_again(self):
+        def shirt(colour):
+            image = Image.new("RGB", (200, 200), "white")
+            ImageDraw.Draw(image).polygon([(60, 40), (140, 40), (175, 90), (140, 170), (60, 170), (25, 90)], colour)
+            return image
+
+        self.write({"train/red.png": encoded(shirt("#c33"), "PNG"), "val/green.jpg": encoded(shirt("#393"))})
+        self.assertEqual(self.leaks(), {})
+        self.write({"val/red.jpg": encoded(shirt("#c33")), "val/red.bmp": encoded(shirt("#c33"), "BMP")})
+        self.assertEqual(self.leaks().keys(), self.files().keys() - {"val/green.jpg"})
+
     def test_any_format_holds_the_same_picture(self):
         image = texture(1)
         deep = Image.fromarray(np.asarray(image.convert("L")).astype(np.uint16) * 16)
@@ -102,24 +113,6 @@ class Finding(Dataset):
         self.write({"val/applied.jpg": halved(ImageOps.exif_transpose(stored)), "val/dropped.jpg": halved(stored)})
         self.assertEqual(self.leaks().keys(), self.files().keys())
 
-    def test_look_alikes_are_no_copies(self):
-        for name, pairs in LOOK_ALIKES.items():
-            for form in ("jpeg", "png"):
-                with self.subTest(name, form=form):
-                    self.root = self.folder / name / form
-                    for number, pair in enumerate(pairs(150 if "numbers" in name else 6)):
-                        contents = [encoded(each, form, quality=90, compress_level=1) for each in pair]
-                        self.write({f"train/{number}.{form}": contents[0], f"val/{number}.{form}": contents[1]})
-                    self.assertEqual(self.leaks(), {})
-                    self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
-
-    def test_a_page_is_a_copy_only_of_the_one_with_its_number(self):
-        self.write({f"train/{digit}.png": encoded(page(1, digit), "PNG") for digit in (3, 8)})
-        for kind in ("saved-again.jpg", "converted.gif", "darker.jpg", "brighter.jpg", "mirrored.jpg"):
-            with self.subTest(kind):
-                self.write({"val/copy.jpg": COPIES[kind](page(1, 8))})
-                self.assertEqual(self.leaks().keys(), {"train/8.png", "val/copy.jpg"})
-
     def test_a_page_that_is_halved_and_still_legible_is_known_by_its_number(self):
         one, other = (scaled(page(1, digit).crop((0, 0, 300, 300)), 4) for digit in (3, 8))
         self.write({"train/3.jpg": encoded(one), "train/8.jpg": encoded(other), "val/copy.jpg": halved(other)})
@@ -151,6 +144,26 @@ class Finding(Dataset):
         (group,) = profile["most_near_copied"]
         self.assertEqual([each["path"] for each in group["examples"]], ["1-halved.jpg", "1-mirrored.jpg", "1.jpg"])
         self.assertEqual([each["path"] for each in profile["kinds"]["blank"]["examples"]], ["blank0.jpg", "blank1.jpg"])
+
+
+class LookAlikes(Dataset):
+    def test_look_alikes_are_no_copies(self):
+        for name, pairs in LOOK_ALIKES.items():
+            for form in ("jpeg", "png"):
+                with self.subTest(name, form=form):
+                    self.root = self.folder / name / form
+                    for number, pair in enumerate(pairs(150 if "numbers" in name else 6)):
+                        contents = [encoded(each, form, quality=90, compress_level=1) for each in pair]
+                        self.write({f"train/{number}.{form}": contents[0], f"val/{number}.{form}": contents[1]})
+                    self.assertEqual(self.leaks(), {})
+                    self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
+
+    def test_a_page_is_a_copy_only_of_the_one_with_its_number(self):
+        self.write({f"train/{digit}.png": encoded(page(1, digit), "PNG") for digit in (3, 8)})
+        for kind in ("saved-again.jpg", "converted.gif", "darker.jpg", "brighter.jpg", "mirrored.jpg"):
+            with self.subTest(kind):
+                self.write({"val/copy.jpg": COPIES[kind](page(1, 8))})
+                self.assertEqual(self.leaks().keys(), {"train/8.png", "val/copy.jpg"})
 
 
 def listing(numbers, line="images/{}.jpg 0\n"):
@@ -284,8 +297,10 @@ class Cleaning(Dataset):
             with self.subTest(one):
                 self.folder /= str(number)
                 self.root = self.folder / "data"
-                self.write({f"{one}/{name}.jpg": photo(n) for n, name in enumerate("abc")} | {f"{other}/z.jpg": photo(0)})
-                self.assertEqual(self.clean(), (set(), {f"{one}/a.jpg": None}) if is_sure else ({"split-overlap", "clean-unsure"}, {}))
+                self.write({f"{one}/{name}.jpg": photo(n) for n, name in enumerate("abc")})
+                self.write({f"{other}/z.jpg": photo(0)})
+                cleaned, refused = (set(), {f"{one}/a.jpg": None}), ({"split-overlap", "clean-unsure"}, {})
+                self.assertEqual(self.clean(), cleaned if is_sure else refused)
 
     def test_nothing_goes_if_one_folder_is_both_splits(self):
         self.write({f"images/{n}.jpg": photo(n) for n in range(3)})

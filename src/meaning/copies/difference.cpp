@@ -31,41 +31,6 @@ struct Allowances {
   Allowance overall;
 };
 
-Edits edits_between(const Picture& one, const Picture& other, Sides compared, float brightening,
-                    bool is_mirrored) {
-  const Sides smaller{std::min(one.size.width, other.size.width),
-                      std::min(one.size.height, other.size.height)};
-  const auto ratio = [](size_t a, size_t b) { return static_cast<float>(a) / static_cast<float>(b); };
-  const float shrinking = std::max(ratio(std::max(one.size.width, other.size.width), smaller.width),
-                                   ratio(std::max(one.size.height, other.size.height), smaller.height));
-  const bool is_large_enough = std::min(smaller.width, smaller.height) >= kShortestEdited;
-  return {.resizing = is_large_enough ? std::min(std::log2(shrinking), 1.0F) : 0,
-          .brightening = is_large_enough ? std::min(brightening, 0.2F) : 0,
-          .is_mirrored = is_mirrored,
-          .is_realigned = is_mirrored || one.size != other.size,
-          .is_lossy = one.traits.lossy || other.traits.lossy,
-          .has_palette = one.traits.palette || other.traits.palette,
-          .share_of_pixels = ratio(compared.area(), smaller.area())};
-}
-
-// The numbers in these two were fitted to the photographs and the look-alikes of the benchmark `copies`.
-Allowances for_second_looks(const Edits& edits) {
-  // Noise averages out where each compared pixel is made of several.
-  const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F) +
-                      (edits.has_palette ? 6 + 8 * edits.share_of_pixels : 0);
-  return {
-      .in_a_patch = {noise + 40 * edits.brightening, 0.22F + 4 * edits.brightening, 1.5F * edits.resizing},
-      .overall = {0.18F * noise, 0.1F + 0.7F * edits.brightening, 0.5F * edits.resizing}};
-}
-
-Allowances for_glances(const Edits& edits) {
-  const float noise = (0.6F + 2 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.5F) +
-                      2 * edits.resizing + 15 * edits.brightening;
-  const float of_contrast =
-      (edits.is_realigned ? 0.22F : 0.02F) + 0.25F * edits.resizing + 2 * edits.brightening;
-  return {.in_a_patch = {noise, of_contrast, 0}, .overall = {0.35F * noise, of_contrast / 4, 0}};
-}
-
 // The line that takes the levels of one picture to those of a lighter one.
 struct Tone {
   static Tone between(const Plane& darker, const Plane& lighter) {
@@ -91,6 +56,42 @@ struct Tone {
   float offset;
   float brightening;  // as a share of the darker
 };
+
+Edits edits_between(const Picture& one, const Picture& other, Sides compared, const Tone& tone,
+                    bool is_mirrored) {
+  const Sides smaller{std::min(one.size.width, other.size.width),
+                      std::min(one.size.height, other.size.height)};
+  const auto ratio = [](size_t a, size_t b) { return static_cast<float>(a) / static_cast<float>(b); };
+  const float shrinking = std::max(ratio(std::max(one.size.width, other.size.width), smaller.width),
+                                   ratio(std::max(one.size.height, other.size.height), smaller.height));
+  const bool is_large_enough = std::min(smaller.width, smaller.height) >= kShortestEdited;
+  return {.resizing = is_large_enough ? std::min(std::log2(shrinking), 1.0F) : 0,
+          .brightening = is_large_enough ? std::min(tone.brightening, 0.2F) : 0,
+          .keeps_tone = std::abs(tone.gain - 1) < 0.02F && std::abs(tone.offset) < 4,
+          .is_mirrored = is_mirrored,
+          .is_realigned = is_mirrored || one.size != other.size,
+          .is_lossy = one.traits.lossy || other.traits.lossy,
+          .has_palette = one.traits.palette || other.traits.palette,
+          .share_of_pixels = ratio(compared.area(), smaller.area())};
+}
+
+// The numbers in these two were fitted to the photographs and the look-alikes of the benchmark `copies`.
+Allowances for_second_looks(const Edits& edits) {
+  // Noise averages out where each compared pixel is made of several.
+  const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F) +
+                      (edits.has_palette ? 6 + 8 * edits.share_of_pixels : 0);
+  return {
+      .in_a_patch = {noise + 40 * edits.brightening, 0.22F + 4 * edits.brightening, 1.5F * edits.resizing},
+      .overall = {0.18F * noise, 0.1F + 0.7F * edits.brightening, 0.5F * edits.resizing}};
+}
+
+Allowances for_glances(const Edits& edits) {
+  const float noise = (0.6F + 2 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.5F) +
+                      2 * edits.resizing + 15 * edits.brightening;
+  const float of_contrast =
+      (edits.is_realigned ? 0.22F : 0.02F) + 0.25F * edits.resizing + 2 * edits.brightening;
+  return {.in_a_patch = {noise, of_contrast, 0}, .overall = {0.35F * noise, of_contrast / 4, 0}};
+}
 
 constexpr auto kSquaredDifference = [](float a, float b) { return (a - b) * (a - b); };
 
@@ -176,7 +177,8 @@ struct Aligned {
     const auto distance_to = [&](const Plane& plane) {
       return mean_of(combined(darker, plane, kSquaredDifference));
     };
-    const bool is_mirrored = distance_to(flipped) < distance_to(lighter);
+    // A symmetrical picture fits about as well either way.
+    const bool is_mirrored = 1.1F * distance_to(flipped) < distance_to(lighter);
     return {std::move(darker), std::move(is_mirrored ? flipped : lighter), is_mirrored};
   }
 
@@ -197,7 +199,7 @@ std::optional<Difference> Difference::between(const Picture& one, const Picture&
   const Plane copy = smoothed(lighter);
   const Tone tone = Tone::between(original, copy);
   if (tone.gain > kMostGain || tone.gain < 1 / kMostGain) return std::nullopt;
-  const Edits edits = edits_between(one, other, darker.sides, tone.brightening, is_mirrored);
+  const Edits edits = edits_between(one, other, darker.sides, tone, is_mirrored);
 
   Patches patches;
   patches.grain = local_mean<5>(combined(combined(original, darker, kSquaredDifference),

@@ -14,6 +14,7 @@ constexpr size_t kShortestEdited = 64;
 struct Edits {
   float resizing;     // from 0 for one size, to 1 for twice the size or more
   float brightening;  // the share by which one is lighter, up to a fifth
+  bool keeps_tone;    // neither brightness nor contrast has changed
   bool is_mirrored;
   bool is_realigned;  // it is mirrored or resized, so JPEG's blocks lie elsewhere
   bool is_lossy;

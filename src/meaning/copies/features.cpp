@@ -35,15 +35,18 @@ bool has_spots(const Plane& luma, size_t fewest) {
   return spots >= fewest;
 }
 
-bool has_shades_and_edges(const Plane& luma) {
-  constexpr size_t kShadesOfAMask = 12;
+bool has_edges(const Plane& luma) {
   constexpr float kFaintestEdge = 8;
+  return std::ranges::max(detail_of<7>(luma).values) > kFaintestEdge;
+}
+
+bool has_many_shades(const Plane& luma) {
+  constexpr size_t kShadesOfAMask = 12;
   std::array<size_t, 256> by_level{};
   for (const float level : luma.values) ++by_level.at(static_cast<size_t>(std::lround(level)));
   std::ranges::sort(by_level, std::greater());
   const size_t in_commonest = std::accumulate(by_level.begin(), by_level.begin() + kShadesOfAMask, size_t{0});
-  return 3 * in_commonest < 2 * luma.values.size() &&
-         std::ranges::max(detail_of<7>(luma).values) > kFaintestEdge;
+  return 3 * in_commonest < 2 * luma.values.size();
 }
 
 }  // namespace dsverify::copies

@@ -7,7 +7,9 @@ namespace dsverify::copies {
 
 // A spot is lighter or darker than all around it.
 bool has_spots(const Plane& luma, size_t fewest);
-// A rendering may have no spots. Unlike a mask it has many shades, and unlike a sky it has edges.
-bool has_shades_and_edges(const Plane& luma);
+// A sky or an empty frame has none.
+bool has_edges(const Plane& luma);
+// A mask has few.
+bool has_many_shades(const Plane& luma);
 
 }  // namespace dsverify::copies

@@ -103,11 +103,11 @@ NearCopies NearCopies::find(Originals& originals, Among among, const LoadAgain& 
                             const std::string& tmp_dir) {
   NearCopies found;
   Places glances;
-  const auto look_again = [&](std::span<const Pair> pairs, Look look, decode::LumaPlanner plan) {
-    if (pairs.empty()) return std::vector<Pair>();
-    ReloadedPictures pictures(originals, glances.size(), pairs, tmp_dir);
+  const auto look_again = [&](std::span<const Pair> open, Look look, decode::LumaPlanner plan) {
+    if (open.empty()) return std::vector<Pair>();
+    ReloadedPictures pictures(originals, glances.size(), open, tmp_dir);
     found.changed.merge(pictures.load(load_again, plan));
-    return compare(pairs, pictures.store, pictures.places, look, found);
+    return compare(open, pictures.store, pictures.places, look, found);
   };
   std::vector<Pair> open = propose(originals, among, glances);
   open = compare(open, originals.glances(), glances, Look::kGlance, found);

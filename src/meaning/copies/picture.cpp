@@ -61,9 +61,30 @@ bool may_hide_a_change(const Difference& difference) {
   return is_barely_explained || !difference.elsewhere || has_odd_place(difference);
 }
 
+bool is_small(const Picture& picture) {
+  return std::min(picture.size.width, picture.size.height) < kShortestEdited;
+}
+
+bool is_distinctive(const Picture& picture) {
+  const Plane& luma = picture.luma;
+  // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
+  if (is_small(picture)) return has_spots(luma, 13);
+  // A rendering may have no spots.
+  return has_spots(luma, 6) || (has_many_shades(luma) && has_edges(luma));
+}
+
+// One plain shape can be turned into another by resizing, mirroring or brightening it. So it is the same
+// picture only if it was merely saved again.
+bool may_be_chance(const Picture& one, const Picture& other, const Difference& difference) {
+  if (is_distinctive(one) || is_distinctive(other)) return false;
+  const Edits& edits = difference.edits;
+  return is_small(one) || !has_edges(one.luma) || edits.is_realigned || !edits.keeps_tone ||
+         difference.in_worst_patch > 0.6F;
+}
+
 Likeness at_a_close_look(const Picture& one, const Picture& other) {
   const std::optional<Difference> difference = Difference::between(one, other, Look::kClose);
-  if (!difference || !is_explained(*difference)) return kDifferent;
+  if (!difference || !is_explained(*difference) || may_be_chance(one, other, *difference)) return kDifferent;
   const bool is_last_look = one.luma.sides == one.size || other.luma.sides == other.size;
   if (is_last_look) return is_changed(*difference) ? kDifferent : kSame;
   return (one.has_bare_ground && other.has_bare_ground) || may_hide_a_change(*difference) ? kOpen : kSame;
@@ -91,12 +112,6 @@ Likeness any_way_up(const Picture& one, const Picture& other,
   return best;
 }
 
-bool is_distinctive(const Picture& picture) {
-  // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
-  if (std::min(picture.size.width, picture.size.height) < kShortestEdited) return has_spots(picture.luma, 13);
-  return has_spots(picture.luma, 6) || has_shades_and_edges(picture.luma);
-}
-
 }  // namespace
 
 decode::LumaPlan Picture::plan_glance(const Shape& /*image*/) { return {{32, 32}, {20, 20}}; }
@@ -114,8 +129,7 @@ bool shows_enough_at_a_glance(const decode::Luma& glance, const Shape& image) {
 
 Likeness likeness_of(const Picture& one, const Picture& other, Look look) {
   if (look == Look::kGlance) return at_a_glance(one, other);
-  if (look == Look::kFine) return any_way_up(one, other, at_a_fine_look);
-  return is_distinctive(one) || is_distinctive(other) ? any_way_up(one, other, at_a_close_look) : kDifferent;
+  return any_way_up(one, other, look == Look::kClose ? at_a_close_look : at_a_fine_look);
 }
 
 }  // namespace dsverify::copies

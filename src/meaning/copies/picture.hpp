@@ -29,8 +29,8 @@ bool shows_enough_at_a_glance(const decode::Luma& glance, const Shape& image);
 // A pair that is open needs the next look. A fine one leaves none open.
 enum class Likeness : uint8_t { kOpen, kSame, kDifferent };
 
-// An EXIF rotation may have been applied or dropped. Masks, single digits and plain backgrounds have too few
-// features for a match to be more than chance, and are always different.
+// An EXIF rotation may have been applied or dropped. Tiny digits and plain backgrounds have too few features
+// for a match to be more than chance, and are always different.
 Likeness likeness_of(const Picture& one, const Picture& other, Look look);
 
 }  // namespace dsverify::copies
