@@ -172,7 +172,7 @@ def listing(numbers, line="images/{}.jpg 0\n"):
 
 class Splits(Dataset):
     def test_a_split_is_known_by_the_folder_that_has_another_beside_it(self):
-        pairs = [("train", name) for name in ("dev", "eval", "holdout", "validate", "tests", "Val_Data")]
+        pairs = [("train", name) for name in ("dev", "eval", "holdout", "hold_out", "validate", "tests", "Val_Data")]
         pairs += [("trainval", "test"), ("training_data/train", "training_data/val"), ("test_1/train", "test_1/val")]
         for number, (one, other) in enumerate(pairs):
             with self.subTest(one=one, other=other):
@@ -251,6 +251,11 @@ class Cleaning(Dataset):
         lines = [f"images/{n}.jpg {n % 2}\n" for n in range(9)]
         self.write({"train.txt": "".join(lines[:7]), "val.txt": "".join(lines[6:])})
         self.assertEqual(self.clean(), (set(), {"train.txt": "".join(lines[:6]).encode()}))
+
+    def test_the_lists_of_two_splits_may_be_equally_long(self):
+        self.write({f"images/{n}.jpg": photo(n) for n in range(7)} | {"images/7.jpg": halved(texture(0))})
+        self.write({"train.txt": listing(range(4)), "dev.txt": listing(range(4, 8))})
+        self.assertEqual(self.clean(), (set(), {"images/0.jpg": None, "train.txt": listing(range(1, 4)).encode()}))
 
     def test_a_split_that_was_carved_out_of_training_keeps_its_samples(self):
         def table(numbers):

@@ -241,7 +241,8 @@ std::vector<Wording> loader_wordings() {
                      : fmt::format("--no-leaks left out the samples that are in no split: {}, such as {}",
                                    facts.count, facts.detail),
                  {},
-                 {"A split is known by train, val or test in the name of a folder, a container or a list.",
+                 {"A split is known by a word such as train, val or test in the name of a folder, a "
+                  "container or a list.",
                   "A description can give a split any name."}};
        }},
   };

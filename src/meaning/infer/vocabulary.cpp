@@ -174,10 +174,12 @@ Bytes purpose_of(Bytes name) {
                                                                   {"holdout", " holdout heldout "}});
   const Senses splits = senses_of(name) & kSplit;
   if (splits != 0) return splits == (kTrain | kVal) ? "trainval" : split_named(name);
+  std::string before;
   for (const std::string& word : words_of(name)) {
     for (const auto& [purpose, words] : kRarer) {
-      if (is_among(words, word)) return purpose;
+      if (is_among(words, word) || is_among(words, before + word)) return purpose;
     }
+    before = word;
   }
   return {};
 }
@@ -188,8 +190,12 @@ bool names_a_fold(Bytes name) {
 }
 
 bool are_of_two_splits(Bytes one, Bytes other) {
-  const Bytes split = split_of(one);
-  const Bytes its_split = split_of(other);
+  const auto single_split_of = [](Bytes path) {
+    const Bytes usual = split_of(path);
+    return !usual.empty() || says(io::name_of(path), kSplit) ? usual : purpose_of(io::name_of(path));
+  };
+  const Bytes split = single_split_of(one);
+  const Bytes its_split = single_split_of(other);
   return !split.empty() && !its_split.empty() && split != its_split;
 }
 
