@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "core/base/parallel.hpp"
 
@@ -165,6 +166,11 @@ Difference difference_in(const Patches& patches, const Edits& edits, const Allow
           .elsewhere = excess_away_from(worst, tiles)};
 }
 
+float distance_between(const Plane& one, const Plane& other) {
+  return std::transform_reduce(one.values.begin(), one.values.end(), other.values.begin(), 0.0F, std::plus(),
+                               kSquaredDifference);
+}
+
 // Two pictures at one size, which face the same way.
 struct Aligned {
   static Aligned from(const Plane& one, const Plane& other) {
@@ -173,13 +179,11 @@ struct Aligned {
     Plane darker = one.resized(common);
     Plane lighter = other.resized(common);
     if (mean_of(darker) > mean_of(lighter)) std::swap(darker, lighter);
-    Plane flipped = mirrored(lighter);
-    const auto distance_to = [&](const Plane& plane) {
-      return mean_of(combined(darker, plane, kSquaredDifference));
-    };
+    const float unmirrored = distance_between(darker, lighter);
+    lighter = mirrored(std::move(lighter));
     // A symmetrical picture fits about as well either way.
-    const bool is_mirrored = 1.1F * distance_to(flipped) < distance_to(lighter);
-    return {std::move(darker), std::move(is_mirrored ? flipped : lighter), is_mirrored};
+    const bool is_mirrored = 1.1F * distance_between(darker, lighter) < unmirrored;
+    return {std::move(darker), is_mirrored ? std::move(lighter) : mirrored(std::move(lighter)), is_mirrored};
   }
 
   Plane darker;
@@ -187,36 +191,40 @@ struct Aligned {
   bool is_mirrored;
 };
 
+// The planes are megabytes large, so each is given up as soon as it can be.
+Patches patches_of(Plane original, Plane copy, Plane grain, const Tone& tone, const Edits& edits) {
+  for (float& level : original.values) level = std::min(tone.gain * level + tone.offset, 255.0F);
+  original = detail_of<7>(original);
+  copy = detail_of<7>(copy);
+  Plane contrast =
+      local_mean<7>(combined(original, copy, [](float a, float b) { return (a * a + b * b) / 2; }));
+  Plane difference = combined(std::move(copy), original, std::minus());
+  if (edits.resizing > 0) {
+    for (const size_t step : {size_t{1}, original.sides.width})
+      forgive_shift(difference, original, step, std::sqrt(edits.share_of_pixels) / 2);
+  }
+  for (float& value : difference.values) value *= value;
+  return {local_mean<3>(difference), std::move(contrast), std::move(grain)};
+}
+
 }  // namespace
 
 std::optional<Difference> Difference::between(const Picture& one, const Picture& other, Look look) {
-  constexpr size_t kPlanesAtOnce = 12;
+  constexpr size_t kPlanesAtOnce = 6;
   std::optional<parallel::Reservation> reserved;
   if (look == Look::kFine)
     reserved.emplace(parallel::Memory::kPixels, kPlanesAtOnce * sizeof(float) * one.luma.values.size());
-  const auto [darker, lighter, is_mirrored] = Aligned::from(one.luma, other.luma);
+  auto [darker, lighter, is_mirrored] = Aligned::from(one.luma, other.luma);
   Plane original = smoothed(darker);
-  const Plane copy = smoothed(lighter);
+  Plane copy = smoothed(lighter);
   const Tone tone = Tone::between(original, copy);
   if (tone.gain > kMostGain || tone.gain < 1 / kMostGain) return std::nullopt;
   const Edits edits = edits_between(one, other, darker.sides, tone, is_mirrored);
-
-  Patches patches;
-  patches.grain = local_mean<5>(combined(combined(original, darker, kSquaredDifference),
-                                         combined(copy, lighter, kSquaredDifference), std::ranges::max));
-  for (float& level : original.values) level = std::min(tone.gain * level + tone.offset, 255.0F);
-  const Plane detail = detail_of<7>(original);
-  const Plane copied_detail = detail_of<7>(copy);
-  patches.contrast =
-      local_mean<7>(combined(detail, copied_detail, [](float a, float b) { return (a * a + b * b) / 2; }));
-
-  Plane difference = combined(detail, copied_detail, std::minus());
-  if (edits.resizing > 0) {
-    for (const size_t step : {size_t{1}, detail.sides.width})
-      forgive_shift(difference, detail, step, std::sqrt(edits.share_of_pixels) / 2);
-  }
-  patches.error = local_mean<3>(combined(difference, difference, std::multiplies()));
-  return difference_in(patches, edits, look == Look::kGlance ? for_glances(edits) : for_second_looks(edits));
+  Plane grain =
+      local_mean<5>(combined(combined(std::move(darker), original, kSquaredDifference),
+                             combined(std::move(lighter), copy, kSquaredDifference), std::ranges::max));
+  return difference_in(patches_of(std::move(original), std::move(copy), std::move(grain), tone, edits), edits,
+                       look == Look::kGlance ? for_glances(edits) : for_second_looks(edits));
 }
 
 }  // namespace dsverify::copies
