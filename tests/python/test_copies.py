@@ -158,6 +158,12 @@ class LookAlikes(Dataset):
                     self.assertEqual(self.leaks(), {})
                     self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
 
+    def test_the_noise_of_jpeg_gives_a_mask_no_features(self):
+        for n in range(40):
+            ImageDraw.Draw(mask := Image.new("L", (64, 64))).ellipse((5 + n % 5, 10 + n // 5, 45, 50), 255)
+            self.write({f"train/{n}.jpg": encoded(mask), f"val/{n}.jpg": encoded(ImageOps.mirror(mask))})
+        self.assertEqual(self.leaks(), {})
+
     def test_a_page_is_a_copy_only_of_the_one_with_its_number(self):
         self.write({f"train/{digit}.png": encoded(page(1, digit), "PNG") for digit in (3, 8)})
         for kind in ("saved-again.jpg", "converted.gif", "darker.jpg", "brighter.jpg", "mirrored.jpg"):

@@ -9,27 +9,27 @@ namespace dsverify::copies {
 namespace {
 
 // Whether a pixel is lighter than all around it, or with a `sign` of -1 darker.
-bool is_spot(const Plane& plane, size_t at, float sign) {
+bool is_spot(const Plane& plane, size_t at, float sign, float least_rise) {
   const size_t width = plane.sides.width;
   const auto stands_out = [&](size_t step) {
     const auto rise = [&](size_t distance) {
       return sign * plane.values[at] -
              std::max(sign * plane.values[at - distance], sign * plane.values[at + distance]);
     };
-    return rise(step) > 0 && rise(2 * step) > 1;
+    return rise(step) > 0 && rise(2 * step) > least_rise;
   };
   return std::ranges::all_of(std::array{size_t{1}, width - 1, width, width + 1}, stands_out);
 }
 
 }  // namespace
 
-bool has_spots(const Plane& luma, size_t fewest) {
+bool has_spots(const Plane& luma, size_t fewest, float least_rise) {
   const Plane plane = smoothed(luma);
   size_t spots = 0;
   for (size_t y = 2; y + 2 < plane.sides.height && spots < fewest; ++y) {
     for (size_t x = 2; x + 2 < plane.sides.width; ++x) {
       const size_t at = y * plane.sides.width + x;
-      spots += is_spot(plane, at, 1) || is_spot(plane, at, -1) ? 1U : 0U;
+      spots += is_spot(plane, at, 1, least_rise) || is_spot(plane, at, -1, least_rise) ? 1U : 0U;
     }
   }
   return spots >= fewest;

@@ -69,8 +69,10 @@ bool is_distinctive(const Picture& picture) {
   const Plane& luma = picture.luma;
   // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
   if (is_small(picture)) return has_spots(luma, 13);
-  // A rendering may have no spots.
-  return has_spots(luma, 6) || (has_many_shades(luma) && has_edges(luma));
+  // JPEG leaves faint spots beside the edges of a mask, and a rendering may have no spots.
+  const auto [darkest, lightest] = std::ranges::minmax(luma.values);
+  return has_spots(luma, 6, std::max((lightest - darkest) / 64, 1.0F)) ||
+         (has_many_shades(luma) && has_edges(luma));
 }
 
 // One plain shape can be turned into another by resizing, mirroring or brightening it. So it is the same
@@ -86,7 +88,8 @@ Likeness at_a_close_look(const Picture& one, const Picture& other) {
   const std::optional<Difference> difference = Difference::between(one, other, Look::kClose);
   if (!difference || !is_explained(*difference) || may_be_chance(one, other, *difference)) return kDifferent;
   const bool is_last_look = one.luma.sides == one.size || other.luma.sides == other.size;
-  if (is_last_look) return is_changed(*difference) ? kDifferent : kSame;
+  if ((is_last_look || one.size == other.size) && is_changed(*difference)) return kDifferent;
+  if (is_last_look) return kSame;
   return (one.has_bare_ground && other.has_bare_ground) || may_hide_a_change(*difference) ? kOpen : kSame;
 }
 
