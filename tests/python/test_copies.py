@@ -69,6 +69,13 @@ class Finding(Dataset):
             self.write({f"train/{n}.jpg": encoded(image, quality=90), f"val/{n}.jpg": halved(image)})
         self.assertEqual(self.leaks().keys(), self.files().keys())
 
+    def test_a_small_pale_product_on_white_has_copies_too(self):
+        for n in range(8):
+            image = Image.new("RGB", (600, 600), "white")
+            image.paste(Image.blend(texture(n, (120, 160)), Image.new("RGB", (120, 160), "grey"), 0.8), (240, 220))
+            self.write({f"train/{n}.jpg": encoded(image, quality=90), f"val/{n}.jpg": halved(image)})
+        self.assertEqual(self.leaks().keys(), self.files().keys())
+
     def test_a_plain_shape_is_a_copy_only_if_it_was_merely_saved_again(self):
         def shirt(colour):
             image = Image.new("RGB", (200, 200), "white")

@@ -21,9 +21,17 @@ bool is_spot(const Plane& plane, size_t at, float sign, float least_rise) {
   return std::ranges::all_of(std::array{size_t{1}, width - 1, width, width + 1}, stands_out);
 }
 
+// A mask is black wherever it marks nothing, and JPEG leaves faint spots beside its edges.
+float least_rise_of_a_spot(const Plane& luma) {
+  constexpr float kNearlyBlack = 4;
+  const auto black = std::ranges::count_if(luma.values, [](float level) { return level < kNearlyBlack; });
+  return 5 * black > std::ssize(luma.values) ? std::max(std::ranges::max(luma.values) / 64, 1.0F) : 1;
+}
+
 }  // namespace
 
-bool has_spots(const Plane& luma, size_t fewest, float least_rise) {
+bool has_spots(const Plane& luma, size_t fewest) {
+  const float least_rise = least_rise_of_a_spot(luma);
   const Plane plane = smoothed(luma);
   size_t spots = 0;
   for (size_t y = 2; y + 2 < plane.sides.height && spots < fewest; ++y) {

@@ -5,8 +5,8 @@
 
 namespace dsverify::copies {
 
-// A spot is lighter or darker than all around it, by more than so many levels.
-bool has_spots(const Plane& luma, size_t fewest, float least_rise = 1);
+// A spot is lighter or darker than all around it.
+bool has_spots(const Plane& luma, size_t fewest);
 // A sky or an empty frame has none.
 bool has_edges(const Plane& luma);
 // A mask has few.

@@ -69,10 +69,8 @@ bool is_distinctive(const Picture& picture) {
   const Plane& luma = picture.luma;
   // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
   if (is_small(picture)) return has_spots(luma, 13);
-  // JPEG leaves faint spots beside the edges of a mask, and a rendering may have no spots.
-  const auto [darkest, lightest] = std::ranges::minmax(luma.values);
-  return has_spots(luma, 6, std::max((lightest - darkest) / 64, 1.0F)) ||
-         (has_many_shades(luma) && has_edges(luma));
+  // A rendering may have no spots.
+  return has_spots(luma, 6) || (has_many_shades(luma) && has_edges(luma));
 }
 
 // One plain shape can be turned into another by resizing, mirroring or brightening it. So it is the same
