@@ -198,6 +198,14 @@ class Splits(Dataset):
                 named = re.search(r"it is in (\w+), and (\w+) has", finding["message"]).groups()
                 self.assertCountEqual(re.findall(r"^  (\w+):$", described, re.MULTILINE), named)
 
+    def test_splits_with_masks_are_no_groups_of_one_split(self):
+        for first, split in enumerate(("train", "dev", "eval")):
+            for n in range(4 * first, 4 * first + 4):
+                mask = encoded(Image.new("L", (320, 240), n % 2), "PNG")
+                self.write({f"{split}/images/{n}.jpg": photo(n), f"{split}/masks/{n}.png": mask})
+        self.write({"eval/images/11.jpg": photo(4)})
+        self.assertEqual(self.leaks().keys(), {"dev/images/4.jpg", "eval/images/11.jpg"})
+
     def test_classes_may_have_the_words_of_splits(self):
         for n, name in enumerate(("bullet_train", "test_tube", "car")):
             self.write({f"{name}/{name}.jpg": photo(n), f"{name}/shared.jpg": photo(9)})

@@ -28,7 +28,8 @@ bool was_seen_in(const Link& link, Bytes folder) {
 }
 
 bool may_be_group(Bytes folder) {
-  return !says(io::name_of(folder), sense::kSplit | sense::kImages | sense::kCopies);
+  const Bytes name = io::name_of(folder);
+  return !says(name, sense::kSplit | sense::kImages | sense::kCopies) && purpose_of(name).empty();
 }
 
 // These have a folder of another split beside them, so they overrule a name such as training_data above.
