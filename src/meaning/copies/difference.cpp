@@ -96,19 +96,18 @@ Allowances for_glances(const Edits& edits) {
 
 constexpr auto kSquaredDifference = [](float a, float b) { return (a - b) * (a - b); };
 
+float product_of(const Plane& one, const Plane& other) {
+  return std::transform_reduce(one.values.begin(), one.values.end(), other.values.begin(), 0.0F);
+}
+
 // Some resizers, such as OpenCV's nearest neighbour, move a picture by up to half a pixel. Such a move along
-// one side leaves a difference in proportion to the slope. `step` leads to the next pixel along that side.
-void forgive_shift(Plane& difference, const Plane& detail, size_t step, float longest) {
-  const auto slope_at = [&](size_t at) { return (detail.values[at + step] - detail.values[at - step]) / 2; };
-  double products = 0;
-  double squares = 1e-9;
-  for (size_t at = step; at + step < detail.values.size(); at += 3) {
-    products += slope_at(at) * difference.values[at];
-    squares += slope_at(at) * slope_at(at);
-  }
-  const float shift = std::clamp(static_cast<float>(products / squares), -longest, longest);
-  for (size_t at = step; at + step < detail.values.size(); ++at)
-    difference.values[at] -= shift * slope_at(at);
+// one side leaves a difference in proportion to the slope.
+Plane without_shift(Plane difference, const Plane& slope, const Edits& edits) {
+  const float longest = 0.5F * std::sqrt(edits.share_of_pixels);
+  const float shift =
+      std::clamp(product_of(slope, difference) / (product_of(slope, slope) + 1), -longest, longest);
+  return combined(std::move(difference), slope,
+                  [=](float value, float rise) { return value - shift * rise; });
 }
 
 // For the patch around each pixel. All three are squares.
@@ -200,8 +199,10 @@ Patches patches_of(Plane original, Plane copy, Plane grain, const Tone& tone, co
       local_mean<7>(combined(original, copy, [](float a, float b) { return (a * a + b * b) / 2; }));
   Plane difference = combined(std::move(copy), original, std::minus());
   if (edits.resizing > 0) {
-    for (const size_t step : {size_t{1}, original.sides.width})
-      forgive_shift(difference, original, step, std::sqrt(edits.share_of_pixels) / 2);
+    const Plane between =
+        combined(std::move(original), difference, [](float a, float b) { return a + b / 2; });
+    for (const bool to_the_right : {true, false})
+      difference = without_shift(std::move(difference), slope_of(between, to_the_right), edits);
   }
   for (float& value : difference.values) value *= value;
   return {local_mean<3>(difference), std::move(contrast), std::move(grain)};

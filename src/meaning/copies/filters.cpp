@@ -7,14 +7,15 @@
 namespace dsverify::copies {
 namespace {
 
-// The weights are applied down each column, and then along each row.
+// The first weights are applied down each column, and the second along each row.
 template <size_t kWeights>
-Plane filtered(const Plane& plane, const std::array<float, kWeights> weights) {
+Plane filtered(const Plane& plane, const std::array<float, kWeights> down,
+               const std::array<float, kWeights> along) {
   constexpr size_t kReach = kWeights / 2;
   const size_t width = plane.sides.width;
   const size_t height = plane.sides.height;
   std::array<const float*, kWeights> terms{};
-  const auto add_up = [&](float* __restrict sums) {
+  const auto add_up = [&](const std::array<float, kWeights> weights, float* __restrict sums) {
     for (size_t x = 0; x < width; ++x) {
       float sum = 0;
       for (size_t k = 0; k < kWeights; ++k) sum += weights[k] * terms[k][x];
@@ -26,11 +27,11 @@ Plane filtered(const Plane& plane, const std::array<float, kWeights> weights) {
   for (size_t y = 0; y < height; ++y) {
     for (size_t k = 0; k < kWeights; ++k)
       terms[k] = &plane.values[(std::clamp(y + k, kReach, height - 1 + kReach) - kReach) * width];
-    add_up(&row[kReach]);
+    add_up(down, &row[kReach]);
     std::fill_n(row.begin(), kReach, row[kReach]);
     std::fill_n(row.rbegin(), kReach, row[kReach + width - 1]);
     for (size_t k = 0; k < kWeights; ++k) terms[k] = &row[k];
-    add_up(&result.values[y * width]);
+    add_up(along, &result.values[y * width]);
   }
   return result;
 }
@@ -41,13 +42,22 @@ template <size_t kSide>
 Plane local_mean(const Plane& plane) {
   std::array<float, kSide> weights{};
   weights.fill(1.0F / kSide);
-  return filtered(plane, weights);
+  return filtered(plane, weights, weights);
 }
 template Plane local_mean<3>(const Plane& plane);
 template Plane local_mean<5>(const Plane& plane);
 template Plane local_mean<7>(const Plane& plane);
 
-Plane smoothed(const Plane& plane) { return filtered(plane, std::array{0.25F, 0.5F, 0.25F}); }
+Plane smoothed(const Plane& plane) {
+  constexpr std::array kWeights{0.25F, 0.5F, 0.25F};
+  return filtered(plane, kWeights, kWeights);
+}
+
+Plane slope_of(const Plane& plane, bool to_the_right) {
+  constexpr std::array kSlope{-0.5F, 0.0F, 0.5F};
+  constexpr std::array kSame{0.0F, 1.0F, 0.0F};
+  return to_the_right ? filtered(plane, kSame, kSlope) : filtered(plane, kSlope, kSame);
+}
 
 Plane mirrored(Plane plane) {
   for (size_t at = 0; at < plane.values.size(); at += plane.sides.width)

@@ -13,6 +13,8 @@ template <size_t kSide>
 Plane local_mean(const Plane& plane);
 // Each pixel gives half of its weight to its neighbours, along each side in turn.
 Plane smoothed(const Plane& plane);
+// How much each pixel rises towards the next one to its right, or else towards the one below.
+Plane slope_of(const Plane& plane, bool to_the_right);
 Plane mirrored(Plane plane);
 float mean_of(const Plane& plane);
 
