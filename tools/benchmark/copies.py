@@ -156,7 +156,7 @@ def main(folder: Path, scale: float, rounds: int) -> None:
     for shape in ("jpegs", "pngs", "lzw-tiffs"):
         data = made(folder / f"{shape}-{scale:g}", with_leaks(shape, folder, scale))
         compare_times(shape, data, rounds)
-    for kind in ("halved.jpg", "brighter.jpg", "224x224-unsmoothed.jpg"):
+    for kind in ("halved.jpg", "brighter.jpg", "saved-again.jpg"):
         compare_times(f"the photographs, each {kind}", folder / kind, rounds)
     print("\n| Small JPEGs | `--decode` | `--no-leaks` | `inspect` | Near copies |\n|---|---|---|---|---|")
     for images in (100_000, 1_000_000):
