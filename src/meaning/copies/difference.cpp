@@ -76,22 +76,14 @@ Edits edits_between(const Picture& one, const Picture& other, Sides compared, co
           .share_of_pixels = ratio(compared.area(), smaller.area())};
 }
 
-// The numbers in these two were fitted to the photographs and the look-alikes of the benchmark `copies`.
-Allowances for_second_looks(const Edits& edits) {
+// The numbers here were fitted to the photographs and the look-alikes of the benchmark `copies`.
+Allowances allowances_for(const Edits& edits) {
   // Noise averages out where each compared pixel is made of several.
   const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F) +
                       (edits.has_palette ? 6 + 8 * edits.share_of_pixels : 0);
   return {
       .in_a_patch = {noise + 40 * edits.brightening, 0.22F + 4 * edits.brightening, 1.5F * edits.resizing},
       .overall = {0.18F * noise, 0.1F + 0.7F * edits.brightening, 0.5F * edits.resizing}};
-}
-
-Allowances for_glances(const Edits& edits) {
-  const float noise = (0.6F + 2 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.5F) +
-                      2 * edits.resizing + 15 * edits.brightening;
-  const float of_contrast =
-      (edits.is_realigned ? 0.22F : 0.02F) + 0.25F * edits.resizing + 2 * edits.brightening;
-  return {.in_a_patch = {noise, of_contrast, 0}, .overall = {0.35F * noise, of_contrast / 4, 0}};
 }
 
 constexpr auto kSquaredDifference = [](float a, float b) { return (a - b) * (a - b); };
@@ -225,7 +217,7 @@ std::optional<Difference> Difference::between(const Picture& one, const Picture&
       local_mean<5>(combined(combined(std::move(darker), original, kSquaredDifference),
                              combined(std::move(lighter), copy, kSquaredDifference), std::ranges::max));
   return difference_in(patches_of(std::move(original), std::move(copy), std::move(grain), tone, edits), edits,
-                       look == Look::kGlance ? for_glances(edits) : for_second_looks(edits));
+                       allowances_for(edits));
 }
 
 }  // namespace dsverify::copies

@@ -1,21 +1,21 @@
 #include "meaning/copies/near_copies.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/base/parallel.hpp"
+#include "meaning/copies/picture_store.hpp"
 
 namespace dsverify::copies {
 namespace {
 
-using Places = std::vector<PictureStore::Place>;  // by the numbers of the originals
+using Places = std::unordered_map<uint32_t, PictureStore::Place>;  // by the numbers of the originals
 
-// `glances` is filled in.
-std::vector<Pair> propose(Originals& originals, Among among, Places& glances) {
+std::vector<Pair> propose(Originals& originals, Among among) {
   std::map<Standings, uint32_t> numbers_of_splits;
   std::vector<Sketched> list;
   list.reserve(originals.count_of_sketches());
   originals.for_each([&](uint32_t number, Original& original) {
-    glances.push_back(original.picture.glance);
     Standings splits;
     for (Original::Copy& copy : original.copies) splits.merge(copy.standings);
     if (splits.empty() && among == Among::kSplits) return;
@@ -33,7 +33,7 @@ std::vector<Pair> compare(std::span<const Pair> pairs, const PictureStore& store
   std::vector<Likeness> likenesses(pairs.size(), Likeness::kOpen);
   parallel::for_each_index(divide_up(pairs.size(), pairs_in_task), [&](size_t task) {
     for (size_t i = task * pairs_in_task; i < std::min((task + 1) * pairs_in_task, pairs.size()); ++i) {
-      const auto [one, other] = std::pair(places[pairs[i].first], places[pairs[i].second]);
+      const auto [one, other] = std::pair(places.at(pairs[i].first), places.at(pairs[i].second));
       if (one != PictureStore::kNowhere && other != PictureStore::kNowhere)
         likenesses[i] = likeness_of(store.at(one), store.at(other), look);
     }
@@ -49,18 +49,16 @@ std::vector<Pair> compare(std::span<const Pair> pairs, const PictureStore& store
 // Loads each of the originals that are in pairs once more.
 class ReloadedPictures {
  public:
-  ReloadedPictures(Originals& originals, size_t count, std::span<const Pair> pairs,
-                   const std::string& tmp_dir)
-      : store(tmp_dir), places(count, PictureStore::kNowhere) {
-    std::vector<bool> is_wanted(count);
-    for (const auto& [one, other] : pairs) is_wanted[one] = is_wanted[other] = true;
+  ReloadedPictures(Originals& originals, std::span<const Pair> pairs, const std::string& tmp_dir)
+      : store(tmp_dir) {
+    for (const auto& [one, other] : pairs) places[one] = places[other] = PictureStore::kNowhere;
     originals.for_each(
         [&](uint32_t number, Original& original) {
-          by_fingerprint_.emplace_back(original.picture.fingerprint, number);
+          by_fingerprint_.emplace_back(original.first_picture, number);
           locations_.push_back(std::move(original.copies[0].location));
           numbers_.push_back(number);
         },
-        [&](uint32_t number) { return is_wanted[number]; });
+        [&](uint32_t number) { return places.contains(number); });
     std::ranges::sort(by_fingerprint_);
   }
 
@@ -102,16 +100,14 @@ class ReloadedPictures {
 NearCopies NearCopies::find(Originals& originals, Among among, const LoadAgain& load_again,
                             const std::string& tmp_dir) {
   NearCopies found;
-  Places glances;
   const auto look_again = [&](std::span<const Pair> open, Look look, decode::LumaPlanner plan) {
     if (open.empty()) return std::vector<Pair>();
-    ReloadedPictures pictures(originals, glances.size(), open, tmp_dir);
+    ReloadedPictures pictures(originals, open, tmp_dir);
     found.changed.merge(pictures.load(load_again, plan));
     return compare(open, pictures.store, pictures.places, look, found);
   };
-  std::vector<Pair> open = propose(originals, among, glances);
-  open = compare(open, originals.glances(), glances, Look::kGlance, found);
-  open = look_again(open, Look::kClose, Picture::plan_close_look);
+  const std::vector<Pair> open =
+      look_again(propose(originals, among), Look::kClose, Picture::plan_close_look);
   // The pictures of so many pairs take at most a gigabyte of temporary space.
   constexpr size_t kFinePairsAtOnce = 500;
   for (size_t first = 0; first < open.size(); first += kFinePairsAtOnce)

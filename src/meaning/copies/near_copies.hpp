@@ -1,5 +1,5 @@
-// Finds the originals that are the same picture in other bytes. Sketches propose pairs, and each look
-// settles some of them. Only the samples in pairs that are still open are loaded again.
+// Finds the originals that are the same picture in other bytes. Sketches propose pairs, whose samples are
+// loaded again for a close look. Those that it leaves open are loaded once more, for a fine look.
 #pragma once
 
 #include "meaning/copies/neighbours.hpp"

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "meaning/copies/picture.hpp"
+
 namespace dsverify::copies {
 namespace {
 
@@ -34,11 +36,7 @@ void Originals::add(const Location& location, const sample::Sample& sample, cons
   std::string sketches;
   if (picture != nullptr && !is_blank(*picture)) {
     const Plane& luma = picture->luma.plane;
-    const PictureStore::Place glance = shows_enough_at_a_glance(picture->luma, picture->shape)
-                                           ? glances_.add(*picture)
-                                           : PictureStore::kNowhere;
-    sketches.append(raw_bytes(Original::FirstPicture{picture->fingerprint, glance}))
-        .append(view(bytes_of_sketch(luma)));
+    sketches.append(view(picture->fingerprint)).append(view(bytes_of_sketch(luma)));
     if (picture->traits.orientation != 1) sketches += view(bytes_of_sketch(luma.upright(picture->traits)));
   }
   std::string names;
@@ -63,8 +61,8 @@ void Originals::add_copy(const Sorted::Entry& entry, Original& original) {
   };
   while (!rest.empty()) copy.standings.insert({take_name(), take_name()});
   if (original.copies.size() > 1 || sketches.empty()) return;
-  original.picture = from_raw_bytes<Original::FirstPicture>(sketches);
-  for (size_t at = sizeof original.picture; at < sketches.size(); at += sizeof(Sketch))
+  original.first_picture = from_raw_bytes<hash::Xxh128>(sketches);
+  for (size_t at = sizeof original.first_picture; at < sketches.size(); at += sizeof(Sketch))
     original.sketches.push_back(from_raw_bytes<Sketch>(sketches.substr(at)));
 }
 

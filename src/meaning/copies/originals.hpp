@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "core/io/sorter.hpp"
-#include "meaning/copies/picture_store.hpp"
+#include "formats/media/sample/sample.hpp"
 #include "meaning/copies/sketch.hpp"
 #include "meaning/copies/standing.hpp"
 
@@ -21,20 +21,15 @@ struct Original {
     Standings standings;
   };
 
-  struct FirstPicture {
-    hash::Xxh128 fingerprint{};
-    PictureStore::Place glance = PictureStore::kNowhere;
-  };
-
   std::vector<Copy> copies{};  // in order
-  FirstPicture picture{};
+  hash::Xxh128 first_picture{};
   std::vector<Sketch> sketches{};  // of that, unless it has none or it is blank
 };
 
 // The result does not depend on the order in which samples are added.
 class Originals {
  public:
-  explicit Originals(const std::string& tmp_dir) : sorted_(tmp_dir), glances_(tmp_dir) {}
+  explicit Originals(const std::string& tmp_dir) : sorted_(tmp_dir) {}
 
   // Has samples loaded with what add() needs.
   static void ask_for_samples(sample::Keep& keep);
@@ -45,12 +40,11 @@ class Originals {
   // the others are passed over.
   void for_each(const std::function<void(uint32_t number, Original& original)>& visit,
                 const std::function<bool(uint32_t number)>& wanted = {});
-  const PictureStore& glances() const { return glances_; }
   uint64_t count_of_sketches() const { return sketches_; }
 
  private:
   // The sample's fingerprint; its path, whether it is a record, its tree and key; its divisions and splits,
-  // each ended by a NUL; and its FirstPicture, followed by the sketches.
+  // each ended by a NUL; and the fingerprint of its first picture, followed by the sketches.
   using Sorted = io::Sorter<hash::Xxh128, std::string, uint8_t, std::string, std::string, Bytes, Bytes>;
 
   static void add_copy(const Sorted::Entry& entry, Original& original);
@@ -58,7 +52,6 @@ class Originals {
   std::mutex mutex_;
   Sorted sorted_;
   Sorted::Batch batch_;
-  PictureStore glances_;
   uint64_t sketches_ = 0;
 };
 

@@ -42,19 +42,6 @@ bool is_changed(const Difference& difference) {
          difference.stands_out_by(resizing > 0 ? kRounding : 0.35F);
 }
 
-// Pictures that only look alike come from one camera or program, and so show no sign of an edit.
-Likeness at_a_glance(const Picture& one, const Picture& other) {
-  constexpr size_t kFewestSpots = 4;
-  // Two larger images could differ in much more than a glance shows.
-  constexpr size_t kMostPixels = size_t{1024} * 768;
-  if (std::min(one.size.area(), other.size.area()) > kMostPixels || !has_spots(one.luma, kFewestSpots))
-    return kOpen;
-  const std::optional<Difference> difference = Difference::between(one, other, Look::kGlance);
-  if (!difference || !is_explained(*difference) || has_odd_place(*difference)) return kOpen;
-  const Edits& edits = difference->edits;
-  return edits.is_mirrored || edits.resizing > 0.1F || edits.brightening > 0.05F ? kSame : kOpen;
-}
-
 // Whether a change that is too small for a close look may lie behind the difference.
 bool may_hide_a_change(const Difference& difference) {
   const bool is_barely_explained = difference.edits.resizing == 0 && difference.in_worst_patch > 0.5F;
@@ -124,12 +111,7 @@ decode::LumaPlan Picture::plan_close_look(const Shape& image) {
 
 decode::LumaPlan Picture::plan_fine_look(const Shape& image) { return plan_for(image, 1024.0 * 1024); }
 
-bool shows_enough_at_a_glance(const decode::Luma& glance, const Shape& image) {
-  return std::min(image.width, image.height) >= kShortestEdited && !glance.has_bare_ground;
-}
-
 Likeness likeness_of(const Picture& one, const Picture& other, Look look) {
-  if (look == Look::kGlance) return at_a_glance(one, other);
   return any_way_up(one, other, look == Look::kClose ? at_a_close_look : at_a_fine_look);
 }
 

@@ -5,11 +5,11 @@
 
 namespace dsverify::copies {
 
-// Each look shows more than the one before, and costs more. A glance is nearly free. For each of the others,
-// an image has to be loaded again.
-enum class Look { kGlance, kClose, kFine };
+// A fine look shows more than a close one, and costs more.
+enum class Look { kClose, kFine };
 
 struct Picture {
+  // It is nearly free, and shows enough to propose a pair, but never to confirm one.
   static decode::LumaPlan plan_glance(const Shape& image);
   // It has a twelfth of the image's pixels, but about as many as a square of 128 to 320, or all of a smaller
   // one.
@@ -22,9 +22,6 @@ struct Picture {
   decode::Traits traits;
   bool has_bare_ground;  // only small things may tell two such pictures apart
 };
-
-// If not, its pairs begin with a close look.
-bool shows_enough_at_a_glance(const decode::Luma& glance, const Shape& image);
 
 // A pair that is open needs the next look. A fine one leaves none open.
 enum class Likeness : uint8_t { kOpen, kSame, kDifferent };

@@ -238,7 +238,6 @@ TEST_P(Conformance, RecordsAreSamples) {
     EXPECT_THAT(thumbnail.jpeg, testing::StartsWith("\xFF\xD8"));
 }
 
-// They are too small to be settled at a glance, so each is loaded again.
 TEST_P(Conformance, ANearCopyOfARecordIsFoundAndShown) {
   Records records = many_images();
   records[key(41) + ".jpg"] = jpeg(41, {1, 48, 48});
