@@ -16,7 +16,19 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 sys.path.append(str(Path(__file__).parents[2] / "tools/benchmark"))
-from pictures import COPIES, LOOK_ALIKES, encoded, page, printed, scaled, texture  # noqa: E402
+from pictures import (  # noqa: E402
+    COPIES,
+    EDITABLE_LOOK_ALIKES,
+    LEGIBLE_EDITS,
+    LOOK_ALIKES,
+    as_opencv_picks,
+    encoded,
+    interpolated,
+    page,
+    printed,
+    scaled,
+    texture,
+)
 
 halved = COPIES["halved.jpg"]
 
@@ -164,6 +176,23 @@ class LookAlikes(Dataset):
                         self.write({f"train/{number}.{form}": contents[0], f"val/{number}.{form}": contents[1]})
                     self.assertEqual(self.leaks(), {})
                     self.assertEqual(self.report("inspect")["profile"]["near_duplicates"], 0)
+
+    def test_an_edit_makes_no_copies_of_look_alikes(self):
+        for name, pairs in EDITABLE_LOOK_ALIKES.items():
+            with self.subTest(name):
+                self.root = self.folder / name
+                for (one, other), kind in zip(pairs(len(LEGIBLE_EDITS)), LEGIBLE_EDITS, strict=True):
+                    self.write({f"train/{kind}": encoded(one, quality=90), f"val/{kind}": COPIES[kind](other)})
+                self.assertEqual(self.leaks(), {})
+
+    def test_a_resized_page_is_a_copy_only_of_the_one_with_its_number(self):
+        self.write({f"train/{digit}.png": encoded(page(1, digit), "PNG") for digit in (3, 8)})
+        resized = {how.name: scaled(page(1, 8), 0.6, how) for how in Image.Resampling}
+        resized |= {"picked": as_opencv_picks(page(1, 8), 800), "interpolated": interpolated(page(1, 8), 380)}
+        for name, copy in resized.items():
+            with self.subTest(name):
+                self.write({"val/copy.jpg": encoded(copy, quality=90)})
+                self.assertEqual(self.leaks().keys(), {"train/8.png", "val/copy.jpg"})
 
     def test_the_noise_of_jpeg_gives_a_mask_no_features(self):
         for n in range(40):

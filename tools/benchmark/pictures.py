@@ -30,6 +30,11 @@ def as_opencv_picks(image: Image.Image, side: int) -> Image.Image:
     return Image.fromarray(np.asarray(image)[rows][:, columns])
 
 
+def interpolated(image: Image.Image, side: int) -> Image.Image:
+    """Like OpenCV's default, it reads four pixels for each new one, however many it merges."""
+    return image.transform((side, side), Image.Transform.EXTENT, (0, 0, *image.size), Image.Resampling.BILINEAR)
+
+
 # By the end of the copy's name.
 COPIES: dict[str, Callable[[Image.Image], bytes]] = {
     "saved-again.jpg": lambda image: encoded(image, quality=50),
@@ -40,12 +45,15 @@ COPIES: dict[str, Callable[[Image.Image], bytes]] = {
     "64x64.png": lambda image: encoded(image.resize((64, 64)), "PNG"),
     "224x224-unsmoothed.jpg": lambda image: encoded(image.resize((224, 224), Image.Resampling.NEAREST), quality=90),
     "224x224-shifted.png": lambda image: encoded(as_opencv_picks(image, 224), "PNG", compress_level=1),
+    "224x224-interpolated.jpg": lambda image: encoded(interpolated(image, 224), quality=95),
     "grey.webp": lambda image: encoded(image.convert("L"), "WEBP", method=0),
     "brighter.jpg": lambda image: encoded(brightened(image, 1.15)),
     "darker.jpg": lambda image: encoded(brightened(image, 0.8)),
     "mirrored.jpg": lambda image: encoded(ImageOps.mirror(image)),
     "all-at-once.jpg": lambda image: encoded(ImageOps.mirror(brightened(image.resize((200, 160)), 1.1)), quality=60),
 }
+# These leave a digit legible, so they must not hide what tells two look-alikes apart.
+LEGIBLE_EDITS = ("halved.jpg", "enlarged.jpg", "brighter.jpg", "darker.jpg", "mirrored.jpg")
 
 
 def texture(seed: int, size: tuple[int, int] = (320, 240)) -> Image.Image:
@@ -143,3 +151,5 @@ LOOK_ALIKES: dict[str, Callable[[int], Iterator[Pair]]] = {
         frames_of_a_fixed_camera,
     )
 }
+# A mask that is mirrored twice is a true copy.
+EDITABLE_LOOK_ALIKES = {name: pairs for name, pairs in LOOK_ALIKES.items() if pairs is not mirrored_masks}

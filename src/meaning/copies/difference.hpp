@@ -7,15 +7,12 @@
 
 namespace dsverify::copies {
 
-// Smaller images are mostly crops of text, in which a blur or a shift would pass for another letter.
-constexpr size_t kShortestEdited = 64;
-
 // The signs of what may have been done to one of two images.
 struct Edits {
   float resizing;     // from 0 for one size, to 1 for twice the size or more
+  float aliasing;     // the share of the finest detail that an unknown resizer has turned into noise
   float brightening;  // the share by which one is lighter, up to a fifth
   bool keeps_tone;    // neither brightness nor contrast has changed
-  bool is_mirrored;
   bool is_realigned;  // it is mirrored or resized, so JPEG's blocks lie elsewhere
   bool is_lossy;
   bool has_palette;       // its few colours leave bands, which do not average out
@@ -28,10 +25,15 @@ struct Difference {
   static std::optional<Difference> between(const Picture& one, const Picture& other, Look look);
 
   // The noise of an edit is spread over a picture, and a changed character or a moved object is not.
-  bool stands_out_by(float margin) const { return elsewhere && in_worst_patch > 2 * *elsewhere + margin; }
+  bool stands_out_by(float times, float margin) const {
+    return elsewhere && in_worst_patch > times * *elsewhere + margin;
+  }
 
   Edits edits;
   float overall;
+  // The same, against how much their finest detail differs. Noise shows in that, and another slice hardly
+  // does.
+  float beside_noise;
   float in_worst_patch;
   // The most in other places that have about as much contrast as that patch. Null if there are too few.
   std::optional<float> elsewhere;

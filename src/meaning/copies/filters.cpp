@@ -1,6 +1,8 @@
 #include "meaning/copies/filters.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <numeric>
 #include <span>
 
@@ -36,6 +38,24 @@ Plane filtered(const Plane& plane, const std::array<float, kWeights> down,
   return result;
 }
 
+Plane filtered_one_way(const Plane& plane, const std::array<float, 3> weights, bool to_the_right) {
+  constexpr std::array kSame{0.0F, 1.0F, 0.0F};
+  return to_the_right ? filtered(plane, kSame, weights) : filtered(plane, weights, kSame);
+}
+
+// Several sums run side by side, which suits SIMD.
+template <class Term>
+float sum_over(const Plane& one, const Plane& other, Term term) {
+  std::array<float, 16> sums{};
+  const size_t count = one.values.size();
+  size_t at = 0;
+  for (; at + sums.size() <= count; at += sums.size()) {
+    for (size_t k = 0; k < sums.size(); ++k) sums[k] += term(one.values[at + k], other.values[at + k]);
+  }
+  for (; at < count; ++at) sums[0] += term(one.values[at], other.values[at]);
+  return std::reduce(sums.begin(), sums.end());
+}
+
 }  // namespace
 
 template <size_t kSide>
@@ -54,9 +74,11 @@ Plane smoothed(const Plane& plane) {
 }
 
 Plane slope_of(const Plane& plane, bool to_the_right) {
-  constexpr std::array kSlope{-0.5F, 0.0F, 0.5F};
-  constexpr std::array kSame{0.0F, 1.0F, 0.0F};
-  return to_the_right ? filtered(plane, kSame, kSlope) : filtered(plane, kSlope, kSame);
+  return filtered_one_way(plane, {-0.5F, 0, 0.5F}, to_the_right);
+}
+
+Plane curvature_of(const Plane& plane, bool to_the_right) {
+  return filtered_one_way(plane, {1, -2, 1}, to_the_right);
 }
 
 Plane mirrored(Plane plane) {
@@ -67,6 +89,19 @@ Plane mirrored(Plane plane) {
 
 float mean_of(const Plane& plane) {
   return std::reduce(plane.values.begin(), plane.values.end()) / static_cast<float>(plane.values.size());
+}
+
+Plane centred(Plane plane) {
+  const float mean = mean_of(plane);
+  for (float& level : plane.values) level -= mean;
+  return plane;
+}
+
+float product_of(const Plane& one, const Plane& other) { return sum_over(one, other, std::multiplies()); }
+
+float distance_between(const Plane& one, const Plane& other) {
+  const float sum = sum_over(one, other, [](float a, float b) { return (a - b) * (a - b); });
+  return std::sqrt(sum / static_cast<float>(one.values.size()));
 }
 
 }  // namespace dsverify::copies

@@ -15,8 +15,16 @@ Plane local_mean(const Plane& plane);
 Plane smoothed(const Plane& plane);
 // How much each pixel rises towards the next one to its right, or else towards the one below.
 Plane slope_of(const Plane& plane, bool to_the_right);
+// How much that rise grows there. A little of it, when added, blurs a picture along that side.
+Plane curvature_of(const Plane& plane, bool to_the_right);
 Plane mirrored(Plane plane);
 float mean_of(const Plane& plane);
+// Its mean becomes zero.
+Plane centred(Plane plane);
+// The sum of the products of their pixels.
+float product_of(const Plane& one, const Plane& other);
+// The root of the mean square of their differences.
+float distance_between(const Plane& one, const Plane& other);
 
 // Combines two pictures of one size, pixel by pixel.
 template <class Combine>

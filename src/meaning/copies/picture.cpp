@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "meaning/copies/alignment.hpp"
 #include "meaning/copies/difference.hpp"
 #include "meaning/copies/features.hpp"
 
@@ -10,9 +11,6 @@ namespace dsverify::copies {
 namespace {
 
 using enum Likeness;
-
-// Even in an exact copy, rounding lets one place stand out by so much.
-constexpr float kRounding = 0.04F;
 
 decode::LumaPlan plan_for(const Shape& image, double most_pixels) {
   const double scale =
@@ -25,37 +23,37 @@ decode::LumaPlan plan_for(const Shape& image, double most_pixels) {
   return {sides, {sides.width * 3 / 2, sides.height * 3 / 2}};
 }
 
-bool is_explained(const Difference& difference) {
-  return difference.overall <= 1 && difference.in_worst_patch <= 1;
+// A close look shows neither the pixels that a resizer skipped nor those that were clipped, so it allows a
+// patch more for them.
+bool is_clearly_different(const Difference& difference) {
+  const Edits& edits = difference.edits;
+  return difference.overall > 1 ||
+         difference.in_worst_patch > 1 + 1.5F * edits.resizing + 6 * edits.brightening;
 }
 
-// It is worth another look. Brightening clips highlights, which stand out too.
-bool has_odd_place(const Difference& difference) {
-  return difference.stands_out_by(kRounding + difference.edits.brightening);
-}
-
-// For the last look. A resize leaves so much noise that a changed character can only be known by standing out
-// from it. At one size, colours that were clipped or made grey may stand out a little too.
-bool is_changed(const Difference& difference) {
-  const float resizing = difference.edits.resizing;
-  return difference.in_worst_patch > 1 + resizing / 2 ||
-         difference.stands_out_by(resizing > 0 ? kRounding : 0.35F);
+// At one size, colours that were clipped or made grey may stand out a little. A resize shrinks a changed
+// character, which is then known by standing out at all.
+bool has_changed_place(const Difference& difference) {
+  const Edits& edits = difference.edits;
+  if (edits.resizing == 0) return difference.in_worst_patch > 1 || difference.stands_out_by(2, 0.35F);
+  return difference.in_worst_patch > (difference.elsewhere ? 1.4F : 0.45F) ||
+         difference.stands_out_by(2, 0.07F + 0.15F * edits.aliasing + edits.brightening);
 }
 
 // Whether a change that is too small for a close look may lie behind the difference.
 bool may_hide_a_change(const Difference& difference) {
-  const bool is_barely_explained = difference.edits.resizing == 0 && difference.in_worst_patch > 0.5F;
-  return is_barely_explained || !difference.elsewhere || has_odd_place(difference);
+  return difference.in_worst_patch > 0.5F || difference.beside_noise > 1 || !difference.elsewhere ||
+         difference.stands_out_by(1.6F, 0.04F + difference.edits.brightening / 4);
 }
 
-bool is_small(const Picture& picture) {
-  return std::min(picture.size.width, picture.size.height) < kShortestEdited;
+Likeness at_the_last_look(const Difference& difference) {
+  return difference.beside_noise > 1 || has_changed_place(difference) ? kDifferent : kSame;
 }
 
 bool is_distinctive(const Picture& picture) {
   const Plane& luma = picture.luma;
   // A mask has hardly any spots, and a tiny handwritten digit up to a dozen.
-  if (is_small(picture)) return has_spots(luma, 13);
+  if (is_small(picture.size)) return has_spots(luma, 13);
   // A rendering may have no spots.
   return has_spots(luma, 6) || (has_many_shades(luma) && has_edges(luma));
 }
@@ -65,22 +63,36 @@ bool is_distinctive(const Picture& picture) {
 bool may_be_chance(const Picture& one, const Picture& other, const Difference& difference) {
   if (is_distinctive(one) || is_distinctive(other)) return false;
   const Edits& edits = difference.edits;
-  return is_small(one) || !has_edges(one.luma) || edits.is_realigned || !edits.keeps_tone ||
+  return is_small(one.size) || !has_edges(one.luma) || edits.is_realigned || !edits.keeps_tone ||
          difference.in_worst_patch > 0.6F;
+}
+
+// Print that is resized without smoothing loses whole strokes, and only a fine look shows which. Under half
+// of its size, even its contrast changes.
+bool may_have_lost_strokes(const Picture& one, const Picture& other,
+                           const std::optional<Difference>& difference) {
+  const auto may_be_print = [](const Picture& picture) {
+    return picture.has_bare_ground && !is_small(picture.size) && is_distinctive(picture);
+  };
+  const auto [smaller, larger] = std::minmax({one.size.area(), other.size.area()});
+  const bool may_fit =
+      difference ? difference->edits.resizing > 0 && difference->overall < 1.5F : 4 * smaller < larger;
+  return may_fit && may_be_print(one) && may_be_print(other);
 }
 
 Likeness at_a_close_look(const Picture& one, const Picture& other) {
   const std::optional<Difference> difference = Difference::between(one, other, Look::kClose);
-  if (!difference || !is_explained(*difference) || may_be_chance(one, other, *difference)) return kDifferent;
-  const bool is_last_look = one.luma.sides == one.size || other.luma.sides == other.size;
-  if ((is_last_look || one.size == other.size) && is_changed(*difference)) return kDifferent;
-  if (is_last_look) return kSame;
+  if (may_have_lost_strokes(one, other, difference)) return kOpen;
+  if (!difference || is_clearly_different(*difference) || may_be_chance(one, other, *difference))
+    return kDifferent;
+  if (one.is_whole() && other.is_whole()) return at_the_last_look(*difference);
+  if (one.size == other.size && has_changed_place(*difference)) return kDifferent;
   return (one.has_bare_ground && other.has_bare_ground) || may_hide_a_change(*difference) ? kOpen : kSame;
 }
 
 Likeness at_a_fine_look(const Picture& one, const Picture& other) {
   const std::optional<Difference> difference = Difference::between(one, other, Look::kFine);
-  return !difference || is_changed(*difference) ? kDifferent : kSame;
+  return difference ? at_the_last_look(*difference) : kDifferent;
 }
 
 Picture upright(const Picture& picture) {

@@ -17,6 +17,9 @@ struct Picture {
   // It has up to a million pixels, at which one character on a page can be read.
   static decode::LumaPlan plan_fine_look(const Shape& image);
 
+  // It has every pixel of its image.
+  bool is_whole() const { return luma.sides == size; }
+
   Plane luma;
   Sides size;  // of the image
   decode::Traits traits;
