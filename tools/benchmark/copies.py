@@ -16,7 +16,7 @@ import numpy as np
 import public_pictures
 import shapes
 from measuring import dsverify, measure
-from pictures import COPIES, LOOK_ALIKES, Pair, brightened, encoded, printed, texture
+from pictures import COPIES, EDITABLE_LOOK_ALIKES, LEGIBLE_EDITS, LOOK_ALIKES, Pair, brightened, encoded, printed, texture
 from PIL import Image
 
 Files = Iterable[tuple[str, bytes]]
@@ -74,6 +74,12 @@ def in_two_splits(pairs: Iterable[Pair]) -> Iterator[tuple[str, bytes]]:
         yield f"val/{number}.jpg", encoded(other, quality=90)
 
 
+def with_one_edited(pairs: Iterable[Pair]) -> Iterator[tuple[str, bytes]]:
+    for number, ((one, other), kind) in enumerate(zip(pairs, itertools.cycle(LEGIBLE_EDITS), strict=False)):
+        yield f"train/{number}.jpg", encoded(one, quality=90)
+        yield f"val/{number}-{kind}", COPIES[kind](other)
+
+
 def compare_findings(folder: Path, photographs: list[bytes]) -> None:
     def report(name: str, files: Files) -> None:
         print_leaks(name, made(folder / name.replace(" ", "-"), files))
@@ -83,10 +89,12 @@ def compare_findings(folder: Path, photographs: list[bytes]) -> None:
         report(kind, itertools.chain(in_training(photographs), copies_of(photographs, [kind])))
     print("\n| Others that are called copies | Of | dsverify | cleanvision | imagededup |\n|---|---|---|---|---|")
     report("other photographs", itertools.chain(in_training(photographs[::2]), copies_of(photographs[1::2], COPIES)))
-    for real in public_pictures.REAL_LOOK_ALIKES:
-        report(real.__name__.replace("_", " "), in_two_splits(real(folder / "downloads")))
-    for name, pairs in LOOK_ALIKES.items():
-        report(name, in_two_splits(pairs(500 if "numbers" in name else 50)))
+    trials = (("", in_two_splits, LOOK_ALIKES), (" with one edited", with_one_edited, EDITABLE_LOOK_ALIKES))
+    for ending, in_files, synthetic in trials:
+        for real in public_pictures.REAL_LOOK_ALIKES:
+            report(real.__name__.replace("_", " ") + ending, in_files(real(folder / "downloads")))
+        for name, pairs in synthetic.items():
+            report(name + ending, in_files(pairs(500 if "numbers" in name else 50)))
 
 
 def seconds_of(command: str, status: int, rounds: int) -> float:
