@@ -81,6 +81,16 @@ class Finding(Dataset):
             self.write({f"train/{n}.jpg": encoded(image, quality=90), f"val/{n}.jpg": halved(image)})
         self.assertEqual(self.leaks().keys(), self.files().keys())
 
+    def test_a_chart_may_be_stretched_by_each_common_filter(self):
+        chart = Image.new("RGB", (800, 600), "white")
+        chart.paste(texture(2), (100, 300))
+        for left in range(0, 800, 23):
+            ImageDraw.Draw(chart).line((left, 0, left, 600), 0)
+        self.write({"train/chart.png": encoded(chart, "PNG")})
+        for name in ("NEAREST", "BOX", "BILINEAR", "BICUBIC", "LANCZOS"):
+            self.write({f"val/{name}.png": encoded(chart.resize((1040, 240), Image.Resampling[name]), "PNG")})
+        self.assertEqual(self.leaks().keys(), self.files().keys())
+
     def test_a_small_pale_product_on_white_has_copies_too(self):
         for n in range(8):
             image = Image.new("RGB", (600, 600), "white")

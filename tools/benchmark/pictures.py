@@ -130,6 +130,19 @@ def neighbouring_sections(count: int) -> Iterator[Pair]:
         yield tissue, Image.blend(tissue, texture(3000 + number), 0.25)
 
 
+def scans_one_faint_spot_apart(count: int) -> Iterator[Pair]:
+    """Noisy tissue in a bright ring, on a black ground."""
+    rows, columns = np.mgrid[-256:256, -256:256]
+    radius = np.hypot(rows, columns)
+    for number in range(count):
+        noise = np.random.default_rng(number).normal(0, 8, radius.shape)
+        tissue = np.asarray(texture(6000 + number, (512, 512)).convert("L")) + noise
+        scan = np.select([radius < 200, radius < 215], [tissue, 235])
+        spot = 40 * (np.hypot(rows - 2 * number, columns - 50) < 12)
+        one, other = (Image.fromarray(each.clip(0, 255).astype(np.uint8)) for each in (scan, scan + spot))
+        yield one, other
+
+
 def frames_of_a_fixed_camera(count: int) -> Iterator[Pair]:
     for number in range(count):
         one, other = texture(4000 + number, (640, 480)), texture(4000 + number, (640, 480))
@@ -148,6 +161,7 @@ LOOK_ALIKES: dict[str, Callable[[int], Iterator[Pair]]] = {
         empty_frames,
         neighbouring_fields,
         neighbouring_sections,
+        scans_one_faint_spot_apart,
         frames_of_a_fixed_camera,
     )
 }

@@ -33,19 +33,24 @@ float resizing_between(Sides one, Sides other) {
   return is_small(smaller) ? 0 : std::min(std::log2(shrinking), 1.0F);
 }
 
+// A sharp resizer overshoots at an edge. On a white ground that is clipped, so lines get bolder.
+Plane clipped_overshoot(const Plane& plain) {
+  return combined(smoothed(plain), plain,
+                  [](float smooth, float level) { return std::min(255 - (2 * level - smooth), 0.0F); });
+}
+
 // `plain` is the source after a resizer that has none of them.
-std::vector<Effect> effects_on(const Picture& source, const Plane& plain, Sides new_size) {
+std::vector<Effect> effects_on(const Picture& source, const Plane& plain, const Plane& copy, Sides new_size) {
   const float half_a_pixel = std::sqrt(ratio_of(plain.sides.area(), new_size.area())) / 2;
   std::vector<Effect> effects;
   for (const bool to_the_right : {true, false}) {
     effects.push_back({curvature_of(plain, to_the_right), -1, 1});
     effects.push_back({slope_of(plain, to_the_right), -half_a_pixel, half_a_pixel});
   }
-  if (!source.is_whole()) return effects;
-  for (Plane& quick : resized_by_each(source.luma, new_size)) {
-    quick = quick.resized(plain.sides);
-    effects.push_back({combined(std::move(quick), plain, std::minus()), 0, 1.5F});
-  }
+  effects.push_back({clipped_overshoot(plain), 0, 2});
+  if (source.is_whole())
+    effects.push_back(
+        {combined(nearest_quick_resize(source.luma, new_size, copy), plain, std::minus()), 0, 1.5F});
   return effects;
 }
 
@@ -106,10 +111,16 @@ Aligned Aligned::from(const Picture& one, const Picture& other) {
   const bool is_mirrored = fits_better_mirrored(source, copy);
   if (is_mirrored) copy = mirrored(std::move(copy));
   const float resizing = resizing_between(one.size, other.size);
-  if (resizing > 0) source = made_like(copy, source, effects_on(one, source, other.size));
+  if (resizing > 0) source = made_like(copy, source, effects_on(one, source, copy, other.size));
   if (mean_of(source) > mean_of(copy)) std::swap(source, copy);
   return {std::move(source), std::move(copy), is_mirrored, resizing,
           ratio_of(common.area(), within_both(one.size, other.size).area())};
+}
+
+Aligned Aligned::reduced_by(size_t factor) const {
+  const Sides sides{divide_up(darker.sides.width, factor), divide_up(darker.sides.height, factor)};
+  return {darker.resized(sides), lighter.resized(sides), is_mirrored, resizing,
+          share_of_pixels * ratio_of(sides.area(), darker.sides.area())};
 }
 
 }  // namespace dsverify::copies

@@ -12,6 +12,8 @@ bool is_small(Sides size);
 // nearest to the smaller.
 struct Aligned {
   static Aligned from(const Picture& one, const Picture& other);
+  // Noise averages out in this, and a broad change does not.
+  Aligned reduced_by(size_t factor) const;
 
   Plane darker;
   Plane lighter;

@@ -7,9 +7,6 @@
 #include <cmath>
 #include <functional>
 
-#include "core/base/parallel.hpp"
-#include "meaning/copies/alignment.hpp"
-
 namespace dsverify::copies {
 namespace {
 
@@ -91,7 +88,7 @@ Allowances allowances_for(const Edits& edits) {
   const float noise = (2 + 5 * std::sqrt(edits.share_of_pixels)) * (edits.is_lossy ? 1 : 0.3F) +
                       (edits.has_palette ? 6 + 8 * edits.share_of_pixels : 0);
   return {
-      .in_a_patch = {noise + 40 * edits.brightening, 0.22F + 2 * edits.brightening, 2.2F * edits.aliasing},
+      .in_a_patch = {noise + 20 * edits.brightening, 0.22F + 2 * edits.brightening, 2.2F * edits.aliasing},
       .overall = {0.18F * noise, 0.1F + 0.7F * edits.brightening, 0.5F * edits.resizing},
       .as_noise = {(edits.is_lossy ? 0.6F : 0.3F) + (edits.has_palette ? 0.5F : 0),
                    0.025F + 0.2F * edits.brightening, 0.47F}};
@@ -168,14 +165,8 @@ Patches patches_of(Plane original, Plane copy, Grain grain, const Tone& tone) {
 
 }  // namespace
 
-std::optional<Difference> Difference::between(const Picture& one, const Picture& other, Look look) {
-  const size_t planes_at_once = one.size == other.size ? 6 : 16;
-  std::optional<parallel::Reservation> reserved;
-  if (look == Look::kFine)
-    reserved.emplace(
-        parallel::Memory::kPixels,
-        planes_at_once * sizeof(float) * std::min(one.luma.values.size(), other.luma.values.size()));
-  auto [darker, lighter, is_mirrored, resizing, share_of_pixels] = Aligned::from(one, other);
+std::optional<Difference> Difference::between(const Picture& one, const Picture& other, Aligned aligned) {
+  auto& [darker, lighter, is_mirrored, resizing, share_of_pixels] = aligned;
   Plane original = smoothed(darker);
   Plane copy = smoothed(lighter);
   const Tone tone = Tone::between(original, copy);

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "meaning/copies/picture.hpp"
+#include "meaning/copies/alignment.hpp"
 
 namespace dsverify::copies {
 
@@ -21,8 +21,8 @@ struct Edits {
 
 // Each amount is a multiple of what the edits allow.
 struct Difference {
-  // Null if their contrasts are too unlike. It mirrors one if that fits better, but does not turn it.
-  static std::optional<Difference> between(const Picture& one, const Picture& other, Look look);
+  // Null if their contrasts are too unlike.
+  static std::optional<Difference> between(const Picture& one, const Picture& other, Aligned aligned);
 
   // The noise of an edit is spread over a picture, and a changed character or a moved object is not.
   bool stands_out_by(float times, float margin) const {

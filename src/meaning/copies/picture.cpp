@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "meaning/copies/alignment.hpp"
+#include "core/base/parallel.hpp"
 #include "meaning/copies/difference.hpp"
 #include "meaning/copies/features.hpp"
 
@@ -46,8 +46,17 @@ bool may_hide_a_change(const Difference& difference) {
          difference.stands_out_by(1.6F, 0.04F + difference.edits.brightening / 4);
 }
 
-Likeness at_the_last_look(const Difference& difference) {
-  return difference.beside_noise > 1 || has_changed_place(difference) ? kDifferent : kSame;
+bool is_only_noise(const Difference& difference) {
+  return difference.beside_noise <= 1 && !has_changed_place(difference);
+}
+
+// What is allowed for the noise of an edit would hide a faint spot, or another slice. Both show from afar.
+bool differs_broadly(const Picture& one, const Picture& other, const Aligned& aligned) {
+  constexpr size_t kFewestPixels = size_t{128} * 128;
+  if (aligned.darker.sides.area() < kFewestPixels) return false;
+  const std::optional<Difference> broad = Difference::between(one, other, aligned.reduced_by(3));
+  return !broad || broad->beside_noise > 1.5F ||
+         broad->in_worst_patch > 1.4F + 6 * broad->edits.brightening || broad->stands_out_by(2, 0.35F);
 }
 
 bool is_distinctive(const Picture& picture) {
@@ -81,18 +90,24 @@ bool may_have_lost_strokes(const Picture& one, const Picture& other,
 }
 
 Likeness at_a_close_look(const Picture& one, const Picture& other) {
-  const std::optional<Difference> difference = Difference::between(one, other, Look::kClose);
+  const std::optional<Difference> difference = Difference::between(one, other, Aligned::from(one, other));
   if (may_have_lost_strokes(one, other, difference)) return kOpen;
   if (!difference || is_clearly_different(*difference) || may_be_chance(one, other, *difference))
     return kDifferent;
-  if (one.is_whole() && other.is_whole()) return at_the_last_look(*difference);
+  if (one.is_whole() && other.is_whole()) return is_only_noise(*difference) ? kSame : kDifferent;
   if (one.size == other.size && has_changed_place(*difference)) return kDifferent;
   return (one.has_bare_ground && other.has_bare_ground) || may_hide_a_change(*difference) ? kOpen : kSame;
 }
 
 Likeness at_a_fine_look(const Picture& one, const Picture& other) {
-  const std::optional<Difference> difference = Difference::between(one, other, Look::kFine);
-  return difference ? at_the_last_look(*difference) : kDifferent;
+  const size_t planes_at_once = one.size == other.size ? 6 : 12;
+  const parallel::Reservation reserved(
+      parallel::Memory::kPixels,
+      planes_at_once * sizeof(float) * std::min(one.luma.values.size(), other.luma.values.size()));
+  Aligned aligned = Aligned::from(one, other);
+  if (differs_broadly(one, other, aligned)) return kDifferent;
+  const std::optional<Difference> difference = Difference::between(one, other, std::move(aligned));
+  return difference && is_only_noise(*difference) ? kSame : kDifferent;
 }
 
 Picture upright(const Picture& picture) {

@@ -5,7 +5,8 @@
 
 namespace dsverify::copies {
 
-// The picture as each of them would resize it.
-std::vector<Plane> resized_by_each(const Plane& plane, Sides wanted);
+// Resizes a whole picture to `size` with each of them, and then smoothly to the sides of `copy`. Returns the
+// result that is nearest to that. Each side of the size is over 1.
+Plane nearest_quick_resize(const Plane& whole, Sides size, const Plane& copy);
 
 }  // namespace dsverify::copies
