@@ -41,11 +41,24 @@ struct Ends {
   uint64_t mask = 0;
 };
 
+// Where a step ended, and in which block.
+struct Note {
+  uint32_t block = 0;
+  uint32_t bit = 0;
+};
+
 struct Piece {
+  void file_notes() const {
+    for (const Note& note : notes) ends[note.block] = note.bit;
+  }
+
   Cursor walked;
   uint32_t begin;
   uint32_t end;
   Ends ends;
+  // Those of the last stride wait for the next. A store whose address is not yet known can hold back the
+  // loads of the other walks.
+  std::array<Note, kStepsInStride> notes{};
 };
 
 // With `kFindsBlocks`, each step also notes its bit, so that the last step in a block leaves that block's
@@ -107,13 +120,14 @@ class BaselineWalk {
       Piece* finished = nullptr;
       while (finished == nullptr) {
         for (Piece& piece : unfinished) {
-          stride(piece.walked, piece.ends);
+          stride(piece);
           if (piece.walked.bit < piece.end) [[likely]]
             continue;
           finished = &piece;
           break;
         }
       }
+      if (kFindsBlocks) finished->file_notes();
       std::swap(*finished, unfinished.back());
       unfinished = unfinished.first(unfinished.size() - 1);
     }
@@ -138,41 +152,47 @@ class BaselineWalk {
     return truth;
   }
 
-  void stride(Cursor& stored, Ends ends) const {
-    Cursor cursor = stored;
+  void stride(Piece& piece) const {
+    if (kFindsBlocks) piece.file_notes();
+    Cursor cursor = piece.walked;
     uint64_t window = window_at(bytes_, cursor.bit);
 #pragma GCC unroll 3
-    for (int i = 0; i < kStepsInStride; ++i) step(cursor, window, ends);
-    stored = cursor;
+    for (Note& note : piece.notes) {
+      if (kFindsBlocks) note.block = static_cast<uint32_t>(cursor.blocks);
+      advance(cursor, window);
+      if (kFindsBlocks) note.bit = cursor.bit;
+    }
+    piece.walked = cursor;
   }
 
   void step(Cursor& cursor, Ends ends) const {
+    const uint64_t block = cursor.blocks;
     uint64_t window = window_at(bytes_, cursor.bit);
-    step(cursor, window, ends);
+    advance(cursor, window);
+    if (kFindsBlocks) ends[block] = cursor.bit;
   }
 
-  void step(Cursor& cursor, uint64_t& window, Ends ends) const {
+  void advance(Cursor& cursor, uint64_t& window) const {
     const Place& place = places_[cursor.place];
     const Step& step = steps_[place.table + (window >> (64 - StepTables::kBits))];
     if (step.bits == 0) [[unlikely]] {
-      take_long_step(cursor, ends);
+      take_long_step(cursor);
       window = window_at(bytes_, cursor.bit);
       return;
     }
     window <<= step.bits;
-    take(step, cursor, ends);
+    take(step, cursor);
   }
 
-  void take_long_step(Cursor& cursor, Ends ends) const {
+  void take_long_step(Cursor& cursor) const {
     const Step step = tables_.long_step(places_[cursor.place], window_at(bytes_, cursor.bit));
     // A guess has to go on past an invalid code.
     if (step.bits == 0) cursor.blocks += kInvalidCode;
-    take(step.bits == 0 ? Step{1, kCoefficients} : step, cursor, ends);
+    take(step.bits == 0 ? Step{1, kCoefficients} : step, cursor);
   }
 
-  void take(const Step& step, Cursor& cursor, Ends ends) const {
+  void take(const Step& step, Cursor& cursor) const {
     cursor.bit += step.bits;
-    if (kFindsBlocks) ends[cursor.blocks] = cursor.bit;
     cursor.place = uint32_t{places_[cursor.place].number} + step.advance;
     cursor.blocks += places_[cursor.place].starts_block;
   }
