@@ -43,16 +43,14 @@ Plane filtered_one_way(const Plane& plane, const std::array<float, 3> weights, b
   return to_the_right ? filtered(plane, kSame, weights) : filtered(plane, weights, kSame);
 }
 
-// Several sums run side by side, which suits SIMD.
+// It adds a stretch at a time to as many sums, which suits SIMD.
 template <class Term>
 float sum_over(const Plane& one, const Plane& other, Term term) {
-  std::array<float, 16> sums{};
-  const size_t count = one.values.size();
-  size_t at = 0;
-  for (; at + sums.size() <= count; at += sums.size()) {
-    for (size_t k = 0; k < sums.size(); ++k) sums[k] += term(one.values[at + k], other.values[at + k]);
+  std::array<float, 256> sums{};
+  for (size_t first = 0; first < one.values.size(); first += sums.size()) {
+    const size_t count = std::min(sums.size(), one.values.size() - first);
+    for (size_t k = 0; k < count; ++k) sums[k] += term(one.values[first + k], other.values[first + k]);
   }
-  for (; at < count; ++at) sums[0] += term(one.values[at], other.values[at]);
   return std::reduce(sums.begin(), sums.end());
 }
 
