@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import public_pictures
@@ -109,13 +110,13 @@ def compare_times(name: str, data: Path, rounds: int) -> None:
     print(f"| {name} | {decode:.2f} | {leaks:.2f} ({leaks / decode:.2f}) |", *others, flush=True)
 
 
-def with_leaks(shape: str, folder: Path, scale: float) -> Iterator[tuple[str, bytes]]:
-    """A validation set of a tenth of the training images, at half their size."""
-    shapes.make(shape, source := folder / f"source-of-{shape}-{scale:g}", scale)
-    for number, path in enumerate(sorted(path for path in source.rglob("*") if path.is_file())):
-        yield f"train/{number}{path.suffix}", path.read_bytes()
-        if number % 10 == 0:
-            yield f"val/{number}.jpg", COPIES["halved.jpg"](Image.open(path))
+def with_leaks(count: int, extension: str, one_in: int) -> Iterator[tuple[str, bytes]]:
+    """The validation set has some of the training images, at half their size. No others are alike."""
+    options: dict[str, Any] = {"compression": "tiff_lzw"} if extension == "tif" else {}
+    for number, (name, content) in enumerate(shapes.photographs(count, extension, distinct=count, **options)):
+        yield f"train/{name}", content
+        if number % one_in == 0:
+            yield f"val/{number}.jpg", COPIES["halved.jpg"](Image.open(io.BytesIO(content)))
 
 
 def small_image(kind: str, number: int) -> bytes:
@@ -161,9 +162,10 @@ def main(folder: Path, scale: float, rounds: int) -> None:
     photographs = public_pictures.photographs(folder / "downloads")
     compare_findings(folder, photographs)
     print("\n| Seconds | `--decode` | `--no-leaks` | cleanvision | imagededup |\n|---|---|---|---|---|")
-    for shape in ("jpegs", "pngs", "lzw-tiffs"):
-        data = made(folder / f"{shape}-{scale:g}", with_leaks(shape, folder, scale))
-        compare_times(shape, data, rounds)
+    for count, extension, one_in in ((2400, "jpg", 100), (2400, "jpg", 10), (600, "png", 10), (600, "tif", 10)):
+        name = f"{int(count * scale)} {extension}, one in {one_in} copied"
+        data = made(folder / name.replace(" ", "-"), with_leaks(int(count * scale), extension, one_in))
+        compare_times(name, data, rounds)
     for kind in ("halved.jpg", "brighter.jpg", "saved-again.jpg"):
         compare_times(f"the photographs, each {kind}", folder / kind, rounds)
     print("\n| Small JPEGs | `--decode` | `--no-leaks` | `inspect` | Near copies |\n|---|---|---|---|---|")

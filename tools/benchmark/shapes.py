@@ -56,11 +56,13 @@ def like_imagenet(rng: random.Random) -> int:
     return min(int(rng.lognormvariate(11.43, 0.6)), 4 << 20)
 
 
-def photographs(count: int, extension: str = "jpg", size: tuple[int, int] = (500, 375), **options: object) -> Items:
+def photographs(
+    count: int, extension: str = "jpg", size: tuple[int, int] = (500, 375), distinct: int = 50, **options: object
+) -> Items:
     """Smooth colour under grain. By default they have about 110 kB, as ImageNet's do."""
     rng = random.Random(1)
     files = []
-    for number in range(50):
+    for number in range(distinct):
         colour = Image.frombytes("RGB", (32, 24), rng.randbytes(32 * 24 * 3))
         colour = colour.resize(size, Image.Resampling.BICUBIC)
         grain = Image.frombytes("L", size, rng.randbytes(size[0] * size[1])).convert("RGB")
