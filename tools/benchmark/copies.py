@@ -17,7 +17,17 @@ import numpy as np
 import public_pictures
 import shapes
 from measuring import dsverify, measure
-from pictures import COPIES, EDITABLE_LOOK_ALIKES, LEGIBLE_EDITS, LOOK_ALIKES, Pair, brightened, encoded, printed, texture
+from pictures import (
+    COPIES,
+    EDITABLE_LOOK_ALIKES,
+    LEGIBLE_EDITS,
+    LOOK_ALIKES,
+    Pair,
+    brightened,
+    encoded,
+    printed,
+    texture,
+)
 from PIL import Image
 
 Files = Iterable[tuple[str, bytes]]

@@ -166,23 +166,22 @@ Patches patches_of(Plane original, Plane copy, Grain grain, const Tone& tone) {
 }  // namespace
 
 std::optional<Difference> Difference::between(const Picture& one, const Picture& other, Aligned aligned) {
-  auto& [darker, lighter, is_mirrored, resizing, share_of_pixels] = aligned;
-  Plane original = smoothed(darker);
-  Plane copy = smoothed(lighter);
+  Plane original = smoothed(aligned.darker);
+  Plane copy = smoothed(aligned.lighter);
   const Tone tone = Tone::between(original, copy);
   if (tone.gain > kMostGain || tone.gain < 1 / kMostGain) return std::nullopt;
   const bool is_lossy = one.traits.lossy || other.traits.lossy;
-  Grain grain = Grain::of(combined(std::move(darker), original, std::minus()),
-                          combined(std::move(lighter), copy, std::minus()), tone, is_lossy);
+  Grain grain = Grain::of(combined(std::move(aligned.darker), original, std::minus()),
+                          combined(std::move(aligned.lighter), copy, std::minus()), tone, is_lossy);
   const Edits edits{
-      .resizing = resizing,
-      .aliasing = resizing > 0 ? grain.aliasing : 0,
+      .resizing = aligned.resizing,
+      .aliasing = aligned.resizing > 0 ? grain.aliasing : 0,
       .brightening = is_small(one.size) || is_small(other.size) ? 0 : std::min(tone.brightening, 0.2F),
       .keeps_tone = std::abs(tone.gain - 1) < 0.02F && std::abs(tone.offset) < 4,
-      .is_realigned = is_mirrored || one.size != other.size,
+      .is_realigned = aligned.is_mirrored || one.size != other.size,
       .is_lossy = is_lossy,
       .has_palette = one.traits.palette || other.traits.palette,
-      .share_of_pixels = share_of_pixels};
+      .share_of_pixels = aligned.share_of_pixels};
   return difference_in(patches_of(std::move(original), std::move(copy), std::move(grain), tone), edits);
 }
 
