@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "formats/media/decode/row_mixing.hpp"
+
 namespace dsverify::copies {
 namespace {
 
@@ -82,23 +84,16 @@ std::vector<Stretch> stretches_of(Resizer resizer, size_t old_length, size_t new
   return stretches;
 }
 
-// Resizes the height, and stores each new row as a column.
 Plane resized_and_turned(const Plane& plane, size_t new_rows, Resizer resizer) {
-  const size_t width = plane.sides.width;
   const std::vector<Stretch> stretches = stretches_of(resizer, plane.sides.height, new_rows);
-  Plane turned{{new_rows, width}, std::vector<float>(new_rows * width)};
-  std::vector<float> sums(width);
-  for (size_t y = 0; y < new_rows; ++y) {
-    const auto [start, end] = stretches[y];
-    std::ranges::fill(sums, 0.0F);
-    for (auto row = static_cast<size_t>(start); static_cast<double>(row) < end; ++row) {
-      const auto top = static_cast<double>(row);
-      const auto weight = static_cast<float>((std::min(top + 1, end) - std::max(top, start)) / (end - start));
-      for (size_t x = 0; x < width; ++x) sums[x] += weight * plane.values[row * width + x];
-    }
-    for (size_t x = 0; x < width; ++x) turned.values[x * new_rows + y] = sums[x];
-  }
-  return turned;
+  return decode::mixed_and_turned(
+      plane.values.data(), plane.sides.width, new_rows, [&](size_t y, const auto& add) {
+        const auto [start, end] = stretches[y];
+        for (auto row = static_cast<size_t>(start); static_cast<double>(row) < end; ++row) {
+          const auto top = static_cast<double>(row);
+          add(row, static_cast<float>((std::min(top + 1, end) - std::max(top, start)) / (end - start)));
+        }
+      });
 }
 
 }  // namespace

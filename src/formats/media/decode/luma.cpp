@@ -7,6 +7,8 @@
 #include <numeric>
 #include <span>
 
+#include "formats/media/decode/row_mixing.hpp"
+
 namespace dsverify::decode {
 namespace {
 
@@ -46,23 +48,13 @@ class Tents {
   std::vector<float> weights_;
 };
 
-// Makes each new row from the old rows above and below it, and stores it as a column. Whole rows suit SIMD,
-// so the second side is done by the same function.
 template <class Number>
 Plane resized_and_turned(const Number* values, Sides sides, double extent, size_t new_rows) {
   const Tents tents(sides.height, extent, new_rows);
-  Plane turned{{new_rows, sides.width}, std::vector<float>(new_rows * sides.width)};
-  std::vector<float> sums(sides.width);
-  for (size_t y = 0; y < new_rows; ++y) {
-    std::ranges::fill(sums, 0.0F);
-    const Number* row = values + tents.first_of(y) * sides.width;
-    for (const float weight : tents.weights_of(y)) {
-      for (size_t x = 0; x < sides.width; ++x) sums[x] += weight * static_cast<float>(row[x]);
-      row += sides.width;
-    }
-    for (size_t x = 0; x < sides.width; ++x) turned.values[x * new_rows + y] = sums[x];
-  }
-  return turned;
+  return mixed_and_turned(values, sides.width, new_rows, [&](size_t y, const auto& add) {
+    size_t row = tents.first_of(y);
+    for (const float weight : tents.weights_of(y)) add(row++, weight);
+  });
 }
 
 // Each of the values stands for a square of `reduction` pixels of the `full` image.
