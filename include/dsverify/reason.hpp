@@ -270,6 +270,7 @@ enum class Reason : uint8_t {
   kSharedImageId,
   kBackgroundClass,
   kOtherClassId,
+  kProgressiveRestarts,
 };
 
 }  // namespace dsverify

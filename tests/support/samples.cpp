@@ -21,7 +21,7 @@ std::string varint(uint64_t value) {
 
 }  // namespace
 
-std::string jpeg(size_t seed, const Shape& shape, bool progressive) {
+std::string jpeg(size_t seed, const Shape& shape, bool progressive, unsigned restart_interval) {
   return written_by_libjpeg([&](jpeg_compress_struct& info) {
     info.image_width = static_cast<JDIMENSION>(shape.width);
     info.image_height = static_cast<JDIMENSION>(shape.height);
@@ -29,6 +29,7 @@ std::string jpeg(size_t seed, const Shape& shape, bool progressive) {
     info.in_color_space = shape.channels == 1 ? JCS_GRAYSCALE : shape.channels == 3 ? JCS_RGB : JCS_CMYK;
     jpeg_set_defaults(&info);
     if (progressive) jpeg_simple_progression(&info);
+    info.restart_interval = restart_interval;
     jpeg_start_compress(&info, TRUE);
     std::string pixels = noise(key(seed), shape.elements());
     for (uint64_t y = 0; y < shape.height; ++y) {

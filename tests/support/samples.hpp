@@ -7,7 +7,8 @@
 namespace dsverify::test {
 
 // Noise: gray, RGB or CMYK by its channels.
-std::string jpeg(size_t seed, const Shape& shape = {3, 64, 96}, bool progressive = false);
+std::string jpeg(size_t seed, const Shape& shape = {3, 64, 96}, bool progressive = false,
+                 unsigned restart_interval = 0);
 // From testdata/samples.
 std::string fixture(const std::string& name);
 std::string first_half(Bytes content);

@@ -320,6 +320,8 @@ constexpr auto kReasonRows = [] {
       {kWideNumbers, "wide-numbers",
        "its values have {} bytes for each number of their shapes, where BasicSR and EDVR read one. Either "
        "the shapes are wrong, or its split needs `raw` in a description"},
+      {kProgressiveRestarts, "progressive-restarts",
+       "it is progressive and has restart markers, and nvJPEG refuses such a file or decodes it wrongly"},
   });
 }();
 

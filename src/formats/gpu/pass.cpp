@@ -95,6 +95,11 @@ void Pass::submit(const Location& location, sample::Tensor tensor) {
   // CMYK would fail a whole batch, and has had its warning.
   if (job.is_jpeg() && (job.item().storage.pixels < kFewestJpegPixels || job.tensor.shape.channels == 4))
     job = job.decoded_on_cpu();
+  // Where nvJPEG does not refuse such a file, it gives wrong pixels without an error.
+  if (job.is_jpeg() && job.tensor.traits.progressive && job.tensor.traits.has_restarts) {
+    job = job.decoded_on_cpu();
+    job.why_not_nvjpeg = Reason::kProgressiveRestarts;
+  }
   const std::lock_guard lock(mutex_);
   const bool needs_more_jpegs = job.is_jpeg() && open_jpegs_ < kFewestJpegs;
   if (open_cost_ + job.cost() > (needs_more_jpegs ? budget_ : std::min(budget_, kLargestBatch))) dispatch();
@@ -164,6 +169,7 @@ void Pass::settle(const Job& job, const Receipt& receipt) {
     return take_cpu_route(job, {Reason::kPixelsUnwritten});
   if (!job.is_jpeg() && receipt.checksum != job.checksum)
     return note(Cause::kGpuFault, job.location, {Reason::kOtherChecksum});
+  if (job.why_not_nvjpeg != Reason::kNone) note(Cause::kRefusedByNvjpeg, job.location, {job.why_not_nvjpeg});
   ++totals_.uploaded;
   totals_.nvjpeg_decoded += job.is_jpeg() ? 1U : 0U;
   totals_.hardware_decoded += receipt.in_hardware ? 1U : 0U;

@@ -43,6 +43,7 @@ class Pass {
     Location location;
     sample::Tensor tensor;
     uint64_t checksum = 0;
+    Reason why_not_nvjpeg = Reason::kNone;  // for a JPEG that was never shown to it
 
     Job(Location where, sample::Tensor what);
     bool is_jpeg() const { return tensor.form == sample::Tensor::Form::kJpeg; }

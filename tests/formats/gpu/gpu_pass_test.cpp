@@ -58,6 +58,17 @@ TEST_F(GpuPass, OnlyWhatTheCpuAcceptedGoesInBatches) {
   EXPECT_EQ(report["gpu"]["slowest"], "upload");
 }
 
+TEST_F(GpuPass, AProgressiveJpegWithRestartsIsKeptFromNvjpeg) {
+  const dsverify::Shape shape{3, 64, 96};
+  write_files(dir.path(), {{"both.jpg", jpeg(1, shape, true, 1)},
+                           {"progressive.jpg", jpeg(2, shape, true)},
+                           {"restarts.jpg", jpeg(3, shape, false, 1)}});
+  const json report = run();
+  EXPECT_EQ(codes(report), Strings{"warning nvjpeg-refused both.jpg"});
+  EXPECT_EQ(report["gpu"]["uploaded"], 3);
+  EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 2);
+}
+
 TEST_F(GpuPass, AJpegThatNvjpegRefusesOrSkipsTakesTheCpuRoute) {
   image_folder(dir.path());
   for (const Script& each : {Script{.trigger = jpeg(3), .outcome = Kind::kFailed},

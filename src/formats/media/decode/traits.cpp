@@ -41,11 +41,17 @@ void read_tiff_tags(Bytes tiff, bool is_image, Traits& traits) {
 
 void read_jpeg_segments(Bytes rest, Traits& traits) {
   constexpr char kApp1 = '\xE1';
+  constexpr char kProgressiveFrame = '\xC2';
+  constexpr char kRestartInterval = '\xDD';
   constexpr char kStartOfScan = '\xDA';
+  bool has_exif = false;
   for (rest.remove_prefix(2); rest.size() >= 4 && rest[0] == '\xFF' && rest[1] != kStartOfScan;) {
     const Bytes segment = rest.substr(0, 2U + load<uint16_t>(rest, 2, std::endian::big));
-    if (rest[1] == kApp1 && segment.size() > 4 && segment.substr(4).starts_with(kExifMark))
-      return read_tiff_tags(segment.substr(4), false, traits);
+    const Bytes body = segment.substr(std::min<size_t>(segment.size(), 4));
+    if (rest[1] == kApp1 && body.starts_with(kExifMark) && !std::exchange(has_exif, true))
+      read_tiff_tags(body, false, traits);
+    if (rest[1] == kProgressiveFrame) traits.progressive = true;
+    if (rest[1] == kRestartInterval) traits.has_restarts = !all_zero(body);
     rest.remove_prefix(segment.size());
   }
 }

@@ -19,6 +19,8 @@ struct Traits {
   bool lossy = false;  // saving it in this format may have changed its pixels
   // A text or a colour profile in a PNG unpacks to more than Pillow allows.
   bool oversized_chunk = false;
+  bool progressive = false;  // of a JPEG, as is the next
+  bool has_restarts = false;
   // Those that occur in a PNG of one channel of up to 8 bits, or its palette's indices. Otherwise none.
   std::bitset<256> values{};
   std::string indices{};  // if they are wanted: one for each pixel of a PNG that has a palette
