@@ -98,7 +98,7 @@ TEST_F(Rows, ErrorPagesFailEvenIfThereIsNothingElseAndEmptyValuesDoNotIfMostAre)
 TEST_F(Rows, LabelsAreHeldToTheirDeclaredClassesOrNamedAsUnread) {
   write("parquet", images(3), R"("labels": [2, 3, -1])");
   EXPECT_EQ(decode().bad, Strings{"label-range 1"});
-  write("parquet", images(3), R"("column_encoding": {"label": "DELTA_BINARY_PACKED"})");
+  write("parquet", images(3), R"("column_encoding": {"label": "BYTE_STREAM_SPLIT"})");
   EXPECT_EQ(decode().findings, kNone);
   EXPECT_THAT(check_bare(root, with(&Options::classes, 3)).findings,
               testing::Contains("warning not-decoded"));
@@ -140,13 +140,6 @@ TEST_F(Rows, ADeclaredImageHasToLoad) {
     write(format, {{"a", noise("", 500)}}, R"("shape": "lists")");
     EXPECT_EQ(decode().bad, Strings{"decode-failed 0"}) << format;
   }
-}
-
-TEST_F(Rows, AnEncodingThatIsNotReadIsNoDamage) {
-  write("parquet", images(), R"("column_encoding": {"image.bytes": "DELTA_LENGTH_BYTE_ARRAY"})");
-  const Outcome outcome = decode();
-  EXPECT_EQ(outcome.findings, (Strings{"unverified nothing-decoded", "warning not-decoded"}));
-  EXPECT_EQ(outcome.report.coverage.not_decoded, 6U);
 }
 
 TEST_F(Rows, APageThatFailsItsChecksumNamesItsRows) {

@@ -156,6 +156,18 @@ void DataPage::read_v2(const io::Source& file, const PageHeader& header, const C
 Slot DataPage::next_value() {
   if (encoding_ == PageHeader::kPlain && leaf_.type != Leaf::kBoolean)
     return {.value = take_plain(rest_, leaf_)};
+  if (encoding_ == PageHeader::kDeltaLengths || encoding_ == PageHeader::kDeltaBytes) {
+    if (!deltas_) deltas_.emplace(rest_, encoding_ == PageHeader::kDeltaBytes);
+    const Bytes value = deltas_->next();
+    require(leaf_.type == Leaf::kByteArray || value.size() == leaf_.width, kBadValues);
+    return {.value = value};
+  }
+  if (encoding_ == PageHeader::kDeltaIntegers) {
+    if (!integers_) integers_.emplace(rest_);
+    integer_ = encode(integers_->next());
+    require(leaf_.width == sizeof(uint32_t) || leaf_.width == sizeof(uint64_t), kBadValues);
+    return {.value = view(integer_).substr(0, leaf_.width)};
+  }
   if (encoding_ != PageHeader::kPlainDictionary && encoding_ != PageHeader::kRunsDictionary)
     return {Slot::Kind::kUnread};
   if (!indexes_) {

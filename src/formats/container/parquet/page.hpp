@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "formats/container/parquet/deltas.hpp"
 #include "formats/container/parquet/page_header.hpp"
 #include "formats/container/stream.hpp"
 
@@ -61,6 +62,7 @@ class DataPage {
 
   bool done() const { return left_ == 0; }
   bool next_starts_row() const { return next_repetition_ == 0; }
+  // Its value lasts until the next call.
   Slot next();
 
  private:
@@ -81,6 +83,9 @@ class DataPage {
   Runs repetitions_;
   Runs definitions_;
   std::optional<Runs> indexes_;
+  std::optional<DeltaBytes> deltas_;
+  std::optional<DeltaIntegers> integers_;
+  std::array<char, sizeof(uint64_t)> integer_{};
   uint32_t next_repetition_ = 0;
 };
 

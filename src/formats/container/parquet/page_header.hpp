@@ -10,7 +10,15 @@ namespace dsverify::parquet {
 struct PageHeader {
   static constexpr uint64_t kLongest = 16 * kMiB;
   enum Type { kData = 0, kDictionary = 2, kDataV2 = 3 };
-  enum Encoding { kPlain = 0, kPlainDictionary = 2, kRuns = 3, kRunsDictionary = 8 };
+  enum Encoding {
+    kPlain = 0,
+    kPlainDictionary = 2,
+    kRuns = 3,
+    kDeltaIntegers = 5,
+    kDeltaLengths = 6,
+    kDeltaBytes = 7,
+    kRunsDictionary = 8
+  };
 
   bool has_data() const { return type == kData || type == kDataV2; }
   // How much memory it takes to read the page.
