@@ -1,9 +1,6 @@
-// giflib makes pixels of codes that are not in its table. So every frame's codes are checked here, and it
-// decodes only the first frame, which is the image.
-#include <gif_lib.h>
-
+// Every code of every frame is checked, and only the first frame, which is the image, is drawn. giflib makes
+// pixels of codes that are not in its table, and refuses the wide codes that Pillow and browsers take.
 #include <algorithm>
-#include <memory>
 #include <vector>
 
 #include "formats/media/decode/decoders.hpp"
@@ -11,140 +8,139 @@
 namespace dsverify::decode {
 namespace {
 
-constexpr size_t kMostCodes = 4096;
+constexpr unsigned kWidestCode = 12;
+constexpr size_t kMostCodes = 1 << kWidestCode;
+
+// An entry of LZW's table is an earlier one, and one more index.
+struct LzwEntry {
+  uint16_t before = 0;
+  uint16_t first = 0;
+  uint16_t last = 0;
+  uint16_t length = 1;
+};
+
+// Says whether the codes stand for at least so many pixels. It appends their indices, if `indices` is given.
+bool lzw_fills(Bytes data, unsigned width_of_index, uint64_t pixels, std::vector<uint16_t>* indices) {
+  const size_t clear = size_t{1} << width_of_index;
+  std::vector<LzwEntry> table(clear + 2);
+  for (uint16_t index = 0; index < clear; ++index) table[index].first = table[index].last = index;
+  size_t previous = clear;
+  unsigned width = width_of_index + 1;
+  for (uint64_t bit = 0, filled = 0; filled < pixels;) {
+    if (bit + width > 8 * data.size()) return false;
+    std::array<char, 4> word{};
+    data.copy(word.data(), word.size(), bit / 8);
+    const auto code = static_cast<uint16_t>(load<uint32_t>(view(word), 0) >> bit % 8 & ((1U << width) - 1));
+    bit += width;
+    if (code == clear) {
+      table.resize(clear + 2);
+      previous = clear;
+      width = width_of_index + 1;
+      continue;
+    }
+    if (code == clear + 1 || code >= table.size() + (previous != clear ? 1 : 0)) return false;
+    if (previous != clear && table.size() < kMostCodes) {
+      const LzwEntry before = table[previous];
+      table.push_back({static_cast<uint16_t>(previous), before.first, code < table.size() ? table[code].first : before.first,
+                       static_cast<uint16_t>(before.length + 1)});
+    }
+    if (table.size() >= size_t{1} << width && width < kWidestCode) ++width;
+    previous = code;
+    const uint64_t begin = std::exchange(filled, filled + table[code].length);
+    if (indices == nullptr) continue;
+    indices->resize(filled);
+    for (uint64_t at = filled, entry = code; at-- != begin; entry = table[entry].before)
+      (*indices)[at] = table[entry].last;
+  }
+  return true;
+}
 
 class GifReader {
  public:
-  explicit GifReader(Bytes content)
-      : content_(content),
-        rest_(content),
-        gif_(DGifOpen(this, read, &error_), [](GifFileType* gif) { DGifCloseFile(gif, nullptr); }) {}
-  GifReader(const GifReader&) = delete;
-  GifReader& operator=(const GifReader&) = delete;
+  explicit GifReader(const Request& request) : request_(request), rest_(request.content) {}
 
-  Image judge() {
-    Image image;
-    while (image.state == Image::State::kLoaded && find_frame()) {
-      if (gif_->ImageCount == 1 && !declare_shape(image, shape())) break;
-      if (shape().elements() == 0) {
-        image.fail("a frame has no pixels");
-      } else if (!codes_fill_frame()) {
-        image.fail(why_it_failed("its compressed data is corrupt"));
+  Image read() {
+    constexpr size_t kHeaderSize = 13;
+    const Bytes header = take(kHeaderSize);
+    shared_colours_ = take_colours(ran_out_ ? '\0' : header[10]);
+    for (Bytes mark; image_.state == Image::State::kLoaded && (mark = take(1)) != ";" && !ran_out_;) {
+      if (mark == ",") {
+        read_frame();
+      } else if (mark == "!") {
+        take(1);
+        take_blocks();
+      } else {
+        image_.fail("it has a block of no known kind");
       }
     }
-    if (!ended_ || gif_->ImageCount == 0) image.fail(why_it_failed("it has no frame"));
-    return image;
-  }
-
-  // As much of the first frame as there is.
-  std::string draw() {
-    if (!find_frame()) return {};
-    const GifImageDesc& frame = gif_->Image;
-    const ColorMapObject* colours = frame.ColorMap != nullptr ? frame.ColorMap : gif_->SColorMap;
-    std::string pixels(shape().elements(), '\0');
-    std::vector<GifPixelType> row(shape().width);
-    for (const size_t y : row_order()) {
-      if (colours == nullptr || DGifGetLine(gif_.get(), row.data(), frame.Width) == GIF_ERROR) break;
-      for (size_t x = 0; x < row.size(); ++x) {
-        if (row[x] < colours->ColorCount)
-          raw_bytes(colours->Colors[row[x]]).copy(&pixels[3 * (y * row.size() + x)], 3);
-      }
-    }
-    return pixels;
+    if (ran_out_) image_.fail("it is cut short");
+    if (frames_ == 0) image_.fail("it has no frame");
+    return std::move(image_);
   }
 
  private:
-  static int read(GifFileType* gif, GifByteType* out, int size) {
-    GifReader& self = *static_cast<GifReader*>(gif->UserData);
-    const size_t got = self.rest_.copy(reinterpret_cast<char*>(out), static_cast<size_t>(size));
-    self.rest_.remove_prefix(got);
-    self.ran_out_ = self.ran_out_ || got < static_cast<size_t>(size);
-    return static_cast<int>(got);
+  Bytes take(size_t size) {
+    ran_out_ = ran_out_ || size > rest_.size();
+    return std::exchange(rest_, rest_.substr(std::min(size, rest_.size()))).substr(0, size);
   }
 
-  Shape shape() const {
-    return {3, static_cast<uint64_t>(gif_->Image.Height), static_cast<uint64_t>(gif_->Image.Width)};
+  Bytes take_colours(char flags) { return take((flags & 0x80) != 0 ? size_t{6} << (flags & 7) : 0); }
+
+  // Each follows its length, and an empty one ends them.
+  std::string take_blocks() {
+    std::string data;
+    for (Bytes length; !(length = take(1)).empty() && length[0] != 0;) data += take(load<uint8_t>(length, 0));
+    return data;
   }
 
-  const char* why_it_failed(const char* otherwise) const {
-    const char* reason = GifErrorString(gif_ ? gif_->Error : error_);
-    return ran_out_ ? "it is cut short" : reason != nullptr ? reason : otherwise;
+  void read_frame() {
+    constexpr size_t kDescriptorSize = 9;
+    const Bytes descriptor = take(kDescriptorSize);
+    const Bytes own_colours = take_colours(ran_out_ ? '\0' : descriptor[8]);
+    const Bytes width_of_index = take(1);
+    if (ran_out_) return;
+    const Shape shape{3, load<uint16_t>(descriptor, 6), load<uint16_t>(descriptor, 4)};
+    const bool is_first = frames_++ == 0;
+    if (is_first && !declare_shape(image_, shape)) return;
+    if (shape.elements() == 0) return image_.fail("a frame has no pixels");
+    const bool draws = is_first && request_.needs_pixels(shape);
+    if (draws) request_.reserve(2 * shape.elements());
+    std::vector<uint16_t> indices;
+    const std::string data = take_blocks();
+    const bool is_filled = load<uint8_t>(width_of_index, 0) < kWidestCode &&
+                           lzw_fills(data, load<uint8_t>(width_of_index, 0), shape.height * shape.width,
+                                     draws ? &indices : nullptr);
+    if (!is_filled && !ran_out_) image_.fail("its compressed data is corrupt");
+    if (draws)
+      draw(indices, own_colours.empty() ? shared_colours_ : own_colours, (descriptor[8] & 0x40) != 0);
   }
 
-  // False at the end, and at damage.
-  bool find_frame() {
-    for (GifRecordType type{}; gif_ && DGifGetRecordType(gif_.get(), &type) == GIF_OK;) {
-      if (type == IMAGE_DESC_RECORD_TYPE) return DGifGetImageDesc(gif_.get()) == GIF_OK;
-      ended_ = type == TERMINATE_RECORD_TYPE;
-      if (ended_ || !skip_extension()) break;
-    }
-    return false;
-  }
-
-  bool skip_extension() {
-    int code = 0;
-    GifByteType* block = nullptr;
-    int status = DGifGetExtension(gif_.get(), &code, &block);
-    while (status == GIF_OK && block != nullptr) status = DGifGetExtensionNext(gif_.get(), &block);
-    return status == GIF_OK;
-  }
-
-  // Of each entry in LZW's table, only its length matters here.
-  bool codes_fill_frame() {
-    // A frame's descriptor ends with the size of its codes.
-    const size_t clear = size_t{1} << load<uint8_t>(content_, content_.size() - rest_.size() - 1);
-    std::vector<uint32_t> lengths(clear + 2, 1);
-    uint32_t previous_length = 0;
-    for (uint64_t pixels = 0; pixels < shape().height * shape().width;) {
-      int read_code = 0;
-      if (DGifGetLZCodes(gif_.get(), &read_code) == GIF_ERROR || read_code < 0) return false;
-      const auto code = static_cast<size_t>(read_code);
-      if (code == clear) {
-        lengths.resize(clear + 2);
-        previous_length = 0;
-        continue;
+  // As much of it as there is.
+  void draw(const std::vector<uint16_t>& indices, Bytes colours, bool is_interlaced) {
+    using Passes = std::vector<std::pair<size_t, size_t>>;
+    const auto [channels, height, width] = image_.shape;
+    image_.pixels.resize(image_.shape.elements());
+    auto index = indices.begin();
+    for (const auto& [first_row, step] :
+         is_interlaced ? Passes{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : Passes{{0, 1}}) {
+      for (size_t y = first_row; y < height; y += step) {
+        for (size_t x = 0; x < width && index != indices.end(); ++x, ++index)
+          colours.copy(&image_.pixels[channels * (y * width + x)], channels,
+                       std::min(channels * *index, colours.size()));
       }
-      if (previous_length != 0 && lengths.size() < kMostCodes) lengths.push_back(previous_length + 1);
-      if (code >= lengths.size()) return false;
-      previous_length = lengths[code];
-      pixels += previous_length;
     }
-    GifByteType* block = nullptr;
-    while (DGifGetCodeNext(gif_.get(), &block) == GIF_OK) {
-      if (block == nullptr) return true;
-    }
-    return false;
   }
 
-  // The rows in the order of storage.
-  std::vector<size_t> row_order() const {
-    using Passes = std::vector<std::pair<int, int>>;
-    std::vector<size_t> rows;
-    for (const auto& [first, step] :
-         gif_->Image.Interlace ? Passes{{0, 8}, {4, 8}, {2, 4}, {1, 2}} : Passes{{0, 1}}) {
-      for (int y = first; y < gif_->Image.Height; y += step) rows.push_back(static_cast<size_t>(y));
-    }
-    return rows;
-  }
-
-  Bytes content_;
+  const Request& request_;
   Bytes rest_;
   bool ran_out_ = false;
-  bool ended_ = false;
-  int error_ = 0;
-  std::unique_ptr<GifFileType, void (*)(GifFileType*)> gif_;
+  Bytes shared_colours_;
+  size_t frames_ = 0;
+  Image image_;
 };
 
 }  // namespace
 
-Image load_gif(const Request& request) {
-  Image image = GifReader(request.content).judge();
-  if (!request.needs_pixels(image.shape) || image.shape.elements() == 0 ||
-      image.shape.height * image.shape.width > kMaxPixels)
-    return image;
-  request.reserve(image.shape.elements());
-  image.pixels = GifReader(request.content).draw();
-  return image;
-}
+Image load_gif(const Request& request) { return GifReader(request).read(); }
 
 }  // namespace dsverify::decode
