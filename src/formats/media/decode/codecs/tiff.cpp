@@ -118,7 +118,7 @@ class TiffPage {
     if (TIFFFindCODEC(compression) == nullptr && !is_registered(compression))
       return "its compression is unknown";
     uint16_t photometric = 0;
-    if ((samples() > 1 || is_float()) && TIFFGetField(tiff_, TIFFTAG_PHOTOMETRIC, &photometric) == 0)
+    if (samples() > 1 && TIFFGetField(tiff_, TIFFTAG_PHOTOMETRIC, &photometric) == 0)
       return "it does not say what its channels are";
     const unsigned colours = colours_of(field<uint16_t>(TIFFTAG_PHOTOMETRIC));
     if (colours == 0 || samples() < colours)
