@@ -58,16 +58,21 @@ std::vector<fs::path> module_folders() {
 
 }  // namespace
 
-ModuleEntry load_module(const std::string& name) {
-  const std::string file = "dsverify-" + name + ".so";
+std::optional<std::string> find_among_modules(const std::string& file) {
   for (const fs::path& folder : module_folders()) {
     std::error_code ignored;
-    if (!fs::exists(folder / file, ignored)) continue;
-    void* module = ::dlopen((folder / file).c_str(), RTLD_LAZY | RTLD_LOCAL);
-    void* address = module != nullptr ? ::dlsym(module, ("dsverify_" + name).c_str()) : nullptr;
-    return {address, address != nullptr ? "" : ::dlerror()};
+    if (fs::exists(folder / file, ignored)) return folder / file;
   }
-  return {nullptr, file + " is not installed"};
+  return std::nullopt;
+}
+
+ModuleEntry load_module(const std::string& name) {
+  const std::string file = "dsverify-" + name + ".so";
+  const std::optional<std::string> path = find_among_modules(file);
+  if (!path) return {nullptr, file + " is not installed"};
+  void* module = ::dlopen(path->c_str(), RTLD_LAZY | RTLD_LOCAL);
+  void* address = module != nullptr ? ::dlsym(module, ("dsverify_" + name).c_str()) : nullptr;
+  return {address, address != nullptr ? "" : ::dlerror()};
 }
 
 }  // namespace dsverify

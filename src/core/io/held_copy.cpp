@@ -9,11 +9,15 @@ namespace dsverify::io {
 
 constexpr uint64_t kLargestInMemory = 16 * kMiB;
 
-Descriptor open_scratch_file(const std::string& tmp_dir) {
+Descriptor open_scratch_file(const std::string& tmp_dir, std::string* kept_path) {
   std::string path = tmp_dir + "/dsverify-XXXXXX";
   const int fd = ::mkostemp(path.data(), O_CLOEXEC);
   if (fd < 0) throw Error(Error::Access::kSpill, tmp_dir);
-  ::unlink(path.c_str());
+  if (kept_path != nullptr) {
+    *kept_path = path;
+  } else {
+    ::unlink(path.c_str());
+  }
   return Descriptor(fd);
 }
 

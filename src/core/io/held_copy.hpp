@@ -6,8 +6,9 @@
 
 namespace dsverify::io {
 
-// A nameless file in `tmp_dir`, which goes when it is closed. Throws Error.
-Descriptor open_scratch_file(const std::string& tmp_dir);
+// A nameless file in `tmp_dir`, which goes when it is closed. If `kept_path` is given, the file keeps a name,
+// which the caller has to remove. Throws Error.
+Descriptor open_scratch_file(const std::string& tmp_dir, std::string* kept_path = nullptr);
 
 // Bytes that nobody else can change, and that can be read again though they came from a pipe. Beyond a
 // few megabytes they are kept in `tmp_dir`. Its methods throw Error.

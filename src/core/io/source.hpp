@@ -40,8 +40,8 @@ struct Gap {
 // A range of a source in memory, addressed by the source's offsets. Gaps hold zeros.
 class Chunk {
  public:
-  // `bytes` lie in `buffer`.
-  Chunk(BufferPool::Lease buffer, uint64_t begin, Bytes bytes, std::vector<Gap> gaps = {})
+  // `bytes` lie in `buffer`, or else outlast the chunk.
+  Chunk(std::optional<BufferPool::Lease> buffer, uint64_t begin, Bytes bytes, std::vector<Gap> gaps = {})
       : buffer_(std::move(buffer)), begin_(begin), bytes_(bytes), gaps_(std::move(gaps)) {}
 
   uint64_t begin() const { return begin_; }
@@ -58,9 +58,15 @@ class Chunk {
     }
     return true;
   }
+  // The same bytes, addressed by their distance from `origin`.
+  Chunk counted_from(uint64_t origin) && {
+    for (Gap& gap : gaps_)
+      gap = {std::max(gap.begin, origin) - origin, std::max(gap.end, origin) - origin, gap.error};
+    return {std::move(buffer_), begin_ - origin, bytes_, std::move(gaps_)};
+  }
 
  private:
-  BufferPool::Lease buffer_;
+  std::optional<BufferPool::Lease> buffer_;
   uint64_t begin_;
   Bytes bytes_;
   std::vector<Gap> gaps_;
