@@ -47,6 +47,8 @@ find_library(OPENCV_CORE opencv_core)
 find_library(OPENCV_IMGPROC opencv_imgproc)
 find_library(OPENCV_IMGCODECS opencv_imgcodecs)
 pkg_check_modules(image_libraries IMPORTED_TARGET libtiff-4 libwebp libwebpdemux libopenjp2)
+pkg_check_modules(newer_image_libraries IMPORTED_TARGET libavif libheif libjxl OpenEXR)
+pkg_check_modules(hdf5 IMPORTED_TARGET hdf5)
 
 # Adds the .cpp files below some folders to a target, without the files and folders that follow EXCEPT.
 # Most of a file's compile and lint time goes to the standard library, which one unit goes through only once.
@@ -70,12 +72,16 @@ function(dsverify_add_unit target)
   set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "${given_OPTIONS}")
 endfunction()
 
-# Modules are loaded on first need, from beside the command or from here.
+# Modules are loaded, and helpers started, on first need, from beside the command or from here.
 set(DSVERIFY_MODULE_SUBDIR lib/dsverify)
 add_custom_target(dsverify_modules)
+function(dsverify_keep_with_modules target)
+  add_dependencies(dsverify_modules ${target})
+  set_property(GLOBAL APPEND PROPERTY DSVERIFY_MODULES ${target})
+endfunction()
 function(dsverify_add_module name)
   add_library(dsverify_${name} MODULE ${ARGN})
-  set_target_properties(dsverify_${name} PROPERTIES PREFIX "" OUTPUT_NAME dsverify-${name} CXX_VISIBILITY_PRESET hidden
+  set_target_properties(dsverify_${name} PROPERTIES PREFIX "" OUTPUT_NAME dsverify-${name} SUFFIX .so CXX_VISIBILITY_PRESET hidden
     INSTALL_RPATH $ORIGIN
     # Otherwise CMake pads the path with empty entries, and those mean the working folder.
     BUILD_WITH_INSTALL_RPATH ON)
@@ -85,8 +91,7 @@ function(dsverify_add_module name)
   if(NOT DSVERIFY_SANITIZE)
     target_link_options(dsverify_${name} PRIVATE LINKER:--no-undefined)
   endif()
-  add_dependencies(dsverify_modules dsverify_${name})
-  set_property(GLOBAL APPEND PROPERTY DSVERIFY_MODULES dsverify_${name})
+  dsverify_keep_with_modules(dsverify_${name})
 endfunction()
 
 add_subdirectory(src)

@@ -1,6 +1,6 @@
 add_library(dsverify_library STATIC)
 dsverify_add_unit(dsverify_library meaning EXCEPT meaning/copies meaning/gallery)
-dsverify_add_unit(dsverify_library formats EXCEPT decode/fast decode/codecs decode/opencv)
+dsverify_add_unit(dsverify_library formats EXCEPT decode/fast decode/codecs decode/newer decode/opencv hdf5/helper)
 dsverify_add_unit(dsverify_library core EXCEPT core/hash core/flate scheduler.cpp)
 dsverify_add_unit(dsverify_library integrity EXCEPT remote/curl)
 dsverify_add_unit(dsverify_library operations commands meaning/gallery)
@@ -20,9 +20,9 @@ target_compile_features(dsverify_library PUBLIC cxx_std_20)
 target_include_directories(dsverify_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE .)
 target_link_libraries(dsverify_library PRIVATE
   fmt::fmt $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> OpenSSL::Crypto TBB::tbb Threads::Threads
-  PkgConfig::brotli PkgConfig::expat PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::snappy
+  PkgConfig::blosc PkgConfig::brotli PkgConfig::expat PkgConfig::isal PkgConfig::lmdb PkgConfig::lz4 PkgConfig::lzma PkgConfig::snappy
   PkgConfig::utf8proc PkgConfig::xxhash PkgConfig::yaml PkgConfig::zstd
-  GIF::GIF JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  BZip2::BZip2 JPEG::JPEG PNG::PNG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 # At configure time, so that the header is there for the linter too.
 set(arrow_schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/container/arrow/ipc.fbs)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arrow_schema})
@@ -51,6 +51,14 @@ if(OPENCV_INCLUDE_DIR AND OPENCV_CORE AND OPENCV_IMGPROC AND OPENCV_IMGCODECS AN
     JPEG::JPEG ZLIB::ZLIB ${CMAKE_DL_LIBS})
 else()
   message(WARNING "OpenCV's imgcodecs, libtiff, libwebp or OpenJPEG was not found: only JPEG, PNG and GIF images can be decoded")
+endif()
+
+if(newer_image_libraries_FOUND)
+  dsverify_add_module(newer)
+  dsverify_add_unit(dsverify_newer formats/media/decode/newer)
+  target_link_libraries(dsverify_newer PRIVATE PkgConfig::newer_image_libraries)
+else()
+  message(WARNING "libavif, libheif, libjxl or OpenEXR was not found: images in their formats cannot be decoded")
 endif()
 
 if(CURL_FOUND)

@@ -6,9 +6,10 @@ set -euo pipefail
 declare -A groups=(
   [build]="g++ cmake ninja-build pkg-config libcli11-dev libfmt-dev liblmdb-dev libssl-dev libtbb-dev
            libutf8proc-dev libxxhash-dev libzstd-dev nlohmann-json3-dev lmdb-utils
-           libgif-dev libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
+           libjpeg-dev libpng-dev libopencv-imgcodecs-dev libmsgpack-cxx-dev libprotozero-dev
            libopenjp2-7-dev libtiff-dev libwebp-dev zlib1g-dev
            flatbuffers-compiler libflatbuffers-dev libbrotli-dev libisal-dev liblz4-dev libsnappy-dev
+           libavif-dev libblosc-dev libbz2-dev libhdf5-dev libheif-dev libjxl-dev liblzma-dev libopenexr-dev
            libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev python3-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev openssh-client rsync chromium-driver
           python3-lmdb python3-numpy python3-pil python3-selenium python3-torch python3-torchvision"
@@ -16,7 +17,7 @@ declare -A groups=(
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="autoconf automake autopoint dpkg-dev file libtool make nasm python3-venv"
   [fuzz]="clang-14 libclang-rt-14-dev"
-  [benchmark]="b3sum hashdeep jpeginfo openssl pngcheck time xxhash"
+  [benchmark]="b3sum ffmpeg hashdeep jpeginfo openssl pngcheck time xxhash"
   [servers]="nginx-light openssh-server openssl"
   [slurm]="munge slurm-wlm"
 )

@@ -37,7 +37,8 @@ endforeach()
 get_property(modules GLOBAL PROPERTY DSVERIFY_MODULES)
 foreach(module ${modules})
   get_target_property(name ${module} OUTPUT_NAME)
-  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${name}.so ${package}/${name}.so SYMBOLIC)
+  get_target_property(suffix ${module} SUFFIX)
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/${name}${suffix} ${package}/${name}${suffix} SYMBOLIC)
 endforeach()
 
 # The native modules share one copy of the library. In a wheel each file has its own libstdc++, so no stream or

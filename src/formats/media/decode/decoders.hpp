@@ -31,6 +31,7 @@ struct Request {
 Image load_jpeg(const Request& request);
 Image load_png(const Request& request);
 Image load_gif(const Request& request);
+Image load_tga(const Request& request);
 
 // The entry of a module.
 using ModuleDecoder = void(const Request& request, Image& image);
@@ -38,7 +39,14 @@ using ModuleDecoder = void(const Request& request, Image& image);
 Image load_webp(const Request& request);
 Image load_tiff(const Request& request);
 Image load_jpeg2000(const Request& request);
+// These are in the module `newer`.
+Image load_avif(const Request& request);
+Image load_heif(const Request& request);
+Image load_jpeg_xl(const Request& request);
+Image load_exr(const Request& request);
 
+// For a PNG that has loaded. Empty if it is a still, or if they are sound.
+std::string flaw_in_later_frames(const Request& request);
 // Null if those of the first page are sound.
 const char* flaw_in_tiff_tags(Bytes content);
 // Whether it is a JPEG of 12 bits or a lossless one, and is whole as far as its markers show.

@@ -34,10 +34,18 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {kRadiance, 0, "#?RADIANCE"},
     {kRadiance, 0, "#?RGBE"},
     {kExr, 0, "\x76\x2F\x31\x01"},
-    {kHeif, 4, "ftypavi"},
-    {kHeif, 4, "ftyphei"},
-    {kHeif, 4, "ftypmif1"},
+    {kJpegXl, 0, "\0\0\0\x0CJXL "sv},
+    {kJpegXl, 0, "\xFF\x0A"},
 });
+
+// The first box lists the brands that a file is of. AVIF is a kind of HEIF.
+std::optional<Format> format_of_brands(Bytes content) {
+  if (content.size() < 12 || content.substr(4, 4) != "ftyp") return std::nullopt;
+  const Bytes brands = content.substr(0, std::min(load<uint32_t>(content, 0, std::endian::big), 256U));
+  const auto has = [&](Bytes brand) { return brands.find(brand) != Bytes::npos; };
+  if (has("avif") || has("avis")) return kAvif;
+  return has("heic") || has("heix") || has("mif1") || has("msf1") ? std::optional(kHeif) : std::nullopt;
+}
 
 // These two signatures are short enough to start a word, so more of the header has to fit.
 bool is_bmp(Bytes content) {
@@ -82,6 +90,11 @@ Image load_with(const ModuleEntry& module, const Request& request) {
 
 Image load_with_codecs(const Request& request) {
   static const ModuleEntry module = load_module("codecs");
+  return load_with(module, request);
+}
+
+Image load_with_newer(const Request& request) {
+  static const ModuleEntry module = load_module("newer");
   return load_with(module, request);
 }
 
@@ -135,8 +148,11 @@ Image load_by_format(const Request& request) {
     case kWebp: return load_with_codecs(request);
     case kTiff:
     case kJpeg2000: return with_pixels(request, load_with_codecs(request));
+    case kTga: return load_tga(request);
     case kExr:
-    case kHeif: return {Image::State::kUnsupported};
+    case kHeif:
+    case kAvif:
+    case kJpegXl: return load_with_newer(request);
     case kNetpbm:
       if (!has_sound_netpbm_header(request.content)) return failed_image("its header is damaged");
       break;
@@ -154,12 +170,15 @@ std::optional<Format> format_of(Bytes content) {
     if (content.size() > offset && content.substr(offset).starts_with(bytes)) return format;
   }
   if (is_bmp(content)) return kBmp;
-  return is_netpbm(content) ? std::optional(kNetpbm) : std::nullopt;
+  return is_netpbm(content) ? std::optional(kNetpbm) : format_of_brands(content);
 }
 
+bool has_weak_signature(Format format, Bytes content) { return format == kJpegXl && content[0] != 0; }
+
 Bytes name_of(Format format) {
-  constexpr std::array kNames = {"JPEG",   "PNG",       "GIF",        "WebP",     "TIFF",    "BMP",
-                                 "Netpbm", "JPEG 2000", "Sun raster", "Radiance", "OpenEXR", "HEIF or AVIF"};
+  constexpr std::array kNames = {"JPEG",    "PNG",    "GIF",       "WebP",       "TIFF",
+                                 "BMP",     "Netpbm", "JPEG 2000", "Sun raster", "Radiance",
+                                 "OpenEXR", "HEIF",   "AVIF",      "JPEG XL",    "TGA"};
   return kNames.at(static_cast<size_t>(format));
 }
 

@@ -1,4 +1,4 @@
-// Proving that an image file loads. The decoder is chosen by the bytes, never by a name.
+// Proving that an image file loads. The decoder is chosen by the bytes wherever they have a signature.
 #pragma once
 
 #include <optional>
@@ -28,10 +28,16 @@ enum class Format {
   kSunRaster,
   kRadiance,
   kExr,
-  kHeif
+  kHeif,
+  kAvif,
+  kJpegXl,
+  kTga,
 };
 
+// TGA has no signature, so this is never its answer.
 std::optional<Format> format_of(Bytes content);
+// Whether other bytes start as these do, by chance, often enough to matter.
+bool has_weak_signature(Format format, Bytes content);
 Bytes name_of(Format format);
 
 struct Image {

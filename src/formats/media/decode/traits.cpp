@@ -115,8 +115,9 @@ void read_traits(Format format, Bytes content, Traits& traits) {
   if (format == Format::kWebp) read_webp_chunks(content, traits);
   if (format == Format::kTiff) read_tiff_tags(content, true, traits);
   if (format == Format::kGif) traits.palette = true;
-  traits.lossy =
-      traits.palette || format == Format::kJpeg || format == Format::kWebp || format == Format::kJpeg2000;
+  traits.lossy = traits.palette || format == Format::kJpeg || format == Format::kWebp ||
+                 format == Format::kJpeg2000 || format == Format::kHeif || format == Format::kAvif ||
+                 format == Format::kJpegXl;
 }
 
 }  // namespace dsverify::decode

@@ -23,6 +23,8 @@ struct Traits {
   bool has_restarts = false;
   // Those that occur in a PNG of one channel of up to 8 bits, or its palette's indices. Otherwise none.
   std::bitset<256> values{};
+  // Of a volume. Its values may be over 255, which then stands for them above, and is not "ignore".
+  uint16_t highest_value = 0;
   std::string indices{};  // if they are wanted: one for each pixel of a PNG that has a palette
 
   bool swaps_sides() const { return orientation >= 5; }

@@ -26,29 +26,47 @@ decode::Luma luma_of_array(const Tensor& array, Bytes data, decode::LumaPlanner 
 
 }  // namespace
 
+decode::Image Builder::load_image(decode::Format format, Bytes content) const {
+  return decode::load_image(format, content,
+                            {.pixels = keeps_data() && !keeps_as_jpeg(format),
+                             .values = keep_.values,
+                             .indices = keep_.labels && keeps_data(),
+                             .luma = keep_.luma});
+}
+
 bool Builder::add_image(Bytes content) {
   const std::optional<decode::Format> format = decode::format_of(content);
   if (!format) return false;
-  const Bytes name = decode::name_of(*format);
-  const bool as_jpeg = keep_.data == Keep::Data::kForUpload && format == decode::Format::kJpeg;
-  decode::Image image = decode::load_image(*format, content,
-                                           {.pixels = keeps_data() && !as_jpeg,
-                                            .values = keep_.values,
-                                            .indices = keep_.labels && keeps_data(),
-                                            .luma = keep_.luma});
+  decode::Image image = load_image(*format, content);
+  if (image.state != decode::Image::State::kLoaded && decode::has_weak_signature(*format, content))
+    return false;
+  add_loaded(*format, content, std::move(image));
+  return true;
+}
+
+void Builder::require_image(Bytes content, std::optional<decode::Format> named) {
+  std::optional<decode::Format> format = decode::format_of(content);
+  if (!format && !impostor_of_image(content)) format = named;
+  if (!format) return fail(Remark{impostor(content).value_or(Reason::kNoKnownImage)});
+  add_loaded(*format, content, load_image(*format, content));
+}
+
+void Builder::add_loaded(decode::Format format, Bytes content, decode::Image image) {
+  const Bytes name = decode::name_of(format);
+  const bool as_jpeg = keeps_as_jpeg(format);
   if (sample.format.empty()) sample.format = name;
 
   using enum decode::Image::State;
   if (image.state == kUnsupported || image.state == kNoDecoder) {
     // One part that cannot be judged leaves the whole unjudged.
-    if (sample.state == State::kFailed) return true;
+    if (sample.state == State::kFailed) return;
     sample.state = image.state == kNoDecoder ? State::kNoDecoder : State::kUnsupported;
     sample.remark = {.detail = image.remark};
-    return true;
+    return;
   }
   if (image.state == kFailed) fail(fmt::format("bad {}: {}", name, image.remark));
   if (!sample.remark) sample.remark.detail = image.remark;
-  decode::read_traits(*format, content, image.traits);
+  decode::read_traits(format, content, image.traits);
   add({.shape = image.shape,
        .form = as_jpeg ? Tensor::Form::kJpeg : Tensor::Form::kInterleavedBytes,
        .data = as_jpeg ? std::string(content) : std::move(image.pixels),
@@ -56,11 +74,6 @@ bool Builder::add_image(Bytes content) {
        .is_image = true,
        .luma = std::move(image.luma)},
       content, name);
-  return true;
-}
-
-void Builder::require_image(Bytes content) {
-  if (!add_image(content)) fail(Remark{impostor(content).value_or(Reason::kNoKnownImage)});
 }
 
 void Builder::add_array(const Shape& shape, Tensor::Form form, Bytes data) {

@@ -12,8 +12,9 @@ class Builder {
 
   // Returns false, and does nothing, if `content` starts like no image.
   bool add_image(Bytes content);
-  // The same, but anything else fails the sample.
-  void require_image(Bytes content);
+  // The same, but anything else fails the sample. `named` is the format to try if the bytes have no
+  // signature.
+  void require_image(Bytes content, std::optional<decode::Format> named = {});
   // Fails the sample unless `data` fills the shape exactly, with finite numbers.
   void add_array(const Shape& shape, Tensor::Form form, Bytes data);
   void require_finite(Bytes floats);
@@ -33,6 +34,12 @@ class Builder {
   Sample sample;
 
  private:
+  decode::Image load_image(decode::Format format, Bytes content) const;
+  void add_loaded(decode::Format format, Bytes content, decode::Image image);
+  bool keeps_as_jpeg(decode::Format format) const {
+    return keep_.data == Keep::Data::kForUpload && format == decode::Format::kJpeg;
+  }
+
   Keep keep_;
 };
 

@@ -33,9 +33,11 @@ constexpr std::array kSignatures = {
     Signature{0, "Rar!\x1A", Reason::kRar},
 };
 
-constexpr std::array<Bytes, 18> kImageExtensions = {"avif", "bmp",  "gif", "heic", "jfif", "jp2",
-                                                    "jpe",  "jpeg", "jpg", "mpo",  "pbm",  "pgm",
-                                                    "png",  "pnm",  "ppm", "tif",  "tiff", "webp"};
+// In order.
+constexpr auto kImageExtensions =
+    std::to_array<Bytes>({"apng", "avif", "bmp", "exr",  "gif", "heic", "heif", "hif", "j2c", "j2k",
+                          "jfif", "jp2",  "jpe", "jpeg", "jpf", "jpg",  "jpx",  "jxl", "mpo", "pbm",
+                          "pgm",  "png",  "pnm", "ppm",  "tga", "tif",  "tiff", "webp"});
 
 }  // namespace
 
@@ -59,6 +61,13 @@ std::optional<Reason> impostor(Bytes content) {
   return std::nullopt;
 }
 
+bool is_stand_in(Reason what) {
+  using enum Reason;
+  constexpr std::array kStandIns = {kEmpty,      kZeros,        kWebPage,    kXmlError,
+                                    kLfsPointer, kAnnexPointer, kPlaceholder};
+  return std::ranges::count(kStandIns, what) != 0;
+}
+
 bool is_text(Bytes value) {
   const auto control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n' && c != '\r'; };
   return std::none_of(value.begin(), value.end(), control) && is_utf8(value);
@@ -72,8 +81,17 @@ std::optional<Reason> impostor_of_image(Bytes start) {
 }
 
 bool has_image_extension(Bytes path) {
-  return std::find(kImageExtensions.begin(), kImageExtensions.end(), io::extension_of(path)) !=
-         kImageExtensions.end();
+  return std::ranges::binary_search(kImageExtensions, Bytes(io::extension_of(path)));
+}
+
+bool may_be_image(Bytes path) {
+  const std::string extension = io::extension_of(path);
+  return has_image_extension(path) || extension == "hdr" || extension == "ras";
+}
+
+bool is_no_image_after_all(Bytes path, Bytes start) {
+  return may_be_image(path) && !has_image_extension(path) && !decode::format_of(start) &&
+         !is_stand_in(impostor(start).value_or(Reason::kNone));
 }
 
 }  // namespace dsverify::sample

@@ -56,16 +56,8 @@ struct NumberType {
   std::endian order;
 };
 
-// A last side of up to four is taken for the channels. Otherwise the leading sides are folded into them.
 bool has_channels_last(const std::vector<uint64_t>& sides) {
   return sides.size() == 3 && sides[2] <= 4 && sides[0] > 4;
-}
-
-Shape shape_of_sides(const std::vector<uint64_t>& sides) {
-  if (has_channels_last(sides)) return {sides[2], sides[0], sides[1]};
-  Shape folded{1, sides.size() >= 2 ? sides[sides.size() - 2] : 1, sides.empty() ? 1 : sides.back()};
-  for (size_t i = 0; i + 2 < sides.size(); ++i) folded.channels *= sides[i];
-  return folded;
 }
 
 // In planes, if the array has its channels last.
@@ -96,6 +88,13 @@ void add_numbers(const NpyHeader& header, const NumberType& type, Bytes data, Bu
 }
 
 }  // namespace
+
+Shape shape_of_sides(const std::vector<uint64_t>& sides) {
+  if (has_channels_last(sides)) return {sides[2], sides[0], sides[1]};
+  Shape folded{1, sides.size() >= 2 ? sides[sides.size() - 2] : 1, sides.empty() ? 1 : sides.back()};
+  for (size_t i = 0; i + 2 < sides.size(); ++i) folded.channels *= sides[i];
+  return folded;
+}
 
 Sample load_raw(Bytes content, const NpyHeader& form, Keep keep) {
   Builder builder(keep);

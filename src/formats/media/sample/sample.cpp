@@ -138,7 +138,15 @@ bool extension_suits(decode::Format format, const std::string& extension) {
       return extension.starts_with("jpe") || extension == "jpg" || extension == "jfif" || extension == "mpo";
     case kTiff: return extension.starts_with("tif");
     case kNetpbm: return extension.starts_with('p') && extension.ends_with('m');
-    case kJpeg2000: return extension == "jp2";
+    case kJpeg2000:
+      return extension.starts_with("j2") || extension == "jp2" || extension == "jpf" || extension == "jpx";
+    case kPng: return extension.ends_with("png");
+    case kHeif: return extension.starts_with("hei") || extension == "hif";
+    case kAvif: return extension == "avif" || extension == "heif" || extension == "hif";
+    case kJpegXl: return extension == "jxl";
+    case kExr: return extension == "exr";
+    case kRadiance: return extension == "hdr";
+    case kSunRaster: return extension == "ras";
     default: return extension == ascii_lower(decode::name_of(format));
   }
 }
@@ -164,10 +172,10 @@ Sample load_array_file(Bytes content, Keep keep) {
 
 Sample load_image_file(Bytes path, Bytes content, Keep keep) {
   Builder builder(keep);
-  builder.require_image(content);
+  const std::string extension = io::extension_of(path);
+  builder.require_image(content, extension == "tga" ? std::optional(decode::Format::kTga) : std::nullopt);
   Sample& sample = builder.sample;
   const std::optional<decode::Format> format = decode::format_of(content);
-  const std::string extension = io::extension_of(path);
   if (format && sample.state == State::kLoaded && !sample.remark && !extension.empty() &&
       !extension_suits(*format, extension))
     sample.remark.detail = fmt::format("it is a {} named .{}", decode::name_of(*format), extension);

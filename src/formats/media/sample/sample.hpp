@@ -30,7 +30,12 @@ struct Keep {
 
 // An image or an array.
 struct Tensor {
-  enum class Form { kInterleavedBytes, kPlanarBytes, kPlanarFloats, kJpeg };
+  // One that is kUnread has been proved sound, and was never in memory.
+  enum class Form { kInterleavedBytes, kPlanarBytes, kPlanarFloats, kJpeg, kUnread };
+
+  void set_fingerprint(const hash::Sha256& digest) {
+    view(digest).copy(fingerprint.data(), fingerprint.size());
+  }
 
   Shape shape;
   Form form = Form::kInterleavedBytes;
@@ -40,7 +45,18 @@ struct Tensor {
   bool is_partner = false;     // such as a mask, which is held to other rules
   hash::Xxh128 fingerprint{};  // of its bytes as they are stored, without labels and wrapping
   decode::Luma luma{};         // only of an image, or of an array of bytes that can be one
+  uint64_t slices = 0;         // of a volume, whose channels are these times any modalities
 };
+
+// A video, whose one tensor has the shape of a frame.
+struct Clip {
+  std::string codec;
+  uint64_t frames = 0;
+  double seconds = 0;
+};
+
+// A last side of up to four is taken for the channels. Otherwise the leading sides are folded into them.
+Shape shape_of_sides(const std::vector<uint64_t>& sides);
 
 struct Sample {
   // In order of how sure it is that the value was meant as a sample.
@@ -57,6 +73,10 @@ struct Sample {
 
   // For one that is past the limit on what is held in memory.
   static Sample too_large() { return {.state = State::kUnsupported, .remark = {Reason::kTooLargeToLoad}}; }
+  static Sample of_shape(std::string format, const Shape& shape) {
+    return {
+        .state = State::kLoaded, .format = std::move(format), .tensors = {{shape, Tensor::Form::kUnread}}};
+  }
   Remark why_unsupported() const { return remark ? remark : Remark{Reason::kUnsupportedFormat, format}; }
 
   // Adds the tensors and labels of a part that has loaded.
@@ -71,6 +91,7 @@ struct Sample {
   std::vector<Box> boxes{};    // if its own format has them
   std::vector<Label> shown{};  // its objects and its texts, if they are kept
   bool raw_datum = false;
+  std::optional<Clip> clip{};
 };
 
 // These are thread-safe, and never throw for what the bytes hold.
