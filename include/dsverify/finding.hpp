@@ -239,6 +239,9 @@ enum class Cause {
   kUnlikeTheRest,
   kOtherVersion,
   kNearOverlap,
+  kChunksAbsent,
+  kMemberCut,
+  kMemberBroken,
 };
 
 // As listed in docs/findings.md.

@@ -78,6 +78,18 @@ struct Profile {
     uint64_t near = 0;              // how many of them are only near copies
   };
 
+  // Of the first video track of each clip.
+  struct Videos {
+    uint64_t clips = 0;
+    uint64_t frames = 0;
+    uint64_t milliseconds = 0;  // in all, and then of the shortest and the longest
+    uint64_t shortest = 0;
+    uint64_t longest = 0;
+    std::map<std::string, uint64_t> codecs;
+    std::map<std::string, uint64_t> sizes;  // such as "1280x720"
+    std::map<std::string, uint64_t> rates;  // in frames a second, on average, such as "29.97"
+  };
+
   std::set<std::string> layouts;
   std::map<std::string, uint64_t> formats;
   uint64_t samples = 0;        // the records and files that loaded
@@ -94,6 +106,7 @@ struct Profile {
   uint64_t near_duplicates = 0;          // samples that are near copies of another, beside the duplicates
   std::vector<Copies> most_near_copied;  // the first few
   std::map<std::string, SplitCounts> records;  // by their split, which may be ""
+  Videos videos;
 };
 
 }  // namespace dsverify

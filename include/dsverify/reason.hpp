@@ -271,6 +271,18 @@ enum class Reason : uint8_t {
   kBackgroundClass,
   kOtherClassId,
   kProgressiveRestarts,
+  kOtherVideo,
+  kNoFrames,
+  kNoVideoTrack,
+  kAllFramesLost,
+  kNoFrameLost,
+  kLaterFramesLost,
+  kFramesLost,
+  kAboutFramesLost,
+  kUnpacksShort,
+  kUnreadFilter,
+  kBadObject,
+  kRecordFailsChecksum,
 };
 
 }  // namespace dsverify

@@ -63,6 +63,7 @@ struct Coverage {
   // How many files the manifest lists outside the dataset, if it was made of a folder above.
   uint64_t listed_elsewhere = 0;
   std::vector<std::string> annotations{};  // the conventions that were checked
+  uint64_t videos = 0;                     // whose structure is sound; their frames are not decoded
 };
 
 struct DatabaseSummary {

@@ -97,14 +97,12 @@ void report_ungoverned(Run& run, const Manifests& manifests, const Inventory& in
 }
 
 Inventory take_inventory(Run& run, const Manifests& manifests, const CheckOptions& options, bool decodes) {
-  using enum verify::Selection::Opening;
   Inventory inventory = verify::take_inventory(
       run, manifests,
       {.only = options.only,
        .trace_moves = !options.quick && !options.fail_fast,
-       .opening = decodes         ? kAll
-                  : options.quick ? kNone
-                                  : kIfItCouldNameDamage,
+       .names_damage = !options.quick,
+       .decodes = decodes,
        .compares_all = !options.quick && !options.sample && !options.shard && options.only.empty(),
        .skips_files = options.quick || options.sample,
        .is_cache = conventions::yolo::is_cache_of_pixels});

@@ -18,7 +18,7 @@ void commands::decode_on_its_own(Run& run, Draft& draft, content::Decoding& deco
   verify::Covered& covered = draft.covered;
   draft.decodes = true;
 
-  const verify::Inventory inventory = verify::take_inventory(run, {}, {});
+  const verify::Inventory inventory = verify::take_inventory(run, {}, {.decodes = true});
   covered += inventory.covered();
   content::Contents contents(run, decoding, inventory, {});
   contents.prepare();

@@ -133,6 +133,7 @@ manifest::Contents check_and_describe(Run& run, Draft& draft, const ManifestOpti
   content::Decoding decoding(options);
   decoding.must_find_samples = earlier == nullptr;
   selection.earlier = earlier;
+  selection.decodes = decoding.asked;
   const verify::Inventory inventory = verify::take_inventory(run, {}, selection);
   verify::Covered& covered = draft.covered = inventory.covered();
   draft.report.coverage.hash = "sha256";

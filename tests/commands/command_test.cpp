@@ -72,7 +72,7 @@ TEST_F(Command, JsonHasTheContractsFields) {
   EXPECT_EQ(coverage, json::parse(R"({"manifest": true, "complete": true, "limited_by": [], "cached": false,
       "phases": ["survey", "sweep", "walk"], "hash": "sha256", "ignored": [], "files": 1, "records": 10,
       "decoded": 0, "not_decoded": 0, "unopened": 0, "excluded": 0, "listed_elsewhere": 0,
-      "annotations": []})"));
+      "annotations": [], "videos": 0})"));
   EXPECT_EQ(report["databases"][0]["page_size"], 4096);
   json finding = report["findings"][0];
   finding.erase("message");

@@ -21,7 +21,7 @@ class Accounting : public testing::Test {
 };
 
 TEST_F(Accounting, EachFileAndRecordEndsInOneState) {
-  write_files(root, {{"clip.mp4", noise("clip", 900)}, {"a.log", ""}});
+  write_files(root, {{"sound.wav", noise("clip", 900)}, {"a.log", ""}});
   write_database(root / "db", numbered_records(10, 9000));
   EXPECT_EQ(files_of(check_bare(root)), (States{.decoded = 6, .walked = 1, .unopened = 2}));
   make_manifest(root, with<ManifestOptions>(&ManifestOptions::exclude, Strings{"*.log"}));

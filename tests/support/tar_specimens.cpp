@@ -152,7 +152,7 @@ std::vector<Oddity> plain_oddities() {
       written(
           "a checkpoint in an archive",
           [] {
-            return tar_of({{"model.pth.tar", "PK\x03\x04" + noise("", 900)}, {"._a.tar", "\0\x05\x16\x07"s}});
+            return tar_of({{"model.pth.tar", "\x80\x02" + noise("", 900)}, {"._a.tar", "\0\x05\x16\x07"s}});
           },
           2),
       scripted("folders, links and a FIFO",

@@ -38,12 +38,15 @@ State state_of(Marks marks, bool decodes);
 
 // What the examination of one file came to.
 struct Account {
+  uint64_t samples_met() const { return decoded + clips + failed; }
+
   std::string path{};
   Marks marks = 0;
   uint64_t records = 0;
-  uint64_t failed = 0;                // records that have an error
-  uint64_t decoded = 0;               // images and tensors
-  uint64_t not_decoded = 0;           // records
+  uint64_t failed = 0;       // records that have an error
+  uint64_t decoded = 0;      // images and tensors
+  uint64_t not_decoded = 0;  // records
+  uint64_t clips = 0;
   std::optional<uint64_t> samples{};  // if it was walked to its end
 };
 

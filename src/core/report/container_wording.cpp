@@ -33,6 +33,13 @@ Explanation of_nested_archives(const Facts& f, std::string_view state) {
       {"They were most likely damaged before they were packed. Fetch them again, and pack them anew."}};
 }
 
+Explanation of_damaged_members(const Facts& f, std::string_view state) {
+  return {
+      format("{} holds {} that {} {}", f.path, counted(f.count, "file"), f.count == 1 ? "is" : "are", state),
+      list_examples(f.finding),
+      {"They were most likely damaged before they were packed. Fetch them again, and pack them anew."}};
+}
+
 }  // namespace
 
 std::vector<Wording> container_wordings() {
@@ -70,6 +77,15 @@ std::vector<Wording> container_wordings() {
                         size(f.finding.length.value_or(0)), f.detail),
                  {"An interrupted download or copy leaves this: the full length, and part of the data."},
                  {f.copy_again(), "If it was written with a large `tar -b`, add --ignore structure."}};
+       }},
+      {kMemberCut, [](const Facts& f) { return of_damaged_members(f, "truncated"); }},
+      {kMemberBroken, [](const Facts& f) { return of_damaged_members(f, "broken"); }},
+      {kChunksAbsent,
+       [](const Facts& f) -> Explanation {
+         return {format("{}: {} of its {} {} absent", f.path, number(f.count),
+                        counted(f.finding.total.value_or(0), "chunk"), f.count == 1 ? "is" : "are"),
+                 {"That is legal, and they read as the fill value. Only a manifest can tell whether they "
+                  "were lost."}};
        }},
       {kChecksumFails,
        [](const Facts& f) -> Explanation {

@@ -106,6 +106,7 @@ Json json_of(const ShardDetails& details) {
                  {"records", account.records},
                  {"decoded", account.decoded},
                  {"not_decoded", account.not_decoded},
+                 {"videos", account.clips},
                  {"samples", or_null(account.samples)}});
   }
   for (const PromisedTotal& total : details.totals) {
@@ -127,6 +128,7 @@ Json json_of(const Coverage& coverage) {
       {"decoded", coverage.decoded},       {"not_decoded", coverage.not_decoded},
       {"unopened", coverage.unopened},     {"excluded", coverage.excluded}};
   object["annotations"] = coverage.annotations;
+  object["videos"] = coverage.videos;
   object["listed_elsewhere"] = coverage.listed_elsewhere;
   if (coverage.file_states) object["file_states"] = json_of(*coverage.file_states);
   if (coverage.record_states) object["record_states"] = json_of(*coverage.record_states);
@@ -170,6 +172,18 @@ Json json_of(const Shape& shape) {
   return {{"channels", shape.channels}, {"height", shape.height}, {"width", shape.width}};
 }
 
+Json json_of(const Profile::Videos& videos) {
+  const auto seconds = [](uint64_t milliseconds) { return static_cast<double>(milliseconds) / 1000; };
+  return {{"clips", videos.clips},
+          {"frames", videos.frames},
+          {"seconds", seconds(videos.milliseconds)},
+          {"shortest", seconds(videos.shortest)},
+          {"longest", seconds(videos.longest)},
+          {"codecs", videos.codecs},
+          {"sizes", videos.sizes},
+          {"rates", videos.rates}};
+}
+
 Json json_of(const Profile& profile) {
   Json object = {{"layouts", profile.layouts}, {"formats", profile.formats}, {"samples", profile.samples}};
   Json& shapes = object["shapes"] = Json::array();
@@ -184,6 +198,7 @@ Json json_of(const Profile& profile) {
     largest.update(json_of(profile.largest->shape));
     largest["elements"] = profile.largest->elements;
   }
+  object["videos"] = profile.videos.clips != 0 ? json_of(profile.videos) : Json();
   object["duplicates"] = profile.duplicates;
   const auto json_of_copies = [](const Profile::Copies& copies) {
     return Json{{"count", copies.count}, {"examples", json_of(copies.locations)}};

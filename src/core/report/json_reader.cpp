@@ -81,7 +81,8 @@ ShardDetails details_of(const Json& object) {
                                     .marks = each.at("marks"),
                                     .records = each.at("records"),
                                     .decoded = each.at("decoded"),
-                                    .not_decoded = each.at("not_decoded")});
+                                    .not_decoded = each.at("not_decoded"),
+                                    .clips = each.value("videos", uint64_t{0})});
     read(each, "samples", details.shared_files.back().samples);
   }
   for (const Json& each : object.at("totals")) {
@@ -106,6 +107,7 @@ Coverage coverage_of(const Json& object) {
   coverage.bytes_read = object.at("bytes_read");
   coverage.decoded = object.at("decoded");
   coverage.not_decoded = object.at("not_decoded");
+  coverage.videos = object.value("videos", uint64_t{0});
   coverage.unopened = object.at("unopened");
   coverage.excluded = object.at("excluded");
   object.at("annotations").get_to(coverage.annotations);

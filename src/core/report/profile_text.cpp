@@ -98,6 +98,22 @@ Lines copy_lines(uint64_t copies, Bytes manner, const std::vector<Profile::Copie
   return lines;
 }
 
+std::string videos_table(const Profile::Videos& videos) {
+  const auto seconds = [](uint64_t milliseconds) {
+    return format("{:.2f} s", static_cast<double>(milliseconds) / 1000);
+  };
+  const auto bars_of = [](const auto& counts) {
+    return bars(commonest_first({counts.begin(), counts.end()}));
+  };
+  return section("videos",
+                 {format("{} with {}, which were not decoded", counted(videos.clips, "clip"),
+                         counted(videos.frames, "frame")),
+                  format("{} in all; the shortest has {}, and the longest {}", seconds(videos.milliseconds),
+                         seconds(videos.shortest), seconds(videos.longest))}) +
+         section("codecs", bars_of(videos.codecs)) + section("frame sizes", bars_of(videos.sizes)) +
+         section("frame rates", bars_of(videos.rates));
+}
+
 }  // namespace
 
 std::string section(std::string_view title, const Lines& lines) {
@@ -116,15 +132,18 @@ std::string profile_table(const Profile& profile) {
       section("layout", profile.layouts.empty() ? Lines{"none that dsverify knows"}
                                                 : Lines(profile.layouts.begin(), profile.layouts.end()));
   text += section("formats", bars(commonest_first({profile.formats.begin(), profile.formats.end()})));
+  if (profile.videos.clips != 0) text += videos_table(profile.videos);
   text += section("samples", {profile.largest ? number(profile.samples) + " loaded"
                                               : "none loaded, so there are no shapes and no memory plan"});
-  if (!profile.largest) return text;
+  if (!profile.largest && profile.videos.clips == 0) return text;
   Lines shapes = bars(shape_histogram(profile));
   shapes.insert(shapes.begin(), number(profile.shapes.size()) + " distinct, as channels x height x width");
-  text += section("shapes", shapes) + section("labels", label_lines(profile));
-  text += section("largest",
-                  {format("{}: {}, {} as float32", text_of(profile.largest->location),
-                          profile.largest->shape.text(), size(sizeof(float) * profile.largest->elements))});
+  if (profile.largest) text += section("shapes", shapes);
+  text += section("labels", label_lines(profile));
+  if (profile.largest)
+    text += section("largest",
+                    {format("{}: {}, {} as float32", text_of(profile.largest->location),
+                            profile.largest->shape.text(), size(sizeof(float) * profile.largest->elements))});
   text += section("rare kinds", kind_lines(profile));
   text += section("duplicates", copy_lines(profile.duplicates, "", profile.most_copied, " = "));
   text +=

@@ -124,11 +124,10 @@ std::vector<Wording> sample_wordings() {
        }},
       {kNoDecoder,
        [](const Facts& f) -> Explanation {
-         return {"some images need a module that could not be loaded: " + f.detail,
+         return {"some samples need a module that could not be loaded: " + f.detail,
                  {},
-                 {"JPEG, PNG and GIF were decoded. For the others, install OpenCV's imgcodecs, libtiff, "
-                  "libwebp and "
-                  "OpenJPEG, and build dsverify with them."}};
+                 {"JPEG, PNG and GIF were decoded. For the others, install the libraries that "
+                  "docs/building.md lists, and build dsverify with them."}};
        }},
   };
 }

@@ -64,6 +64,8 @@ std::string caveats(const Report& report) {
   const uint64_t files_left_out = coverage.file_states.value_or(States{}).left_out;
   const std::string left_out = files_left_out == 0 ? "" : ", leaving out " + counted(files_left_out, "file");
   std::string text;
+  if (coverage.videos != 0)
+    text += "; " + counted(coverage.videos, "video") + " checked by structure, frames not decoded";
   if (!coverage.annotations.empty())
     text += "; checked " + printable(fmt::format("{}", fmt::join(coverage.annotations, ", ")));
   for (const std::string& reason : coverage.limited_by) {

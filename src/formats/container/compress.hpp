@@ -12,7 +12,7 @@ class Packer {
  public:
   using Sink = std::function<void(Bytes)>;
 
-  // It compresses by gzip or zstd if `start` is of such a stream, and otherwise not at all.
+  // It compresses as the stream that has this `start` is, if that is compressed.
   static std::unique_ptr<Packer> like(Bytes start, Sink sink);
 
   virtual ~Packer() = default;

@@ -4,13 +4,18 @@
 
 namespace dsverify::container {
 
+// So many bytes tell any of these.
+constexpr size_t kLongestMagic = 10;
+
 bool starts_as_gzip(Bytes start);
 bool starts_as_zstd(Bytes start);
-// As either does.
+bool starts_as_xz(Bytes start);
+bool starts_as_bzip2(Bytes start);
+// As any of them does.
 bool starts_as_compressed(Bytes start);
 
-// What all of `source` holds, if it starts as gzip or zstd does; otherwise null. Several gzip members or
-// zstd frames are one stream, and each is held to its checksum.
+// What all of `source` holds, if it starts as compressed; otherwise null. Several members or
+// frames are one stream, and each is held to its checksum.
 std::unique_ptr<Stream> decompressed(Stream& source);
 
 // The same for a source that is known to be gzip, a zlib stream, or a bare deflate stream.

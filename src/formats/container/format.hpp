@@ -2,10 +2,12 @@
 // comparing and decoding are shared.
 #pragma once
 
+#include "core/io/helpers.hpp"
 #include "core/io/source.hpp"
 #include "formats/container/lmdb/head.hpp"
 #include "formats/container/walk.hpp"
 #include "formats/media/sample/cells.hpp"
+#include "formats/media/sample/sample.hpp"
 
 namespace dsverify::container {
 
@@ -69,13 +71,24 @@ enum class Identity {
 };
 
 enum class Holds {
-  kValues,  // under keys that say nothing of them
-  kShard,   // files, which make up WebDataset's samples
-  kFiles,   // each on its own
-  kRows,    // records that have cells
-  kStream,  // compressed bytes, and no records
-  kArrays,  // only its survey judges it, and from there on it is a plain file
+  kValues,     // under keys that say nothing of them
+  kShard,      // files, which make up WebDataset's samples
+  kFiles,      // each on its own
+  kRows,       // records that have cells
+  kStream,     // compressed bytes, and no records
+  kNoRecords,  // its survey and its `load` judge it, and to a manifest it is a plain file
 };
+
+// What is asked of a format that loads a whole file.
+struct Loading {
+  sample::Keep keep;
+  io::Helpers& helpers;
+  // Given each sample, from any thread. The name is empty if the file is the sample.
+  std::function<void(Bytes name, sample::Sample&)> on_sample;
+  bool only_shapes = false;  // so that the rest of the file need not be read
+};
+
+class Store;
 
 // A format is recognised by this many bytes, or all of a shorter file.
 constexpr size_t kGlimpseSize = 512;
@@ -84,12 +97,22 @@ struct Format {
   Bytes name;  // in reports and manifests
   Identity identity;
   Holds holds;
-  // Whether a file with this path should be of this format.
+  // Whether a file with this path should be of this format. Null if `sample_endings` say so.
   bool (*promises)(Bytes path);
   // Whether a file that starts like this is of this format.
   bool (*claims)(Bytes start, const io::Source& file);
   // For a file that is promised or claimed. It has no access and no error if it is a plain file after all.
   Survey (*survey)(const io::Source& file, const std::optional<Listed>& listed);
+
+  // These four are for a format that has no records.
+  // Judges all of a file, as the survey does and more.
+  Notes (*load)(const io::Source& file, const Loading& loading) = nullptr;
+  // Whether that is among its own rules. Otherwise it needs --decode.
+  bool loads_unasked = false;
+  // If each file is one sample, as an image is: how their names end, in lower case.
+  std::span<const Bytes> sample_endings{};
+  // If a file can be the header of a store. Null if this one is not.
+  std::unique_ptr<Store> (*open_store)(const io::Source& header) = nullptr;
 
   // For repair, of databases only.
   // Whether some process has the file open as a database.

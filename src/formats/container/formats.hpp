@@ -5,6 +5,7 @@
 
 #include "formats/container/format.hpp"
 #include "formats/container/lmdb/names.hpp"
+#include "formats/media/sample/impostor.hpp"
 
 namespace dsverify::container {
 
@@ -20,6 +21,12 @@ const Format* format_named(Bytes name);
 
 // By its name alone.
 const Format* promised_format(Bytes path);
+// How the name of a clip or a volume ends, such as ".nii.gz". Empty for any other.
+Bytes sample_ending_of(Bytes path);
+bool is_named_as_volume(Bytes path);
+inline bool is_named_as_sample(Bytes path) {
+  return sample::has_image_extension(path) || !sample_ending_of(path).empty();
+}
 // By its first bytes. No file that is shorter than this is worth opening for them.
 constexpr uint64_t kShortestClaimed = 32;
 const Format* claimed_format(const io::Source& file);

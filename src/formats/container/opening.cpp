@@ -18,9 +18,14 @@ Opening read_opening(const io::Source& file, uint64_t size, Unpacker unpack) {
 }
 
 bool name_ends_in(Bytes path, std::initializer_list<Bytes> endings) {
-  const std::string name = ascii_lower(io::name_of(path));
-  return !name.starts_with("._") &&
-         std::any_of(endings.begin(), endings.end(), [&](Bytes ending) { return name.ends_with(ending); });
+  // It is asked of every member of an archive, for every format.
+  const auto is_its_ending = [&](Bytes ending) {
+    return path.size() >= ending.size() &&
+           std::equal(ending.rbegin(), ending.rend(), path.rbegin(), [](char wanted, char given) {
+             return given == wanted || (given >= 'A' && given <= 'Z' && given - 'A' == wanted - 'a');
+           });
+  };
+  return std::ranges::any_of(endings, is_its_ending) && !io::name_of(path).starts_with("._");
 }
 
 std::optional<Reason> impostor_in(const io::Source& file) {

@@ -6,6 +6,7 @@
 #include "core/base/parallel.hpp"
 #include "formats/container/faults.hpp"
 #include "formats/container/file_stream.hpp"
+#include "formats/container/opened_member.hpp"
 
 namespace dsverify::container {
 namespace {
@@ -57,10 +58,12 @@ struct Load {
       pass.sweep(*window, 0, pass.plan().extents_length, std::exchange(riders, {}));
     if (!riders.empty()) pass.plan().kernel.run(riders);
     batch.deliver();
+    for (const OpenedMember& member : opened) member.open(pass.plan(), pass.file());
   }
 
   Batch batch;
   std::vector<Unproved> unproved;
+  std::vector<OpenedMember> opened;
   std::deque<std::string> keys;
   std::vector<std::shared_ptr<const void>> owners;
   std::vector<FileStream::Window> windows;
@@ -75,6 +78,7 @@ struct LongValue {
   uint64_t left = 0;
   uint32_t sum = 0;
   std::unique_ptr<hash::Sha256Stream> digest = std::make_unique<hash::Sha256Stream>();
+  std::optional<OpenedMember> opened{};
 };
 
 // Cuts a file's records into loads.
@@ -126,18 +130,23 @@ class Loader {
     samples_ += record.starts_sample ? 1 : 0;
     const bool is_stored = stream.stored() && record.verbatim;
     RecordState state{.size = record.size, .offset = is_stored ? stream.offset() : kNotStored};
-    const bool visited = plan_.visit && record.verbatim && record.size <= kLargestVisitedValue;
+    const bool opened = plan_.opens && record.verbatim && plan_.opens(record.key);
+    const uint64_t longest_held = opened        ? kLongestOpenedInMemory
+                                  : plan_.visit ? kLargestVisitedValue
+                                                : kLongestHeldToHash;
     if (record.size > stream.remaining().value_or(UINT64_MAX)) {
       lose(load, record);
     } else if (!sample_wanted_ && !(plan_.chosen && plan_.chosen(record.key))) {
       state.kind = RecordState::Kind::kUnchanged;
       pass_over(load, record, state);
-    } else if (!plan_.hash_records && !plan_.visit && record.trailer == nullptr) {
+    } else if (!plan_.hash_records && !plan_.visit && !opened && record.trailer == nullptr) {
       pass_over(load, record, state);
-    } else if (visited || (record.verbatim && record.size <= kLongestHeldToHash)) {
-      hold(load, record, state);
+    } else if (record.verbatim && record.size <= longest_held) {
+      hold(load, record, state, opened);
     } else {
       long_value_ = LongValue{record, state, record.size};
+      if (opened)
+        long_value_->opened.emplace(record.key, state.offset, record.size, pass_.file().context().tmp_dir);
     }
   }
 
@@ -154,10 +163,11 @@ class Loader {
     load.batch.add_record(0, record.key, state);
   }
 
-  void hold(Load& load, const Located& record, const RecordState& state) const {
+  void hold(Load& load, const Located& record, const RecordState& state, bool opened) const {
     Piece piece = record.stream->take(record.size);
     if (piece.bytes.size() < record.size) return lose(load, record);
     load.bytes += record.size;
+    if (opened) load.opened.emplace_back(record.key, piece);
     if (record.trailer == nullptr) return load.batch.add_value(load.keep(record, std::move(piece)), state);
     const std::optional<uint32_t> stored = take_trailer(record);
     if (!stored) return lose(load, record);
@@ -173,6 +183,7 @@ class Loader {
   void continue_long_value(Load& load, LongValue& value) {
     const Piece piece = value.record.stream->take_some(value.left);
     if (plan_.hash_records) value.digest->update(piece.bytes);
+    if (value.opened) value.opened->append(piece.bytes);
     const Trailer* trailer = value.record.trailer;
     if (trailer != nullptr) value.sum = trailer->extend(value.sum, piece.bytes);
     value.left -= piece.bytes.size();
@@ -189,6 +200,7 @@ class Loader {
       value.state.digest = value.digest->finish();
       load.batch.add_record(0, value.record.key, value.state);
       load.batch.announce(load.keep(value.record, {}));
+      if (value.opened) load.opened.push_back(std::move(*value.opened));
     }
     long_value_.reset();
   }

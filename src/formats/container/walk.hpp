@@ -7,6 +7,7 @@
 
 #include "core/findings/notes.hpp"
 #include "core/hash/extent.hpp"
+#include "core/io/source.hpp"
 #include "formats/container/record.hpp"
 
 namespace dsverify::container {
@@ -55,6 +56,10 @@ struct WalkPlan {
   uint64_t last_offset = UINT64_MAX;
   // Given the values that were read.
   Visitor visit{};
+  // If set, each member that was read and for which it holds is also given to `open`, from any thread,
+  // however long it is. The visitor may then be told only its size. Only for archives.
+  std::function<bool(Bytes key)> opens{};
+  std::function<void(Bytes key, const io::Source& member)> open{};
 };
 
 // A set of records with keys of its own. Most formats have only the main one.

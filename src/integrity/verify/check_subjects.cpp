@@ -47,7 +47,10 @@ Examined examine(Strategy strategy, Exam& exam, Judge& judge, const CheckOptions
   if (subject.left_to_others) return options.sample ? judge_by_survey(exam) : Examined{};
   if (!exam.open()) return {};
   Examined examined;
-  const auto follow_strategy = [&] { examined = follow(strategy, exam, judge, options, stop); };
+  const auto follow_strategy = [&] {
+    load_while_reading(exam, judge, examined.phases,
+                       [&] { examined = follow(strategy, exam, judge, options, stop); });
+  };
   if (subject.item.expected == nullptr) {
     follow_strategy();
   } else if (consult(exam.run(), subject.item.manifest->path, follow_strategy)) {

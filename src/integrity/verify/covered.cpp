@@ -41,6 +41,7 @@ Covered& Covered::operator+=(const Covered& more) {
   records += more.records;
   decoded += more.decoded;
   not_decoded += more.not_decoded;
+  clips += more.clips;
   databases.insert(databases.end(), more.databases.begin(), more.databases.end());
   containers.insert(containers.end(), more.containers.begin(), more.containers.end());
   accounts.insert(accounts.end(), more.accounts.begin(), more.accounts.end());
@@ -65,6 +66,7 @@ void Covered::fill_in(Report& report) const {
   coverage.records = records;
   coverage.decoded = decoded;
   coverage.not_decoded = not_decoded;
+  coverage.videos = clips;
   report.databases = databases;
   report.containers = containers;
   report.leaks = leaks;

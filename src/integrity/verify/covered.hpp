@@ -23,6 +23,7 @@ struct Covered {
   uint64_t records = 0;
   uint64_t decoded = 0;
   uint64_t not_decoded = 0;
+  uint64_t clips = 0;
   std::vector<DatabaseSummary> databases{};
   std::vector<ContainerSummary> containers{};
   std::set<std::string> annotations{};

@@ -39,6 +39,7 @@ struct Reading {
   manifest::Entry entry;
   Extents extents{};
   std::optional<Walked> walked{};
+  std::set<Phase> phases{};  // of a plain file
 };
 
 class Describer {
@@ -72,17 +73,20 @@ class Describer {
       return is_kept(items[place]);
     });
     if (places.empty()) return {};
-    std::atomic<bool> judged = false;
+    std::atomic<bool> walked = false;
+    std::atomic<bool> decoded = false;
     read_files(run_,
                {.indexes = std::move(places),
                 .file_at = [&](size_t place) -> const File& { return *items[place].file; },
                 .request_at = [&](size_t place) { return request_for(items[place]); }},
                [&](size_t place, FileContent& content, Verdicts& findings) {
-                 if (content.request.bytes) judged = true;
+                 if (content.request.bytes)
+                   (judge_.phase_of(items[place]) == Phase::kWalk ? walked : decoded) = true;
                  describe_file(items[place], content, findings);
                });
     Covered covered{.phases = {Phase::kSweep}};
-    if (judged) covered.phases.insert(Phase::kDecode);
+    if (walked) covered.phases.insert(Phase::kWalk);
+    if (decoded) covered.phases.insert(Phase::kDecode);
     return covered;
   }
 
@@ -146,7 +150,8 @@ class Describer {
     const bool was_walked = was.container && !was.container->opaque;
     earlier_phases_.insert(Phase::kSweep);
     if (was_walked) earlier_phases_.insert({Phase::kWalk, Phase::kLayout});
-    if (was_walked ? judge_.decodes_records() : judge_.wants(item)) earlier_phases_.insert(Phase::kDecode);
+    if (was_walked ? judge_.decodes_records() : judge_.wants(item))
+      earlier_phases_.insert(judge_.phase_of(item));
     return entry;
   }
 
@@ -185,7 +190,7 @@ class Describer {
     hash::WholeDigest digest(hash::WholeDigest::Kind::kSha256, exam.file().size());
     container::WalkPlan plan = plan_for(reading, file.size());
     plan.whole = &digest;
-    container::read_through(file, plan);
+    load_while_reading(exam, judge_, reading.phases, [&] { container::read_through(file, plan); });
     reading.entry.digest = digest.finish();
     return reading;
   }
@@ -226,7 +231,7 @@ class Describer {
   Examined record(Exam& exam, Reading& reading) {
     manifest::Entry& entry = entry_of(exam.subject().item) = std::move(reading.entry);
     if (reading.walked) use_records(exam, *reading.walked, entry);
-    Examined examined = reading.walked ? reading.walked->examined : Examined{};
+    Examined examined = reading.walked ? reading.walked->examined : Examined{reading.phases};
     examined.finished = true;
     examined.compared = true;
     if (entry.database() == nullptr || !reading.walked) examined.phases.insert(Phase::kSweep);

@@ -63,6 +63,7 @@ void Exam::start_over() {
   unchanged_after_.reset();
   loaded_.decoded = 0;
   loaded_.not_decoded = 0;
+  loaded_.clips = 0;
 }
 
 void Exam::take_whole() {
@@ -169,10 +170,12 @@ Covered Exam::conclude(const Examined& examined) {
   Covered covered = summarise(subject_, examined);
   covered.decoded = loaded_.decoded;
   covered.not_decoded = loaded_.not_decoded;
+  covered.clips = loaded_.clips;
   Account account{.path = subject_.path,
                   .records = covered.records,
                   .decoded = covered.decoded,
-                  .not_decoded = covered.not_decoded};
+                  .not_decoded = covered.not_decoded,
+                  .clips = covered.clips};
   const std::optional<io::Gap> gap = file_ ? file_->failure() : std::nullopt;
   if (has_changed()) {
     // Whatever else was seen may be a writer's work in progress.

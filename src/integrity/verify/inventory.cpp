@@ -42,34 +42,66 @@ std::vector<std::string> globs_that_select_nothing(const RollCall& roll) {
 }
 
 const container::Format* format_for(Run& run, const Item& item, const Selection& selection) {
-  using enum Selection::Opening;
-  const Selection::Opening opening = selection.opening;
   const auto sniff = [&] { return format_of(run.dataset, *item.file, run.runtime.io); };
   if (item.expected == nullptr) return sniff();
-  if (item.expected->container) return container::format_named(item.expected->container->format);
+  if (item.expected->container) {
+    const container::Format* listed = container::format_named(item.expected->container->format);
+    // What a manifest has as a compressed file may be a volume.
+    const bool is_stream = listed != nullptr && listed->holds == container::Holds::kStream;
+    return is_stream && selection.decodes ? sniff() : listed;
+  }
   if (!item.manifest->reader) {
     const container::Format* format = sniff();
     const bool may_show_a_cut = selection.skips_files && item.lacks_listed_size();
-    return container::is_database(format) || opening == kAll || may_show_a_cut ? format : nullptr;
+    return container::is_database(format) || selection.decodes || may_show_a_cut ? format : nullptr;
   }
   const bool could_name_damage = item.expected->pages || has_wrong_size(item);
-  if (opening == kNone || (opening != kAll && !could_name_damage)) return nullptr;
+  if (!selection.decodes && !(selection.names_damage && could_name_damage)) return nullptr;
   const container::Format* format = sniff();
   return container::is_database(format) ? nullptr : format;
 }
 
-// Its survey is all that a file of arrays needs. Whoever reads it next reports a failure to.
-void survey_arrays(Run& run, const Item& item, const container::Format& format) {
+// Says whether it has found nothing. Whoever reads the file next reports a failure to.
+bool passes_survey(Run& run, const Item& item, const container::Format& format) {
+  bool passes = true;
   with_file(run, *item.file, [&](const io::File& file) {
     const Notes notes = format.survey(file, std::nullopt).notes;
     if (file.failure() || file.changed()) return;
-    if (notes.causes().empty()) run.ledger.mark(*item.file, mark::kUnderstood);
+    passes = notes.causes().empty();
+    if (passes) run.ledger.mark(*item.file, mark::kUnderstood);
     for (const Cause cause : notes.causes()) {
       Finding finding = notes.at(cause);
       finding.path = item.file->path.text();
       run.findings.add(std::move(finding), item.ignores(cause));
     }
   });
+  return passes;
+}
+
+// For a format that has no records. Null if the file needs no more than this survey, and its bytes.
+const container::Format* survey_and_choose_loader(Run& run, const Item& item, const container::Format& format,
+                                                  const Selection& selection) {
+  const bool is_unlisted = item.expected == nullptr;
+  const bool may_be_cut = selection.skips_files && item.lacks_listed_size();
+  if ((is_unlisted || may_be_cut) && !passes_survey(run, item, format)) return nullptr;
+  return format.load != nullptr && (selection.decodes || (is_unlisted && format.loads_unasked)) ? &format
+                                                                                                : nullptr;
+}
+
+// Whoever loads a header reports a failure to read it.
+void find_stores(Run& run, container::Stores& stores) {
+  std::vector<const File*> headers;
+  for (const File& file : run.dataset.listing.files) {
+    if (container::Stores::is_header(file.path.name())) headers.push_back(&file);
+  }
+  std::mutex mutex;
+  const auto add = [&](size_t i) {
+    with_file(run, *headers[i], [&](const io::File& header) {
+      const std::lock_guard lock(mutex);
+      stores.add(headers[i]->path.text(), header);
+    });
+  };
+  parallel::for_each_index(headers.size(), add, parallel::kWaitsOnCalls);
 }
 
 // A shard such as train-00001-of-01024 has no extension to promise a format, but its family does.
@@ -92,17 +124,26 @@ void adopt_formats_of_families(const std::vector<Item>& items,
 void sort_by_kind(Run& run, std::vector<Item> items, const Selection& selection, Inventory& inventory) {
   std::vector<const container::Format*> formats(items.size());
   const auto look_at = [&](size_t i) {
+    const container::Stores::Entry* store =
+        inventory.stores.empty() ? nullptr : inventory.stores.find(items[i].file->path.text());
+    if (store != nullptr) {
+      ++store->pieces;
+      items[i].loader = store->format;
+    }
     if (const manifest::Entry* kept =
             selection.earlier != nullptr ? selection.earlier->entry_of(*items[i].file) : nullptr) {
       formats[i] = kept->container ? container::format_named(kept->container->format) : nullptr;
+      // It is read again if its partner has changed.
+      if (selection.decodes && !container::sample_ending_of(items[i].file->path.name()).empty() &&
+          formats[i] == nullptr)
+        items[i].loader = format_of(run.dataset, *items[i].file, run.runtime.io);
+      if (items[i].loader != nullptr && items[i].loader->load == nullptr) items[i].loader = nullptr;
       return;
     }
-    formats[i] = format_for(run, items[i], selection);
-    if (formats[i] != nullptr && formats[i]->holds == container::Holds::kArrays) {
-      if (items[i].expected == nullptr || (selection.skips_files && items[i].lacks_listed_size()))
-        survey_arrays(run, items[i], *formats[i]);
-      formats[i] = nullptr;
-    }
+    formats[i] = store == nullptr ? format_for(run, items[i], selection) : nullptr;
+    if (formats[i] != nullptr && formats[i]->holds == container::Holds::kNoRecords)
+      items[i].loader =
+          survey_and_choose_loader(run, items[i], *std::exchange(formats[i], nullptr), selection);
     if (formats[i] == nullptr && has_wrong_size(items[i])) run.findings.add(size_fault(run, items[i]));
   };
   parallel::for_each_index(items.size(), look_at, parallel::kWaitsOnCalls);
@@ -133,8 +174,7 @@ Reason stand_in_for(Run& run, const File& file) {
   const io::Opened opened = run.dataset.open(file.path.text(), run.runtime.io);
   const Reason what =
       opened.file ? sample::impostor(opened.file->read(0, 4 * kKiB).bytes()).value_or(kNone) : kNone;
-  constexpr std::array kStandIns = {kWebPage, kXmlError, kLfsPointer, kAnnexPointer, kPlaceholder};
-  return std::count(kStandIns.begin(), kStandIns.end(), what) != 0 ? what : kNone;
+  return sample::is_stand_in(what) && what != kEmpty && what != kZeros ? what : kNone;
 }
 
 bool has_nothing_in(const auto& files, const std::vector<io::Path>& folders, io::Path folder) {
@@ -209,6 +249,7 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   if (inventory.files != 0) {
     for (const std::string& glob : idle_globs) run.findings.add({Cause::kGlobUnmatched, "", glob});
   }
+  if (selection.decodes) find_stores(run, inventory.stores);
   sort_by_kind(run, std::move(roll.items), selection, inventory);
   run.ledger.settle();
   return inventory;

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "formats/container/stores.hpp"
 #include "integrity/dataset/manifests.hpp"
 #include "integrity/verify/covered.hpp"
 #include "integrity/verify/earlier.hpp"
@@ -14,6 +15,8 @@ struct Item {
   const File* file = nullptr;
   const manifest::Entry* expected = nullptr;  // null if nothing lists it
   const Manifest* manifest = nullptr;
+  // Set for a plain file that this format is to load, or that is a piece of one of its stores.
+  const container::Format* loader = nullptr;
 
   bool ignores(Cause cause) const { return manifest != nullptr && manifest->ignores(cause); }
   // A checksum list may give none, and then the inventory cannot see a cut.
@@ -38,14 +41,16 @@ struct Inventory {
   uint64_t files = 0;
   std::set<std::string> missing{};        // listed, and reported as absent
   std::vector<const File*> ungoverned{};  // no manifest, readable or not, speaks for them
+  container::Stores stores{};             // under --decode
 };
 
 struct Selection {
   std::vector<std::string> only{};
   // Whether files may be read to tell a move from a loss.
   bool trace_moves = false;
-  // Which of the files that a manifest lists without records are opened, in case they have some.
-  enum class Opening { kNone, kIfItCouldNameDamage, kAll } opening = Opening::kNone;
+  // Whether a file that a manifest lists without records is opened, if any that it has could name its damage.
+  bool names_damage = false;
+  bool decodes = false;
   // The files that it keeps are not opened.
   const Earlier* earlier = nullptr;
   bool is_for_clean = false;  // which is then allowed to be unfinished

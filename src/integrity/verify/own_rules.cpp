@@ -1,5 +1,7 @@
 #include "integrity/verify/own_rules.hpp"
 
+#include "core/base/parallel.hpp"
+
 namespace dsverify::verify {
 namespace {
 
@@ -49,7 +51,7 @@ uint64_t blame_losses(const container::Walk& walk, FileFindings& findings) {
 
 Walked walk_before_judge(Exam& exam, Judge& judge, container::WalkPlan plan) {
   std::unique_ptr<RecordJudge> record_judge = judge.judge_of(exam.subject(), exam.loaded());
-  plan.visit = record_judge->visitor();
+  record_judge->join(plan, exam.file());
   Examined examined{.phases = {Phase::kWalk}, .keys_known = true};
   if (plan.visit) examined.phases.insert(Phase::kDecode);
   return {exam.subject().survey.container->walk(exam.file(), plan), std::move(record_judge), examined};
@@ -71,6 +73,20 @@ void apply_layout(Exam& exam, Walked& walked) {
   if (!walked.has_every_key) return;
   walked.examined.phases.insert(Phase::kLayout);
   walked.judge->conclude_layout(exam.file(), walked.walk, exam.findings());
+}
+
+void load_while_reading(Exam& exam, Judge& judge, std::set<Phase>& phases,
+                        const std::function<void()>& read) {
+  const Item& item = exam.subject().item;
+  if (item.loader == nullptr || exam.subject().has_wrong_size()) return read();
+  Verdicts verdicts;
+  parallel::both(read, [&] { judge.judge_large_file(item, exam.file(), verdicts); });
+  phases.insert(judge.phase_of(item));
+  if (exam.findings().has_errors() || exam.file().failure()) return;
+  for (const auto& [finding, excused] : verdicts) {
+    exam.findings().note(finding.cause) = finding;
+    if (excused) exam.findings().excuse(finding.cause);
+  }
 }
 
 Examined check_by_own_rules(Exam& exam, Judge& judge) {

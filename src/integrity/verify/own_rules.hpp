@@ -23,4 +23,8 @@ void apply_layout(Exam& exam, Walked& walked);
 // All three.
 Examined check_by_own_rules(Exam& exam, Judge& judge);
 
+// Has a large plain file loaded, if it has a loader, beside the `read` of its bytes. Whichever of the two is
+// behind finds them in the page cache.
+void load_while_reading(Exam& exam, Judge& judge, std::set<Phase>& phases, const std::function<void()>& read);
+
 }  // namespace dsverify::verify

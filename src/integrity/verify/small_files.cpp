@@ -28,13 +28,14 @@ Covered check_small_files(Run& run, const std::vector<Item>& items, std::vector<
   Covered covered;
   if (std::ranges::any_of(places, [&](uint32_t place) { return items[place].expected != nullptr; }))
     covered.phases.insert(Phase::kSweep);
-  std::atomic<bool> judged = false;
+  std::atomic<bool> walked = false;
+  std::atomic<bool> decoded = false;
   const auto on_file = [&](size_t place, FileContent& content, Verdicts& findings) {
     const Item& item = items[place];
     if (differs(item, content)) {
       findings.push_back({{Cause::kFileCorrupt, item.file->path.text()}});
     } else if (content.request.bytes) {
-      judged = true;
+      (judge.phase_of(item) == Phase::kWalk ? walked : decoded) = true;
       judge.judge_file(item, content.bytes, findings);
     }
     // An error may yet be dropped, if it comes after the one that stops the reading.
@@ -50,7 +51,8 @@ Covered check_small_files(Run& run, const std::vector<Item>& items, std::vector<
               .file_at = [&](size_t place) -> const File& { return *items[place].file; },
               .request_at = [&](size_t place) { return request_for(items[place], judge, hash); }},
              on_file, &stop);
-  if (judged) covered.phases.insert(Phase::kDecode);
+  if (walked) covered.phases.insert(Phase::kWalk);
+  if (decoded) covered.phases.insert(Phase::kDecode);
   return covered;
 }
 

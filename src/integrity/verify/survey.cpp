@@ -77,6 +77,7 @@ uint64_t length_of(const Subject& subject) {
 
 bool divides_by_extents(const Subject& subject, bool among_many) {
   if (subject.is_database()) return true;
+  if (subject.item.loader != nullptr) return false;
   if (subject.item.expected != nullptr && !subject.item.expected->pages) return false;
   if (subject.format == nullptr) return length_of(subject) > manifest::kLargestSmallFile;
   return subject.survey.seekable && length_of(subject) > hash::kExtentSize && !among_many;
@@ -130,7 +131,7 @@ Surveyed sort_out(const Inventory& inventory, const Judge& judge) {
   surveyed.small_files.reserve(inventory.plain_files.size());
   for (uint32_t place = 0; place < inventory.plain_files.size(); ++place) {
     const Item& item = inventory.plain_files[place];
-    if (is_small(item) || judge.wants(item)) {
+    if (is_small(item) || (item.loader == nullptr && judge.wants(item))) {
       surveyed.small_files.push_back(place);
     } else {
       surveyed.others.emplace_back(item, nullptr);
@@ -145,7 +146,7 @@ bool must_be_read(const Item& item) {
   if (!item.lacks_listed_size() || !item.manifest->list.from_hub) return false;
   // The inventory has held a file of arrays to the length in its header.
   const container::Format* format = container::promised_format(item.file->path.name());
-  return format == nullptr || format->holds != container::Holds::kArrays;
+  return format == nullptr || format->holds != container::Holds::kNoRecords || format->loads_unasked;
 }
 
 Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const Portion& portion) {
@@ -154,7 +155,7 @@ Surveyed survey(Run& run, const Inventory& inventory, const Judge& judge, const 
     parallel::for_each_index(
         subjects->size(), [&](size_t i) { survey_subject(run, (*subjects)[i], judge); },
         parallel::kWaitsOnCalls);
-    hold_to_tar_families(run, *subjects);
+    hold_to_tar_families(*subjects);
     divide(*subjects, portion);
     for (const Subject& subject : *subjects) {
       run.ledger.mark(*subject.item.file, mark::kShared);

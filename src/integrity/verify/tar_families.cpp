@@ -19,16 +19,9 @@ std::optional<TarFamily> tar_family_of(const Subject& subject) {
   return shard ? std::optional(TarFamily(shard->before, shard->after)) : std::nullopt;
 }
 
-// Python's tarfile also reads xz and bzip2, which dsverify does not.
-bool may_be_packed_tar(Run& run, const Subject& subject) {
-  const io::Opened opened = run.dataset.open(subject.path, run.runtime.io);
-  const std::optional<Reason> what = opened.file ? container::impostor_in(*opened.file) : std::nullopt;
-  return what == Reason::kXz || what == Reason::kBzip2;
-}
-
 }  // namespace
 
-void hold_to_tar_families(Run& run, std::vector<Subject>& subjects) {
+void hold_to_tar_families(std::vector<Subject>& subjects) {
   std::map<std::optional<TarFamily>, const container::Format*> formats;
   for (const Subject& subject : subjects) {
     const bool is_archive = is_tar(subject.format) && (subject.has_records() || subject.listed() != nullptr);
@@ -38,7 +31,7 @@ void hold_to_tar_families(Run& run, std::vector<Subject>& subjects) {
   for (Subject& subject : subjects) {
     if (formats.empty() || is_tar(subject.format) || subject.held_to_bytes() || !subject.stamp) continue;
     const auto family = formats.find(tar_family_of(subject));
-    if (family == formats.end() || may_be_packed_tar(run, subject)) continue;
+    if (family == formats.end()) continue;
     subject.format = family->second;
     subject.survey =
         container::survey_of_fault(finding_with(Cause::kWrongFormat, "", {Reason::kUnlikeFamily}));

@@ -7,6 +7,6 @@ namespace dsverify::verify {
 
 // On its own, a file such as 00001.tar may be a checkpoint or some other data. Among surveyed subjects, this
 // makes it a `wrong-format` error if another of its family is a tar archive.
-void hold_to_tar_families(Run& run, std::vector<Subject>& subjects);
+void hold_to_tar_families(std::vector<Subject>& subjects);
 
 }  // namespace dsverify::verify

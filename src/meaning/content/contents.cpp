@@ -28,7 +28,7 @@ Contents::Contents(Run& run, Decoding& decoding, const verify::Inventory& invent
       decoding_(decoding),
       inventory_(inventory),
       scope_(std::move(scope)),
-      files_(run, decoding, scope_) {
+      files_(run, decoding, scope_, inventory.stores) {
   // A copy that matches its manifest passes a plain check, whatever its description says.
   const auto is_listed = [](const verify::Item& item) {
     return item.expected != nullptr && item.file->path.name() == model::kDescriptionName;
@@ -80,6 +80,11 @@ void Contents::judge_file(const verify::Item& item, Bytes content, verify::Verdi
   files_.decode(item, content, findings);
 }
 
+void Contents::judge_large_file(const verify::Item& item, const io::Source& file,
+                                verify::Verdicts& findings) {
+  files_.load(item, file, findings);
+}
+
 std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& subject,
                                                         verify::Loaded& loaded) {
   return judge_of_records(run_, decoding_, subject, loaded,
@@ -88,14 +93,15 @@ std::unique_ptr<verify::RecordJudge> Contents::judge_of(const verify::Subject& s
 
 std::optional<Finding> Contents::judge_start(const verify::Item& item, Bytes start) const {
   const Bytes name = item.file->path.name();
-  if (!sample::has_image_extension(name) || name.starts_with("._")) return std::nullopt;
+  if (!sample::may_be_image(name) || name.starts_with("._") || sample::is_no_image_after_all(name, start))
+    return std::nullopt;
   const std::optional<Reason> what = sample::impostor_of_image(start);
   if (!what) return std::nullopt;
   return finding_with(Cause::kDecodeFailed, item.file->path.text(), {*what});
 }
 
 void Contents::conclude(verify::Covered& covered) {
-  covered += files_.covered();
+  covered += files_.conclude();
   const Shards shards{run_, inventory_, scope_, decoding_.asked,
                       check_      ? &structure().description
                       : declared_ ? &*declared_

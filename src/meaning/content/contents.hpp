@@ -29,6 +29,8 @@ class Contents final : public verify::Judge {
                                                 verify::Loaded& loaded) override;
   bool wants(const verify::Item& item) const override;
   void judge_file(const verify::Item& item, Bytes content, verify::Verdicts& findings) override;
+  void judge_large_file(const verify::Item& item, const io::Source& file,
+                        verify::Verdicts& findings) override;
 
   std::optional<Finding> judge_start(const verify::Item& item, Bytes start) const override;
 

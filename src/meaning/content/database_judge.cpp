@@ -67,9 +67,9 @@ DatabaseJudge::DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject
   decoder_.emplace(run.runtime, decoding, subject, meta_info_, pixels_ ? &*pixels_ : nullptr, loaded);
 }
 
-container::Visitor DatabaseJudge::visitor() {
-  if (!decoder_) return {};
-  return [&decoder = *decoder_](std::span<const container::Value> values) { decoder.visit(values); };
+void DatabaseJudge::join(container::WalkPlan& plan, const io::Source& /*file*/) {
+  if (decoder_)
+    plan.visit = [&decoder = *decoder_](std::span<const container::Value> values) { decoder.visit(values); };
 }
 
 void DatabaseJudge::conclude_decoding(const io::Source& file, const container::Walk& walk,

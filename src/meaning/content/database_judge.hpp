@@ -11,7 +11,7 @@ class DatabaseJudge final : public verify::RecordJudge {
   DatabaseJudge(Run& run, Decoding& decoding, const verify::Subject& subject, verify::Loaded& loaded,
                 bool is_partial);
 
-  container::Visitor visitor() override;
+  void join(container::WalkPlan& plan, const io::Source& file) override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
                          FileFindings& findings) override;
   void conclude_layout(const io::Source& file, const container::Walk& walk, FileFindings& findings) override;

@@ -64,7 +64,7 @@ void Decoding::accept(Bytes path, Bytes tree, std::optional<Bytes> key, sample::
     const std::lock_guard lock(mutex_);
     missing_decoder_ = sample.remark.detail;
   }
-  if (sample.state == State::kLoaded) loaded.decoded += sample.tensors.size();
+  if (sample.state == State::kLoaded) (sample.clip ? loaded.clips : loaded.decoded) += sample.tensors.size();
   if (profiler == nullptr && originals == nullptr && !on_sample) return;
   const Location location = location_at(path, tree, key);
   const copies::Standings standings =
@@ -90,10 +90,11 @@ void Decoding::conclude(Findings& findings, const verify::Covered& covered) cons
   // A sample of a dataset may have missed its images.
   const bool met_something =
       covered.limits.contains(verify::Limit::kSample) ? covered.not_decoded != 0 : covered.files != 0;
-  if (classes && must_find_samples && !saw_labels_ && covered.decoded != 0) findings.add({Cause::kNoLabels});
+  const bool has_samples = covered.decoded + covered.clips != 0;
+  if (classes && must_find_samples && !saw_labels_ && has_samples) findings.add({Cause::kNoLabels});
   if (!missing_decoder_.empty()) {
     findings.add({Cause::kNoDecoder, "", missing_decoder_});
-  } else if (asked && must_find_samples && covered.decoded == 0 && met_something && !findings.damaged()) {
+  } else if (asked && must_find_samples && !has_samples && met_something && !findings.damaged()) {
     findings.add({.cause = Cause::kNothingDecoded, .count = covered.not_decoded});
   }
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "core/findings/findings.hpp"
+#include "core/io/helpers.hpp"
 #include "formats/media/sample/npy.hpp"
 #include "formats/media/sample/sample.hpp"
 #include "integrity/verify/covered.hpp"
@@ -21,6 +22,7 @@ struct Treatment {
   bool is_skipped = false;  // it is no sample, or it is labels, which have been judged
   bool is_image = false;    // whatever its name
   const sample::NpyHeader* raw = nullptr;
+  bool is_data = false;  // it lies beside the samples, as a demonstration does beside images
 };
 
 // Thread-safe, once its public members are set.
@@ -63,6 +65,7 @@ class Decoding : public profile::Observers {
   bool is_second_look = false;
   std::function<void(const Location&, Bytes)> on_content{};
   DescriptionCheck* described = nullptr;
+  io::Helpers helpers;
 
  private:
   std::atomic<bool> saw_labels_ = false;

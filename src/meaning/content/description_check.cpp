@@ -78,7 +78,8 @@ Treatment DescriptionCheck::take(Bytes path, Bytes tree, std::optional<Bytes> ke
   if (content && labels_.wants(*item)) labels_.judge(*item, *content);
   return {.is_skipped = labels_.wants(*item) || (item->is_other && claim.role == Claim::Role::kNone),
           .is_image = is_picture(*item),
-          .raw = claim.role == Claim::Role::kSample && claim.split->raw ? &*claim.split->raw : nullptr};
+          .raw = claim.role == Claim::Role::kSample && claim.split->raw ? &*claim.split->raw : nullptr,
+          .is_data = item->kind == Item::Kind::kData && claim.role == Claim::Role::kNone};
 }
 
 bool DescriptionCheck::note(const Location& location, const sample::Tensor& tensor) {
@@ -93,6 +94,7 @@ bool DescriptionCheck::note(const Location& location, const sample::Tensor& tens
     values_in_masks_ |= tensor.traits.values;
     for (uint8_t value = 0; item->values_read && value < UINT8_MAX; ++value)
       item->highest_value = tensor.traits.values[value] ? value : item->highest_value;
+    item->highest_value = std::max(item->highest_value, tensor.traits.highest_value);
   }
   return claim.role == Claim::Role::kPart || claim.role == Claim::Role::kDocument;
 }

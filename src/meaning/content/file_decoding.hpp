@@ -1,4 +1,4 @@
-// Loads image files, and under --decode NumPy arrays.
+// Loads image files, those that have a loader, and under --decode NumPy arrays.
 #pragma once
 
 #include "integrity/dataset/run.hpp"
@@ -9,18 +9,20 @@ namespace dsverify::content {
 
 class FileDecoder {
  public:
-  FileDecoder(Run& run, Decoding& decoding, const Scope& scope)
-      : run_(run), decoding_(decoding), scope_(scope) {}
+  FileDecoder(Run& run, Decoding& decoding, const Scope& scope, const container::Stores& stores)
+      : run_(run), decoding_(decoding), scope_(scope), stores_(stores) {}
 
   bool wants(const verify::Item& item) const;
-  // Thread-safe.
+  // Both are thread-safe. The second is for an item that has a loader.
   void decode(const verify::Item& item, Bytes content, verify::Verdicts& findings);
-  verify::Covered covered() const { return {.decoded = loaded_.decoded, .not_decoded = loaded_.not_decoded}; }
+  void load(const verify::Item& item, const io::Source& file, verify::Verdicts& findings);
+  verify::Covered conclude() const;
 
  private:
   Run& run_;
   Decoding& decoding_;
   const Scope& scope_;
+  const container::Stores& stores_;
   verify::Loaded loaded_;
 };
 

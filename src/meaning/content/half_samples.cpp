@@ -1,7 +1,7 @@
 #include "meaning/content/half_samples.hpp"
 
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "formats/media/sample/members.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
@@ -17,7 +17,7 @@ void HalfSamples::note(std::span<const container::Value* const> members, Candida
   const container::Value* label = nullptr;
   bool has_only_text = true;
   for (const container::Value* member : members) {
-    if (image == nullptr && sample::has_image_extension(member->key)) image = member;
+    if (image == nullptr && container::is_named_as_sample(member->key)) image = member;
     if (sample::is_label_member(member->key)) label = member;
     has_only_text = has_only_text && sample::is_text_member(member->key);
   }

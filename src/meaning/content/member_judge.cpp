@@ -16,6 +16,11 @@ void add_fault(auto& faults, const Value& member, Cause cause, const Remark& rem
   faults.add(member.key, rank_of(cause), remark.reason, remark.detail);
 }
 
+bool has_sample(std::span<const Value* const> members) {
+  return std::ranges::any_of(members,
+                             [](const Value* member) { return container::is_named_as_sample(member->key); });
+}
+
 void check_json(auto& faults, const Value& member, sample::JsonRules rules) {
   if (io::extension_of(member.key) != "json" || member.bytes.size() != member.size) return;
   if (const Remark fault = sample::fault_of_json_member(member.bytes, rules))
@@ -24,10 +29,8 @@ void check_json(auto& faults, const Value& member, sample::JsonRules rules) {
 
 }  // namespace
 
-container::Visitor MemberJudge::visitor() {
-  if (!decoding_.asked) return {};
-  const bool shard = subject_.format->holds == container::Holds::kShard;
-  return [this, shard](std::span<const Value> values) { shard ? visit_shard(values) : visit_files(values); };
+void MemberJudge::join(container::WalkPlan& plan, const io::Source& file) {
+  opener_.join(plan, file, *subject_.survey.container);
 }
 
 void MemberJudge::visit_files(std::span<const Value> values) {
@@ -37,13 +40,7 @@ void MemberJudge::visit_files(std::span<const Value> values) {
     const Treatment treatment = decoding_.take(subject_.path, "", value.key, value.bytes);
     if (sample::is_macos_metadata(value.key) || treatment.is_skipped) continue;
     check_json(faults, value, sample::JsonRules::kOnlyWhole);
-    const container::Format* inner = container::promised_format(value.key);
-    if (inner != nullptr && inner->holds != container::Holds::kArrays &&
-        inner->holds != container::Holds::kStream) {
-      ++loaded_.not_decoded;
-      add_fault(faults, value, Cause::kNotDecoded, {Reason::kNestedArchive});
-    } else if (Sample loaded = load_member(value, treatment, faults);
-               loaded.state == Sample::State::kLoaded) {
+    if (Sample loaded = load_member(value, treatment, faults); loaded.state == Sample::State::kLoaded) {
       decoding_.accept(subject_.path, "", value.key, loaded, loaded_);
     }
   }
@@ -98,13 +95,15 @@ void MemberJudge::judge_sample(const Members& members, Faults::Batch& faults) {
     whole.join(std::move(part));
   }
   if (first_image) decoding_.accept(subject_.path, "", first_image, whole, loaded_);
+  if (first_image || decoding_.profiler == nullptr || !has_sample(members)) return;
+  for (const int64_t label : whole.labels) decoding_.profiler->add_label(std::to_string(label), 1);
 }
 
 // Counts or blames what does not load.
 Sample MemberJudge::load_member(const Value& member, const Treatment& treatment, Faults::Batch& faults) {
   const std::string extension = io::extension_of(member.key);
   const bool at_hand = member.bytes.size() == member.size;
-  if (sample::is_text_member(member.key)) return {};
+  if (sample::is_text_member(member.key) || MemberOpener::answers_for(member.key)) return {};
 
   const bool sample_due = sample::has_image_extension(member.key) || extension == "npy" ||
                           treatment.is_image || treatment.raw != nullptr;
@@ -135,16 +134,13 @@ Sample MemberJudge::load_member(const Value& member, const Treatment& treatment,
   return part;
 }
 
-// Away from an image, a .cls file may be anything, such as a LaTeX class.
+// Away from a sample, a .cls file may be anything, such as a LaTeX class.
 std::vector<int64_t> MemberJudge::read_labels(const Members& members, Faults::Batch& faults) {
   std::vector<int64_t> labels;
-  const bool has_image = std::any_of(members.begin(), members.end(), [](const Value* member) {
-    return sample::has_image_extension(member->key);
-  });
   for (const Value* member : members) {
     if (!sample::is_label_member(member->key)) continue;
     const std::optional<int64_t> label = sample::read_label_member(member->bytes);
-    if (!label && has_image) add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kNoInteger});
+    if (!label && has_sample(members)) add_fault(faults, *member, Cause::kDecodeFailed, {Reason::kNoInteger});
     if (!label) continue;
     labels.push_back(*label);
     if (const Remark complaint = decoding_.complaint_about({*label}))
@@ -163,6 +159,7 @@ void MemberJudge::conclude_decoding(const io::Source& file, const container::Wal
   }
   // A cut takes members too, and has its own finding.
   if (walk.sound) half_samples_.blame(findings);
+  if (walk.sound && !subject_.divided) findings.add(opener_.conclude());
   if (Finding* labels = findings.find(Cause::kLabelRange)) labels->expected = decoding_.classes;
   if (decoding_.profiler != nullptr && has_grouped_samples_) decoding_.profiler->add_layout("WebDataset");
 }

@@ -5,6 +5,7 @@
 #include "integrity/verify/judge.hpp"
 #include "meaning/content/decoding.hpp"
 #include "meaning/content/half_samples.hpp"
+#include "meaning/content/member_opening.hpp"
 
 namespace dsverify::content {
 
@@ -19,7 +20,7 @@ class MemberJudge final : public verify::RecordJudge {
         faults_(runtime.io.tmp_dir),
         half_samples_(runtime.io.tmp_dir) {}
 
-  container::Visitor visitor() override;
+  void join(container::WalkPlan& plan, const io::Source& file) override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
                          FileFindings& findings) override;
   // Its index, if it has one, is a file beside it: see shard_indexes.hpp.
@@ -44,6 +45,15 @@ class MemberJudge final : public verify::RecordJudge {
   Faults faults_;
   HalfSamples half_samples_;
   std::atomic<bool> has_grouped_samples_ = false;
+  const MemberOpener::Outer outer_{subject_, loaded_,
+                                   [this](Bytes key, Cause cause, const Remark& remark) {
+                                     faults_.add_one(key, rank_of(cause), remark.reason, remark.detail);
+                                   },
+                                   [this](container::Holds holds, std::span<const container::Value> values) {
+                                     holds == container::Holds::kShard ? visit_shard(values)
+                                                                       : visit_files(values);
+                                   }};
+  MemberOpener opener_{decoding_, outer_, subject_.format->holds};
 };
 
 }  // namespace dsverify::content

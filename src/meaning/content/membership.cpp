@@ -137,7 +137,10 @@ Standings Membership::standings_of(const Location& location) const {
   Standings standings = item != nullptr ? standings_of(*item) : Standings();
   if (!standings.empty() || !location.key || in_unknown_split_.contains(item)) return standings;
   // The splits of a closed container may be its trees, or folders in it.
-  const Bytes inner = infer::split_of(io::join(location.database, io::folder_of(*location.key)));
+  // A member of an archive within an archive is no item, and has only its path to go by.
+  const Bytes inner =
+      infer::split_of(item != nullptr ? io::join(location.database, io::folder_of(*location.key))
+                                      : io::join(location.path, io::folder_of(*location.key)));
   return inner.empty() ? standings : Standings{{"", std::string(inner)}};
 }
 

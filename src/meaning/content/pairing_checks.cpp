@@ -160,6 +160,16 @@ class PairingCheck {
         infer::is_nearly_all(static_cast<size_t>(std::ranges::count_if(polled, is_exact)), polled.size());
     for (const Pair& pair : pairing_.pairs) {
       const auto& [sample, partner] = pair;
+      if (partner->is_loaded && due == 1 && sample->slices != 0 && partner->slices != 0 &&
+          (sample->slices != partner->slices || sample->size != partner->size)) {
+        const auto sides = [](const Item* volume) {
+          return fmt::format("{}x{}", volume->size.text(), volume->slices);
+        };
+        reporter_.blame(
+            checking_.tree.location_of(*partner), Cause::kPartnerSize,
+            Remark::of(Reason::kPartnerSize, {sides(partner), checking_.path_of(*sample), sides(sample)}));
+        continue;
+      }
       if (!partner->is_loaded || !sample->has_size() || !partner->has_size() ||
           infer::ratio_of(sample->upright(), partner->upright(), are_exact) == due)
         continue;

@@ -17,9 +17,8 @@ RowJudge::RowJudge(const Runtime& runtime, Decoding& decoding, const verify::Sub
       loaded_(loaded),
       faults_(runtime.io.tmp_dir) {}
 
-container::Visitor RowJudge::visitor() {
-  if (!decoding_.asked) return {};
-  return [this](std::span<const container::Value> values) { visit(values); };
+void RowJudge::join(container::WalkPlan& plan, const io::Source& /*file*/) {
+  if (decoding_.asked) plan.visit = [this](std::span<const container::Value> values) { visit(values); };
 }
 
 void RowJudge::visit(std::span<const container::Value> values) {

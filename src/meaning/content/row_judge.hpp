@@ -17,7 +17,7 @@ class RowJudge final : public verify::RecordJudge {
   RowJudge(const Runtime& runtime, Decoding& decoding, const verify::Subject& subject,
            verify::Loaded& loaded);
 
-  container::Visitor visitor() override;
+  void join(container::WalkPlan& plan, const io::Source& file) override;
   void conclude_decoding(const io::Source& file, const container::Walk& walk,
                          FileFindings& findings) override;
   // Its index, if it has one, is a file beside it: see shard_indexes.hpp.

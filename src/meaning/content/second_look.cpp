@@ -54,17 +54,24 @@ void look_into_container(Run& run, Decoding& decoding, const File& listed, const
   verify::Loaded loaded;
   const std::unique_ptr<verify::RecordJudge> judge = judge_of_records(run, decoding, subject, loaded, false);
   container::WalkPlan plan = container::WalkPlan::for_keys(run.runtime.kernel);
-  if (subject.is_database())
-    return visit_values(file, subject.survey.container->walk(file, plan), wanted, judge->visitor());
+  if (subject.is_database()) {
+    const container::Walk keys = subject.survey.container->walk(file, plan);
+    judge->join(plan, file);
+    return visit_values(file, keys, wanted, plan.visit);
+  }
 
   std::vector<Bytes> samples;
   for (const Location* each : wanted) samples.push_back(key_of_sample(*subject.format, each->key.value()));
   std::ranges::sort(samples);
   plan.chosen = [&](Bytes key) {
-    return std::ranges::binary_search(samples, key_of_sample(*subject.format, key));
+    // The key may be that of an archive which has a wanted member.
+    const std::string folder = std::string(key) + "/";
+    const auto inside = std::ranges::lower_bound(samples, Bytes(folder));
+    return std::ranges::binary_search(samples, key_of_sample(*subject.format, key)) ||
+           (inside != samples.end() && inside->starts_with(folder));
   };
   plan.last_offset = last_offset;
-  plan.visit = judge->visitor();
+  judge->join(plan, file);
   subject.survey.container->walk(file, plan);
 }
 
@@ -82,7 +89,8 @@ void SecondLook::take(Run& run, DescriptionCheck* described, std::span<const Loc
   decoding.is_second_look = true;
   decoding.described = described;
   const Scope scope;
-  FileDecoder files(run, decoding, scope);
+  const container::Stores no_stores;
+  FileDecoder files(run, decoding, scope, no_stores);
 
   std::vector<const Location*> sorted;
   for (const Location& location : locations) sorted.push_back(&location);
@@ -96,7 +104,7 @@ void SecondLook::take(Run& run, DescriptionCheck* described, std::span<const Loc
   const auto look_at = [&](size_t index) {
     const Wanted wanted = by_file[index];
     const File* listed = run.dataset.listing.find(wanted[0]->path);
-    if (listed == nullptr) return;
+    if (listed == nullptr || !container::sample_ending_of(wanted[0]->path).empty()) return;
     const auto last_offset = last_offsets.find(wanted[0]->path);
     verify::with_file(run, *listed, [&](const io::File& file) {
       if (wanted[0]->key)

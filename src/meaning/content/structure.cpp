@@ -154,7 +154,9 @@ bool Structure::understand() {
   bool are_met = !documents_->are_poorly_met();
   if (described_folders_.empty() || !described_folders_[0].text().empty()) {
     set_described_folders_aside();
-    description.add(infer::infer(tree.items, tree, *documents_), "");
+    Description inferred = infer::infer(tree.items, tree, *documents_);
+    if (!description.classes) description.classes = inferred.classes;
+    description.add(std::move(inferred), "");
     description.guessed = description.guessed || described_folders_.empty();
     are_met = are_met && !documents_->are_poorly_met();
     tree.items.set_aside(description.other);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/base/parallel.hpp"
+#include "core/io/inner_sources.hpp"
 #include "core/io/path.hpp"
 #include "integrity/verify/file_reading.hpp"
 #include "meaning/content/database_judge.hpp"
@@ -15,28 +16,6 @@ namespace dsverify::content {
 using namespace model;
 
 namespace {
-
-// Some of the bytes of a HeldCopy.
-class HeldSource final : public io::Source {
- public:
-  HeldSource(io::Context& context, const io::HeldCopy& held, uint64_t offset, uint64_t size)
-      : Source(context), held_(held), offset_(offset), size_(size) {}
-
-  uint64_t size() const override { return size_; }
-  io::Chunk read(uint64_t offset, uint64_t size) const override {
-    const std::string bytes = held_.read(offset_ + offset, std::min(size, size_ - std::min(offset, size_)));
-    io::BufferPool::Lease buffer(context().buffers, bytes.size() + 1);
-    const Bytes copy(buffer.span().data(), bytes.copy(buffer.span().data(), bytes.size()));
-    return {std::move(buffer), offset, copy};
-  }
-  std::optional<io::Gap> failure() const override { return std::nullopt; }
-  bool changed() const override { return false; }
-
- private:
-  const io::HeldCopy& held_;
-  uint64_t offset_;
-  uint64_t size_;
-};
 
 // Checkpoints, spreadsheets and .npz files are zip archives too, but no folders to their users.
 bool stands_for_a_folder(Bytes name, const container::Format& format) {
@@ -50,9 +29,17 @@ Bytes without_start(Bytes key) {
   return key;
 }
 
-void learn_size(Item& item, Bytes content) {
-  const sample::Sample sample = sample::load_value(content, {});
-  if (sample.state == sample::Sample::State::kLoaded) take_size(item, sample.tensors[0]);
+void learn_size(Item& item, const io::Source& content) {
+  if (container::sample_ending_of(item.name).empty()) {
+    const sample::Sample sample = sample::load_value(content.read(0, verify::kLargestWholeFile).bytes(), {});
+    if (sample.state == sample::Sample::State::kLoaded) take_size(item, sample.tensors[0]);
+    return;
+  }
+  const container::Format* format = container::recognised_format(item.name, content);
+  io::Helpers unused;
+  const auto on_sample = [&](Bytes, sample::Sample& sample) { take_size(item, sample.tensors[0]); };
+  if (!format->sample_endings.empty())
+    format->load(content, {.keep = {}, .helpers = unused, .on_sample = on_sample, .only_shapes = true});
 }
 
 }  // namespace
@@ -66,7 +53,9 @@ std::string path_of_record(Bytes folder, Bytes key) { return io::join(folder, wi
 void take_size(Item& item, const sample::Tensor& tensor) {
   item.size = {static_cast<uint32_t>(tensor.shape.width), static_cast<uint32_t>(tensor.shape.height)};
   item.orientation = tensor.traits.orientation;
-  item.has_indices = tensor.traits.palette || (tensor.shape.channels == 1 && !tensor.traits.deep);
+  item.has_indices = tensor.traits.palette ||
+                     (tensor.shape.channels == std::max<uint64_t>(tensor.slices, 1) && !tensor.traits.deep);
+  item.slices = static_cast<uint16_t>(std::min<uint64_t>(tensor.slices, UINT16_MAX));
 }
 
 Tree::Tree(Run& run, const verify::Inventory& inventory) : run_(run), held_(run.runtime.io.tmp_dir) {
@@ -75,6 +64,7 @@ Tree::Tree(Run& run, const verify::Inventory& inventory) : run_(run), held_(run.
     if (const std::string path = folder.text(); path.find("__MACOSX") == Bytes::npos) items.add_folder(path);
   }
   add_files(inventory);
+  take_clips_and_volumes_for_samples();
   if (formats_.empty() && std::ranges::none_of(items.all(), &Item::is_image)) {
     for (Item& item : items.all())
       item.kind = infer::is_numbered_array(item.name) ? Item::Kind::kImage : item.kind;
@@ -111,6 +101,16 @@ void Tree::add_files(const verify::Inventory& inventory) {
                .kind = is_index ? Item::Kind::kField : *kind,
                .is_selected = selected[place]});
   }
+}
+
+// A few clips beside images are no samples, and neither are a few pictures beside volumes.
+void Tree::take_clips_and_volumes_for_samples() {
+  const auto is_one = [](const Item& item) {
+    return item.kind == Item::Kind::kData && !container::sample_ending_of(item.name).empty();
+  };
+  if (std::ranges::count_if(items.all(), is_one) <= std::ranges::count_if(items.all(), &Item::is_image))
+    return;
+  for (Item& item : items.all()) item.kind = is_one(item) ? Item::Kind::kImage : item.kind;
 }
 
 Bytes Tree::folder_for(Bytes container) const {
@@ -188,7 +188,7 @@ void Tree::read(const Item& item, const std::function<void(const io::Source&)>& 
   const uint64_t path_hash = std::hash<std::string>()(items.path_of(item));
   const auto held = std::ranges::lower_bound(held_members_, path_hash, {}, &Held::path_hash);
   if (held != held_members_.end() && held->path_hash == path_hash)
-    use(HeldSource(run_.runtime.io, held_, held->offset, held->size));
+    use(io::HeldSource(run_.runtime.io, "", held_, held->offset, held->size));
 }
 
 void Tree::learn_sizes(std::vector<Item*> wanted) {
@@ -197,9 +197,7 @@ void Tree::learn_sizes(std::vector<Item*> wanted) {
   wanted.erase(std::unique(wanted.begin(), wanted.end()), wanted.end());
   parallel::for_each_index(wanted.size(), [&](size_t i) {
     if (wanted[i]->is_record) return;
-    verify::with_file(run_, file_of(*wanted[i]), [&](const io::File& file) {
-      learn_size(*wanted[i], file.read(0, verify::kLargestWholeFile).bytes());
-    });
+    verify::with_file(run_, file_of(*wanted[i]), [&](const io::File& file) { learn_size(*wanted[i], file); });
   });
   std::map<const File*, std::map<Bytes, Item*>> records;
   for (Item* item : wanted) {
@@ -218,7 +216,7 @@ void Tree::learn_sizes_in_archive(const std::map<Bytes, Item*>& by_key) {
     const std::lock_guard lock(mutex_);
     for (const container::Value& value : values) {
       if (const auto wanted = by_key.find(value.key); wanted != by_key.end())
-        learn_size(*wanted->second, value.bytes);
+        learn_size(*wanted->second, io::MemorySource(run_.runtime.io, value.key, value.bytes));
     }
   };
   walk(*by_key.begin()->second, plan);
@@ -243,7 +241,8 @@ void Tree::learn_sizes_in_database(const std::map<Bytes, Item*>& by_key) {
       if (const auto shape = pixels && pixels->do_most_fit ? pixels->shape_of(cursor.key()) : std::nullopt) {
         take_size(*wanted->second, {.shape = *shape});
       } else {
-        learn_size(*wanted->second, file.read(cursor.state().offset, size).bytes());
+        learn_size(*wanted->second,
+                   io::MemorySource(run_.runtime.io, "", file.read(cursor.state().offset, size).bytes()));
       }
     }
   });

@@ -63,6 +63,7 @@ class Tree final : public model::ItemReader {
     uint64_t size;
   };
 
+  void take_clips_and_volumes_for_samples();
   void add_files(const verify::Inventory& inventory);
   Bytes folder_for(Bytes container) const;
   std::optional<container::Walk> walk(const model::Item& container, const container::WalkPlan& plan);

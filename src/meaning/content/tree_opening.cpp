@@ -153,6 +153,7 @@ void Tree::open(const std::vector<Item*>& containers, const std::set<Bytes>* nam
     };
   });
   std::ranges::sort(held_members_, {}, &Held::path_hash);
+  take_clips_and_volumes_for_samples();
   items.sort();
 }
 
@@ -164,7 +165,7 @@ void Tree::hold_annotations(Bytes folder, const std::set<Bytes>& named, containe
   };
   plan.chosen = [is_due, few = std::make_shared<FirstFew>()](Bytes key) {
     return infer::kind_of_file(io::name_of(key)).value_or(Item::Kind::kImage) != Item::Kind::kImage &&
-           (is_due(key) || few->has(key));
+           container::sample_ending_of(key).empty() && (is_due(key) || few->has(key));
   };
   plan.visit = [this, folder, is_due](std::span<const container::Value> values) {
     const std::lock_guard lock(mutex_);

@@ -5,11 +5,12 @@
 
 namespace dsverify::conventions {
 
-extern const model::Convention kVia, kCreateMl, kMmEngine, kNerf, kCoco, kLabelme, kVoc, kCvat, kYolo, kKitti,
-    kDota, kWider, kTable, kList, kRows;
+extern const model::Convention kVia, kCreateMl, kMmEngine, kNerf, kNnUnet, kCoco, kLabelme, kVoc, kCvat,
+    kYolo, kKitti, kDota, kWider, kTable, kList, kRows;
 
 // The first that takes a file has it.
-inline constexpr std::array kAll = {&kVia,  &kMmEngine, &kNerf, &kCoco,  &kLabelme, &kCreateMl, &kVoc, &kCvat,
-                                    &kYolo, &kKitti,    &kDota, &kWider, &kTable,   &kList,     &kRows};
+inline constexpr std::array kAll = {&kNnUnet,   &kVia,   &kMmEngine, &kNerf, &kCoco,  &kLabelme,
+                                    &kCreateMl, &kVoc,   &kCvat,     &kYolo, &kKitti, &kDota,
+                                    &kWider,    &kTable, &kList,     &kRows};
 
 }  // namespace dsverify::conventions

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 
 namespace dsverify::conventions {
 
@@ -86,7 +86,7 @@ Splices file_without_lines(const io::Source& file, const Rows& rows) {
 }
 
 bool is_image_name(Bytes text) {
-  return sample::has_image_extension(text) && text.find("://") == Bytes::npos;
+  return container::is_named_as_sample(text) && text.find("://") == Bytes::npos;
 }
 
 }  // namespace dsverify::conventions

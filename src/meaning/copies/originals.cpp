@@ -28,7 +28,7 @@ void Originals::add(const Location& location, const sample::Sample& sample, cons
   std::string fingerprints;
   const sample::Tensor* picture = nullptr;
   for (const sample::Tensor& tensor : sample.tensors) {
-    if (tensor.is_partner) continue;
+    if (tensor.is_partner || tensor.fingerprint == hash::Xxh128()) continue;
     fingerprints += view(tensor.fingerprint);
     if (picture == nullptr && tensor.luma) picture = &tensor;
   }

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "formats/media/sample/members.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
@@ -21,7 +21,7 @@ bool is_archive_of_files(const std::vector<std::string>& members, bool is_alone)
   bool has_fields = false;
   std::map<Bytes, bool> is_beside_an_image;  // by ending
   for (const auto& [stem, own] : samples) {
-    const bool has_image = std::ranges::any_of(own, sample::has_image_extension);
+    const bool has_image = std::ranges::any_of(own, container::is_named_as_sample);
     has_images = has_images || has_image;
     has_masks = has_masks || (has_image && says(stem, sense::kMasks | sense::kLow));
     has_fields = has_fields || own.size() > 1;

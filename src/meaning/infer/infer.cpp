@@ -4,6 +4,8 @@
 
 #include "core/base/parallel.hpp"
 #include "core/io/path.hpp"
+#include "formats/container/formats.hpp"
+#include "meaning/infer/cases.hpp"
 #include "meaning/infer/links.hpp"
 #include "meaning/infer/splits.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -45,6 +47,9 @@ std::vector<Document*> read_documents(Items& items, const LinkFinder& links, Doc
   std::erase_if(read, [](const Document* document) {
     const std::vector<ReferenceSet>& sets = document->annotations.sets;
     if (sets.empty() || document->leads_anywhere()) return false;
+    // The clips that frames were cut from are seldom kept with them.
+    if (!sets[0].references.empty() && !container::sample_ending_of(sets[0].references[0].name).empty())
+      return true;
     return sets[0].may_be_absent ||
            (sets[0].names < ReferenceSet::Names::kFiles && !says(io::name_of(document->path), sense::kSplit));
   });
@@ -72,8 +77,14 @@ Description infer(Items& items, ItemReader& reader, Documents& documents) {
   links.find_labels();
   const std::vector<Document*> read = read_documents(items, links, documents, description);
   for (const Document* document : read) take_listed_masks(*document, links);
+  const std::vector<Split> of_cases = find_folders_of_cases(items, links);
   links.find_partners();
-  add_splits(items, links, documents.conventions(), read, description);
+  add_splits(items, links, documents.conventions(), read, of_cases, description);
+  const bool has_masks = std::ranges::count(links.links(), Link::Kind::kMasks, &Link::kind) != 0;
+  for (const Document* document : read) {
+    if (const uint64_t values = document->annotations.values_of_masks; values != 0 && has_masks)
+      description.classes = std::max(values, description.classes.value_or(0));
+  }
   return description;
 }
 

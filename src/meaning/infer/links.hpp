@@ -21,7 +21,7 @@ struct Votes {
 
 // Items below one folder that are named after the images below another.
 struct Link {
-  enum class Kind { kMasks, kScaled, kOtherDate, kFiles, kUnknown };
+  enum class Kind { kMasks, kScaled, kOtherTake, kFiles, kUnknown };
 
   Kind kind = Kind::kUnknown;
   Bytes sample_root{};
@@ -34,6 +34,8 @@ struct Link {
   bool is_optional = false;
   bool indices = true;
   Votes votes{};  // of an unknown kind
+  bool is_of_volumes = false;
+  bool is_of_one_case = false;  // its folder has one volume, with its parts
 };
 
 class LinkFinder {
@@ -73,6 +75,7 @@ class LinkFinder {
   void propose_series(const std::vector<model::Item*>& group, const model::Folder& home,
                       const Matches& matches, const Naming& naming);
   void link_other_dates();
+  void link_other_modalities();
   static bool is_borne_out(Candidate& candidate, const std::vector<Pair>& voters);
   bool is_second_home(const model::Folder& home, const std::vector<model::Item*>& all,
                       const std::vector<model::Item*>& rest, const Matches& of_rest);

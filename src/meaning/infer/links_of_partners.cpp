@@ -174,7 +174,32 @@ void LinkFinder::link_other_dates() {
       const Matches matches = series_.match(images, home);
       if (!is_worth_a_guess(matches.count, images.size(), home.images)) continue;
       for (const auto& [affix, pairs] : matches.series)
-        add({.kind = Link::Kind::kOtherDate, .of_samples = matches.of_samples, .of_parts = affix}, pairs);
+        add({.kind = Link::Kind::kOtherTake, .of_samples = matches.of_samples, .of_parts = affix}, pairs);
+    }
+  }
+}
+
+void LinkFinder::link_other_modalities() {
+  for (const Link& link : links()) {
+    for (const Bytes path :
+         link.kind == Link::Kind::kMasks && link.is_of_volumes && !link.of_samples.after.empty()
+             ? link.homes
+             : std::set<Bytes>()) {
+      const Folder& home = *items_.folder_at(path);
+      std::map<std::string, std::vector<Pair>> by_modality;
+      for (Item& item : items_.in(home)) {
+        const Bytes stem = stem_of(item);
+        const Bytes modality = last_word_of(stem);
+        if (!is_volume(item) || is_taken(item) || modality == link.of_samples.after) continue;
+        if (Item* first = items_.find_named(
+                home, std::string(stem.substr(0, stem.size() - modality.size())) + link.of_samples.after))
+          by_modality[std::string(modality)].push_back({first, &item});
+      }
+      for (const auto& [modality, pairs] : by_modality)
+        add({.kind = Link::Kind::kOtherTake,
+             .of_samples = link.of_samples,
+             .of_parts = {link.of_samples.before, modality}},
+            pairs);
     }
   }
 }
@@ -200,6 +225,7 @@ void LinkFinder::find_partners() {
     if (is_borne_out(each, spread_of(each.pairs, voters))) add(std::move(each.link), each.pairs);
   }
   link_other_dates();
+  link_other_modalities();
 }
 
 std::vector<Item*> containers_named_as_partners(Items& items) {

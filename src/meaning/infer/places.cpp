@@ -68,7 +68,8 @@ Places::Places(Items& items, const LinkFinder& finder, const std::vector<Link>& 
     const Bytes common = common_folder(link.sample_root, link.part_root);
     const bool is_group = !common.empty() && may_be_group(common);
     if (is_group) parents_of_groups_.insert(io::folder_of(common));
-    if (link.kind == Link::Kind::kUnknown || link.sample_root == link.part_root) continue;
+    if (link.kind == Link::Kind::kUnknown || (link.sample_root == link.part_root && !link.is_of_one_case))
+      continue;
     if (common != link.part_root) partner_roots_.insert(link.part_root);
     without_classes.insert(is_group ? io::folder_of(common) : link.sample_root);
   }

@@ -20,9 +20,9 @@ bool are_same_but_for_case(Bytes one, Bytes other) {
 }
 
 bool answers_to(const Item& item, Bytes name) {
-  return !item.is_other && (are_same_but_for_case(item.name, name) ||
-                            (item.is_image() && io::without_extension(item.name) == name) ||
-                            (item.is_record && item.name == image_stem(name)));
+  return !item.is_other &&
+         (are_same_but_for_case(item.name, name) || (item.is_image() && without_ending(item.name) == name) ||
+          (item.is_record && item.name == image_stem(name)));
 }
 
 class Poll {

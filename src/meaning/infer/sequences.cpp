@@ -33,7 +33,7 @@ std::unordered_set<uint64_t> repeated_in(std::vector<uint64_t> values) {
 std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
   std::string pattern;
   std::string numbers;
-  const size_t end_of_stem = io::without_extension(name).size();
+  const size_t end_of_stem = model::without_ending(name).size();
   for (size_t at = 0; at < name.size();) {
     const size_t end = std::min(name.find_first_not_of("0123456789", at), std::max(at, end_of_stem));
     if (end == at) {
@@ -51,7 +51,7 @@ std::pair<std::string, std::string> pattern_and_numbers(Bytes name) {
 // The ways to read a name as an id and a side, each as a pattern with * for the id. So "a7_left.png" is
 // "*.png" of "a7_left", "*_left.png" of "a7", or "a7_*.png" of "left"; and "7x2.png" is "*x2.png" of "7".
 Sequences::Readings sides_and_ids(Bytes name) {
-  const Bytes stem = io::without_extension(name);
+  const Bytes stem = model::without_ending(name);
   Sequences::Readings readings;
   const auto read = [&](size_t begin, size_t end) {
     readings.push_back({std::string(name.substr(0, begin)).append("*").append(name.substr(end)),
@@ -132,7 +132,7 @@ Sequences::Sequences(const std::vector<std::string>& paths, const Paths& going)
     : Sequences(samples_at(paths, going)) {}
 
 Sequences::Sequences(std::vector<Sample> samples) : samples_(std::move(samples)) {
-  for (const Sample& sample : samples_) add(sample, {"", hash_of_key(io::without_extension(sample.name))});
+  for (const Sample& sample : samples_) add(sample, {"", hash_of_key(model::without_ending(sample.name))});
   add_shared([](const Sample& sample) {
     const auto [pattern, numbers] = pattern_and_numbers(sample.name);
     return numbers.empty() ? Readings() : Readings{{pattern, hash_of_key(numbers)}};

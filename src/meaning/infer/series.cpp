@@ -4,7 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
 namespace dsverify::infer {
@@ -47,8 +47,12 @@ Affix outer_words_of(Bytes stem) {
 
 Bytes ending_of(const Item& item) {
   if (item.is_record && item.kind == Item::Kind::kImage && !sample::has_image_extension(item.name)) return "";
-  return item.name.substr(io::without_extension(item.name).size());
+  return item.name.substr(without_ending(item.name).size());
 }
+
+bool is_volume(const Item& item) { return item.is_image() && container::is_named_as_volume(item.name); }
+
+Bytes last_word_of(Bytes stem) { return stem.substr(std::min(stem.find_last_of("_-"), stem.size())); }
 
 std::vector<Bytes> ids_in(Bytes stem) {
   constexpr size_t kMostStarts = 3;
@@ -149,6 +153,12 @@ const Affix& SeriesFinder::affix_of_images(const Folder& home) {
     if (common->after != own.after) common->after.clear();
   }
   if (common) known->second = *common;
+  // A case may have several scans, and then the first modality stands for it.
+  const std::span<Item> own = is_new ? items_.in(home) : std::span<Item>();
+  const auto scan = std::ranges::find_if(
+      own, [](const Item& item) { return item.is_image() && !says(item.name, sense::kMasks); });
+  if (scan != own.end() && is_volume(*scan) && known->second.after.empty())
+    known->second.after = last_word_of(stem_of(*scan));
   return known->second;
 }
 

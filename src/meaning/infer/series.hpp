@@ -23,6 +23,10 @@ inline Bytes stem_of(const model::Item& item) {
   return item.name.substr(0, item.name.size() - ending_of(item).size());
 }
 
+bool is_volume(const model::Item& item);
+// From its last separator on, such as the _t1 or the _0000 that gives a scan's modality.
+Bytes last_word_of(Bytes stem);
+
 // The parts of a stem that may be an id, the longest first. Of "gt_7_a" they are such as "gt_7" and "7".
 std::vector<Bytes> ids_in(Bytes stem);
 

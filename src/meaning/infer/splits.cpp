@@ -76,7 +76,7 @@ class Drafter {
     for (const Document* document : documents) add_document(*document);
   }
 
-  void finish(Description& description) const {
+  void finish(const std::vector<Split>& settled, Description& description) const {
     // Samples that have no parts share one split, however many patterns they need.
     std::map<Bytes, Split> plain;
     std::vector<std::pair<Bytes, Split>> splits;
@@ -90,6 +90,7 @@ class Drafter {
         splits.emplace_back(draft.purpose, std::move(split));
       }
     }
+    for (const Split& split : settled) splits.emplace_back(split.purpose(), split);
     add_containers(plain);
     splits.insert(splits.end(), plain.begin(), plain.end());
     std::ranges::stable_sort(
@@ -230,7 +231,7 @@ class Drafter {
       return as(Part::Is::kMask, part.optional, "their paths speak of masks");
     if (link.kind == Link::Kind::kScaled)
       return as(Part::Is::kImage, part.optional, "are in one ratio to them");
-    if (link.kind == Link::Kind::kOtherDate) return as(Part::Is::kImage, part.optional, "share their masks");
+    if (link.kind == Link::Kind::kOtherTake) return as(Part::Is::kImage, part.optional, "share their masks");
     if (link.kind == Link::Kind::kFiles)
       return as(Part::Is::kFile, part.optional, "their paths speak of labels");
     part.convention = link.votes.winner(conventions_);
@@ -295,8 +296,9 @@ class Drafter {
 }  // namespace
 
 void add_splits(Items& items, const LinkFinder& links, Conventions conventions,
-                const std::vector<Document*>& documents, Description& description) {
-  Drafter(items, links, conventions, documents).finish(description);
+                const std::vector<Document*>& documents, const std::vector<Split>& settled,
+                Description& description) {
+  Drafter(items, links, conventions, documents).finish(settled, description);
 }
 
 }  // namespace dsverify::infer

@@ -7,6 +7,7 @@ namespace dsverify::infer {
 
 // Adds them to the description.
 void add_splits(model::Items& items, const LinkFinder& links, model::Conventions conventions,
-                const std::vector<Document*>& documents, model::Description& description);
+                const std::vector<Document*>& documents, const std::vector<model::Split>& settled,
+                model::Description& description);
 
 }  // namespace dsverify::infer

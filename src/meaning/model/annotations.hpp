@@ -121,6 +121,7 @@ struct Annotations {
   bool labels_objects = false;   // and not whole images, so that folders are no classes
   bool chooses_samples = false;  // so those that it leaves out need none of their parts
   Arena names{};
+  uint64_t values_of_masks = 0;  // how many it declares, from zero
 
   // The edits that take rows out of the file, and leave every other byte. Empty if it cannot be edited.
   std::function<Splices(const io::Source& file, const Rows& rows)> without{};

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 
 namespace dsverify::model {
 namespace {
@@ -31,7 +31,14 @@ std::optional<Size> Size::of(std::optional<double> width, std::optional<double> 
 }
 
 Bytes image_stem(Bytes name) {
-  return sample::has_image_extension(name) ? name.substr(0, name.rfind('.')) : name;
+  return sample::has_image_extension(name)
+             ? name.substr(0, name.rfind('.'))
+             : name.substr(0, name.size() - container::sample_ending_of(name).size());
+}
+
+Bytes without_ending(Bytes name) {
+  const Bytes stem = image_stem(name);
+  return stem != name ? stem : io::without_extension(name);
 }
 
 std::string ItemReader::start_of(const Item& item, uint64_t size) {
@@ -184,7 +191,7 @@ Item* Items::find_named(const Folder& folder, Bytes name) {
   }
   const std::span<Item> own = in(folder);
   // Most images of a folder have one extension, so that is tried first.
-  const Bytes usual = own.empty() ? "" : own[0].name.substr(io::without_extension(own[0].name).size());
+  const Bytes usual = own.empty() ? "" : own[0].name.substr(without_ending(own[0].name).size());
   if (Item* likely = find(folder, std::string(name).append(usual));
       likely != nullptr && likely->kind == Item::Kind::kImage)
     return likely;
@@ -193,7 +200,7 @@ Item* Items::find_named(const Folder& folder, Bytes name) {
                                    [&](const Item& item) { return item.name.compare(start) < 0; });
   for (int tried = 0; each != own.end() && each->name.starts_with(start) && tried < kMostInBetween;
        ++each, ++tried) {
-    if (each->kind == Item::Kind::kImage && io::without_extension(each->name) == name) return &*each;
+    if (each->kind == Item::Kind::kImage && without_ending(each->name) == name) return &*each;
   }
   return nullptr;
 }

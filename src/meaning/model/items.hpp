@@ -51,8 +51,9 @@ struct Item {
   bool is_loaded = false;
   bool has_indices = false;  // one channel of up to 8 bits, or a palette
   bool values_read = false;
-  uint8_t highest_value = 0;  // in a mask of classes, but for the 255 that means "ignore"
   uint8_t orientation = 1;
+  uint16_t highest_value = 0;  // in a mask of classes, but for the 255 that means "ignore" in an image
+  uint16_t slices = 0;         // of a volume
   Size size{};
 };
 
@@ -143,8 +144,10 @@ class ItemReader {
   std::string start_of(const Item& item, uint64_t size);
 };
 
-// Without an image's extension. Any other is kept.
+// Without the ending of an image, a clip or a volume. Any other is kept.
 Bytes image_stem(Bytes name);
+// Without any, which may be as long as ".nii.gz".
+Bytes without_ending(Bytes name);
 
 // An even spread of at most `most` of the values.
 template <class T>

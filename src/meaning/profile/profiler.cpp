@@ -1,13 +1,30 @@
 #include "meaning/profile/profiler.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "dsverify/render.hpp"
 #include "meaning/copies/originals.hpp"
 
 namespace dsverify::profile {
 namespace {
 
 using State = sample::Sample::State;
+
+void add_clip(Profile::Videos& videos, const sample::Clip& clip, const Shape& frame) {
+  // A damaged header can give any length.
+  constexpr double kLongest = 1e9;
+  const auto milliseconds = static_cast<uint64_t>(std::clamp(clip.seconds, 0.0, kLongest) * 1000 + 0.5);
+  videos.shortest = videos.clips++ == 0 ? milliseconds : std::min(videos.shortest, milliseconds);
+  videos.longest = std::max(videos.longest, milliseconds);
+  videos.milliseconds += milliseconds;
+  videos.frames += clip.frames;
+  ++videos.codecs[printable(clip.codec)];
+  ++videos.sizes[fmt::format("{}x{}", frame.width, frame.height)];
+  ++videos.rates[clip.seconds > 0 ? fmt::format("{:.4g}", static_cast<double>(clip.frames) / clip.seconds)
+                                  : "unknown"];
+}
 
 }  // namespace
 
@@ -18,6 +35,7 @@ void Profiler::add(const Location& location, const sample::Sample& sample, Bytes
                      : sample.state == State::kText ? "text"
                                                     : "unknown"];
   if (sample.state != State::kLoaded) return;
+  if (sample.clip) return add_clip(profile_.videos, *sample.clip, sample.tensors[0].shape);
 
   Profile::Largest size{};
   uint64_t channels = 0;

@@ -49,6 +49,7 @@ class Dossier {
       joined.records = std::max(joined.records, account.records);
       joined.decoded += account.decoded;
       joined.not_decoded += account.not_decoded;
+      joined.clips += account.clips;
       if (account.samples) joined.samples = account.samples;
     }
     if (parts_finished) joined.marks |= mark::kFinished;
@@ -108,9 +109,11 @@ void add_own_parts(std::span<const Report> shards, Findings& findings, States& f
     files += details.own_files;
     coverage.decoded += report.coverage.decoded;
     coverage.not_decoded += report.coverage.not_decoded;
+    coverage.videos += report.coverage.videos;
     for (const Account& account : details.shared_files) {
       coverage.decoded -= account.decoded;
       coverage.not_decoded -= account.not_decoded;
+      coverage.videos -= account.clips;
     }
   }
 }
@@ -138,6 +141,7 @@ void join_shards(std::span<const Report> shards, bool all, Findings& findings, C
     records += states_of_records(account);
     coverage.decoded += account.decoded;
     coverage.not_decoded += account.not_decoded;
+    coverage.videos += account.clips;
   }
   coverage.records = records.total();
   const uint64_t inventory = shards[0].coverage.file_states.value_or(files).total();

@@ -59,8 +59,8 @@ class Merger {
     for (const Finding& objection : objections_) findings.add(objection);
     coverage.complete = objections_.empty();
     if (!joined_.empty()) join_shards(joined_, objections_.empty(), findings, coverage);
-    if (first_ && first_->decodes && coverage.decoded == 0 && coverage.files != 0 && objections_.empty() &&
-        !findings.damaged() && merged_.verdict != Verdict::kDamaged)
+    if (first_ && first_->decodes && coverage.decoded + coverage.videos == 0 && coverage.files != 0 &&
+        objections_.empty() && !findings.damaged() && merged_.verdict != Verdict::kDamaged)
       findings.add({.cause = Cause::kNothingDecoded, .count = coverage.not_decoded});
 
     worsen(findings.verdict());

@@ -26,8 +26,8 @@ const std::vector<Specimen>& all_specimens() {
 TEST(Specimens, CoverEveryFormatWithFaultsAndOddities) {
   const std::vector<Specimen>& all = all_specimens();
   for (const container::Format* format : container::formats()) {
-    // arrays_test.cpp has those with no records.
-    if (format->holds == container::Holds::kArrays || format->holds == container::Holds::kStream) continue;
+    // arrays_test.cpp and python/media/conformance.py have those with no records.
+    if (format->holds == container::Holds::kNoRecords || format->holds == container::Holds::kStream) continue;
     const auto covers = [&](const Specimen& each) {
       return each.format == format->name && !each.faults.empty() && !each.oddities.empty();
     };

@@ -172,7 +172,7 @@ TEST_F(Tar, UnusualPaddingIsAWarning) {
 }
 
 TEST_F(Tar, OtherDataUnderItsNameIsAPlainFile) {
-  for (const std::string start : {"BZh91AY&SY", "\x80\x02\x8A\x0A"}) {
+  for (const std::string start : {"Rar!\x1A", "\x80\x02\x8A\x0A"}) {
     EXPECT_EQ(bare(start + noise("", 5000)).findings, kNone);
     EXPECT_TRUE(make_manifest(root, with<ManifestOptions>(&ManifestOptions::overwrite, true))
                     .report.containers.empty());

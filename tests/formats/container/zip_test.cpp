@@ -41,13 +41,10 @@ TEST_F(Zip, WhatCannotBeReadIsSaidAndStillHashed) {
   EXPECT_EQ(check(dir.path()).bad, Strings{"file-corrupt a.jpg"});
 }
 
-TEST_F(Zip, MacosMetadataIsNoImageAndAnInnerArchiveIsNotOpened) {
+TEST_F(Zip, MacosMetadataIsNoImage) {
   write_as("zip", file,
-           {{"cat/1.jpg", jpeg(1)},
-            {"dog/1.jpg", jpeg(2)},
-            {"__MACOSX/cat/._1.jpg", "metadata"},
-            {"more.zip", "PK"}});
-  EXPECT_EQ(decode().findings, Strings{"warning not-decoded"});
+           {{"cat/1.jpg", jpeg(1)}, {"dog/1.jpg", jpeg(2)}, {"__MACOSX/cat/._1.jpg", "metadata"}});
+  EXPECT_EQ(decode().findings, kNone);
   EXPECT_THAT(inspect(dir.path()).profile.value_or(Profile{}).labels,
               testing::ElementsAre(testing::Pair("cat", 1), testing::Pair("dog", 1)));
 }

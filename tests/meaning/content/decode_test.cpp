@@ -185,7 +185,7 @@ TEST_F(Decode, InspectShowsShapesLabelsAndTheLargest) {
       "shapes": [{"channels": 3, "height": 1, "width": 2, "count": 2}, {"channels": 3, "height": 64, "width": 96, "count": 1}],
       "largest": {"path": "db/data.mdb", "key": "00000002_c", "channels": 3, "height": 64, "width": 96, "elements": 18432},
       "kinds": {}, "duplicates": 0, "most_copied": [], "near_duplicates": 0, "most_near_copied": [],
-      "overlaps": []})"));
+      "overlaps": [], "videos": null})"));
   EXPECT_THAT(command({"inspect", dir.path()}).out,
               HasSubstr("largest     db/data.mdb:00000002_c: 3x64x96, 73.7 kB as float32"));
 }

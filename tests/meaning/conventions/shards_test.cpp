@@ -187,7 +187,7 @@ TEST_F(Shards, OneAmongTarArchivesHasToBeOne) {
     EXPECT_EQ(with_index("00001.tar", content).findings, Strings{"error wrong-format"});
     EXPECT_EQ(try_manifest(root).bad, Strings{"wrong-format 00001.tar"});
   }
-  EXPECT_EQ(with_index("00001.tar", "BZh91AY&SY" + noise("", 2000)).findings, kNone);
+  EXPECT_EQ(with_index("00001.tar", "BZh91AY&SY" + noise("", 2000)).findings, Strings{"error structure"});
 }
 
 TEST_F(Shards, AnExtraOneIsAnErrorIfAGlobWouldTakeIt) {

@@ -5,7 +5,6 @@
 
 namespace dsverify::arrays {
 
-extern const container::Format kHdf5;
 extern const container::Format kNpy;
 extern const container::Format kSafetensors;
 

@@ -36,7 +36,7 @@ container::Survey survey_npy(const io::Source& file, const std::optional<contain
 constexpr container::Format kNpy{
     .name = "npy",
     .identity = container::Identity::kBytes,
-    .holds = container::Holds::kArrays,
+    .holds = container::Holds::kNoRecords,
     .promises = [](Bytes path) { return container::name_ends_in(path, {".npy"}); },
     .claims = [](Bytes start, const io::Source&) { return start.starts_with(NpyHeader::kMagic); },
     .survey = survey_npy};

@@ -73,7 +73,7 @@ bool starts_as_safetensors(Bytes start, const io::Source& /*file*/) {
 constexpr container::Format kSafetensors{
     .name = "safetensors",
     .identity = container::Identity::kBytes,
-    .holds = container::Holds::kArrays,
+    .holds = container::Holds::kNoRecords,
     .promises = [](Bytes path) { return container::name_ends_in(path, {".safetensors"}); },
     .claims = starts_as_safetensors,
     .survey = survey_safetensors};

@@ -45,7 +45,7 @@ class CompressedFile final : public container::Container {
 
 container::Survey survey_compressed(const io::Source& file,
                                     const std::optional<container::Listed>& /*listed*/) {
-  if (container::starts_as_compressed(file.read(0, 4).bytes()))
+  if (container::starts_as_compressed(file.read(0, container::kLongestMagic).bytes()))
     return container::survey_of_records(file, std::make_unique<CompressedFile>(), false);
   if (container::impostor_in(file) || file.size() < container::kShortestClaimed)
     return container::survey_of_wrong_format(file, "a compressed file");
@@ -73,6 +73,22 @@ constexpr container::Format kZstd{
           return container::name_ends_in(path, {".zst", ".zstd"});
         },
     .claims = [](Bytes start, const io::Source&) { return start.starts_with("\x28\xB5\x2F\xFD"); },
+    .survey = survey_compressed};
+
+constexpr container::Format kXz{
+    .name = "xz",
+    .identity = container::Identity::kBytes,
+    .holds = container::Holds::kStream,
+    .promises = [](Bytes path) { return container::name_ends_in(path, {".xz"}); },
+    .claims = [](Bytes start, const io::Source&) { return container::starts_as_xz(start); },
+    .survey = survey_compressed};
+
+constexpr container::Format kBzip2{
+    .name = "bzip2",
+    .identity = container::Identity::kBytes,
+    .holds = container::Holds::kStream,
+    .promises = [](Bytes path) { return container::name_ends_in(path, {".bz2"}); },
+    .claims = [](Bytes start, const io::Source&) { return container::starts_as_bzip2(start); },
     .survey = survey_compressed};
 
 }  // namespace dsverify::compressed

@@ -163,8 +163,8 @@ container::Survey survey_mds(const io::Source& file, const std::optional<contain
   const container::Opening opening = container::read_opening(file, 8, container::decompressed);
   if (!opening.compressed && !Header::is_plausible(opening.bytes)) {
     const std::optional<Reason> impostor = container::impostor_in(file);
-    const bool other_codec = container::name_ends_in(file.name(), {".br", ".bz2", ".snappy"});
-    if (other_codec && impostor.value_or(Reason::kBzip2) == Reason::kBzip2)
+    const bool other_codec = container::name_ends_in(file.name(), {".br", ".snappy"});
+    if (other_codec && !impostor)
       return container::survey_of_fault(finding_with(Cause::kPartlyChecked, "", {Reason::kUnknownCodec}));
     return container::survey_of_wrong_format(file, "an MDS shard");
   }

@@ -70,7 +70,10 @@ class MemberLocator final : public container::Locator {
     if (!named && (member.size < kBlock || is_named_as_piece(member.key))) return false;
     const Bytes start = stream.peek(std::min(member.size, kBlock));
     if (has_valid_checksum(start)) return true;
-    if (!named || is_other_format(start)) return false;
+    // Manifests list one in xz or bzip2 as a single record, so it is left to WalkPlan::open.
+    if (!named || is_other_format(start) || container::starts_as_xz(start) ||
+        container::starts_as_bzip2(start))
+      return false;
     if (!container::starts_as_compressed(start)) return true;
     return !is_other_format(
         container::decompressed_start(stream.peek(std::min(member.size, kLongestCompressedBlock)), kBlock));
@@ -129,14 +132,15 @@ class MemberLocator final : public container::Locator {
 }  // namespace
 
 bool has_tar_name(Bytes path) {
-  return container::name_ends_in(path, {".tar", ".tgz", ".tar.gz", ".tzst", ".tar.zst", ".tar.zstd"});
+  return container::name_ends_in(path, {".tar", ".tgz", ".tar.gz", ".tzst", ".tar.zst", ".tar.zstd", ".txz",
+                                        ".tar.xz", ".tbz", ".tbz2", ".tar.bz2"});
 }
 
 bool starts_as_tar(Bytes start) { return has_ustar_magic(start) || has_valid_checksum(start); }
 
 bool is_other_format(Bytes start) {
   using enum Reason;
-  constexpr std::array kOthers = {kZip, kBzip2, kXz, kSevenZip, kRar};
+  constexpr std::array kOthers = {kZip, kSevenZip, kRar};
   const bool pickle = start.size() >= 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5;
   const Reason what = sample::impostor(start).value_or(kNone);
   return !starts_as_tar(start) && (pickle || std::count(kOthers.begin(), kOthers.end(), what) != 0);

@@ -6,6 +6,7 @@
 #include "core/hash/crc.hpp"
 #include "formats/container/blocks.hpp"
 #include "formats/container/decompress.hpp"
+#include "formats/container/opened_member.hpp"
 #include "formats/container/ranges.hpp"
 
 namespace dsverify::zip {
@@ -63,6 +64,12 @@ class BlockReader {
       : reading_(reading), plan_(reading.pass.plan()), batch_(reading.pass) {}
 
   void read(const std::vector<Member>& members) {
+    read_and_deliver(members);
+    for (const container::OpenedMember& member : opened_) member.open(plan_, reading_.pass.file());
+  }
+
+ private:
+  void read_and_deliver(const std::vector<Member>& members) {
     const uint64_t begin = members[0].offset;
     const uint64_t size = members.back().limit - begin;
     const parallel::Reservation reserved(
@@ -86,8 +93,13 @@ class BlockReader {
     owners_.clear();
   }
 
- private:
-  bool is_held(const Entry& entry) const {
+  bool is_opened(const Member& member) const {
+    return plan_.opens && member.entry.kind == Entry::Kind::kFile && plan_.opens(member.name);
+  }
+
+  bool is_held(const Member& member) const {
+    const Entry& entry = member.entry;
+    if (is_opened(member)) return entry.size <= container::kLongestOpenedInMemory;
     return entry.kind == Entry::Kind::kFile &&
            (plan_.visit ? entry.size <= container::kLargestVisitedValue
                         : plan_.hash_records && entry.size <= kLongestHeldToHash);
@@ -95,7 +107,7 @@ class BlockReader {
 
   uint64_t held_bytes(const std::vector<Member>& members) const {
     uint64_t bytes = 0;
-    for (const Member& member : members) bytes += is_held(member.entry) ? member.entry.size : 0;
+    for (const Member& member : members) bytes += is_held(member) ? member.entry.size : 0;
     return bytes;
   }
 
@@ -121,16 +133,23 @@ class BlockReader {
                                           : entry.method == Entry::kZstd ? container::decompressed(stored)
                                                                          : nullptr;
     Stream& source = plain ? *plain : stored;
-    const bool held = is_held(entry) &&
+    const bool held = is_held(member) &&
                       !(reading_.layout.wrapped && (wraps != 0 || entry.stored_size > 2 * entry.size + kKiB));
-    const Content content = held
-                                ? hold(source, entry.size)
-                                : pass_through(source, reading_.layout.wrapped ? UINT64_MAX : entry.size + 1);
+    std::optional<container::OpenedMember> opened;
+    if (is_opened(member) && !held)
+      opened.emplace(member.name, plain ? container::kNotStored : stored.offset(), entry.stored_size + wraps,
+                     reading_.pass.file().context().tmp_dir);
+    const Content content = held ? hold(source, entry.size)
+                                 : pass_through(source, reading_.layout.wrapped ? UINT64_MAX : entry.size + 1,
+                                                opened ? &*opened : nullptr);
+    if (is_opened(member) && held) opened.emplace(member.name, content.whole);
     const bool sized =
         reading_.layout.wrapped ? content.size % kWrap == entry.size % kWrap : content.size == entry.size;
     const bool summed = content.crc == entry.crc || (reading_.checkpoint && entry.crc == 0);
-    if (sized && summed && source.ending().kind == container::Ending::Kind::kWhole)
+    if (sized && summed && source.ending().kind == container::Ending::Kind::kWhole) {
+      if (opened) opened_.push_back(std::move(*opened));
       return accept(member, content, held);
+    }
     reading_.faults.add(Cause::kChecksumFails, container::kNotStored, {});
     add(member, container::corrupt_record());
   }
@@ -152,7 +171,7 @@ class BlockReader {
     return content;
   }
 
-  Content pass_through(Stream& source, uint64_t most) const {
+  Content pass_through(Stream& source, uint64_t most, container::OpenedMember* opened = nullptr) const {
     Content content;
     std::optional<hash::Sha256Stream> digest;
     if (plan_.hash_records) digest.emplace();
@@ -160,6 +179,7 @@ class BlockReader {
          content.size += piece.bytes.size()) {
       content.crc = hash::crc32(content.crc, piece.bytes);
       if (digest) digest->update(piece.bytes);
+      if (opened != nullptr) opened->append(piece.bytes);
     }
     if (digest) content.digest = digest->finish();
     return content;
@@ -182,6 +202,7 @@ class BlockReader {
   const container::WalkPlan& plan_;
   container::Batch batch_;
   std::vector<std::shared_ptr<const void>> owners_;
+  std::vector<container::OpenedMember> opened_;
 };
 
 // Cuts the members into blocks, each of which is all wanted or all unwanted.

@@ -4,6 +4,7 @@
 #include "core/base/text.hpp"
 #include "core/hash/crc.hpp"
 #include "core/io/path.hpp"
+#include "formats/media/sample/impostor.hpp"
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/label_column.hpp"
 #include "meaning/conventions/lines.hpp"
@@ -105,7 +106,10 @@ Annotations annotations_of(const List& list, const Input& input) {
   Annotations annotations{.if_taken_literally = list.loose, .nameless_rows = list.stray_rows};
   ReferenceSet images{.names = ReferenceSet::Names::kFiles, .names_each_once = true};
   ReferenceSet seconds = second_set(list.lines[0]);
-  const bool has_seconds = is_image_name(list.lines[0].rest);
+  // A frame may be followed by the clip that it is from.
+  const bool has_seconds =
+      is_image_name(list.lines[0].rest) &&
+      sample::has_image_extension(list.lines[0].rest) == sample::has_image_extension(list.lines[0].image);
   LabelColumn labels(input.classes);
   for (const auto& [image, rest, row] : list.lines) {
     if (input.sink != nullptr && !is_image_name(rest))

@@ -6,6 +6,7 @@
 #include "core/hash/crc.hpp"
 #include "core/io/path.hpp"
 #include "formats/media/sample/cells.hpp"
+#include "formats/media/sample/impostor.hpp"
 #include "meaning/conventions/conventions.hpp"
 #include "meaning/conventions/lines.hpp"
 #include "meaning/conventions/unreadable.hpp"
@@ -117,6 +118,11 @@ std::optional<TableLayout> TableLayout::find(const std::vector<Row>& rows, Bytes
         first, rows.end(), [&](const Row& row) { return column < row.size() && is_image_name(row[column]); });
     if (2 * names >= rows.end() - first) layout.images.push_back(column);
   }
+  // A table of frames may also name the clips that they are from.
+  const auto has_pictures = [&](size_t column) { return sample::has_image_extension((*first)[column]); };
+  if (std::ranges::any_of(layout.images, has_pictures))
+    std::erase_if(layout.images,
+                  [&](size_t column) { return is_image_name((*first)[column]) && !has_pictures(column); });
   const auto rank = [&](size_t column) {
     return std::tuple(layout.header[column] != kHubColumn, holds_masks(layout, column),
                       !is_header_of_images(layout.header[column]));

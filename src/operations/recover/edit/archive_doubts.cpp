@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "formats/media/sample/members.hpp"
 #include "meaning/infer/vocabulary.hpp"
 
@@ -98,10 +98,10 @@ std::optional<Finding> doubt_about_shard(const std::string& path, std::vector<st
   }
   std::vector<std::string> samples;
   std::vector<std::string> others;
-  const bool has_images = std::any_of(members.begin(), members.end(), sample::has_image_extension);
+  const bool has_images = std::any_of(members.begin(), members.end(), container::is_named_as_sample);
   for (std::string& member : members) {
     const bool is_sample =
-        has_images ? sample::has_image_extension(member) : infer::is_numbered_array(member);
+        has_images ? container::is_named_as_sample(member) : infer::is_numbered_array(member);
     if (!infer::is_label_free(member)) (is_sample ? samples : others).push_back(std::move(member));
   }
   if (const std::optional<Bytes> image = unrelated_image_among(going, bad, samples))

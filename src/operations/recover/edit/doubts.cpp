@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "meaning/infer/classes.hpp"
 #include "meaning/infer/vocabulary.hpp"
 #include "operations/recover/edit/outside_index.hpp"
@@ -29,7 +29,7 @@ class Review {
             .dataset = dataset, .description = plan.structure.description, .own_files = plan.own_files} {
     for (const PlannedStep& planned : plan.steps) {
       if (planned.write) rewritten_.insert(planned.step.path);
-      if (!planned.write && sample::has_image_extension(planned.step.path))
+      if (!planned.write && container::is_named_as_sample(planned.step.path))
         surroundings_.changed_sample = planned.step.path;
     }
     add_folders();
@@ -98,10 +98,10 @@ class Review {
   void add_containers() {
     std::map<std::string, uint64_t> samples_by_family;
     for (const Account& account : plan_.covered.accounts)
-      samples_by_family[family_of_container(account.path)] += account.decoded + account.failed;
+      samples_by_family[family_of_container(account.path)] += account.samples_met();
     for (const Account& account : plan_.covered.accounts) {
       Stretch stretch{.path = account.path,
-                      .samples = account.decoded + account.failed,
+                      .samples = account.samples_met(),
                       .changes = rewritten_.contains(account.path),
                       .is_container = true};
       if (stretch.changes) {
@@ -217,11 +217,11 @@ std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered
   uint64_t images_going = 0;
   for (const PlannedStep& planned : plan) {
     going += planned.step.rewritten ? planned.step.entries : 1;
-    images_going += !planned.step.rewritten && sample::has_image_extension(planned.step.path) ? 1U : 0U;
+    images_going += !planned.step.rewritten && container::is_named_as_sample(planned.step.path) ? 1U : 0U;
   }
   const std::vector<File>& files = dataset.listing.files;
   const auto images = static_cast<uint64_t>(std::count_if(files.begin(), files.end(), [](const File& file) {
-    return sample::has_image_extension(file.path.name());
+    return container::is_named_as_sample(file.path.name());
   }));
   const uint64_t total = std::max(files.size() + covered.records, going);
   const bool takes_all = images_going != 0 && images_going >= images && covered.records == 0;
@@ -232,7 +232,7 @@ std::optional<Finding> too_much_in(const Dataset& dataset, const verify::Covered
 }  // namespace
 
 bool has_own_labels(const Account& container) {
-  const uint64_t images = container.decoded + container.failed;
+  const uint64_t images = container.samples_met();
   return images != 0 && 2 * container.records >= 3 * images;
 }
 

@@ -25,6 +25,16 @@ bool has_seen_everything(const Findings& findings) {
   });
 }
 
+// A clip or a volume is one sample, as an image is, though it has the findings of a container.
+bool is_damaged_sample(const BadItem& bad, content::Tree& tree) {
+  constexpr std::array kOfItsBytes = {Cause::kWrongFormat, Cause::kContainerCut, Cause::kContainerBroken};
+  if (bad.key || std::ranges::count(kOfItsBytes, bad.cause) == 0 ||
+      container::sample_ending_of(bad.path).empty())
+    return false;
+  const model::Item* item = tree.items.find(bad.path);
+  return item != nullptr && item->is_image();
+}
+
 class Planner {
  public:
   Planner(Run& run, content::Structure& structure, const verify::Covered& covered, const BadItems& bad)
@@ -263,7 +273,7 @@ std::vector<PlannedStep> plan_clean(Run& run, content::Structure& structure,
   if (!has_seen_everything(run.findings)) return {};
   BadItems bad;
   run.findings.for_each_bad_item([&](const BadItem& item) {
-    if (has_trait(item.cause, trait::kCleanable))
+    if (has_trait(item.cause, trait::kCleanable) || is_damaged_sample(item, structure.tree))
       bad.emplace(
           Location{std::string(item.path), std::string(item.database), std::optional<std::string>(item.key)},
           item.cause);

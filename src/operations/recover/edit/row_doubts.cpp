@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "core/base/text.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 
 namespace dsverify::recover {
 
@@ -157,7 +157,7 @@ class Readings {
         at = std::find_if(at, text.end(), is_separator);
         Bytes word(text.begin() + begin, at);
         while (word.starts_with("./")) word.remove_prefix(2);
-        if (sample::has_image_extension(word)) visit(offset + begin, word);
+        if (container::is_named_as_sample(word)) visit(offset + begin, word);
       }
     }
   }

@@ -115,7 +115,8 @@ bool has_a_file_for_each(const fs::path& folder, const std::set<uint64_t>& sizes
   std::error_code error;
   for (fs::directory_iterator each(folder, error), end; each != end; each.increment(error)) {
     const std::string name = each->path().filename();
-    if (container::promised_format(name) == nullptr && infer::says(name, infer::sense::kNumber)) ++files;
+    const bool is_plain = container::promised_format(name) == nullptr || container::is_named_as_sample(name);
+    if (is_plain && infer::says(name, infer::sense::kNumber)) ++files;
   }
   return files > 1 &&
          std::ranges::any_of(sizes, [&](uint64_t size) { return are_nearly_equal(files, size); });

@@ -46,8 +46,7 @@ class Explanations {
           item != nullptr && item->kind == Item::Kind::kContainer && !item->is_other && !item->is_open;
       const bool is_unrelated = item != nullptr && item->is_open && !tree_.is_export(*item) &&
                                 !plan_.related.contains(account.path);
-      if (account.decoded + account.failed == 0 && !rewritten.contains(account.path) &&
-          (is_closed || is_unrelated))
+      if (account.samples_met() == 0 && !rewritten.contains(account.path) && (is_closed || is_unrelated))
         add_unexplained(finding, std::string(content::folder_for_container(account.path)),
                         /*may_be_rows=*/false);
     }

@@ -1,15 +1,18 @@
-// HDF5's superblock, which has the address of the file's end. libhdf5 would lock the file, and can crash on
-// damage.
+#include "formats/container/hdf5/superblock.hpp"
+
 #include <array>
 #include <bit>
 
 #include "formats/container/arrays/arrays.hpp"
 #include "formats/container/opening.hpp"
 
-namespace dsverify::arrays {
+namespace dsverify::hdf5 {
 namespace {
 
-constexpr Bytes kHdf5Signature = "\x89HDF\r\n\x1A\n";
+using arrays::survey_of_broken_rule;
+using arrays::survey_of_cut_header;
+using arrays::survey_of_length;
+
 constexpr uint64_t kLongestSuperblock = 128;
 
 // Bob Jenkins's lookup3, with a seed of zero, of a message that is not empty.
@@ -37,12 +40,12 @@ uint32_t lookup3(Bytes message) {
 // It is at the start, or after a user block of 512 bytes, 1,024, and so on.
 std::optional<uint64_t> find_superblock(const io::Source& file) {
   for (uint64_t offset = 0; offset < file.size(); offset = std::max<uint64_t>(512, 2 * offset)) {
-    if (file.read(offset, kHdf5Signature.size()).bytes() == kHdf5Signature) return offset;
+    if (file.read(offset, kSignature.size()).bytes() == kSignature) return offset;
   }
   return std::nullopt;
 }
 
-container::Survey survey_superblock(const io::Source& file, uint64_t offset, Bytes block) {
+container::Survey survey_block(const io::Source& file, uint64_t offset, Bytes block) {
   if (block.size() < 16) return survey_of_cut_header();
   const auto version = load<uint8_t>(block, 8);
   if (version > 3)
@@ -75,26 +78,12 @@ container::Survey survey_superblock(const io::Source& file, uint64_t offset, Byt
   return survey_of_length(file, end);
 }
 
-container::Survey survey_hdf5(const io::Source& file, const std::optional<container::Listed>& /*listed*/) {
-  const std::optional<uint64_t> offset = find_superblock(file);
-  if (!offset) return container::survey_of_wrong_format(file, "an HDF5 file");
-  return survey_superblock(file, *offset, file.read(*offset, kLongestSuperblock).bytes());
-}
-
 }  // namespace
 
-constexpr container::Format kHdf5{.name = "hdf5",
-                                  .identity = container::Identity::kBytes,
-                                  .holds = container::Holds::kArrays,
-                                  .promises =
-                                      [](Bytes path) {
-                                        return container::name_ends_in(path, {".h5", ".hdf5"});
-                                      },
-                                  .claims =
-                                      [](Bytes start, const io::Source&) {
-                                        return start.starts_with(kHdf5Signature) ||
-                                               start.starts_with("MATLAB 7.3 MAT-file");
-                                      },
-                                  .survey = survey_hdf5};
+container::Survey survey_superblock(const io::Source& file) {
+  const std::optional<uint64_t> offset = find_superblock(file);
+  if (!offset) return container::survey_of_wrong_format(file, "an HDF5 file");
+  return survey_block(file, *offset, file.read(*offset, kLongestSuperblock).bytes());
+}
 
-}  // namespace dsverify::arrays
+}  // namespace dsverify::hdf5

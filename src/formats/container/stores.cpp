@@ -1,0 +1,44 @@
+#include "formats/container/stores.hpp"
+
+#include "core/io/path.hpp"
+#include "formats/container/formats.hpp"
+
+namespace dsverify::container {
+namespace {
+
+const Format* format_of_header(Bytes path) {
+  for (const Format* format : formats()) {
+    if (format->open_store != nullptr && format->promises(path)) return format;
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+bool Stores::is_header(Bytes path) { return format_of_header(path) != nullptr; }
+
+void Stores::add(Bytes path, const io::Source& header) {
+  const Format* format = format_of_header(path);
+  std::unique_ptr<Store> store = format->open_store(header);
+  if (!store) return;
+  Entry& entry = by_folder_[std::string(io::folder_of(path))];
+  entry.header = path;
+  entry.format = format;
+  entry.store = std::move(store);
+}
+
+const Stores::Entry* Stores::find(Bytes path) const {
+  for (Bytes folder = path; !folder.empty() && !empty();) {
+    folder = io::folder_of(folder);
+    if (const auto found = by_folder_.find(folder); found != by_folder_.end())
+      return found->second.store->has_piece(io::relative_to(folder, path).value_or(path)) ? &found->second
+                                                                                          : nullptr;
+  }
+  return nullptr;
+}
+
+void Stores::conclude(const std::function<void(const std::string&, const Notes&)>& on_store) const {
+  for (const auto& [folder, entry] : by_folder_) on_store(entry.header, entry.store->conclude(entry.pieces));
+}
+
+}  // namespace dsverify::container
