@@ -56,6 +56,8 @@ foreach(source Http HttpWithoutRanges HttpThatBreaksOff HttpFaults S3 Ssh)
 endforeach()
 add_test(NAME Loaders COMMAND ${PROJECT_SOURCE_DIR}/build-writers/bin/python -B -m unittest test_loaders.Quick
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+add_test(NAME Media COMMAND ${PROJECT_SOURCE_DIR}/build-writers/bin/python -B -m unittest test_media
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Guides COMMAND ${PYTHON} -B -m unittest test_guides WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 foreach(part Finding LookAlikes Splits Cleaning)
   add_test(NAME Copies.${part} COMMAND ${PYTHON} -B -m unittest test_copies.${part} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
@@ -64,7 +66,7 @@ endforeach()
 add_test(NAME Page COMMAND ${PYTHON} -B -m unittest test_page WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME ReferenceDecoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 set_tests_properties(ReferenceDecoders PROPERTIES ENVIRONMENT DSVERIFY_DECODER=reference)
-set_tests_properties(Watch Decoders ReferenceDecoders Loaders Guides Page ${python_tests} PROPERTIES ENVIRONMENT_MODIFICATION
+set_tests_properties(Watch Decoders ReferenceDecoders Loaders Media Guides Page ${python_tests} PROPERTIES ENVIRONMENT_MODIFICATION
   "PYTHONPATH=set:${PROJECT_BINARY_DIR}/python;PATH=path_list_prepend:${PROJECT_BINARY_DIR};XDG_CACHE_HOME=set:${CMAKE_CURRENT_BINARY_DIR}/cache")
 
 add_executable(dsverify_fuzzer EXCLUDE_FROM_ALL fuzz/main.cpp fuzz/judges.cpp fuzz/targets.cpp support/sanitizer_options.cpp)

@@ -5,15 +5,19 @@
 #include <webp/decode.h>
 
 #include "core/base/text.hpp"
+#include "core/io/inner_sources.hpp"
 #include "core/io/path.hpp"
 #include "dsverify/dsverify.hpp"
 #include "formats/container/formats.hpp"
+#include "formats/container/hdf5/lzf.hpp"
 #include "formats/container/lmdb/scan.hpp"
 #include "formats/container/lmdb/walk.hpp"
+#include "formats/container/stores.hpp"
 #include "formats/container/tar/header.hpp"
 #include "formats/manifest/checksum_list.hpp"
 #include "formats/manifest/reader.hpp"
 #include "formats/manifest/sections.hpp"
+#include "formats/media/decode/decoders.hpp"
 #include "formats/media/sample/sample.hpp"
 #include "formats/media/sample/shard_names.hpp"
 #include "fuzz/judges.hpp"
@@ -80,6 +84,60 @@ FuzzTarget any_of_formats(const std::vector<Bytes>& formats) {
   return [=](Bytes input) {
     return std::count_if(formats.begin(), formats.end(),
                          [&](Bytes format) { return is_sound(format, input); }) != 0;
+  };
+}
+
+// A survey looks at less than a load does, so it may not find more.
+FuzzTarget loaded_as(Bytes name) {
+  return [format = container::format_named(name)](Bytes input) {
+    Monitor monitor;
+    io::Context context{monitor};
+    const io::MemorySource file(context, "", input);
+    io::Helpers helpers;
+    bool has_loaded = false;
+    const Notes notes = format->load(
+        file,
+        {{.fingerprint = true, .values = true}, helpers, [&](Bytes, sample::Sample&) { has_loaded = true; }});
+    if (has_loaded && (!notes.causes().empty() || !format->survey(file, std::nullopt).notes.causes().empty()))
+      std::abort();
+    return has_loaded;
+  };
+}
+
+// The input is a header, a NUL, and a chunk.
+bool zarr_store(Bytes input) {
+  Monitor monitor;
+  io::Context context{monitor};
+  const Bytes header = input.substr(0, input.find('\0'));
+  const io::MemorySource chunk(context, "", input.substr(std::min(header.size() + 1, input.size())));
+  bool sound = false;
+  for (const Bytes name : {".zarray", "zarr.json"}) {
+    const auto store = container::format_named("zarr")->open_store(io::MemorySource(context, name, header));
+    if (!store) continue;
+    store->has_piece("c/0/1");
+    sound = store->judge_piece(chunk).causes().empty() || sound;
+    store->conclude(1);
+  }
+  return sound;
+}
+
+bool lzf_chunk(Bytes input) {
+  std::vector<char> room(4 * kKiB);
+  return hdf5::unpack_lzf(input, room) != 0;
+}
+
+// With and without pixels, which have to fill its shape.
+FuzzTarget decoded_as(decode::Format format, Bytes signature) {
+  return [=](Bytes input) {
+    const decode::Image judged =
+        input.starts_with(signature) ? decode::load_image(format, input, {}) : decode::failed_image("");
+    if (judged.state != decode::Image::State::kLoaded && judged.shape.elements() == 0) return false;
+    if (judged.shape.elements() > 4 * kMiB) return false;
+    const decode::Image drawn = decode::load_image(format, input, {.pixels = true});
+    const bool has_loaded = drawn.state == decode::Image::State::kLoaded;
+    if (drawn.state != judged.state || (has_loaded && drawn.pixels.size() != drawn.shape.elements()))
+      std::abort();
+    return has_loaded;
   };
 }
 
@@ -281,6 +339,14 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"recordio", any_of_formats({"recordio"})},
       {"mds", any_of_formats({"mds"})},
       {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
+      {"mp4", loaded_as("mp4")},
+      {"matroska", loaded_as("matroska")},
+      {"avi", loaded_as("avi")},
+      {"nifti", loaded_as("nifti")},
+      {"zarr", zarr_store},
+      {"lzf", lzf_chunk},
+      {"gif", decoded_as(decode::Format::kGif, "GIF")},
+      {"tga", decoded_as(decode::Format::kTga, "")},
       {"pickle", pickle_value},
       {"annotations", annotation_file},
       {"description", description_file},
