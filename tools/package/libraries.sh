@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes build-portable/: a compiler for glibc 2.17, and each library that dsverify uses as a static one built with it.
-# The sources are Debian's, so the wheel has the versions that the tests run on. OpenSSL is conda-forge's own build.
+# The sources are Debian's, so the wheel has the versions that the tests run on. OpenSSL and libavif are conda-forge's own builds.
 # It needs Debian 12 and micromamba, and does only the steps that are not done yet.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -14,6 +14,7 @@ from_conda_forge compiler gxx_impl_linux-64=12 sysroot_linux-64=2.17
 # have programs look for libraries in its own folder, and OpenSSL for its configuration.
 sed -i 's#%{!static:-rpath [^}]*}##' "$portable"/compiler/lib/gcc/*/*/specs
 from_conda_forge openssl --relocate-prefix /etc/dsverify libopenssl-static=3.5
+CONDA_OVERRIDE_GLIBC=2.17 from_conda_forge avif libavif=0.11.1
 
 # apt is given lists of its own, so the machine's settings stay as they are.
 mkdir -p "$portable"/apt/{sources,lists/partial} "$portable/sources" "$prefix"/{include,lib/pkgconfig,notices}
@@ -58,8 +59,25 @@ by_hand() {
   "$CC" $CFLAGS -O3 -c $3
   ar rcs "$prefix/lib/lib$1.a" ./*.o
   cp "${@:4}" "$prefix/include"
-  printf '%s\n' "Name: $1" "Description: $1" 'Version: 0' "Libs: -L$prefix/lib -l$1" "Cflags: -I$prefix/include" |
+  describe "$1" "-l$1"
+}
+
+# For pkg-config, under each name that it may be asked for by.
+# usage: describe NAME 'LIBRARY...'
+describe() {
+  printf '%s\n' "Name: $1" "Description: $1" 'Version: 0' "Libs: -L$prefix/lib $2" "Cflags: -I$prefix/include" |
     tee "$prefix/lib/pkgconfig/"{"$1","lib$1","$1lib"}.pc
+}
+
+# Only the decoder is built, which takes a third of the time.
+jpeg_xl_decoder() {
+  cmake -S . -B built -G Ninja -DCMAKE_BUILD_TYPE=Release -D{BUILD_SHARED_LIBS,BUILD_TESTING}=OFF \
+    -DJPEGXL_FORCE_SYSTEM_{BROTLI,HWY,LCMS2}=ON \
+    -DJPEGXL_ENABLE_{TOOLS,DOXYGEN,MANPAGES,BENCHMARK,EXAMPLES,JNI,SJPEG,OPENEXR,SKCMS,TCMALLOC}=OFF
+  cmake --build built --target jxl_dec-static
+  cp built/lib/libjxl_dec.a "$prefix/lib"
+  cp -r {.,built}/lib/include/jxl "$prefix/include"
+  describe jxl '-ljxl_dec -lhwy -lbrotlidec -lbrotlicommon'
 }
 
 # usage: with_configure FOLDER [OPTION]...
@@ -79,9 +97,9 @@ library brotli with_cmake . BROTLI_DISABLE_TESTS=ON
 # It has no way to build only the static library.
 rm -f "$prefix"/lib/libbrotli*.so*
 for archive in "$prefix"/lib/libbrotli*-static.a; do cp -p "$archive" "${archive/-static/}"; done
+library bzip2 by_hand bz2 . 'blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.c randtable.c' bzlib.h
 library expat with_configure expat --without-{xmlwf,examples,tests,docbook}
 library fmtlib with_cmake . FMT_{TEST,DOC}=OFF
-library giflib by_hand gif . 'dgif_lib.c egif_lib.c gif_err.c gif_hash.c gifalloc.c openbsd-reallocarray.c' gif_lib.h
 library libisal with_configure .
 library libjpeg-turbo with_cmake . ENABLE_SHARED=OFF WITH_TURBOJPEG=OFF REQUIRE_SIMD=ON
 library libpng1.6 with_cmake . PNG_{SHARED,TESTS,EXECUTABLES}=OFF
@@ -94,7 +112,33 @@ library snappy with_cmake . SNAPPY_BUILD_{TESTS,BENCHMARKS}=OFF BUILD_SHARED_LIB
 rm -f "$prefix"/lib/libsnappy.so*
 library utf8proc by_hand utf8proc . utf8proc.c utf8proc.h
 library xxhash by_hand xxhash . 'xxhash.c xxh_x86dispatch.c' xxhash.h xxh_x86dispatch.h
+library xz-utils with_configure . --disable-{xz,xzdec,lzmadec,lzmainfo,scripts,doc,nls}
 library yaml-cpp with_cmake . YAML_CPP_BUILD_{TESTS,TOOLS}=OFF
+library c-blosc with_cmake . BUILD_{SHARED,TESTS,FUZZERS,BENCHMARKS}=OFF DEACTIVATE_SNAPPY=OFF PREFER_EXTERNAL_{LZ4,ZLIB,ZSTD}=ON
+describe blosc '-lblosc -llz4 -lsnappy -lzstd -lz' >/dev/null
+
+# It looks for plugins only where it is told to, and the helper tells it not to.
+library hdf5 with_configure . --enable-build-mode=production --disable-{hl,tests,tools,embedded-libinfo} \
+  --with-default-plugindir=/etc/dsverify
+describe hdf5 '-lhdf5 -lz -ldl -lm' >/dev/null
+
+# auditwheel puts libavif and its codecs into the wheel as they are.
+cp -pr "$portable/avif/include/avif" "$prefix/include"
+ln -sf "$portable/avif/lib/libavif.so" "$prefix/lib"
+describe avif "-lavif -Wl,-rpath-link,$portable/avif/lib" >/dev/null
+for record in "$portable"/avif/conda-meta/{libavif,aom,dav1d}-*.json; do
+  name=$(basename "$record" .json)
+  { echo "======== $name"; echo; find "$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$record")/info/licenses" -type f -exec cat {} +; } >"$prefix/notices/$name"
+done
+library libde265 with_configure . --disable-{dec265,sherlock265,encoder}
+# x265, which only encodes, is under the GPL.
+library libheif with_cmake . WITH_{X265,AOM_DECODER,AOM_ENCODER,DAV1D,RAV1E,SvtEnc,EXAMPLES,GDK_PIXBUF}=OFF ENABLE_PLUGIN_LOADING=OFF
+describe heif '-lheif -lde265' >/dev/null
+library highway with_cmake . HWY_ENABLE_{CONTRIB,EXAMPLES,TESTS}=OFF
+library lcms2 with_configure . --without-{jpeg,tiff}
+library jpeg-xl jpeg_xl_decoder
+library imath with_cmake .
+library openexr with_cmake . OPENEXR_{BUILD_TOOLS,INSTALL_TOOLS,INSTALL_EXAMPLES}=OFF
 
 library curl with_cmake . {HTTP_ONLY,CURL_USE_OPENSSL}=ON {BUILD_CURL_EXE,CURL_USE_{LIBSSH2,LIBPSL},USE_LIBIDN2}=OFF \
   CURL_CA_{BUNDLE,PATH}=none
@@ -102,7 +146,6 @@ library lerc with_cmake .
 library libdeflate by_hand deflate . '-I. lib/*.c lib/x86/*.c' libdeflate.h
 library libwebp with_cmake . WEBP_BUILD_{ANIM_UTILS,CWEBP,DWEBP,GIF2WEBP,IMG2WEBP,VWEBP,WEBPINFO,WEBPMUX,EXTRAS}=OFF
 library openjpeg2 with_cmake . BUILD_CODEC=OFF
-library xz-utils with_configure . --disable-{xz,xzdec,lzmadec,lzmainfo,scripts,doc,nls}
 # JBIG-KIT is under the GPL.
 library tiff with_cmake . {jbig,cxx,tiff-{tools,tests,contrib,docs}}=OFF
 # OpenCV gives the verdict on BMP, Netpbm, Sun raster and Radiance, and draws TIFF, WebP and JPEG 2000.

@@ -43,7 +43,7 @@ gives 121, 122 or 123 for the last three, and otherwise the status of its comman
 Where passes, and the stamps that an update needs, are remembered. Default: $XDG_CACHE_HOME/dsverify, or ~/.cache/dsverify.
 .TP
 .B DSVERIFY_MODULE_DIR
-Where the modules for images, libcurl and CUDA are.
+Where the modules for images, libcurl and CUDA are, and the helper for HDF5.
 .TP
 .B DSVERIFY_REMOTE_COMMAND
 How to start dsverify at the far end of ssh.

@@ -13,7 +13,8 @@ name=$("$stage/wheel/bin/dsverify" --version | tr ' ' -)-linux-$(uname -m)
 top=$stage/$name
 cmake --install build-portable/build --component manual --prefix "$top" >&2
 install -D -t "$top/bin" "$stage/wheel/bin/dsverify"
-find "$stage/wheel/dsverify" -name '*.so*' ! -name '_native.*' ! -name '*-python.so' -exec install -D -t "$top/lib/dsverify" {} +
+find "$stage/wheel/dsverify" \( -name '*.so*' -o -name dsverify-hdf5 \) ! -name '_native.*' ! -name '*-python.so' -exec install -D -t "$top/lib/dsverify" {} +
+cp -r "$stage/wheel/dsverify.libs" "$top/lib"
 cp "$stage"/wheel/dsverify-*.dist-info/licenses/THIRD-PARTY-NOTICES "$top/share/doc/dsverify"
 tar -C "$stage" --owner=0 --group=0 -czf "dist/$name.tar.gz" "$name"
 realpath "dist/$name.tar.gz"

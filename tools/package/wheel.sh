@@ -18,7 +18,7 @@ tools=$portable/python3.12/bin
 "$tools/pip" install --quiet --root-user-action=ignore 'auditwheel==6.*' 'nanobind==3.*' patchelf 'scikit-build-core==1.*'
 PATH+=:$tools
 
-# Everything but glibc is linked in, and only what is used of it.
+# Everything but glibc and libavif is linked in, and only what is used of it.
 LDFLAGS+=" -Wl,--gc-sections"
 CXXFLAGS+=" -include $PWD/tools/package/glibc-2.17.h"
 rm -rf "$portable/wheel"
@@ -29,7 +29,7 @@ CUDAHOSTCXX=$CXX "$tools/pip" wheel . --no-deps --no-build-isolation --wheel-dir
 # It fails if anything needs a newer glibc than the tag says.
 mkdir -p dist
 rm -f dist/dsverify-*.whl
-auditwheel repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir dist "$portable"/wheel/*.whl
+LD_LIBRARY_PATH=$portable/avif/lib auditwheel repair --plat manylinux_2_17_x86_64 --only-plat --wheel-dir dist "$portable"/wheel/*.whl
 wheel=$(realpath dist/dsverify-*.whl)
 (($(stat -c %s "$wheel") < 40000000)) || { echo "$wheel is over 40 MB."; exit 1; }
 echo "$wheel" >&3
