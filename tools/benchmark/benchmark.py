@@ -16,6 +16,7 @@ import copies
 import fresh
 import guard
 import latency
+import media
 import shapes
 import staging
 import structure
@@ -234,6 +235,7 @@ def main() -> None:
         "fresh": lambda: fresh.main(arguments.folder, arguments.scale, arguments.rounds),
         "guard": lambda: guard.main(arguments.folder, arguments.scale, arguments.rounds),
         "latency": lambda: latency.main(arguments.folder, arguments.rounds),
+        "media": lambda: media.main(arguments.folder, arguments.scale, arguments.rounds),
         "staging": lambda: staging.main(arguments.folder, arguments.scale, arguments.rounds),
         "structure": lambda: structure.main(arguments.folder, arguments.scale, arguments.rounds),
         "versions": lambda: versions.main(arguments.folder, arguments.scale),
