@@ -77,6 +77,11 @@ TEST_F(Arrays, TheirHeadersAreHeldToTheirRules) {
   EXPECT_EQ(findings_after("hdf5", R"("libver": "latest", "left_open": true)", drop_last(0)), broken);
 
   EXPECT_EQ(findings_after("hdf5", "", grow), kNone);
+  // As libhdf5 1.6 left a file that it had closed.
+  EXPECT_EQ(findings_after("hdf5", "", rewrite([](std::string bytes) {
+                             return bytes.replace(20, 1, "\3") + std::string(6, '\0');
+                           })),
+            kNone);
   EXPECT_EQ(findings_after("hdf5", "",
                            rewrite([](const std::string& bytes) { return std::string(512, 'x') + bytes; })),
             kNone);

@@ -75,7 +75,7 @@ class Clips(Case):
 
     def test_clips_without_frames_and_other_formats_under_these_names(self):
         empty = b"\0\0\0\x10ftypisom\0\0\0\0" + b"\0\0\0\x08mdat" + b"\0\0\0\x08moov"
-        files = {"empty.mp4": empty, "sound.webm": clip("webm", None, sound="libopus"), "stream.mp4": clip("mpegts", "libx264")}
+        files = {"empty.mp4": empty, "sound.webm": clip("webm", None, sound="libopus"), "sound.m4a": clip("mp4", None, sound="aac"), "stream.mp4": clip("mpegts", "libx264")}
         self.assertEqual(
             self.check(files)["codes"],
             ["error structure empty.mp4", "warning wrong-format stream.mp4", "warning odd-sample sound.webm"],

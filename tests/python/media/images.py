@@ -35,6 +35,15 @@ class Images(Case):
         struct.pack_into(">I", content, end, zlib.crc32(content[at:end]))
         self.assertRegex(self.message({"a.png": content}), "its frame 3 is damaged")
 
+    def test_a_png_with_an_impossible_count_of_frames_is_a_still(self):
+        content = bytearray(image("a.png", frames=2))
+        at = content.index(b"acTL")
+        struct.pack_into(">I", content, at + 4, 0x80000001)
+        struct.pack_into(">I", content, at + 12, zlib.crc32(content[at : at + 12]))
+        with self.assertWarns(UserWarning):
+            self.assertEqual(len(every_frame(io.BytesIO(content))), 1)
+        self.assertEqual(self.check({"a.png": content})["codes"], [])
+
     def test_a_gif_may_have_codes_of_twelve_bits(self):
         codes = [2048, 0, 1, 1, 0, 2049]
         data = sum(code << 12 * i for i, code in enumerate(codes)).to_bytes(9, "little")

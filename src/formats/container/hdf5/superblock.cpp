@@ -73,7 +73,8 @@ container::Survey survey_block(const io::Source& file, uint64_t offset, Bytes bl
   // A user block that was put in front of a finished file moves the base.
   const uint64_t end = offset + static_cast<uint64_t>(address(2) - address(0));
   // Old writers left the flag set in files that they had closed, so it counts only with data past the end.
-  if (left_open && file.size() > end)
+  // They also added a few bytes there.
+  if (left_open && file.size() > end + 8)
     return survey_of_broken_rule("its writer has not closed it, and what it wrote last is lost");
   return survey_of_length(file, end);
 }

@@ -37,7 +37,7 @@ struct Range {
 struct Outline {
   explicit Outline(const io::Source& file) {
     Window window(file, 4 * kKiB);
-    while (end < file.size() && data.size() + fragments.size() < kMostTopBoxes) {
+    while (end < file.size() && !has_too_many()) {
       const std::optional<BoxHeader> box =
           BoxHeader::read(window.at(end, BoxHeader::kLongest), file.size() - end);
       if (!box) break;
@@ -68,6 +68,8 @@ struct Outline {
     // Readers do without it.
   }
 
+  bool has_too_many() const { return data.size() + fragments.size() >= kMostTopBoxes; }
+
   bool holds(uint64_t offset, uint64_t size) const {
     const auto box = std::ranges::lower_bound(data, offset, {}, &Range::end);
     return size == 0 || (box != data.end() && offset >= box->begin && size <= box->end - offset);
@@ -87,6 +89,9 @@ class MovieWalk {
       : file_(file), tally_(tally), window_(file), outline_(file), allowance_(4 * file.size()) {}
 
   void run() {
+    if (outline_.has_too_many())
+      return tally_.add_fault(Cause::kPartlyChecked, kNotStored,
+                              "it is past the limit of a million fragments");
     if (outline_.promised > file_.size()) tally_.add_cut(file_.size(), outline_.promised);
     if (!outline_.index)
       return tally_.add_fault(Cause::kContainerCut, kNotStored,

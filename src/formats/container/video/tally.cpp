@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "formats/container/formats.hpp"
 #include "formats/container/opening.hpp"
 #include "formats/container/ranges.hpp"
 
@@ -96,7 +97,9 @@ Notes Tally::conclude(const io::Source& file, const container::Loading* loading)
     notes.replace(*fault_);
     notes.note(fault_->cause, remark);
   } else if (!has_video) {
-    notes.note(Cause::kOddSample, {Reason::kNoVideoTrack});
+    // Files of sound, such as .m4a, have the same form.
+    if (!container::sample_ending_of(file.name()).empty())
+      notes.note(Cause::kOddSample, {Reason::kNoVideoTrack});
   } else if (loading != nullptr) {
     clip.frames = sound_;
     sample::Sample sample = sample::Sample::of_shape("video", frame);

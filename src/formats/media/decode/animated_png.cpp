@@ -26,6 +26,7 @@ class Animation {
       type = rest.substr(4, 4);
       const Bytes body = rest.substr(8, load<uint32_t>(rest, 0, std::endian::big));
       rest.remove_prefix(std::min(rest.size(), kChunkFrame + body.size()));
+      // With no count, or an impossible one, loaders take it for a still.
       if (type == "IDAT" && promised_ == 0) return "";
       read(type, body);
     }
@@ -39,11 +40,12 @@ class Animation {
     constexpr size_t kControlSize = 26;
     if (type == "IHDR") header_ = body;
     if (type == "PLTE") palette_ = png_chunk(type, body);
-    if (type == "acTL" && body.size() >= 4) promised_ = number_at(body, 0);
+    if (type == "acTL" && body.size() >= 4)
+      promised_ = number_at(body, 0) <= INT32_MAX ? number_at(body, 0) : 0;
     // The frame before it is the first image, which has been read.
     if (type == "IDAT") control_ = {};
     if (type == "fcTL" || type == "IEND") end_frame();
-    if ((type != "fcTL" && type != "fdAT") || promised_ == 0) return;
+    if (type != "fcTL" && type != "fdAT") return;
     if (body.size() < (type == "fcTL" ? kControlSize : 4) || number_at(body, 0) != sequence_++) {
       flaw_ = "its frames are out of order";
     } else if (type == "fdAT") {
@@ -57,7 +59,7 @@ class Animation {
   // A frame's control has its width, its height, and then its place.
   void end_frame() {
     const std::string data = std::exchange(data_, {});
-    if (control_.empty()) return;
+    if (control_.empty() || header_.empty()) return;
     if (number_at(control_, 4) + number_at(control_, 12) > number_at(header_, 0) ||
         number_at(control_, 8) + number_at(control_, 16) > number_at(header_, 4)) {
       flaw_ = "a frame lies outside the image";

@@ -90,7 +90,8 @@ bool may_be_image(Bytes path) {
 }
 
 bool is_no_image_after_all(Bytes path, Bytes start) {
-  return may_be_image(path) && !has_image_extension(path) && !decode::format_of(start) &&
+  return may_be_image(path) && !has_image_extension(path) &&
+         decode::format_of(start) != decode::Format::kRadiance &&
          !is_stand_in(impostor(start).value_or(Reason::kNone));
 }
 

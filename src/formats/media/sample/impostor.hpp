@@ -22,7 +22,7 @@ bool is_text(Bytes value);
 bool has_image_extension(Bytes path);
 // The same, or a .hdr or .ras file, whose names other kinds of data have too.
 bool may_be_image(Bytes path);
-// For such a file, given its start.
+// For such a file, given its start. OpenCV reads too few kinds of Sun raster to be the judge of a .ras file.
 bool is_no_image_after_all(Bytes path, Bytes start);
 
 }  // namespace dsverify::sample

@@ -146,7 +146,6 @@ bool extension_suits(decode::Format format, const std::string& extension) {
     case kJpegXl: return extension == "jxl";
     case kExr: return extension == "exr";
     case kRadiance: return extension == "hdr";
-    case kSunRaster: return extension == "ras";
     default: return extension == ascii_lower(decode::name_of(format));
   }
 }
