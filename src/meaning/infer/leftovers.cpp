@@ -4,7 +4,7 @@
 
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
-#include "formats/media/sample/impostor.hpp"
+#include "formats/container/formats.hpp"
 #include "meaning/infer/readings.hpp"
 #include "meaning/infer/series.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -91,7 +91,7 @@ class Suspicion {
                                (word.starts_with("00") || !parse_number<double>(word));
       const bool ends_path = begin != text.begin() && *std::prev(begin) == '/';
       const Item* sample =
-          is_distinct || ends_path || sample::has_image_extension(word) ? sample_named(word) : nullptr;
+          is_distinct || ends_path || container::is_named_as_sample(word) ? sample_named(word) : nullptr;
       const Bytes before = ends_path ? Bytes(text.begin(), std::prev(begin)) : "";
       if (sample != nullptr && (is_distinct || !ends_path || sample->name == word ||
                                 before.ends_with(io::name_of(items_.folder_of(*sample).path))))

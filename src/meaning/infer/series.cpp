@@ -46,7 +46,8 @@ Affix outer_words_of(Bytes stem) {
 }  // namespace
 
 Bytes ending_of(const Item& item) {
-  if (item.is_record && item.kind == Item::Kind::kImage && !sample::has_image_extension(item.name)) return "";
+  if (item.is_record && item.kind == Item::Kind::kImage && !container::is_named_as_sample(item.name))
+    return "";
   return item.name.substr(without_ending(item.name).size());
 }
 
@@ -172,7 +173,7 @@ std::optional<std::pair<Bytes, Item*>> SeriesFinder::find_image(const Item& item
     const bool are_two_of_a_kind = image != nullptr && item.is_image() && image->folder == item.folder &&
                                    says(image->name, sense::kMasks);
     // 3.jpg.json is named after 3, as 3.json is.
-    return image != nullptr && image->is_image() && !are_two_of_a_kind && !sample::has_image_extension(id)
+    return image != nullptr && image->is_image() && !are_two_of_a_kind && !container::is_named_as_sample(id)
                ? image
                : nullptr;
   };

@@ -8,7 +8,7 @@ import zipfile
 import av
 
 from .kit import Case, files_in, flipped, tar_of, zeroed, zip_of
-from .specimens import FRAGMENTS, Pipe, clip, image, packets
+from .specimens import FRAGMENTS, Pipe, arrays, clip, image, packets
 
 
 def places(path):
@@ -140,6 +140,14 @@ class Clips(Case):
         root = self.dataset(files)
         self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
         self.assertEqual(files_in(root), files)
+
+    def test_clean_leaves_an_archive_whose_labels_go_by_position(self):
+        clips = {f"{letter * 5}.mp4": clip("mp4", "mpeg4", 2, seed=i) for i, letter in enumerate("abcdefgh")}
+        for labels in ({"labels.csv": b"0\n1\n" * 4}, {"labels.h5": arrays()}):
+            files = {"train.tar": tar_of(clips | {"ccccc.mp4": b""} | labels)}
+            root = self.dataset(files)
+            self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
+            self.assertEqual(files_in(root), files)
 
     def test_a_clip_beside_images_is_no_sample(self):
         files = {f"{folder}/{i}.png": image("a.png", mode) for folder, mode in (("images", "RGB"), ("masks", "L")) for i in range(4)}
