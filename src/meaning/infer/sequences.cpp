@@ -58,7 +58,14 @@ Sequences::Readings sides_and_ids(Bytes name) {
                         hash_of_key(name.substr(begin, end - begin))});
   };
   read(0, stem.size());
-  for (const size_t separator : std::set{stem.find_first_of("_-."), stem.find_last_of("_-.")}) {
+  // A side may have several words, as in ep_7a_cam_left_wrist.
+  constexpr size_t kMostFromStart = 3;
+  std::set<size_t> separators;
+  for (size_t at = 0;
+       separators.size() < kMostFromStart && (at = stem.find_first_of("_-.", at)) != Bytes::npos; ++at)
+    separators.insert(at);
+  separators.insert(stem.find_last_of("_-."));
+  for (const size_t separator : separators) {
     if (separator == Bytes::npos) continue;
     read(0, separator);
     read(separator + 1, stem.size());

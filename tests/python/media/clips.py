@@ -149,6 +149,14 @@ class Clips(Case):
             self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
             self.assertEqual(files_in(root), files)
 
+    def test_clean_leaves_one_camera_of_several(self):
+        cameras = ("cam_high", "cam_left_wrist", "cam_right_wrist")
+        files = {f"ep_{episode}_{camera}.mp4": self.mp4 for episode in ("a3f", "9bc", "e0d", "77a") for camera in cameras}
+        files["ep_9bc_cam_high.mp4"] = b""
+        root = self.dataset(files)
+        self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
+        self.assertEqual(files_in(root), files)
+
     def test_a_clip_beside_images_is_no_sample(self):
         files = {f"{folder}/{i}.png": image("a.png", mode) for folder, mode in (("images", "RGB"), ("masks", "L")) for i in range(4)}
         self.assertEqual(self.check(files | {"images/demo.mp4": clip("mp4", "mpeg4", 2, size=(32, 16))}, "--shape=3x64x96")["codes"], [])
