@@ -283,6 +283,7 @@ enum class Reason : uint8_t {
   kUnreadFilter,
   kBadObject,
   kRecordFailsChecksum,
+  kValueOfNoClass,
 };
 
 }  // namespace dsverify

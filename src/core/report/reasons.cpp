@@ -337,6 +337,7 @@ constexpr auto kReasonRows = [] {
       {kUnreadFilter, "unread-filter", "it needs {}, which dsverify does not read"},
       {kBadObject, "bad-object", "{} cannot be read: {}"},
       {kRecordFailsChecksum, "record-fails-checksum", "something in it fails its checksum"},
+      {kValueOfNoClass, "value-of-no-class", "it has a value that is negative, not whole, or at least {}"},
   });
 }();
 

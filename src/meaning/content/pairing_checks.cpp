@@ -195,9 +195,10 @@ class PairingCheck {
       ++loaded;
       if (!(classes ? mask.values_read : mask.has_indices)) odd.push_back(&mask);
       if (classes && mask.highest_value >= *classes)
-        reporter_.blame(
-            checking_.tree.location_of(mask), Cause::kMaskValue,
-            Remark::of(Reason::kMaskValue, {std::to_string(mask.highest_value), std::to_string(*classes)}));
+        reporter_.blame(checking_.tree.location_of(mask), Cause::kMaskValue,
+                        Remark::of(mask.highest_value == decode::Traits::kNoClass ? Reason::kValueOfNoClass
+                                                                                  : Reason::kMaskValue,
+                                   {std::to_string(mask.highest_value), std::to_string(*classes)}));
     }
     if (classes || 2 * odd.size() < loaded)
       report_all(finding_with(Cause::kOddLayout, "",

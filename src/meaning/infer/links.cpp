@@ -55,7 +55,9 @@ void LinkFinder::add(Link link, const std::vector<Pair>& pairs) {
   const Bytes home = items_.folder_of(*pairs[0].sample).path;
   link.sample_root = home;
   link.is_of_volumes = is_volume(*pairs[0].sample);
-  link.is_of_one_case = link.is_of_volumes && pairs.size() == 1;
+  link.is_of_one_case =
+      link.is_of_volumes && (pairs.size() == 1 || (says(io::name_of(home), sense::kNumber) &&
+                                                   pairs[0].sample->name.starts_with(io::name_of(home))));
   link.part_root = items_.folder_of(*pairs[0].part).path;
   // An id spans folders only where nothing comes before it in a name.
   if (link.of_samples.before.empty() && link.of_parts.before.empty()) {

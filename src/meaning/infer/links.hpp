@@ -35,7 +35,7 @@ struct Link {
   bool indices = true;
   Votes votes{};  // of an unknown kind
   bool is_of_volumes = false;
-  bool is_of_one_case = false;  // its folder has one volume, with its parts
+  bool is_of_one_case = false;  // its folder has the volumes of one patient, and is no class
 };
 
 class LinkFinder {

@@ -61,7 +61,8 @@ void LinkFinder::propose_series(const std::vector<Item*>& group, const Folder& h
     const size_t alike =
         matches.series.size() <= kFewSeries && !affix.empty() ? count_with(affix, group) : pairs.size();
     const std::string words = affix.before + affix.after;
-    const bool is_usual = covers_half(alike, images);
+    // A case may have any number of scans for its one mask.
+    const bool is_usual = covers_half(alike, images) || (is_volume(*group[0]) && says(words, sense::kMasks));
     const bool is_telling =
         !says(words, sense::kUnknown) || (says(words, sense::kMasks) && matches.series.size() <= kFewSeries);
     if (!is_usual && !is_telling && !covers_half(alike, group.size())) continue;

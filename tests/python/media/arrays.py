@@ -36,7 +36,7 @@ LAYOUTS = {
     "Decathlon": (["imagesTr/liver_{}.nii.gz"], "labelsTr/liver_{}.nii.gz"),
     "nnU-Net": (["imagesTr/case_0{}_0000.nii.gz"], "labelsTr/case_0{}.nii.gz"),
     "nnU-Net with two channels": (["imagesTr/case_0{}_0000.nii.gz", "imagesTr/case_0{}_0001.nii.gz"], "labelsTr/case_0{}.nii.gz"),
-    "BraTS": (["BraTS_{0}/BraTS_{0}_t1.nii.gz", "BraTS_{0}/BraTS_{0}_flair.nii.gz"], "BraTS_{0}/BraTS_{0}_seg.nii.gz"),
+    "BraTS": (["BraTS_{0}/BraTS_{0}_" + each + ".nii.gz" for each in ("t1", "t1ce", "t2", "flair")], "BraTS_{0}/BraTS_{0}_seg.nii.gz"),
     "KiTS": (["case_000{}/imaging.nii.gz"], "case_000{}/segmentation.nii.gz"),
     "LiTS": (["volume-{}.nii.gz"], "segmentation-{}.nii.gz"),
     "BTCV": (["img/img00{}.nii.gz"], "label/label00{}.nii.gz"),
@@ -67,6 +67,14 @@ class Volumes(Case):
         for options in ({"dtype": np.float32}, {"dtype": np.int16, "order": ">"}, {"dtype": np.float64, "stored": np.uint8}):
             files = {masks.format(i): mask(highest, **options) for i, highest in ((11, 2), (12, 255), (13, 510))}
             self.assertEqual(self.check(cases(images, masks, **files), "--classes=3")["bad"], {masks.format(12), masks.format(13)})
+
+    def test_a_value_that_no_class_can_have_is_an_error(self):
+        images, masks = LAYOUTS["Decathlon"]
+        files = {masks.format(i): mask(value, dtype=np.float32) for i, value in enumerate((-1, 0.5, np.nan, 70000), 11)}
+        self.assertEqual(self.check(cases(images, masks, **files), "--classes=3")["bad"], set(files))
+
+    def test_its_name_has_to_say_whether_it_is_compressed(self):
+        self.assertEqual(self.check({"a.nii": volume(scan()), "b.nii.gz": volume(scan(), "a.nii")})["bad"], {"a.nii", "b.nii.gz"})
 
     def test_nnu_net_declares_its_labels_and_its_channels(self):
         images, masks = LAYOUTS["nnU-Net with two channels"]

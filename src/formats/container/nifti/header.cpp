@@ -69,8 +69,8 @@ std::optional<uint64_t> Header::length_in(Bytes start) {
 Header Header::read(Bytes start) {
   const Layout& layout = length_in(start) == kFirst.length ? kFirst : kSecond;
   Header header{.order = load<uint32_t>(start, 0) == layout.length ? std::endian::little : std::endian::big};
-  const auto field = [&](size_t at, char kind, size_t size) {
-    return number_at(&start[at], kind, size, header.order);
+  const auto field = [&](size_t at, char its_kind, size_t size) {
+    return number_at(&start[at], its_kind, size, header.order);
   };
   require(start[layout.magic] == 'n', "its header lacks the mark of NIfTI");
 

@@ -37,16 +37,15 @@ class ValueTally {
       if (at + size > voxels.size()) break;
       const double value = header_.value_at(&voxels[at]);
       // A writer that scales them leaves the values only nearly whole.
-      is_mask_ = value > -0.01 && value < UINT16_MAX && std::abs(value - std::rint(value)) < 0.01;
-      if (!is_mask_) break;
-      const auto whole = static_cast<uint16_t>(std::lrint(value));
+      is_mask_ = value > -0.01 && value < decode::Traits::kNoClass - 0.5 &&
+                 std::abs(value - std::rint(value)) < 0.01;
+      const auto whole = is_mask_ ? static_cast<uint16_t>(std::lrint(value)) : decode::Traits::kNoClass;
       values_.set(std::min<size_t>(whole, UINT8_MAX));
       highest_ = std::max(highest_, whole);
     }
   }
 
   void fill_in(decode::Traits& traits) const {
-    if (!is_mask_) return;
     traits.values = values_;
     traits.highest_value = highest_;
   }
@@ -101,7 +100,11 @@ Notes judge(const io::Source& file, const container::Loading* loading) try {
     faults.add(Cause::kWrongFormat, container::kNotStored, {Reason::kNotOfFormat, "a NIfTI volume"});
     return faults.notes(file);
   }
-  if (!length) return container::survey_of_wrong_format(file, "a NIfTI volume").notes;
+  // Loaders go by the name to tell whether it is compressed.
+  if (length && !plain && container::name_ends_in(file.name(), {".gz"}))
+    return container::survey_of_wrong_format(file, "a compressed file").notes;
+  if (!length || (plain && container::name_ends_in(file.name(), {".nii"})))
+    return container::survey_of_wrong_format(file, "a NIfTI volume").notes;
 
   const Header header = Header::read(start);
   sample::Sample volume = sample_of(header);
@@ -119,8 +122,6 @@ Notes judge(const io::Source& file, const container::Loading* loading) try {
   }
   Notes notes = faults.notes(file);
   if (!notes.causes().empty() || loading == nullptr) return notes;
-  if (!plain && container::name_ends_in(file.name(), {".gz"}))
-    notes.note(Cause::kOddSample, {Reason::kNotOfFormat, "a compressed file"});
   loading->on_sample("", volume);
   return notes;
 } catch (const container::Malformed& fault) {

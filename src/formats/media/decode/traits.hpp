@@ -13,6 +13,9 @@ enum class Format;
 constexpr uint64_t kMostPixelsForPillow = 178'956'970;
 
 struct Traits {
+  // In place of a value that is negative, not whole, or too high to be told.
+  static constexpr uint16_t kNoClass = UINT16_MAX;
+
   uint8_t orientation = 1;  // EXIF's
   bool palette = false;
   bool deep = false;   // over 8 bits a channel

@@ -155,8 +155,8 @@ void Removal::doubt_unless_all_fit(const Pairing& pairing, const BadItems& bad) 
   for (const auto& [sample, partner] : pairing.pairs) {
     is_followed = is_followed || takes(*sample);
     const auto fault = takes(*partner) ? bad.find(tree_.location_of(*partner)) : bad.end();
-    const bool is_unscaled =
-        part.is == model::Part::Is::kImage && sample->has_size() && sample->size == partner->size;
+    const bool is_unscaled = part.is == model::Part::Is::kImage && sample->has_size() &&
+                             sample->slices == 0 && sample->size == partner->size;
     if (is_unscaled || (fault != bad.end() && fault->second == Cause::kPartnerSize)) all_fit = false;
   }
   if (!is_followed || all_fit) return;
