@@ -47,6 +47,13 @@ class Clips(Case):
         at, _ = self.place_of_frame("a.mkv", content, 30)
         self.assertRegex(self.message({"a.mkv": flipped(content, at + 50)}), "a cluster fails its checksum")
 
+    def test_the_tracks_of_matroska_may_follow_its_clusters(self):
+        content = clip("matroska", "mpeg4")
+        begin = content.rindex(b"\x16\x54\xae\x6b", 0, 1000)
+        end = content.index(b"\x12\x54\xc3\x67", begin)
+        moved = content[:begin] + content[end:] + content[begin:end]
+        self.assertEqual(self.check({"a.mkv": moved})["codes"], [])
+
     def test_a_stopped_recorder_leaves_no_index(self):
         content = clip("mp4", "libx264")
         stopped = {"a.mp4": content[: content.rindex(b"moov") - 4]}
@@ -65,8 +72,8 @@ class Clips(Case):
         for box in (b"moov", b"mvex"):
             at = bare.index(box) - 4
             struct.pack_into(">I", bare, at, struct.unpack_from(">I", bare, at)[0] + 16)
-        bare[at + 8 : at + 8] = struct.pack(">I4sII", 16, b"mehd", 0, 2000)
-        self.assertRegex(self.message({"a.mp4": bare}), f"about 50 frames, about {50 - left} are lost, from {left / 25:.2f} s$")
+        bare[at + 8 : at + 8] = struct.pack(">I4sII", 16, b"mehd", 0, 40 * left + 400)
+        self.assertRegex(self.message({"a.mp4": bare}), f"about {left + 10} frames, about 10 are lost, from {left / 25:.2f} s$")
 
     def test_a_stream_of_unknown_length_that_ends_inside_a_frame_is_cut(self):
         for name, content in {"a.webm": clip("webm", "libvpx", out=Pipe()), "a.avi": clip("avi", "mpeg4", out=Pipe())}.items():

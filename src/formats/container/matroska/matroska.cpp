@@ -52,6 +52,7 @@ class SegmentWalk {
     if (segment->end != Element::kUnknownEnd && segment->end > file_.size())
       tally_.add_cut(file_.size(), segment->end);
     const uint64_t end = std::min(segment->end, file_.size());
+    read_headers(segment->body, end);
     for (uint64_t offset = segment->body; offset < end;) offset = walk_element(offset, end);
     if (segment->end != Element::kUnknownEnd && segment->end > end) tally_.add_gap(time_of_next_frame());
 
@@ -61,6 +62,19 @@ class SegmentWalk {
   }
 
  private:
+  // An editor moves them behind the clusters if they have grown.
+  void read_headers(uint64_t offset, uint64_t end) {
+    bool has_information = false;
+    while (!has_information || codecs_.empty()) {
+      const std::optional<Element> element = element_at(file_, offset);
+      if (!element || element->end > end) return;
+      if (element->id == Id::kInfo) read_information(read_header(*element));
+      if (element->id == Id::kTracks && codecs_.empty()) read_tracks(read_header(*element));
+      has_information = has_information || element->id == Id::kInfo;
+      offset = element->end;
+    }
+  }
+
   // Each of these returns where to go on.
   uint64_t walk_element(uint64_t offset, uint64_t end) {
     const std::optional<Element> element = element_at(file_, offset);
@@ -70,8 +84,6 @@ class SegmentWalk {
     const bool is_known =
         element && (element->lies_in_segment() || element->id == Id::kVoid || element->id == Id::kChecksum);
     if (!is_known || element->end > end) return pass_damage(offset, is_known ? element : std::nullopt, end);
-    if (element->id == Id::kInfo) read_information(read_header(*element));
-    if (element->id == Id::kTracks && codecs_.empty()) read_tracks(read_header(*element));
     return element->end;
   }
 

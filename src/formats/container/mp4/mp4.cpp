@@ -177,6 +177,8 @@ class MovieWalk {
     header.take_if(kDescription, 4);
     const uint64_t usual_duration = header.take_if(kUsualDuration, 4, track.usual_duration);
     const uint64_t usual_size = header.take_if(kUsualSize, 4, track.usual_size);
+    if (const std::optional<Bytes> start = part.find("tfdt"))
+      track.skipped = std::max(Fields(*start).take_wide(), track.elapsed) - track.elapsed;
     for (const Bytes body : part.all("trun")) {
       Fields run(body);
       uint64_t left = run.take(4);
@@ -211,16 +213,20 @@ class MovieWalk {
 
   // No table says how many fragments there are, so whatever follows them may have been one.
   void judge_end_of_fragments(double promised) {
-    constexpr double kMostSecondsShort = 1;
+    // The promise may count the delay of frames that are stored out of order.
+    const double slack = std::max(
+        0.2, video_ != nullptr && frames_ != 0 ? 3 * video_->seconds() / static_cast<double>(frames_) : 0);
     double longest = 0;
-    for (const Track& track : tracks_) longest = std::max(longest, track.seconds());
+    for (const Track& track : tracks_)
+      longest = std::max(longest, track.seconds() + static_cast<double>(track.skipped) /
+                                                        static_cast<double>(track.timescale));
     const uint64_t rest = file_.size() - std::min(outline_.end, file_.size());
     if (outline_.has_last_box && outline_.promised <= file_.size()) return;
     if (rest >= BoxHeader::kLongest) {
       tally_.add_fault(Cause::kContainerBroken, outline_.end, "what follows its fragments is no box");
     } else if (!all_zero(window_.at(outline_.end, rest))) {
       tally_.add_fault(Cause::kContainerCut, kNotStored, "it ends inside the header of a box");
-    } else if (longest + kMostSecondsShort < promised) {
+    } else if (longest + slack < promised) {
       tally_.add_fault(Cause::kContainerCut, kNotStored,
                        "its fragments are shorter than its header promises");
     } else if (outline_.promised <= file_.size()) {

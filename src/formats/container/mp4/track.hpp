@@ -69,6 +69,7 @@ struct Track {
   // For fragments.
   uint64_t usual_duration = 0;
   uint64_t usual_size = 0;
+  uint64_t skipped = 0;  // the time before and between them
   // Of the samples that have been walked.
   uint64_t elapsed = 0;
 
