@@ -242,6 +242,7 @@ enum class Cause {
   kChunksAbsent,
   kMemberCut,
   kMemberBroken,
+  kHeaderMissing,
 };
 
 // As listed in docs/findings.md.

@@ -284,6 +284,7 @@ enum class Reason : uint8_t {
   kBadObject,
   kRecordFailsChecksum,
   kValueOfNoClass,
+  kStoreInShard,
 };
 
 }  // namespace dsverify

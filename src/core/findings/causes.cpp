@@ -78,6 +78,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kGuessedMissing, "guessed-missing", "file-missing", kError, kCleanable},
     {kOwnImageMissing, "own-image-missing", "file-missing", kError, kCleanable},
     {kPatternUnmatched, "pattern-unmatched", "file-missing", kError},
+    {kHeaderMissing, "header-missing", "file-missing", kError},
     {kListedShardMissing, "listed-shard-missing", "file-missing", kError},
     {kCountedShardMissing, "counted-shard-missing", "file-missing", kError},
     {kSamplesShort, "samples-short", "record-missing", kError},

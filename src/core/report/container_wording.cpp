@@ -80,6 +80,13 @@ std::vector<Wording> container_wordings() {
        }},
       {kMemberCut, [](const Facts& f) { return of_damaged_members(f, "truncated"); }},
       {kMemberBroken, [](const Facts& f) { return of_damaged_members(f, "broken"); }},
+      {kHeaderMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{} has {} and no header that describes {}", f.path, counted(f.count, "chunk"),
+                        f.count == 1 ? "it" : "them"),
+                 list_examples(f.finding),
+                 {"Copy it again, with its hidden files."}};
+       }},
       {kChunksAbsent,
        [](const Facts& f) -> Explanation {
          return {format("{}: {} of its {} {} absent", f.path, number(f.count),

@@ -338,6 +338,7 @@ constexpr auto kReasonRows = [] {
       {kBadObject, "bad-object", "{} cannot be read: {}"},
       {kRecordFailsChecksum, "record-fails-checksum", "something in it fails its checksum"},
       {kValueOfNoClass, "value-of-no-class", "it has a value that is negative, not whole, or at least {}"},
+      {kStoreInShard, "store-in-shard", "its chunks are read only in a tar archive that has {} in its name"},
   });
 }();
 

@@ -104,7 +104,7 @@ struct Format {
   // For a file that is promised or claimed. It has no access and no error if it is a plain file after all.
   Survey (*survey)(const io::Source& file, const std::optional<Listed>& listed);
 
-  // These four are for a format that has no records.
+  // These five are for a format that has no records.
   // Judges all of a file, as the survey does and more.
   Notes (*load)(const io::Source& file, const Loading& loading) = nullptr;
   // Whether that is among its own rules. Otherwise it needs --decode.
@@ -113,6 +113,9 @@ struct Format {
   std::span<const Bytes> sample_endings{};
   // If a file can be the header of a store. Null if this one is not.
   std::unique_ptr<Store> (*open_store)(const io::Source& header) = nullptr;
+  // The folder that the path is named as a piece of, whether or not that has a header. Empty if there is
+  // none.
+  Bytes (*store_named_in)(Bytes path) = nullptr;
 
   // For repair, of databases only.
   // Whether some process has the file open as a database.

@@ -27,14 +27,28 @@ void Stores::add(Bytes path, const io::Source& header) {
   entry.store = std::move(store);
 }
 
-const Stores::Entry* Stores::find(Bytes path) const {
-  for (Bytes folder = path; !folder.empty() && !empty();) {
-    folder = io::folder_of(folder);
-    if (const auto found = by_folder_.find(folder); found != by_folder_.end())
-      return found->second.store->has_piece(io::relative_to(folder, path).value_or(path)) ? &found->second
-                                                                                          : nullptr;
+const std::pair<const std::string, Stores::Entry>* Stores::above(Bytes path) const {
+  while (!path.empty() && !empty()) {
+    path = io::folder_of(path);
+    if (const auto found = by_folder_.find(path); found != by_folder_.end()) return &*found;
   }
   return nullptr;
+}
+
+const Stores::Entry* Stores::find(Bytes path) const {
+  const auto* store = above(path);
+  return store != nullptr &&
+                 store->second.store->has_piece(io::relative_to(store->first, path).value_or(path))
+             ? &store->second
+             : nullptr;
+}
+
+Bytes Stores::store_without_header(Bytes path) const {
+  for (const Format* format : formats()) {
+    const Bytes folder = format->store_named_in != nullptr ? format->store_named_in(path) : Bytes();
+    if (!folder.empty() && above(path) == nullptr) return folder;
+  }
+  return {};
 }
 
 void Stores::conclude(const std::function<void(const std::string&, const Notes&)>& on_store) const {

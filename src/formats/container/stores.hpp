@@ -37,10 +37,16 @@ class Stores {
   bool empty() const { return by_folder_.empty(); }
   // Null unless the path is that of a piece.
   const Entry* find(Bytes path) const;
+  // The folder of which the path is named as a piece, if no header above it describes an array. Otherwise
+  // empty.
+  Bytes store_without_header(Bytes path) const;
   // With the path of each header.
   void conclude(const std::function<void(const std::string&, const Notes&)>& on_store) const;
 
  private:
+  // The nearest, with its folder.
+  const std::pair<const std::string, Entry>* above(Bytes path) const;
+
   std::map<std::string, Entry, std::less<>> by_folder_;
 };
 

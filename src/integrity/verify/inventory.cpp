@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/base/parallel.hpp"
+#include "core/base/text.hpp"
 #include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
 #include "formats/media/sample/shard_names.hpp"
@@ -102,6 +103,19 @@ void find_stores(Run& run, container::Stores& stores) {
     });
   };
   parallel::for_each_index(headers.size(), add, parallel::kWaitsOnCalls);
+}
+
+// Copying with a glob leaves hidden headers behind.
+void report_stores_without_headers(Run& run, const std::vector<Item>& items,
+                                   const container::Stores& stores) {
+  std::map<std::string, Finding, std::less<>> by_folder;
+  for (const Item& item : items) {
+    if (!is_digit(item.file->path.name().back()) || item.ignores(Cause::kHeaderMissing)) continue;
+    const std::string path = item.file->path.text();
+    if (const std::string folder(stores.store_without_header(path)); !folder.empty())
+      add_example(by_folder.try_emplace(folder, Finding{Cause::kHeaderMissing, folder}).first->second, path);
+  }
+  for (auto& [folder, finding] : by_folder) run.findings.add(std::move(finding));
 }
 
 // A shard such as train-00001-of-01024 has no extension to promise a format, but its family does.
@@ -249,7 +263,10 @@ Inventory take_inventory(Run& run, const Manifests& manifests, const Selection& 
   if (inventory.files != 0) {
     for (const std::string& glob : idle_globs) run.findings.add({Cause::kGlobUnmatched, "", glob});
   }
-  if (selection.decodes) find_stores(run, inventory.stores);
+  if (selection.decodes) {
+    find_stores(run, inventory.stores);
+    report_stores_without_headers(run, roll.items, inventory.stores);
+  }
   sort_by_kind(run, std::move(roll.items), selection, inventory);
   run.ledger.settle();
   return inventory;

@@ -39,8 +39,14 @@ bool MemberOpener::answers_for(Bytes key) {
 
 void MemberOpener::join(container::WalkPlan& plan, const io::Source& archive,
                         const container::Container& container) {
-  if (decoding_.asked && !decoding_.is_second_look && container::name_ends_in(archive.name(), {".zip"}))
-    find_stores(archive, container);
+  // Only a zip archive has a directory. To look for headers in another takes a second pass over it.
+  const auto names_store = [&](const Format* format) {
+    return format->open_store != nullptr && io::name_of(archive.name()).find(format->name) != Bytes::npos;
+  };
+  has_found_stores_ = decoding_.asked && !decoding_.is_second_look &&
+                      (container::name_ends_in(archive.name(), {".zip"}) ||
+                       std::ranges::any_of(container::formats(), names_store));
+  if (has_found_stores_) find_stores(archive, container);
   if (depth_ == 1) chosen_ = plan.chosen;
   plan.opens = [this](Bytes key) { return opens(key); };
   plan.open = [this](Bytes key, const io::Source& member) { open(key, member); };
@@ -88,6 +94,10 @@ void MemberOpener::open(Bytes key, const io::Source& member) {
   const Format& format = *container::recognised_format(key, member);
   if (format.load == nullptr || (!decoding_.asked && !format.loads_unasked))
     return open_container(format, whole_key, member);
+  if (format.open_store != nullptr && !has_found_stores_ && format.open_store(member)) {
+    ++outer_.loaded.not_decoded;
+    return outer_.blame(whole_key, Cause::kNotDecoded, {Reason::kStoreInShard, std::string(format.name)});
+  }
   const Location location{outer_.subject.path, "", whole_key};
   blame(whole_key, load_by_format(decoding_, format, location, member, outer_.loaded).notes,
         !format.sample_endings.empty());

@@ -47,6 +47,7 @@ class MemberOpener {
   std::string prefix_;
   int depth_;
   container::Stores stores_;
+  bool has_found_stores_ = false;
   std::function<bool(Bytes key)> chosen_;  // by the outermost plan, which has whole keys
 };
 

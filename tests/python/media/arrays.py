@@ -200,12 +200,19 @@ class ZarrStores(Case):
                 self.assertEqual(report["verdict"], "ok")
                 self.assertRegex(report["findings"][0]["message"], "17 of its 20 chunks are absent")
 
-    def test_a_chunk_is_judged_under_a_manifest_and_in_a_zip(self):
+    def test_a_chunk_is_judged_under_a_manifest_and_in_an_archive(self):
         files = store(version=2, compressors=numcodecs.GZip()) | {"a.zarr/x/1.0": gzip.compress(bytes(100))}
         root = self.dataset(files)
         self.command("manifest", root)
         self.assertEqual(self.command("check", root, "--decode")["bad"], {"a.zarr/x/1.0"})
         self.assertEqual(self.check({"a.zip": zip_of(files)}, "--decode")["bad"], {"a.zip:a.zarr/x/1.0"})
+        self.assertEqual(self.check({"a.zarr.tar": tar_of(files)}, "--decode")["bad"], {"a.zarr.tar:a.zarr/x/1.0"})
+        self.assertIn("warning not-decoded a.tar", self.check({"a.tar": tar_of(files)}, "--decode")["codes"])
+
+    def test_chunks_without_their_header_are_an_error(self):
+        for version in (2, 3):
+            files = {name: content for name, content in store(version=version).items() if not name.endswith(("x/.zarray", "x/zarr.json"))}
+            self.assertEqual(self.check(files, "--decode")["codes"], ["error file-missing a.zarr"])
 
     def test_a_damaged_header_is_an_error_in_a_manifest_too(self):
         files = store()

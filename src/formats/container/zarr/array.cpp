@@ -175,6 +175,7 @@ std::optional<Array> Array::parse(Bytes name, Bytes text) try {
   const auto header = json::parse(without_odd_numbers(text));
   const bool is_second = name == ".zarray";
   if (!is_second && (name != "zarr.json" || header.at("node_type") != "array")) return std::nullopt;
+  require(header.contains("fill_value"), "it lacks a fill value");
   Array array = is_second ? read_second_version(header) : read_third_version(header);
   product_of(array.shape);
   array.smallest_chunks =

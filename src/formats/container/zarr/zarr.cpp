@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "core/base/parallel.hpp"
+#include "core/base/text.hpp"
 #include "core/hash/crc.hpp"
 #include "core/io/inner_sources.hpp"
 #include "core/io/path.hpp"
@@ -210,6 +211,15 @@ std::unique_ptr<container::Store> open_array(const io::Source& header) try {
   return nullptr;
 }
 
+Bytes store_named_in(Bytes path) {
+  constexpr Bytes kEnding = ".zarr/";
+  const size_t at = path.find(kEnding);
+  const Bytes name = io::name_of(path);
+  const bool is_numbered =
+      !name.empty() && is_digit(name.back()) && name.find_first_not_of("c.0123456789") == Bytes::npos;
+  return at != Bytes::npos && is_numbered ? path.substr(0, at + kEnding.size() - 1) : Bytes();
+}
+
 bool has_name_of_header(Bytes path) {
   const Bytes name = io::name_of(path);
   return name == "zarr.json" || name == ".zarray" || name == ".zgroup" || name == ".zattrs" ||
@@ -230,6 +240,7 @@ constexpr container::Format kFormat{
         },
     .load = [](const io::Source& file,
                const container::Loading& loading) { return judge_header(file, &loading); },
-    .open_store = open_array};
+    .open_store = open_array,
+    .store_named_in = store_named_in};
 
 }  // namespace dsverify::zarr
