@@ -62,10 +62,12 @@ Holding look_into(const Checking& checking, const Folder& folder, Finding& skipp
   Holding best = checking.tree.has_excluded_files() ? Holding::kOtherFiles : Holding::kNothing;
   for (const Item& item : checking.tree.items.below(folder)) {
     const bool is_usable = item.kind == Item::Kind::kContainer || kImageFolder.reads(item.name);
-    best = std::min(best, is_usable         ? Holding::kUsableImages
-                          : item.is_image() ? Holding::kOtherImages
-                                            : Holding::kOtherFiles);
-    if (!is_usable && item.is_image() && sample::has_image_extension(item.name))
+    // Depths and normals lie beside photographs, and are no class.
+    const bool is_image = item.is_image() && io::extension_of(item.name) != "exr";
+    best = std::min(best, is_usable  ? Holding::kUsableImages
+                          : is_image ? Holding::kOtherImages
+                                     : Holding::kOtherFiles);
+    if (!is_usable && is_image && sample::has_image_extension(item.name))
       add_example(skipped, checking.path_of(item));
   }
   return best;

@@ -6,6 +6,7 @@
 
 #include "core/base/text.hpp"
 #include "core/io/path.hpp"
+#include "formats/container/formats.hpp"
 #include "formats/media/sample/shard_names.hpp"
 #include "meaning/infer/places.hpp"
 #include "meaning/infer/vocabulary.hpp"
@@ -255,10 +256,12 @@ class Drafter {
     return part;
   }
 
-  // An array is loaded, and so are the members of a sample in a tar archive.
+  // An array or a clip is loaded, and so are the members of a sample in a tar archive.
   bool is_opened_anyway(const Link& link) const {
     const std::span<Item> own = items_.in(*items_.folder_at(link.sample_root));
-    return link.endings.contains(".npy") || (own.back().is_record && link.endings.contains(".cls"));
+    const auto is_of_clips = [](Bytes ending) { return !container::sample_ending_of(ending).empty(); };
+    return link.endings.contains(".npy") || std::ranges::any_of(link.endings, is_of_clips) ||
+           (own.back().is_record && link.endings.contains(".cls"));
   }
 
   Split split_of_draft(const Draft& draft) const {

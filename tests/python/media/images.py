@@ -44,6 +44,10 @@ class Images(Case):
             self.assertEqual(len(every_frame(io.BytesIO(content))), 1)
         self.assertEqual(self.check({"a.png": content})["codes"], [])
 
+    def test_depth_maps_beside_photographs_are_no_class_without_images(self):
+        files = {f"{folder}/{name}.{ending}": content for name in ("ant", "bee", "cow") for folder, ending, content in (("color", "png", image("a.png")), ("depth", "exr", exr()))}
+        self.assertEqual(self.check(files, "--decode")["verdict"], "ok")
+
     def test_a_gif_may_have_codes_of_twelve_bits(self):
         codes = [2048, 0, 1, 1, 0, 2049]
         data = sum(code << 12 * i for i, code in enumerate(codes)).to_bytes(9, "little")

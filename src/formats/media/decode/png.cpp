@@ -168,8 +168,10 @@ class PngDecoder {
 Image load_png(const Request& request) {
   Image image = PngDecoder(request).run();
   if (std::string flaw = image.state == Image::State::kLoaded ? flaw_in_later_frames(request) : "";
-      !flaw.empty())
+      !flaw.empty()) {
     image.fail(std::move(flaw));
+    image.judged_fast = false;
+  }
   // Pixels are colours, and values are as they are stored.
   if (request.needs_pixels(image.shape) && request.wanted.values) {
     Request without_pixels = request;
