@@ -9,7 +9,11 @@ from pathlib import Path
 
 from measuring import CPUS, LONGEST_REPEATED, dsverify, measure
 
-FILES = [str(Path(__file__).parents[2] / "build-writers/bin/python"), "-B", str(Path(__file__).with_name("media_files.py"))]
+FILES = [
+    str(Path(__file__).parents[2] / "build-writers/bin/python"),
+    "-B",
+    str(Path(__file__).with_name("media_files.py")),
+]
 ARRAYS = ["hdf5-gzip", "hdf5-lzf", "hdf5-fletcher32", "zarr2-blosc", "zarr3-zstd", "zarr3-gzip-shards"]
 # Ten seconds at 340x256, as in the copies of Kinetics that people train on.
 PICTURE = ["-f", "lavfi", "-i", "testsrc2=size=340x256:rate=30:duration=10", "-f", "lavfi", "-i", "sine=duration=10"]
@@ -75,7 +79,15 @@ def main(folder: Path, scale: float, rounds: int) -> None:
         long = folder / f"long-{ending}"
         if not long.exists():
             long.mkdir()
-            ffmpeg("-stream_loop", str(round(2000 * scale)), "-i", folder / f"clip.{ending}", "-c", "copy", long / f"a.{ending}")
+            ffmpeg(
+                "-stream_loop",
+                str(round(2000 * scale)),
+                "-i",
+                folder / f"clip.{ending}",
+                "-c",
+                "copy",
+                long / f"a.{ending}",
+            )
         print_memory(f"{ending} of hours", long, scale)
     for kind in ("hdf5-fletcher32", "zarr2-blosc"):
         print_memory(kind, folder / kind, scale)

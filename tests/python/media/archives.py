@@ -20,25 +20,45 @@ def jpeg(seed):
 
 PICTURES = {f"{i}.jpg": jpeg(i) for i in range(3)}
 ONE_BAD = PICTURES | {"1.jpg": jpeg(1)[:900]}
-PACKERS = {"tar": tar_of, "zip": zip_of, "tar.xz": lambda members: tar_of(members, "xz"), "tbz2": lambda members: tar_of(members, "bz2")}
+PACKERS = {
+    "tar": tar_of,
+    "zip": zip_of,
+    "tar.xz": lambda members: tar_of(members, "xz"),
+    "tbz2": lambda members: tar_of(members, "bz2"),
+}
 
 
 class Archives(Case):
     def test_lone_files_in_xz_and_bzip2_are_read_to_their_ends(self):
         for ending, pack in (("xz", lzma.compress), ("bz2", bz2.compress)):
             whole = pack(jpeg(0))
-            files = {"joined": whole + whole + bytes(8), "cut": whole + whole[:-3], "flipped": flipped(whole, 500), "empty": b""}
+            files = {
+                "joined": whole + whole + bytes(8),
+                "cut": whole + whole[:-3],
+                "flipped": flipped(whole, 500),
+                "empty": b"",
+            }
             self.assertEqual(
                 self.check({f"{name}.{ending}": content for name, content in files.items()})["codes"],
-                [f"error wrong-format empty.{ending}", f"error truncated cut.{ending}", f"error structure flipped.{ending}"],
+                [
+                    f"error wrong-format empty.{ending}",
+                    f"error truncated cut.{ending}",
+                    f"error structure flipped.{ending}",
+                ],
             )
 
     def test_clean_packs_an_archive_as_it_was_packed(self):
         for packing in ("xz", "bz2"):
             root = self.dataset({f"a.tar.{packing}": tar_of(ONE_BAD, packing)})
-            self.assertEqual(self.command("clean", root, "--quarantine", root.parent / "out", "--ignore=clean-unsure")["verdict"], "ok")
+            self.assertEqual(
+                self.command("clean", root, "--quarantine", root.parent / "out", "--ignore=clean-unsure")["verdict"],
+                "ok",
+            )
             with tarfile.open(root / f"a.tar.{packing}", "r:" + packing) as archive:
-                self.assertEqual({each.name: archive.extractfile(each).read() for each in archive}, {"0.jpg": jpeg(0), "2.jpg": jpeg(2)})
+                self.assertEqual(
+                    {each.name: archive.extractfile(each).read() for each in archive},
+                    {"0.jpg": jpeg(0), "2.jpg": jpeg(2)},
+                )
 
     def test_each_kind_of_archive_is_opened_in_each_other(self):
         for outer, pack_outer in PACKERS.items():
@@ -62,7 +82,10 @@ class Archives(Case):
     def test_clean_leaves_an_inner_archive_whole(self):
         files = {"a.tar": tar_of({"b.zip": zip_of(ONE_BAD), "c.zip": zip_of(PICTURES)[:-9]} | PICTURES)}
         root = self.dataset(files)
-        self.assertEqual(self.command("clean", root, "--quarantine", self.folder / "out", "--ignore=clean-unsure")["verdict"], "damaged")
+        self.assertEqual(
+            self.command("clean", root, "--quarantine", self.folder / "out", "--ignore=clean-unsure")["verdict"],
+            "damaged",
+        )
         self.assertEqual(files_in(root), files)
 
     def test_a_near_copy_in_an_inner_archive_is_found(self):
@@ -84,7 +107,9 @@ class Archives(Case):
 
         def by_pyarrow(encoding, version):
             encodings = {"image": encoding, "label": "DELTA_BINARY_PACKED"}
-            return lambda path: pq.write_table(table, path, use_dictionary=False, column_encoding=encodings, data_page_version=version)
+            return lambda path: pq.write_table(
+                table, path, use_dictionary=False, column_encoding=encodings, data_page_version=version
+            )
 
         def by_duckdb(path):
             duckdb.from_arrow(table).query("t", f"COPY t TO '{path}' (PARQUET_VERSION V2)")

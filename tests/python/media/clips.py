@@ -26,12 +26,19 @@ class Clips(Case):
         return places(self.dataset({name: content}) / name)[number]
 
     def test_a_cut_costs_the_frames_that_ffmpeg_does_not_get(self):
-        clips = {"a.mp4": self.mp4, "a.avi": clip("avi", "mpeg4"), "a.webm": clip("webm", "libvpx"), "a.mkv": clip("matroska", "mpeg4")}
+        clips = {
+            "a.mp4": self.mp4,
+            "a.avi": clip("avi", "mpeg4"),
+            "a.webm": clip("webm", "libvpx"),
+            "a.mkv": clip("matroska", "mpeg4"),
+        }
         for name, content in clips.items():
             cut = {name: content[: self.place_of_frame(name, content, 30)[0]]}
             self.assertEqual(len(packets(self.dataset(cut) / name)), 30)
             for flags in ([], ["--quick"]):
-                self.assertRegex(self.message(cut, *flags), r"truncated.* 50 frames, (about )?20 are lost, from 1.20 s$")
+                self.assertRegex(
+                    self.message(cut, *flags), r"truncated.* 50 frames, (about )?20 are lost, from 1.20 s$"
+                )
 
     def test_a_hole_costs_its_frame(self):
         for name, content in {"a.mp4": self.mp4, "a.avi": clip("avi", "mpeg4")}.items():
@@ -73,16 +80,26 @@ class Clips(Case):
             at = bare.index(box) - 4
             struct.pack_into(">I", bare, at, struct.unpack_from(">I", bare, at)[0] + 16)
         bare[at + 8 : at + 8] = struct.pack(">I4sII", 16, b"mehd", 0, 40 * left + 400)
-        self.assertRegex(self.message({"a.mp4": bare}), f"about {left + 10} frames, about 10 are lost, from {left / 25:.2f} s$")
+        self.assertRegex(
+            self.message({"a.mp4": bare}), f"about {left + 10} frames, about 10 are lost, from {left / 25:.2f} s$"
+        )
 
     def test_a_stream_of_unknown_length_that_ends_inside_a_frame_is_cut(self):
-        for name, content in {"a.webm": clip("webm", "libvpx", out=Pipe()), "a.avi": clip("avi", "mpeg4", out=Pipe())}.items():
+        for name, content in {
+            "a.webm": clip("webm", "libvpx", out=Pipe()),
+            "a.avi": clip("avi", "mpeg4", out=Pipe()),
+        }.items():
             cut = content[: self.place_of_frame(name, content, 30)[0] + 40]
             self.assertRegex(self.message({name: cut}), "truncated.*30 frames are whole.* from 1.20 s$")
 
     def test_clips_without_frames_and_other_formats_under_these_names(self):
         empty = b"\0\0\0\x10ftypisom\0\0\0\0" + b"\0\0\0\x08mdat" + b"\0\0\0\x08moov"
-        files = {"empty.mp4": empty, "sound.webm": clip("webm", None, sound="libopus"), "sound.m4a": clip("mp4", None, sound="aac"), "stream.mp4": clip("mpegts", "libx264")}
+        files = {
+            "empty.mp4": empty,
+            "sound.webm": clip("webm", None, sound="libopus"),
+            "sound.m4a": clip("mp4", None, sound="aac"),
+            "stream.mp4": clip("mpegts", "libx264"),
+        }
         self.assertEqual(
             self.check(files)["codes"],
             ["error structure empty.mp4", "warning wrong-format stream.mp4", "warning odd-sample sound.webm"],
@@ -93,25 +110,41 @@ class Clips(Case):
         self.assertGreater(len(long), 9 << 20)
         clips = {"0.avi": long, "1.avi": zeroed(long, 9 << 20)}
         root = self.dataset(
-            clips | {"a.tar": tar_of(clips), "b.zip": zip_of(clips), "c.zip": zip_of(clips, zipfile.ZIP_DEFLATED), "d.tgz": tar_of(clips, "gz")}
+            clips
+            | {
+                "a.tar": tar_of(clips),
+                "b.zip": zip_of(clips),
+                "c.zip": zip_of(clips, zipfile.ZIP_DEFLATED),
+                "d.tgz": tar_of(clips, "gz"),
+            }
         )
         bad = {"1.avi", "a.tar:1.avi", "b.zip:1.avi", "c.zip:1.avi", "d.tgz:1.avi"}
-        for words in (["check", root, "--no-manifest"], ["check", root, "--no-manifest", "--decode"], ["manifest", root]):
+        for words in (
+            ["check", root, "--no-manifest"],
+            ["check", root, "--no-manifest", "--decode"],
+            ["manifest", root],
+        ):
             report = self.command(*words)
             self.assertEqual((report["bad"], report["coverage"]["videos"]), (bad, 5))
 
     def test_shards_add_up_to_one_check(self):
         long = clip("avi", "rawvideo", 45, size=(320, 240))
-        root = self.dataset({"long.avi": long, "0.tar": tar_of({"0.mp4": self.mp4}), "a.mp4": self.mp4, "b.mp4": self.mp4})
+        root = self.dataset(
+            {"long.avi": long, "0.tar": tar_of({"0.mp4": self.mp4}), "a.mp4": self.mp4, "b.mp4": self.mp4}
+        )
         self.command("manifest", root)
         reports = [self.folder / f"{i}.json" for i in range(3)]
         for i, report in enumerate(reports):
-            report.write_bytes(subprocess.check_output(["dsverify", "check", root, "--decode", "--json", f"--shard={i}/3"]))
+            report.write_bytes(
+                subprocess.check_output(["dsverify", "check", root, "--decode", "--json", f"--shard={i}/3"])
+            )
         merged = self.command("merge", *reports)
         self.assertEqual((merged["codes"], merged["coverage"]["videos"]), ([], 4))
 
     def test_inspect_gives_codecs_sizes_rates_and_lengths(self):
-        root = self.dataset({"a.mp4": self.mp4, "b.webm": clip("webm", "libvpx", 25, size=(32, 16)), "c.avi": clip("avi", "mpeg4")})
+        root = self.dataset(
+            {"a.mp4": self.mp4, "b.webm": clip("webm", "libvpx", 25, size=(32, 16)), "c.avi": clip("avi", "mpeg4")}
+        )
         self.assertEqual(
             self.command("inspect", root)["profile"]["videos"],
             {"clips": 3, "frames": 125, "seconds": 5, "shortest": 1, "longest": 2, "rates": {"25": 3},
@@ -153,17 +186,28 @@ class Clips(Case):
         for labels in ({"labels.csv": b"0\n1\n" * 4}, {"labels.h5": arrays()}):
             files = {"train.tar": tar_of(clips | {"ccccc.mp4": b""} | labels)}
             root = self.dataset(files)
-            self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
+            self.assertIn(
+                "clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"])
+            )
             self.assertEqual(files_in(root), files)
 
     def test_clean_leaves_one_camera_of_several(self):
         cameras = ("cam_high", "cam_left_wrist", "cam_right_wrist")
-        files = {f"ep_{episode}_{camera}.mp4": self.mp4 for episode in ("a3f", "9bc", "e0d", "77a") for camera in cameras}
+        files = {
+            f"ep_{episode}_{camera}.mp4": self.mp4 for episode in ("a3f", "9bc", "e0d", "77a") for camera in cameras
+        }
         files["ep_9bc_cam_high.mp4"] = b""
         root = self.dataset(files)
         self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
         self.assertEqual(files_in(root), files)
 
     def test_a_clip_beside_images_is_no_sample(self):
-        files = {f"{folder}/{i}.png": image("a.png", mode) for folder, mode in (("images", "RGB"), ("masks", "L")) for i in range(4)}
-        self.assertEqual(self.check(files | {"images/demo.mp4": clip("mp4", "mpeg4", 2, size=(32, 16))}, "--shape=3x64x96")["codes"], [])
+        files = {
+            f"{folder}/{i}.png": image("a.png", mode)
+            for folder, mode in (("images", "RGB"), ("masks", "L"))
+            for i in range(4)
+        }
+        self.assertEqual(
+            self.check(files | {"images/demo.mp4": clip("mp4", "mpeg4", 2, size=(32, 16))}, "--shape=3x64x96")["codes"],
+            [],
+        )

@@ -15,16 +15,30 @@ class Images(Case):
     def test_each_name_of_an_image_has_to_hold_one(self):
         root = self.dataset({"a." + ending: b"" for ending in ["heif", "hif", "j2k", "tga", "apng", "hdr", "ras"]})
         self.assertEqual(len(self.command("manifest", root)["bad"]), 7)
-        self.assertEqual(self.check({"a.j2k": image("a.j2k"), "cube.hdr": "ENVI\nsamples = 9\n"}, "--decode")["codes"], [])
+        self.assertEqual(
+            self.check({"a.j2k": image("a.j2k"), "cube.hdr": "ENVI\nsamples = 9\n"}, "--decode")["codes"], []
+        )
 
     def test_their_pixels_are_the_pictures(self):
         """Only the right pixels make a near copy."""
         original = photograph(3)
-        forms = [("a.avif", {"quality": 90}), ("a.heic", {"quality": 90}), ("a.jxl", {}), ("a.gif", {}), ("a.tga", {}), ("b.tga", {"compression": "tga_rle", "orientation": 1})]
-        pairs = [(name, written(name, lambda path, options=options: original.save(path, **options))) for name, options in forms]
+        forms = [
+            ("a.avif", {"quality": 90}),
+            ("a.heic", {"quality": 90}),
+            ("a.jxl", {}),
+            ("a.gif", {}),
+            ("a.tga", {}),
+            ("b.tga", {"compression": "tga_rle", "orientation": 1}),
+        ]
+        pairs = [
+            (name, written(name, lambda path, options=options: original.save(path, **options)))
+            for name, options in forms
+        ]
         for name, content in [*pairs, ("a.exr", exr())]:
             with self.subTest(name):
-                report = self.check({"train/" + name: content, "val/a.png": written("a.png", original.save)}, "--no-leaks")
+                report = self.check(
+                    {"train/" + name: content, "val/a.png": written("a.png", original.save)}, "--no-leaks"
+                )
                 self.assertIn("error split-overlap", str(report["codes"]))
 
     def test_a_later_frame_of_an_animated_png_is_inflated(self):
@@ -45,7 +59,11 @@ class Images(Case):
         self.assertEqual(self.check({"a.png": content})["codes"], [])
 
     def test_depth_maps_beside_photographs_are_no_class_without_images(self):
-        files = {f"{folder}/{name}.{ending}": content for name in ("ant", "bee", "cow") for folder, ending, content in (("color", "png", image("a.png")), ("depth", "exr", exr()))}
+        files = {
+            f"{folder}/{name}.{ending}": content
+            for name in ("ant", "bee", "cow")
+            for folder, ending, content in (("color", "png", image("a.png")), ("depth", "exr", exr()))
+        }
         self.assertEqual(self.check(files, "--decode")["verdict"], "ok")
 
     def test_a_gif_may_have_codes_of_twelve_bits(self):

@@ -47,7 +47,9 @@ def clip(container, codec, frames=50, sound=None, options=None, seed=0, size=(96
             audio = file.add_stream(sound, rate=48000) if sound else None
             if video:
                 video.width, video.height = size
-                video.pix_fmt = {"mjpeg": "yuvj420p", "rawvideo": "bgr24", "prores": "yuv422p10le"}.get(codec, "yuv420p")
+                video.pix_fmt = {"mjpeg": "yuvj420p", "rawvideo": "bgr24", "prores": "yuv422p10le"}.get(
+                    codec, "yuv420p"
+                )
             for i in range(frames):
                 if video:
                     file.mux(video.encode(av.VideoFrame.from_image(picture(seed * frames + i, size))))
@@ -99,12 +101,18 @@ def arrays(fill=None, libver=None, **options):
 
 def with_oddities(file):
     file["scalar"], file["empty"], file["no rows"] = 3, h5py.Empty("f4"), np.zeros((0, 3))
-    file["soft"], file["dangling"], file["far"] = h5py.SoftLink("/labels"), h5py.SoftLink("/x"), h5py.ExternalLink("x", "y")
+    file["soft"], file["dangling"], file["far"] = (
+        h5py.SoftLink("/labels"),
+        h5py.SoftLink("/x"),
+        h5py.ExternalLink("x", "y"),
+    )
     file["loop"], file["type"], file["half"] = file["/"], np.dtype("f4"), np.ones(3, np.float16)
     file.create_dataset("references", data=[file["labels"].ref], dtype=h5py.ref_dtype)
     file.create_dataset("ragged", (9,), h5py.vlen_dtype("u1"), chunks=(2,))[3] = np.arange(5)
     file.create_dataset("unwritten", (1000, 1000), "f4")
-    file.create_dataset("sparse", (10**6, 10**6), "u1", chunks=(10, 10), maxshape=(None, None), compression="gzip")[77, 10**5] = 1
+    file.create_dataset("sparse", (10**6, 10**6), "u1", chunks=(10, 10), maxshape=(None, None), compression="gzip")[
+        77, 10**5
+    ] = 1
     file.create_dataset("growing", data=np.ones((7, 5)), maxshape=(None, None), chunks=(4, 4))
 
 
@@ -158,7 +166,10 @@ FRAGMENTS = "frag_keyframe+empty_moov"
 
 SPECIMENS = {
     "Mp4": video(
-        "a.mp4", "mp4", "libx264", sound="aac",
+        "a.mp4",
+        "mp4",
+        "libx264",
+        sound="aac",
         oddities=lambda: [
             *(clip("mp4", codec, 12) for codec in ("libx265", "libvpx-vp9", "mpeg4", "mjpeg")),
             clip("mov", "prores", 5, "pcm_s16le"),
@@ -166,21 +177,47 @@ SPECIMENS = {
             clip("mp4", "libx264", 1),
             clip("mp4", "libx264") + b"a trailer that a phone has added" * 9,
             clip("mp4", "libx264") + bytes(4),
-            clip("mp4", "libx264", tuning={"x264-params": "nal-hrd=cbr:bitrate=900:vbv-maxrate=900:vbv-bufsize=900:slices=3"}),
-            clip("mp4", "libx264", options={"encryption_scheme": "cenc-aes-ctr", "encryption_key": "1" * 32, "encryption_kid": "2" * 32}),
+            clip(
+                "mp4",
+                "libx264",
+                tuning={"x264-params": "nal-hrd=cbr:bitrate=900:vbv-maxrate=900:vbv-bufsize=900:slices=3"},
+            ),
+            clip(
+                "mp4",
+                "libx264",
+                options={"encryption_scheme": "cenc-aes-ctr", "encryption_key": "1" * 32, "encryption_kid": "2" * 32},
+            ),
             clip("matroska", "libx264"),
         ],
     ),
     "Faststart": video("a.mov", "mov", "libx265", options={"movflags": "faststart"}),
     "Fragments": video(
-        "a.mp4", "mp4", "libx264", sound="aac", options={"movflags": FRAGMENTS}, shows_every_cut=False,
-        oddities=lambda: [
-            clip("mp4", "libx264", sound="aac", options={"movflags": flags})
-            for flags in ("frag_keyframe", "cmaf", "dash+global_sidx", "frag_every_frame", FRAGMENTS + "+omit_tfhd_offset+skip_trailer")
-        ] + [clip("ismv", "libx264", sound="aac")],
+        "a.mp4",
+        "mp4",
+        "libx264",
+        sound="aac",
+        options={"movflags": FRAGMENTS},
+        shows_every_cut=False,
+        oddities=lambda: (
+            [
+                clip("mp4", "libx264", sound="aac", options={"movflags": flags})
+                for flags in (
+                    "frag_keyframe",
+                    "cmaf",
+                    "dash+global_sidx",
+                    "frag_every_frame",
+                    FRAGMENTS + "+omit_tfhd_offset+skip_trailer",
+                )
+            ]
+            + [clip("ismv", "libx264", sound="aac")]
+        ),
     ),
     "Matroska": video(
-        "a.mkv", "matroska", "libx264", sound="aac", options={"cluster_time_limit": "400"},
+        "a.mkv",
+        "matroska",
+        "libx264",
+        sound="aac",
+        options={"cluster_time_limit": "400"},
         oddities=lambda: [
             *(clip("matroska", codec, 12, "pcm_s16le") for codec in ("libx265", "ffv1", "mpeg4", "mjpeg")),
             clip("matroska", "libx264", out=Pipe()),
@@ -188,11 +225,17 @@ SPECIMENS = {
         ],
     ),
     "Webm": video(
-        "a.webm", "webm", "libvpx", sound="libopus",
+        "a.webm",
+        "webm",
+        "libvpx",
+        sound="libopus",
         oddities=lambda: [clip("webm", "libvpx-vp9", 12, options={"live": "1"})],
     ),
     "Avi": video(
-        "a.avi", "avi", "mpeg4", sound="libmp3lame",
+        "a.avi",
+        "avi",
+        "mpeg4",
+        sound="libmp3lame",
         oddities=lambda: [
             *(clip("avi", codec, 12, "pcm_s16le") for codec in ("libx264", "mjpeg", "rawvideo")),
             clip("avi", "mpeg4", out=Pipe()),
@@ -200,7 +243,9 @@ SPECIMENS = {
         ],
     ),
     "Nifti": Specimen(
-        "a.nii", lambda: volume(scan(), "a.nii"), voxels,
+        "a.nii",
+        lambda: volume(scan(), "a.nii"),
+        voxels,
         lambda: [
             volume(scan(dtype=np.float64), "a.nii", order=">"),
             volume(scan(shape=(5, 4, 3, 2, 2)), "a.nii", nibabel.Nifti2Image),
@@ -212,7 +257,9 @@ SPECIMENS = {
     ),
     "NiftiInGzip": Specimen("a.nii.gz", lambda: volume(scan()), voxels, needs_decode=False),
     "Hdf5": Specimen(
-        "a.h5", lambda: arrays(compression="gzip", shuffle=True), every_array,
+        "a.h5",
+        lambda: arrays(compression="gzip", shuffle=True),
+        every_array,
         lambda: [
             arrays(with_oddities),
             arrays(with_records),
@@ -224,30 +271,44 @@ SPECIMENS = {
     ),
     "Hdf5WithLzf": Specimen("a.hdf5", lambda: arrays(libver="latest", compression="lzf"), every_array),
     "Avif": Specimen(
-        "a.avif", lambda: image("a.avif"), every_frame,
+        "a.avif",
+        lambda: image("a.avif"),
+        every_frame,
         lambda: [image("a.avif", "RGBA"), image("a.avif", "L"), image("a.avif", frames=3)],
     ),
     "Heif": Specimen(
-        "a.heic", lambda: image("a.heic"), every_frame,
+        "a.heic",
+        lambda: image("a.heic"),
+        every_frame,
         lambda: [
-            image("a.heic", "RGBA"), image("a.heic", "I;16"), image("a.heic", frames=3),
+            image("a.heic", "RGBA"),
+            image("a.heic", "I;16"),
+            image("a.heic", frames=3),
             image("a.heic", frames=2).replace(b"ftypheic", b"ftypmsf1"),
         ],
     ),
     "JpegXl": Specimen(
-        "a.jxl", lambda: image("a.jxl"), every_frame,
+        "a.jxl",
+        lambda: image("a.jxl"),
+        every_frame,
         lambda: [image("a.jxl", "RGBA", lossless=True), image("a.jxl", "L"), image("a.jxl", use_container=True)],
     ),
     "Exr": Specimen(
-        "a.exr", exr, exr_shapes,
+        "a.exr",
+        exr,
+        exr_shapes,
         lambda: [exr(name) for name in ("NO", "RLE", "PIZ", "B44", "DWAA")] + [exr(channels="Z", dtype=np.float32)],
     ),
     "Tga": Specimen(
-        "a.tga", lambda: image("a.tga", compression="tga_rle")[:-26], every_frame,
+        "a.tga",
+        lambda: image("a.tga", compression="tga_rle")[:-26],
+        every_frame,
         lambda: [image("a.tga", mode, orientation=1) for mode in ("L", "LA", "P", "RGB", "RGBA")],
     ),
     "AnimatedPng": Specimen(
-        "a.apng", lambda: image("a.png", frames=4), every_frame,
+        "a.apng",
+        lambda: image("a.png", frames=4),
+        every_frame,
         lambda: [image("a.png", "P", frames=3), image("a.png", frames=3, default_image=True), image("a.png")],
     ),
-}  # fmt: skip
+}
