@@ -43,12 +43,14 @@ const Stores::Entry* Stores::find(Bytes path) const {
              : nullptr;
 }
 
-Bytes Stores::store_without_header(Bytes path) const {
+std::optional<std::string> Stores::store_without_header(Bytes root, Bytes path) const {
+  const std::string whole = io::join(root, path);
   for (const Format* format : formats()) {
-    const Bytes folder = format->store_named_in != nullptr ? format->store_named_in(path) : Bytes();
-    if (!folder.empty() && above(path) == nullptr) return folder;
+    const Bytes folder = format->store_named_in != nullptr ? format->store_named_in(whole) : Bytes();
+    if (!folder.empty() && above(path) == nullptr)
+      return std::string(io::relative_to(root, folder).value_or(""));
   }
-  return {};
+  return std::nullopt;
 }
 
 void Stores::conclude(const std::function<void(const std::string&, const Notes&)>& on_store) const {

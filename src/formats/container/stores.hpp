@@ -37,9 +37,9 @@ class Stores {
   bool empty() const { return by_folder_.empty(); }
   // Null unless the path is that of a piece.
   const Entry* find(Bytes path) const;
-  // The folder of which the path is named as a piece, if no header above it describes an array. Otherwise
-  // empty.
-  Bytes store_without_header(Bytes path) const;
+  // The folder of which the path is named as a piece, if no header above it describes an array. `root` is the
+  // name of the folder that paths start from, which may be that folder.
+  std::optional<std::string> store_without_header(Bytes root, Bytes path) const;
   // With the path of each header.
   void conclude(const std::function<void(const std::string&, const Notes&)>& on_store) const;
 

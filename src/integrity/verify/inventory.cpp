@@ -1,6 +1,7 @@
 #include "integrity/verify/inventory.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "core/base/parallel.hpp"
@@ -108,12 +109,16 @@ void find_stores(Run& run, container::Stores& stores) {
 // Copying with a glob leaves hidden headers behind.
 void report_stores_without_headers(Run& run, const std::vector<Item>& items,
                                    const container::Stores& stores) {
+  std::error_code ignored;
+  const std::string root =
+      (std::filesystem::absolute(run.dataset.root, ignored) / "").lexically_normal().parent_path().filename();
   std::map<std::string, Finding, std::less<>> by_folder;
   for (const Item& item : items) {
     if (!is_digit(item.file->path.name().back()) || item.ignores(Cause::kHeaderMissing)) continue;
     const std::string path = item.file->path.text();
-    if (const std::string folder(stores.store_without_header(path)); !folder.empty())
-      add_example(by_folder.try_emplace(folder, Finding{Cause::kHeaderMissing, folder}).first->second, path);
+    if (const std::optional<std::string> folder = stores.store_without_header(root, path))
+      add_example(by_folder.try_emplace(*folder, Finding{Cause::kHeaderMissing, *folder}).first->second,
+                  path);
   }
   for (auto& [folder, finding] : by_folder) run.findings.add(std::move(finding));
 }
