@@ -1,6 +1,8 @@
 """Volumes with their masks, HDF5 files and Zarr stores."""
 
+import functools
 import gzip
+import io
 import json
 import os
 import random
@@ -31,12 +33,23 @@ def cases(images, masks, **more):
     return files | {masks.format(i): mask() for i in range(11, 22)} | more
 
 
-NNU_NET = {"channel_names": {"0": "T1", "1": "T2"}, "labels": {"background": 0, "liver": 1, "tumour": 2}, "numTraining": 11, "file_ending": ".nii.gz"}
+NNU_NET = {
+    "channel_names": {"0": "T1", "1": "T2"},
+    "labels": {"background": 0, "liver": 1, "tumour": 2},
+    "numTraining": 11,
+    "file_ending": ".nii.gz",
+}
 LAYOUTS = {
     "Decathlon": (["imagesTr/liver_{}.nii.gz"], "labelsTr/liver_{}.nii.gz"),
     "nnU-Net": (["imagesTr/case_0{}_0000.nii.gz"], "labelsTr/case_0{}.nii.gz"),
-    "nnU-Net with two channels": (["imagesTr/case_0{}_0000.nii.gz", "imagesTr/case_0{}_0001.nii.gz"], "labelsTr/case_0{}.nii.gz"),
-    "BraTS": (["BraTS_{0}/BraTS_{0}_" + each + ".nii.gz" for each in ("t1", "t1ce", "t2", "flair")], "BraTS_{0}/BraTS_{0}_seg.nii.gz"),
+    "nnU-Net with two channels": (
+        ["imagesTr/case_0{}_0000.nii.gz", "imagesTr/case_0{}_0001.nii.gz"],
+        "labelsTr/case_0{}.nii.gz",
+    ),
+    "BraTS": (
+        ["BraTS_{0}/BraTS_{0}_" + each + ".nii.gz" for each in ("t1", "t1ce", "t2", "flair")],
+        "BraTS_{0}/BraTS_{0}_seg.nii.gz",
+    ),
     "KiTS": (["case_000{}/imaging.nii.gz"], "case_000{}/segmentation.nii.gz"),
     "LiTS": (["volume-{}.nii.gz"], "segmentation-{}.nii.gz"),
     "BTCV": (["img/img00{}.nii.gz"], "label/label00{}.nii.gz"),
@@ -52,7 +65,11 @@ class Volumes(Case):
         for name, (images, masks) in LAYOUTS.items():
             with self.subTest(name):
                 self.assertEqual(self.check(cases(images, masks), "--classes=3")["codes"], [])
-                wrong = {masks.format(12): mask(shape=(20, 16, 11)), masks.format(13): mask(shape=(16, 20, 12)), masks.format(14): mask(3)}
+                wrong = {
+                    masks.format(12): mask(shape=(20, 16, 11)),
+                    masks.format(13): mask(shape=(16, 20, 12)),
+                    masks.format(14): mask(3),
+                }
                 self.assertEqual(self.check(cases(images, masks, **wrong), "--classes=3")["bad"], set(wrong))
 
     def test_masks_are_held_to_their_images_in_an_archive(self):
@@ -60,13 +77,21 @@ class Volumes(Case):
         files = cases(images, masks, **{"dataset.json": json.dumps(NNU_NET).encode()})
         files |= {masks.format(12): mask(3), masks.format(13): mask(shape=(20, 16, 11))}
         for name, pack in (("a.tar", tar_of), ("a.zip", zip_of)):
-            self.assertEqual(self.check({name: pack(files)}, "--decode")["bad"], {f"{name}:{masks.format(i)}" for i in (12, 13)})
+            self.assertEqual(
+                self.check({name: pack(files)}, "--decode")["bad"], {f"{name}:{masks.format(i)}" for i in (12, 13)}
+            )
 
     def test_the_values_of_a_mask_are_read_as_its_loader_reads_them(self):
         images, masks = LAYOUTS["Decathlon"]
-        for options in ({"dtype": np.float32}, {"dtype": np.int16, "order": ">"}, {"dtype": np.float64, "stored": np.uint8}):
+        for options in (
+            {"dtype": np.float32},
+            {"dtype": np.int16, "order": ">"},
+            {"dtype": np.float64, "stored": np.uint8},
+        ):
             files = {masks.format(i): mask(highest, **options) for i, highest in ((11, 2), (12, 255), (13, 510))}
-            self.assertEqual(self.check(cases(images, masks, **files), "--classes=3")["bad"], {masks.format(12), masks.format(13)})
+            self.assertEqual(
+                self.check(cases(images, masks, **files), "--classes=3")["bad"], {masks.format(12), masks.format(13)}
+            )
 
     def test_a_value_that_no_class_can_have_is_an_error(self):
         images, masks = LAYOUTS["Decathlon"]
@@ -74,15 +99,28 @@ class Volumes(Case):
         self.assertEqual(self.check(cases(images, masks, **files), "--classes=3")["bad"], set(files))
 
     def test_its_name_has_to_say_whether_it_is_compressed(self):
-        self.assertEqual(self.check({"a.nii": volume(scan()), "b.nii.gz": volume(scan(), "a.nii")})["bad"], {"a.nii", "b.nii.gz"})
+        self.assertEqual(
+            self.check({"a.nii": volume(scan()), "b.nii.gz": volume(scan(), "a.nii")})["bad"], {"a.nii", "b.nii.gz"}
+        )
 
     def test_nnu_net_declares_its_labels_and_its_channels(self):
         images, masks = LAYOUTS["nnU-Net with two channels"]
-        files = cases(images, masks, **{"dataset.json": json.dumps(NNU_NET), "imagesTs/case_090_0000.nii.gz": volume(scan(1)), "imagesTs/case_090_0001.nii.gz": volume(scan(2))})
+        files = cases(
+            images,
+            masks,
+            **{
+                "dataset.json": json.dumps(NNU_NET),
+                "imagesTs/case_090_0000.nii.gz": volume(scan(1)),
+                "imagesTs/case_090_0001.nii.gz": volume(scan(2)),
+            },
+        )
         self.assertEqual(self.check(files, "--decode")["codes"], [])
         files |= {masks.format(12): mask(3), images[1].format(13): volume(scan(shape=(20, 16, 13)))}
         del files[masks.format(14)], files[images[1].format(15)]
-        self.assertEqual(self.check(files, "--decode")["bad"], {masks.format(12), images[1].format(13), images[0].format(14), images[0].format(15)})
+        self.assertEqual(
+            self.check(files, "--decode")["bad"],
+            {masks.format(12), images[1].format(13), images[0].format(14), images[0].format(15)},
+        )
 
     def test_an_image_may_have_more_modalities_than_its_mask(self):
         images, masks = LAYOUTS["Decathlon"]
@@ -107,7 +145,9 @@ class Hdf5Files(Case):
         for chunk in (0, 7, 8, 19):
             files = {"a.h5": flipped(flipped(sound, offsets[chunk] + 9), offsets[19] + 99)}
             for threads in ("1", "3"):
-                self.assertRegex(self.message(files, "--decode", "--threads", threads), rf"/x cannot be read: .*\[{chunk}, 0, 0\]$")
+                self.assertRegex(
+                    self.message(files, "--decode", "--threads", threads), rf"/x cannot be read: .*\[{chunk}, 0, 0\]$"
+                )
 
     def test_a_damaged_chunk_is_found_under_each_filter(self):
         for options in ({"compression": "lzf"}, hdf5plugin.Blosc(), hdf5plugin.LZ4(), hdf5plugin.Zstd()):
@@ -116,6 +156,24 @@ class Hdf5Files(Case):
                 chunk = file["group/images"].id.get_chunk_info(5)
             content = zeroed(path.read_bytes(), chunk.byte_offset, chunk.byte_offset + chunk.size)
             self.assertEqual(self.check({"a.h5": content}, "--decode")["codes"], ["error structure a.h5"])
+
+    def test_large_chunks_of_gzip_get_the_verdict_of_h5py(self):
+        def write(path, shuffle):
+            with h5py.File(path, "w") as file:
+                data = file.create_dataset("x", (7, 90, 64), "i2", chunks=(1, 64, 64), compression=4, shuffle=shuffle)
+                data[:5] = scan(0, (5, 90, 64))
+                data.id.write_direct_chunk((5, 0, 0), bytes(2 * 64 * 64), filter_mask=3 if shuffle else 1)
+                chunks[:] = [data.id.get_chunk_info(i) for i in range(10)]
+
+        rng, chunks = random.Random(0), []
+        for shuffle in (False, True):
+            sound = written("a.h5", functools.partial(write, shuffle=shuffle))
+            self.assertEqual(self.check({"a.h5": sound}, "--decode")["codes"], [])
+            for chunk in chunks:
+                content = flipped(sound, chunk.byte_offset + rng.randrange(chunk.size - 9), rng.randrange(8))
+                with self.assertRaises(OSError), h5py.File(io.BytesIO(content)) as file:
+                    file["x"][:]
+                self.assertEqual(self.check({"a.h5": content}, "--decode")["codes"], ["error structure a.h5"])
 
     def test_what_cannot_be_read_here_is_no_damage(self):
         report = self.check({"a.h5": arrays(**hdf5plugin.Bitshuffle())}, "--decode")
@@ -149,12 +207,31 @@ def store(values=None, **options):
 
 
 def stores():
-    second = [numcodecs.Blosc(), numcodecs.Zlib(), numcodecs.GZip(), numcodecs.Zstd(), numcodecs.LZ4(), numcodecs.BZ2(), numcodecs.LZMA(), None]
-    inner = codecs.ShardingCodec(chunk_shape=(4, 8), codecs=[codecs.BytesCodec(), codecs.Crc32cCodec()], index_location="start")
+    second = [
+        numcodecs.Blosc(),
+        numcodecs.Zlib(),
+        numcodecs.GZip(),
+        numcodecs.Zstd(),
+        numcodecs.LZ4(),
+        numcodecs.BZ2(),
+        numcodecs.LZMA(),
+        None,
+    ]
+    inner = codecs.ShardingCodec(
+        chunk_shape=(4, 8), codecs=[codecs.BytesCodec(), codecs.Crc32cCodec()], index_location="start"
+    )
     return [
         *(store(version=2, compressors=each) for each in second),
-        store(version=2, filters=[numcodecs.Delta("i2", "i4")], order="F", chunk_key_encoding={"name": "v2", "separator": "/"}),
-        *(store(compressors=each) for each in (codecs.ZstdCodec(), codecs.BloscCodec(), [codecs.GzipCodec(), codecs.Crc32cCodec()], None)),
+        store(
+            version=2,
+            filters=[numcodecs.Delta("i2", "i4")],
+            order="F",
+            chunk_key_encoding={"name": "v2", "separator": "/"},
+        ),
+        *(
+            store(compressors=each)
+            for each in (codecs.ZstdCodec(), codecs.BloscCodec(), [codecs.GzipCodec(), codecs.Crc32cCodec()], None)
+        ),
         store(filters=[codecs.TransposeCodec(order=(1, 0))], chunk_key_encoding={"name": "default", "separator": "."}),
         store(chunks=(4, 8), shards=(8, 16)),
         store(serializer=inner, compressors=None),
@@ -168,7 +245,14 @@ def is_chunk(name):
 
 class ZarrStores(Case):
     def test_sound_stores_pass(self):
-        odd = [np.array(7), np.array(["a", "bcd"]), np.array(["2020"], "M8[D]"), np.array([True]), np.ones(3, np.complex64), np.zeros((0, 3))]
+        odd = [
+            np.array(7),
+            np.array(["a", "bcd"]),
+            np.array(["2020"], "M8[D]"),
+            np.array([True]),
+            np.ones(3, np.complex64),
+            np.zeros((0, 3)),
+        ]
         more = [store(each, version=version) for each in odd for version in (2, 3)]
         more += [store(np.array(["a", "bc"]), version=version, dtype=str) for version in (2, 3)]
         files = {f"{i}/{name}": content for i, each in enumerate(stores() + more) for name, content in each.items()}
@@ -211,8 +295,16 @@ class ZarrStores(Case):
 
     def test_chunks_without_their_header_are_an_error(self):
         for version in (2, 3):
-            files = {name: content for name, content in store(version=version).items() if not name.endswith(("x/.zarray", "x/zarr.json"))}
+            files = {
+                name: content
+                for name, content in store(version=version).items()
+                if not name.endswith(("x/.zarray", "x/zarr.json"))
+            }
             self.assertEqual(self.check(files, "--decode")["codes"], ["error file-missing a.zarr"])
+            self.assertEqual(
+                self.command("check", f"{self.dataset(files)}/a.zarr/", "--no-manifest", "--decode")["codes"],
+                ["error file-missing"],
+            )
 
     def test_a_damaged_header_is_an_error_in_a_manifest_too(self):
         files = store()
@@ -229,7 +321,9 @@ class ZarrStores(Case):
         for labels in (store(np.arange(5)), store(np.arange(5), version=2), {"a.h5": arrays()}):
             files = images | labels | {"images/bee.png": b""}
             root = self.dataset(files)
-            self.assertIn("clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"]))
+            self.assertIn(
+                "clean-unsure", str(self.command("clean", root, "--quarantine", self.folder / "out")["codes"])
+            )
             self.assertEqual(files_in(root), files)
 
     def test_clean_leaves_a_damaged_chunk_which_would_read_as_the_fill_value(self):

@@ -15,6 +15,7 @@
 
 #include "core/base/bytes.hpp"
 #include "formats/container/hdf5/helper/filters.hpp"
+#include "formats/container/hdf5/helper/gzip.hpp"
 #include "formats/container/hdf5/protocol.hpp"
 
 namespace dsverify::hdf5 {
@@ -25,6 +26,8 @@ using Sides = std::vector<hsize_t>;
 // Small chunks are read several at a time, up to this size.
 constexpr uint64_t kUsualBlock = 256 * kKiB;
 constexpr uint64_t kUsualBlockOfStrings = 64;
+// A chunk of gzip is worth reading by itself from this size.
+constexpr uint64_t kSmallestLoneChunk = 4 * kKiB;
 constexpr uint64_t kLargestBlock = 4 * kGiB;
 
 struct Failure {
@@ -195,7 +198,10 @@ class FileReader {
     };
     const bool has_plain_size = is_chunked && !lies_in_heap(type) && !has_filter(H5Z_FILTER_NBIT) &&
                                 !has_filter(H5Z_FILTER_SCALEOFFSET);
-    expect_chunks_of(has_plain_size ? static_cast<uint64_t>(product_of(block)) * H5Tget_size(type) : 0);
+    const uint64_t chunk_size =
+        has_plain_size ? static_cast<uint64_t>(product_of(block)) * H5Tget_size(type) : 0;
+    expect_chunks_of(chunk_size);
+    gzip_size_ = chunk_size >= kSmallestLoneChunk && has_only_gzip(settings) ? chunk_size : 0;
     if (is_chunked || (lies_in_heap(type) && H5Dget_storage_size(array) != 0)) {
       read_blocks(array, type, shape, block, is_chunked);
     } else if (is_ours()) {
@@ -219,7 +225,7 @@ class FileReader {
     const uint64_t usual = lies_in_heap(type) && H5Tget_class(type) != H5T_COMPOUND
                                ? kUsualBlockOfStrings
                                : kUsualBlock / H5Tget_size(type);
-    for (size_t i = grid.size(); i-- != 0 && !is_sparse;) {
+    for (size_t i = grid.size(); i-- != 0 && !is_sparse && gzip_size_ == 0;) {
       const auto times = std::clamp<hsize_t>(
           static_cast<hsize_t>(static_cast<double>(usual) / product_of(block)), 1, grid[i]);
       block[i] *= times;
@@ -245,6 +251,7 @@ class FileReader {
 
   void read_block(hid_t array, hid_t type, const Sides& start, const Sides& sides, char* values) {
     restart_clock();
+    if (gzip_size_ != 0 && is_sound_gzip(array, start.data(), gzip_size_)) return;
     where_ = start;
     const Handle in_file(H5Dget_space(array));
     const Handle in_memory(H5Screate_simple(static_cast<int>(sides.size()), sides.data(), nullptr));
@@ -259,8 +266,9 @@ class FileReader {
   uint64_t parts_;
   bool has_checksums_ = false;
   std::string name_;
-  uint64_t position_ = 0;  // counts objects and blocks
-  Sides where_;            // the start of the block that is being read
+  uint64_t gzip_size_ = 0;  // of the array's chunks, if each is read by itself
+  uint64_t position_ = 0;   // counts objects and blocks
+  Sides where_;             // the start of the block that is being read
 };
 
 void serve() {
