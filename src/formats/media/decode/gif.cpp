@@ -41,7 +41,8 @@ bool lzw_fills(Bytes data, unsigned width_of_index, uint64_t pixels, std::vector
     if (code == clear + 1 || code >= table.size() + (previous != clear ? 1 : 0)) return false;
     if (previous != clear && table.size() < kMostCodes) {
       const LzwEntry before = table[previous];
-      table.push_back({static_cast<uint16_t>(previous), before.first, code < table.size() ? table[code].first : before.first,
+      table.push_back({static_cast<uint16_t>(previous), before.first,
+                       code < table.size() ? table[code].first : before.first,
                        static_cast<uint16_t>(before.length + 1)});
     }
     if (table.size() >= size_t{1} << width && width < kWidestCode) ++width;
