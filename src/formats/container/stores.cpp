@@ -46,9 +46,9 @@ const Stores::Entry* Stores::find(Bytes path) const {
 std::optional<std::string> Stores::store_without_header(Bytes root, Bytes path) const {
   const std::string whole = io::join(root, path);
   for (const Format* format : formats()) {
-    const Bytes folder = format->store_named_in != nullptr ? format->store_named_in(whole) : Bytes();
-    if (!folder.empty() && above(path) == nullptr)
-      return std::string(io::relative_to(root, folder).value_or(""));
+    const Bytes named = format->store_named_in != nullptr ? format->store_named_in(whole) : Bytes();
+    if (!named.empty() && above(path) == nullptr)
+      return std::string(io::relative_to(root, named).value_or(""));
   }
   return std::nullopt;
 }

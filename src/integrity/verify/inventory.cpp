@@ -140,6 +140,13 @@ void adopt_formats_of_families(const std::vector<Item>& items,
   }
 }
 
+// Null unless it is a clip or a volume. One that is unchanged is still read again if its partner has changed.
+const container::Format* loader_of_sample(Run& run, const File& file) {
+  if (container::sample_ending_of(file.path.name()).empty()) return nullptr;
+  const container::Format* format = format_of(run.dataset, file, run.runtime.io);
+  return format != nullptr && format->load != nullptr ? format : nullptr;
+}
+
 void sort_by_kind(Run& run, std::vector<Item> items, const Selection& selection, Inventory& inventory) {
   std::vector<const container::Format*> formats(items.size());
   const auto look_at = [&](size_t i) {
@@ -152,11 +159,8 @@ void sort_by_kind(Run& run, std::vector<Item> items, const Selection& selection,
     if (const manifest::Entry* kept =
             selection.earlier != nullptr ? selection.earlier->entry_of(*items[i].file) : nullptr) {
       formats[i] = kept->container ? container::format_named(kept->container->format) : nullptr;
-      // It is read again if its partner has changed.
-      if (selection.decodes && !container::sample_ending_of(items[i].file->path.name()).empty() &&
-          formats[i] == nullptr)
-        items[i].loader = format_of(run.dataset, *items[i].file, run.runtime.io);
-      if (items[i].loader != nullptr && items[i].loader->load == nullptr) items[i].loader = nullptr;
+      if (selection.decodes && formats[i] == nullptr && store == nullptr)
+        items[i].loader = loader_of_sample(run, *items[i].file);
       return;
     }
     formats[i] = store == nullptr ? format_for(run, items[i], selection) : nullptr;

@@ -26,9 +26,10 @@ void Originals::ask_for_samples(sample::Keep& keep) {
 
 void Originals::add(const Location& location, const sample::Sample& sample, const Standings& standings) {
   std::string fingerprints;
+  constexpr hash::Xxh128 kNoFingerprint{};
   const sample::Tensor* picture = nullptr;
   for (const sample::Tensor& tensor : sample.tensors) {
-    if (tensor.is_partner || tensor.fingerprint == hash::Xxh128()) continue;
+    if (tensor.is_partner || tensor.fingerprint == kNoFingerprint) continue;
     fingerprints += view(tensor.fingerprint);
     if (picture == nullptr && tensor.luma) picture = &tensor;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "dsverify/render.hpp"
 #include "meaning/copies/originals.hpp"
@@ -15,7 +16,8 @@ using State = sample::Sample::State;
 void add_clip(Profile::Videos& videos, const sample::Clip& clip, const Shape& frame) {
   // A damaged header can give any length.
   constexpr double kLongest = 1e9;
-  const auto milliseconds = static_cast<uint64_t>(std::clamp(clip.seconds, 0.0, kLongest) * 1000 + 0.5);
+  const auto milliseconds =
+      static_cast<uint64_t>(std::llround(std::clamp(clip.seconds, 0.0, kLongest) * 1000));
   videos.shortest = videos.clips++ == 0 ? milliseconds : std::min(videos.shortest, milliseconds);
   videos.longest = std::max(videos.longest, milliseconds);
   videos.milliseconds += milliseconds;

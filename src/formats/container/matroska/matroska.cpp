@@ -116,11 +116,11 @@ class SegmentWalk {
   }
 
   // `whole` is the element at `offset`, if its header is sound. It goes on at the next cluster.
-  uint64_t pass_damage(uint64_t offset, const std::optional<Element>& whole, uint64_t end) {
+  uint64_t pass_damage(uint64_t offset, const std::optional<Element>& whole, uint64_t limit) {
     tally_.add_gap(time_of_next_frame());
     const bool ends_in_header = !whole && file_.size() - offset < Element::kLongestHeader;
-    const uint64_t next = find_cluster(offset + 1, end);
-    if (next == end && promised_end_ > file_.size() &&
+    const uint64_t next = find_cluster(offset + 1, limit);
+    if (next == limit && promised_end_ > file_.size() &&
         (ends_in_header || (whole && whole->end != Element::kUnknownEnd))) {
       tally_.add_cut(file_.size(), whole ? whole->end : file_.size() + 1);
     } else {

@@ -17,9 +17,8 @@ DeltaIntegers::DeltaIntegers(Bytes& rest) : rest_(rest) {
   runs_in_block_ = take_varint();
   left_ = take_varint();
   value_ = take_signed();
-  container::require(runs_in_block_ != 0 && values_in_block <= kMostValues && left_ <= kMostValues,
-                     kBadDeltas);
-  values_in_run_ = values_in_block / runs_in_block_;
+  container::require(values_in_block <= kMostValues && left_ <= kMostValues, kBadDeltas);
+  values_in_run_ = runs_in_block_ != 0 ? values_in_block / runs_in_block_ : 0;
   container::require(values_in_run_ != 0 && values_in_run_ % 8 == 0, kBadDeltas);
   // Nothing says where they end, but to go through their runs.
   DeltaIntegers ahead = *this;

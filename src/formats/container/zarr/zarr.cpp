@@ -45,8 +45,7 @@ class Unpacking {
     streams_.push_back(std::make_unique<container::RangeStream>(
         stored, 0, stored.size(),
         encoding.steps.empty() || needs_all(encoding.steps.back()) ? container::kLargestPackedBlock : kMiB));
-    for (auto step = encoding.steps.rbegin(); step != encoding.steps.rend(); ++step)
-      streams_.push_back(undo(*step));
+    for (size_t i = encoding.steps.size(); i-- != 0;) streams_.push_back(undo(encoding.steps[i]));
   }
 
   static bool needs_all(Step step) { return step != Step::kFramed && step != Step::kZlib; }

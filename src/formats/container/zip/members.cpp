@@ -128,10 +128,7 @@ class BlockReader {
         entry.method == Entry::kStored || entry.method == Entry::kDeflated || entry.method == Entry::kZstd;
     if (entry.encrypted() || !known_method) return read_opaque(member, stored);
 
-    const std::unique_ptr<Stream> plain = entry.method == Entry::kDeflated && entry.stored_size != 0
-                                              ? container::inflated(stored)
-                                          : entry.method == Entry::kZstd ? container::decompressed(stored)
-                                                                         : nullptr;
+    const std::unique_ptr<Stream> plain = unpacked(entry, stored);
     Stream& source = plain ? *plain : stored;
     const bool held = is_held(member) &&
                       !(reading_.layout.wrapped && (wraps != 0 || entry.stored_size > 2 * entry.size + kKiB));
@@ -152,6 +149,12 @@ class BlockReader {
     }
     reading_.faults.add(Cause::kChecksumFails, container::kNotStored, {});
     add(member, container::corrupt_record());
+  }
+
+  // Null if it is stored as it is.
+  static std::unique_ptr<Stream> unpacked(const Entry& entry, Stream& stored) {
+    if (entry.method == Entry::kDeflated && entry.stored_size != 0) return container::inflated(stored);
+    return entry.method == Entry::kZstd ? container::decompressed(stored) : nullptr;
   }
 
   // Its stored bytes stand for it.

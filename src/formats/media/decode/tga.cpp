@@ -28,11 +28,7 @@ class TgaReader {
   }
 
   Image read(const Request& request) {
-    const bool has_known_pixels =
-        kind_ == kColour ? pixel_size_ >= 2 && pixel_size_ <= 4
-        : kind_ == kGrey ? bits_ == 1 || bits_ == 8 || bits_ == 16
-                         : kind_ == kPaletted && bits_ == 8 && colour_size_ >= 2 && colour_size_ <= 4;
-    if (!has_sound_header_ || !has_known_pixels) return failed_image("its header is damaged");
+    if (!has_sound_header_ || !has_known_pixels()) return failed_image("its header is damaged");
     if (bits_ == 1) return {Image::State::kUnsupported};
     Image image{.traits = {.palette = kind_ == kPaletted}};
     if (!declare_shape(image, shape_)) return image;
@@ -60,6 +56,12 @@ class TgaReader {
 
  private:
   enum : unsigned { kPaletted = 1, kColour, kGrey };
+
+  bool has_known_pixels() const {
+    if (kind_ == kColour) return pixel_size_ >= 2 && pixel_size_ <= 4;
+    if (kind_ == kGrey) return bits_ == 1 || bits_ == 8 || bits_ == 16;
+    return kind_ == kPaletted && bits_ == 8 && colour_size_ >= 2 && colour_size_ <= 4;
+  }
 
   Bytes take(uint64_t size) {
     ran_out_ = ran_out_ || size > rest_.size();
