@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "formats/container/parquet/varints.hpp"
 #include "formats/container/ranges.hpp"
 
 namespace dsverify::parquet {
@@ -13,9 +14,9 @@ constexpr const char* kBadDeltas = "the differences in a page do not fit it";
 
 DeltaIntegers::DeltaIntegers(Bytes& rest) : rest_(rest) {
   constexpr uint64_t kMostValues = INT32_MAX;
-  const uint64_t values_in_block = take_varint();
-  runs_in_block_ = take_varint();
-  left_ = take_varint();
+  const uint64_t values_in_block = take_varint(rest_, kBadDeltas);
+  runs_in_block_ = take_varint(rest_, kBadDeltas);
+  left_ = take_varint(rest_, kBadDeltas);
   value_ = take_signed();
   container::require(values_in_block <= kMostValues && left_ <= kMostValues, kBadDeltas);
   values_in_run_ = runs_in_block_ != 0 ? values_in_block / runs_in_block_ : 0;
@@ -26,36 +27,19 @@ DeltaIntegers::DeltaIntegers(Bytes& rest) : rest_(rest) {
   rest = ahead.rest_;
 }
 
-Bytes DeltaIntegers::take(uint64_t size) {
-  container::require(size <= rest_.size(), kBadDeltas);
-  return std::exchange(rest_, rest_.substr(size)).substr(0, size);
-}
-
-uint64_t DeltaIntegers::take_varint() {
-  uint64_t number = 0;
-  for (unsigned shift = 0, more = 1; more != 0; shift += 7) {
-    container::require(shift < 64, kBadDeltas);
-    const auto byte = load<uint8_t>(take(1), 0);
-    number |= uint64_t{byte & 0x7FU} << shift;
-    more = byte >> 7;
-  }
-  return number;
-}
-
 uint64_t DeltaIntegers::take_signed() {
-  const uint64_t zigzag = take_varint();
-  return zigzag >> 1 ^ (0 - (zigzag & 1));
+  return static_cast<uint64_t>(unzigzag(take_varint(rest_, kBadDeltas)));
 }
 
 void DeltaIntegers::begin_run() {
   if (widths_.empty()) {
     least_difference_ = take_signed();
-    widths_ = take(runs_in_block_);
+    widths_ = take_front(rest_, runs_in_block_, kBadDeltas);
   }
   width_ = load<uint8_t>(widths_, 0);
   widths_.remove_prefix(1);
   container::require(width_ <= 64, kBadDeltas);
-  run_ = take(values_in_run_ * width_ / 8);
+  run_ = take_front(rest_, values_in_run_ * width_ / 8, kBadDeltas);
   left_in_run_ = values_in_run_;
 }
 
@@ -79,8 +63,7 @@ DeltaBytes::DeltaBytes(Bytes page, bool shares_starts) : shares_starts_(shares_s
 
 Bytes DeltaBytes::next() {
   const auto length = static_cast<uint32_t>(lengths_.next());
-  container::require(length <= rest_.size(), kBadDeltas);
-  const Bytes own = std::exchange(rest_, rest_.substr(length)).substr(0, length);
+  const Bytes own = take_front(rest_, length, kBadDeltas);
   if (!shares_starts_) return own;
   const auto shared = static_cast<uint32_t>(shared_.next());
   container::require(shared <= latest_.size(), kBadDeltas);

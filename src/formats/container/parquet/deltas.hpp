@@ -17,9 +17,7 @@ class DeltaIntegers {
   uint64_t next();
 
  private:
-  uint64_t take_varint();
   uint64_t take_signed();
-  Bytes take(uint64_t size);
   void begin_run();
 
   Bytes rest_;

@@ -5,6 +5,7 @@
 
 #include "core/hash/crc.hpp"
 #include "formats/container/codecs.hpp"
+#include "formats/container/parquet/varints.hpp"
 #include "formats/container/ranges.hpp"
 
 namespace dsverify::parquet {
@@ -19,10 +20,7 @@ constexpr int64_t kUncompressed = 0;
 constexpr int64_t kLzo = 3;
 constexpr int64_t kBitPackedLevels = 4;
 
-Bytes take_bytes(Bytes& rest, uint64_t size) {
-  require(size <= rest.size(), kBadValues);
-  return std::exchange(rest, rest.substr(size)).substr(0, size);
-}
+Bytes take_bytes(Bytes& rest, uint64_t size) { return take_front(rest, size, kBadValues); }
 
 Bytes take_plain(Bytes& rest, const Leaf& leaf) {
   return take_bytes(rest, leaf.type == Leaf::kByteArray
@@ -54,13 +52,7 @@ bool fails_crc(const PageHeader& header, Bytes stored) {
 }  // namespace
 
 void Runs::begin_run() {
-  uint64_t head = 0;
-  for (unsigned shift = 0, more = 1; more != 0; shift += 7) {
-    require(shift < 35, kBadValues);
-    const auto byte = load<uint8_t>(take_bytes(rest_, 1), 0);
-    head |= uint64_t{byte & 0x7FU} << shift;
-    more = byte >> 7;
-  }
+  const uint64_t head = take_varint(rest_, kBadValues, 35);
   packed_ = (head & 1) != 0;
   left_ = (head >> 1) * (packed_ ? 8 : 1);
   // Some writers leave out the padding of the last run.

@@ -2,33 +2,16 @@
 
 #include <utility>
 
+#include "formats/container/parquet/varints.hpp"
 #include "formats/container/ranges.hpp"
 
 namespace dsverify::parquet {
-namespace {
-
-int64_t unzigzag(uint64_t value) {
-  return static_cast<int64_t>(value >> 1) ^ -static_cast<int64_t>(value & 1);
-}
-
-}  // namespace
 
 void ThriftReader::expect(bool holds) const { container::require(holds, complaint_); }
 
-Bytes ThriftReader::take(uint64_t size) {
-  expect(size <= rest_.size());
-  return std::exchange(rest_, rest_.substr(size)).substr(0, size);
-}
+Bytes ThriftReader::take(uint64_t size) { return take_front(rest_, size, complaint_); }
 
-uint64_t ThriftReader::take_varint() {
-  uint64_t value = 0;
-  for (unsigned shift = 0;; shift += 7) {
-    expect(shift < 64);
-    const uint8_t byte = take_byte();
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return value;
-  }
-}
+uint64_t ThriftReader::take_varint() { return parquet::take_varint(rest_, complaint_); }
 
 void ThriftReader::read_struct(std::initializer_list<int> required,
                                const std::function<void(int)>& on_field) {
