@@ -21,6 +21,7 @@ void Stores::add(Bytes path, const io::Source& header) {
   const Format* format = format_of_header(path);
   std::unique_ptr<Store> store = format->open_store(header);
   if (!store) return;
+  const std::lock_guard lock(*adding_);
   Entry& entry = by_folder_[std::string(io::folder_of(path))];
   entry.header = path;
   entry.format = format;

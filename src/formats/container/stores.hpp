@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <map>
+#include <memory>
+#include <mutex>
 
 #include "formats/container/format.hpp"
 
@@ -20,7 +22,7 @@ class Store {
   virtual Notes conclude(uint64_t pieces) const = 0;
 };
 
-// Those of a dataset, or of an archive. It is filled by add(), and is then thread-safe.
+// Those of a dataset, or of an archive. It is thread-safe, but add() may not run beside the other calls.
 class Stores {
  public:
   struct Entry {
@@ -48,6 +50,7 @@ class Stores {
   const std::pair<const std::string, Entry>* above(Bytes path) const;
 
   std::map<std::string, Entry, std::less<>> by_folder_;
+  std::unique_ptr<std::mutex> adding_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace dsverify::container

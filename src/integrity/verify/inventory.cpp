@@ -96,12 +96,8 @@ void find_stores(Run& run, container::Stores& stores) {
   for (const File& file : run.dataset.listing.files) {
     if (container::Stores::is_header(file.path.name())) headers.push_back(&file);
   }
-  std::mutex mutex;
   const auto add = [&](size_t i) {
-    with_file(run, *headers[i], [&](const io::File& header) {
-      const std::lock_guard lock(mutex);
-      stores.add(headers[i]->path.text(), header);
-    });
+    with_file(run, *headers[i], [&](const io::File& header) { stores.add(headers[i]->path.text(), header); });
   };
   parallel::for_each_index(headers.size(), add, parallel::kWaitsOnCalls);
 }

@@ -55,13 +55,9 @@ void MemberOpener::join(container::WalkPlan& plan, const io::Source& archive,
 
 // A header may come after its pieces.
 void MemberOpener::find_stores(const io::Source& archive, const container::Container& container) {
-  std::mutex mutex;
   container::WalkPlan plan = container::WalkPlan::for_keys({});
   plan.chosen = plan.opens = container::Stores::is_header;
-  plan.open = [&](Bytes key, const io::Source& header) {
-    const std::lock_guard lock(mutex);
-    stores_.add(key, header);
-  };
+  plan.open = [&](Bytes key, const io::Source& header) { stores_.add(key, header); };
   container.walk(archive, plan);
 }
 
