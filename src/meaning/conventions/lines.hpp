@@ -5,8 +5,7 @@
 
 namespace dsverify::conventions {
 
-// No URL is.
-// Or that of a clip or a volume.
+// The name of a clip or a volume counts too, and no URL does.
 bool is_image_name(Bytes text);
 
 // Python also takes a no-break space for one, and these are its two bytes.
