@@ -1,4 +1,9 @@
-"""Times dsverify beside its peers, in turns, and prints a Markdown table for each dataset."""
+"""Times dsverify beside its peers, in turns, and prints a Markdown table for each dataset.
+
+Each figure is a median of the rounds. Cold means that the files were first dropped from the page cache.
+On folders and shards, the hashers run under `xargs -P`, and the decoders use every CPU too. The bare read hashes
+nothing, and is the best of several ways to read. A loader's time leaves out its imports, except for tar.
+"""
 
 import argparse
 import os

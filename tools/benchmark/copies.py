@@ -1,4 +1,8 @@
-"""What `--no-leaks` finds and how long it takes, beside cleanvision and imagededup."""
+"""What `--no-leaks` finds and how long it takes, beside cleanvision and imagededup.
+
+The peers run with their defaults on every CPU, and their times leave out the start of Python. Pillow makes the
+copies. dsverify's thresholds were fitted on these same photographs and look-alikes, so they are no held-out test.
+"""
 
 import io
 import itertools

@@ -1,4 +1,8 @@
-"""Times `dsverify.open` beside py-lmdb, and a job under `run --watch` beside the same job alone."""
+"""Times `dsverify.open` beside py-lmdb, and a job under `run --watch` beside the same job alone.
+
+The readers take a warm database in shuffled order, and give it to Pillow on one core. The watched job decodes and
+resizes every image on every core, and times itself, while the check reads the same data beside it.
+"""
 
 import functools
 import io

@@ -1,4 +1,9 @@
-"""Clips against ffprobe, arrays against their own libraries, and the memory that 100 GB of each takes."""
+"""Clips against ffprobe, arrays against their own libraries, and the memory that 100 GB of each takes.
+
+The data is in memory. ffprobe runs under `xargs -P`, and reads only the start of each clip. An array is 1 GiB of
+16-bit values in chunks of 1 MiB, which h5py or zarr reads in a pool of processes, and their time includes the start
+of Python. The 100 GB are hard links, and the peak is that of the largest process.
+"""
 
 import os
 import shlex

@@ -1,4 +1,8 @@
-"""Times a first sync over each transport, beside rsync or rclone followed by sha256sum."""
+"""Times a first sync over each transport, beside rsync or rclone followed by sha256sum.
+
+The servers run on the same CPUs, on loopback. The peer is rsync for a folder and ssh, and rclone for HTTP and S3.
+Unlike ours, its time leaves out the wait for the drive.
+"""
 
 import json
 import os
