@@ -31,4 +31,4 @@ set_target_properties(dsverify_cuda PROPERTIES CUDA_STANDARD 17 CUDA_RUNTIME_LIB
 cmake_path(GET NVJPEG_LIBRARY FILENAME soname)
 file(CREATE_LINK ${NVJPEG_LIBRARY} ${PROJECT_BINARY_DIR}/${soname} SYMBOLIC)
 target_include_directories(dsverify_cuda SYSTEM PRIVATE ${NVJPEG_INCLUDE_DIR})
-target_link_libraries(dsverify_cuda PRIVATE CUDA::cudart_static ${NVJPEG_LIBRARY})
+target_link_libraries(dsverify_cuda PRIVATE CUDA::cudart_static ${NVJPEG_LIBRARY} ${CMAKE_DL_LIBS})

@@ -34,13 +34,13 @@ class Device : public gpu::Device {
  public:
   explicit Device(int index) : index_(index) {
     require(probe_kernels(), "loading the kernels");
-    jpegs_.emplace();
+    const std::string why_no_hardware = jpegs_.emplace().why_no_hardware();
     cudaDeviceProp properties{};
     require(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
     size_t free_bytes = 0;
     size_t total_bytes = 0;
     require(cudaMemGetInfo(&free_bytes, &total_bytes), "cudaMemGetInfo");
-    description_ = {properties.name, free_bytes, total_bytes};
+    description_ = {properties.name, free_bytes, total_bytes, why_no_hardware};
   }
 
   Description describe() const override { return description_; }

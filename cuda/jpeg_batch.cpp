@@ -1,5 +1,7 @@
 #include "jpeg_batch.hpp"
 
+#include <dlfcn.h>
+
 #include <array>
 
 namespace dsverify::cuda {
@@ -18,6 +20,12 @@ void require_nvjpeg(nvjpegStatus_t status, const char* call) {
       status == NVJPEG_STATUS_ALLOCATOR_FAILURE);
 }
 
+// nvJPEG reaches the hardware through this part of the driver, and does not say when it is absent.
+bool has_video_library() {
+  const Handle<void*, dlclose> library(::dlopen("libnvcuvid.so.1", RTLD_LAZY));
+  return library != nullptr;
+}
+
 }  // namespace
 
 JpegBatch::Backend::Backend(nvjpegBackend_t kind) {
@@ -33,8 +41,12 @@ JpegBatch::JpegBatch() {
   backends_.emplace_back(NVJPEG_BACKEND_GPU_HYBRID);
   try {
     backends_.emplace_back(NVJPEG_BACKEND_HARDWARE);
-  } catch (const Error&) {
-    return;  // Most GPUs have none.
+  } catch (const Error& error) {
+    why_no_hardware_ = has_video_library()
+                           ? std::string("most GPUs have none (") + error.what() + ")"
+                           : "the driver's libnvcuvid.so.1 is absent; a container needs `video` in "
+                             "NVIDIA_DRIVER_CAPABILITIES";
+    return;
   }
   nvjpegJpegStream_t header = nullptr;
   require_nvjpeg(nvjpegJpegStreamCreate(backends_.back().library.get(), &header), "nvjpegJpegStreamCreate");

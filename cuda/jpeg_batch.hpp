@@ -17,6 +17,9 @@ class JpegBatch {
 
   enum class Route { kRefused, kGeneral, kHardware };
 
+  // Empty if there is a decoder in hardware.
+  const std::string& why_no_hardware() const { return why_no_hardware_; }
+
   void clear();
   // `output` takes interleaved RGB. The item's data has to last until the stream is synchronised.
   // A retry leaves the hardware out, in case it was what failed.
@@ -38,6 +41,7 @@ class JpegBatch {
 
   std::vector<Backend> backends_;  // the general one, and then any in hardware
   Handle<nvjpegJpegStream_t, nvjpegJpegStreamDestroy> header_;
+  std::string why_no_hardware_;
 };
 
 }  // namespace dsverify::cuda

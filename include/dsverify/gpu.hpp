@@ -58,10 +58,12 @@ struct GpuSummary {
   uint64_t total_bytes = 0;
   uint64_t uploaded = 0;  // images and tensors, by either route
   uint64_t nvjpeg_decoded = 0;
-  Rates rates;
-  std::string slowest;            // "read", "decode" or "upload"; empty if nothing was uploaded
+  Rates rates{};
+  std::string slowest{};          // "read", "decode" or "upload"; empty if nothing was uploaded
   uint64_t hardware_decoded = 0;  // among those that nvJPEG decoded
   uint64_t batches_retried = 0;   // they failed, and were sent again one sample at a time
+  std::string why_retried{};      // of the first of them
+  std::string why_no_hardware{};  // empty if the GPU's JPEG decoder could be used
 };
 
 }  // namespace dsverify

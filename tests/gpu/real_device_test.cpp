@@ -3,11 +3,7 @@
 
 #include <cstdlib>
 
-#include "core/base/machine.hpp"
-#include "core/base/parallel.hpp"
-#include "formats/gpu/known_jpeg.hpp"
 #include "formats/gpu/pass.hpp"
-#include "formats/media/decode/image.hpp"
 #include "support/gpu_proof.hpp"
 #include "support/outcome.hpp"
 #include "support/samples.hpp"
@@ -40,16 +36,23 @@ TEST_F(RealGpu, KernelsGiveTheHostsChecksums) {
   const gpu::Status status = opened.device->process(items, receipts);
   ASSERT_EQ(status.kind, Kind::kOk) << status.message;
   for (size_t i = 0; i < items.size(); ++i)
-    EXPECT_EQ(receipts[i].checksum, gpu::host_checksum(items[i])) << i;
+    EXPECT_EQ(receipts[i].checksum, gpu::host_checksum(items[i]))
+        << "a tensor of " << items[i].elements()
+        << " elements differs in GPU memory: suspect the GPU or its bus";
 }
 
 TEST_F(RealGpu, OutOfMemoryAndRefusalsAreNotSticky) {
   gpu::Device& device = *opened.device;
-  EXPECT_EQ(device.try_allocating(2 * device.describe().total_bytes).kind, Kind::kOutOfMemory);
+  const auto expect = [](const gpu::Status& status, Kind kind, const char* of_what) {
+    EXPECT_EQ(status.kind, kind) << of_what << ": "
+                                 << (status.message.empty() ? "it succeeded" : status.message);
+  };
+  expect(device.try_allocating(2 * device.describe().total_bytes), Kind::kOutOfMemory,
+         "allocating twice the GPU's memory");
   const gpu::Item junk{{3, 64, true, false}, "no JPEG", 8};
   gpu::Receipt receipt;
-  EXPECT_EQ(device.process({&junk, 1}, {&receipt, 1}).kind, Kind::kFailed);
-  EXPECT_EQ(device.try_allocating(kMiB).kind, Kind::kOk);
+  expect(device.process({&junk, 1}, {&receipt, 1}), Kind::kFailed, "decoding what is no JPEG");
+  expect(device.try_allocating(kMiB), Kind::kOk, "allocating after those failures");
 }
 
 TEST_F(RealGpu, ColoursAreLibjpegs) { EXPECT_EQ(faults_in_colours(*opened.device), kNone); }
@@ -62,37 +65,6 @@ TEST_F(RealGpu, EverySampleArrivesByItsRoute) {
   });
   // A slice of a GPU may have none of them.
   EXPECT_EQ(faults_in_pass(gpu::open_cuda_device, has_hardware && name.find("MIG") == Bytes::npos), kNone);
-}
-
-TEST_F(RealGpu, ItsRateIsPrintedBesideTheCpus) {
-  constexpr size_t kImages = 4096;
-  const std::string image = gpu::gradient_jpeg({3, 375, 500}, 0);
-  for (size_t i = 0; i < kImages; ++i) write_file(dir / (key(i) + ".jpg"), image);
-  const Report report = check_bare(dir.path(), with(&CheckOptions::gpu, true)).report;
-  EXPECT_EQ(report.gpu.value_or(GpuSummary{}).nvjpeg_decoded, kImages);
-
-  const gpu::Item item{{3, uint64_t{375} * 500, true, false}, image, 500};
-  const std::vector<gpu::Item> batch(256, item);
-  std::vector<gpu::Receipt> receipts(batch.size());
-  const auto rate_of = [](const std::function<void()>& work) {
-    const auto start = std::chrono::steady_clock::now();
-    work();
-    return static_cast<double>(kImages) /
-           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  };
-  const double on_gpu = rate_of([&] {
-    for (size_t done = 0; done < kImages; done += batch.size())
-      EXPECT_EQ(opened.device->process(batch, receipts).kind, Kind::kOk);
-  });
-  const parallel::Threads threads = threads_to_use(0);
-  const double on_cpu = rate_of([&] {
-    parallel::with_threads(threads, [&] {
-      parallel::for_each_index(
-          kImages, [&](size_t) { decode::load_image(decode::Format::kJpeg, image, {.pixels = true}); });
-    });
-  });
-  fmt::print("{}500x375 JPEGs a second, to pixels: {:.0f} on the GPU, {:.0f} by libjpeg on {} CPUs\n",
-             to_text(report), on_gpu, on_cpu, threads.usual);
 }
 
 TEST_F(RealGpu, AnAbsentDeviceIsNamed) {

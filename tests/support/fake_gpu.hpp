@@ -15,8 +15,10 @@ struct Script {
   gpu::Status::Kind outcome = gpu::Status::Kind::kOk;
   bool wrong_receipt = false;
   bool refuses_header = false;
+  bool black_receipt = false;
   // Whatever the batch holds.
-  bool decodes_to_black = false;
+  size_t black_from_batches_of = SIZE_MAX;
+  size_t unwritten_from_batches_of = SIZE_MAX;
   bool has_hardware = true;
   size_t largest_batch = SIZE_MAX;
   size_t calls_that_work = SIZE_MAX;  // later ones fail, with `outcome` if there is one
@@ -29,7 +31,10 @@ class FakeDevice : public gpu::Device {
  public:
   explicit FakeDevice(Script& script) : script_(script) {}
 
-  Description describe() const override { return {"Fake", script_.free_bytes, 2 * script_.free_bytes}; }
+  Description describe() const override {
+    return {"Fake", script_.free_bytes, 2 * script_.free_bytes,
+            script_.has_hardware ? "" : "it is scripted away"};
+  }
 
   gpu::Status process(std::span<const gpu::Item> items, std::span<gpu::Receipt> receipts) override {
     if (items[0].data != known_jpeg_) script_.batches.push_back(items.size());
@@ -43,6 +48,9 @@ class FakeDevice : public gpu::Device {
       receipts[i] = items[i].jpeg_width != 0 ? decoded(items[i]) : gpu::Receipt{gpu::host_checksum(items[i])};
       if (triggered && script_.wrong_receipt) receipts[i] = {0, items[i].elements() / 2};
       if (triggered && script_.refuses_header) receipts[i] = {.refused = true};
+      if ((triggered && script_.black_receipt) || items.size() >= script_.black_from_batches_of)
+        receipts[i].colour_sums = {};
+      if (items.size() >= script_.unwritten_from_batches_of) receipts[i].untouched = items[i].elements();
     }
     script_.most_bytes = std::max(script_.most_bytes, bytes);
     return bytes > script_.allocatable ? gpu::Status{Kind::kOutOfMemory} : gpu::Status{Kind::kOk, "", 0, 1};
@@ -59,7 +67,7 @@ class FakeDevice : public gpu::Device {
     gpu::Receipt receipt{.untouched = item.elements() / 256, .in_hardware = script_.has_hardware};
     const decode::Image image = decode::load_image(decode::Format::kJpeg, item.data, {.pixels = true});
     const uint64_t copies = 3 / image.shape.channels;
-    for (size_t at = 0; at < image.pixels.size() * copies && !script_.decodes_to_black; ++at)
+    for (size_t at = 0; at < image.pixels.size() * copies; ++at)
       receipt.colour_sums.at(at % 3) += static_cast<uint8_t>(image.pixels[at / copies]);
     return receipt;
   }

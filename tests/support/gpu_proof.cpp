@@ -29,7 +29,12 @@ Strings faults_in_colours(gpu::Device& device) {
       faults.push_back(fmt::format("a batch of {}: {}", count, status.message));
     for (size_t i = 0; i < count && status.kind == gpu::Status::Kind::kOk; ++i) {
       if (!gpu::has_colours_of_libjpeg(items[i], receipts[i]))
-        faults.push_back(fmt::format("the colours of image {} of {}", i, count));
+        faults.push_back(fmt::format("image {} of a batch of {}, decoded {}, {}", i, count,
+                                     receipts[i].in_hardware ? "in hardware" : "by kernels",
+                                     receipts[i].refused ? "was refused for its header"
+                                     : gpu::was_left_blank(items[i], receipts[i])
+                                         ? "was left blank"
+                                         : "has other colours than libjpeg's"));
     }
   }
   return faults;
@@ -48,15 +53,22 @@ Strings faults_in_pass(const profile::DeviceOpener& open, bool has_hardware) {
   const GpuSummary summary = outcome.report.gpu.value_or(GpuSummary{});
 
   Strings faults;
-  const auto require = [&](bool holds, const char* what) {
-    if (!holds) faults.push_back(fmt::format("{}, in:\n{}", what, outcome.text));
-  };
-  require(outcome.findings == Strings{"error decode-failed", "warning odd-sample", "warning odd-sample"},
-          "the findings");
-  require(summary.uploaded == 304 && summary.nvjpeg_decoded == 302, "the routes");
-  require(summary.batches_retried == 0, "a batch was retried");
-  require(!has_hardware || summary.hardware_decoded >= 300, "the hardware decoder was not used");
-  require(outcome.report.memory.value_or(MemoryPlan{}).allocated == true, "the batch was not allocated");
+  // Whatever else is wrong follows from that.
+  if (outcome.findings != Strings{"error decode-failed", "warning odd-sample", "warning odd-sample"})
+    return {"only cut.jpg should fail, beside two warnings of odd samples, and the report is:\n" +
+            outcome.text};
+  if (summary.uploaded != 304 || summary.nvjpeg_decoded != 302)
+    faults.push_back(fmt::format("{} of 304 samples were uploaded, and {} of 302 JPEGs went through nvJPEG",
+                                 summary.uploaded, summary.nvjpeg_decoded));
+  if (summary.batches_retried != 0)
+    faults.push_back(fmt::format("{} batches had to go again, one image at a time: {}",
+                                 summary.batches_retried, summary.why_retried));
+  if (has_hardware && summary.hardware_decoded < 300)
+    faults.push_back(fmt::format(
+        "{} of 302 JPEGs were decoded in hardware: {}", summary.hardware_decoded,
+        summary.why_no_hardware.empty() ? "nvJPEG would not give it the others" : summary.why_no_hardware));
+  if (outcome.report.memory.value_or(MemoryPlan{}).allocated != true)
+    faults.emplace_back("a batch of 8 could not be allocated");
   return faults;
 }
 

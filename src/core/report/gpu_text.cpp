@@ -52,9 +52,13 @@ std::string gpu_table(const GpuSummary& summary) {
              size(summary.free_bytes), size(summary.total_bytes)),
       format("{} uploaded, {} of them decoded by nvJPEG and {} of those in hardware",
              number(summary.uploaded), number(summary.nvjpeg_decoded), number(summary.hardware_decoded))};
+  if (!summary.why_no_hardware.empty() && summary.nvjpeg_decoded != 0)
+    lines.push_back("no JPEG decoder in hardware: " + summary.why_no_hardware);
   if (summary.batches_retried != 0)
     lines.push_back(
-        format("failed batches that were sent again singly: {}", number(summary.batches_retried)));
+        format("{} failed, and went again singly: {}",
+               summary.batches_retried == 1 ? "1 batch" : number(summary.batches_retried) + " batches",
+               summary.why_retried));
   const auto rate = [](double value) { return number(static_cast<uint64_t>(value)); };
   if (!summary.slowest.empty()) {
     lines.push_back(format("samples a second: read {}, decode {}, upload {}", rate(summary.rates.read),

@@ -245,6 +245,8 @@ Json json_of(const GpuSummary& gpu) {
           {"nvjpeg_decoded", gpu.nvjpeg_decoded},
           {"hardware_decoded", gpu.hardware_decoded},
           {"batches_retried", gpu.batches_retried},
+          {"why_retried", gpu.why_retried.empty() ? Json() : Json(gpu.why_retried)},
+          {"why_no_hardware", gpu.why_no_hardware.empty() ? Json() : Json(gpu.why_no_hardware)},
           {"rates", {{"read", gpu.rates.read}, {"decode", gpu.rates.decode}, {"upload", gpu.rates.upload}}},
           {"slowest", gpu.slowest.empty() ? Json() : Json(gpu.slowest)}};
 }

@@ -82,7 +82,7 @@ constexpr auto kReasonRows = [] {
       {kUnfinishedShard, "unfinished-shard", "it could not finish"},
       {kAbsentShards, "absent-shards", "there is no report of {} of the {} {shard|shards}: {}"},
       {kOutOfMemory, "out-of-memory", "memory ran out"},
-      {kPixelsUnwritten, "pixels-unwritten", "it reported success, and left pixels unwritten"},
+      {kPixelsUnwritten, "pixels-unwritten", "it reported success, and left the picture blank"},
       {kHeaderRefused, "header-refused",
        "it does not know the subsampling, or reads another size than libjpeg does"},
       {kNoPixelsToUpload, "no-pixels-to-upload", "libjpeg gave no pixels for it, so nothing was uploaded"},

@@ -59,6 +59,7 @@ class Device {
     std::string name;
     uint64_t free_bytes = 0;
     uint64_t total_bytes = 0;
+    std::string why_no_hardware{};  // empty if it decodes JPEGs in hardware
   };
 
   virtual ~Device() = default;

@@ -11,6 +11,9 @@ std::string gradient_jpeg(const Shape& shape, unsigned number);
 // Whether the mean of each colour is that of libjpeg's pixels, as nearly as two sound decoders agree.
 bool has_colours_of_libjpeg(const Item& jpeg, const Receipt& receipt);
 
+// Whether the decoder wrote nothing, or zeros in place of the picture.
+bool was_left_blank(const Item& jpeg, const Receipt& receipt);
+
 Status try_known_jpeg(Device& device);
 
 }  // namespace dsverify::gpu

@@ -1,7 +1,6 @@
 #include "formats/gpu/pass.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <functional>
 
 #include "formats/gpu/known_jpeg.hpp"
@@ -22,13 +21,6 @@ constexpr uint64_t kLargestBatch = 2 * kGiB;
 constexpr size_t kNamedExamples = 5;
 // In a smaller JPEG, a picture could be taken for the prefill.
 constexpr uint64_t kFewestJpegPixels = 4;
-
-// One byte in 256 equals the prefill by chance.
-bool left_unwritten(const Item& item, const Receipt& receipt) {
-  const double by_chance = static_cast<double>(item.elements()) / 256;
-  return receipt.untouched >=
-         std::min(item.elements(), static_cast<uint64_t>(by_chance + 8 * std::sqrt(by_chance)) + 16);
-}
 
 // Bad EXIF has been reported to crash nvJPEG, which has no use for it. So each such APP1 segment becomes an
 // APP15. Image data cannot hold the marker, so a search finds it even behind stray bytes.
@@ -137,15 +129,39 @@ void Pass::run(std::span<const Job> jobs) {
   if (status.kind == Kind::kOk) {
     totals_.decode_seconds += status.decode_seconds;
     totals_.upload_seconds += status.upload_seconds;
-    for (size_t i = 0; i < jobs.size(); ++i) settle(jobs[i], receipts[i]);
+    settle_batch(jobs, receipts);
   } else if (status.kind == Kind::kLost) {
     give_up(Cause::kGpuLost, status.message, jobs);
   } else if (jobs.size() == 1) {
     settle_failure(jobs[0], status);
   } else {
-    ++totals_.batches_retried;
+    note_retry(status.message);
     // A batch has one status, and no index.
     for (const Job& job : jobs) run({&job, 1});
+  }
+}
+
+void Pass::note_retry(const std::string& why) {
+  if (totals_.batches_retried++ == 0) totals_.why_retried = why;
+}
+
+// Some of nvJPEG's batches report success and leave images blank. Only an image that stays blank by itself,
+// while a known one does not, is the file's doing.
+void Pass::settle_batch(std::span<const Job> jobs, std::span<const Receipt> receipts) {
+  std::vector<const Job*> blank;
+  for (size_t i = 0; i < jobs.size(); ++i) {
+    if (jobs[i].is_jpeg() && !receipts[i].refused && was_left_blank(jobs[i].item(), receipts[i])) {
+      blank.push_back(&jobs[i]);
+    } else {
+      settle(jobs[i], receipts[i]);
+    }
+  }
+  if (blank.empty()) return;
+  if (jobs.size() > 1) {
+    note_retry("nvJPEG left images blank");
+    for (const Job* job : blank) run({job, 1});
+  } else if (decodes_known_jpeg(jobs)) {
+    take_cpu_route(jobs[0], {Reason::kPixelsUnwritten});
   }
 }
 
@@ -165,8 +181,6 @@ bool Pass::decodes_known_jpeg(std::span<const Job> jobs) {
 
 void Pass::settle(const Job& job, const Receipt& receipt) {
   if (job.is_jpeg() && receipt.refused) return take_cpu_route(job, {Reason::kHeaderRefused});
-  if (job.is_jpeg() && left_unwritten(job.item(), receipt))
-    return take_cpu_route(job, {Reason::kPixelsUnwritten});
   if (!job.is_jpeg() && receipt.checksum != job.checksum)
     return note(Cause::kGpuFault, job.location, {Reason::kOtherChecksum});
   if (job.why_not_nvjpeg != Reason::kNone) note(Cause::kRefusedByNvjpeg, job.location, {job.why_not_nvjpeg});

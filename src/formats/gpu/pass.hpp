@@ -24,6 +24,7 @@ class Pass {
     uint64_t nvjpeg_decoded = 0;
     uint64_t hardware_decoded = 0;
     uint64_t batches_retried = 0;
+    std::string why_retried;  // of the first
     double decode_seconds = 0;
     double upload_seconds = 0;
     bool device_lost = false;
@@ -59,6 +60,8 @@ class Pass {
   void give_up(Cause cause, std::string why, std::span<const Job> jobs);
   // Gives up if not.
   bool decodes_known_jpeg(std::span<const Job> jobs);
+  void note_retry(const std::string& why);
+  void settle_batch(std::span<const Job> jobs, std::span<const Receipt> receipts);
   void settle(const Job& job, const Receipt& receipt);
   void settle_failure(const Job& job, const Status& status);
   void take_cpu_route(const Job& job, const Remark& why);

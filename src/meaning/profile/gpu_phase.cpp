@@ -31,17 +31,17 @@ verify::Covered GpuPhase::conclude(Report& report) {
 }
 
 GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
-  const auto [name, free_bytes, total_bytes] = device_->describe();
-  GpuSummary summary{options_.device,
-                     name,
-                     free_bytes,
-                     total_bytes,
-                     totals.uploaded,
-                     totals.nvjpeg_decoded,
-                     {},
-                     {},
-                     totals.hardware_decoded,
-                     totals.batches_retried};
+  const gpu::Device::Description device = device_->describe();
+  GpuSummary summary{.device = options_.device,
+                     .name = device.name,
+                     .free_bytes = device.free_bytes,
+                     .total_bytes = device.total_bytes,
+                     .uploaded = totals.uploaded,
+                     .nvjpeg_decoded = totals.nvjpeg_decoded,
+                     .hardware_decoded = totals.hardware_decoded,
+                     .batches_retried = totals.batches_retried,
+                     .why_retried = totals.why_retried,
+                     .why_no_hardware = device.why_no_hardware};
   if (totals.uploaded == 0) return summary;
   const auto rate = [&](double seconds) {
     return static_cast<double>(totals.uploaded) / std::max(seconds, 1e-9);

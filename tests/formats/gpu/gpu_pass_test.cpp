@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "commands/check.hpp"
+#include "formats/media/decode/jpeg_encoding.hpp"
 #include "support/annotated.hpp"
 #include "support/archives.hpp"
 #include "support/fake_gpu.hpp"
@@ -72,13 +73,33 @@ TEST_F(GpuPass, AProgressiveJpegWithRestartsIsKeptFromNvjpeg) {
 TEST_F(GpuPass, AJpegThatNvjpegRefusesOrSkipsTakesTheCpuRoute) {
   image_folder(dir.path());
   for (const Script& each : {Script{.trigger = jpeg(3), .outcome = Kind::kFailed},
-                             Script{.trigger = jpeg(3), .wrong_receipt = true}}) {
+                             Script{.trigger = jpeg(3), .wrong_receipt = true},
+                             Script{.trigger = jpeg(3), .black_receipt = true}}) {
     script = each;
     const json report = run();
     EXPECT_EQ(codes(report), Strings{"warning nvjpeg-refused cat/3.jpg"});
     EXPECT_EQ(report["gpu"]["uploaded"], 6);
     EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 5);
   }
+}
+
+TEST_F(GpuPass, WhatOnlyABatchLeavesBlankIsTriedAgainAndNotBlamed) {
+  image_folder(dir.path());
+  for (const Script& each : {Script{.black_from_batches_of = 2}, Script{.unwritten_from_batches_of = 2}}) {
+    script = each;
+    const json report = run();
+    EXPECT_EQ(codes(report), kNone);
+    EXPECT_EQ(report["gpu"]["nvjpeg_decoded"], 6);
+    EXPECT_EQ(script.batches, (std::vector<size_t>{6, 1, 1, 1, 1, 1, 1}));
+    EXPECT_THAT(text, HasSubstr("1 batch failed, and went again singly: nvJPEG left images blank"));
+  }
+}
+
+TEST_F(GpuPass, APictureThatIsBlackIsDecodedOnce) {
+  write_file(image_folder(dir.path()) / "cat/night.jpg",
+             decode::encode_jpeg(std::string(size_t{3} * 96 * 64, '\0'), 96, 64));
+  EXPECT_EQ(run()["gpu"]["nvjpeg_decoded"], 7);
+  EXPECT_EQ(script.batches, std::vector<size_t>{7});
 }
 
 TEST_F(GpuPass, TheImagesOfAnArchiveGoToo) {
@@ -140,7 +161,7 @@ TEST_F(GpuPass, AGrantBeyondTheCardIsNoFit) {
 TEST_F(GpuPass, AnNvjpegThatIsOrGoesWrongIsNotBlamedOnTheFiles) {
   image_folder(dir.path());
   for (const Script& each :
-       {Script{.decodes_to_black = true}, Script{.calls_that_work = 0}, Script{.calls_that_work = 2}}) {
+       {Script{.black_from_batches_of = 1}, Script{.calls_that_work = 0}, Script{.calls_that_work = 2}}) {
     script = each;
     EXPECT_EQ(codes(run()), Strings{"unverified gpu-error "});
     EXPECT_THAT(text, HasSubstr("6 samples did not reach the GPU"));
@@ -202,9 +223,19 @@ TEST(GpuProof, PassesOnlyADeviceThatWorks) {
     return std::pair(!in_colours.empty(), !in_pass.empty());
   };
   EXPECT_EQ(faults_of({}), std::pair(false, false));
-  EXPECT_EQ(faults_of({.decodes_to_black = true}), std::pair(true, true));
+  EXPECT_EQ(faults_of({.black_from_batches_of = 1}), std::pair(true, true));
   EXPECT_EQ(faults_of({.largest_batch = 2}), std::pair(true, true));
   EXPECT_EQ(faults_of({.has_hardware = false}), std::pair(false, true));
+}
+
+TEST(GpuProof, NamesTheCause) {
+  const auto faults_of = [](Script script) {
+    return faults_in_pass([&](int) { return gpu::Opened{std::make_unique<FakeDevice>(script)}; }, true);
+  };
+  EXPECT_EQ(faults_of({.has_hardware = false}),
+            Strings{"0 of 302 JPEGs were decoded in hardware: it is scripted away"});
+  EXPECT_THAT(faults_of({.largest_batch = 2}),
+              testing::ElementsAre(testing::EndsWith("one image at a time: scripted")));
 }
 
 TEST_F(GpuPass, EachReasonForNoGpuHasItsMessage) {
