@@ -21,21 +21,13 @@ endif()
 
 # wheel.sh links the libraries in, so their notices have to go along.
 if(DSVERIFY_NOTICES)
-  if(NOT TARGET dsverify_opencv OR NOT TARGET dsverify_curl)
-    message(FATAL_ERROR "A wheel that is passed on has to have the modules for images and for libcurl")
+  if(NOT TARGET dsverify_opencv OR NOT TARGET dsverify_curl OR NOT TARGET dsverify_cuda)
+    message(FATAL_ERROR "A wheel that is passed on has to have the modules for images, libcurl and CUDA")
   endif()
   set(all_notices ${CMAKE_CURRENT_BINARY_DIR}/THIRD-PARTY-NOTICES)
   file(WRITE ${all_notices} "dsverify is under the MIT licence. This build also contains the software below, under its own terms.\n"
     "Most notices are of a whole source package. What they put under the GPL alone, such as build scripts and tools, is not contained.\n")
   file(GLOB notices ${DSVERIFY_NOTICES}/*)
-  if(TARGET dsverify_cuda)
-    # NVIDIA's terms lie in its Python package or its toolkit. They cover the CUDA runtime in the module too.
-    file(GLOB_RECURSE terms ${PROJECT_SOURCE_DIR}/build-nvjpeg/License.txt)
-    find_file(NVIDIA_TERMS EULA.txt PATHS ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} NO_CMAKE_FIND_ROOT_PATH)
-    list(APPEND terms ${NVIDIA_TERMS})
-    list(GET terms 0 terms)
-    list(APPEND notices ${terms})
-  endif()
   foreach(notice ${notices})
     file(READ ${notice} text)
     file(APPEND ${all_notices} "\n\n${text}")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes build-portable/: a compiler for glibc 2.17, and each library that dsverify uses as a static one built with it.
-# The sources are Debian's, so the wheel has the versions that the tests run on. OpenSSL and libavif are conda-forge's own builds.
+# The sources are Debian's, so the wheel has the versions that the tests run on. OpenSSL, libavif and CUDA come from conda-forge.
 # It needs Debian 12 and micromamba, and does only the steps that are not done yet.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -15,6 +15,8 @@ from_conda_forge compiler gxx_impl_linux-64=12 sysroot_linux-64=2.17
 sed -i 's#%{!static:-rpath [^}]*}##' "$portable"/compiler/lib/gcc/*/*/specs
 from_conda_forge openssl --relocate-prefix /etc/dsverify libopenssl-static=3.5
 CONDA_OVERRIDE_GLIBC=2.17 from_conda_forge avif libavif=0.11.1
+# CUDA 13 would need driver 580, and has no code for a V100. This serves every driver from 525 on.
+from_conda_forge cuda cuda-version=12.9 cuda-nvcc-impl cuda-cudart-static libnvjpeg-dev
 
 # apt is given lists of its own, so the machine's settings stay as they are.
 mkdir -p "$portable"/apt/{sources,lists/partial} "$portable/sources" "$prefix"/{include,lib/pkgconfig,notices}
@@ -126,7 +128,7 @@ describe hdf5 '-lhdf5 -lz -ldl -lm' >/dev/null
 cp -pr "$portable/avif/include/avif" "$prefix/include"
 ln -sf "$portable/avif/lib/libavif.so" "$prefix/lib"
 describe avif "-lavif -Wl,-rpath-link,$portable/avif/lib" >/dev/null
-for record in "$portable"/avif/conda-meta/{libavif,aom,dav1d}-*.json; do
+for record in "$portable"/avif/conda-meta/{libavif,aom,dav1d}-*.json "$portable"/cuda/conda-meta/{libnvjpeg-12,cuda-cudart-static_}*.json; do
   name=$(basename "$record" .json)
   { echo "======== $name"; echo; find "$(sed -n 's/.*"extracted_package_dir": "\(.*\)".*/\1/p' "$record")/info/licenses" -type f -exec cat {} +; } >"$prefix/notices/$name"
 done

@@ -1,12 +1,6 @@
 # Keeps CMake from finding the machine's own libraries. toolchain.sh names this file.
 get_filename_component(portable ${CMAKE_CURRENT_LIST_DIR}/../../build-portable ABSOLUTE)
-set(CMAKE_FIND_ROOT_PATH ${portable}/prefix ${portable}/compiler/x86_64-conda-linux-gnu/sysroot)
-# The CUDA toolkit and nvJPEG are the exception.
-file(GLOB cuda /usr/local/cuda* ${portable}/../build-nvjpeg)
-foreach(folder ${cuda})
-  get_filename_component(folder ${folder} ABSOLUTE)
-  list(APPEND CMAKE_FIND_ROOT_PATH ${folder})
-endforeach()
+set(CMAKE_FIND_ROOT_PATH ${portable}/prefix ${portable}/compiler/x86_64-conda-linux-gnu/sysroot ${portable}/cuda)
 set(CMAKE_PREFIX_PATH ${portable}/prefix)
 set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE ONLY)
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)

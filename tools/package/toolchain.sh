@@ -5,6 +5,7 @@ portable=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")/build-portable
 prefix=$portable/prefix
 export CC=$portable/compiler/bin/x86_64-conda-linux-gnu-gcc
 export CXX=$portable/compiler/bin/x86_64-conda-linux-gnu-g++
+export CUDACXX=$portable/cuda/bin/nvcc CUDAHOSTCXX=$CXX
 export CFLAGS="-O2 -fPIC -ffunction-sections -fdata-sections -fstack-protector-strong -pthread -isystem$prefix/include"
 export CXXFLAGS=$CFLAGS
 export LDFLAGS="-L$prefix/lib -pthread -static-libstdc++ -Wl,-z,noexecstack,-z,relro"

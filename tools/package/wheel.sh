@@ -5,7 +5,6 @@ cd "$(dirname "$0")/../.."
 exec 3>&1 >&2
 
 tools/package/libraries.sh
-tools/install-nvjpeg.sh || echo "nvJPEG could not be installed, so --gpu will not be built."
 # shellcheck source=tools/package/toolchain.sh
 source tools/package/toolchain.sh
 
@@ -18,11 +17,11 @@ tools=$portable/python3.12/bin
 "$tools/pip" install --quiet --root-user-action=ignore 'auditwheel==6.*' 'nanobind==3.*' patchelf 'scikit-build-core==1.*'
 PATH+=:$tools
 
-# Everything but glibc and libavif is linked in, and only what is used of it.
+# Everything but glibc, libavif and nvJPEG is linked in, and only what is used of it.
 LDFLAGS+=" -Wl,--gc-sections"
 CXXFLAGS+=" -include $PWD/tools/package/glibc-2.17.h"
 rm -rf "$portable/wheel"
-CUDAHOSTCXX=$CXX "$tools/pip" wheel . --no-deps --no-build-isolation --wheel-dir "$portable/wheel" \
+"$tools/pip" wheel . --no-deps --no-build-isolation --wheel-dir "$portable/wheel" \
   -C build-dir="$portable/build" -C wheel.py-api=cp310 -C cmake.define.DSVERIFY_NOTICES="$prefix/notices" \
   -C cmake.define.DSVERIFY_PYTHONS="$(IFS=';' && echo "${pythons[*]}")"
 
