@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "dsverify/reason.hpp"
+
 namespace dsverify {
 
 // Its value is its size in bytes.
@@ -21,8 +23,27 @@ struct MemoryOptions {
   std::optional<Dtype> dtype{};  // none: float32
   std::optional<uint64_t> gpu_memory{};
   std::optional<double> activation_factor{};
+  // The path of a Darknet cfg. It gives the batch, the subdivisions and the size, unless they are set here.
+  std::string model{};
+  std::optional<uint64_t> subdivisions{};
 
-  bool any() const { return batch || resize || dtype || gpu_memory || activation_factor; }
+  bool any() const {
+    return batch || resize || dtype || gpu_memory || activation_factor || !model.empty() || subdivisions;
+  }
+};
+
+// One step of training a Darknet model.
+struct ModelPlan {
+  uint64_t images = 0;       // in the step: the batch, divided by the subdivisions
+  Resolution size;           // as the cfg gives it
+  Resolution training_size;  // the largest that is really used
+  // Before the driver's share. If there is none, the next two say why, as a finding's reason and detail do.
+  std::optional<uint64_t> bytes;
+  Reason no_verdict = Reason::kNone;
+  std::string no_verdict_detail;
+  std::optional<bool> tight;  // it fits, unless the driver takes a large share
+  // If not even one image fits at `size`, one would at this.
+  std::optional<Resolution> size_for_one_image;
 };
 
 struct MemoryPlan {
@@ -42,6 +63,8 @@ struct MemoryPlan {
   std::optional<Resolution> resolution;
   // Whether a device gave `batch_bytes`, if one was asked.
   std::optional<bool> allocated;
+  // With a model, "batch" above means the images of one step, but for `batch` itself.
+  std::optional<ModelPlan> model;
 };
 
 struct GpuSummary {

@@ -6,7 +6,7 @@ namespace dsverify {
 
 // The finer reason for a finding, or for one of its examples, which their `detail` gives in words. New ones
 // may be added, and the numeric values are not stable.
-enum class Reason : uint8_t {
+enum class Reason : uint16_t {
   kNone,  // the detail, if any, is a name, a rule of a format, or a library's own words
 
   // What stands in place of data.
@@ -285,6 +285,17 @@ enum class Reason : uint8_t {
   kRecordFailsChecksum,
   kValueOfNoClass,
   kStoreInShard,
+  kLayerWithoutOutput,
+  kNoSuchLayer,
+  kUnequalRoute,
+  kUnknownLayer,
+  kWrongFilters,
+  kSidesOffStep,
+  kHeadsDiffer,
+  kClassesDiffer,
+  kNamesDiffer,
+  kLabelsPastCfg,
+  kNamedFileAbsent,
 };
 
 }  // namespace dsverify

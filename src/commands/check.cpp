@@ -197,6 +197,7 @@ void check(Run& run, Draft& draft, const CheckOptions& options, jobs::Cache* cac
   content::Decoding decoding(options);
   // Another shard may have the samples, so that is for merge to say.
   decoding.must_find_samples = !options.shard;
+  decoding.model = options.memory.model;
   std::optional<profile::GpuPhase> gpu;
   if (options.gpu) gpu.emplace(run, decoding, options, open);
   profile::Profiler profiler;

@@ -2,11 +2,11 @@
 
 #include "commands/frame.hpp"
 #include "commands/validation.hpp"
-#include "formats/gpu/plan.hpp"
 #include "integrity/verify/check_subjects.hpp"
 #include "integrity/verify/small_files.hpp"
 #include "integrity/verify/survey.hpp"
 #include "meaning/content/contents.hpp"
+#include "meaning/profile/memory_plan.hpp"
 #include "meaning/profile/profiler.hpp"
 
 namespace dsverify {
@@ -42,10 +42,11 @@ Report inspect(const std::string& dataset, const InspectOptions& options) {
         decoding.must_find_samples = false;
         decoding.counts_duplicates = true;
         decoding.profiler = &profiler;
+        decoding.model = options.memory.model;
         list_dataset(run, find_main_manifest(run, ""), "");
         commands::decode_on_its_own(run, draft, decoding, [](content::Contents&) {});
         draft.report.memory =
-            gpu::plan_memory(draft.report.profile.emplace(std::move(profiler.profile())), options.memory);
+            profile::plan_memory(draft.report.profile.emplace(std::move(profiler.profile())), options.memory);
       },
       Dataset::reach);
 }

@@ -8,6 +8,7 @@
 #include "core/findings/causes.hpp"
 #include "core/hash/digest.hpp"
 #include "integrity/remote/address.hpp"
+#include "meaning/conventions/darknet/darknet.hpp"
 
 namespace dsverify::commands {
 
@@ -68,6 +69,17 @@ void validate(const MemoryOptions& options) {
     throw UsageError("--resize takes sides of 1 to 1,000,000,000");
   if (const double factor = options.activation_factor.value_or(0); !(factor >= 0 && factor <= kMost))
     throw UsageError("--activation-factor takes 0 to 1,000,000,000");
+  if (options.model.empty()) {
+    if (options.subdivisions) throw UsageError("--subdivisions needs --model");
+    return;
+  }
+  if (options.activation_factor) throw UsageError("--model and --activation-factor exclude each other");
+  if (options.dtype.value_or(Dtype::kFloat32) != Dtype::kFloat32)
+    throw UsageError("--model plans for float32, in which Darknet keeps its tensors");
+  const conventions::darknet::Network network = conventions::darknet::load_network(options.model);
+  const uint64_t batch = options.batch.value_or(network.batch());
+  if (options.subdivisions && (*options.subdivisions == 0 || *options.subdivisions > batch))
+    throw UsageError("--subdivisions takes 1 to the batch, which is " + std::to_string(batch));
 }
 
 std::string expected_id(const CheckOptions& options) {

@@ -56,6 +56,9 @@ void add_memory_options(CLI::App& app, MemoryOptions& options) {
              "What the batch has to fit in");
   add_parsed(app, "--activation-factor", options.activation_factor, parse_number<double>, "F", "50",
              "Add F times the inputs for the model");
+  add_text(app, "--model", options.model, "FILE", "Plan a step of training this Darknet cfg");
+  add_parsed(app, "--subdivisions", options.subdivisions, parse_number<uint64_t>, "N", "16",
+             "In place of the cfg's own");
 }
 
 void add_output_options(CLI::App& app, Arguments& arguments) {

@@ -76,6 +76,8 @@ std::vector<Wording> gpu_wordings() {
                  {},
                  {"Try a smaller --batch or --resize."}};
        }},
+      {kNoVerdictOnModel,
+       [](const Facts& f) -> Explanation { return {"no verdict on whether the model fits: " + f.detail}; }},
       {kRefusedByNvjpeg,
        [](const Facts& f) -> Explanation {
          return of_samples(f.finding, "loads on the CPU, and not with nvJPEG",

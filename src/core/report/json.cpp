@@ -219,7 +219,12 @@ Json json_of(const Profile& profile) {
   return object;
 }
 
+Json json_of(const std::optional<Resolution>& size) {
+  return size ? Json{{"width", size->width}, {"height", size->height}} : Json();
+}
+
 Json json_of(const MemoryPlan& plan) {
+  const ModelPlan model = plan.model.value_or(ModelPlan{});
   return {{"dtype", report::name_of(plan.dtype)},
           {"batch", plan.batch},
           {"activation_factor", or_null(plan.activation_factor)},
@@ -230,10 +235,16 @@ Json json_of(const MemoryPlan& plan) {
           {"fits", or_null(plan.fits)},
           {"largest_batch", or_null(plan.largest_batch)},
           {"subdivisions", or_null(plan.subdivisions)},
-          {"resolution", plan.resolution
-                             ? Json{{"width", plan.resolution->width}, {"height", plan.resolution->height}}
-                             : Json()},
-          {"allocated", or_null(plan.allocated)}};
+          {"resolution", json_of(plan.resolution)},
+          {"allocated", or_null(plan.allocated)},
+          {"model_bytes", or_null(model.bytes)},
+          {"training_size",
+           plan.model ? Json::array({model.training_size.width, model.training_size.height}) : Json()},
+          {"tight", or_null(model.tight)},
+          {"resolution_for_one_image", json_of(model.size_for_one_image)},
+          {"no_verdict", model.no_verdict != Reason::kNone
+                             ? Json(report::phrase({model.no_verdict, model.no_verdict_detail}))
+                             : Json()}};
 }
 
 Json json_of(const GpuSummary& gpu) {

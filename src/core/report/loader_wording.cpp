@@ -132,6 +132,12 @@ std::vector<Wording> loader_wordings() {
                         number(f.expected)),
                  Lines{"The rarest come first:"} + list_examples(f.finding)};
        }},
+      {kTooFewPredicted,
+       [](const Facts& f) -> Explanation {
+         return {format("{}: {}", f.path, f.detail),
+                 {"Darknet trains on without those boxes."},
+                 {"Correct `classes` in each [yolo] layer, and `filters` in the layer before it."}};
+       }},
       {kListedRecordMissing,
        [](const Facts& f) -> Explanation {
          return {format("{} lacks {}", f.path, counted(f.count, "listed record")),
@@ -182,7 +188,7 @@ std::vector<Wording> loader_wordings() {
        }},
       {kSplitMissing,
        [](const Facts& f) -> Explanation {
-         return {format("{}: {}", f.path, f.detail), {}, {"Restore that split, or correct the path."}};
+         return {format("{}: {}", f.path, f.detail), {}, {"Restore it, or correct the path."}};
        }},
       {kPartnerAbsent,
        [](const Facts& f) {

@@ -339,6 +339,17 @@ constexpr auto kReasonRows = [] {
       {kRecordFailsChecksum, "record-fails-checksum", "something in it fails its checksum"},
       {kValueOfNoClass, "value-of-no-class", "it has a value that is negative, not whole, or at least {}"},
       {kStoreInShard, "store-in-shard", "its chunks are read only in a tar archive that has {} in its name"},
+      {kLayerWithoutOutput, "layer-without-output", "{} has no output, by its size, stride or filters"},
+      {kNoSuchLayer, "no-such-layer", "`{}` in {} has to name earlier layers"},
+      {kUnequalRoute, "unequal-route", "{} joins outputs of {} and {}, as when a side is no multiple of 32"},
+      {kUnknownLayer, "unknown-layer", "dsverify does not know the memory of {}"},
+      {kWrongFilters, "wrong-filters", "it has filters={} before {}, which needs {}"},
+      {kSidesOffStep, "sides-off-step", "its size is {}, and Darknet needs multiples of 32"},
+      {kHeadsDiffer, "heads-differ", "{} has classes={}, and {} has {}"},
+      {kClassesDiffer, "classes-differ", "it has classes={}, and {} has {}"},
+      {kNamesDiffer, "names-differ", "it has classes={}, and {} has {} {name|names}"},
+      {kLabelsPastCfg, "labels-past-cfg", "it has classes={}, and the labels go up to class {}"},
+      {kNamedFileAbsent, "named-file-absent", "it gives {} as {}, and there is no such file"},
   });
 }();
 

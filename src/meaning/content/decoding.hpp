@@ -59,6 +59,7 @@ class Decoding : public profile::Observers {
   bool no_leaks;
   bool counts_duplicates = false;  // for the profiler
   std::string description_file;
+  std::string model;  // the path of a Darknet cfg that the dataset has to suit
   // Whether it is a finding that nothing could be loaded.
   bool must_find_samples = true;
   // Then the description judges nothing, and `on_sample` is also shown what has not loaded.

@@ -146,6 +146,7 @@ verify::Covered DescriptionCheck::conclude() {
   check_selections(checking_);
   check_label_caches(checking_);
   labels_.conclude(has_class_folders);
+  check_networks(checking_, labels_.numbered_classes());
   odd_samples_.report(checking_);
   report_shared_stems(checking_);
   check_pairings(checking_, values_in_masks_);

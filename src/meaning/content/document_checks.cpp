@@ -32,7 +32,9 @@ class DocumentCheck {
           return flaw.image && !document_.resolutions.empty() ? document_.resolutions[0].targets[*flaw.image]
                                                               : nullptr;
         });
-    if (annotations_.sets.empty() && annotations_.selections.empty() && !annotations_.positions) return;
+    if (annotations_.sets.empty() && annotations_.selections.empty() && !annotations_.positions &&
+        annotations_.predicted_classes == 0)
+      return;
     reporter_.mark(*citation_.item, mark::kUnderstood);
     reporter_.credit(annotations_.title.empty() ? document_.convention->title : annotations_.title);
     if (annotations_.positions) count_rows();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.hpp"
 #include "meaning/content/checks.hpp"
 #include "meaning/profile/profiler.hpp"
 
@@ -136,6 +137,17 @@ void LabelFiles::conclude(bool has_class_folders) {
   for (size_t i = 0; i < images.size(); ++i)
     checking_.compare_size(*images[i], sizes_[i].stated, sizes_[i].reach, checking_.path_of(*sizes_[i].item));
   for (const auto& [convention, counts] : classes_) count_classes(*convention, counts, has_class_folders);
+}
+
+uint64_t LabelFiles::numbered_classes() const {
+  uint64_t classes = 0;
+  for (const auto& [convention, counts] : classes_) {
+    for (const auto& [name, count] : counts) {
+      if (convention->numbers_classes)
+        classes = std::max(classes, parse_number<uint64_t>(name).value_or(0) + 1);
+    }
+  }
+  return classes;
 }
 
 }  // namespace dsverify::content

@@ -14,6 +14,8 @@ class LabelFiles {
   void judge(model::Item& item, Bytes content);
   // ImageNet has class folders too, and its labels are then counted by those.
   void conclude(bool has_class_folders);
+  // One more than the highest class that they give by number.
+  uint64_t numbered_classes() const;
 
  private:
   struct Orphan {

@@ -196,7 +196,7 @@ void Relations::follow_selections(const Citation& citation) {
   for (const Selection& selection : citation.document->annotations.selections) {
     for (Item* image : images_of(selection)) {
       if (citation.split->samples.empty()) claim(*image, Role::kSample, *citation.split, 0);
-      Item* labels = items_.find(convention.loader->labels_of(items_.path_of(*image)));
+      Item* labels = items_.find(citation.document->annotations.loader->find_labels(items_, *image));
       const Pairing* earlier = labels != nullptr ? claim_on(*labels).pairing : nullptr;
       // Several configurations may share their data, and the one with the most classes then bounds it.
       if (labels != nullptr && (earlier == nullptr || earlier->source == nullptr ||

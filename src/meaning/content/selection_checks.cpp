@@ -20,7 +20,7 @@ class SelectionCheck {
         reporter_(checking.reporter),
         items_(checking.tree.items),
         citation_(citation),
-        loader_(*citation.document->convention->loader),
+        loader_(*citation.document->annotations.loader),
         selection_(selection),
         place_(selection.place.value_or("")),
         images_(checking.relations.images_of(selection)) {}
@@ -48,7 +48,7 @@ class SelectionCheck {
   }
 
  private:
-  std::string labels_of(const Item& image) const { return loader_.labels_of(items_.path_of(image)); }
+  std::string labels_of(const Item& image) const { return loader_.find_labels(items_, image); }
 
   void check_lines_of(const Item& list) {
     if (const infer::Document* document = checking_.relations.document_at(place_))

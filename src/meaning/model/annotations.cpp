@@ -8,6 +8,7 @@
 #include "core/base/text.hpp"
 #include "core/findings/causes.hpp"
 #include "core/findings/findings.hpp"
+#include "core/io/path.hpp"
 #include "formats/media/sample/impostor.hpp"
 
 namespace dsverify::model {
@@ -44,6 +45,18 @@ void Flaws::add(const Flaws& more, const std::function<void(Flaw&)>& adapt) {
   if (!adapt)
     unusable_images_.insert(unusable_images_.end(), more.unusable_images_.begin(),
                             more.unusable_images_.end());
+}
+
+bool Loader::reads(Bytes image) const {
+  return extensions.empty() || extensions.find(" " + io::extension_of(image) + " ") != Bytes::npos;
+}
+
+std::string Loader::find_labels(Items& items, const Item& image) const {
+  const std::string path = items.path_of(image);
+  std::string usual = labels_of(path);
+  if (labels_in_forks == nullptr || items.find(usual) != nullptr) return usual;
+  std::string in_forks = labels_in_forks(path);
+  return items.find(in_forks) != nullptr ? in_forks : usual;
 }
 
 Bytes Annotations::keep_name(Bytes name) {

@@ -97,6 +97,20 @@ struct Selection {
   std::optional<std::string> place{};  // in the dataset
 };
 
+// What the usual loader asks of the images that a configuration chooses.
+struct Loader {
+  bool reads(Bytes image) const;
+  // The path of an image's labels, or where they should be.
+  std::string find_labels(Items& items, const Item& image) const;
+
+  Bytes name;
+  Bytes extensions{};  // each between spaces; empty if it reads any
+  uint32_t shortest_side = 0;
+  // Where it looks for the labels of an image, and where its forks do.
+  std::string (*labels_of)(Bytes image) = nullptr;
+  std::string (*labels_in_forks)(Bytes image) = nullptr;
+};
+
 using Rows = std::set<uint32_t>;
 
 // Those of one document.
@@ -113,6 +127,8 @@ struct Annotations {
   uint64_t blank_positions = 0;         // after those, which may be entries or not
   std::vector<Selection> selections{};  // or these, with the bounds on their labels
   Bounds bounds{};
+  const Loader* loader = nullptr;  // of the selections
+  uint64_t predicted_classes = 0;  // or only this, if it is a detector's network
   Flaws flaws{};
   Flaws if_taken_literally{};  // of a list, as the loader of a configuration takes it
   std::map<std::string, uint64_t> labels{};

@@ -29,26 +29,13 @@ struct Input {
   const io::Source& file;
   Bytes start;  // its first kStartOfText bytes
   Items& items;
-  const ItemReader& reader;
+  ItemReader& reader;
   std::optional<uint64_t> classes{};  // what bounds its labels
   // A description says that it is of this convention, so it has to be read as well as it can be.
   bool is_declared = false;
   Bytes column{};
   bool has_header = false;
   const LabelSink* sink = nullptr;
-};
-
-// What the usual loader asks of the images that it is given.
-struct Loader {
-  bool reads(Bytes image) const {
-    return extensions.find(" " + io::extension_of(image) + " ") != Bytes::npos;
-  }
-
-  Bytes name;
-  Bytes extensions;  // each between spaces
-  uint32_t shortest_side = 0;
-  // Where it looks for the labels of an image.
-  std::string (*labels_of)(Bytes image) = nullptr;
 };
 
 // A convention has documents, or a file of labels for each sample, or both.
@@ -58,14 +45,13 @@ struct Convention {
   Bytes layout{};  // in a profile, unless it is no more than a form of text
 
   // Only files with these extensions are tried, unless a description names them.
-  std::array<Bytes, 3> document_extensions{};
+  std::array<Bytes, 5> document_extensions{};
   // Null if the file is something else. Thread-safe.
   std::optional<Annotations> (*read_document)(const Input& input) = nullptr;
 
   Bytes labels_extension{};
   // Thread-safe.
   Labels (*read_labels)(Bytes content, const Bounds& bounds) = nullptr;
-  const Loader* loader = nullptr;    // if a document can choose images for it
   bool numbers_classes = false;      // its labels say which classes there are, and so no folders do
   bool labels_every_sample = false;  // a background has a file too
 };

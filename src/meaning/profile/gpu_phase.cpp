@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/gpu/plan.hpp"
+#include "meaning/profile/memory_plan.hpp"
 
 namespace dsverify::profile {
 
@@ -60,8 +60,11 @@ GpuSummary GpuPhase::summarise(const gpu::Pass::Totals& totals) const {
 void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
   MemoryOptions memory = options_.memory;
   if (device_ && !memory.gpu_memory) memory.gpu_memory = device_->describe().free_bytes;
-  plan = gpu::plan_memory(profiler_.profile(), memory);
+  plan = plan_memory(profiler_.profile(), memory);
   if (!plan) return;
+  if (plan->model && !plan->model->bytes)
+    return run_.findings.add(finding_with(Cause::kNoVerdictOnModel, "",
+                                          {plan->model->no_verdict, plan->model->no_verdict_detail}));
   bool fits = plan->fits != false;
   std::string refusal;
   if (usable != nullptr && (fits || !options_.memory.gpu_memory)) {
@@ -71,9 +74,9 @@ void GpuPhase::prove_fit(gpu::Device* usable, std::optional<MemoryPlan>& plan) {
                                    : usable->try_allocating(plan->batch_bytes);
     if (status.kind > gpu::Status::Kind::kOutOfMemory)
       return run_.findings.add({Cause::kGpuUnusable, "", status.message});
-    plan->allocated = fits = status.kind == gpu::Status::Kind::kOk;
-    plan->fits = fits;
-    refusal = status.message;
+    plan->allocated = status.kind == gpu::Status::Kind::kOk;
+    plan->fits = fits = fits && status.kind == gpu::Status::Kind::kOk;
+    if (!fits) refusal = status.message.empty() ? "too little would be left for the driver" : status.message;
   }
   if (!fits)
     run_.findings.add({.cause = Cause::kBatchDoesNotFit, .detail = refusal, .actual = plan->batch_bytes});

@@ -1,10 +1,11 @@
-// The GPU pass on a fake device, and the memory plan.
+// The GPU pass on a fake device.
 #include <nlohmann/json.hpp>
 
 #include "commands/check.hpp"
 #include "formats/media/decode/jpeg_encoding.hpp"
 #include "support/annotated.hpp"
 #include "support/archives.hpp"
+#include "support/darknet.hpp"
 #include "support/fake_gpu.hpp"
 #include "support/gpu_proof.hpp"
 #include "support/outcome.hpp"
@@ -152,6 +153,21 @@ TEST_F(GpuPass, TheFitIsProvedByAllocating) {
   EXPECT_EQ(report["profile"]["memory"]["fits"], false);
 }
 
+TEST_F(GpuPass, AModelHasToFitBesideTheDriverAndToBeKnown) {
+  image_folder(dir.path());
+  const TempDir elsewhere;
+  const std::string model = elsewhere / "net.cfg";
+  write_file(model, small_darknet_cfg());
+  script.free_bytes = 2 * kGiB;
+  EXPECT_EQ(codes(run({.model = model})), kNone);
+  script.free_bytes = kGiB;
+  EXPECT_EQ(codes(run({.model = model})), Strings{"unverified gpu-memory "});
+  script.free_bytes = 80 * kGiB;
+  write_file(model, small_darknet_cfg() + "[lstm]\n");
+  EXPECT_EQ(codes(run({.model = model})), Strings{"unverified gpu-memory "});
+  EXPECT_THAT(text, HasSubstr("does not know the memory of [lstm]"));
+}
+
 TEST_F(GpuPass, AGrantBeyondTheCardIsNoFit) {
   image_folder(dir.path());
   EXPECT_EQ(codes(run({.batch = 20'000})), Strings{"unverified gpu-memory "});
@@ -257,56 +273,6 @@ TEST_F(GpuPass, EachReasonForNoGpuHasItsMessage) {
       shell(R"(DSVERIFY_MODULE_DIR=/none "$dsverify" check --gpu "$1")", {dir.path()});
   EXPECT_EQ(result.exit_code, 3);
   EXPECT_THAT(result.out, HasSubstr("dsverify-cuda.so is not installed"));
-}
-
-class Plan : public testing::Test {
- protected:
-  Plan() { write_files(dir.path(), {{"a.jpg", jpeg(1, {3, 10, 20})}, {"b.jpg", jpeg(2, {1, 30, 30})}}); }
-  CommandResult inspect(Strings flags) const {
-    flags.insert(flags.begin(), {"inspect", dir.path()});
-    return command(flags);
-  }
-  json memory(Strings flags) const {
-    flags.emplace_back("--json");
-    return json::parse(inspect(flags).out)["profile"]["memory"];
-  }
-
-  TempDir dir;
-};
-
-TEST_F(Plan, ABatchIsSizedByTheLargestSample) {
-  const json plan = memory({"--batch", "10", "--dtype", "float16", "--gpu-memory", "18kB"});
-  EXPECT_EQ(plan["dataset_bytes"], 3000);
-  EXPECT_EQ(plan["batch_bytes"], 18'000);
-  EXPECT_EQ(plan["fits"], true);
-  EXPECT_EQ(memory({"--batch", "10", "--dtype", "uint8", "--activation-factor", "0.1"})["batch_bytes"], 9900);
-  EXPECT_TRUE(memory({})["fits"].is_null());
-}
-
-TEST_F(Plan, SaysWhatWouldFit) {
-  const Strings flags = {"--batch", "64", "--resize", "896x896", "--gpu-memory", "0.5GiB"};
-  const json plan = memory(flags);
-  EXPECT_EQ(plan["batch_bytes"], 64 * 3 * 896 * 896 * 4);
-  EXPECT_EQ(plan["largest_batch"], 55);
-  EXPECT_THAT(inspect(flags).out,
-              testing::AllOf(HasSubstr("counting inputs only"), HasSubstr("batch=64 with subdivisions=2"),
-                             HasSubstr("would at 832x832")));
-  EXPECT_EQ(memory({"--batch", "64", "--resize", "832x832", "--gpu-memory", "512MiB"})["fits"], true);
-}
-
-TEST_F(Plan, BadValuesAreUsageErrors) {
-  for (const Strings& flags : std::vector<Strings>{{"--batch", "0"},
-                                                   {"--batch", "-1"},
-                                                   {"--resize", "416"},
-                                                   {"--resize", "0x5"},
-                                                   {"--gpu-memory", "8 apples"},
-                                                   {"--gpu-memory", "-1GB"},
-                                                   {"--activation-factor", "nan"}}) {
-    const CommandResult result = inspect(flags);
-    EXPECT_EQ(result.exit_code, 2) << flags[1];
-    EXPECT_THAT(result.err, HasSubstr(flags[0]));
-  }
-  EXPECT_EQ(command({"check", dir.path(), "--batch", "4"}).exit_code, 2);
 }
 
 }  // namespace

@@ -43,6 +43,8 @@ class _Memory(TypedDict, total=False):
     dtype: Literal["uint8", "float16", "float32"] | None
     gpu_memory: str | int | None
     activation_factor: float | None
+    model: Path | None
+    subdivisions: int | None
 
 
 class _Pins(TypedDict, total=False):

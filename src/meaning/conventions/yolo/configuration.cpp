@@ -6,7 +6,6 @@
 #include "core/io/path.hpp"
 #include "meaning/conventions/yolo/yolo.hpp"
 #include "meaning/infer/readings.hpp"
-#include "meaning/infer/vocabulary.hpp"
 #include "meaning/model/yaml.hpp"
 
 namespace dsverify::conventions::yolo {
@@ -17,10 +16,10 @@ namespace {
 
 bool is_given(const YAML::Node& node) { return node.IsDefined() && !node.IsNull(); }
 
-bool has_images_below(const Items& items, Bytes path) {
-  const Folder* folder = items.folder_at(path);
-  return folder != nullptr && items.has_images_in_subtree(*folder);
-}
+constexpr Loader kUltralytics{.name = "Ultralytics",
+                              .extensions = " avif bmp heic jp2 jpeg jpg mpo png tif tiff webp ",
+                              .shortest_side = 10,
+                              .labels_of = boxes_of};
 
 class ConfigurationReader {
  public:
@@ -84,8 +83,9 @@ class ConfigurationReader {
       if (is_main_ && !is_given(root[key]) && (Bytes(key) == "train" || !is_given(root["validation"])))
         refuse(Remark::of(Reason::kLacksField, {std::string(key) + ", which YOLO requires"}));
     }
-    std::erase_if(selections,
-                  [&](const Selection& each) { return !each.place && lies_outside(each.written); });
+    std::erase_if(selections, [&](const Selection& each) {
+      return !each.place && lies_outside(input_, under_top(each.written));
+    });
     if (is_main_) note_stale_path();
     if (!names_classes) refuse(Remark::of(Reason::kLacksField, {"names and no nc"}));
     annotations_.bounds.configuration = input_.path;
@@ -107,52 +107,13 @@ class ConfigurationReader {
       if (top_.size() + path.Scalar().size() > kLongestPath) throw PastLimit("4,096 bytes for a path");
       if ((size_of_paths_ += top_.size()) > kLargestExpandedYaml) throw PastLimit("8 MiB for its paths");
       const std::string written = with_forward_slashes(path.Scalar());
+      // One that may be for another dataset has to keep all of its own path.
       if (seen_.emplace(split, written).second)
-        annotations_.selections.push_back({split, path.Scalar(), locate(written)});
+        annotations_.selections.push_back({split, path.Scalar(), locate(input_, top_, written, is_main_)});
     }
   }
 
-  std::string under_top(const std::string& written) const {
-    return written.starts_with('/') ? written : io::join(top_, written);
-  }
-
-  // Its `path` is wherever the trainer kept the dataset, and Roboflow writes ../train/images. So leading
-  // folders are dropped, though never the one that names the split.
-  std::optional<std::string> locate(const std::string& written) const {
-    constexpr size_t kMostNamesKept = 32;
-    const std::string whole = infer::normal_path(under_top(written));
-    const std::string own = infer::normal_path(written);
-    // One that may be for another dataset has to keep all of its own path.
-    const bool may_lose_names =
-        is_main_ || own.starts_with('/') || own.starts_with("..") || own.find(':') != Bytes::npos;
-    const bool names_split = !infer::split_of(own).empty();
-    const Bytes folder = io::folder_of(input_.path);
-    std::vector<Bytes> bases = {folder, io::folder_of(folder), ""};
-    // Each split may have come as an archive of its own, which holds its folder.
-    for (const Folder* child : input_.items.children(*input_.items.folder_at(folder))) {
-      if (input_.items.container_at(*child) != nullptr && bases.size() < kMostNamesKept)
-        bases.push_back(child->path);
-    }
-    Bytes rest = whole;
-    for (size_t names = infer::count_names(rest); names > kMostNamesKept; --names)
-      rest.remove_prefix(rest.find('/') + 1);
-    for (; (may_lose_names || rest.size() >= own.size()) && (!names_split || !infer::split_of(rest).empty());
-         rest.remove_prefix(rest.find('/') + 1)) {
-      for (const Bytes base : bases) {
-        std::string path = infer::normal_path(io::join(base, rest));
-        if (input_.items.find(path) != nullptr || has_images_below(input_.items, path)) return path;
-      }
-      if (rest.find('/') == Bytes::npos) break;
-    }
-    return std::nullopt;
-  }
-
-  bool lies_outside(const std::string& written) const {
-    const std::string joined = under_top(written);
-    const std::string path =
-        infer::normal_path(joined.starts_with('/') ? joined : io::join(io::folder_of(input_.path), joined));
-    return input_.items.folder_at(path) == nullptr && input_.reader.is_on_disk(path);
-  }
+  std::string under_top(const std::string& written) const { return under(top_, written); }
 
   bool has_boxes() const {
     Items& items = input_.items;
@@ -237,7 +198,7 @@ class ConfigurationReader {
   std::string top_;
   uint64_t size_of_paths_ = 0;
   std::set<std::pair<Bytes, std::string>> seen_;
-  Annotations annotations_;
+  Annotations annotations_{.loader = &kUltralytics};
 };
 
 }  // namespace

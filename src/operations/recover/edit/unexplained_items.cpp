@@ -56,7 +56,8 @@ class Explanations {
  private:
   bool is_explained(const content::Citation& citation) const {
     const infer::Document* document = citation.document;
-    if (document == nullptr || document->leads_anywhere()) return true;
+    if (document == nullptr || document->leads_anywhere() || document->annotations.predicted_classes != 0)
+      return true;
     const auto is_in_step = [&](uint64_t size) {
       return size >= kFewestInStep && document->annotations.unread_lengths.contains(size);
     };

@@ -1,0 +1,79 @@
+// Holds the classes that Darknet's cfg predicts to those of its .data file and of the labels.
+#include <algorithm>
+
+#include "meaning/content/checks.hpp"
+#include "meaning/conventions/darknet/darknet.hpp"
+
+namespace dsverify::content {
+
+using namespace model;
+
+namespace {
+
+struct Cfg {
+  std::string path;
+  uint64_t classes = 0;
+};
+
+// The one that --model names, which is checked here unless it lies in the dataset. Otherwise the dataset's.
+std::vector<Cfg> cfgs_in_force(const Checking& checking) {
+  const std::string& model = checking.decoding.model;
+  const io::Stamp chosen = io::Stamp::of(model).value_or(io::Stamp{});
+  std::vector<Cfg> cfgs;
+  for (const Citation& each : checking.relations.citations) {
+    const uint64_t classes = each.document != nullptr ? each.document->annotations.predicted_classes : 0;
+    if (classes != 0 && (model.empty() || chosen.same_file(checking.tree.file_of(*each.item).stamp)))
+      cfgs.push_back({each.document->path, classes});
+  }
+  if (model.empty() || !cfgs.empty()) return cfgs;
+  const Annotations own = conventions::darknet::annotations_of(conventions::darknet::load_network(model));
+  for (const auto& [cause, group] : own.flaws.by_cause()) {
+    for (const Flaw& flaw : group.first) checking.reporter.add(finding_with(cause, model, flaw.remark));
+  }
+  if (own.predicted_classes != 0) cfgs.push_back({model, own.predicted_classes});
+  return cfgs;
+}
+
+// Of the .data files, or the like.
+std::vector<const Bounds*> configured_bounds(const Checking& checking) {
+  std::vector<const Bounds*> all;
+  for (const Citation& each : checking.relations.citations) {
+    if (each.document != nullptr && each.document->annotations.bounds.its_classes != 0)
+      all.push_back(&each.document->annotations.bounds);
+  }
+  return all;
+}
+
+// Empty if the cfg suits the data.
+Remark mismatch_of(const Cfg& cfg, const std::vector<const Bounds*>& configured, uint64_t classes_in_labels) {
+  const std::string own = std::to_string(cfg.classes);
+  if (configured.empty())
+    return cfg.classes >= classes_in_labels
+               ? Remark{}
+               : Remark::of(Reason::kLabelsPastCfg, {own, std::to_string(classes_in_labels - 1)});
+  if (std::ranges::count(configured, cfg.classes, &Bounds::its_classes) != 0) return {};
+  return Remark::of(Reason::kClassesDiffer,
+                    {own, configured[0]->configuration, std::to_string(configured[0]->its_classes)});
+}
+
+}  // namespace
+
+// A copy of Darknet has dozens of cfgs for other data. So one that suits the data is enough, and it is an
+// error only if they all say the same.
+void check_networks(const Checking& checking, uint64_t classes_in_labels) {
+  const std::vector<Cfg> cfgs = cfgs_in_force(checking);
+  const std::vector<const Bounds*> configured = configured_bounds(checking);
+  const auto is_unsuited = [&](const Cfg& cfg) {
+    return bool(mismatch_of(cfg, configured, classes_in_labels));
+  };
+  if (cfgs.empty() || !std::ranges::all_of(cfgs, is_unsuited)) return;
+  const bool agree =
+      std::ranges::all_of(cfgs, [&](const Cfg& cfg) { return cfg.classes == cfgs[0].classes; });
+  const Cause cause = !agree               ? Cause::kOddLayout
+                      : configured.empty() ? Cause::kTooFewPredicted
+                                           : Cause::kBadAnnotation;
+  for (const Cfg& cfg : std::span(cfgs).first(agree ? cfgs.size() : 1))
+    checking.reporter.add(finding_with(cause, cfg.path, mismatch_of(cfg, configured, classes_in_labels)));
+}
+
+}  // namespace dsverify::content
