@@ -296,6 +296,9 @@ enum class Reason : uint16_t {
   kNamesDiffer,
   kLabelsPastCfg,
   kNamedFileAbsent,
+  kForbiddenOrAbsent,
+  kMaskPastAnchors,
+  kMarkHidesFirstLine,
 };
 
 }  // namespace dsverify

@@ -63,7 +63,7 @@ constexpr auto kReasonRows = [] {
       {kBehindLink, "behind-link", "a link leads from there to another file, or nowhere"},
       {kNotAFile, "not-a-file", "something other than a file is in its place"},
       {kHardLinks, "hard-links", "it has other hard links, which would change with it"},
-      {kInTheWay, "in-the-way", "a file, a folder or a link of your own is in the way there"},
+      {kInTheWay, "in-the-way", "a file, a folder or a link is in the way there. Move that aside"},
       {kInUse, "in-use", "the database is open in another program"},
       {kUnreadableReport, "unreadable-report", "it cannot be read: {}"},
       {kEmptyReport, "empty-report", "it is empty"},
@@ -350,6 +350,12 @@ constexpr auto kReasonRows = [] {
       {kNamesDiffer, "names-differ", "it has classes={}, and {} has {} {name|names}"},
       {kLabelsPastCfg, "labels-past-cfg", "it has classes={}, and the labels go up to class {}"},
       {kNamedFileAbsent, "named-file-absent", "it gives {} as {}, and there is no such file"},
+      {kForbiddenOrAbsent, "forbidden-or-absent",
+       "the server says 403, as a bucket that cannot be listed does of an absent key"},
+      {kMaskPastAnchors, "mask-past-anchors",
+       "{} has the mask {}, and its num and anchors give only {} {anchor|anchors}"},
+      {kMarkHidesFirstLine, "mark-hides-first-line",
+       "it starts with a byte order mark, which hides its first line from Darknet. Save it without one"},
   });
 }();
 

@@ -67,6 +67,11 @@ TEST_F(Darknet, ACfgThatDarknetCannotBuildIsAnError) {
   expect_with("net.cfg", replaced(kCfg, "stride=2", "stride=0"), bad, "has no output");
   expect_with("net.cfg", kCfg + "[route]\nlayers=-1,99\n", bad, "has to name earlier layers");
   expect_with("net.cfg", kCfg + "[route]\nlayers=-1,0\n", bad, "joins outputs of 13x13 and 416x416");
+  expect_with("net.cfg", replaced(kCfg, "num=9", "num=2"), bad, "has the mask 2");
+  expect_with("net.cfg", kCfg + "anchors = 10,14, 23,27\n", bad, "give only 2 anchors");
+  expect_with("net.cfg", replaced(kCfg, "[net]", "[net]\npolicy=steps"), bad, "steps and scales");
+  expect_with("net.cfg", replaced(kCfg, "[net]", ""), bad, "[net] as its first section");
+  expect_with("net.cfg", "\xEF\xBB\xBF" + kCfg, bad, "byte order mark");
   expect_with("net.cfg", replaced(kCfg, "416", "400"), odd, "multiples of 32");
 }
 
@@ -102,6 +107,7 @@ TEST_F(Darknet, TheFilesOfOtherProjectsAreLeftAlone) {
                {"setup.cfg", "[metadata]\nname = mine\n"},
                {"iris.data", "5.1,3.5,1.4,0.2,Iris-setosa\n"}});
   EXPECT_EQ(decode().findings, kNone);
+  fs::remove(root / "cfg/imagenet.data");
   expect_with("net.cfg", kCfgOfTwoClasses, odd);
 }
 
@@ -126,6 +132,15 @@ TEST_F(Darknet, AnArchiveAndAPrintedDescriptionFindTheSame) {
   EXPECT_EQ(check_bare(dir / "export.tar", with(&CheckOptions::decode, true)).findings, bad);
   ASSERT_EQ(command({"describe", root, "--write"}).exit_code, 0);
   EXPECT_EQ(decode().findings, bad);
+}
+
+TEST_F(Darknet, CleanTakesNoImageForAClassThatOnlyTheDataFileLacks) {
+  write_files(
+      root,
+      {{"net.cfg", kCfgOfTwoClasses}, {"obj.names", "sign\nlight\n"}, {"obj/3.txt", "1 .5 .5 .2 .2\n"}});
+  EXPECT_EQ(decode().findings, bad);
+  command({"clean", root, "--quarantine", dir / "quarantine"});
+  EXPECT_TRUE(fs::exists(root / "obj/3.jpg"));
 }
 
 TEST_F(Darknet, CleanTakesOutABadImageWithItsLabelsAndItsLine) {

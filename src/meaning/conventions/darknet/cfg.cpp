@@ -1,6 +1,9 @@
 // Holds a cfg to what Darknet needs of it.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/io/file.hpp"
 #include "dsverify/dsverify.hpp"
 #include "meaning/conventions/darknet/darknet.hpp"
@@ -32,11 +35,27 @@ Remark fault_in_filters(const Section& head) {
                      fmt::format("({} + {}) x {} = {}", classes_of(head), of_box, anchors, due)});
 }
 
+// Darknet would read past its anchors, or train with boxes of half a pixel.
+Remark fault_in_masks(const Section& head) {
+  const size_t numbers = head.wholes("anchors").size();
+  const double listed = numbers != 0 ? std::floor(static_cast<double>(numbers) / 2) : head.whole("num", 1);
+  const double anchors = std::min(listed, head.whole("num", 1));
+  for (const double mask : head.wholes("mask")) {
+    if (mask < 0 || mask >= anchors)
+      return Remark::of(Reason::kMaskPastAnchors,
+                        {head.place(), fmt::to_string(mask), fmt::to_string(anchors)});
+  }
+  return {};
+}
+
 Remark fault_in_net(const Network& network) {
   if (std::min({network.size().width, network.size().height, network.channels()}) == 0)
     return Remark::of(Reason::kLacksField, {"width, height and channels in [net]"});
   if (network.subdivisions() == 0 || network.subdivisions() > network.batch())
     return Remark::of(Reason::kWrongField, {"subdivisions", "from 1 to its batch"});
+  const Section& net = network.options();
+  if (net.text("policy") == "steps" && !(net.text("steps") && net.text("scales")))
+    return Remark::of(Reason::kLacksField, {"steps and scales, which policy=steps needs"});
   return {};
 }
 
@@ -49,6 +68,7 @@ Annotations annotations_of(const Network& network) {
   };
   const Resolution size = network.size();
   const Remark of_net = fault_in_net(network);
+  if (network.is_behind_byte_order_mark()) refuse({Reason::kMarkHidesFirstLine});
   refuse(of_net ? of_net : network.footprint(size).fault);
   const std::vector<const Section*> heads = network.heads();
   if (heads.empty()) return annotations;
@@ -61,6 +81,7 @@ Annotations annotations_of(const Network& network) {
   const Section& last = *heads.back();
   for (const Section* head : heads) {
     refuse(fault_in_filters(*head));
+    refuse(fault_in_masks(*head));
     if (classes_of(*head) != classes_of(last))
       refuse(Remark::of(Reason::kHeadsDiffer, {head->place(), fmt::to_string(classes_of(*head)), last.place(),
                                                fmt::to_string(classes_of(last))}));
@@ -70,7 +91,10 @@ Annotations annotations_of(const Network& network) {
 }
 
 std::optional<Annotations> read_cfg(const Input& input) {
-  const std::optional<Network> network = Network::parse(input.file.read(0, kLargestFile).bytes());
+  const io::Chunk text = input.file.read(0, kLargestFile);
+  const std::optional<Network> network = Network::parse(text.bytes());
+  if (!network && std::ranges::count(sections_of(text.bytes()), "yolo", &Section::name) != 0)
+    return only_flaw(Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"[net] as its first section"}));
   if (!network || network->heads().empty()) return std::nullopt;
   if (input.file.size() > kLargestFile) return only_flaw(Cause::kSkipped, {Reason::kPastLimit, "1 MiB"});
   return annotations_of(*network);

@@ -32,7 +32,7 @@ class DataFile {
     // A classifier's has `labels`, which it looks for in the paths of its images.
     const bool is_of_detector = options_.text("classes") && !options_.text("labels");
     if (!is_of_detector && !input_.is_declared) return std::nullopt;
-    if (!is_meant_for_dataset() && !locate("train")) return skipped_if_beside_images();
+    if (!locate("train") && !is_meant_for_dataset()) return skipped_if_beside_images();
 
     annotations_.loader = &kDarknet;
     annotations_.bounds = {.configuration = std::string(input_.path),
@@ -47,6 +47,8 @@ class DataFile {
     // Training reads it only with -map, and most such files are copied from one that names it.
     if (is_absent("valid"))
       add(Cause::kOddLayout, Remark::of(Reason::kNamedFileAbsent, {"valid", written("valid")}));
+    if (without_byte_order_mark(input_.start) != input_.start)
+      add(Cause::kOddAnnotation, {Reason::kMarkHidesFirstLine});
     read_names();
     return std::move(annotations_);
   }
@@ -68,11 +70,11 @@ class DataFile {
 
   const Folder& folder() const { return *input_.items.folder_at(io::folder_of(input_.path)); }
 
-  // A copy of Darknet has many such files side by side, for other datasets.
+  // A copy of Darknet comes with such files for other datasets.
   bool is_meant_for_dataset() const {
     const auto is_data_file = [](const Item& item) { return item.name.ends_with(".data"); };
     return input_.is_declared || io::name_of(input_.path) == "obj.data" ||
-           std::ranges::count_if(input_.items.in(folder()), is_data_file) == 1;
+           std::ranges::count_if(input_.items.all(), is_data_file) <= 1;
   }
 
   std::optional<Annotations> skipped_if_beside_images() const {
@@ -93,10 +95,12 @@ class DataFile {
       for (const Line& line : lines_of(text.bytes()))
         annotations_.class_names.emplace_back(trimmed(line.text));
       const uint64_t classes = annotations_.bounds.its_classes;
-      if (classes != 0 && classes != annotations_.class_names.size())
-        add(Cause::kBadAnnotation,
-            Remark::of(Reason::kNamesDiffer,
-                       {std::to_string(classes), path, std::to_string(annotations_.class_names.size())}));
+      if (classes == 0 || classes == annotations_.class_names.size()) return;
+      add(Cause::kBadAnnotation,
+          Remark::of(Reason::kNamesDiffer,
+                     {std::to_string(classes), path, std::to_string(annotations_.class_names.size())}));
+      // Either may be right, so no label is blamed, and `clean` takes out no image for it.
+      annotations_.bounds.its_classes = 0;
     });
   }
 

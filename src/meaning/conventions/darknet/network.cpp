@@ -162,11 +162,11 @@ std::optional<Network> Network::parse(Bytes text) {
   std::vector<Section> sections = sections_of(text);
   sections.erase(sections.begin());
   if (sections.empty() || (sections[0].name != "net" && sections[0].name != "network")) return std::nullopt;
-  return Network(std::move(sections));
+  return Network(std::move(sections), text.starts_with("\xEF\xBB\xBF["));
 }
 
 uint64_t Network::count(Bytes key, double otherwise) const {
-  return static_cast<uint64_t>(std::max(sections_[0].whole(key, otherwise), 0.0));
+  return static_cast<uint64_t>(std::max(options().whole(key, otherwise), 0.0));
 }
 
 // With `random` in its last head, training starts at the largest size that it will ever draw.
@@ -177,7 +177,7 @@ Resolution Network::training_size(Resolution size) const {
   const double random = all.empty() ? 0 : all.back()->real("random", 0);
   if (random <= 0) return size;
   const double factor = random == 1 ? kUsualFactor : std::min(random, kLargestFactor);
-  const double step = std::max(sections_[0].whole("resize_step", kStepOfSides), 1.0);
+  const double step = std::max(options().whole("resize_step", kStepOfSides), 1.0);
   const auto side = [&](uint64_t length) {
     return std::max(
         length, static_cast<uint64_t>(std::round(factor * static_cast<double>(length) / step + 1) * step));
@@ -186,8 +186,8 @@ Resolution Network::training_size(Resolution size) const {
 }
 
 Footprint Network::footprint(Resolution size) const {
-  LayerWalk walk(sections_[0], {static_cast<double>(size.width), static_cast<double>(size.height),
-                                static_cast<double>(channels())});
+  LayerWalk walk(options(), {static_cast<double>(size.width), static_cast<double>(size.height),
+                             static_cast<double>(channels())});
   for (auto layer = sections_.begin() + 1; layer != sections_.end(); ++layer) {
     if (!walk.add(*layer)) break;
   }

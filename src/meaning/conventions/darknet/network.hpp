@@ -26,6 +26,11 @@ class Network {
   // Null unless the text starts with a [net] section.
   static std::optional<Network> parse(Bytes text);
 
+  // Those of [net].
+  const Section& options() const { return sections_[0]; }
+  // Darknet then does not see that heading.
+  bool is_behind_byte_order_mark() const { return is_behind_mark_; }
+
   // These are zero where the cfg has no sound value.
   uint64_t batch() const { return count("batch", 1); }
   uint64_t subdivisions() const { return count("subdivisions", 1); }
@@ -42,10 +47,12 @@ class Network {
   static const Section& before(const Section& layer) { return *std::prev(&layer); }
 
  private:
-  explicit Network(std::vector<Section> sections) : sections_(std::move(sections)) {}
+  Network(std::vector<Section> sections, bool is_behind_mark)
+      : sections_(std::move(sections)), is_behind_mark_(is_behind_mark) {}
   uint64_t count(Bytes key, double otherwise) const;
 
   std::vector<Section> sections_;  // [net], and then the layers
+  bool is_behind_mark_;
 };
 
 bool is_convolution(const Section& layer);
