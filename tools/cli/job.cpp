@@ -16,6 +16,7 @@ namespace {
 constexpr auto kLaunchers = std::to_array<std::pair<const char*, const char*>>({
     {"RANK", "WORLD_SIZE"},
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
     {"SLURM_PROCID", "SLURM_NTASKS"},
     {"JOB_COMPLETION_INDEX", "JOB_COMPLETIONS"},
@@ -62,8 +63,7 @@ Shard shard_of_launcher(std::optional<uint64_t> given_count) {
   }
   if (number_in("JOB_COMPLETION_INDEX"))
     throw UsageError("Kubernetes does not say how many shards there are: use --shard auto/N");
-  throw UsageError(
-      "--shard auto found no rank from Slurm, torchrun, Open MPI or Kubernetes: use --shard I/N");
+  throw UsageError("--shard auto found no rank from Slurm, torchrun, MPI or Kubernetes: use --shard I/N");
 }
 
 }  // namespace

@@ -202,6 +202,7 @@ TEST_F(Job, ShardAutoAsksTheInnermostLauncher) {
   EXPECT_THAT(shard("SLURM_PROCID=1 SLURM_NTASKS=2"), HasSubstr("shard 1/2"));
   EXPECT_THAT(shard("SLURM_PROCID=1 SLURM_NTASKS=2 RANK=5 WORLD_SIZE=8"), HasSubstr("shard 5/8"));
   EXPECT_THAT(shard("OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=3"), HasSubstr("shard 0/3"));
+  EXPECT_THAT(shard("PMI_RANK=2 PMI_SIZE=4 SLURM_PROCID=0 SLURM_NTASKS=1"), HasSubstr("shard 2/4"));
   EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3", "auto/4"), HasSubstr("shard 3/4"));
   EXPECT_THAT(shard("JOB_COMPLETION_INDEX=3"), HasSubstr("use --shard auto/N"));
   const std::string array =
