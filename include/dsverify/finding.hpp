@@ -182,6 +182,7 @@ enum class Cause {
   kRotted,
   kMostlyGone,
   kBackdated,
+  kMayHaveRotted,
   kAllRead,
   kByProducts,
   kUnlikeManifest,

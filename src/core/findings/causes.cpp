@@ -63,6 +63,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kFileCorrupt, "file-corrupt", "file-corrupt", kError, kCounted},
     {kRotted, "rotted", "file-corrupt", kError},
     {kMostlyGone, "mostly-gone", "mostly-gone", kError, kForOneRun},
+    {kMayHaveRotted, "may-have-rotted", "backdated", kError, kForOneRun},
     {kUnlikeDownload, "unlike-download", "unlike-download", kError, kForOneRun},
     {kOtherCommit, "other-commit", "mixed-commits", kError, kForOneRun},
     {kDownloadUnfinished, "download-unfinished", "download-unfinished", kError, kForOneRun},

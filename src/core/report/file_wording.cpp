@@ -207,6 +207,14 @@ std::vector<Wording> file_wordings() {
                  {"If the download was interrupted, run it again. If they were left out on purpose, add "
                   "--ignore shard-missing."}};
        }},
+      {kMayHaveRotted,
+       [](const Facts& f) -> Explanation {
+         return {
+             format("{} changed, with no sign of a write since the old manifest", counted(f.count, "file")),
+             list_examples(f.finding),
+             {"That is how damage looks. If you did not change them, mend them from a copy. If you did, add "
+              "--ignore backdated."}};
+       }},
       {kBackdated,
        [](const Facts& f) -> Explanation {
          return {format("{} changed, with a time of modification from before the old manifest",

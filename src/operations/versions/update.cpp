@@ -150,7 +150,8 @@ void Update::report_unexplained(const manifest::Contents& contents) const {
   if (old_.empty()) return;
   const std::vector<File>& files = run_.dataset.listing.files;
   const int64_t made = io::Stamp::of(old_.front().path).value_or(io::Stamp{}).modified_ns;
-  Finding backdated{Cause::kBackdated};
+  // Only the stamps can show that a program has written to such a file.
+  Finding backdated{stamps_ ? Cause::kBackdated : Cause::kMayHaveRotted};
   for_each_listed([&](const File& file, const manifest::Entry& was, const FileStamp& stamp) {
     const manifest::Entry& now = contents.files.at(static_cast<size_t>(&file - files.data()));
     if (now.digest == was.digest || now.size != was.size) return;

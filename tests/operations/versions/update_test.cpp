@@ -78,6 +78,21 @@ TEST_F(Update, SeesAChangeThatKeepsSizeAndTime) {
   EXPECT_EQ(outcome.findings, Strings{"warning backdated"});
 }
 
+TEST_F(Update, WithoutStampsTakesInWhatLooksLikeRotOnlyWhenToldTo) {
+  add("a.bin", "one");
+  begin();
+  const fs::file_time_type time = fs::last_write_time(root / "a.bin");
+  overwrite(root / "a.bin", 0, "two");
+  fs::last_write_time(root / "a.bin", time);
+  CacheIn::move_to(dir / "on-another-machine");
+  auto updating = with<ManifestOptions>(&ManifestOptions::update, true);
+  EXPECT_THAT(try_manifest(root, updating).findings, testing::Contains("error backdated"));
+  EXPECT_EQ(check(root).findings, Strings{"error file-corrupt"});
+  updating.ignore = {"backdated"};
+  EXPECT_TRUE(try_manifest(root, updating).ok());
+  EXPECT_EQ(check(root).report.coverage.ignored, kNone);
+}
+
 TEST_F(Update, SeesFoldersThatWereSwappedAndALinkThatWasSwitched) {
   write_files(root, {{"a/x", "1"}, {"b/x", "2"}});
   write_files(dir.path(), {{"one", "3"}, {"two", "4"}});
