@@ -1,4 +1,7 @@
 // Loops that run on several threads. They may be nested, and exceptions thrown by tasks reach the caller.
+//
+// A thread that waits for a loop takes other tasks meanwhile, and one of those could need a reservation that
+// it holds. So the caller of a loop inside a task takes only that loop's tasks.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,7 @@
 // A member that a walk gives to WalkPlan::open, as a source of its own.
+//
+// The judge opens such a member, and not the walk, so a manifest's keys do not depend on which formats a
+// release knows.
 #pragma once
 
 #include "core/io/inner_sources.hpp"

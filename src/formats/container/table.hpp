@@ -1,5 +1,8 @@
 // What Parquet and Arrow share. Their records are rows, which are stored by column, and so have to be put
 // together before they can be hashed or decoded.
+//
+// Both have narrow readers of our own, because Debian has no Arrow library, and because damage has to be
+// mapped to rows.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,7 @@
 // Finds the originals that are the same picture in other bytes. Sketches propose pairs, whose samples are
 // loaded again for a close look. Those that it leaves open are loaded once more, for a fine look.
+//
+// A close look alone would call two pages of one form copies, and a fine look costs too much for every pair.
 #pragma once
 
 #include "meaning/copies/neighbours.hpp"

@@ -1,4 +1,6 @@
 // From a dataset's items to its description.
+//
+// It depends only on the items and on samples of their contents, so every shard of a check infers the same.
 #pragma once
 
 #include "meaning/infer/documents.hpp"

@@ -1,5 +1,8 @@
 // Finds the members of one archive, and holds it to the format's rules. It stops at the first fault, as
 // loaders do.
+//
+// libarchive cannot stand in for it. It is made to get files out of an archive, and so accepts a cut between
+// two members, a tail of zeros, and a gzip stream with a wrong checksum.
 #pragma once
 
 #include "core/findings/remark.hpp"

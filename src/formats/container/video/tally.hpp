@@ -1,4 +1,7 @@
 // What the walk of a clip finds, whatever its container.
+//
+// Clips have narrow readers of our own, because FFmpeg's libraries forgive a cut, a zeroed tail and a lost
+// cluster.
 #pragma once
 
 #include "formats/container/format.hpp"

@@ -1,4 +1,7 @@
 // zip as a format. Its directory is read in pieces, so that millions of members need little memory.
+//
+// libzip cannot stand in for it. It holds the whole directory in memory for each thread, does not tell where
+// a member's data lies, and cannot name the survivors of an archive whose directory is lost.
 #include "formats/container/zip/archive.hpp"
 
 #include "formats/container/opening.hpp"

@@ -1,5 +1,8 @@
 // The way in which sync, repair and undo commit to a change, and finish one that was stopped. The caller is
 // the dataset's writer. Each function reports what stands in its way, and throws io::Error.
+//
+// Bytes that replace nothing skip the staging when the version stays or the folder is empty, so a first copy
+// and the tail of a cut file are written once.
 #pragma once
 
 #include "operations/jobs/dataset_lock.hpp"

@@ -4,6 +4,9 @@
 // Nothing says where a code starts in the middle of a scan, so a piece's walk starts from a guess. But a
 // wrong walk soon falls into step with the true one, and from there on the two are the same. So the true
 // walk only has to go from the end of each piece to that point in the next.
+//
+// Unlike lanes that each take an image, the pieces share one set of tables, are equally long whatever the
+// sizes of the images, and need no batching by their callers.
 #include "formats/media/decode/fast/jpeg_baseline.hpp"
 
 #include <algorithm>
