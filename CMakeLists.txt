@@ -34,7 +34,7 @@ endif()
 
 include(tools/package/dependencies.cmake)
 find_package(CLI11 REQUIRED)
-find_package(CURL)
+find_package(CURL 7.75)
 find_package(nlohmann_json REQUIRED)
 find_program(FLATC flatc REQUIRED)
 find_path(FLATBUFFERS_INCLUDE_DIR flatbuffers/flatbuffers.h REQUIRED)

@@ -12,7 +12,8 @@ declare -A groups=(
            libavif-dev libblosc-dev libbz2-dev libhdf5-dev libheif-dev libjxl-dev liblzma-dev libopenexr-dev
            libcurl4-openssl-dev libexpat1-dev libyaml-cpp-dev rapidjson-dev python3-dev"
   [test]="libgtest-dev libgmock-dev libsimde-dev libarchive-dev openssh-client rsync chromium-driver
-          python3-lmdb python3-numpy python3-pil python3-selenium python3-torch python3-torchvision"
+          python3-botocore python3-lmdb python3-numpy python3-pil python3-selenium python3-torch python3-torchvision
+          python3-yaml"
   [python]="python3-pip python3-venv"
   [lint]="clang-format-14 clang-tidy-14 shellcheck git"
   [package]="autoconf automake autopoint dpkg-dev file libtool make nasm python3-venv"

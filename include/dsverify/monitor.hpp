@@ -13,6 +13,8 @@ struct Monitor {
   std::atomic<uint64_t> bytes_planned{0};
   // Once set, the operation throws Cancelled at its next read.
   std::atomic<bool> cancel{false};
+  // How much longer a server's rate limit holds the operation up.
+  std::atomic<uint64_t> seconds_to_wait{0};
 };
 
 class Cancelled : public std::runtime_error {

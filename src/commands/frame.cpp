@@ -17,14 +17,8 @@ namespace dsverify {
 namespace commands {
 namespace {
 
-std::string setting(const std::string& option, const char* name, const char* fallback) {
-  if (!option.empty()) return option;
-  const std::string value = variable(name);
-  return value.empty() ? fallback : value;
-}
-
 hash::Kernel kernel_for(const Options& options) {
-  const std::string name = setting(options.sha256_kernel, "DSVERIFY_SHA256", "auto");
+  const std::string name = first_set({options.sha256_kernel, variable("DSVERIFY_SHA256"), "auto"});
   try {
     return hash::choose_kernel(name);
   } catch (const std::invalid_argument& error) {
@@ -113,7 +107,7 @@ Report run_command(const std::string& path, const Options& options,
   const uint64_t read_before = monitor.bytes_read;
   const parallel::Threads threads = threads_to_use(options.threads);
   Runtime runtime{.threads = threads.usual,
-                  .io = {monitor, options.direct, setting(options.tmp_dir, "TMPDIR", "/tmp")},
+                  .io = {monitor, options.direct, first_set({options.tmp_dir, variable("TMPDIR"), "/tmp"})},
                   .kernel = kernel_for(options)};
   Findings findings(options, runtime.io.tmp_dir);
   runtime.io.on_direct_refused = [&] { findings.add({Cause::kCacheNotBypassed}); };

@@ -36,8 +36,13 @@ class WithSource:
         self.served = self.scratch / "served"
         self.source = self.served / "team/train"
         self.copy = self.scratch / "copy"
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
-        self.env |= {"HOME": str(self.scratch), "DSVERIFY_TIMEOUT": "2", "no_proxy": "*"}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("AWS_", "HF_", "NETRC"))}
+        self.env |= {
+            "HOME": str(self.scratch),
+            "HF_HOME": str(self.scratch / "hf"),
+            "DSVERIFY_TIMEOUT": "2",
+            "no_proxy": "*",
+        }
         seeded = random.Random(1)
         (self.source / "cat").mkdir(parents=True)
         for number in range(5):

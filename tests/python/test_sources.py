@@ -1,87 +1,17 @@
-"""Sources behind servers of our own, which can be made to misbehave. tests/system/servers.py has real ones."""
+"""Sources behind servers of our own, which can be made to misbehave. tests/system/ has real ones."""
 
+import base64
+import email.utils
+import itertools
 import re
 import shutil
 import threading
 import time
 import unittest
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, quote_plus, unquote, urlsplit
+from urllib.parse import urlsplit
 
-from sources import AnySource, ListingSource, WithSource, flip
-
-
-class Handler(BaseHTTPRequestHandler):
-    """Serves the server's `root`, unless its `meddle` has answered."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_GET(self):
-        self.server.requests.append((self.path, self.headers))
-        if not self.server.meddle(self):
-            self.send_file()
-
-    def send_file(self, ranges=True, share=1.0, sized=True):
-        file = self.server.root / unquote(urlsplit(self.path).path)[1:]
-        if not file.is_file():
-            return self.answer(404)
-        content = file.read_bytes()
-        fields = {"ETag": str(file.stat().st_mtime_ns)}
-        asked = ranges and re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
-        if not asked:
-            return self.answer(200, content, fields, share, sized)
-        first, last = int(asked[1]), min(int(asked[2]), len(content) - 1)
-        if first > last:
-            return self.answer(416, fields={"Content-Range": f"bytes */{len(content)}"})
-        fields["Content-Range"] = f"bytes {first}-{last}/{len(content)}"
-        return self.answer(206, content[first : last + 1], fields, share)
-
-    def answer(self, status, body=b"", fields=None, share=1.0, sized=True):
-        self.send_response(status)
-        for name, value in ((fields or {}) | ({"Content-Length": len(body)} if sized else {})).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body[: round(len(body) * share + 0.01)])
-        self.close_connection = share < 1 or not sized
-        return True
-
-    def trickle(self, start):
-        """Sends ten bytes a second after `start`, until the client hangs up."""
-        self.wfile.write(start)
-        while True:
-            self.wfile.write(b"x")
-            time.sleep(0.1)
-
-    def log_message(self, *_):
-        pass
-
-
-class Server(ThreadingHTTPServer):
-    request_queue_size = 256
-
-    def handle_error(self, *_):
-        """A client may hang up once it has what it wants."""
-
-
-class WithServer(WithSource):
-    def setUp(self):
-        super().setUp()
-        self.server = self.serve()
-
-    def serve(self, host="127.0.0.1"):
-        server = self.enterContext(Server((host, 0), Handler))
-        server.root, server.requests, server.meddle = self.served, [], lambda request: self.meddle(request)
-        server.url = f"http://{host}:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        self.addCleanup(server.shutdown)
-        return server
-
-    def meddle(self, request):
-        return False
-
-    def address(self, path):
-        return f"{self.server.url}/{path}"
+from sources import AnySource, ListingSource, flip
+from web import WithServer
 
 
 class Http(WithServer, AnySource, unittest.TestCase):
@@ -96,6 +26,84 @@ class HttpWithoutRanges(Http):
 class HttpThatBreaksOff(Http):
     def meddle(self, request):
         return request.send_file(share=0.99)
+
+
+class HttpFromMirrors(Http):
+    """No two replies have the same ETag."""
+
+    tags = itertools.count()
+
+    def meddle(self, request):
+        return request.send_file(fields={"ETag": str(next(self.tags))})
+
+    def test_check_names_damage_and_sync_does_not_copy_it(self):
+        flip(self.source / "cat/1.jpg", 900)
+        self.assertEqual(self.codes("check", self.address("team/train"), status=1), {"file-corrupt"})
+        # Pieces of two versions would look just so.
+        flip(self.source / "large.bin", 900)
+        self.assertIn("changed-during-check", self.codes("check", self.address("team/train"), status=1))
+
+
+class HttpLimits(WithServer, unittest.TestCase):
+    def limit_for(self, seconds, fields_for):
+        """The limit starts with the first range of the large file. Returns the times of the refusals."""
+        refusals = []
+
+        def refuse(request):
+            if not refusals and "large" not in request.path:
+                return False
+            left = (refusals or [time.time()])[0] + seconds - time.time()
+            if left > 0:
+                refusals.append(time.time())
+            return left > 0 and request.answer(429, fields=fields_for(left))
+
+        self.meddle = refuse
+        return refusals
+
+    def test_it_waits_as_long_as_it_is_told_and_asks_no_more_meanwhile(self):
+        self.env["DSVERIFY_TIMEOUT"] = "1"
+        for fields_for in (
+            lambda left: {"Retry-After": int(left) + 1},
+            lambda left: {"Retry-After": email.utils.formatdate(time.time() + left + 1, usegmt=True)},
+            lambda left: {"RateLimit": f'"api";r=400;t=250, "resolvers";r=0;t={int(left)}'},
+        ):
+            shutil.rmtree(self.copy, ignore_errors=True)
+            refusals = self.limit_for(4.5, fields_for)
+            self.assert_syncs(self.address("team/train"))
+            self.assertEqual(len(refusals), 1)
+
+    def test_a_wait_beyond_its_patience_is_refused_at_once(self):
+        self.limit_for(7200, lambda left: {"Retry-After": 7200})
+        self.assertIn("asks for 7200 s", str(self.dsverify("sync", self.address("team/train"), self.copy, status=3)))
+
+    def test_a_redirect_is_followed_once_for_a_file_and_again_when_it_expires(self):
+        store = self.serve("127.0.0.2")
+        tickets = itertools.count()
+        self.meddle = lambda request: request.answer(
+            302, fields={"Location": f"{store.url}{request.path}?{next(tickets)}"}
+        )
+        store.meddle = lambda request: False
+        self.assert_syncs(self.address("team/train"))
+        self.assertLessEqual(sum("large" in path for path, _ in self.server.requests), 2)
+
+        def expire_after_one_use(request):
+            ticket = urlsplit(request.path).query
+            return sum(path.endswith(f"?{ticket}") for path, _ in store.requests) > 1 and request.answer(403)
+
+        store.meddle = expire_after_one_use
+        self.dsverify("check", self.address("team/train"))
+
+    def test_a_password_in_netrc_goes_to_its_host_alone(self):
+        store = self.serve("127.0.0.2")
+        store.meddle = lambda request: False
+        self.meddle = lambda request: request.answer(302, fields={"Location": store.url + request.path})
+        (self.scratch / ".netrc").write_text(
+            "machine 127.0.0.1 login me password secret\ndefault login any password x\n"
+        )
+        self.assertNotIn("secret", str(self.assert_syncs(self.address("team/train"))))
+        basic = "Basic " + base64.b64encode(b"me:secret").decode()
+        self.assertEqual({fields["Authorization"] for _, fields in self.server.requests}, {basic})
+        self.assertEqual({fields["Authorization"] for _, fields in store.requests}, {None})
 
 
 class HttpFaults(WithServer, unittest.TestCase):
@@ -208,53 +216,6 @@ class HttpFaults(WithServer, unittest.TestCase):
         self.dsverify("repair", self.copy, "--from", self.address("team/train"), "--from", self.source)
 
 
-class S3(WithServer, ListingSource, unittest.TestCase):
-    """A bucket in eu-west-9, whose listings have three keys to a page."""
-
-    def setUp(self):
-        super().setUp()
-        (self.scratch / ".aws").mkdir()
-        (self.scratch / ".aws/credentials").write_text(
-            "[other]\naws_access_key_id = WRONG\n[team]\r\naws_access_key_id=KEY\r\n"
-            "aws_secret_access_key = secret\naws_session_token = token=\n"
-        )
-        self.env |= {"AWS_ENDPOINT_URL": self.server.url, "AWS_PROFILE": "team"}
-
-    def address(self, path):
-        return f"s3://{path}"
-
-    def meddle(self, request):
-        signed = request.headers["Authorization"] or ""
-        if "Credential=KEY/" not in signed or request.headers["x-amz-security-token"] != "token=":
-            return request.answer(403, b"<Error><Code>InvalidToken</Code><Token-0>token=</Token-0></Error>")
-        if "/eu-west-9/" not in signed:
-            return request.answer(301, fields={"x-amz-bucket-region": "eu-west-9"})
-        query = {name: values[0] for name, values in parse_qs(urlsplit(request.path).query).items()}
-        if "list-type" not in query:
-            return False
-        files = sorted(path for path in (self.served / "team" / query["prefix"]).rglob("*") if path.is_file())
-        start = int(query.get("continuation-token", 0))
-        page = f"<EncodingType>url</EncodingType><IsTruncated>{str(start + 3 < len(files)).lower()}</IsTruncated>"
-        page += f"<NextContinuationToken>{start + 3}</NextContinuationToken>"
-        for file in files[start : start + 3]:
-            key = quote_plus(str(file.relative_to(self.served / "team")), "/")
-            page += f"<Contents><Key>{key}</Key><Size>{file.stat().st_size}</Size></Contents>"
-        return request.answer(200, f"<ListBucketResult>{page}</ListBucketResult>".encode())
-
-    def test_a_listing_that_trickles_is_given_up(self):
-        answer = self.meddle
-        start = b"HTTP/1.1 200 OK\r\n\r\n"
-        self.meddle = lambda request: request.trickle(start) if "list-type" in request.path else answer(request)
-        self.env["DSVERIFY_TIMEOUT"] = "1"
-        self.assertIn("less than 64 KiB", str(self.dsverify("check", self.address("team/train"), status=3)))
-
-    def test_a_refusal_is_named_without_the_token(self):
-        self.env |= {"AWS_ACCESS_KEY_ID": "OTHER", "AWS_SECRET_ACCESS_KEY": "secret"}
-        report = str(self.dsverify("check", "s3://team/train", status=3))
-        self.assertIn("403 InvalidToken", report)
-        self.assertNotIn("token=", report)
-
-
 class Ssh(ListingSource, unittest.TestCase):
     """With an ssh that runs the command here."""
 
@@ -272,7 +233,7 @@ class Ssh(ListingSource, unittest.TestCase):
         return f"me@box:~/{path}"
 
     def test_a_lost_connection_is_made_again(self):
-        self.far_end('[[ -e lost ]] && exec $3; touch lost; exec $3 > >(stdbuf -o0 head -c 3000000; kill $$)')
+        self.far_end("[[ -e lost ]] && exec $3; touch lost; exec $3 > >(stdbuf -o0 head -c 3000000; kill $$)")
         self.assert_syncs(self.address("team/train"))
         self.assertTrue((self.served / "lost").exists())
 

@@ -14,7 +14,8 @@
 namespace dsverify::cli {
 namespace {
 
-constexpr const char* kSourceForms = "A path, [user@]host:path, http(s)://... or s3://...";
+constexpr const char* kSourceForms =
+    "A path, [user@]host:path, http(s)://..., s3://... or hf://datasets/OWNER/NAME";
 
 // An unset shell variable must not quietly switch an option off.
 std::string not_empty(const std::string& value) { return value.empty() ? "the value is empty" : ""; }

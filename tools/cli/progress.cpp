@@ -56,8 +56,10 @@ void ProgressBar::interject(std::ostream& stream, const std::string& text) {
 
 void ProgressBar::draw() {
   const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  const std::string line =
-      progress_line(monitor_.bytes_read, monitor_.bytes_planned, seconds, terminal_ ? columns_() : 0);
+  const uint64_t wait = monitor_.seconds_to_wait;
+  const std::string line = wait != 0 ? fmt::format("rate limit: waiting {} s", wait)
+                                     : progress_line(monitor_.bytes_read, monitor_.bytes_planned, seconds,
+                                                     terminal_ ? columns_() : 0);
   stream_ << (terminal_ ? "\r" + line + "\x1b[K" : line + "\n") << std::flush;
   drawn_ = terminal_;
 }

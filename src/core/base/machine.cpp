@@ -87,6 +87,18 @@ void become_idle() {
 
 bool is_idle() { return ::sched_getscheduler(0) == SCHED_IDLE; }
 
+std::string first_set(std::initializer_list<std::string> values) {
+  for (const std::string& value : values) {
+    if (!value.empty()) return value;
+  }
+  return "";
+}
+
+bool is_on(const std::string& setting) {
+  const std::string word = ascii_lower(setting);
+  return word == "1" || word == "yes" || word == "on" || word == "true";
+}
+
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";

@@ -18,5 +18,9 @@ bool is_idle();
 
 // Of an environment variable. Empty if it is not set.
 std::string variable(const char* name);
+// The first that is not empty.
+std::string first_set(std::initializer_list<std::string> values);
+// Whether a setting says 1, yes, on or true.
+bool is_on(const std::string& setting);
 
 }  // namespace dsverify

@@ -39,6 +39,9 @@ class File : public Source {
   // Reads the whole file into `buffer`, which is aligned in its start and its length.
   void read_all_into(std::span<char> buffer) const;
   std::optional<Gap> failure() const override;
+  // Whether there is a sign of change that proves none, as when mirrors mark the same bytes differently. It
+  // casts doubt only on damage.
+  virtual bool may_have_changed() const { return changed(); }
   // How many times it has been read from.
   uint64_t reads() const { return reads_; }
   std::string name() const override { return path_; }

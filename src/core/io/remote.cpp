@@ -12,35 +12,42 @@ bool are_different_versions(uint64_t one, uint64_t other) { return one != 0 && o
 
 }  // namespace
 
-std::optional<Stamp> Remote::Reply::stamp() const {
-  if (error != 0) return std::nullopt;
-  return Stamp{.size = size, .changed_ns = static_cast<int64_t>(version)};
-}
-
 // One byte is asked for, since an address that is signed for GET refuses HEAD.
 Remote::Reply Remote::look_at(const std::string& path) {
   const parallel::StorageCall call;
   char first = 0;
-  return open(path)->read(0, {&first, 1});
+  try {
+    return open(path)->read(0, {&first, 1});
+  } catch (const Forbidden&) {
+    return {EACCES};
+  }
 }
 
-int Remote::download(const std::string& path, const std::function<void(Bytes)>& on_piece) {
+int Remote::download(const std::string& path, const std::function<void(Bytes)>& on_piece, uint64_t begin,
+                     uint64_t end) {
+  const auto has_changed = [&] { return Unreachable(path, "it changed while it was being read"); };
   const std::unique_ptr<Handle> handle = open(path);
-  std::string start(kDownloadPiece, '\0');
-  const Reply first = handle->read(0, start);
+  std::string start(std::min(kDownloadPiece, end - begin), '\0');
+  const Reply first = handle->read(begin, start);
   if (first.error != 0) return first.error;
   on_piece({start.data(), first.got});
-  const auto fetch = [&](size_t i) -> parallel::Task {
-    const uint64_t offset = (i + 1) * kDownloadPiece;
-    std::string piece(std::min(kDownloadPiece, first.size - offset), '\0');
+  end = std::min(end, first.size);
+  if (end <= begin + kDownloadPiece) return 0;
+
+  std::atomic<bool> has_two_versions = false;
+  const auto read_piece = [&](uint64_t offset) {
+    std::string piece(std::min(kDownloadPiece, end - offset), '\0');
     const Reply reply = handle->read(offset, piece);
-    if (reply.got != piece.size() || reply.size != first.size ||
-        are_different_versions(reply.version, first.version))
-      throw Unreachable(path, "it changed while it was being read");
-    return [&on_piece, whole = std::move(piece)] { on_piece(whole); };
+    if (reply.got != piece.size() || reply.size != first.size) throw has_changed();
+    if (are_different_versions(reply.version, first.version)) has_two_versions = true;
+    return piece;
   };
-  if (first.size > kDownloadPiece)
-    parallel::in_order(divide_up(first.size, kDownloadPiece) - 1, fetch, {kPiecesAtOnce});
+  const auto fetch = [&](size_t i) -> parallel::Task {
+    return [&on_piece, piece = read_piece(begin + (i + 1) * kDownloadPiece)] { on_piece(piece); };
+  };
+  parallel::in_order(divide_up(end - begin, kDownloadPiece) - 1, fetch, {kPiecesAtOnce});
+  // A manifest starts with a checksum of all the rest, so this tells a new one from another mirror.
+  if (has_two_versions && read_piece(begin) != start) throw has_changed();
   return 0;
 }
 
@@ -63,8 +70,8 @@ Descriptor::Transfer RemoteFile::transfer(uint64_t offset, std::span<char> out, 
   if (reply.error != 0 && reply.error != ENOENT) return {reply.got, reply.error};
   uint64_t earlier = 0;
   version_.compare_exchange_strong(earlier, reply.version);
-  if (reply.error == ENOENT || reply.size != size() || are_different_versions(earlier, reply.version))
-    changed_ = true;
+  if (reply.error == ENOENT || reply.size != size()) changed_ = true;
+  if (are_different_versions(earlier, reply.version)) has_two_versions_ = true;
   return {reply.got};
 }
 

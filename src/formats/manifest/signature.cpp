@@ -7,6 +7,7 @@
 #include "core/io/atomic_file.hpp"
 #include "core/io/file.hpp"
 #include "core/io/process.hpp"
+#include "core/io/scratch_folder.hpp"
 
 namespace dsverify::manifest {
 namespace {
@@ -14,24 +15,7 @@ namespace {
 constexpr const char* kNamespace = "dsverify";
 
 // ssh-keygen writes a signature beside its file, and reads one only by name.
-class ScratchFolder {
- public:
-  explicit ScratchFolder(const std::string& tmp_dir)
-      : path_(std::filesystem::absolute(tmp_dir) / "dsverify-XXXXXX") {
-    if (::mkdtemp(path_.data()) == nullptr) throw io::Error(io::Error::Access::kSpill, tmp_dir);
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string file(const std::string& name) const { return path_ + "/" + name; }
-
- private:
-  std::string path_;
-};
+using io::ScratchFolder;
 
 // Without a `message`, it may use the terminal.
 io::Process::Ending ssh_keygen(std::vector<std::string> words, const io::HeldCopy* message = nullptr) {

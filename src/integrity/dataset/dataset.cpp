@@ -159,7 +159,7 @@ bool Dataset::finds_on_disk(const std::string& path) const {
 }
 
 bool Dataset::was_replaced() const {
-  if (remote) return located && located != remote->look_at(default_manifest()).stamp();
+  if (remote) return located && located != stamp_of_remote_manifest(*this);
   return located && !located->same_file(io::Stamp::of(root).value_or(io::Stamp{}));
 }
 

@@ -44,6 +44,7 @@ struct Dataset {
   struct Expected {
     std::function<std::vector<std::string>()> files;
     std::span<const io::Path> folders;
+    std::function<std::optional<uint64_t>(const std::string& path)> size_of;
   };
   // Fills in the members below. `own_files` are manifests that have a name of the user's choosing.
   void list(const std::vector<std::string>& globs, const std::vector<std::string>& own_files,

@@ -41,6 +41,18 @@ void aim(Manifest& manifest, const Dataset& dataset, std::string prefix) {
   manifest.prefix = std::move(prefix);
 }
 
+// Hashes from the Hub, in the place of a manifest.
+Manifest stand_in(std::string place, manifest::ChecksumList list, const Dataset& dataset,
+                  std::string prefix) {
+  Manifest manifest{.path = std::move(place), .list = std::move(list)};
+  aim(manifest, dataset, std::move(prefix));
+  std::string digests;
+  for (const manifest::Entry& entry : manifest.entries())
+    digests.append(entry.path.text()).append(view(entry.digest));
+  manifest.checksum = hash::xxh128(digests);
+  return manifest;
+}
+
 // The names that a dataset goes by: as typed, and with links resolved. Nothing is looked for above a remote
 // one.
 std::vector<fs::path> absolute_names(const Dataset& dataset) {
@@ -286,20 +298,26 @@ Manifests manifests_named_by(Run& run) {
   return manifests;
 }
 
+Manifest published_hashes(const Dataset& source) {
+  manifest::ChecksumList list{.from_hub = true};
+  for (const io::Remote::Published& file : source.remote->published(source.root)) {
+    if (is_bookkeeping(io::name_of(file.path))) continue;
+    list.contents.files.push_back({list.contents.paths.add(file.path), file.size, file.digest});
+    list.kinds.push_back(file.kind);
+  }
+  return stand_in(source.root, std::move(list), source, source.single_file);
+}
+
 std::optional<Manifest> find_hub_download(const Run& run) {
+  if (run.dataset.remote && run.dataset.remote->publishes_hashes()) return published_hashes(run.dataset);
   for (const fs::path& name : absolute_names(run.dataset)) {
     for (fs::path folder = run.dataset.single_file.empty() ? name : name.parent_path();
          folder.has_relative_path(); folder = folder.parent_path()) {
       std::optional<manifest::ChecksumList> list = manifest::read_hub_download(folder);
       if (!list) continue;
-      Manifest download{.path = folder, .list = std::move(*list)};
-      aim(download, run.dataset, std::string(io::relative_to(folder.native(), name.native()).value_or("")));
-      if (download.entries().empty()) continue;
-      std::string digests;
-      for (const manifest::Entry& entry : download.entries())
-        digests.append(entry.path.text()).append(view(entry.digest));
-      download.checksum = hash::xxh128(digests);
-      return download;
+      Manifest download = stand_in(folder, std::move(*list), run.dataset,
+                                   std::string(io::relative_to(folder.native(), name.native()).value_or("")));
+      if (!download.entries().empty()) return download;
     }
   }
   return std::nullopt;
@@ -307,9 +325,14 @@ std::optional<Manifest> find_hub_download(const Run& run) {
 
 void list_dataset(Run& run, const Manifests& main, const std::string& chosen) {
   const bool same_root = !main.empty() && main.front().prefix.empty() && main.front().scope.path.empty();
+  const auto size_of_file = [&](const std::string& path) {
+    const manifest::Entry* entry = main.entry_of(path);
+    return entry != nullptr && entry->size != manifest::kUnknownSize ? std::optional(entry->size)
+                                                                     : std::nullopt;
+  };
   Dataset::Expected expected;
   if (same_root && !main.front().failure)
-    expected = {[&] { return paths_listed_by(main); }, main.front().folders()};
+    expected = {[&] { return paths_listed_by(main); }, main.front().folders(), size_of_file};
   run.dataset.list(same_root ? main.front().contents().excludes : std::vector<std::string>(), {chosen},
                    run.runtime.io, expected);
   run.dataset.take_in([&](Bytes path) { return main.take_in(path); });

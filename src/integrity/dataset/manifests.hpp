@@ -55,7 +55,9 @@ Manifests find_main_manifest(Run& run, const std::string& chosen, Opening openin
 // there is none.
 Manifests manifests_named_by(Run& run);
 
-// The hashes of the Hugging Face download that the dataset is, or lies in.
+// For a remote dataset whose server publishes hashes.
+Manifest published_hashes(const Dataset& source);
+// Those, or the hashes of the Hugging Face download that the dataset is, or lies in.
 std::optional<Manifest> find_hub_download(const Run& run);
 
 // Lists the dataset, without what its main manifest excludes and without the file `chosen`. It has only the

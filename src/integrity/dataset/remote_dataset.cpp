@@ -6,6 +6,7 @@
 #include "core/base/parallel.hpp"
 #include "core/hash/digest.hpp"
 #include "core/io/path.hpp"
+#include "formats/manifest/sections.hpp"
 #include "integrity/remote/connect.hpp"
 
 namespace dsverify {
@@ -13,6 +14,8 @@ namespace {
 
 using RemoteEntry = io::Remote::Entry;
 using OddityKind = io::Listing::Oddity::Kind;
+
+constexpr uint8_t kUnreadableEntry = RemoteEntry::kOddity + static_cast<uint8_t>(OddityKind::kUnreadable);
 
 // An address that is signed for one file is refused for any other.
 io::Remote::Reply look_if_allowed(io::Remote& remote, const std::string& path) {
@@ -28,16 +31,37 @@ std::vector<RemoteEntry> look_for_each(const Dataset& dataset, std::vector<std::
   const auto look = [&](size_t i) {
     const io::Remote::Reply reply = dataset.remote->look_at(dataset.on_disk(paths[i]));
     if (reply.error == 0) entries[i] = {std::move(paths[i]), RemoteEntry::kFile, reply.size};
+    if (reply.error == EACCES) entries[i] = {std::move(paths[i]), kUnreadableEntry, EACCES};
   };
   parallel::for_each_index(paths.size(), look, parallel::kWaitsOnCalls);
   std::erase_if(entries, [](const RemoteEntry& entry) { return entry.path.empty(); });
   return entries;
 }
 
+// A store lists an object that it keeps gzipped by its size in the store. So a file is asked for its own size
+// before it is taken to be cut.
+void correct_sizes(const Dataset& dataset, const Dataset::Expected& expected,
+                   std::vector<RemoteEntry>& entries) {
+  std::vector<RemoteEntry*> doubtful;
+  for (RemoteEntry& entry : entries) {
+    const std::optional<uint64_t> due = expected.size_of ? expected.size_of(entry.path) : std::nullopt;
+    if (entry.kind == RemoteEntry::kFile &&
+        (due ? entry.size != *due : dataset.remote->may_list_packed_sizes()))
+      doubtful.push_back(&entry);
+  }
+  const auto ask = [&](size_t i) {
+    const io::Remote::Reply reply = dataset.remote->look_at(dataset.on_disk(doubtful[i]->path));
+    if (reply.error == 0) doubtful[i]->size = reply.size;
+  };
+  parallel::for_each_index(doubtful.size(), ask, parallel::kWaitsOnCalls);
+}
+
 std::vector<RemoteEntry> entries_of(Dataset& dataset, const Dataset::Expected& expected) {
   if (!dataset.single_file.empty()) return look_for_each(dataset, {dataset.single_file});
-  if (std::optional<std::vector<RemoteEntry>> entries = dataset.remote->list(dataset.root))
+  if (std::optional<std::vector<RemoteEntry>> entries = dataset.remote->list(dataset.root)) {
+    correct_sizes(dataset, expected, *entries);
     return std::move(*entries);
+  }
   if (!expected.files)
     throw io::Unreachable(dataset.root,
                           "it is no file, the server cannot list it, and no manifest names its files; if it "
@@ -96,7 +120,7 @@ Dataset Dataset::reach(const std::string& source, io::Context& context) {
   Dataset dataset;
   dataset.remote = remote::connect(*address, context);
   dataset.root = address->shown();
-  dataset.located = look_if_allowed(*dataset.remote, dataset.default_manifest()).stamp();
+  dataset.located = stamp_of_remote_manifest(dataset);
   if (dataset.located || address->names_a_folder()) return dataset;
 
   const io::Remote::Reply itself = look_if_allowed(*dataset.remote, dataset.root);
@@ -106,8 +130,19 @@ Dataset Dataset::reach(const std::string& source, io::Context& context) {
   if (itself.error != 0 || (itself.size == 0 && io::extension_of(dataset.root).empty())) return dataset;
   dataset.root = address->shown_folder();
   if (address->file_name() != container::kDataFileName) dataset.single_file = address->file_name();
-  dataset.located = look_if_allowed(*dataset.remote, dataset.default_manifest()).stamp();
+  dataset.located = stamp_of_remote_manifest(dataset);
   return dataset;
+}
+
+std::optional<io::Stamp> stamp_of_remote_manifest(const Dataset& dataset) try {
+  const parallel::StorageCall call;
+  std::string header(manifest::kHeaderSize, '\0');
+  const io::Remote::Reply reply = dataset.remote->open(dataset.default_manifest())->read(0, header);
+  if (reply.error != 0) return std::nullopt;
+  return io::Stamp{.size = reply.size,
+                   .changed_ns = static_cast<int64_t>(load<uint64_t>(view(hash::xxh128(header)), 0))};
+} catch (const io::Refused&) {
+  return std::nullopt;
 }
 
 void list_remote(Dataset& dataset, const io::ListingRules& rules, const Dataset::Expected& expected) {

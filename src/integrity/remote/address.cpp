@@ -28,7 +28,7 @@ Address parse_url(Bytes scheme, Bytes rest) {
     address.credentials = rest.substr(0, end);
     rest.remove_prefix(end + 1);
   }
-  if (address.scheme != "s3" && address.scheme != "ssh") {
+  if (address.scheme != "s3" && address.scheme != "ssh" && address.scheme != "hf") {
     rest = rest.substr(0, rest.find('#'));
     const size_t mark = std::min(rest.find('?'), rest.size());
     address.query = rest.substr(mark);

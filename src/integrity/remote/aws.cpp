@@ -1,114 +1,102 @@
 #include "integrity/remote/aws.hpp"
 
-#include <fmt/chrono.h>
-#include <openssl/hmac.h>
-
 #include <map>
 
 #include "core/base/machine.hpp"
 #include "core/base/text.hpp"
-#include "core/hash/digest.hpp"
 #include "core/io/remote.hpp"
 
 namespace dsverify::remote {
 namespace {
 
-using Profile = std::map<std::string, std::string>;
+// A setting that is indented below another, as endpoint_url is below "s3 =", is called s3.endpoint_url.
+using Settings = std::map<std::string, std::string>;
+// By their headings, such as "profile team".
+using Sections = std::map<std::string, Settings>;
 
-std::string first_set(std::initializer_list<std::string> values) {
-  for (const std::string& value : values) {
-    if (!value.empty()) return value;
-  }
-  return "";
+std::string heading_of(Bytes line) {
+  std::string heading;
+  for (const Bytes word : fields_of(line.substr(1, line.find(']') - 1), " \t\"'"))
+    heading.append(heading.empty() ? "" : " ").append(word);
+  return heading;
 }
 
-// Adds the settings that the profile does not have yet. Says whether the file has such a section.
-bool read_section(const std::string& path, const std::string& section, Profile& profile) {
-  if (!io::Stamp::of(path)) return false;
-  const std::string text = io::read_start(path, kMiB);
-  bool found = false;
-  bool inside = false;
+Sections read_sections(const char* variable_of_path, const char* name) {
+  const std::string path = first_set({variable(variable_of_path), variable("HOME") + "/.aws/" + name});
+  const std::string text = io::Stamp::of(path) ? io::read_start(path, kMiB) : "";
+  Sections sections;
+  Settings* section = &sections[""];
+  std::string parent;
+  size_t parents_indent = 0;
   for (const Line& each : lines_of(text)) {
     const Bytes line = trimmed(each.text);
-    const size_t equals = line.find('=');
+    const size_t equals = line.find_first_of("=:");
     if (line.starts_with('[')) {
-      inside = trimmed(line.substr(1, line.find(']') - 1)) == section;
-      found = found || inside;
-    } else if (inside && equals != Bytes::npos) {
-      profile.emplace(ascii_lower(trimmed(line.substr(0, equals))), trimmed(line.substr(equals + 1)));
+      section = &sections[heading_of(line)];
+      parent.clear();
+    } else if (equals != Bytes::npos && !line.starts_with('#') && !line.starts_with(';')) {
+      const size_t indent = each.text.find_first_not_of(" \t");
+      const std::string key = ascii_lower(trimmed(line.substr(0, equals)));
+      const Bytes value = trimmed(line.substr(equals + 1));
+      const bool is_nested = !parent.empty() && indent > parents_indent;
+      section->emplace(is_nested ? parent + key : key, value);
+      if (is_nested) continue;
+      parent = value.empty() ? key + "." : "";
+      parents_indent = indent;
     }
   }
-  return found;
+  return sections;
 }
 
-Profile read_profile() {
+// The credentials file comes first.
+Settings profile_in(Sections& credentials, Sections& config) {
   const std::string name = first_set({variable("AWS_PROFILE"), variable("AWS_DEFAULT_PROFILE"), "default"});
-  const std::string folder = variable("HOME") + "/.aws/";
-  Profile profile;
-  const bool has_credentials = read_section(
-      first_set({variable("AWS_SHARED_CREDENTIALS_FILE"), folder + "credentials"}), name, profile);
-  const bool has_config = read_section(first_set({variable("AWS_CONFIG_FILE"), folder + "config"}),
-                                       name == "default" ? name : "profile " + name, profile);
-  if (!has_credentials && !has_config && name != "default")
+  if (name != "default" && !credentials.contains(name) && !config.contains("profile " + name))
     throw io::Unreachable("the AWS profile " + name,
                           "it is in neither the credentials file nor the config file");
+  Settings profile = credentials[name];
+  profile.merge(config["profile " + name]);
+  if (name == "default") profile.merge(config[name]);
   return profile;
 }
 
-std::string hmac(Bytes key, Bytes message) {
-  hash::Sha256 code{};
-  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()),
-       reinterpret_cast<const unsigned char*>(message.data()), message.size(),
-       reinterpret_cast<unsigned char*>(code.data()), nullptr);
-  return std::string(view(code));
+std::string endpoint_of(Settings& profile, Sections& config) {
+  if (is_on(first_set(
+          {variable("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"), profile["ignore_configured_endpoint_urls"]})))
+    return "";
+  std::string by_variable = first_set({variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL")});
+  if (!by_variable.empty()) return by_variable;
+  // To go on without them would send the keys to Amazon.
+  const std::string services = "services " + profile["services"];
+  if (!profile["services"].empty() && !config.contains(services))
+    throw io::Unreachable("the AWS config file", "it has no section [" + services + "]");
+  return first_set(
+      {config[services]["s3.endpoint_url"], profile["endpoint_url"], profile["s3.endpoint_url"]});
 }
-
-std::string sha256_in_hex(Bytes message) { return to_hex(view(hash::sha256(message))); }
 
 }  // namespace
 
 AwsSettings AwsSettings::find() {
-  Profile profile = read_profile();
-  AwsSettings settings{variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
-                       variable("AWS_SESSION_TOKEN")};
-  if (settings.key_id.empty())
-    settings = {profile["aws_access_key_id"], profile["aws_secret_access_key"], profile["aws_session_token"]};
-  settings.region =
-      first_set({variable("AWS_REGION"), variable("AWS_DEFAULT_REGION"), profile["region"], "us-east-1"});
-  settings.endpoint =
-      first_set({variable("AWS_ENDPOINT_URL_S3"), variable("AWS_ENDPOINT_URL"), profile["endpoint_url"]});
-  settings.ca_file = first_set({variable("AWS_CA_BUNDLE"), profile["ca_bundle"]});
+  Sections credentials = read_sections("AWS_SHARED_CREDENTIALS_FILE", "credentials");
+  Sections config = read_sections("AWS_CONFIG_FILE", "config");
+  Settings profile = profile_in(credentials, config);
+  AwsSettings settings{
+      .region =
+          first_set({variable("AWS_REGION"), variable("AWS_DEFAULT_REGION"), profile["region"], "us-east-1"}),
+      .endpoint = endpoint_of(profile, config),
+      .addressing_style = first_set({profile["s3.addressing_style"], profile["addressing_style"]}),
+      .ca_file = first_set({variable("AWS_CA_BUNDLE"), profile["ca_bundle"]}),
+      .requester_pays = ascii_lower(variable("AWS_REQUEST_PAYER")) == "requester"};
+  if (is_on(variable("AWS_NO_SIGN_REQUEST"))) return settings;
+  settings.keys = {variable("AWS_ACCESS_KEY_ID"), variable("AWS_SECRET_ACCESS_KEY"),
+                   variable("AWS_SESSION_TOKEN")};
+  if (settings.keys.id.empty())
+    settings.keys = {profile["aws_access_key_id"], profile["aws_secret_access_key"],
+                     profile["aws_session_token"]};
+  if (settings.keys.id.empty()) settings.key_command = profile["credential_process"];
+  if (!settings.keys.id.empty() && settings.keys.secret.empty())
+    throw io::Unreachable("the AWS keys", "there is an access key id, and no secret access key");
   return settings;
-}
-
-std::vector<std::string> signing_headers(const AwsSettings& settings, const AwsRequest& request,
-                                         std::time_t now) {
-  const std::string time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now));
-  const std::string day = time.substr(0, time.find('T'));
-  const std::string no_payload = sha256_in_hex("");
-  std::map<std::string, std::string> fields{
-      {"host", request.host}, {"x-amz-content-sha256", no_payload}, {"x-amz-date", time}};
-  if (!settings.token.empty()) fields["x-amz-security-token"] = settings.token;
-
-  std::vector<std::string> headers;
-  std::string lines;
-  std::string names;
-  for (const auto& [name, value] : fields) {
-    headers.push_back(fmt::format("{}: {}", name, value));
-    lines += fmt::format("{}:{}\n", name, value);
-    names += (names.empty() ? "" : ";") + name;
-  }
-  const std::string canonical =
-      fmt::format("GET\n{}\n{}\n{}\n{}\n{}", request.path, request.query, lines, names, no_payload);
-  const std::string scope = fmt::format("{}/{}/s3/aws4_request", day, settings.region);
-  const std::string key =
-      hmac(hmac(hmac(hmac("AWS4" + settings.secret, day), settings.region), "s3"), "aws4_request");
-  const std::string signature =
-      hmac(key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope, sha256_in_hex(canonical)));
-  headers.push_back(
-      fmt::format("Authorization: AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",
-                  settings.key_id, scope, names, to_hex(signature)));
-  return headers;
 }
 
 }  // namespace dsverify::remote

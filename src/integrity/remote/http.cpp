@@ -5,7 +5,6 @@
 #include "core/base/machine.hpp"
 #include "core/base/module.hpp"
 #include "core/base/text.hpp"
-#include "core/io/path.hpp"
 #include "integrity/remote/http_file.hpp"
 
 namespace dsverify::remote {
@@ -13,34 +12,22 @@ namespace {
 
 constexpr unsigned kMostConnections = 128;
 constexpr size_t kLongestComplaint = 16 * kKiB;
+constexpr size_t kLongestPage = 64 * kMiB;
+constexpr unsigned kMostRedirects = 10;
+constexpr size_t kMostShortcuts = 4096;
 
-class WebServer final : public HttpServer {
- public:
-  WebServer(const Address& address, const io::Context& context)
-      : HttpServer(address, context), address_(address) {}
-
-  std::optional<std::vector<Entry>> list(const std::string& /*folder*/) override { return std::nullopt; }
-
-  HttpRequest request_for(const std::string& path) override {
-    // What the user wrote is encoded already, and the names that we add are not.
-    std::string written = address_.shown();
-    if (!path.starts_with(written)) written = address_.shown_folder();
-    constexpr Bytes kLegalInUrl = "!$%&'()*+,/:;=?@[]";
-    const std::string url = percent_encoded(written, kLegalInUrl) +
-                            percent_encoded(Bytes(path).substr(written.size()), "/") +
-                            percent_encoded(address_.query, kLegalInUrl);
-    const Bytes credentials = address_.credentials;
-    const Bytes user = credentials.substr(0, credentials.find(':'));
-    return {.url = url,
-            .user = percent_decoded(user),
-            .password = percent_decoded(credentials.substr(std::min(user.size() + 1, credentials.size()))),
-            .ca_file = ca_file_};
+// How long the server asks us to wait, by Retry-After, or by a RateLimit such as "api";r=0;t=55.
+std::chrono::seconds wait_asked_in(const HttpHead& head) {
+  std::chrono::seconds wait = head.retry_after;
+  for (const Bytes limit : fields_of(head.status == 429 ? head.field("ratelimit") : "", ",")) {
+    const std::vector<Bytes> parts = fields_of(limit, "; ");
+    const auto reset = std::ranges::find_if(parts, [](Bytes part) { return part.starts_with("t="); });
+    if (reset != parts.end() && std::ranges::count(parts, "r=0") != 0)
+      wait = std::max(
+          wait, std::chrono::seconds(parse_number<uint32_t>(reset->substr(2)).value_or(0) + uint64_t{1}));
   }
-
- private:
-  Address address_;
-  std::string ca_file_ = configured_ca_file();
-};
+  return wait;
+}
 
 }  // namespace
 
@@ -79,39 +66,101 @@ std::unique_ptr<io::Remote::Handle> HttpServer::open(const std::string& path) {
   return open_http_file(*this, path);
 }
 
-HttpServer::Ending HttpServer::try_once(const std::string& place, const HttpRequest& request,
-                                        const HttpReceiver& receiver, Patience::Tries& tries) {
-  std::optional<HttpHead> error;
-  std::string complaint;
+// One request and its reply.
+struct HttpServer::Exchange {
+  HttpResult result{};
+  std::optional<HttpHead> error{};  // of a reply that has none of the file
+  std::string complaint{};          // the start of its body
+};
+
+HttpServer::Exchange HttpServer::send(const HttpRequest& request, const HttpReceiver& receiver) {
+  Exchange exchange;
   const auto on_head = [&](const HttpHead& head) {
     patience_.note_answer();
     if (head.status == 200 || head.status == 206 || head.status == 416) return receiver.on_head(head);
-    error = head;
+    exchange.error = head;
     return true;
   };
   const auto on_body = [&](Bytes bytes) {
     patience_.note_bytes(bytes.size());
-    return error ? complaint.append(bytes).size() < kLongestComplaint : receiver.on_body(bytes);
+    return exchange.error ? exchange.complaint.append(bytes).size() < kLongestComplaint
+                          : receiver.on_body(bytes);
   };
-  HttpFailure failure;
   {
     const Turn turn(*this);
-    patience_.stop_if_ended();
-    failure = client_->get(request, {on_head, on_body, [&] { return patience_.has_ended(); }});
+    patience_.wait_out_rate_limit();
+    exchange.result = client_->get(request, {on_head, on_body, [&] { return patience_.has_ended(); }});
   }
   patience_.stop_if_ended();
-  if (error) return judge_error(place, *error, complaint, tries);
-  if (failure.reason.empty()) {
+  return exchange;
+}
+
+// Each redirect is a request of its own, so that libcurl has no login to carry to another host.
+HttpServer::Exchange HttpServer::follow(const std::string& place, HttpRequest request,
+                                        const HttpReceiver& receiver) {
+  const std::string asked = request.url;
+  Exchange exchange = send(request, receiver);
+  for (unsigned redirects = 0; request.follows_redirects && !exchange.result.redirect.empty(); ++redirects) {
+    if (redirects == kMostRedirects) patience_.give_up(place, "the server redirects without end");
+    if (request.url.starts_with("https:") && !exchange.result.redirect.starts_with("https:"))
+      patience_.give_up(place, "the server redirects from HTTPS to an address that is not secure");
+    request = moved_to(request, exchange.result.redirect);
+    exchange = send(request, receiver);
+  }
+  const std::lock_guard lock(mutex_);
+  if (shortcuts_.size() == kMostShortcuts) shortcuts_.clear();
+  if (request.url != asked && !exchange.error) shortcuts_[asked] = request.url;
+  return exchange;
+}
+
+// A server may count each redirect against a rate limit, so the ranges of a file go where the first was sent.
+// A file's start is always asked for anew, since that is how a new version of a manifest is noticed.
+std::string HttpServer::shortcut_for(const HttpRequest& request) {
+  const std::lock_guard lock(mutex_);
+  const auto found = shortcuts_.find(request.url);
+  return found == shortcuts_.end() || request.range.empty() || request.range.starts_with("0-")
+             ? ""
+             : found->second;
+}
+
+HttpServer::Ending HttpServer::try_once(const std::string& place, const HttpRequest& request,
+                                        const HttpReceiver& receiver, Patience::Tries& tries) {
+  const std::string shortcut = shortcut_for(request);
+  Exchange exchange = shortcut.empty() ? Exchange{} : send(moved_to(request, shortcut), receiver);
+  // Such an address expires, and a mirror may go down.
+  if (!shortcut.empty() && (exchange.error || !exchange.result.failure.empty())) {
+    const std::lock_guard lock(mutex_);
+    shortcuts_.erase(request.url);
+  }
+  if (shortcut.empty() || (exchange.error && exchange.error->status != 429))
+    exchange = follow(place, request, receiver);
+
+  if (exchange.error) return judge_error(place, request, *exchange.error, exchange.complaint, tries);
+  const HttpResult& result = exchange.result;
+  if (result.failure.empty()) {
     note_success();
     return Ending::kAnswered;
   }
-  if (!failure.may_pass) patience_.give_up(place, failure.reason);
-  patience_.back_off(tries, place, failure.reason);
+  if (!result.may_pass) patience_.give_up(place, result.failure);
+  patience_.back_off(tries, place, result.failure);
   return Ending::kTryAgain;
+}
+
+HttpServer::Page HttpServer::fetch_page(const std::string& place,
+                                        const std::function<HttpRequest()>& request) {
+  const Patience::Wait wait(patience_);
+  for (Patience::Tries tries;;) {
+    Page page;
+    const HttpReceiver receiver{[&](const HttpHead& head) { return (page.head = head).status == 200; },
+                                [&](Bytes bytes) { return page.body.append(bytes).size() < kLongestPage; },
+                                {}};
+    if (try_once(place, request(), receiver, tries) != Ending::kTryAgain) return page;
+  }
 }
 
 // One more connection is tried for each round of requests that all went well.
 void HttpServer::note_success() {
+  patience_.note_success();
   const std::lock_guard lock(mutex_);
   if (most_in_flight_ == kMostConnections || ++successes_ < most_in_flight_) return;
   successes_ = 0;
@@ -119,9 +168,9 @@ void HttpServer::note_success() {
   turn_ended_.notify_one();
 }
 
-HttpServer::Ending HttpServer::judge_error(const std::string& place, const HttpHead& head, Bytes body,
-                                           Patience::Tries& tries) {
-  const Complaint complaint = read_complaint(head, body);
+HttpServer::Ending HttpServer::judge_error(const std::string& place, const HttpRequest& request,
+                                           const HttpHead& head, Bytes body, Patience::Tries& tries) {
+  const Complaint complaint = read_complaint(request, head, body);
   const std::string reason =
       "the server says " + std::to_string(head.status) + (complaint.text.empty() ? "" : " " + complaint.text);
   const long status = head.status;
@@ -132,22 +181,31 @@ HttpServer::Ending HttpServer::judge_error(const std::string& place, const HttpH
     most_in_flight_ = std::max(2U, std::min(most_in_flight_ - 1, in_flight_ + kMostConnections / 4));
   }
   if (complaint.is_mended || status == 408 || status == 429 || (status >= 500 && status != 501)) {
-    patience_.back_off(tries, place, reason,
-                       std::chrono::seconds(parse_number<uint32_t>(head.field("retry-after")).value_or(0)));
+    const std::chrono::seconds asked = wait_asked_in(head);
+    if (asked.count() != 0) {
+      patience_.obey_rate_limit(asked, place, reason);
+      tries = {};
+    } else {
+      patience_.back_off(tries, place, reason);
+    }
     return Ending::kTryAgain;
   }
   if (!complaint.is_of_the_file) patience_.give_up(place, reason);
   if (status == 404 || status == 410) return Ending::kAbsent;
+  if (status == 403) throw io::Forbidden(place, reason);
   throw io::Refused(place, reason);
 }
 
-std::shared_ptr<io::Remote> connect_by_http(const Address& address, const io::Context& context) {
-  return std::make_shared<WebServer>(address, context);
+HttpRequest moved_to(HttpRequest request, const std::string& url) {
+  const Bytes old = request.url;
+  const Bytes origin = old.substr(0, old.find_first_of("/?#", old.find("://") + 3));
+  if (!url.starts_with(std::string(origin) + "/")) request.login = {};
+  request.url = url;
+  return request;
 }
 
 std::string configured_ca_file() {
-  const std::string curls = variable("CURL_CA_BUNDLE");
-  return curls.empty() ? variable("SSL_CERT_FILE") : curls;
+  return first_set({variable("CURL_CA_BUNDLE"), variable("SSL_CERT_FILE")});
 }
 
 }  // namespace dsverify::remote

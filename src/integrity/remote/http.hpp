@@ -1,4 +1,4 @@
-// Files behind HTTP. S3 builds on it.
+// What all sources behind HTTP share: redirects, errors, and how many requests run at once.
 #pragma once
 
 #include <condition_variable>
@@ -33,12 +33,27 @@ class HttpServer : public io::Remote {
     bool is_of_the_file = true;  // and not of all that is there
     bool is_mended = false;      // the next request will be different
   };
-  virtual Complaint read_complaint(const HttpHead& /*head*/, Bytes /*body*/) { return {}; }
+  virtual Complaint read_complaint(const HttpRequest& /*request*/, const HttpHead& /*head*/, Bytes /*body*/) {
+    return {};
+  }
+
+  // One answer of an API. Its body is empty if there is none.
+  struct Page {
+    HttpHead head;
+    std::string body;
+  };
+  // The request is made anew for each try.
+  Page fetch_page(const std::string& place, const std::function<HttpRequest()>& request);
 
  private:
   class Turn;
+  struct Exchange;
+  Exchange send(const HttpRequest& request, const HttpReceiver& receiver);
+  Exchange follow(const std::string& place, HttpRequest request, const HttpReceiver& receiver);
+  std::string shortcut_for(const HttpRequest& request);
   void note_success();
-  Ending judge_error(const std::string& place, const HttpHead& head, Bytes body, Patience::Tries& tries);
+  Ending judge_error(const std::string& place, const HttpRequest& request, const HttpHead& head, Bytes body,
+                     Patience::Tries& tries);
 
   Patience patience_;
   std::string tmp_dir_;
@@ -48,9 +63,12 @@ class HttpServer : public io::Remote {
   unsigned in_flight_ = 0;
   unsigned successes_ = 0;
   unsigned most_in_flight_;
+  std::map<std::string, std::string> shortcuts_;  // where the redirects of an address have led
 };
 
-std::shared_ptr<io::Remote> connect_by_http(const Address& address, const io::Context& context);
+// The same request for an address that a server has named. Its login goes along only if the scheme, the host
+// and the port stay the same.
+HttpRequest moved_to(HttpRequest request, const std::string& url);
 
 // The certificates that the usual variables name. Empty for the system's.
 std::string configured_ca_file();

@@ -37,6 +37,12 @@ bool is_sent_to_a_page(const HttpRequest& request, const HttpHead& head) {
          io::name_of(without_query(head.url)) != io::name_of(without_query(request.url));
 }
 
+// `gsutil cp -z` stores a file gzipped, and Google may send it so, whatever we accept. Its tools unpack it.
+// Other servers use this encoding for files that are themselves gzip.
+bool is_packed_by_google(const HttpHead& head) {
+  return head.field("x-goog-stored-content-encoding") == "gzip";
+}
+
 // "bytes FIRST-LAST/SIZE", or "bytes */SIZE".
 struct ContentRange {
   explicit ContentRange(Bytes field) {
@@ -54,14 +60,14 @@ class RangeReceiver {
  public:
   RangeReceiver(uint64_t offset, std::span<char> out) : offset_(offset), out_(out) {}
 
-  std::string header() const {
-    return fmt::format("Range: bytes={}-{}", position(), offset_ + out_.size() - 1);
-  }
+  std::string rest() const { return fmt::format("{}-{}", position(), offset_ + out_.size() - 1); }
   bool is_done() const { return reply_.got == out_.size() || (has_size_ && position() >= reply_.size); }
   bool needs_whole_file() const { return needs_whole_file_; }
   const FileReply& reply() const { return reply_; }
+  bool is_packed() const { return is_packed_; }
 
   bool on_head(const HttpHead& head) {
+    is_packed_ = is_packed_by_google(head);
     const ContentRange range(head.field("content-range"));
     // rclone's S3 server says 200 of a range too.
     const bool is_whole = head.status == 200 && !range.first;
@@ -69,7 +75,8 @@ class RangeReceiver {
         is_whole ? parse_number<uint64_t>(head.field("content-length")) : range.size;
     if (head.status == 416 && !size && position() == 0) size = 0;
     body_at_ = is_whole ? 0 : range.first.value_or(position());
-    needs_whole_file_ = !size || body_at_ > position() || position() - body_at_ > kLongestSkipped;
+    needs_whole_file_ =
+        !size || is_packed_ || body_at_ > position() || position() - body_at_ > kLongestSkipped;
     if (needs_whole_file_) return false;
 
     const bool has_changed = reply_.got != 0 && (*size != reply_.size || version_in(head) != reply_.version);
@@ -95,6 +102,7 @@ class RangeReceiver {
   uint64_t body_at_ = 0;  // where in the file the next bytes of the body belong
   bool has_size_ = false;
   bool needs_whole_file_ = false;
+  bool is_packed_ = false;
 };
 
 class HttpFile final : public io::Remote::Handle {
@@ -106,9 +114,9 @@ class HttpFile final : public io::Remote::Handle {
     RangeReceiver range(offset, out);
     Patience::Tries tries;
     for (size_t furthest = 0; !range.is_done();) {
-      if (is_kept_whole_ || range.needs_whole_file()) return read_from_copy(offset, out);
-      HttpRequest request = request_for_stored_bytes();
-      request.headers.push_back(range.header());
+      if (is_kept_whole_ || range.needs_whole_file()) return read_from_copy(offset, out, range.is_packed());
+      HttpRequest request = server_.request_for(path_);
+      request.range = range.rest();
       bool is_folder = false;
       const auto on_head = [&](const HttpHead& head) {
         is_folder = is_of_a_folder(request, head);
@@ -132,15 +140,10 @@ class HttpFile final : public io::Remote::Handle {
   }
 
  private:
-  HttpRequest request_for_stored_bytes() {
-    HttpRequest request = server_.request_for(path_);
-    request.headers.emplace_back("Accept-Encoding: identity");
-    return request;
-  }
-
-  FileReply read_from_copy(uint64_t offset, std::span<char> out) {
-    is_kept_whole_ = true;
+  FileReply read_from_copy(uint64_t offset, std::span<char> out, bool is_packed) {
     std::unique_lock lock(mutex_);
+    unpacks_ = unpacks_ || is_packed;
+    is_kept_whole_ = true;
     if (!copy_) fetch_whole();
     lock.unlock();
     FileReply reply = whole_;
@@ -159,8 +162,9 @@ class HttpFile final : public io::Remote::Handle {
         copy->append(bytes);
         return true;
       };
-      const HttpEnding ending =
-          server_.try_once(path_, request_for_stored_bytes(), {on_head, on_body, {}}, tries);
+      HttpRequest request = server_.request_for(path_);
+      request.unpacks = unpacks_;
+      const HttpEnding ending = server_.try_once(path_, request, {on_head, on_body, {}}, tries);
       if (ending == HttpEnding::kTryAgain) continue;
       // A body with no mark at its end is taken for whole once it has ended in the same place twice.
       const bool is_whole = head.status == 200 &&
@@ -178,6 +182,7 @@ class HttpFile final : public io::Remote::Handle {
   std::string path_;
   std::atomic<bool> is_kept_whole_ = false;
   std::mutex mutex_;
+  bool unpacks_ = false;
   std::unique_ptr<io::HeldCopy> copy_;
   FileReply whole_;
 };

@@ -15,10 +15,12 @@ namespace dsverify::remote {
 class Patience {
  public:
   // Throws io::Unreachable if $DSVERIFY_TIMEOUT is not a number. `server` is for messages.
-  Patience(std::string server, const Monitor& monitor);
+  Patience(std::string server, Monitor& monitor);
 
   // How long a server may be silent, or keep failing.
   std::chrono::seconds timeout() const { return timeout_; }
+  // How long we wait for what has told us to, such as a rate limit. The Hub's last up to five minutes.
+  std::chrono::seconds longest_wait() const { return 30 * timeout_; }
   // Whether a request should be dropped.
   bool has_ended() { return monitor_.cancel || gave_up_ || is_trickling(); }
   // Throws Cancelled or io::Unreachable if so.
@@ -50,20 +52,27 @@ class Patience {
     std::chrono::steady_clock::time_point since = std::chrono::steady_clock::now();
   };
   // Waits before the next try, or gives up.
-  void back_off(Tries& tries, const std::string& place, const std::string& reason,
-                std::chrono::seconds at_least = {});
+  void back_off(Tries& tries, const std::string& place, const std::string& reason);
+
+  // The server has said when it will answer again, and no request is sent until then. It gives up if that is
+  // more than longest_wait() after the last success.
+  void obey_rate_limit(std::chrono::seconds wait, const std::string& place, const std::string& reason);
+  void wait_out_rate_limit();
+  void note_success();
 
  private:
   bool is_trickling();
 
   std::string server_;
-  const Monitor& monitor_;
+  Monitor& monitor_;
   std::chrono::seconds timeout_;
   std::atomic<bool> answered_ = false;
   std::atomic<bool> gave_up_ = false;
   Headway headway_;
   std::mutex mutex_;
   std::optional<io::Unreachable> failure_;
+  std::optional<std::chrono::steady_clock::time_point> limited_since_;
+  std::chrono::steady_clock::time_point limited_until_;
 };
 
 }  // namespace dsverify::remote

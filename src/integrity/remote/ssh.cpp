@@ -35,7 +35,7 @@ std::string explained(const Session::Ending& ending) {
 
 class SshHost final : public io::Remote {
  public:
-  SshHost(Address address, const Monitor& monitor)
+  SshHost(Address address, Monitor& monitor)
       : address_(std::move(address)), patience_(address_.shown(), monitor) {}
 
   std::unique_ptr<Handle> open(const std::string& path) override {
@@ -131,7 +131,7 @@ class SshHost final : public io::Remote {
 
 }  // namespace
 
-std::shared_ptr<io::Remote> connect_by_ssh(const Address& address, const Monitor& monitor) {
+std::shared_ptr<io::Remote> connect_by_ssh(const Address& address, Monitor& monitor) {
   if (!is_plain_host(address.host))
     throw io::Unreachable(address.shown(),
                           "there is no such path, and what comes before its colon is no host's name");

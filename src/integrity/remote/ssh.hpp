@@ -5,6 +5,6 @@
 
 namespace dsverify::remote {
 
-std::shared_ptr<io::Remote> connect_by_ssh(const Address& address, const Monitor& monitor);
+std::shared_ptr<io::Remote> connect_by_ssh(const Address& address, Monitor& monitor);
 
 }  // namespace dsverify::remote

@@ -177,7 +177,7 @@ Covered Exam::conclude(const Examined& examined) {
                   .not_decoded = covered.not_decoded,
                   .clips = covered.clips};
   const std::optional<io::Gap> gap = file_ ? file_->failure() : std::nullopt;
-  if (has_changed()) {
+  if (has_changed() || (file_ && findings_->has_errors() && file_->may_have_changed())) {
     // Whatever else was seen may be a writer's work in progress.
     run_.findings.add({Cause::kChanged, subject_.path});
     if (subject_.format != nullptr) covered.accounts.push_back(account);

@@ -99,7 +99,9 @@ void report_oddities(const RollCall& roll) {
   for (const auto& [path, kind, error] : run.dataset.listing.oddities) {
     if (roll.manifests.exclude(path)) continue;
     // --only may have asked for something inside a folder that cannot be listed.
-    if (kind == Oddity::Kind::kUnreadable) add(read_failure(path, error));
+    if (kind == Oddity::Kind::kUnreadable)
+      add(run.dataset.may_have_more ? finding_with(Cause::kCannotRead, path, {Reason::kForbiddenOrAbsent})
+                                    : read_failure(path, error));
     if (kind == Oddity::Kind::kUnreadable || roll.missing.contains(path) || !roll.selects(path)) continue;
     // Under a manifest, a container that is missed is listed.
     const bool loaded = sample::has_image_extension(path) || io::name_of(path) == container::kDataFileName ||

@@ -1,7 +1,7 @@
-// Sources as users write them, and the signing of requests.
+// Sources as users write them, and as servers redirect to them.
 #include "integrity/remote/address.hpp"
 
-#include "integrity/remote/aws.hpp"
+#include "integrity/remote/http.hpp"
 #include "support/outcome.hpp"
 
 namespace dsverify::test {
@@ -28,14 +28,15 @@ TEST(Addresses, AreShownWithoutSecrets) {
   EXPECT_EQ(remote::without_secrets("https://box/a@b"), "https://box/a@b");
 }
 
-// The example "GET Bucket Lifecycle" in Amazon S3's reference for Signature Version 4.
-TEST(AwsSignature, IsThatOfThePublishedExample) {
-  const remote::AwsSettings settings{"AKIAIOSFODNN7EXAMPLE", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY", "",
-                                     "us-east-1"};
-  EXPECT_THAT(
-      remote::signing_headers(settings, {"examplebucket.s3.amazonaws.com", "/", "lifecycle="}, 1'369'353'600)
-          .back(),
-      testing::EndsWith("Signature=fea454ca298b7da1c68078a5d1bdbfbbe0d65c699e0f91ac7a200a0136783543"));
+TEST(Redirects, TakeALoginOnlyToTheSameSchemeHostAndPort) {
+  const remote::HttpRequest request{.url = "https://hub/a?b",
+                                    .login = {.token = "secret", .from_netrc = true}};
+  EXPECT_EQ(remote::moved_to(request, "https://hub/c").login.token, "secret");
+  for (const char* url :
+       {"http://hub/a", "https://hub:8/a", "https://hub.cdn/a", "https://hub@cdn/a", "https://cdn/hub/"}) {
+    const remote::Login login = remote::moved_to(request, url).login;
+    EXPECT_TRUE(login.token.empty() && !login.from_netrc) << url;
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <array>
 #include <atomic>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 
@@ -17,8 +18,9 @@ namespace {
 
 using Easy = std::unique_ptr<CURL, decltype(&curl_easy_cleanup)>;
 
-constexpr long kMostRedirects = 10;
 constexpr long kBufferSize = 256 * kKiB;
+// Earlier versions leave the x-amz headers out of a signature, and S3 refuses that.
+constexpr unsigned kFirstToSignForS3 = CURL_VERSION_BITS(7, 86, 0);
 
 // An HTTP/1.0 server, such as `python -m http.server`, takes a new connection for each request. Python's lets
 // only so many wait, and one that it drops is not tried again for a second.
@@ -26,16 +28,36 @@ constexpr int kMostRequestsToOldServer = 5;
 
 // Asking again would not mend these.
 constexpr std::array kLastingFailures = {CURLE_UNSUPPORTED_PROTOCOL, CURLE_URL_MALFORMAT,
-                                         CURLE_TOO_MANY_REDIRECTS, CURLE_PEER_FAILED_VERIFICATION,
-                                         CURLE_SSL_CACERT_BADFILE};
+                                         CURLE_PEER_FAILED_VERIFICATION, CURLE_SSL_CACERT_BADFILE};
 
 // A libcurl that travels with dsverify knows only where the machine that built it keeps its certificates.
 const char* system_ca_file() {
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
     if (::access(path, R_OK) == 0) return path;
   }
   return nullptr;
+}
+
+// Returns the headers that libcurl does not add itself.
+std::vector<std::string> log_in(CURL* easy, const Login& login) {
+  if (!login.user.empty() || !login.password.empty()) {
+    curl_easy_setopt(easy, CURLOPT_USERNAME, login.user.c_str());
+    curl_easy_setopt(easy, CURLOPT_PASSWORD, login.password.c_str());
+  } else if (!login.token.empty()) {
+    return {"Authorization: Bearer " + login.token};
+  } else if (login.from_netrc) {
+    curl_easy_setopt(easy, CURLOPT_NETRC, long{CURL_NETRC_OPTIONAL});
+    if (const char* file = std::getenv("NETRC")) curl_easy_setopt(easy, CURLOPT_NETRC_FILE, file);
+  }
+  if (login.aws_region.empty()) return {};
+  curl_easy_setopt(easy, CURLOPT_AWS_SIGV4, ("aws:amz:" + login.aws_region + ":s3").c_str());
+  // S3 has to be told the SHA-256 of the request's body, which is empty.
+  std::vector<std::string> headers{
+      "x-amz-content-sha256: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"};
+  if (!login.token.empty()) headers.push_back("x-amz-security-token: " + login.token);
+  return headers;
 }
 
 // One request, between libcurl's callbacks and the receiver.
@@ -51,7 +73,7 @@ class Exchange {
     curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
   }
 
-  HttpFailure perform() {
+  HttpResult perform() {
     const CURLcode code = curl_easy_perform(easy_);
     if (exception_) std::rethrow_exception(exception_);
     if (had_enough_) return {};
@@ -59,7 +81,9 @@ class Exchange {
       return {curl_easy_strerror(code),
               std::count(kLastingFailures.begin(), kLastingFailures.end(), code) == 0};
     pass_on_head();
-    return {};
+    const char* redirect = nullptr;
+    curl_easy_getinfo(easy_, CURLINFO_REDIRECT_URL, &redirect);
+    return {.redirect = redirect != nullptr ? redirect : ""};
   }
 
  private:
@@ -111,6 +135,9 @@ class Exchange {
     curl_easy_getinfo(easy_, CURLINFO_RESPONSE_CODE, &head_.status);
     curl_easy_getinfo(easy_, CURLINFO_EFFECTIVE_URL, &url);
     head_.url = url;
+    curl_off_t seconds = 0;
+    curl_easy_getinfo(easy_, CURLINFO_RETRY_AFTER, &seconds);
+    head_.retry_after = std::chrono::seconds(std::max<curl_off_t>(seconds, 0));
     head_.marks_its_end =
         head_.fields.contains("content-length") || head_.fields.contains("transfer-encoding");
     return receiver_.on_head(head_);
@@ -147,17 +174,21 @@ class CurlClient final : public HttpClient {
  public:
   explicit CurlClient(std::chrono::seconds timeout) : timeout_(timeout.count()) {}
 
-  HttpFailure get(const HttpRequest& request, const HttpReceiver& receiver) override {
+  HttpResult get(const HttpRequest& request, const HttpReceiver& receiver) override {
+    if (!request.login.aws_region.empty() &&
+        curl_version_info(CURLVERSION_NOW)->version_num < kFirstToSignForS3)
+      return {"signing for S3 needs libcurl 7.86 or later, which dsverify's wheel and tarball include"};
     Easy easy = take();
-    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, &curl_slist_free_all);
-    for (const std::string& header : request.headers)
-      headers.reset(curl_slist_append(headers.release(), header.c_str()));
     set_up(easy.get());
     aim(easy.get(), request);
+    std::vector<std::string> lines = log_in(easy.get(), request.login);
+    lines.insert(lines.end(), request.headers.begin(), request.headers.end());
+    std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(nullptr, &curl_slist_free_all);
+    for (const std::string& line : lines) headers.reset(curl_slist_append(headers.release(), line.c_str()));
     curl_easy_setopt(easy.get(), CURLOPT_HTTPHEADER, headers.get());
     std::unique_lock turn(turns_, std::defer_lock);
     if (server_is_old_) turn.lock();
-    HttpFailure failure = Exchange(easy.get(), receiver).perform();
+    HttpResult result = Exchange(easy.get(), receiver).perform();
     long version = 0;
     curl_easy_getinfo(easy.get(), CURLINFO_HTTP_VERSION, &version);
     if (version == CURL_HTTP_VERSION_1_0) server_is_old_ = true;
@@ -165,7 +196,7 @@ class CurlClient final : public HttpClient {
     curl_easy_reset(easy.get());
     const std::lock_guard lock(mutex_);
     idle_.push_back(std::move(easy));
-    return failure;
+    return result;
   }
 
  private:
@@ -187,24 +218,21 @@ class CurlClient final : public HttpClient {
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, timeout_);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, timeout_);
-    curl_easy_setopt(easy, CURLOPT_MAXREDIRS, kMostRedirects);
+#if CURL_AT_LEAST_VERSION(7, 85, 0)
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, long{CURLPROTO_HTTP | CURLPROTO_HTTPS});
+#endif
   }
 
   void aim(CURL* easy, const HttpRequest& request) const {
     curl_easy_setopt(easy, CURLOPT_URL, request.url.c_str());
-    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, request.follows_redirects ? 1L : 0L);
-    const bool is_secure = request.url.starts_with("https:");
-#if CURL_AT_LEAST_VERSION(7, 85, 0)
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, is_secure ? "https" : "http,https");
-#else
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS,
-                     long{is_secure ? CURLPROTO_HTTPS : CURLPROTO_HTTP | CURLPROTO_HTTPS});
-#endif
+    // As options and not headers, these two stay out of a signature, so that a proxy may rewrite them.
+    if (!request.range.empty()) curl_easy_setopt(easy, CURLOPT_RANGE, request.range.c_str());
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "identity");
+    curl_easy_setopt(easy, CURLOPT_HTTP_CONTENT_DECODING, request.unpacks ? 1L : 0L);
     if (const char* file = request.ca_file.empty() ? system_ca_file_ : request.ca_file.c_str())
       curl_easy_setopt(easy, CURLOPT_CAINFO, file);
-    if (request.user.empty() && request.password.empty()) return;
-    curl_easy_setopt(easy, CURLOPT_USERNAME, request.user.c_str());
-    curl_easy_setopt(easy, CURLOPT_PASSWORD, request.password.c_str());
   }
 
   long timeout_;

@@ -125,7 +125,7 @@ Finding Supply::Pieces::explain_lack(const std::vector<uint64_t>& extents) {
   for (const std::unique_ptr<io::File>& copy : copies()) {
     // A small remote file was only taken to have its size.
     const bool knows_its_version = target_.expected->pages || copy->local_path();
-    if (knows_its_version && copy->changed()) return {Cause::kSourceChanged};
+    if (knows_its_version && copy->may_have_changed()) return {Cause::kSourceChanged};
     if (const std::optional<io::Gap> gap = copy->failure()) error = gap->error;
   }
   if (error == EACCES || error == EPERM || error == EMFILE || error == ESTALE)
