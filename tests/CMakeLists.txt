@@ -50,8 +50,10 @@ if(NOT DSVERIFY_SANITIZE)
 endif()
 add_test(NAME Watch COMMAND ${PYTHON} -B -m unittest test_watch WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
 add_test(NAME Decoders COMMAND ${PYTHON} -B -m unittest test_decoders WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
-foreach(source Http HttpWithoutRanges HttpThatBreaksOff HttpFaults S3 Ssh)
-  add_test(NAME Sources.${source} COMMAND ${PYTHON} -B -m unittest test_sources.${source} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
+foreach(tests test_sources.Http test_sources.HttpWithoutRanges test_sources.HttpThatBreaksOff test_sources.HttpFromMirrors
+    test_sources.HttpLimits test_sources.HttpFaults test_sources.Ssh test_s3 test_hub)
+  string(REGEX REPLACE "^test_(sources.)?" "" source ${tests})
+  add_test(NAME Sources.${source} COMMAND ${PYTHON} -B -m unittest ${tests} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/python)
   list(APPEND python_tests Sources.${source})
 endforeach()
 add_test(NAME Loaders COMMAND ${PROJECT_SOURCE_DIR}/build-writers/bin/python -B -m unittest test_loaders.Quick

@@ -198,6 +198,7 @@ enum class Cause {
   kSyncNeeded,
   kLocalCommits,
   kDamagedAtSource,
+  kFaultsAtSource,
   kNoRoom,
   kFileTooLarge,
   kSourceChanged,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands/frame.hpp"
+#include "commands/hashed_version.hpp"
 #include "commands/job.hpp"
 #include "commands/validation.hpp"
 #include "integrity/remote/address.hpp"
@@ -25,6 +26,15 @@ CheckOptions pins_of(const SyncOptions& options) {
   pins.expect_manifest = options.expect_manifest;
   pins.signers = options.signers;
   return pins;
+}
+
+Version version_at(Run& run, const Dataset& source, const SyncOptions& options, jobs::DatasetLock& lock,
+                   SyncSummary& summary) {
+  const Opening opening{.pin = expected_manifest(pins_of(options)), .signers = options.signers};
+  const bool has_manifest = source.located || !options.manifest.empty() || opening.is_pinned();
+  if (source.remote && source.remote->publishes_hashes() && !has_manifest)
+    return version_by_hashes(run, source, options, lock, summary);
+  return {recover::find_version(run, source, options.manifest, opening)};
 }
 
 // Says whether it is the version that was asked for.
@@ -60,15 +70,15 @@ Synced sync_dataset(const std::string& source, const std::string& dataset, const
     return recover::destination_for(sources.emplace_back(Dataset::reach(source, context)), path);
   };
   const auto body = [&](Run& run, Draft& draft) {
-    draft.report.sync = {remote::without_secrets(source), options.dry_run};
+    SyncSummary& summary =
+        draft.report.sync.emplace(SyncSummary{remote::without_secrets(source), options.dry_run});
     synced.place = run.dataset.on_disk(run.dataset.single_file);
-    const Manifests version = recover::find_version(
-        run, sources.front(), options.manifest, {.pin = expected_manifest(pins), .signers = pins.signers});
-    if (version.empty() || !name_version(run, version, expected_id(pins), draft.report))
-      return draft.abandon();
     try {
-      const std::optional<verify::Covered> covered =
-          recover::sync(run, {sources, version, when, options.discard}, lock, draft.report);
+      const auto [version, fetched] = version_at(run, sources.front(), options, lock, summary);
+      if (version.empty() || !name_version(run, version, expected_id(pins), draft.report))
+        return draft.abandon();
+      const std::optional<verify::Covered> covered = recover::sync(
+          run, {sources, version, when, options.discard, fetched ? &*fetched : nullptr}, lock, draft.report);
       synced.was_read = covered.has_value();
       draft.covered = covered.value_or(verify::Covered());
     } catch (const io::Error& error) {
@@ -100,7 +110,8 @@ SyncOptions sync_options_for(const CheckOptions& check) {
 void add_notes_of_sync(const Report& synced, Report& report) {
   std::copy_if(synced.findings.begin(), synced.findings.end(), std::back_inserter(report.findings),
                [](const Finding& finding) {
-                 return finding.cause == Cause::kReplaced || finding.cause == Cause::kLeftOut;
+                 return finding.cause == Cause::kReplaced || finding.cause == Cause::kLeftOut ||
+                        finding.cause == Cause::kByProducts;
                });
 }
 

@@ -216,6 +216,29 @@ void write(Run& run, Draft& draft, ManifestOptions& options, const std::set<std:
 
 }  // namespace
 
+bool write_manifest_held_to(Run& run, const Manifest& hashes, const std::vector<std::string>& ignore) {
+  ManifestOptions options;
+  options.ignore = ignore;
+  manifest::Writer writer(run.dataset.default_manifest());
+  run.dataset.list({}, {}, run.runtime.io);
+  Draft draft;
+  manifest::Contents contents = check_and_describe(run, draft, options, writer, {}, nullptr);
+  if (!run.findings.clean()) {
+    run.findings.add({Cause::kFaultsAtSource});
+    return false;
+  }
+  // A file may have been written to since it was found to match.
+  verify::compare_with_download(run, hashes, contents.files, std::not_fn(is_by_product));
+  if (!run.findings.clean()) return false;
+
+  std::set<Bytes> met;
+  for (const Finding& finding : run.findings.shown()) met.insert(code(finding.cause));
+  std::erase_if(contents.ignored, [&](const std::string& each) { return !met.contains(each); });
+  writer.finish(contents);
+  writer.commit();
+  return true;
+}
+
 Report renew_manifest(const std::string& dataset, ManifestOptions options,
                       const std::set<std::string>& changed) {
   options.update = true;

@@ -252,6 +252,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kLeftOut, "left-out", "left-out", kNote},
     {kAllRead, "all-read", "all-read", kNote},
     {kByProducts, "by-products", "left-out", kNote},
+    {kFaultsAtSource, "faults-at-source", "faults-at-source", kNote},
     {kNotListed, "not-listed", "not-listed", kNote},
     {kSignatureOutdated, "signature-outdated", "not-signed", kNote},
 });

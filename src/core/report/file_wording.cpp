@@ -158,8 +158,8 @@ std::vector<Wording> file_wordings() {
       {kByProducts,
        [](const Facts& f) -> Explanation {
          return {
-             "the manifest leaves out what version control and trainers keep here, unless --include GLOB "
-             "names it",
+             "the manifest leaves out what version control and trainers keep here, unless it is made with "
+             "--include GLOB",
              list_examples(f.finding)};
        }},
       {kUnlikeDownload,

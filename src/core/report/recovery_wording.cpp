@@ -197,7 +197,13 @@ std::vector<Wording> recovery_wordings() {
          return {
              format("the source does not have {} intact{}", f.path, byte_range(f.finding)),
              {},
-             {"Only what matches the manifest is copied. Mend the source, and the same command carries on."}};
+             {"Only what matches its digest is copied. Mend the source, and the same command carries on."}};
+       }},
+      {kFaultsAtSource,
+       [](const Facts&) -> Explanation {
+         return {"every file matches the Hub's hash, so the fault is in the commit, and nothing was changed",
+                 {"Name another @REVISION, or add --ignore CODE to take this one as it is.",
+                  "What has been fetched will not be fetched again."}};
        }},
       {kNoRoom,
        [](const Facts& f) -> Explanation {

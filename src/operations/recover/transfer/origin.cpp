@@ -34,7 +34,7 @@ std::string typed_name_of(const Dataset& dataset) {
 }
 
 std::string real_name_of(const Dataset& dataset) {
-  if (dataset.remote) return typed_name_of(dataset);
+  if (dataset.remote) return dataset.remote->lasting_address(typed_name_of(dataset));
   std::error_code ignored;
   const std::filesystem::path typed =
       std::filesystem::absolute(dataset.on_disk(dataset.single_file), ignored);
@@ -100,9 +100,9 @@ void Origin::write(const Dataset& dataset, const Dataset& source, const Manifest
   write_record(path_on_disk, kOriginMagic, wire.bytes());
 }
 
-bool Origin::is(const Dataset& other) const {
-  return source == typed_name_of(other) || real_source == real_name_of(other);
-}
+bool Origin::is(const Dataset& other) const { return source == typed_name_of(other) || is_at(other); }
+
+bool Origin::is_at(const Dataset& other) const { return real_source == real_name_of(other); }
 
 bool Origin::still_has_version(Run& run, const std::vector<Step>& steps) const {
   // An address that came along with a copied folder is not called.

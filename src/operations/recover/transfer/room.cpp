@@ -59,7 +59,7 @@ std::optional<Finding> lack_of_room(const Dataset& dataset, const Demand& demand
   // Some file systems know no sizes or totals, and report zeros.
   struct statvfs room {};
   if (::statvfs(folder.c_str(), &room) != 0 || room.f_frsize == 0) return std::nullopt;
-  uint64_t blocks = divide_up(demand.bytes_of_manifests, room.f_frsize);
+  uint64_t blocks = divide_up(demand.other_bytes, room.f_frsize);
   uint64_t files = 0;
   for (const Need& need : demand.needs) {
     // The sizes that a manifest states need not fit in any sum.

@@ -7,7 +7,7 @@ namespace dsverify::recover {
 
 struct Demand {
   const std::vector<Need>& needs;
-  uint64_t bytes_of_manifests = 0;
+  uint64_t other_bytes = 0;  // such as those of the manifests
   uint64_t bytes_to_keep = 0;
   // The files that go before anything is written.
   std::span<const Step> removed_first{};

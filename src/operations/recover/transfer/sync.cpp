@@ -8,6 +8,7 @@
 #include "operations/recover/journal/manifests.hpp"
 #include "operations/recover/journal/side_files.hpp"
 #include "operations/recover/transfer/mender.hpp"
+#include "operations/recover/transfer/origin.hpp"
 #include "operations/recover/transfer/room.hpp"
 #include "operations/recover/transfer/sync_plan.hpp"
 
@@ -44,8 +45,8 @@ class Syncing {
     list_if_present(run_, version, "");
     targets_ = targets_of(run_.dataset, version);
     leave_out_version_control(run_, targets_);
-    SyncPlan& plan =
-        plan_.emplace(run_, order_.sources.front(), version, installed_, targets_, order_.discards);
+    SyncPlan& plan = plan_.emplace(run_, order_.sources.front(), version, installed_, targets_,
+                                   order_.discards, order_.fetched != nullptr ? *order_.fetched : Moves());
     return has_no_faults() && (plan.is_empty() || (require_unused(run_, plan.paths()) && require_room(plan)));
   }
 
@@ -61,9 +62,9 @@ class Syncing {
     if (summary_.dry_run) supply.only_count();
     Mender mender(run_, supply, {.dry_run = summary_.dry_run, .if_lacking = Cause::kDamagedAtSource});
     const auto sum_up = [&] {
-      summary_.files_written = mender.files();
-      summary_.bytes_written = mender.bytes();
-      summary_.bytes_fetched = supply.bytes_fetched();
+      summary_.files_written += mender.files();
+      summary_.bytes_written += mender.bytes();
+      summary_.bytes_fetched += supply.bytes_fetched();
     };
     try {
       summary_.dry_run ? pretend(*plan_, mender) : write(*plan_, mender);
@@ -92,8 +93,12 @@ class Syncing {
 
   void count_moves_and_removals(const SyncPlan& plan) {
     std::set<Bytes> moved;
-    for (const auto& [to, from] : plan.moves) moved.insert(from);
-    summary_.files_moved = plan.moves.size();
+    for (const auto& [to, from] : plan.moves) {
+      const bool was_fetched = order_.fetched != nullptr && order_.fetched->contains(to);
+      ++(was_fetched ? summary_.files_written : summary_.files_moved);
+      if (was_fetched) summary_.bytes_written += order_.version.entry_of(to)->size;
+      moved.insert(from);
+    }
     for (const Step& step : plan.removals) summary_.files_removed += moved.contains(step.path) ? 0U : 1U;
   }
 
@@ -109,7 +114,7 @@ class Syncing {
     const Dataset& dataset = run_.dataset;
     stage_moves(dataset, plan.needs, plan.moves);
     mender.stage(plan.needs);
-    // Domain of a new version is worse than all of the old one.
+    // Part of a new version is worse than all of the old one.
     if (!has_no_faults() && !plan.is_same_version()) return remove_scratch_files(dataset);
     plan.stage_manifests();
     const Journal journal{.steps = plan.steps(),
@@ -196,7 +201,7 @@ std::optional<verify::Covered> sync(Run& run, const SyncOrder& order, jobs::Data
   const Manifests& version = order.version;
   SyncSummary& summary = report.sync ? *report.sync : report.sync.emplace();
   verify::Covered covered;
-  if (!summary.dry_run) {
+  if (!summary.dry_run && order.fetched == nullptr) {
     if (!may_make_folder(run, order, summary)) return covered;
     io::make_folders(run.dataset.root);
     if (!wait_for_turn(run, order, lock)) {
@@ -212,6 +217,10 @@ std::optional<verify::Covered> sync(Run& run, const SyncOrder& order, jobs::Data
     syncing.carry_out();
   }
   if (summary.dry_run || !run.findings.clean()) return covered;
+  // A new commit may have the files of the old one, and then no step has recorded it.
+  if (order.fetched != nullptr)
+    Origin::write(run.dataset, order.sources.front(), version,
+                  run.dataset.on_disk(run.dataset.side_file(side::kOrigin)));
   report_what_is_left(run, version, "", report.coverage);
   warn_if_above_disagrees(run, version.front());
   covered.phases.insert(verify::Phase::kSurvey);

@@ -5,6 +5,7 @@
 #include "integrity/dataset/manifests.hpp"
 #include "integrity/verify/covered.hpp"
 #include "operations/jobs/dataset_lock.hpp"
+#include "operations/recover/transfer/need.hpp"
 
 namespace dsverify::recover {
 
@@ -22,6 +23,8 @@ struct SyncOrder {
   const Manifests& version;
   When when = When::kAlways;
   bool discards = false;
+  // The side files into which the caller has fetched all that is new. It then holds the lock, as a writer.
+  const Moves* fetched = nullptr;
 };
 
 // It fills in the report's coverage and summary. Null if the dataset was left unread. It takes `lock`, and

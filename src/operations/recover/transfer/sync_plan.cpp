@@ -51,7 +51,7 @@ std::set<std::string> outdated_manifests(Run& run, const Installed& installed, c
 }  // namespace
 
 SyncPlan::SyncPlan(Run& run, const Dataset& source, const Manifests& version, const Installed& installed,
-                   const std::vector<Target>& targets, bool discards)
+                   const std::vector<Target>& targets, bool discards, const Moves& fetched)
     : needs(find_needs(run, version, targets, true)),
       new_folders(find_absent_folders(run, version, needs)),
       run_(run),
@@ -61,6 +61,13 @@ SyncPlan::SyncPlan(Run& run, const Dataset& source, const Manifests& version, co
       discards_(discards),
       is_same_version_(installed.is(version)),
       is_following_(is_same_version_) {
+  for (Need& need : needs) {
+    const auto side_file = fetched.find(need.target->path());
+    if (side_file == fetched.end()) continue;
+    need.state = Need::State::kMoved;
+    need.is_whole = true;
+    moves.insert(*side_file);
+  }
   if (!is_same_version_) {
     plan_removals(targets);
     compare_with_installed();

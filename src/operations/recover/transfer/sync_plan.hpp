@@ -11,7 +11,7 @@ namespace dsverify::recover {
 class SyncPlan {
  public:
   SyncPlan(Run& run, const Dataset& source, const Manifests& version, const Installed& installed,
-           const std::vector<Target>& targets, bool discards);
+           const std::vector<Target>& targets, bool discards, const Moves& fetched);
 
   bool is_same_version() const { return is_same_version_; }
   bool is_empty() const { return is_same_version_ && needs.empty() && new_folders.empty(); }
