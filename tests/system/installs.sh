@@ -67,9 +67,9 @@ install_wheel() {
   use target/bin/dsverify
   # The CUDA module has to load, whether or not there is a GPU.
   [[ -f target/dsverify/libnvjpeg.so.12 && $(target/bin/dsverify check --gpu --json data || true) != *no-gpu-module* ]]
-  if readelf -d target/bin/dsverify target/dsverify/*.so* | grep 'PATH.*[[:]/'; then return 1; fi
+  if readelf -d target/bin/dsverify target/dsverify/*.so* | grep -E 'PATH.*(\[|:)/'; then return 1; fi
   (cd "$root/tests/python" && PATH=$work/target/bin:$PATH PYTHONPATH=$work/target XDG_CACHE_HOME=$work/cache \
-    /usr/bin/python3 -B -m unittest test_api test_decoders test_reader test_sources test_watch)
+    /usr/bin/python3 -B -m unittest test_api test_decoders test_hub test_reader test_s3 test_sources test_watch)
   micromamba create --quiet --yes --override-channels -c conda-forge -p "$work/newest" python
   for python in "$root"/build-portable/python3.*/bin/python "$work/newest/bin/python"; do
     "$python" -m venv --clear with-wheel
