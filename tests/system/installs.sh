@@ -66,7 +66,7 @@ install_wheel() {
   python3 -m pip install --quiet --no-index --root-user-action=ignore --target target "$wheel"
   use target/bin/dsverify
   # The CUDA module has to load, whether or not there is a GPU.
-  [[ -f target/dsverify/libnvjpeg.so.12 && $(target/bin/dsverify check --gpu --json data || true) != *no-gpu-module* ]]
+  [[ -f target/dsverify/libnvjpeg.so.12 && $(target/bin/dsverify check --gpu data || true) != *"module could not be loaded"* ]]
   if readelf -d target/bin/dsverify target/dsverify/*.so* | grep -E 'PATH.*(\[|:)/'; then return 1; fi
   (cd "$root/tests/python" && PATH=$work/target/bin:$PATH PYTHONPATH=$work/target XDG_CACHE_HOME=$work/cache \
     /usr/bin/python3 -B -m unittest test_api test_decoders test_hub test_reader test_s3 test_sources test_watch)
