@@ -15,9 +15,23 @@ struct Cfg {
   uint64_t classes = 0;
 };
 
-// The one that --model names, which is checked here unless it lies in the dataset. Otherwise the dataset's.
+// Those for Darknet are .data files, and those for other trainers are such as data.yaml.
+std::vector<const Bounds*> configurations(const Checking& checking, bool for_darknet) {
+  std::vector<const Bounds*> all;
+  for (const Citation& each : checking.relations.citations) {
+    const Annotations* read = each.document != nullptr ? &each.document->annotations : nullptr;
+    if (read != nullptr && read->loader != nullptr && read->loader->takes_cfg == for_darknet)
+      all.push_back(&read->bounds);
+  }
+  return all;
+}
+
+// The one that --model names, which is checked here unless it lies in the dataset. Otherwise the dataset's,
+// unless it is set up only for trainers that read none.
 std::vector<Cfg> cfgs_in_force(const Checking& checking) {
   const std::string& model = checking.decoding.model;
+  if (model.empty() && configurations(checking, true).empty() && !configurations(checking, false).empty())
+    return {};
   const io::Stamp chosen = io::Stamp::of(model).value_or(io::Stamp{});
   std::vector<Cfg> cfgs;
   for (const Citation& each : checking.relations.citations) {
@@ -32,16 +46,6 @@ std::vector<Cfg> cfgs_in_force(const Checking& checking) {
   }
   if (own.predicted_classes != 0) cfgs.push_back({model, own.predicted_classes});
   return cfgs;
-}
-
-// Of the .data files, or the like.
-std::vector<const Bounds*> configured_bounds(const Checking& checking) {
-  std::vector<const Bounds*> all;
-  for (const Citation& each : checking.relations.citations) {
-    if (each.document != nullptr && each.document->annotations.bounds.its_classes != 0)
-      all.push_back(&each.document->annotations.bounds);
-  }
-  return all;
 }
 
 // Empty if the cfg suits the data.
@@ -62,7 +66,8 @@ Remark mismatch_of(const Cfg& cfg, const std::vector<const Bounds*>& configured,
 // error only if they all say the same.
 void check_networks(const Checking& checking, uint64_t classes_in_labels) {
   const std::vector<Cfg> cfgs = cfgs_in_force(checking);
-  const std::vector<const Bounds*> configured = configured_bounds(checking);
+  std::vector<const Bounds*> configured = configurations(checking, true);
+  std::erase_if(configured, [](const Bounds* bounds) { return bounds->its_classes == 0; });
   const auto is_unsuited = [&](const Cfg& cfg) {
     return bool(mismatch_of(cfg, configured, classes_in_labels));
   };

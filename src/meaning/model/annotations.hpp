@@ -109,6 +109,7 @@ struct Loader {
   // Where it looks for the labels of an image, and where its forks do.
   std::string (*labels_of)(Bytes image) = nullptr;
   std::string (*labels_in_forks)(Bytes image) = nullptr;
+  bool takes_cfg = false;  // its network comes from a Darknet cfg
 };
 
 using Rows = std::set<uint32_t>;

@@ -35,6 +35,13 @@ class Darknet : public Annotated {
     add(path, before);
   }
 
+  Strings inspect_with(const fs::path& model, const std::string& cfg) const {
+    write_file(model, cfg);
+    InspectOptions options;
+    options.memory.model = model;
+    return capture(options, [&] { return inspect(root, options); }).findings;
+  }
+
   const std::string kData = "classes = 1\ntrain = data/train.txt\nnames = data/obj.names\nbackup = backup/\n";
   const std::string kCfg = small_darknet_cfg();
   const std::string kCfgOfTwoClasses =
@@ -111,13 +118,19 @@ TEST_F(Darknet, TheFilesOfOtherProjectsAreLeftAlone) {
   expect_with("net.cfg", kCfgOfTwoClasses, odd);
 }
 
+TEST_F(Darknet, ACfgMeansNothingToATrainerThatReadsNone) {
+  lay_out("images/", "labels/");
+  fs::remove(root / "obj.data");
+  write_files(root, {{"data.yaml", "train: images\nval: images\nnames: [sign, light, cone]\n"},
+                     {"labels/3.txt", "1 .5 .5 .2 .2\n"}});
+  EXPECT_EQ(decode().findings, kNone);
+  expect_with("net.cfg", yolov4_cfg(), kNone);
+  // One that is named has to predict the labels, whatever data.yaml says.
+  EXPECT_EQ(inspect_with(root / "net.cfg", kCfgOfTwoClasses), kNone);
+  EXPECT_EQ(inspect_with(root / "net.cfg", kCfg), Strings{"error label-range"});
+}
+
 TEST_F(Darknet, TheModelThatIsNamedIsHeldToTheDataset) {
-  const auto inspect_with = [&](const fs::path& path, const std::string& cfg) {
-    write_file(path, cfg);
-    InspectOptions options;
-    options.memory.model = path;
-    return capture(options, [&] { return inspect(root, options); }).findings;
-  };
   for (const fs::path& path : {dir / "mine.cfg", root / "mine.cfg"}) {
     EXPECT_EQ(inspect_with(path, kCfg), kNone);
     EXPECT_EQ(inspect_with(path, kCfgOfTwoClasses), bad);

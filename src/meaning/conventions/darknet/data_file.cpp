@@ -22,7 +22,8 @@ std::string labels_of(Bytes image) {
 }
 
 // The original Darknet, and the trainers that took over its files, look under labels/ for any images/.
-constexpr Loader kDarknet{.name = "Darknet", .labels_of = labels_of, .labels_in_forks = yolo::boxes_of};
+constexpr Loader kDarknet{
+    .name = "Darknet", .labels_of = labels_of, .labels_in_forks = yolo::boxes_of, .takes_cfg = true};
 
 class DataFile {
  public:
