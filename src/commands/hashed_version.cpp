@@ -22,6 +22,31 @@ Manifests installed_version(Run& run, const Dataset& source) {
   return recover::fingerprint_of(own) == origin->version ? std::move(own) : Manifests();
 }
 
+// A manifest would leave them out, and so a sync does.
+Manifest hashes_without_by_products(Run& run, const Dataset& source) {
+  Finding left_out{Cause::kByProducts};
+  Manifest hashes = published_hashes(source, [&](Bytes path) {
+    const bool is_data = !source.single_file.empty() || !is_by_product(path);
+    if (!is_data) add_example(left_out, std::string(path));
+    return is_data;
+  });
+  if (left_out.count) run.findings.add(left_out);
+  if (hashes.entries().empty())
+    throw io::Error(io::Error::Access::kRead, source.on_disk(source.single_file), ENOENT);
+  return hashes;
+}
+
+// A dry run fetches nothing to make a manifest of, so it plans by the hashes themselves.
+Version foreseen_version(Run& run, const Dataset& source, Manifest hashes, SyncSummary& summary) {
+  const recover::Gathering gathering(run, source, hashes);
+  if (!gathering.require_room()) return {};
+  summary.bytes_fetched = gathering.bytes_to_fetch();
+  Version version{.manifests = {}, .fetched = gathering.moves()};
+  hashes.scope.path = run.dataset.single_file;
+  version.manifests.add(std::move(hashes));
+  return version;
+}
+
 // The links lie in a folder that the user has never heard of.
 bool write_manifest_of_links(Run& run, const Dataset& links, const Dataset& source, const Manifest& hashes,
                              const SyncOptions& options) try {
@@ -39,13 +64,8 @@ bool write_manifest_of_links(Run& run, const Dataset& links, const Dataset& sour
 Version version_by_hashes(Run& run, const Dataset& source, const SyncOptions& options,
                           jobs::DatasetLock& lock, SyncSummary& summary) {
   if (Manifests own = installed_version(run, source); !own.empty()) return {std::move(own)};
-  const Manifest hashes = published_hashes(source);
-  if (hashes.entries().empty())
-    throw io::Error(io::Error::Access::kRead, source.on_disk(source.single_file), ENOENT);
-  if (options.dry_run) {
-    recover::Gathering(run, source, hashes).pretend(options.discard, summary);
-    return {};
-  }
+  Manifest hashes = hashes_without_by_products(run, source);
+  if (options.dry_run) return foreseen_version(run, source, std::move(hashes), summary);
 
   io::make_folders(run.dataset.root);
   lock = jobs::DatasetLock(run.dataset);

@@ -8,7 +8,8 @@ namespace dsverify::commands {
 
 struct Version {
   Manifests manifests;  // empty if the sync cannot go on, which has been reported
-  // Set if the manifest has just been made. The lock is then a writer's, and these files have been fetched.
+  // Set if the dataset has just been held to the hashes, and lacks only these files. Unless it is a dry run,
+  // they have been fetched, and the lock is a writer's.
   std::optional<recover::Moves> fetched{};
 };
 

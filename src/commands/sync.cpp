@@ -40,6 +40,8 @@ Version version_at(Run& run, const Dataset& source, const SyncOptions& options, 
 // Says whether it is the version that was asked for.
 bool name_version(Run& run, const Manifests& version, const std::string& pinned_id, Report& report) {
   const Manifest& main = version.front();
+  // Hashes give no id, which only the files themselves can.
+  if (!main.reader) return true;
   if (main.scope.path == run.dataset.single_file)
     report.dataset_id = hash::labelled(main.contents().dataset_id);
   if (!main.signer.empty()) report.signed_by = main.signer;

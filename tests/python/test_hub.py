@@ -150,6 +150,39 @@ class Hub(WithServer, unittest.TestCase):
         self.dsverify("sync", f"{SOURCE}@{first}", self.copy)
         self.assertTrue(self.data_in(self.copy) == self.data_in(self.served / first))
 
+    def test_a_dry_run_foresees_what_the_sync_then_does(self):
+        def outcome(report, bytes_key):
+            findings = [each for each in report["findings"] if each["code"] not in ("sync-needed", "file-extra")]
+            counts = [report[key] for key in (bytes_key, "files_written", "files_moved", "files_removed")]
+            return counts, [(each["code"], each.get("path"), each.get("count")) for each in findings]
+
+        def assert_foreseen(address, place, *flags):
+            planned = self.dsverify("sync", address, place, "--dry-run", *flags, status=1)
+            done = self.dsverify("sync", address, place, *flags)
+            self.assertEqual(outcome(planned, "bytes_to_fetch"), outcome(done, "bytes_fetched"))
+
+        (self.source / "labels.cache").write_text("a trainer's")
+        self.commit()
+        assert_foreseen(SOURCE, self.copy)
+        assert_foreseen(f"{SOURCE}/0.tar", self.scratch / "mine.tar")
+        (self.copy / "cat/.DS_Store").write_text("a file manager's")
+        (self.copy / "large.bin").write_text("mine")
+        (self.source / "cat/0.jpg").rename(self.source / "moved.jpg")
+        self.commit()
+        assert_foreseen(SOURCE, self.copy)
+        shutil.rmtree(self.source / "cat")
+        self.commit()
+        assert_foreseen(SOURCE, self.copy, "--discard")
+
+        (self.copy / "empty").write_text("mine")
+        (self.source / "empty").unlink()
+        (self.source / "empty").mkdir()
+        (self.source / "empty/new.txt").write_text("new")
+        self.commit()
+        for flags in (["--dry-run"], []):
+            self.assertIn("repair-refused", self.codes("sync", SOURCE, self.copy, *flags, status=1))
+        self.assertEqual((self.copy / "empty").read_text(), "mine")
+
     def test_files_that_are_there_already_are_not_fetched_and_others_are_kept(self):
         shutil.copytree(self.source, self.copy)
         (self.copy / "0.tar").write_text("mine")

@@ -298,13 +298,17 @@ Manifests manifests_named_by(Run& run) {
   return manifests;
 }
 
-Manifest published_hashes(const Dataset& source) {
+Manifest published_hashes(const Dataset& source, const std::function<bool(Bytes path)>& takes) {
   manifest::ChecksumList list{.from_hub = true};
+  std::set<std::string> folders;
   for (const io::Remote::Published& file : source.remote->published(source.root)) {
-    if (is_bookkeeping(io::name_of(file.path))) continue;
+    if (is_bookkeeping(io::name_of(file.path)) || (takes && !takes(file.path))) continue;
     list.contents.files.push_back({list.contents.paths.add(file.path), file.size, file.digest});
     list.kinds.push_back(file.kind);
+    Bytes folder = io::folder_of(file.path);
+    while (!folder.empty() && folders.emplace(folder).second) folder = io::folder_of(folder);
   }
+  for (const std::string& folder : folders) list.contents.folders.push_back(list.contents.paths.add(folder));
   return stand_in(source.root, std::move(list), source, source.single_file);
 }
 

@@ -55,8 +55,8 @@ Manifests find_main_manifest(Run& run, const std::string& chosen, Opening openin
 // there is none.
 Manifests manifests_named_by(Run& run);
 
-// For a remote dataset whose server publishes hashes.
-Manifest published_hashes(const Dataset& source);
+// For a remote dataset whose server publishes hashes. It lists the files that `takes` says yes to, if given.
+Manifest published_hashes(const Dataset& source, const std::function<bool(Bytes path)>& takes = {});
 // Those, or the hashes of the Hugging Face download that the dataset is, or lies in.
 std::optional<Manifest> find_hub_download(const Run& run);
 

@@ -74,7 +74,7 @@ bool is_in_place(const Dataset& dataset, const Manifest& manifest) {
   Monitor uncounted;
   io::Context context{uncounted};
   const io::Opened opened = dataset.open(usual_path_of(manifest), context);
-  if (!opened.file || opened.file->size() != manifest.reader->size()) return false;
+  if (!opened.file || !manifest.reader || opened.file->size() != manifest.reader->size()) return false;
   for (uint64_t offset = 0; offset < opened.file->size(); offset += kManifestPiece) {
     if (opened.file->read(offset, kManifestPiece).bytes() != piece_of(manifest, offset)) return false;
   }

@@ -9,9 +9,7 @@
 #include "core/io/folders.hpp"
 #include "core/io/path.hpp"
 #include "operations/recover/journal/change.hpp"
-#include "operations/recover/journal/manifests.hpp"
 #include "operations/recover/journal/side_files.hpp"
-#include "operations/recover/transfer/origin.hpp"
 #include "operations/recover/transfer/room.hpp"
 
 namespace dsverify::recover {
@@ -25,16 +23,8 @@ constexpr unsigned kSmallFilesAtOnce = 32;
 
 Gathering::Gathering(Run& run, const Dataset& source, const Manifest& hashes)
     : run_(run), source_(source), hashes_(hashes) {
-  Finding left_out{Cause::kByProducts};
-  for (const manifest::Entry& entry : hashes.entries()) {
-    const std::string path = source.single_file.empty() ? entry.path.text() : run.dataset.single_file;
-    if (is_by_product(path)) {
-      add_example(left_out, path);
-    } else {
-      files_.push_back({&entry, path});
-    }
-  }
-  if (left_out.count) run.findings.add(left_out);
+  for (const manifest::Entry& entry : hashes.entries())
+    files_.push_back({&entry, source.single_file.empty() ? entry.path.text() : run.dataset.single_file});
   const auto look_for = [&](size_t i) {
     Wanted& file = files_[i];
     if (!has_bytes_of(file, run.dataset.on_disk(file.path)))
@@ -58,45 +48,20 @@ bool Gathering::has_bytes_of(const Wanted& file, const std::string& place) const
   return !opened.file->failure() && digest.finish() == file.entry->digest;
 }
 
-void Gathering::pretend(bool discards, SyncSummary& summary) const {
-  list_if_present(run_, {}, "");
-  const Installed installed(run_);
-  std::vector<Step> steps;
-  for (const Wanted* file : lacking_) {
-    steps.push_back({.path = file->path, .before = Mark::of(run_.dataset.on_disk(file->path))});
-    summary.bytes_fetched += file->entry->size;
-  }
-  summary.files_written = lacking_.size();
-  summary.bytes_written = summary.bytes_fetched;
-  for (const Target& old : installed.files()) {
-    if (!std::ranges::binary_search(files_, old.path(), {}, &Wanted::path))
-      steps.push_back({.kind = Step::Kind::kRemove,
-                       .path = old.path(),
-                       .before = Mark::of(run_.dataset.on_disk(old.path()))});
-  }
-  const std::optional<Origin> origin = Origin::of(run_.dataset, installed);
-  const bool is_following = origin && origin->is(source_);
-  const std::vector<bool> unedited = installed.displaces_only_listed_bytes(steps);
-  for (size_t i = 0; i < steps.size(); ++i) {
-    // A file that the new version drops stays if it has been edited.
-    const bool is_removal = steps[i].kind == Step::Kind::kRemove;
-    summary.files_removed += is_removal && unedited[i] ? 1U : 0U;
-    steps[i].keeps = !discards && (unedited[i] ? !is_following : !is_removal && steps[i].before.exists);
-  }
-  note_kept(run_, files_to_keep(run_.dataset, steps), Cause::kToBeReplaced);
-  run_.findings.add({Cause::kSyncNeeded});
-}
-
-bool Gathering::require_room() const {
+uint64_t Gathering::bytes_to_fetch() const {
   uint64_t bytes = 0;
   for (const Wanted* file : lacking_) {
     const uint64_t begun = Mark::of(run_.dataset.on_disk(file->staged)).size;
     // The sizes that a server states need not fit in any sum.
     bytes += std::min(file->entry->size - std::min(begun, file->entry->size), UINT64_MAX / 2 - bytes);
   }
-  const std::optional<Finding> lack = lack_of_room(run_.dataset, {.needs = {}, .other_bytes = bytes});
+  return bytes;
+}
+
+bool Gathering::require_room() const {
+  const std::optional<Finding> lack =
+      lack_of_room(run_.dataset, {.needs = {}, .other_bytes = bytes_to_fetch()});
   if (lack) run_.findings.add(*lack);
-  if (!lack) run_.runtime.plan(bytes);
   return !lack;
 }
 
@@ -137,6 +102,7 @@ bool Gathering::fetch(SyncSummary& summary) {
     (file->entry->size > manifest::kLargestSmallFile ? large : small).push_back(file);
   }
   if (!require_unused(run_, paths) || !require_room()) return false;
+  run_.runtime.plan(bytes_to_fetch());
   parallel::for_each_index(small.size(), [&](size_t i) { fetch_file(*small[i]); },
                            {.always = kSmallFilesAtOnce});
   parallel::for_each_index(large.size(), [&](size_t i) { fetch_file(*large[i]); },

@@ -13,8 +13,9 @@ class Gathering {
   // It reads the dataset's files, to see which it has. `hashes` are the source's, and have to outlast it.
   Gathering(Run& run, const Dataset& source, const Manifest& hashes);
 
-  // Counts what a sync would do, and names what it would keep.
-  void pretend(bool discards, SyncSummary& summary) const;
+  uint64_t bytes_to_fetch() const;
+  // Says whether those fit on the disk, and reports it if not.
+  bool require_room() const;
   // The caller is the dataset's writer. It carries on from an earlier run, changes nothing in the dataset,
   // and says whether every file is now at hand.
   bool fetch(SyncSummary& summary);
@@ -32,7 +33,6 @@ class Gathering {
   };
 
   bool has_bytes_of(const Wanted& file, const std::string& place) const;
-  bool require_room() const;
   void fetch_file(const Wanted& file);
   void append_rest(const Wanted& file, const std::string& place);
 

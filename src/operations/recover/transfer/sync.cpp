@@ -46,7 +46,7 @@ class Syncing {
     targets_ = targets_of(run_.dataset, version);
     leave_out_version_control(run_, targets_);
     SyncPlan& plan = plan_.emplace(run_, order_.sources.front(), version, installed_, targets_,
-                                   order_.discards, order_.fetched != nullptr ? *order_.fetched : Moves());
+                                   order_.discards, order_.fetched);
     return has_no_faults() && (plan.is_empty() || (require_unused(run_, plan.paths()) && require_room(plan)));
   }
 

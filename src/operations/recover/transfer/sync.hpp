@@ -23,7 +23,8 @@ struct SyncOrder {
   const Manifests& version;
   When when = When::kAlways;
   bool discards = false;
-  // The side files into which the caller has fetched all that is new. It then holds the lock, as a writer.
+  // The side files into which the caller has fetched all that is new. It has found the other files
+  // to be right, and holds the lock as a writer. In a dry run it has only looked.
   const Moves* fetched = nullptr;
 };
 

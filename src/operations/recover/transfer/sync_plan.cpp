@@ -51,23 +51,20 @@ std::set<std::string> outdated_manifests(Run& run, const Installed& installed, c
 }  // namespace
 
 SyncPlan::SyncPlan(Run& run, const Dataset& source, const Manifests& version, const Installed& installed,
-                   const std::vector<Target>& targets, bool discards, const Moves& fetched)
-    : needs(find_needs(run, version, targets, true)),
-      new_folders(find_absent_folders(run, version, needs)),
-      run_(run),
+                   const std::vector<Target>& targets, bool discards, const Moves* fetched)
+    : run_(run),
       source_(source),
       version_(version),
       installed_(installed),
       discards_(discards),
       is_same_version_(installed.is(version)),
       is_following_(is_same_version_) {
-  for (Need& need : needs) {
-    const auto side_file = fetched.find(need.target->path());
-    if (side_file == fetched.end()) continue;
-    need.state = Need::State::kMoved;
-    need.is_whole = true;
-    moves.insert(*side_file);
+  if (fetched != nullptr) {
+    plan_fetched(targets, *fetched);
+  } else {
+    needs = find_needs(run, version, targets, true);
   }
+  new_folders = find_absent_folders(run, version, needs);
   if (!is_same_version_) {
     plan_removals(targets);
     compare_with_installed();
@@ -83,6 +80,21 @@ SyncPlan::SyncPlan(Run& run, const Dataset& source, const Manifests& version, co
   adds_directly =
       (is_same_version_ || is_first_version) && std::none_of(needs.begin(), needs.end(), is_version_control);
   if (adds_directly) write_additions_directly(needs);
+}
+
+// The other files have just been read, and are not read again.
+void SyncPlan::plan_fetched(const std::vector<Target>& targets, const Moves& fetched) {
+  std::ranges::copy_if(targets, std::back_inserter(lacking_), [&](const Target& target) {
+    return target.file == nullptr || fetched.contains(target.listed());
+  });
+  needs = find_needs(run_, version_, lacking_, true);
+  for (Need& need : needs) {
+    const auto side_file = fetched.find(need.target->path());
+    if (side_file == fetched.end()) continue;
+    need.state = Need::State::kMoved;
+    need.is_whole = true;
+    moves.insert(*side_file);
+  }
 }
 
 void SyncPlan::plan_removals(const std::vector<Target>& targets) {
@@ -240,7 +252,8 @@ void SyncPlan::write_in_place() {
 
 uint64_t SyncPlan::bytes_of_manifests() const {
   uint64_t bytes = 0;
-  for (const Manifest& manifest : version_) bytes += is_same_version_ ? 0 : manifest.reader->size();
+  for (const Manifest& manifest : version_)
+    bytes += is_same_version_ || !manifest.reader ? 0 : manifest.reader->size();
   return bytes;
 }
 

@@ -11,7 +11,7 @@ namespace dsverify::recover {
 class SyncPlan {
  public:
   SyncPlan(Run& run, const Dataset& source, const Manifests& version, const Installed& installed,
-           const std::vector<Target>& targets, bool discards, const Moves& fetched);
+           const std::vector<Target>& targets, bool discards, const Moves* fetched);
 
   bool is_same_version() const { return is_same_version_; }
   bool is_empty() const { return is_same_version_ && needs.empty() && new_folders.empty(); }
@@ -33,6 +33,7 @@ class SyncPlan {
   bool adds_directly = false;  // absent files are written after the steps, and not by them
 
  private:
+  void plan_fetched(const std::vector<Target>& targets, const Moves& fetched);
   void plan_removals(const std::vector<Target>& targets);
   void compare_with_installed();
   void plan_moves(const std::vector<Step>& outgoing);
@@ -49,6 +50,7 @@ class SyncPlan {
   bool discards_;
   bool is_same_version_;
   bool is_following_ = false;             // the installed version exists elsewhere, or is the one that stays
+  std::vector<Target> lacking_;           // those that the needs are for, if their files have been fetched
   std::set<std::string> as_listed_;       // the files whose displaced bytes are the installed version's
   std::vector<Step> locks_;               // of the databases that go
   std::vector<std::string> old_folders_;  // the innermost first
