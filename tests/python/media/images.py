@@ -7,7 +7,7 @@ import zlib
 import numpy as np
 from PIL import Image
 
-from .kit import Case, written
+from .kit import Case, flipped, written, zeroed
 from .specimens import every_frame, exr, image, photograph
 
 
@@ -48,6 +48,19 @@ class Images(Case):
         content[at + 40 : end] = bytes(end - at - 40)
         struct.pack_into(">I", content, end, zlib.crc32(content[at:end]))
         self.assertRegex(self.message({"a.png": content}), "its frame 3 is damaged")
+
+    def test_no_damaged_avif_passes_that_pillow_refuses(self):
+        content = written("a.avif", photograph(3).resize((500, 375)).save)
+        places = range(content.index(b"mdat") + 50, len(content), len(content) // 20)
+        forms = [form for at in places for form in (flipped(content, at), zeroed(content, at, at + 512))]
+        refused = {}
+        for number, form in enumerate(forms):
+            try:
+                every_frame(io.BytesIO(form))
+            except (OSError, RuntimeError):
+                refused[f"{number}.avif"] = form
+        self.assertGreater(len(refused), 10)
+        self.assertEqual(len(self.check(refused, "--decode")["bad"]), len(refused))
 
     def test_a_png_with_an_impossible_count_of_frames_is_a_still(self):
         content = bytearray(image("a.png", frames=2))

@@ -45,6 +45,9 @@ avifResult decode_frames(avifDecoder& decoder, const Request& request, Image& im
 Image load_avif(const Request& request) {
   const std::unique_ptr<avifDecoder, decltype(&avifDecoderDestroy)> decoder(avifDecoderCreate(),
                                                                             avifDecoderDestroy);
+  // Only libaom holds each tile to end where its data does. Older versions of dav1d make a picture of damage
+  // that the version in Pillow refuses.
+  decoder->codecChoice = AVIF_CODEC_CHOICE_AOM;
   // Pillow lets files off these rules too, which older writers break.
   decoder->strictFlags = AVIF_STRICT_DISABLED;
   decoder->ignoreExif = decoder->ignoreXMP = AVIF_TRUE;
