@@ -110,7 +110,8 @@ std::vector<Wording> loader_wordings() {
          return {format("{} has {} with an extension that {} passes over", place_of(f),
                         counted(f.count, "image"), f.detail),
                  list_examples(f.finding),
-                 {"They are left out without a word. Convert them to JPEG or PNG."}};
+                 {"It leaves them out without a word, and stops if a class is then empty.",
+                  "Convert them to JPEG or PNG."}};
        }},
       {kClassWithoutImages,
        [](const Facts& f) -> Explanation {
