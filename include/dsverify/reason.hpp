@@ -299,6 +299,9 @@ enum class Reason : uint16_t {
   kForbiddenOrAbsent,
   kMaskPastAnchors,
   kMarkHidesFirstLine,
+  kRepeatedIndexKey,
+  kOddIndexKey,
+  kNoOutputLayer,
 };
 
 }  // namespace dsverify

@@ -356,6 +356,10 @@ constexpr auto kReasonRows = [] {
        "{} has the mask {}, and its num and anchors give only {} {anchor|anchors}"},
       {kMarkHidesFirstLine, "mark-hides-first-line",
        "it starts with a byte order mark, which hides its first line from Darknet. Save it without one"},
+      {kRepeatedIndexKey, "repeated-index-key",
+       "its .idx file gives the key {} to two records, so a loader reads one twice"},
+      {kOddIndexKey, "odd-index-key", "its .idx file has numbers as keys, and also {}"},
+      {kNoOutputLayer, "no-output-layer", "it ends with {}, which predicts nothing, so it may be cut short"},
   });
 }();
 

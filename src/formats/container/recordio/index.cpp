@@ -21,6 +21,32 @@ struct IndexLine {
   uint64_t offset;
 };
 
+// MXNet reads keys as numbers, unless it is told that they are all names, and keeps one offset for each.
+Remark fault_in_keys(const Index& index, const std::string& tmp_dir) {
+  using Offsets = io::Sorter<Bytes, uint64_t>;
+  Offsets by_key(tmp_dir);
+  Offsets::Batch batch;
+  int64_t lead_of_numbers = 0;
+  std::string name;
+  for (Index::Cursor line(index); !line.done(); line.next()) {
+    const auto& [offset, key] = line.entry();
+    const std::optional<int64_t> number = parse_number<int64_t>(key);
+    lead_of_numbers += number ? 1 : -1;
+    if (!number) name = key;
+    batch.add(number ? std::to_string(*number) : std::string(key), offset);
+    by_key.add_if_full(batch);
+  }
+  if (lead_of_numbers > 0 && !name.empty()) return {Reason::kOddIndexKey, name};
+  by_key.add(std::move(batch));
+  std::optional<std::pair<std::string, uint64_t>> last;
+  for (Offsets::Cursor line(by_key); !line.done(); line.next()) {
+    const auto& [key, offset] = line.entry();
+    if (last && last->first == key && last->second != offset) return {Reason::kRepeatedIndexKey, last->first};
+    last.emplace(key, offset);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::unique_ptr<io::Source> open_index_of(const io::Source& records) {
@@ -29,7 +55,7 @@ std::unique_ptr<io::Source> open_index_of(const io::Source& records) {
   return records.open_sibling(path.replace_extension(".idx"));
 }
 
-std::optional<uint64_t> read_index(const io::Source& file, Index& index) {
+Remark read_index(const io::Source& file, Index& index) {
   std::optional<uint64_t> first_bad;
   Index::Batch batch;
   uint64_t lines_before = 0;
@@ -49,7 +75,8 @@ std::optional<uint64_t> read_index(const io::Source& file, Index& index) {
     lines_before += static_cast<uint64_t>(std::count(text.begin(), text.end(), '\n'));
     at += text.size();
   }
-  return first_bad;
+  if (first_bad) return {Reason::kBadIndexLine, std::to_string(*first_bad)};
+  return fault_in_keys(index, file.context().tmp_dir);
 }
 
 std::optional<uint64_t> last_offset_in(const io::Source& file) {

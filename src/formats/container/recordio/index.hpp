@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "core/findings/remark.hpp"
 #include "core/io/file.hpp"
 #include "core/io/sorter.hpp"
 
@@ -15,8 +16,8 @@ std::unique_ptr<io::Source> open_index_of(const io::Source& records);
 // Keys by offset.
 using Index = io::Sorter<uint64_t, Bytes>;
 
-// Returns the number of the first line that is malformed, if any is.
-std::optional<uint64_t> read_index(const io::Source& file, Index& index);
+// Returns what is wrong with the file by itself, if anything is.
+Remark read_index(const io::Source& file, Index& index);
 
 // The highest offset on its last few lines.
 std::optional<uint64_t> last_offset_in(const io::Source& file);

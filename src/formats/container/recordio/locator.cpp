@@ -57,9 +57,8 @@ class FrameLocator final : public container::Locator {
   Index::Cursor load_index() {
     const std::unique_ptr<io::Source> file = open_index_of(file_);
     has_index_ = file != nullptr;
-    if (const std::optional<uint64_t> line = file ? read_index(*file, index_) : std::nullopt) {
-      faults_.add(Cause::kContainerBroken, container::kNotStored,
-                  {Reason::kBadIndexLine, std::to_string(*line)});
+    if (const Remark fault = file ? read_index(*file, index_) : Remark{}) {
+      faults_.add(Cause::kContainerBroken, container::kNotStored, fault);
       damaged_ = true;
     }
     return index_.cursor();
