@@ -117,6 +117,7 @@ enum class Cause {
   kContainerZeroed,
   kZeroPadding,
   kListedShardMissing,
+  kCompanionMissing,
   kCountedShardMissing,
   kSamplesShort,
   kSamplesSurplus,

@@ -81,6 +81,7 @@ constexpr auto kRows = std::to_array<Row>({
     {kPatternUnmatched, "pattern-unmatched", "file-missing", kError},
     {kHeaderMissing, "header-missing", "file-missing", kError},
     {kListedShardMissing, "listed-shard-missing", "file-missing", kError},
+    {kCompanionMissing, "companion-missing", "file-missing", kError},
     {kCountedShardMissing, "counted-shard-missing", "file-missing", kError},
     {kSamplesShort, "samples-short", "record-missing", kError},
     {kIndexShort, "index-short", "record-missing", kError},

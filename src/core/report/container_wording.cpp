@@ -166,6 +166,12 @@ std::vector<Wording> container_wordings() {
                  {},
                  {"Fetch it. If you meant to keep only some shards, add --ignore file-missing."}};
        }},
+      {kCompanionMissing,
+       [](const Facts& f) -> Explanation {
+         return {format("{} is missing, and {} needs it for the shards beside it", f.path, f.detail),
+                 {},
+                 {"Fetch it, or write the shards again. For another loader, add --ignore file-missing."}};
+       }},
       {kCountedShardMissing,
        [](const Facts& f) -> Explanation {
          return {

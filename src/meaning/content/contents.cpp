@@ -107,6 +107,7 @@ void Contents::conclude(verify::Covered& covered) {
                       : declared_ ? &*declared_
                                   : nullptr};
   IndexOutcome outcome = check_shard_indexes(shards, covered);
+  check_shard_companions(shards, outcome.spoken_for);
   check_shard_families(shards, outcome.spoken_for);
   untested_totals_ = std::move(outcome.untested_totals);
   if (check_) covered += check_->conclude();

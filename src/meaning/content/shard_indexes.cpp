@@ -122,10 +122,8 @@ class IndexCheck {
     run_.findings.add(std::move(finding), excused);
   }
 
-  // What is excluded is on disk all the same.
   bool is_present(const IndexFile& file, const ShardIndex::Shard& shard) const {
-    const std::string path = io::join(file.folder(), shard.name);
-    return run_.dataset.listing.find(path) != nullptr || run_.dataset.has(path);
+    return shards_.has(io::join(file.folder(), shard.name));
   }
 
   void check_split(const IndexFile& file, const ShardIndex::Split& split) {
@@ -146,7 +144,8 @@ class IndexCheck {
       if (file.kind != ShardIndexKind::kStats || !is_here) spoken_for_.insert(path);
       if (is_here) check_shard(file, shard, path);
       if (is_here || !is_due(file, path) || is_stood_in_for(file, shard)) continue;
-      if (downloaded) {
+      if (downloaded ||
+          (file.kind == ShardIndexKind::kHubDict && has_shards_at_or_below(io::folder_of(path)))) {
         add(file, {Cause::kListedShardMissing, path, file.path()});
       } else if (file.kind != ShardIndexKind::kStats) {
         absent.count = absent.count.value_or(0) + 1;
@@ -164,8 +163,7 @@ class IndexCheck {
   bool is_due(const IndexFile& file, const std::string& path) const {
     const bool expected =
         !conventions::may_list_other_files(file.kind) || is_shard_format(container::promised_format(path));
-    return expected && !shards_.may_lack(path) && shards_.scope.selects(path) &&
-           !shards_.inventory.missing.contains(path) && !io::matches_any(run_.dataset.excludes, path);
+    return expected && shards_.is_due(path);
   }
 
   // open_clip goes by __len__ only where there is no sizes.json.

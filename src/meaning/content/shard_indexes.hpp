@@ -17,6 +17,15 @@ struct Shards {
   const model::Description* declared = nullptr;
 
   bool may_lack(Bytes path) const { return declared != nullptr && declared->may_lack(path); }
+  // What is excluded is on disk all the same.
+  bool has(const std::string& path) const {
+    return run.dataset.listing.find(path) != nullptr || run.dataset.has(path);
+  }
+  // Whether it is a fault that a file is absent, and one that has not been reported yet.
+  bool is_due(const std::string& path) const {
+    return !may_lack(path) && scope.selects(path) && !inventory.missing.contains(path) &&
+           !io::matches_any(run.dataset.excludes, path);
+  }
   bool counts(const verify::Item& item) const {
     return listed_too || item.expected == nullptr || item.manifest->list.from_hub;
   }
@@ -30,6 +39,9 @@ struct IndexOutcome {
 };
 
 IndexOutcome check_shard_indexes(const Shards& shards, const verify::Covered& covered);
+
+// Reports an index that is absent from a folder of shards, whose loader cannot do without it.
+void check_shard_companions(const Shards& shards, const PathSet& spoken_for);
 
 // Reports gaps among the shards that no index has spoken for. A gap is an error if their names give a count.
 void check_shard_families(const Shards& shards, const PathSet& spoken_for);

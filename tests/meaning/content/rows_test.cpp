@@ -128,6 +128,8 @@ TEST_F(Rows, ASavedDatasetNeedsItsState) {
   EXPECT_EQ(check_bare(root).findings, Strings{"warning shard-missing"});
   fs::resize_file(root / "train/state.json", 20);
   EXPECT_EQ(check_bare(root).bad, Strings{"structure train/state.json"});
+  fs::remove(root / "train/state.json");
+  EXPECT_EQ(check_bare(root).bad, Strings{"file-missing train/state.json"});
 }
 
 TEST_F(Rows, AnImageInARareFormatIsNotDecoded) {
@@ -185,6 +187,10 @@ TEST_F(Rows, RecordIoIsHeldToItsIndexAndItsHeader) {
   EXPECT_EQ(findings_with(lines.substr(0, lines.size() - 2)), Strings{"error structure"});
   EXPECT_EQ(findings_with("<html>\n" + lines), Strings{"error structure"});
   EXPECT_EQ(findings_with("6\t0\r\n" + lines), kNone);
+  EXPECT_EQ(findings_with(lines + lines), kNone);
+  for (const char* key : {"\n1\t", "\n01\t", "\ns\t"})
+    EXPECT_EQ(findings_with(replaced(lines, "\n3\t", key)), Strings{"error structure"}) << key;
+  EXPECT_EQ(findings_with(replaced(lines, "\t", ".jpg\t")), kNone);
 
   write("recordio", images(), R"("insightface": true, "promised": 9)");
   EXPECT_EQ(check_bare(root).findings, Strings{"error record-missing"});
@@ -217,6 +223,11 @@ TEST_F(Rows, ASavedDatasetNeedsEveryFileOfItsState) {
   write_file(root / "state.json", R"({"_data_files": [{"filename": "data-00000-of-00001.arrow"}]})");
   EXPECT_EQ(check_bare(root).bad, Strings{"file-missing data-00000-of-00001.arrow"});
   write_as("arrow", root / "data-00000-of-00001.arrow", images());
+  EXPECT_EQ(check_bare(root).bad, Strings{"file-missing dataset_info.json"});
+  write_file(root / "dataset_info.json", "{}");
+  fs::rename(root / "state.json", dir / "state.json");
+  EXPECT_EQ(check_bare(root).bad, Strings{"file-missing state.json"});
+  fs::rename(dir / "state.json", root / "state.json");
   make_manifest(root);
   write_as("arrow", root / "cache-0123456789abcdef.arrow", images());
   EXPECT_EQ(check(root).findings, kNone);
@@ -230,6 +241,12 @@ TEST_F(Rows, MosaicsIndexHasHashesByManyNames) {
     flip(file, 2000);
     EXPECT_EQ(check_bare(root).bad, Strings{"file-corrupt shard.00000.mds"}) << name;
   }
+}
+
+TEST_F(Rows, MosaicsShardsNeedTheirIndex) {
+  const fs::path first = write("mds", images(), R"("size_limit": 3000)");
+  EXPECT_EQ(check_bare(root).bad, Strings{"file-missing index.json"});
+  EXPECT_EQ(check_bare(first).findings, kNone);
 }
 
 TEST_F(Rows, AMosaicShardMayBeThereInEitherForm) {
