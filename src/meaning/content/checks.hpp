@@ -17,6 +17,8 @@ void check_class_names(const Checking& checking, Bytes place, const std::map<std
 void check_documents(const Checking& checking, bool has_class_folders);
 
 void check_selections(const Checking& checking);
+// Whether it is a Darknet cfg that nothing reads, in a dataset that is set up only for other trainers.
+bool is_idle_cfg(const Checking& checking, const Citation& citation);
 // `classes_in_labels` is one more than the highest class in YOLO's files of labels.
 void check_networks(const Checking& checking, uint64_t classes_in_labels);
 // Warns of a trainer's cache that is older than its labels.

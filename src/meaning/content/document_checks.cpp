@@ -252,7 +252,8 @@ void compare_ids_of_classes(const Checking& checking, const std::vector<Citation
 void check_documents(const Checking& checking, bool has_class_folders) {
   std::vector<Citation> citations = checking.relations.citations;
   std::erase_if(citations, [&](const Citation& each) {
-    return each.document == nullptr || checking.reporter.is_damaged(*each.item);
+    return each.document == nullptr || checking.reporter.is_damaged(*each.item) ||
+           is_idle_cfg(checking, each);
   });
   for (auto first = citations.begin(), end = first; first != citations.end(); first = end) {
     end =

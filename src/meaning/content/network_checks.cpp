@@ -26,17 +26,18 @@ std::vector<const Bounds*> configurations(const Checking& checking, bool for_dar
   return all;
 }
 
-// The one that --model names, which is checked here unless it lies in the dataset. Otherwise the dataset's,
-// unless it is set up only for trainers that read none.
+bool is_the_model(const Checking& checking, const Citation& citation) {
+  const std::optional<io::Stamp> chosen = io::Stamp::of(checking.decoding.model);
+  return chosen && chosen->same_file(checking.tree.file_of(*citation.item).stamp);
+}
+
+// The one that --model names, which is checked here unless it lies in the dataset. Otherwise the dataset's.
 std::vector<Cfg> cfgs_in_force(const Checking& checking) {
   const std::string& model = checking.decoding.model;
-  if (model.empty() && configurations(checking, true).empty() && !configurations(checking, false).empty())
-    return {};
-  const io::Stamp chosen = io::Stamp::of(model).value_or(io::Stamp{});
   std::vector<Cfg> cfgs;
   for (const Citation& each : checking.relations.citations) {
     const uint64_t classes = each.document != nullptr ? each.document->annotations.predicted_classes : 0;
-    if (classes != 0 && (model.empty() || chosen.same_file(checking.tree.file_of(*each.item).stamp)))
+    if (classes != 0 && (model.empty() ? !is_idle_cfg(checking, each) : is_the_model(checking, each)))
       cfgs.push_back({each.document->path, classes});
   }
   if (model.empty() || !cfgs.empty()) return cfgs;
@@ -61,6 +62,11 @@ Remark mismatch_of(const Cfg& cfg, const std::vector<const Bounds*>& configured,
 }
 
 }  // namespace
+
+bool is_idle_cfg(const Checking& checking, const Citation& citation) {
+  return io::extension_of(citation.item->name) == "cfg" && !is_the_model(checking, citation) &&
+         configurations(checking, true).empty() && !configurations(checking, false).empty();
+}
 
 // A copy of Darknet has dozens of cfgs for other data. So one that suits the data is enough, and it is an
 // error only if they all say the same.

@@ -82,6 +82,20 @@ TEST_F(Darknet, ACfgThatDarknetCannotBuildIsAnError) {
   expect_with("net.cfg", replaced(kCfg, "416", "400"), odd, "multiples of 32");
 }
 
+TEST_F(Darknet, ACfgThatDidNotArriveWholeIsNamed) {
+  expect_with("net.cfg", "<!DOCTYPE html><html><body>Not found</body></html>", bad, "HTML");
+  expect_with("net.cfg", "", bad, "empty");
+  expect_with("net.cfg", kCfg.substr(0, kCfg.find("[yolo]")), odd, "may be cut short");
+  expect_with("net.cfg", kCfg + "[route]\nlayers=-3\n", odd, "may be cut short");
+  expect_with("net.cfg", kCfg.substr(0, kCfg.find("[yolo]")) + "[avgpool]\n[softmax]\n", kNone);
+}
+
+TEST_F(Darknet, ADataFileMayLeaveTheClassesToTheCfg) {
+  add("obj.data", replaced(kData, "classes = 1\n", ""));
+  EXPECT_EQ(decode().findings, kNone);
+  expect_with("train.txt", read_file(root / "train.txt") + "data/obj/gone.jpg\n", {"error file-missing"});
+}
+
 TEST_F(Darknet, ClassesHaveToAgreeEverywhere) {
   expect_with("net.cfg", kCfgOfTwoClasses, bad, "it has classes=2, and obj.data has 1");
   expect_with("net.cfg", kCfgOfTwoClasses + "[convolutional]\nfilters=6\n[yolo]\nclasses=1\n", bad,
@@ -125,6 +139,7 @@ TEST_F(Darknet, ACfgMeansNothingToATrainerThatReadsNone) {
                      {"labels/3.txt", "1 .5 .5 .2 .2\n"}});
   EXPECT_EQ(decode().findings, kNone);
   expect_with("net.cfg", yolov4_cfg(), kNone);
+  expect_with("net.cfg", replaced(kCfg, "filters=18", "filters=255"), kNone);
   // One that is named has to predict the labels, whatever data.yaml says.
   EXPECT_EQ(inspect_with(root / "net.cfg", kCfgOfTwoClasses), kNone);
   EXPECT_EQ(inspect_with(root / "net.cfg", kCfg), Strings{"error label-range"});

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/io/file.hpp"
+#include "core/io/path.hpp"
 #include "dsverify/dsverify.hpp"
 #include "meaning/conventions/darknet/darknet.hpp"
 
@@ -59,6 +60,15 @@ Remark fault_in_net(const Network& network) {
   return {};
 }
 
+// Other programs have files of this ending, so it is taken for Darknet's only if there is a .data file.
+std::optional<Annotations> as_failed_copy(const Input& input) {
+  const std::optional<Reason> why = why_unreadable(input.start);
+  const auto is_data_file = [](const Item& item) { return item.name.ends_with(".data"); };
+  if (!why || io::name_of(input.path) == "setup.cfg" || std::ranges::none_of(input.items.all(), is_data_file))
+    return std::nullopt;
+  return only_flaw(Cause::kBadAnnotation, {*why});
+}
+
 }  // namespace
 
 Annotations annotations_of(const Network& network) {
@@ -70,6 +80,8 @@ Annotations annotations_of(const Network& network) {
   const Remark of_net = fault_in_net(network);
   if (network.is_behind_byte_order_mark()) refuse({Reason::kMarkHidesFirstLine});
   refuse(of_net ? of_net : network.footprint(size).fault);
+  if (annotations.flaws.by_cause().empty() && network.lacks_output())
+    annotations.flaws.add({Cause::kOddAnnotation, {Reason::kNoOutputLayer, network.last().place()}});
   const std::vector<const Section*> heads = network.heads();
   if (heads.empty()) return annotations;
 
@@ -95,7 +107,8 @@ std::optional<Annotations> read_cfg(const Input& input) {
   const std::optional<Network> network = Network::parse(text.bytes());
   if (!network && std::ranges::count(sections_of(text.bytes()), "yolo", &Section::name) != 0)
     return only_flaw(Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"[net] as its first section"}));
-  if (!network || network->heads().empty()) return std::nullopt;
+  if (!network) return as_failed_copy(input);
+  if (network->heads().empty() && !network->lacks_output()) return std::nullopt;
   if (input.file.size() > kLargestFile) return only_flaw(Cause::kSkipped, {Reason::kPastLimit, "1 MiB"});
   return annotations_of(*network);
 }

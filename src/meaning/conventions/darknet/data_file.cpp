@@ -31,7 +31,9 @@ class DataFile {
 
   std::optional<Annotations> read() {
     // A classifier's has `labels`, which it looks for in the paths of its images.
-    const bool is_of_detector = options_.text("classes") && !options_.text("labels");
+    const bool is_of_detector =
+        (options_.text("classes") || (options_.text("train") && options_.text("names"))) &&
+        !options_.text("labels");
     if (!is_of_detector && !input_.is_declared) return std::nullopt;
     if (!locate("train") && !is_meant_for_dataset()) return skipped_if_beside_images();
 
@@ -39,7 +41,7 @@ class DataFile {
     annotations_.bounds = {.configuration = std::string(input_.path),
                            .its_classes = static_cast<uint64_t>(std::max(options_.whole("classes", 0), 0.0)),
                            .numbers_in_line = 5};
-    if (annotations_.bounds.its_classes == 0)
+    if (options_.text("classes") && annotations_.bounds.its_classes == 0)
       add(Cause::kBadAnnotation, Remark::of(Reason::kWrongField, {"classes", "a whole number from 1"}));
     if (!options_.text("train")) add(Cause::kBadAnnotation, Remark::of(Reason::kLacksField, {"train"}));
     if (locate("train") || is_absent("train"))

@@ -203,6 +203,11 @@ std::vector<const Section*> Network::heads() const {
   return found;
 }
 
+bool Network::lacks_output() const {
+  constexpr auto kFeeders = std::to_array<Bytes>({"net", "maxpool", "route", "shortcut", "upsample"});
+  return is_convolution(last()) || std::ranges::count(kFeeders, last().name) != 0;
+}
+
 bool is_convolution(const Section& layer) { return layer.name == "convolutional" || layer.name == "conv"; }
 
 }  // namespace dsverify::conventions::darknet

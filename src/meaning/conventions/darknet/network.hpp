@@ -43,6 +43,9 @@ class Network {
 
   // The layers that predict boxes.
   std::vector<const Section*> heads() const;
+  const Section& last() const { return sections_.back(); }
+  // Whether its last section is one that only feeds later ones.
+  bool lacks_output() const;
   // The layer whose output a layer takes. It is [net] for the first.
   static const Section& before(const Section& layer) { return *std::prev(&layer); }
 
