@@ -40,13 +40,13 @@ Version version_at(Run& run, const Dataset& source, const SyncOptions& options, 
 // Says whether it is the version that was asked for.
 bool name_version(Run& run, const Manifests& version, const std::string& pinned_id, Report& report) {
   const Manifest& main = version.front();
+  report.coverage.manifest = true;
+  report.coverage.hash = "sha256";
   // Hashes give no id, which only the files themselves can.
   if (!main.reader) return true;
   if (main.scope.path == run.dataset.single_file)
     report.dataset_id = hash::labelled(main.contents().dataset_id);
   if (!main.signer.empty()) report.signed_by = main.signer;
-  report.coverage.manifest = true;
-  report.coverage.hash = "sha256";
   return pinned_id.empty() || hold_to_id(run, report.dataset_id.value_or("none"), pinned_id);
 }
 

@@ -227,8 +227,10 @@ void SyncPlan::require_free_paths() const {
 // None may be open, or have commits that were made here.
 void SyncPlan::require_replaceable_databases() const {
   const auto require_closed = [&](const std::string& path) {
-    if (objection_to_patching(database_at(run_, path), real_path_of(run_.dataset, path)) == Reason::kInUse)
-      run_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kInUse}));
+    const bool is_open =
+        objection_to_patching(database_at(run_, path), real_path_of(run_.dataset, path)) == Reason::kInUse;
+    if (is_open) run_.findings.add(finding_with(Cause::kRepairRefused, path, {Reason::kInUse}));
+    return !is_open;
   };
   for (const Step& step : removals) {
     if (installed_.manifests().entry_of(step.path)->database() != nullptr) require_closed(step.path);
@@ -236,10 +238,12 @@ void SyncPlan::require_replaceable_databases() const {
   // A database that was being written in place has the meta pages of one version or the other.
   const bool heeds_commits = !discards_ && !run_.dataset.unfinished(Work::kSync);
   for (const Need& need : needs) {
-    if (need.target->file == nullptr || !need.is_large() || !require_patchable(run_, need)) continue;
+    if (need.target->file == nullptr) continue;
     const std::string path = need.target->path();
     const Manifests& old = installed_.manifests();
     const Target was{{need.target->file, old.entry_of(path), old.governor(path)}};
+    const bool was_database = was.expected != nullptr && was.expected->database() != nullptr;
+    if (!(need.is_large() ? require_patchable(run_, need) : was_database && require_closed(path))) continue;
     if (heeds_commits && !old.empty() && is_other_data(run_, was.expected != nullptr ? was : *need.target))
       run_.findings.add({Cause::kLocalCommits, path});
   }
