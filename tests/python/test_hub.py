@@ -183,6 +183,28 @@ class Hub(WithServer, unittest.TestCase):
             self.assertIn("repair-refused", self.codes("sync", SOURCE, self.copy, *flags, status=1))
         self.assertEqual((self.copy / "empty").read_text(), "mine")
 
+    def test_a_dry_run_foresees_that_a_database_with_commits_of_its_own_stays(self):
+        def add_record(top, key):
+            with lmdb.open(str(top / "db"), lock=False) as database, database.begin(write=True) as writing:
+                writing.put(key, b"value")
+
+        add_record(self.source, b"first")
+        self.commit()
+        self.assert_syncs()
+        add_record(self.copy, b"mine")
+        add_record(self.source, b"theirs")
+        self.commit()
+        planned, done = (self.codes("sync", SOURCE, self.copy, *flags, status=1) for flags in (["--dry-run"], []))
+        self.assertEqual((planned, done), ({"repair-refused"}, {"repair-refused"}))
+
+    def test_a_bad_image_at_the_source_is_not_to_be_cleaned_from_the_copy(self):
+        self.assert_syncs()
+        (self.source / "cat/0.jpg").write_text("<html>Not found</html>")
+        self.commit()
+        done = subprocess.run(["dsverify", "sync", SOURCE, self.copy], env=self.env, capture_output=True, text=True)
+        self.assertIn("cat/0.jpg", done.stdout)
+        self.assertNotIn("dsverify clean", done.stdout)
+
     def test_files_that_are_there_already_are_not_fetched_and_others_are_kept(self):
         shutil.copytree(self.source, self.copy)
         (self.copy / "0.tar").write_text("mine")

@@ -80,7 +80,9 @@ std::string Facts::copy_again() const {
 }
 
 Lines Facts::take_out() const {
-  if (whole.is_remote) return {};
+  // What a sync refuses lies at its source.
+  const bool is_at_source = std::ranges::count(whole.findings, Cause::kFaultsAtSource, &Finding::cause) != 0;
+  if (whole.is_remote || is_at_source) return {};
   if (whole.clean)
     return whole.clean->dry_run && !whole.clean->steps.empty()
                ? Lines{"To take it out, run this again without --dry-run."}
