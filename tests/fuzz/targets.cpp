@@ -56,11 +56,7 @@ bool lmdb_pages(Bytes input) {
 }
 
 // Every way to walk it, and whether they agree.
-bool is_sound(Bytes format, Bytes input) {
-  Monitor monitor;
-  io::Context context{monitor};
-  const MemoryFile memory(input);
-  const io::LocalFile file(memory.path(), context);
+bool is_sound(Bytes format, const io::Source& file) {
   container::claimed_format(file);
   const container::Survey survey = container::format_named(format)->survey(file, std::nullopt);
   if (survey.access != container::Access::kRecords) return survey.notes.causes().empty();
@@ -80,12 +76,46 @@ bool is_sound(Bytes format, Bytes input) {
   return reading.sound;
 }
 
+bool is_sound(Bytes format, Bytes input) {
+  Monitor monitor;
+  io::Context context{monitor};
+  const MemoryFile memory(input);
+  return is_sound(format, io::LocalFile(memory.path(), context));
+}
+
 FuzzTarget any_of_formats(const std::vector<Bytes>& formats) {
   return [=](Bytes input) {
     return std::count_if(formats.begin(), formats.end(),
                          [&](Bytes format) { return is_sound(format, input); }) != 0;
   };
 }
+
+// The input is a RecordIO file's .idx, a NUL, and the file.
+class IndexedRecords final : public io::InnerSource {
+ public:
+  IndexedRecords(io::Context& context, Bytes index, Bytes records)
+      : InnerSource(context, "a.rec", records.size()), index_(index), records_(records) {}
+
+  static bool are_sound(Bytes input) {
+    Monitor monitor;
+    io::Context context{monitor};
+    const Bytes index = input.substr(0, input.find('\0'));
+    return is_sound("recordio",
+                    IndexedRecords(context, index, input.substr(std::min(index.size() + 1, input.size()))));
+  }
+
+  std::unique_ptr<io::Source> open_sibling(const std::string& name) const override {
+    return std::make_unique<io::MemorySource>(context(), name, index_);
+  }
+
+ private:
+  io::Chunk read_inside(uint64_t offset, uint64_t size) const override {
+    return {std::nullopt, offset, records_.substr(offset, size)};
+  }
+
+  Bytes index_;
+  Bytes records_;
+};
 
 // A survey looks at less than a load does, so it may not find more.
 FuzzTarget loaded_as(Bytes name) {
@@ -337,6 +367,7 @@ const std::map<std::string, FuzzTarget>& fuzz_targets() {
       {"arrow", any_of_formats({"arrow"})},
       {"tfrecord", tfrecord_shard},
       {"recordio", any_of_formats({"recordio"})},
+      {"recordio-index", IndexedRecords::are_sound},
       {"mds", any_of_formats({"mds"})},
       {"arrays", any_of_formats({"hdf5", "npy", "safetensors"})},
       {"mp4", loaded_as("mp4")},
