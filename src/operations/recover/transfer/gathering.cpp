@@ -32,7 +32,11 @@ Gathering::Gathering(Run& run, const Dataset& source, const Manifest& hashes)
   };
   parallel::for_each_index(files_.size(), look_for, parallel::kWaitsOnCalls);
   for (const Wanted& file : files_) {
-    if (!file.staged.empty()) lacking_.push_back(&file);
+    if (file.staged.empty()) continue;
+    lacking_.push_back(&file);
+    const uint64_t begun = std::min(Mark::of(run.dataset.on_disk(file.staged)).size, file.entry->size);
+    // The sizes that a server states need not fit in any sum.
+    bytes_to_fetch_ += std::min(file.entry->size - begun, UINT64_MAX / 2 - bytes_to_fetch_);
   }
 }
 
@@ -48,19 +52,9 @@ bool Gathering::has_bytes_of(const Wanted& file, const std::string& place) const
   return !opened.file->failure() && digest.finish() == file.entry->digest;
 }
 
-uint64_t Gathering::bytes_to_fetch() const {
-  uint64_t bytes = 0;
-  for (const Wanted* file : lacking_) {
-    const uint64_t begun = Mark::of(run_.dataset.on_disk(file->staged)).size;
-    // The sizes that a server states need not fit in any sum.
-    bytes += std::min(file->entry->size - std::min(begun, file->entry->size), UINT64_MAX / 2 - bytes);
-  }
-  return bytes;
-}
-
 bool Gathering::require_room() const {
   const std::optional<Finding> lack =
-      lack_of_room(run_.dataset, {.needs = {}, .other_bytes = bytes_to_fetch()});
+      lack_of_room(run_.dataset, {.needs = {}, .other_bytes = bytes_to_fetch_});
   if (lack) run_.findings.add(*lack);
   return !lack;
 }
@@ -102,7 +96,7 @@ bool Gathering::fetch(SyncSummary& summary) {
     (file->entry->size > manifest::kLargestSmallFile ? large : small).push_back(file);
   }
   if (!require_unused(run_, paths) || !require_room()) return false;
-  run_.runtime.plan(bytes_to_fetch());
+  run_.runtime.plan(bytes_to_fetch_);
   parallel::for_each_index(small.size(), [&](size_t i) { fetch_file(*small[i]); },
                            {.always = kSmallFilesAtOnce});
   parallel::for_each_index(large.size(), [&](size_t i) { fetch_file(*large[i]); },

@@ -13,7 +13,7 @@ class Gathering {
   // It reads the dataset's files, to see which it has. `hashes` are the source's, and have to outlast it.
   Gathering(Run& run, const Dataset& source, const Manifest& hashes);
 
-  uint64_t bytes_to_fetch() const;
+  uint64_t bytes_to_fetch() const { return bytes_to_fetch_; }
   // Says whether those fit on the disk, and reports it if not.
   bool require_room() const;
   // The caller is the dataset's writer. It carries on from an earlier run, changes nothing in the dataset,
@@ -41,6 +41,7 @@ class Gathering {
   const Manifest& hashes_;
   std::vector<Wanted> files_;
   std::vector<const Wanted*> lacking_;
+  uint64_t bytes_to_fetch_ = 0;
   std::atomic<uint64_t> bytes_fetched_ = 0;
 };
 
