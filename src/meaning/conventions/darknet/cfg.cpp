@@ -63,8 +63,7 @@ Remark fault_in_net(const Network& network) {
 // Other programs have files of this ending, so it is taken for Darknet's only if there is a .data file.
 std::optional<Annotations> as_failed_copy(const Input& input) {
   const std::optional<Reason> why = why_unreadable(input.start);
-  const auto is_data_file = [](const Item& item) { return item.name.ends_with(".data"); };
-  if (!why || io::name_of(input.path) == "setup.cfg" || std::ranges::none_of(input.items.all(), is_data_file))
+  if (!why || io::name_of(input.path) == "setup.cfg" || count_data_files(input.items) == 0)
     return std::nullopt;
   return only_flaw(Cause::kBadAnnotation, {*why});
 }

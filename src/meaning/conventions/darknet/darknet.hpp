@@ -8,7 +8,8 @@ namespace dsverify::conventions::darknet {
 
 // A .data file chooses the lists of images, and says how many classes there are.
 std::optional<model::Annotations> read_data_file(const model::Input& input);
-// Null unless it is the cfg of a detector.
+ptrdiff_t count_data_files(model::Items& items);
+// Null unless it is the cfg of a detector, or what a failed copy has left of one.
 std::optional<model::Annotations> read_cfg(const model::Input& input);
 
 // What is wrong with a network by itself, and how many classes it predicts.

@@ -75,9 +75,8 @@ class DataFile {
 
   // A copy of Darknet comes with such files for other datasets.
   bool is_meant_for_dataset() const {
-    const auto is_data_file = [](const Item& item) { return item.name.ends_with(".data"); };
     return input_.is_declared || io::name_of(input_.path) == "obj.data" ||
-           std::ranges::count_if(input_.items.all(), is_data_file) <= 1;
+           count_data_files(input_.items) <= 1;
   }
 
   std::optional<Annotations> skipped_if_beside_images() const {
@@ -113,6 +112,10 @@ class DataFile {
 };
 
 }  // namespace
+
+ptrdiff_t count_data_files(Items& items) {
+  return std::ranges::count_if(items.all(), [](const Item& item) { return item.name.ends_with(".data"); });
+}
 
 std::optional<Annotations> read_data_file(const Input& input) {
   // Any other file of this ending is as likely to be binary.
