@@ -205,6 +205,19 @@ class Hub(WithServer, unittest.TestCase):
         self.assertIn("cat/0.jpg", done.stdout)
         self.assertNotIn("dsverify clean", done.stdout)
 
+    def test_a_link_to_unedited_bytes_is_kept_when_its_file_changes_or_goes(self):
+        self.assert_syncs()
+        links = {self.copy / name: self.scratch / f"elsewhere-{name}" for name in ("large.bin", "0.tar")}
+        for link, target in links.items():
+            link.rename(target)
+            link.symlink_to(target)
+        flip(self.source / "large.bin", 7)
+        (self.source / "0.tar").unlink()
+        self.commit()
+        self.assertEqual([(each["code"], each["count"]) for each in self.assert_syncs()["findings"]], [("replaced", 2)])
+        self.dsverify("undo", self.copy)
+        self.assertEqual({link: link.readlink() for link in links}, links)
+
     def test_files_that_are_there_already_are_not_fetched_and_others_are_kept(self):
         shutil.copytree(self.source, self.copy)
         (self.copy / "0.tar").write_text("mine")

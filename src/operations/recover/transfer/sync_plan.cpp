@@ -24,6 +24,11 @@ Step replacement_of(const Dataset& dataset, const std::string& path) {
   return {.path = path, .staged = scratch_name(dataset, path), .before = Mark::of(dataset.on_disk(path))};
 }
 
+bool is_link(const Dataset& dataset, const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_symlink(dataset.on_disk(path), ignored);
+}
+
 // Two databases with the same records may have other pages.
 const hash::Sha256& digest_of_bytes(const manifest::Entry& entry) {
   return entry.pages ? entry.pages->digest : entry.digest;
@@ -118,7 +123,8 @@ void SyncPlan::compare_with_installed() {
   for (size_t i = 0; i < outgoing.size(); ++i) {
     if (!as_listed[i]) continue;
     const Step& step = unedited.emplace_back(std::move(outgoing[i]));
-    as_listed_.insert(step.path);
+    // A sync installs no links, so one is the user's own work, whatever it leads to.
+    if (!is_link(run_.dataset, step.path)) as_listed_.insert(step.path);
     if (step.kind != Kind::kRemove) continue;
     removals.push_back(step);
     if (installed_.manifests().entry_of(step.path)->database() != nullptr)
@@ -130,9 +136,8 @@ void SyncPlan::compare_with_installed() {
 void SyncPlan::plan_moves(const std::vector<Step>& outgoing) {
   std::multimap<hash::Sha256, std::string> movable;
   for (const Step& step : outgoing) {
-    std::error_code ignored;
     // A link would lead elsewhere from another folder.
-    if (step.kind != Kind::kPatch && !std::filesystem::is_symlink(run_.dataset.on_disk(step.path), ignored))
+    if (step.kind != Kind::kPatch && !is_link(run_.dataset, step.path))
       movable.emplace(digest_of_bytes(*installed_.manifests().entry_of(step.path)), step.path);
   }
   for (Need& need : needs) {
